@@ -1,0 +1,1 @@
+//! One agent: its `agent.md` and the files beside it.

@@ -1,0 +1,74 @@
+//! The settings of `everthread.toml`.
+
+use std::{fmt, path::PathBuf, time::Duration};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Config {
+    pub store: StoreConfig,
+    pub server: ServerConfig,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct StoreConfig {
+    /// The SQLite file, absolute. `[store] url = "sqlite:PATH"`; by default `.everthread/everthread.db`.
+    pub path: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ServerConfig {
+    pub heartbeat: Duration,
+    pub drain: Duration,
+    /// Origins such as `https://app.example`, normalised, or `*`.
+    pub cors_origins: Vec<String>,
+}
+
+impl Default for ServerConfig {
+    fn default() -> Self {
+        Self { heartbeat: Duration::from_secs(15), drain: Duration::from_secs(25), cors_origins: Vec::new() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// A request body, in bytes.
+    pub body: usize,
+    /// At most [`everthread_core::json::MAX_DEPTH`].
+    pub json_depth: usize,
+    pub tool_call: Duration,
+    /// How much of a tool's result the model sees.
+    pub tool_result_chars: usize,
+    pub active_runs: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            body: 8 << 20,
+            json_depth: everthread_core::json::MAX_DEPTH,
+            tool_call: Duration::from_mins(10),
+            tool_result_chars: 40_000,
+            active_runs: 10_000,
+        }
+    }
+}
+
+/// Text that must not reach a log: it has no `Display`, and `Debug` hides it.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Secret(String);
+
+impl Secret {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self(text.into())
+    }
+
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Secret(…)")
+    }
+}

@@ -1,0 +1,144 @@
+//! Identifiers, each a type of its own so that one cannot stand in for another.
+
+use std::{borrow::Borrow, fmt, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+macro_rules! text_id {
+    ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(transparent)]
+        pub struct $name(Arc<str>);
+
+        impl $name {
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl From<&str> for $name {
+            fn from(text: &str) -> Self {
+                Self(text.into())
+            }
+        }
+
+        impl From<String> for $name {
+            fn from(text: String) -> Self {
+                Self(text.into())
+            }
+        }
+
+        impl Borrow<str> for $name {
+            fn borrow(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+    )*};
+}
+
+macro_rules! generated {
+    ($($name:ident = $prefix:literal),* $(,)?) => {$(
+        impl $name {
+            /// A fresh id, unique across processes and sorted by time.
+            pub fn generate() -> Self {
+                format!(concat!($prefix, "{}"), Uuid::now_v7()).into()
+            }
+        }
+    )*};
+}
+
+text_id! {
+    /// Names a thread. Clients may choose it.
+    ThreadId,
+    /// Names a message within its thread.
+    MessageId,
+    /// Names one continuous stretch of work on a thread. It survives a crash.
+    RunId,
+    /// Names a tool call. Unique within its thread.
+    CallId,
+    /// Names a caller.
+    UserId,
+    /// Names one life of one server process.
+    ReplicaId,
+    /// Proves that a writer still holds a run. Every claim mints a new one.
+    Fence,
+    /// Names one state of a thread. Every write mints a new one, so none comes back even if the thread is deleted
+    /// and made again.
+    Revision,
+    /// What clients run, as `<route id>#<kind>`: `/support#agent`.
+    RouteKey,
+}
+
+generated!(ThreadId = "t-", MessageId = "", RunId = "", ReplicaId = "", Fence = "", Revision = "");
+
+impl ThreadId {
+    /// The longest id that a client may choose, in characters.
+    pub const MAX_CHARS: usize = 256;
+
+    /// Whether a client may give a new thread this id.
+    pub fn is_acceptable(&self) -> bool {
+        !self.0.trim().is_empty() && self.0.chars().count() <= Self::MAX_CHARS && !self.0.contains(char::is_control)
+    }
+}
+
+impl MessageId {
+    /// An id that is the same whenever it is made from the same `seed`.
+    pub(crate) fn derive(seed: &str) -> Self {
+        let mut bytes = [0; 16];
+        bytes.copy_from_slice(&Sha256::digest(seed)[..16]);
+        uuid::Builder::from_custom_bytes(bytes).into_uuid().to_string().into()
+    }
+}
+
+impl CallId {
+    /// A fresh id, short enough for every provider's limit.
+    pub fn generate() -> Self {
+        format!("call_{}", Uuid::now_v7().simple()).into()
+    }
+}
+
+impl RouteKey {
+    /// The key of the agent in the folder `agents/<agent_id>`.
+    pub fn agent(agent_id: &str) -> Self {
+        format!("/{agent_id}#agent").into()
+    }
+
+    /// The key without its kind: `/support`.
+    pub fn route_id(&self) -> &str {
+        self.0.rsplit_once('#').map_or(&self.0, |(id, _)| id)
+    }
+
+    /// The route id without its leading slash: `support`.
+    pub fn agent_id(&self) -> &str {
+        self.route_id().trim_start_matches('/')
+    }
+}
+
+/// A position in a thread's history. The first entry is 1, so `Seq::default()` is "before everything".
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Seq(pub i64);
+
+impl Seq {
+    pub const MAX: Self = Self(i64::MAX);
+
+    #[must_use]
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
+impl fmt::Display for Seq {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

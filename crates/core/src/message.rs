@@ -1,0 +1,235 @@
+//! What is said on a thread.
+
+use std::{borrow::Cow, ops::AddAssign};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{CallId, MessageId, Micros, json};
+
+/// A JSON object that belongs to the user.
+pub type Object = Map<String, Value>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    System,
+    User,
+    Assistant,
+    Tool,
+}
+
+/// One message: a list of typed parts, and where it came from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    pub id: MessageId,
+    pub role: Role,
+    pub parts: Vec<Part>,
+    /// Set when a model wrote the message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply: Option<Reply>,
+    /// Set when the message answers a tool call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub result: Option<CallResult>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Text(String),
+    Reasoning(String),
+    Media(Media),
+    Call(Call),
+    /// What the provider wants back with this message, such as a signature. Only the adapter that made it reads
+    /// it, and only for the provider named in [`Reply`].
+    Replay(Value),
+}
+
+/// An image or a file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Media {
+    pub mime_type: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    pub source: Source,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Base64(String),
+    /// A link that is handed to the provider. The server never fetches it.
+    Url(String),
+}
+
+/// A model's request to run a tool.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Call {
+    pub id: CallId,
+    pub name: String,
+    /// The arguments exactly as the model wrote them, which need not be JSON.
+    pub arguments: String,
+}
+
+/// How a model's message came about.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub provider: String,
+    pub model: String,
+    pub started_at: Micros,
+    pub finish: Finish,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Finish {
+    Complete,
+    /// The model reached its output limit.
+    Length,
+    /// The run was stopped, and this is the text so far.
+    Cancelled,
+    /// The stream broke. The fragment is kept for diagnosis and is no part of the conversation.
+    Failed,
+}
+
+/// Token counts. `input` includes the cached ones, and `output` the reasoning.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    pub input: u64,
+    pub output: u64,
+    #[serde(skip_serializing_if = "crate::is_default")]
+    pub cache_read: u64,
+    #[serde(skip_serializing_if = "crate::is_default")]
+    pub cache_write: u64,
+    #[serde(skip_serializing_if = "crate::is_default")]
+    pub reasoning: u64,
+}
+
+/// Which call a tool message answers, and how that went.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallResult {
+    pub call: CallId,
+    pub tool: String,
+    pub status: CallStatus,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallStatus {
+    Completed,
+    Failed,
+    /// The call started, and nobody saw it end.
+    Unknown,
+}
+
+impl Message {
+    pub fn new(role: Role, parts: Vec<Part>) -> Self {
+        Self { id: MessageId::generate(), role, parts, reply: None, result: None }
+    }
+
+    pub fn from_text(role: Role, text: impl Into<String>) -> Self {
+        Self::new(role, vec![Part::Text(text.into())])
+    }
+
+    /// The tool message that answers `call`.
+    pub fn result_of(call: &Call, status: CallStatus, text: impl Into<String>) -> Self {
+        let result = CallResult { call: call.id.clone(), tool: call.name.clone(), status };
+        Self { result: Some(result), ..Self::from_text(Role::Tool, text) }
+    }
+
+    /// The visible text.
+    pub fn text(&self) -> Cow<'_, str> {
+        join(self.parts.iter().filter_map(|part| if let Part::Text(text) = part { Some(text) } else { None }))
+    }
+
+    pub fn reasoning(&self) -> Cow<'_, str> {
+        join(self.parts.iter().filter_map(|part| if let Part::Reasoning(text) = part { Some(text) } else { None }))
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.parts.iter().filter_map(|part| if let Part::Call(call) = part { Some(call) } else { None })
+    }
+
+    pub fn media(&self) -> impl Iterator<Item = &Media> {
+        self.parts.iter().filter_map(|part| if let Part::Media(media) = part { Some(media) } else { None })
+    }
+
+    /// Whether this is the fragment of a reply whose stream broke.
+    pub fn is_fragment(&self) -> bool {
+        self.reply.as_ref().is_some_and(|reply| reply.finish == Finish::Failed)
+    }
+}
+
+fn join<'a>(pieces: impl Iterator<Item = &'a String>) -> Cow<'a, str> {
+    pieces.fold(Cow::Borrowed(""), |whole, piece| whole + piece.as_str())
+}
+
+impl Media {
+    pub fn is_image(&self) -> bool {
+        self.mime_type.starts_with("image/")
+    }
+
+    /// The link, or the bytes as a `data:` URL.
+    pub fn url(&self) -> Cow<'_, str> {
+        match &self.source {
+            Source::Base64(data) => format!("data:{};base64,{data}", self.mime_type).into(),
+            Source::Url(url) => url.into(),
+        }
+    }
+}
+
+impl Call {
+    /// The arguments as an object. Blank means none.
+    pub fn args(&self) -> Result<Object, json::Error> {
+        if self.arguments.trim().is_empty() { Ok(Object::new()) } else { json::parse(self.arguments.as_bytes()) }
+    }
+}
+
+impl CallStatus {
+    pub fn is_error(self) -> bool {
+        self != Self::Completed
+    }
+}
+
+impl Usage {
+    pub fn total(&self) -> u64 {
+        self.input.saturating_add(self.output)
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input = self.input.saturating_add(other.input);
+        self.output = self.output.saturating_add(other.output);
+        self.cache_read = self.cache_read.saturating_add(other.cache_read);
+        self.cache_write = self.cache_write.saturating_add(other.cache_write);
+        self.reasoning = self.reasoning.saturating_add(other.reasoning);
+    }
+}
+
+/// A piece of a message that a model is still writing. Never empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Delta {
+    pub channel: Channel,
+    pub text: String,
+}
+
+/// Which part of a message a [`Delta`] extends.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Channel {
+    Text,
+    Reasoning,
+    Arguments { call: CallId, tool: String },
+}
+
+/// A tool as a model sees it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema for the arguments object.
+    pub parameters: Value,
+}
