@@ -1,12 +1,25 @@
-//! The domain.
+//! Threads, messages, runs and events, and the pure rules that move them.
+//!
+//! A thread is a small head ([`Thread`]) and an append-only [`History`]. A [`Draft`] describes one atomic change to
+//! both, [`History::next_step`] says what a run does next, and [`History::conversation`] is what a model may be sent.
+//!
+//! This crate does no I/O and knows no wire format. Its `serde` forms are the stored format: a change to one must
+//! still read what earlier releases wrote. Like every Everthread crate it is internal, with no stable API.
 
+mod draft;
+mod event;
+mod history;
 mod id;
+mod item;
 pub mod json;
 mod message;
+mod repair;
+mod step;
 pub mod text;
+mod thread;
 mod time;
 
-pub use self::{id::*, message::*, time::*};
+pub use self::{draft::*, event::*, history::*, id::*, item::*, message::*, step::*, thread::*, time::*};
 
 /// Keeps default values out of stored records.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

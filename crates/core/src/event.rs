@@ -1,0 +1,76 @@
+//! What viewers are told. Each protocol translates this one type, live or replayed.
+
+use std::sync::Arc;
+
+use crate::{Channel, Delta, Entry, History, Lane, MessageId, Micros, Part, RunEnd};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    /// More of a reply. This is the only event whose content is not yet on disk.
+    Delta(Arc<Writing>, Delta),
+    Stored(Arc<Entry>),
+    /// Follows all else of a run, with the history as the run left it.
+    Settled(RunEnd, History),
+}
+
+/// A reply that a model is writing.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Writing {
+    pub id: MessageId,
+    pub lane: Lane,
+    pub started_at: Micros,
+}
+
+impl Event {
+    /// The events that a viewer saw as `entry` came about, with each part of a reply in one delta.
+    pub fn replay(entry: &Arc<Entry>) -> Vec<Self> {
+        let mut events = Vec::new();
+        if let Some(message) = entry.message()
+            && let Some(reply) = &message.reply
+        {
+            let writing = Writing { id: message.id.clone(), lane: entry.lane.clone(), started_at: reply.started_at };
+            let writing = Arc::new(writing);
+            events.extend(message.parts.iter().filter_map(as_delta).map(|delta| Self::Delta(writing.clone(), delta)));
+        }
+        events.push(Self::Stored(entry.clone()));
+        events
+    }
+
+    /// Extends this delta with another of the same part of the same reply. False if they are not that.
+    pub fn absorb(&mut self, writing: &Writing, next: &Delta) -> bool {
+        match self {
+            Self::Delta(own, delta) if own.id == writing.id && delta.channel == next.channel => {
+                delta.text.push_str(&next.text);
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// Roughly how many bytes of content the event holds.
+    pub fn weight(&self) -> usize {
+        match self {
+            Self::Delta(_, delta) => delta.text.len(),
+            Self::Stored(entry) => entry.message().map_or(0, |message| message.parts.iter().map(part_weight).sum()),
+            Self::Settled(..) => 0,
+        }
+    }
+}
+
+fn as_delta(part: &Part) -> Option<Delta> {
+    let (channel, text) = match part {
+        Part::Text(text) => (Channel::Text, text),
+        Part::Reasoning(text) => (Channel::Reasoning, text),
+        Part::Call(call) => (Channel::Arguments { call: call.id.clone(), tool: call.name.clone() }, &call.arguments),
+        Part::Media(_) | Part::Replay(_) => return None,
+    };
+    (!text.is_empty()).then(|| Delta { channel, text: text.clone() })
+}
+
+fn part_weight(part: &Part) -> usize {
+    match part {
+        Part::Text(text) | Part::Reasoning(text) => text.len(),
+        Part::Call(call) => call.arguments.len(),
+        Part::Media(_) | Part::Replay(_) => 0,
+    }
+}

@@ -1,0 +1,157 @@
+//! A thread's history: entries under a sequence number. Every view of a thread is a projection of these.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{CallId, Message, MessageId, Micros, Outcome, RouteKey, RunId, Seq};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub seq: Seq,
+    /// Later than that of the entry before.
+    pub at: Micros,
+    #[serde(default, skip_serializing_if = "Lane::is_root")]
+    pub lane: Lane,
+    pub record: Record,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Record {
+    RunStarted(RunStart),
+    Message(Arc<Message>),
+    /// Stored before the tool runs, so that no crash can make it run twice.
+    CallStarted(CallStart),
+    RunEnded(RunEnd),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunStart {
+    pub run: RunId,
+    pub route: RouteKey,
+    /// The client's input, where the messages that follow do not tell all of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input: Option<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallStart {
+    pub call: CallId,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunEnd {
+    pub run: RunId,
+    pub outcome: Outcome,
+}
+
+/// One conversation within a thread: the root's, or that of one call to a subagent.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Lane(Option<Arc<Branch>>);
+
+/// Where a subagent's lane hangs from its caller's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Branch {
+    pub call: CallId,
+    /// The message that made the call.
+    pub message: MessageId,
+    /// The call whose lane that message is in, unless it is in the root's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outer_call: Option<CallId>,
+    pub subagent: String,
+    pub route_id: String,
+    pub depth: u32,
+}
+
+impl Lane {
+    pub const ROOT: Self = Self(None);
+
+    pub fn is_root(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn branch(&self) -> Option<&Branch> {
+        self.0.as_deref()
+    }
+
+    /// The call that this lane answers.
+    pub fn call(&self) -> Option<&CallId> {
+        self.branch().map(|branch| &branch.call)
+    }
+
+    pub fn depth(&self) -> u32 {
+        self.branch().map_or(0, |branch| branch.depth)
+    }
+}
+
+impl From<Branch> for Lane {
+    fn from(branch: Branch) -> Self {
+        Self(Some(Arc::new(branch)))
+    }
+}
+
+impl Entry {
+    pub fn message(&self) -> Option<&Arc<Message>> {
+        if let Record::Message(message) = &self.record { Some(message) } else { None }
+    }
+}
+
+/// Entries in order. Cloning shares them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct History {
+    entries: Arc<Vec<Arc<Entry>>>,
+}
+
+impl History {
+    pub fn entries(&self) -> &[Arc<Entry>] {
+        &self.entries
+    }
+
+    pub fn last_seq(&self) -> Seq {
+        self.entries.last().map(|entry| entry.seq).unwrap_or_default()
+    }
+
+    /// The entries that follow `seq`.
+    pub fn after(&self, seq: Seq) -> &[Arc<Entry>] {
+        &self.entries[self.count_until(seq)..]
+    }
+
+    /// The history as it stood when `seq` was its end: a checkpoint.
+    #[must_use]
+    pub fn until(&self, seq: Seq) -> Self {
+        self.entries[..self.count_until(seq)].iter().cloned().collect()
+    }
+
+    pub fn in_lane<'a>(&'a self, lane: &'a Lane) -> impl DoubleEndedIterator<Item = &'a Arc<Entry>> + Clone {
+        self.entries.iter().filter(|entry| entry.lane.call() == lane.call())
+    }
+
+    /// The messages of one lane that are part of its conversation.
+    pub fn messages<'a>(&'a self, lane: &'a Lane) -> impl DoubleEndedIterator<Item = &'a Arc<Message>> + Clone {
+        self.in_lane(lane).filter_map(|entry| entry.message()).filter(|message| !message.is_fragment())
+    }
+
+    /// The ids of all calls, in every lane.
+    pub fn call_ids(&self) -> impl Iterator<Item = &CallId> {
+        self.entries.iter().filter_map(|entry| entry.message()).flat_map(|message| message.calls()).map(|call| &call.id)
+    }
+
+    fn count_until(&self, seq: Seq) -> usize {
+        self.entries.partition_point(|entry| entry.seq <= seq)
+    }
+}
+
+impl Extend<Arc<Entry>> for History {
+    fn extend<I: IntoIterator<Item = Arc<Entry>>>(&mut self, entries: I) {
+        Arc::make_mut(&mut self.entries).extend(entries);
+    }
+}
+
+impl FromIterator<Arc<Entry>> for History {
+    fn from_iter<I: IntoIterator<Item = Arc<Entry>>>(entries: I) -> Self {
+        Self { entries: Arc::new(entries.into_iter().collect()) }
+    }
+}

@@ -1,0 +1,32 @@
+//! Values that a thread keeps by key, beside its history. They are read only when asked for.
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::{Object, RunId, Seq};
+
+/// A kind of keyed value.
+pub trait Item: Serialize + DeserializeOwned {
+    /// Keeps this kind's keys apart from the others'. Part of the stored format.
+    const SHELF: &'static str;
+}
+
+/// What the client attached to a thread when it made it. There is one, under the empty key.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Metadata(pub Object);
+
+impl Item for Metadata {
+    const SHELF: &'static str = "metadata";
+}
+
+/// What came of the request that first used an idempotency key.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunReceipt {
+    /// Tells a retry from another request under the same key.
+    pub fingerprint: String,
+    pub run: RunId,
+    pub anchor: Seq,
+}
+
+impl Item for RunReceipt {
+    const SHELF: &'static str = "run_receipt";
+}

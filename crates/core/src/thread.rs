@@ -1,0 +1,163 @@
+//! The head of a thread: all that decides whether a write may happen.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Fence, Micros, Object, ReplicaId, Revision, RouteKey, RunId, Seq, ThreadId, UserId};
+
+/// Who is calling, or on whose behalf a run acts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct User {
+    pub id: UserId,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub roles: Vec<String>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub admin: bool,
+}
+
+impl User {
+    /// The one caller of a server without sign-in.
+    pub fn local() -> Self {
+        Self { id: "local".into(), roles: Vec::new(), admin: true }
+    }
+}
+
+/// A thread without its history. It is rewritten by every change, so nothing that grows belongs here.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Thread {
+    pub id: ThreadId,
+    pub revision: Revision,
+    pub owner: User,
+    pub created_at: Micros,
+    /// The thread's own clock: it never goes back, whatever the machines' clocks do.
+    pub updated_at: Micros,
+    pub last_seq: Seq,
+    /// The route of the latest run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route: Option<RouteKey>,
+    /// The values of that route's `[name]` segments.
+    #[serde(default, skip_serializing_if = "Object::is_empty")]
+    pub params: Object,
+    pub state: State,
+    /// When `state` last changed; zero before the first run.
+    pub since: Micros,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    /// Nothing has run yet.
+    Fresh,
+    Running(Run),
+    /// How the latest run ended.
+    Settled(Outcome),
+}
+
+/// The one run that a thread may have in flight.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub id: RunId,
+    pub route: RouteKey,
+    /// The end of the history as the run found it.
+    pub anchor: Seq,
+    /// `None` between a server's release of the run and the next one's claim.
+    pub lease: Option<Lease>,
+    /// How often the run has lost its server since it last stored a message.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub losses: u8,
+    /// Somebody asked it to stop. Stored, so that recovery does not undo the request.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub stopping: bool,
+}
+
+impl Run {
+    /// A run that is lost this often without progress is probably what kills its servers.
+    pub const MAX_LOSSES: u8 = 3;
+}
+
+/// One server's hold on a run. It lasts as long as the store counts the replica as alive.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lease {
+    pub replica: ReplicaId,
+    pub fence: Fence,
+}
+
+impl Lease {
+    pub(crate) fn new(replica: &ReplicaId) -> Self {
+        Self { replica: replica.clone(), fence: Fence::generate() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Completed,
+    /// The model still wanted to go on after this many calls.
+    StepLimit(u32),
+    Cancelled,
+    Failed(Failure),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    pub cause: Cause,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// A model call failed.
+    Model,
+    /// The run's server vanished.
+    Lost,
+    Other,
+}
+
+impl Outcome {
+    pub fn failed(cause: Cause, message: impl Into<String>) -> Self {
+        Self::Failed(Failure { cause, message: message.into() })
+    }
+
+    /// Why the run did not get to its answer, unless somebody stopped it.
+    pub fn error(&self) -> Option<String> {
+        match self {
+            Self::Completed | Self::Cancelled => None,
+            Self::StepLimit(limit) => Some(format!("The agent gave no answer within its max_steps of {limit}")),
+            Self::Failed(failure) => Some(failure.message.clone()),
+        }
+    }
+}
+
+impl Thread {
+    pub fn new(id: ThreadId, owner: User, now: Micros) -> Self {
+        Self {
+            id,
+            revision: Revision::generate(),
+            owner,
+            created_at: now,
+            updated_at: now,
+            last_seq: Seq::default(),
+            route: None,
+            params: Object::new(),
+            state: State::Fresh,
+            since: Micros::default(),
+        }
+    }
+
+    pub fn run(&self) -> Option<&Run> {
+        if let State::Running(run) = &self.state { Some(run) } else { None }
+    }
+
+    pub(crate) fn run_mut(&mut self) -> Option<&mut Run> {
+        if let State::Running(run) = &mut self.state { Some(run) } else { None }
+    }
+
+    pub fn lease(&self) -> Option<&Lease> {
+        self.run()?.lease.as_ref()
+    }
+
+    /// Whether `other` is a state of this very thread, and not of a later one that took over its id.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.id == other.id && self.created_at == other.created_at
+    }
+}

@@ -1,0 +1,200 @@
+//! What every back end must do. Each case sees only the trait.
+
+use std::sync::Arc;
+
+use everthread_core::{
+    Draft, History, Lane, Message, Metadata, Micros, Outcome, ReplicaId, Role, Seq, Thread, ThreadId, User,
+};
+use everthread_store::{Batch, Error, Store};
+use futures_util::future::join_all;
+use serde_json::json;
+
+/// A place that can be opened again, as by a restarted server.
+pub(crate) trait Place {
+    async fn open(&self) -> Arc<dyn Store>;
+}
+
+/// Declares the contract's tests for the [`Place`] that the expression makes.
+macro_rules! contract {
+    ($place:expr) => {
+        $crate::contract::contract!($place;
+            a_commit_is_read_back_after_reopening,
+            a_thread_is_created_only_once,
+            of_many_writes_from_one_revision_exactly_one_wins,
+            a_batch_is_applied_whole_or_not_at_all,
+            a_failed_batch_takes_no_neighbour_with_it,
+            entries_are_read_from_a_position_up_to_the_head_in_hand,
+            any_text_round_trips,
+            items_are_replaced_and_removed,
+            a_purged_thread_leaves_nothing_to_its_successor,
+            runs_of_vanished_replicas_and_released_runs_are_unattended
+        );
+    };
+    ($place:expr; $($case:ident),*) => {$(
+        #[tokio::test]
+        async fn $case() {
+            $crate::contract::$case(&$place).await;
+        }
+    )*};
+}
+pub(crate) use contract;
+
+pub(crate) fn new_thread(id: &str) -> Draft {
+    Draft::create(Thread::new(id.into(), User::local(), Micros::now()))
+}
+
+fn change(thread: &Thread) -> Draft {
+    Draft::change(thread.clone(), Micros::now())
+}
+
+pub(crate) fn saying(mut draft: Draft, text: &str) -> Draft {
+    draft.say(&Lane::ROOT, Message::from_text(Role::User, text));
+    draft
+}
+
+async fn commit(store: &dyn Store, draft: Draft) -> Thread {
+    store.commit((&draft).into()).await.unwrap();
+    draft.thread
+}
+
+async fn texts(store: &dyn Store, thread: &Thread, after: i64) -> Vec<String> {
+    let entries = store.entries(thread, Seq(after)).await.unwrap();
+    entries.iter().filter_map(|entry| Some(entry.message()?.text().into_owned())).collect()
+}
+
+fn metadata(value: &str) -> Metadata {
+    Metadata(serde_json::from_value(json!({ value: value })).unwrap())
+}
+
+pub(crate) async fn a_commit_is_read_back_after_reopening(place: &impl Place) {
+    let draft = saying(saying(new_thread("a"), "one"), "two");
+    let mut written = History::default();
+    draft.apply_to(&mut written);
+    let thread = commit(&*place.open().await, draft).await;
+
+    let store = place.open().await;
+    store.ping().await.unwrap();
+    assert_eq!(store.thread(&thread.id).await.unwrap().as_ref(), Some(&thread));
+    let entries = store.entries(&thread, Seq::default()).await.unwrap();
+    assert_eq!(entries.into_iter().map(Arc::new).collect::<History>(), written);
+    assert_eq!(store.thread(&"b".into()).await.unwrap(), None);
+}
+
+pub(crate) async fn a_thread_is_created_only_once(place: &impl Place) {
+    let store = place.open().await;
+    let first = commit(&*store, new_thread("a")).await;
+    assert!(matches!(store.commit((&new_thread("a")).into()).await, Err(Error::Conflict)));
+    assert_eq!(store.thread(&first.id).await.unwrap(), Some(first));
+}
+
+pub(crate) async fn of_many_writes_from_one_revision_exactly_one_wins(place: &impl Place) {
+    let store = place.open().await;
+    let thread = commit(&*store, new_thread("a")).await;
+    let drafts: Vec<_> = (0..20).map(|n| saying(change(&thread), &n.to_string())).collect();
+    let results = join_all(drafts.iter().map(|draft| store.commit(draft.into()))).await;
+
+    assert_eq!(results.iter().filter(|result| matches!(result, Err(Error::Conflict))).count(), 19);
+    let winner = results.iter().position(Result::is_ok).unwrap();
+    assert_eq!(texts(&*store, &drafts[winner].thread, 0).await, [winner.to_string()]);
+}
+
+pub(crate) async fn a_batch_is_applied_whole_or_not_at_all(place: &impl Place) {
+    let store = place.open().await;
+    let stale = commit(&*store, new_thread("a")).await;
+    let current = commit(&*store, change(&stale)).await;
+    let other = saying(new_thread("b"), "hello");
+
+    assert!(matches!(store.commit(Batch::from_iter([&other, &change(&stale)])).await, Err(Error::Conflict)));
+    assert_eq!(store.thread(&other.thread.id).await.unwrap(), None);
+
+    store.commit(Batch::from_iter([&other, &change(&current)])).await.unwrap();
+    assert_eq!(texts(&*store, &other.thread, 0).await, ["hello"]);
+}
+
+pub(crate) async fn a_failed_batch_takes_no_neighbour_with_it(place: &impl Place) {
+    let store = place.open().await;
+    commit(&*store, new_thread("taken")).await;
+    let batch = |n: usize| {
+        let second = if n.is_multiple_of(2) { format!("second-{n}") } else { "taken".into() };
+        Batch::from_iter([&new_thread(&n.to_string()), &new_thread(&second)])
+    };
+    let results = join_all((0..40).map(|n| store.commit(batch(n)))).await;
+    for (n, result) in results.iter().enumerate() {
+        let stored = store.thread(&n.to_string().into()).await.unwrap().is_some();
+        assert_eq!((result.is_ok(), stored), (n.is_multiple_of(2), n.is_multiple_of(2)), "batch {n}");
+    }
+}
+
+pub(crate) async fn entries_are_read_from_a_position_up_to_the_head_in_hand(place: &impl Place) {
+    let store = place.open().await;
+    let earlier = commit(&*store, saying(saying(new_thread("a"), "one"), "two")).await;
+    let later = commit(&*store, saying(change(&earlier), "three")).await;
+    commit(&*store, saying(new_thread("b"), "elsewhere")).await;
+    assert_eq!(texts(&*store, &earlier, 0).await, ["one", "two"]);
+    assert_eq!(texts(&*store, &later, 1).await, ["two", "three"]);
+}
+
+pub(crate) async fn any_text_round_trips(place: &impl Place) {
+    let store = place.open().await;
+    let text = "nul \0, quote ' \", percent %, \u{fffd}, \u{ffff}, 🧵\r\n";
+    let mut draft = saying(new_thread("é/?'%🧵"), text);
+    draft.put(text, &metadata(text));
+    let thread = commit(&*store, draft).await;
+    assert_eq!(store.thread(&thread.id).await.unwrap().as_ref(), Some(&thread));
+    assert_eq!(texts(&*store, &thread, 0).await, [text]);
+    assert_eq!(store.item(&thread, text).await.unwrap(), Some(metadata(text)));
+    assert_eq!(store.item::<Metadata>(&thread, "nul ").await.unwrap(), None);
+    assert_eq!(store.thread(&"nul \0".into()).await.unwrap(), None);
+}
+
+pub(crate) async fn items_are_replaced_and_removed(place: &impl Place) {
+    let store = place.open().await;
+    let mut draft = new_thread("a");
+    draft.put("kept", &metadata("old"));
+    draft.put("dropped", &metadata("old"));
+    let mut draft = change(&commit(&*store, draft).await);
+    draft.put("kept", &metadata("new"));
+    draft.remove::<Metadata>("dropped");
+    let thread = commit(&*store, draft).await;
+    assert_eq!(store.item(&thread, "kept").await.unwrap(), Some(metadata("new")));
+    assert_eq!(store.item::<Metadata>(&thread, "dropped").await.unwrap(), None);
+}
+
+pub(crate) async fn a_purged_thread_leaves_nothing_to_its_successor(place: &impl Place) {
+    let store = place.open().await;
+    let mut draft = saying(new_thread("a"), "old");
+    draft.put("", &metadata("old"));
+    let old = commit(&*store, draft).await;
+    let mut purge = change(&old);
+    purge.purge();
+    commit(&*store, purge).await;
+    assert_eq!(store.thread(&old.id).await.unwrap(), None);
+
+    let new = commit(&*store, saying(new_thread("a"), "new")).await;
+    assert_eq!(texts(&*store, &new, 0).await, ["new"]);
+    assert_eq!(store.item::<Metadata>(&new, "").await.unwrap(), None);
+    // Whoever still holds the old head can neither read nor write the new thread.
+    assert_eq!(texts(&*store, &old, 0).await, [""; 0]);
+    assert!(matches!(store.commit((&change(&old)).into()).await, Err(Error::Conflict)));
+}
+
+pub(crate) async fn runs_of_vanished_replicas_and_released_runs_are_unattended(place: &impl Place) {
+    let store = place.open().await;
+    let running = |id: &str, replica: &ReplicaId| {
+        let mut draft = new_thread(id);
+        draft.begin_run("/chat#agent".into(), None, replica);
+        draft
+    };
+    let (mut released, mut settled) = (running("released", store.replica()), running("settled", &"gone".into()));
+    released.release_run();
+    settled.settle_run(Outcome::Completed, &History::default());
+    let held = [running("mine", store.replica()), running("lost-0", &"0".into()), running("lost-z", &"z".into())];
+    for draft in held.into_iter().chain([released, settled, new_thread("fresh")]) {
+        commit(&*store, draft).await;
+    }
+
+    let mut found: Vec<_> = store.unattended(10).await.unwrap().into_iter().map(|thread| thread.id).collect();
+    found.sort();
+    assert_eq!(found, ["lost-0", "lost-z", "released"].map(ThreadId::from));
+    assert_eq!(store.unattended(2).await.unwrap().len(), 2);
+}

@@ -1,0 +1,86 @@
+//! The contract on SQLite, and what only a file can get wrong.
+
+use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf, sync::Arc};
+
+use everthread_store::{Error, Sqlite, Store};
+use tempfile::TempDir;
+
+use crate::contract::{Place, contract, new_thread, saying};
+
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    fn file(&self) -> PathBuf {
+        self.0.path().join("data/threads.db")
+    }
+}
+
+impl Place for Folder {
+    async fn open(&self) -> Arc<dyn Store> {
+        Arc::new(Sqlite::open(&self.file()).unwrap())
+    }
+}
+
+contract!(Folder::new());
+
+#[tokio::test]
+async fn a_second_server_is_refused_until_the_first_is_gone() {
+    let folder = Folder::new();
+    let first = folder.open().await;
+    let link = folder.0.path().join("link.db");
+    std::os::unix::fs::symlink(folder.file(), &link).unwrap();
+    for name in [folder.file(), link] {
+        assert!(matches!(Sqlite::open(&name), Err(Error::InUse(_))));
+    }
+    let replica = first.replica().clone();
+    drop(first);
+    assert_ne!(folder.open().await.replica(), &replica);
+}
+
+#[tokio::test]
+async fn a_file_from_a_newer_release_is_refused() {
+    let folder = Folder::new();
+    drop(folder.open().await);
+    rusqlite::Connection::open(folder.file()).unwrap().pragma_update(None, "user_version", 99).unwrap();
+    assert!(matches!(Sqlite::open(&folder.file()), Err(Error::TooNew { found: 99, .. })));
+}
+
+#[test]
+fn a_file_that_is_no_database_is_named_and_left_alone() {
+    let folder = Folder::new();
+    let (file, text) = (folder.0.path().join("notes.txt"), "not a database\n".repeat(100));
+    fs::write(&file, &text).unwrap();
+    let error = Sqlite::open(&file).err().unwrap().to_string();
+    assert!(error.contains("notes.txt") && error.contains("not a database"), "{error}");
+    assert_eq!(fs::read_to_string(&file).unwrap(), text);
+}
+
+#[tokio::test]
+async fn only_the_owner_can_read_the_files() {
+    let folder = Folder::new();
+    let store = folder.open().await;
+    store.commit((&saying(new_thread("a"), "private")).into()).await.unwrap();
+    let modes: Vec<_> = fs::read_dir(folder.file().parent().unwrap())
+        .unwrap()
+        .map(|file| file.unwrap().metadata().unwrap().permissions().mode() & 0o777)
+        .collect();
+    assert_eq!(modes, [0o600; 4]);
+}
+
+#[tokio::test]
+async fn a_write_waits_for_another_program_that_has_the_file() {
+    let folder = Folder::new();
+    let store = folder.open().await;
+    let outsider = rusqlite::Connection::open(folder.file()).unwrap();
+    outsider.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let draft = new_thread("a");
+    let mut write = store.commit((&draft).into());
+    assert!(futures_util::FutureExt::now_or_never(&mut write).is_none());
+    assert_eq!(store.thread(&draft.thread.id).await.unwrap(), None);
+    outsider.execute_batch("COMMIT").unwrap();
+    write.await.unwrap();
+}
