@@ -1,7 +1,39 @@
-//! Parses an app folder into checked definitions.
+//! Parses an app folder into checked definitions: `everthread.toml`, `.env`, and each agent with its prompt and tools.
+//!
+//! [`load`] returns all that it could read together with every [`Problem`] that it found. YAML and TOML become one
+//! tree that remembers positions, and one reader takes typed values from it, so a key gets its errors and suggestions
+//! by being read.
+//!
+//! This crate only reads files. It must not know of processes, HTTP or the store.
+//! It is internal to Everthread and has no stable API.
 
 mod agent;
+mod app;
+mod catalog;
 mod config;
+mod document;
+mod dotenv;
+mod env;
+mod excerpt;
+mod folder;
+mod front_matter;
+mod predefined;
+mod problem;
+mod prompt;
 mod provider;
+mod routes;
+mod settings;
+mod source;
+mod suggest;
+mod tool;
 
-pub use self::{agent::*, config::*, provider::*};
+pub use self::{
+    agent::Agent,
+    app::{App, load},
+    config::*,
+    env::Env,
+    problem::{Problem, Severity},
+    prompt::{Prompt, PromptError, PromptVars},
+    provider::*,
+    tool::{CodeTool, Tool},
+};

@@ -1,0 +1,148 @@
+//! Finds the agents under `agents/`, and the route of each.
+
+use std::path::{Path, PathBuf};
+
+use crate::{
+    Problem, env,
+    folder::{Entry, Folder},
+};
+
+pub(crate) const AGENT_FILE: &str = "agent.md";
+const AGENTS: &str = "agents";
+/// Beside an `agent.md`, these folders belong to that agent and hold no routes.
+const PARTS: [&str; 3] = ["tools", "skills", "subagents"];
+
+pub(crate) struct Route {
+    pub(crate) id: String,
+    pub(crate) params: Vec<String>,
+    pub(crate) dir: PathBuf,
+}
+
+/// Sorted by id, and no two have one id.
+pub(crate) fn find(folder: &Folder) -> Vec<Route> {
+    let errors = folder.error_count();
+    let mut walk = Walk { folder, inside: vec![folder.root().into()], dirs: Vec::new() };
+    walk.visit(Path::new(AGENTS));
+
+    let mut routes: Vec<_> = walk.dirs.into_iter().filter_map(|dir| route(folder, dir)).collect();
+    routes.sort_by(|a, b| a.id.cmp(&b.id));
+    routes.dedup_by(|second, first| {
+        let is_taken = second.id == first.id;
+        if is_taken {
+            let message = format!("the route `/{}` is also that of {}", first.id, first.dir.display());
+            let help = "rename one folder; a `(group)` is no part of a route";
+            folder.report(Problem::error(&second.dir.join(AGENT_FILE), message, help));
+        }
+        is_taken
+    });
+    if routes.is_empty() && folder.error_count() == errors {
+        folder.report(Problem::error(Path::new(AGENTS), "this app has no agent", help_for_none(folder)));
+    }
+    routes
+}
+
+struct Walk<'a> {
+    folder: &'a Folder,
+    /// The real paths of the folders being visited.
+    inside: Vec<PathBuf>,
+    /// The folders that hold an `agent.md`.
+    dirs: Vec<PathBuf>,
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, dir: &Path) {
+        let path = self.folder.root().join(dir);
+        let real = path.canonicalize().unwrap_or(path);
+        // A link to a folder that we came through, or to one above it, would never end.
+        if self.inside.iter().any(|outer| outer.starts_with(&real)) {
+            return;
+        }
+        let entries = self.folder.list(dir);
+        let is_agent = entries.iter().any(|entry| entry.name == AGENT_FILE);
+        let near_miss = entries.iter().find(|entry| !is_agent && is_near_miss(entry));
+        let found = self.dirs.len();
+        if is_agent {
+            self.dirs.push(dir.into());
+        }
+
+        self.inside.push(real);
+        for entry in entries.iter().filter(|entry| entry.is_dir && entry.name != "node_modules") {
+            if !((is_agent || near_miss.is_some()) && PARTS.contains(&entry.name.as_str())) {
+                self.visit(&entry.path);
+            }
+        }
+        self.inside.pop();
+
+        // Above real agents, an `AGENTS.md` is more likely to be notes about them.
+        if let Some(entry) = near_miss.filter(|_| self.dirs.len() == found) {
+            let help = format!("rename it to `{AGENT_FILE}`, in a folder of its own under `{AGENTS}/`");
+            self.folder.report(Problem::error(&entry.path, "this file's name defines no agent", help));
+        }
+    }
+}
+
+fn is_near_miss(entry: &Entry) -> bool {
+    let name = entry.name.trim().to_lowercase();
+    let (stem, extension) = name.split_once('.').unwrap_or((&name, ""));
+    let is_text = matches!(extension, "" | "md" | "mdx" | "markdown" | "txt" | "md.txt" | "md.md" | "yaml" | "yml");
+    !entry.is_dir && is_text && strsim::osa_distance(stem, "agent") <= 1
+}
+
+fn route(folder: &Folder, dir: PathBuf) -> Option<Route> {
+    let (mut segments, mut params) = (Vec::new(), Vec::new());
+    let reject = |message: String, help: &str| {
+        folder.report(Problem::error(&dir.join(AGENT_FILE), message, help));
+        None
+    };
+    for name in dir.iter().skip(1).map(|name| name.to_string_lossy()) {
+        if name.starts_with('(') && name.ends_with(')') {
+            continue;
+        }
+        if name.contains(|c: char| "#?\\\u{fffd}".contains(c) || c.is_control()) || name.trim() != name {
+            let help = "use a UTF-8 name with no `#`, `?` or `\\`, and no space at either end";
+            return reject(format!("the folder {name:?} cannot be part of a route"), help);
+        }
+        if name.contains(['[', ']']) {
+            match param(&name) {
+                Some(param) if params.iter().any(|earlier| earlier == param) => {
+                    return reject(format!("the parameter `{param}` is in this route twice"), "rename one folder");
+                }
+                Some(param) => params.push(param.to_owned()),
+                None => {
+                    let help = "write `[name]`, `[...name]` or `[[...name]]`, with a name of letters, digits and `_`";
+                    return reject(format!("the folder `{name}` is not a route parameter"), help);
+                }
+            }
+        }
+        segments.push(name);
+    }
+    if segments.is_empty() {
+        return reject("this agent has no name".into(), "move it to a folder of its own, as `agents/NAME/agent.md`");
+    }
+    Some(Route { id: segments.join("/"), params, dir })
+}
+
+fn param(segment: &str) -> Option<&str> {
+    [("[[...", "]]"), ("[...", "]"), ("[", "]")]
+        .into_iter()
+        .find_map(|(open, close)| segment.strip_prefix(open)?.strip_suffix(close))
+        .filter(|name| env::is_name(&name.replace('-', "_")))
+}
+
+fn help_for_none(folder: &Folder) -> String {
+    let top = folder.list(Path::new(""));
+    let misnamed = |entry: &&Entry| {
+        entry.is_dir && entry.name != AGENTS && strsim::osa_distance(&entry.name.to_lowercase(), AGENTS) <= 1
+    };
+    let inner = folder.list(Path::new(AGENTS));
+    let loose = inner.iter().filter_map(|entry| entry.name.strip_suffix(".md")).find(|&stem| stem != "README");
+    if let Some(entry) = top.iter().find(misnamed) {
+        format!("rename the folder `{}` to `{AGENTS}`", entry.name)
+    } else if let Some(stem) = loose {
+        format!("move `agents/{stem}.md` to `agents/{stem}/agent.md`")
+    } else if top.iter().any(|entry| entry.name == AGENT_FILE) {
+        "name the folder that holds `agents/`, or move `agent.md` to `agents/NAME/agent.md`".into()
+    } else {
+        "write its prompt in `agents/NAME/agent.md`, or create an app with `everthread init`".into()
+    }
+}

@@ -1,0 +1,106 @@
+//! Reads `everthread.toml`.
+
+mod providers;
+mod script;
+
+use std::path::{Path, PathBuf};
+
+use everthread_core::json;
+use url::Url;
+
+use crate::{
+    Config, Env, Limits, Problem, ServerConfig, Severity, StoreConfig,
+    catalog::Catalog,
+    document::{Document, Field, Table},
+    folder::Folder,
+};
+
+const FILE: &str = "everthread.toml";
+const DEFAULT_STORE: &str = ".everthread/everthread.db";
+
+pub(crate) fn read(folder: &Folder, env: &Env) -> (Config, Catalog) {
+    warn_of_near_misses(folder);
+    let script = folder.read_optional(script::FILE).map(|source| script::read(&source)).unwrap_or_default();
+    let mut catalog = Catalog::predefined(env, script);
+    let mut config = Config { store: StoreConfig { path: folder.root().join(DEFAULT_STORE) }, ..Config::default() };
+
+    if let Some(source) = folder.read_optional(FILE) {
+        Document::toml(&source, env).root(FILE).table(|table| {
+            let model = table.get("model");
+            table.read("providers", |field| providers::read(field, &mut catalog));
+            table.section("store", |table| store(table, &mut config.store, folder.root()));
+            table.section("server", |table| server(table, &mut config.server));
+            table.section("limits", |table| limits(table, &mut config.limits));
+
+            if table.may_have_lost("providers") {
+                catalog.mark_incomplete();
+            }
+            if let Some(models) = model.and_then(|field| catalog.models(field)) {
+                catalog.set_default(models);
+            }
+        });
+    } else if folder.has(FILE) {
+        catalog.mark_incomplete();
+    }
+    (config, catalog)
+}
+
+fn store(table: &mut Table<'_>, store: &mut StoreConfig, root: &Path) {
+    table.set("url", &mut store.path, |field| Some(root.join(sqlite_path(field.secret())?)));
+}
+
+fn server(table: &mut Table<'_>, server: &mut ServerConfig) {
+    table.set("heartbeat", &mut server.heartbeat, Field::duration);
+    table.set("drain", &mut server.drain, Field::duration);
+    table.set("cors_origins", &mut server.cors_origins, |field| field.list(origin));
+}
+
+fn limits(table: &mut Table<'_>, limits: &mut Limits) {
+    table.set("body", &mut limits.body, Field::size);
+    table.set("json_depth", &mut limits.json_depth, |field| field.integer(1..=json::MAX_DEPTH));
+    table.set("tool_call", &mut limits.tool_call, Field::duration);
+    table.set("tool_result_chars", &mut limits.tool_result_chars, |field| field.integer(1..=100_000_000));
+    table.set("active_runs", &mut limits.active_runs, |field| field.integer(1..=10_000_000));
+}
+
+fn sqlite_path(field: Field<'_>) -> Option<PathBuf> {
+    let help = r#"write "sqlite:PATH", such as "sqlite:data/threads.db""#;
+    match field.text()?.trim().strip_prefix("sqlite:").map(|path| path.strip_prefix("//").unwrap_or(path)) {
+        None => field.must_be("a SQLite URL", help),
+        Some(path) if matches!(path, "" | ":memory:" | "/:memory:") || path.ends_with('/') || path.contains('?') => {
+            field.must_be("the path of a file, with no options", help)
+        }
+        Some(path) => Some(path.into()),
+    }
+}
+
+/// An origin as a browser sends it: in lower case, with no default port and no trailing slash.
+fn origin(field: Field<'_>) -> Option<String> {
+    let text = field.text()?;
+    if text.trim() == "*" {
+        return Some("*".into());
+    }
+    let Some(url) = Url::parse(&text).ok().filter(|url| url.has_host() && !text.contains(['*', ','])) else {
+        return field.must_be("an origin", r#"write one scheme and host, such as "https://app.example", or "*" alone"#);
+    };
+    let origin = format!("{}://{}", url.scheme(), &url[url::Position::BeforeHost..url::Position::AfterPort]);
+    if url.as_str().trim_end_matches('/') != origin {
+        return field.secret().must_be("an origin, which ends after the host and port", format!("write \"{origin}\""));
+    }
+    Some(origin)
+}
+
+/// Both files are optional, so one with a slightly wrong name would be ignored in silence.
+fn warn_of_near_misses(folder: &Folder) {
+    for entry in folder.list(Path::new("")).iter().filter(|entry| !entry.is_dir) {
+        for wanted in [FILE, script::FILE].into_iter().filter(|wanted| !folder.has(wanted)) {
+            let name = entry.name.to_lowercase();
+            let stem =
+                [".toml", ".yaml", ".yml"].iter().find_map(|end| name.trim_end_matches(".txt").strip_suffix(end));
+            if stem.is_some_and(|stem| wanted.split('.').next() == Some(stem)) {
+                let help = format!("the file that is read is `{wanted}`");
+                folder.report(Problem::new(Severity::Warning, &entry.path, "this file is ignored", Some(help)));
+            }
+        }
+    }
+}

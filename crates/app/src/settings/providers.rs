@@ -1,0 +1,128 @@
+//! Reads the `[providers.NAME]` tables.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use super::script;
+use crate::{
+    Api, OutputLimitField, Profile, ReplayReasoning, Secret,
+    catalog::{self, Catalog, Offer, Status},
+    document::{Field, Table},
+    predefined,
+};
+
+#[derive(Clone, Copy)]
+enum Format {
+    OpenAiChat,
+    Scripted,
+}
+
+const FORMATS: [(&str, Format); 2] = [("openai-chat", Format::OpenAiChat), ("scripted", Format::Scripted)];
+const OUTPUT_LIMIT_FIELDS: [(&str, OutputLimitField); 2] =
+    [("max_tokens", OutputLimitField::MaxTokens), ("max_completion_tokens", OutputLimitField::MaxCompletionTokens)];
+const REPLAYS: [(&str, ReplayReasoning); 2] = [("never", ReplayReasoning::Never), ("always", ReplayReasoning::Always)];
+
+/// Adds each table to the catalog. One named like a predefined provider changes only the keys that it sets.
+pub(super) fn read(field: Field<'_>, catalog: &mut Catalog) -> Option<()> {
+    let Some(fields) = field.entries() else {
+        catalog.mark_incomplete();
+        return None;
+    };
+    for field in fields {
+        let (name, folder) = (field.key(), field.source().folder());
+        let errors = folder.error_count();
+        if name.is_empty() || name.contains('/') {
+            let help = "a model is written `provider/model`, so a provider needs a name with no slash";
+            field.reject::<()>(format!("`{name}` cannot name a provider"), help);
+        }
+        let mut offer = catalog.offer(name).cloned().unwrap_or_else(|| Offer::new(name));
+        field.table(|table| provider(table, &mut offer, catalog));
+        if folder.error_count() > errors || field.source().is_damaged() {
+            offer.status = Status::Reported;
+        }
+        catalog.insert(offer);
+    }
+    Some(())
+}
+
+fn provider(table: &mut Table<'_>, offer: &mut Offer, catalog: &Catalog) {
+    let provider = Arc::make_mut(&mut offer.provider);
+    let format = table.read("api", |field| field.choice(&FORMATS));
+    let is_format_wrong = format.is_none() && table.get("api").is_some();
+    match format {
+        Some(Format::OpenAiChat) => provider.api = Api::OpenAiChat,
+        Some(Format::Scripted) => provider.api = Api::Scripted(catalog.script()),
+        None => {}
+    }
+
+    let script = table.get("script");
+    table.set("base_url", &mut provider.base_url, base_url);
+    table.set("api_key", &mut provider.api_key, api_key);
+    table.set("headers", &mut provider.headers, headers);
+    table.set("attempts", &mut provider.attempts, |field| field.integer(1..=100));
+    table.set("connect_timeout", &mut provider.timeouts.connect, Field::duration);
+    table.set("first_token_timeout", &mut provider.timeouts.first_token, Field::duration);
+    table.set("idle_timeout", &mut provider.timeouts.idle, Field::duration);
+    table.set("total_timeout", &mut provider.timeouts.total, Field::duration);
+    profile(table, &mut offer.profile);
+    for model in table.read("models", Field::entries).unwrap_or_default() {
+        let own = offer.model_profiles.entry(model.key().into()).or_insert_with(|| offer.profile.clone());
+        model.table(|table| profile(table, own));
+    }
+
+    match (&mut provider.api, script) {
+        _ if is_format_wrong || table.may_have_lost("api") => {}
+        (Api::Scripted(fixture), script) => {
+            if let Some(script) = script.and_then(script::read_named) {
+                *fixture = Arc::new(script);
+            }
+            provider.base_url.clear();
+        }
+        (Api::OpenAiChat, Some(script)) => {
+            script.reject::<()>("only a scripted provider has a `script`", r#"remove it, or set `api = "scripted"`"#);
+        }
+        (Api::OpenAiChat, None) if predefined::find(&provider.name).is_none() => {
+            table.require("base_url", r#"add the service's address, such as `base_url = "http://127.0.0.1:8080/v1"`"#);
+        }
+        (Api::OpenAiChat, None) => {}
+    }
+}
+
+fn profile(table: &mut Table<'_>, profile: &mut Profile) {
+    table.set("output_limit_field", &mut profile.output_limit_field, |field| field.choice(&OUTPUT_LIMIT_FIELDS));
+    table.set("replay_reasoning", &mut profile.replay_reasoning, |field| field.choice(&REPLAYS));
+    table.set("short_call_ids", &mut profile.short_call_ids, Field::flag);
+    table.set("assistant_after_tools", &mut profile.assistant_after_tools, Field::flag);
+    table.set("omit_stream_options", &mut profile.omit_stream_options, Field::flag);
+    table.set("context_window", &mut profile.context_window, |field| field.integer(catalog::TOKENS).map(Some));
+    profile.extra_body.extend(table.read("extra_body", |field| field.secret().object()).unwrap_or_default());
+}
+
+fn base_url(field: Field<'_>) -> Option<String> {
+    let field = field.secret();
+    match catalog::base_url(&field.text()?) {
+        Ok(url) => Some(url),
+        Err(help) => field.must_be("the base URL of a service", help),
+    }
+}
+
+/// A blank key is no key, which is what `"${NAME:-}"` gives when the variable is unset.
+fn api_key(field: Field<'_>) -> Option<Option<Secret>> {
+    let key = header_value(field.secret())?;
+    Some(Some(key).filter(|key| !key.expose().is_empty()))
+}
+
+fn headers(field: Field<'_>) -> Option<BTreeMap<String, Secret>> {
+    let is_token = |c: char| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c);
+    let header = |field: Field<'_>| match field.key() {
+        name if !name.is_empty() && name.chars().all(is_token) => Some((name.into(), header_value(field)?)),
+        _ => field.reject("this is not a header's name", "use letters, digits and `-`"),
+    };
+    Some(field.secret().entries()?.into_iter().filter_map(header).collect())
+}
+
+fn header_value(field: Field<'_>) -> Option<Secret> {
+    match field.text()?.trim() {
+        value if catalog::fits_header(value) => Some(Secret::new(value)),
+        _ => field.must_be("one line of ASCII text", "look for a line break or an invisible character in it"),
+    }
+}

@@ -1,0 +1,31 @@
+//! Guesses which name was meant.
+
+/// The candidate that `name` most likely misspells, if any is close.
+pub(crate) fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = squash(name);
+    let distance = |candidate: &str| {
+        let candidate = squash(candidate);
+        let edits = strsim::osa_distance(&name, &candidate);
+        let (short, long) = if name.len() < candidate.len() { (&name, &candidate) } else { (&candidate, &name) };
+        let is_part = short.len() >= 3 && (long.starts_with(short.as_str()) || long.ends_with(short.as_str()));
+        (edits <= (long.len() / 3).max(1) || is_part).then_some(edits)
+    };
+    candidates.into_iter().filter_map(|candidate| Some((distance(candidate)?, candidate))).min().map(|(_, best)| best)
+}
+
+/// Help for an unknown name: the nearest candidate, or else all of them.
+pub(crate) fn hint(name: &str, candidates: &[&str]) -> String {
+    match nearest(name, candidates.iter().copied()) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => format!("use one of {}", listing(candidates)),
+    }
+}
+
+pub(crate) fn listing(names: &[&str]) -> String {
+    names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+}
+
+/// Makes `maxSteps`, `max-steps` and `MAX_STEPS` equal.
+fn squash(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}

@@ -1,0 +1,113 @@
+//! The tools that an agent can call, and the `tools/` folders that hold them.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use crate::{Problem, Severity, document::Field, folder::Folder, suggest};
+
+const EXTENSIONS: [&str; 4] = ["py", "js", "mjs", "ts"];
+/// The longest name that every provider accepts.
+const MAX_NAME: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Tool {
+    Code(CodeTool),
+}
+
+impl Tool {
+    /// What the model calls it.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Code(tool) => &tool.name,
+        }
+    }
+}
+
+/// A Python, JavaScript or TypeScript file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CodeTool {
+    pub name: String,
+    /// Relative to the app's root.
+    pub file: PathBuf,
+}
+
+/// One `tools/` folder.
+pub(crate) struct Toolbox {
+    /// `None` for a file whose name has been reported.
+    tools: BTreeMap<String, Option<CodeTool>>,
+}
+
+impl Toolbox {
+    /// Lists the `tools/` in `dir`.
+    pub(crate) fn scan(folder: &Folder, dir: &Path) -> Self {
+        let mut tools = BTreeMap::<String, Option<CodeTool>>::new();
+        for entry in folder.list(&dir.join("tools")).into_iter().filter(|entry| !entry.is_dir) {
+            let Some(name) = tool_name(&entry.name) else { continue };
+            if !is_valid(name) {
+                let help = format!(
+                    "name the file with up to {MAX_NAME} of `A-Z a-z 0-9 _ -`, or start it with `_` if it is no tool"
+                );
+                folder.report(Problem::error(&entry.path, format!("`{name}` cannot name a tool"), help));
+                tools.insert(name.into(), None);
+            } else if let Some(Some(first)) = tools.get(name) {
+                let message = format!("the tool `{name}` is also defined by {}", first.file.display());
+                folder.report(Problem::error(&entry.path, message, "rename or remove one of the two files"));
+            } else {
+                tools.insert(name.into(), Some(CodeTool { name: name.into(), file: entry.path }));
+            }
+        }
+        Self { tools }
+    }
+
+    pub(crate) fn tools(&self) -> impl Iterator<Item = Tool> {
+        self.tools.values().flatten().cloned().map(Tool::Code)
+    }
+
+    /// Reads an agent's `tools` key, and returns those of these tools that it adds to the agent's `own`.
+    pub(crate) fn pick(&self, field: Field<'_>, own: &Self) -> Option<Vec<Tool>> {
+        let mut listed = Vec::new();
+        field.list(|item| {
+            let name = item.text()?.trim().to_owned();
+            if listed.contains(&name) {
+                item.report(Severity::Warning, format!("`{name}` is listed twice"), "remove one");
+                return None;
+            }
+            listed.push(name.clone());
+            match (self.tools.get(&name), own.tools.get(&name)) {
+                (Some(shared), None) => shared.clone().map(Tool::Code),
+                (None, Some(_)) => None,
+                (Some(shared), Some(own)) => {
+                    let (shared, own) = (shared.as_ref()?.file.display(), own.as_ref()?.file.display());
+                    let help = "rename one file, or take the name off this list to use the agent's own";
+                    item.reject(format!("the tool `{name}` is defined by both {shared} and {own}"), help)
+                }
+                (None, None) => item.reject(format!("unknown tool `{name}`"), self.help_for(&name, own)),
+            }
+        })
+    }
+
+    fn help_for(&self, name: &str, own: &Self) -> String {
+        if name.contains([',', ' ']) {
+            return "write several tools as a list with commas: `[one, two]`".into();
+        }
+        match suggest::nearest(name, self.tools.keys().chain(own.tools.keys()).map(String::as_str)) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => format!("add `tools/{name}.py`, `.js`, `.mjs` or `.ts` to the app folder"),
+        }
+    }
+}
+
+/// The name that a file would give its tool. Tests and type declarations are no tools.
+fn tool_name(file: &str) -> Option<&str> {
+    let (stem, extension) = file.rsplit_once('.').filter(|(_, extension)| EXTENSIONS.contains(extension))?;
+    let is_python_test =
+        extension == "py" && (stem.starts_with("test_") || stem.ends_with("_test") || stem == "conftest");
+    let is_companion = stem.ends_with(".test") || stem.ends_with(".spec") || file.ends_with(".d.ts");
+    (!is_python_test && !is_companion).then_some(stem)
+}
+
+fn is_valid(name: &str) -> bool {
+    name.len() <= MAX_NAME && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+}
