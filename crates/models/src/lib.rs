@@ -1,1 +1,36 @@
+//! Model providers that yield typed deltas.
+//!
+//! A [`Client`] makes a [`Model`] from an app's definitions. Each wire format is an adapter that supplies only its
+//! route, its request body and a reader for its events (`adapter.rs`). Transport, time-outs, retries, event framing,
+//! error classification, tool names and reply assembly are shared.
+//!
+//! This crate must not know threads or the store. It is internal to Everthread and has no stable API.
 
+mod adapter;
+mod attachment;
+mod client;
+mod deadline;
+mod decoder;
+mod draft;
+mod endpoint;
+mod error;
+mod failure;
+mod fragment;
+mod model;
+mod names;
+mod openai_chat;
+mod pools;
+mod remote;
+mod retry;
+mod scripted;
+mod sse;
+mod window;
+
+pub use everthread_app::Sampling;
+
+pub use self::{
+    client::Client,
+    decoder::Decoder,
+    error::{Error, ErrorKind},
+    model::{Completion, Model, Request, Sink},
+};

@@ -1,1 +1,12 @@
+#![allow(clippy::unwrap_used)]
 
+mod calls;
+mod errors;
+mod kit;
+mod replay;
+mod requests;
+mod retries;
+mod scripted;
+mod server;
+mod streams;
+mod transport;

@@ -1,0 +1,51 @@
+//! What differs from one wire format to the next. All else about a remote model is shared.
+
+use everthread_app::Model;
+use everthread_core::Message;
+
+use crate::{
+    Request, Sink, draft::Draft, endpoint::Route, failure::Failure, names::ToolNames, retry::Amendments, sse::Event,
+};
+
+pub(crate) trait Adapter: Send + Sync {
+    fn route(&self, model: &Model) -> Route;
+
+    fn body(&self, prompt: &Prompt<'_>) -> serde_json::Result<Vec<u8>>;
+
+    fn reader(&self) -> Box<dyn Reader>;
+
+    /// Reads a response whose status is not 2xx.
+    fn refusal(&self, status: u16, body: &[u8]) -> Failure {
+        Failure::reported(Some(status), body)
+    }
+}
+
+/// Reads one successful response into a [`Draft`].
+pub(crate) trait Reader: Send {
+    fn event(&mut self, event: Event<'_>, draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure>;
+
+    /// Reads a body that was not a stream.
+    fn whole(&mut self, body: &[u8], draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure>;
+
+    /// Hands over what was held back until the end, such as replay data.
+    fn close(&mut self, draft: &mut Draft<'_>);
+}
+
+/// Everything that one attempt's request is made from.
+pub(crate) struct Prompt<'a> {
+    pub(crate) model: &'a Model,
+    pub(crate) request: &'a Request<'a>,
+    pub(crate) names: ToolNames<'a>,
+    pub(crate) amendments: Amendments,
+}
+
+impl<'a> Prompt<'a> {
+    pub(crate) fn new(model: &'a Model, request: &'a Request<'a>) -> Self {
+        Self { model, request, names: ToolNames::new(request.tools), amendments: Amendments::default() }
+    }
+
+    /// Whether the provider being asked wrote `message`. No other may see its reasoning and signatures.
+    pub(crate) fn issued(&self, message: &Message) -> bool {
+        message.reply.as_ref().is_some_and(|reply| reply.provider == self.model.provider.name)
+    }
+}

@@ -1,0 +1,41 @@
+//! Images and files as text, for where a model cannot be given the thing itself.
+
+use base64::{
+    Engine, alphabet,
+    engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
+};
+use everthread_core::{Media, Source};
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+/// A text file's name and content. Few services take one as a file, and all take text.
+pub(crate) fn as_text(media: &Media) -> Option<String> {
+    let Source::Base64(data) = &media.source else { return None };
+    let essence = media.mime_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
+    let format = essence.rsplit(['/', '+', '-']).next().unwrap_or_default();
+    let is_text = matches!(format, "json" | "ndjson" | "xml" | "yaml" | "toml" | "javascript" | "sql" | "sh");
+    if !is_text && !essence.starts_with("text/") {
+        return None;
+    }
+    let bytes = BASE64.decode(data.split_ascii_whitespace().collect::<String>()).ok()?;
+    let text = String::from_utf8_lossy(&bytes);
+    Some(format!("[{}]\n{}", label(media), text.trim_start_matches('\u{feff}')))
+}
+
+/// Tells the model that there is a file which it does not get to see.
+pub(crate) fn mention(media: &Media) -> String {
+    match &media.source {
+        Source::Base64(_) => format!("[{}, not shown]", label(media)),
+        Source::Url(url) => format!("[{}, at {url}]", label(media)),
+    }
+}
+
+fn label(media: &Media) -> String {
+    match &media.name {
+        Some(name) => format!("File {name} ({})", media.mime_type),
+        None => format!("File ({})", media.mime_type),
+    }
+}

@@ -1,0 +1,87 @@
+//! From the bytes of a successful response to deltas and a completion. There is no I/O here.
+
+use everthread_app::Model;
+
+use crate::{
+    Completion, Error, Request, Sink,
+    adapter::{Adapter, Reader},
+    draft::Draft,
+    failure::Failure,
+    openai_chat::OpenAiChat,
+    sse::{self, Framer},
+};
+
+/// Reads one response body, however it is cut into pieces.
+pub struct Decoder<'a> {
+    model: &'a Model,
+    framer: Framer,
+    reader: Box<dyn Reader>,
+    draft: Draft<'a>,
+    /// The body so far, until an event shows it to be a stream. Content types are not to be trusted for this.
+    unframed: Option<Vec<u8>>,
+}
+
+impl<'a> Decoder<'a> {
+    /// A decoder for a Chat Completions response to `request`.
+    pub fn openai_chat(model: &'a Model, request: &Request<'a>) -> Self {
+        Self::new(&OpenAiChat, model, request)
+    }
+
+    /// Reads a recorded body just as if `pieces` came from the network one by one.
+    pub fn replay<'b>(
+        mut self,
+        pieces: impl IntoIterator<Item = &'b [u8]>,
+        sink: &mut dyn Sink,
+    ) -> Result<Completion, Error> {
+        let model = self.model;
+        let fed = pieces.into_iter().try_for_each(|piece| self.feed(piece, sink));
+        fed.and_then(|()| self.finish(sink)).map_err(|failure| failure.to_error(model))
+    }
+
+    pub(crate) fn new(adapter: &dyn Adapter, model: &'a Model, request: &Request<'a>) -> Self {
+        let (reader, draft) = (adapter.reader(), Draft::new(request));
+        Self { model, framer: Framer::default(), reader, draft, unframed: Some(Vec::new()) }
+    }
+
+    pub(crate) fn feed(&mut self, bytes: &[u8], sink: &mut dyn Sink) -> Result<(), Failure> {
+        self.framer.feed(bytes, |event| {
+            self.unframed = None;
+            if self.draft.done { Ok(()) } else { self.reader.event(event, &mut self.draft, sink) }
+        })?;
+        match &mut self.unframed {
+            Some(body) if body.len() + bytes.len() > sse::MAX_EVENT_BYTES => return Err(sse::too_large()),
+            Some(body) => body.extend_from_slice(bytes),
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Whether the stream has said that nothing follows.
+    pub(crate) fn is_done(&self) -> bool {
+        self.draft.done
+    }
+
+    /// Whether the model has said why it stopped.
+    pub(crate) fn has_ending(&self) -> bool {
+        self.draft.ending.is_some()
+    }
+
+    /// Grows with output, and not with keep-alives or empty chunks.
+    pub(crate) fn output_len(&self) -> usize {
+        self.draft.len()
+    }
+
+    pub(crate) fn finish(mut self, sink: &mut dyn Sink) -> Result<Completion, Failure> {
+        // The last event may lack its blank line, or be cut short. After an ending, that costs only token counts.
+        let ended = self.has_ending();
+        if let (Err(failure), false) = (self.feed(b"\n\n", sink), ended) {
+            return Err(failure);
+        }
+        // A stream of nothing but comments is no body either.
+        if let Some(body) = self.unframed.take().filter(|body| !matches!(body.trim_ascii(), [] | [b':', ..])) {
+            self.reader.whole(&body, &mut self.draft, sink)?;
+        }
+        self.reader.close(&mut self.draft);
+        self.draft.complete(self.model, sink)
+    }
+}

@@ -1,0 +1,219 @@
+//! Assembles a reply from its pieces, passes them on as deltas, and judges whether the whole is an answer.
+
+use everthread_app::Model;
+use everthread_core::{Call, CallId, Channel, Delta, Finish, Part, Role, Usage};
+use serde_json::Value;
+
+use crate::{
+    Completion, ErrorKind, Request, Sink,
+    failure::Failure,
+    fragment::{Fragment, Joiner},
+    names::ToolNames,
+};
+
+// Far above what any model writes. They bound what a broken service can make us hold.
+const MAX_REPLY_BYTES: usize = 16 << 20;
+const MAX_CALLS: usize = 1_024;
+const MAX_NAME_BYTES: usize = 1_024;
+
+/// Why a model stopped.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    Stop,
+    /// It means to have called tools.
+    Calls,
+    Length,
+    /// A reason of the service's own, such as a content filter.
+    Other(String),
+}
+
+pub(crate) struct Draft<'a> {
+    names: ToolNames<'a>,
+    follows_results: bool,
+    len: usize,
+    reasoning: Growing,
+    text: Growing,
+    calls: Vec<DraftCall>,
+    pub(crate) replay: Vec<Value>,
+    pub(crate) usage: Option<Usage>,
+    pub(crate) ending: Option<Ending>,
+    /// Set by the stream's last event.
+    pub(crate) done: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct DraftCall {
+    /// As the model gave it.
+    pub(crate) id: String,
+    /// As the model gave it.
+    pub(crate) name: String,
+    arguments: Growing,
+    /// The id and name that the sink knows. They are settled as late as can be: until then the attempt may be repeated.
+    known_as: Option<(CallId, String)>,
+}
+
+#[derive(Default)]
+struct Growing {
+    text: String,
+    joiner: Joiner,
+    sent: usize,
+}
+
+impl<'a> Draft<'a> {
+    pub(crate) fn new(request: &Request<'a>) -> Self {
+        Self {
+            names: ToolNames::new(request.tools),
+            follows_results: request.messages.last().is_some_and(|message| message.role == Role::Tool),
+            len: 0,
+            reasoning: Growing::default(),
+            text: Growing::default(),
+            calls: Vec::new(),
+            replay: Vec::new(),
+            usage: None,
+            ending: None,
+            done: false,
+        }
+    }
+
+    /// The bytes of output so far.
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Counts output toward the limit. A reader calls it for what it keeps itself.
+    pub(crate) fn count(&mut self, bytes: usize) -> Result<(), Failure> {
+        self.len += bytes;
+        if self.len > MAX_REPLY_BYTES {
+            return Err(Failure::outage(format!("the reply is larger than {} MiB", MAX_REPLY_BYTES >> 20)));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn text(&mut self, fragment: &Fragment<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
+        self.count(fragment.0.len())?;
+        self.text.push(fragment);
+        self.text.send(Channel::Text, sink);
+        Ok(())
+    }
+
+    pub(crate) fn reasoning(&mut self, fragment: &Fragment<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
+        self.count(fragment.0.len())?;
+        self.reasoning.push(fragment);
+        self.reasoning.send(Channel::Reasoning, sink);
+        Ok(())
+    }
+
+    pub(crate) fn calls(&self) -> &[DraftCall] {
+        &self.calls
+    }
+
+    /// Begins a call, and returns its position.
+    pub(crate) fn open_call(&mut self) -> Result<usize, Failure> {
+        if self.calls.len() == MAX_CALLS {
+            return Err(Failure::outage(format!("the reply has more than {MAX_CALLS} tool calls")));
+        }
+        self.calls.push(DraftCall::default());
+        Ok(self.calls.len() - 1)
+    }
+
+    /// Gives a call its id, if it has none, and more of its name.
+    pub(crate) fn label_call(&mut self, at: usize, id: &str, name: &str) -> Result<(), Failure> {
+        let call = &mut self.calls[at];
+        let id = if call.id.is_empty() { id } else { "" };
+        call.id.push_str(id);
+        call.name.push_str(name);
+        if call.name.len() > MAX_NAME_BYTES {
+            return Err(Failure::new(ErrorKind::MalformedCall, "the model called a tool with an endless name"));
+        }
+        self.count(id.len() + name.len())
+    }
+
+    pub(crate) fn arguments(&mut self, at: usize, fragment: &Fragment<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
+        self.count(fragment.0.len())?;
+        let call = &mut self.calls[at];
+        call.arguments.push(fragment);
+        if !call.name.is_empty() && !call.arguments.text.is_empty() {
+            call.send(self.names, sink);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn complete(mut self, model: &Model, sink: &mut dyn Sink) -> Result<Completion, Failure> {
+        if !self.done && self.ending.is_none() {
+            return Err(Failure::outage("the stream ended before the reply was finished"));
+        }
+        let cut_off = self.ending == Some(Ending::Length);
+        // Blank arguments mean none, but these may never have been written. The call must not run.
+        self.calls.pop_if(|call| cut_off && call.arguments().is_empty());
+        self.calls.retain(|call| !call.name.is_empty() || !call.arguments().is_empty());
+        if self.calls.iter().any(|call| call.name.is_empty()) {
+            return Err(Failure::new(ErrorKind::MalformedCall, "the model called a tool without naming it"));
+        }
+
+        let mut parts = Vec::new();
+        parts.extend(self.reasoning.close(Channel::Reasoning, sink).map(Part::Reasoning));
+        parts.extend(self.text.close(Channel::Text, sink).map(Part::Text));
+        parts.extend(self.calls.into_iter().map(|call| Part::Call(call.close(self.names, sink))));
+        if parts.iter().any(|part| matches!(part, Part::Text(_) | Part::Call(_))) {
+            parts.extend(self.replay.into_iter().map(Part::Replay));
+        } else if !(self.follows_results && self.ending == Some(Ending::Stop)) {
+            return Err(no_answer(self.ending));
+        }
+        let finish = if cut_off { Finish::Length } else { Finish::Complete };
+        let provider = model.provider.name.clone();
+        Ok(Completion { provider, model: model.name.clone(), parts, usage: self.usage, finish })
+    }
+}
+
+fn no_answer(ending: Option<Ending>) -> Failure {
+    match ending {
+        // Some local servers report an overlong prompt in no other way.
+        None | Some(Ending::Stop) => Failure::outage("the reply was empty; the prompt may not fit the model's window"),
+        Some(Ending::Calls) => Failure::new(ErrorKind::MalformedCall, "the model announced tool calls and made none"),
+        Some(Ending::Length) => {
+            Failure::new(ErrorKind::BadRequest, "the model reached its output limit before it answered")
+        }
+        Some(Ending::Other(reason)) => Failure::outage(format!("the model stopped without an answer: {reason}")),
+    }
+}
+
+impl DraftCall {
+    pub(crate) fn arguments(&self) -> &str {
+        &self.arguments.text
+    }
+
+    fn identity(&mut self, names: ToolNames<'_>, sink: &mut dyn Sink) -> (CallId, String) {
+        self.known_as.get_or_insert_with(|| (sink.call_id(&self.id), names.real(&self.name).into())).clone()
+    }
+
+    fn send(&mut self, names: ToolNames<'_>, sink: &mut dyn Sink) {
+        let (call, tool) = self.identity(names, sink);
+        self.arguments.send(Channel::Arguments { call, tool }, sink);
+    }
+
+    fn close(mut self, names: ToolNames<'_>, sink: &mut dyn Sink) -> Call {
+        let (id, name) = self.identity(names, sink);
+        let channel = Channel::Arguments { call: id.clone(), tool: name.clone() };
+        Call { id, name, arguments: self.arguments.close(channel, sink).unwrap_or_default() }
+    }
+}
+
+impl Growing {
+    fn push(&mut self, fragment: &Fragment<'_>) {
+        self.joiner.push(fragment, &mut self.text);
+    }
+
+    /// Passes on what the sink has not seen.
+    fn send(&mut self, channel: Channel, sink: &mut dyn Sink) {
+        if self.sent < self.text.len() {
+            sink.delta(Delta { channel, text: self.text[self.sent..].into() });
+            self.sent = self.text.len();
+        }
+    }
+
+    fn close(mut self, channel: Channel, sink: &mut dyn Sink) -> Option<String> {
+        self.joiner.flush(&mut self.text);
+        self.send(channel, sink);
+        Some(self.text).filter(|text| !text.is_empty())
+    }
+}

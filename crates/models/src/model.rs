@@ -1,0 +1,78 @@
+//! One model call: what goes in, what streams out, and what is left at the end.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use everthread_app::Sampling;
+use everthread_core::{CallId, Delta, Finish, Message, Part, Role, ToolSpec, Usage};
+
+use crate::Error;
+
+/// Something that writes the next message of a conversation.
+#[async_trait]
+pub trait Model: Send + Sync {
+    /// Streams one reply into `sink`, and returns it whole. Dropping the future closes the connection.
+    async fn generate(&self, request: &Request<'_>, sink: &mut dyn Sink) -> Result<Completion, Error>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    pub system: &'a str,
+    /// Already repaired: each call has its result right after it, in call order.
+    pub messages: &'a [Arc<Message>],
+    pub tools: &'a [ToolSpec],
+    pub sampling: Sampling,
+}
+
+impl Request<'_> {
+    /// The position of the latest user message, where the current turn begins.
+    pub(crate) fn turn_start(&self) -> usize {
+        self.messages.iter().rposition(|message| message.role == Role::User).unwrap_or(0)
+    }
+}
+
+/// Takes a reply while it is being written. Nothing is given to it twice.
+pub trait Sink: Send {
+    /// The text is never empty.
+    fn delta(&mut self, delta: Delta);
+
+    /// The id under which a new call is known: the model's, unless that is blank or already used in the thread.
+    /// Asked once per call, before its first delta.
+    fn call_id(&mut self, proposed: &str) -> CallId;
+}
+
+/// Notes whether anything has reached a sink. From then on a call is never repeated: viewers would see words twice.
+pub(crate) struct Watched<'a> {
+    sink: &'a mut dyn Sink,
+    pub(crate) touched: bool,
+}
+
+impl<'a> Watched<'a> {
+    pub(crate) fn new(sink: &'a mut dyn Sink) -> Self {
+        Self { sink, touched: false }
+    }
+}
+
+impl Sink for Watched<'_> {
+    fn delta(&mut self, delta: Delta) {
+        self.touched = true;
+        self.sink.delta(delta);
+    }
+
+    fn call_id(&mut self, proposed: &str) -> CallId {
+        self.touched = true;
+        self.sink.call_id(proposed)
+    }
+}
+
+/// A whole reply.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Completion {
+    pub provider: String,
+    pub model: String,
+    /// Without text or calls only when the model has nothing to add to its tools' results.
+    pub parts: Vec<Part>,
+    pub usage: Option<Usage>,
+    /// [`Finish::Complete`] or [`Finish::Length`].
+    pub finish: Finish,
+}

@@ -1,0 +1,32 @@
+//! The `openai-chat` API: Chat Completions, as OpenAI and the many compatible services speak it.
+
+mod body;
+mod chunk;
+mod history;
+mod reader;
+mod replay;
+
+use everthread_app::Model;
+
+use crate::{
+    adapter::{Adapter, Prompt, Reader},
+    endpoint::Route,
+};
+
+pub(crate) struct OpenAiChat;
+
+impl Adapter for OpenAiChat {
+    fn route(&self, model: &Model) -> Route {
+        let key = model.provider.api_key.iter().map(|key| key.expose().trim()).filter(|key| !key.is_empty());
+        let headers = key.map(|key| ("authorization", format!("Bearer {key}"))).collect();
+        Route { version: "/v1", path: "/chat/completions".into(), headers }
+    }
+
+    fn body(&self, prompt: &Prompt<'_>) -> serde_json::Result<Vec<u8>> {
+        serde_json::to_vec(&body::Body::new(prompt))
+    }
+
+    fn reader(&self) -> Box<dyn Reader> {
+        Box::<reader::ChatReader>::default()
+    }
+}

@@ -1,0 +1,97 @@
+//! Whether a failed attempt is made again, when, and with what changed.
+
+use std::{
+    mem,
+    time::{Duration, SystemTime},
+};
+
+use reqwest::header::{HeaderMap, RETRY_AFTER};
+
+use crate::{
+    ErrorKind,
+    adapter::Prompt,
+    failure::{Complaint, Failure},
+};
+
+const MAX_BACKOFF: Duration = Duration::from_secs(10);
+
+/// A service that wants a longer rest than this is as good as down.
+const MAX_RETRY_AFTER: Duration = Duration::from_mins(1);
+
+/// Said to a model, as the user, after [`ErrorKind::MalformedCall`]. It is never stored.
+pub(crate) const CALL_HINT: &str = "Your last tool call could not be read. Use only the tools listed, with arguments \
+                                    that are one valid JSON object matching the tool's schema, or answer in text.";
+
+/// Changes to a request that answer an earlier attempt's failure.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Amendments {
+    /// End with [`CALL_HINT`].
+    pub(crate) call_hint: bool,
+    /// Leave out replay data.
+    pub(crate) no_replay: bool,
+    /// Mark this turn's unsigned calls as not to be checked.
+    pub(crate) waive_signatures: bool,
+    /// Only name the images and files of earlier turns.
+    pub(crate) no_old_media: bool,
+}
+
+pub(crate) struct Attempts {
+    allowed: u32,
+    failed: u32,
+}
+
+impl Attempts {
+    pub(crate) fn new(allowed: u32) -> Self {
+        Self { allowed, failed: 0 }
+    }
+
+    /// How long to wait before the next attempt, if there is to be one.
+    pub(crate) fn after(&mut self, failure: &Failure, prompt: &mut Prompt<'_>) -> Option<Duration> {
+        let first_wait = match failure.kind {
+            ErrorKind::Outage => Duration::from_millis(500),
+            ErrorKind::RateLimit => Duration::from_secs(1),
+            ErrorKind::MalformedCall => {
+                prompt.amendments.call_hint = true;
+                Duration::ZERO
+            }
+            ErrorKind::BadRequest => return amend(failure, prompt).then_some(Duration::ZERO),
+            ErrorKind::Quota | ErrorKind::Auth | ErrorKind::ContextOverflow => return None,
+        };
+        self.failed += 1;
+        if self.failed >= self.allowed {
+            return None;
+        }
+        let backoff = first_wait.saturating_mul(2_u32.saturating_pow(self.failed - 1));
+        let jittered = backoff.saturating_add(first_wait.mul_f64(fastrand::f64() / 2.0)).min(MAX_BACKOFF);
+        Some(failure.retry_after.unwrap_or(jittered)).filter(|wait| *wait <= MAX_RETRY_AFTER)
+    }
+}
+
+/// Takes out what in the history a service may be refusing, since it would refuse every later turn too. Each
+/// amendment is made once, and uses up no attempt. Returns whether there was one to make.
+fn amend(failure: &Failure, prompt: &mut Prompt<'_>) -> bool {
+    let earlier = &prompt.request.messages[..prompt.request.turn_start()];
+    let amendment = match failure.complaint {
+        Some(Complaint::MissingSignature) => &mut prompt.amendments.waive_signatures,
+        Some(Complaint::BadSignature) => &mut prompt.amendments.no_replay,
+        // Services have no common words for a file that they cannot read.
+        None if earlier.iter().any(|message| message.media().next().is_some()) => &mut prompt.amendments.no_old_media,
+        None => return false,
+    };
+    !mem::replace(amendment, true)
+}
+
+/// The wait that a response asks for: in milliseconds, in seconds, or until a date.
+pub(crate) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name: &str| headers.get(name)?.to_str().ok().map(str::trim);
+    header("retry-after-ms").and_then(seconds).map(|wait| wait / 1_000).or_else(|| {
+        let text = header(RETRY_AFTER.as_str())?;
+        let until = |date: SystemTime| date.duration_since(SystemTime::now()).unwrap_or_default();
+        seconds(text).or_else(|| httpdate::parse_http_date(text).ok().map(until))
+    })
+}
+
+pub(crate) fn seconds(text: &str) -> Option<Duration> {
+    let seconds = text.parse::<f64>().ok().filter(|seconds| *seconds >= 0.0)?;
+    Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}
