@@ -67,6 +67,10 @@ impl Excerpt {
             // The mark is inside the masked part, so it takes all of that.
             (before, marked, after) = (line[..public].to_owned(), MASK.to_owned(), String::new());
         }
+        if marked.is_empty() && after.is_empty() {
+            // Gives a mark at the end of the line something to point at.
+            marked.push(' ');
+        }
 
         let before = printable(&tail(&before));
         let [marked, after] = [marked, after].map(|part| printable(&text::excerpt(&part, REACH)));
@@ -82,7 +86,7 @@ fn may_hold_secret(file: &Path, line: &str) -> bool {
     let line = line.to_ascii_lowercase();
     file.ends_with(".env")
         || file.extension().is_some_and(|extension| extension == "toml")
-        || TELLTALES.iter().any(|word| line.contains(word))
+        || line.contains(['=', ':', '"', '\'']) && TELLTALES.iter().any(|word| line.contains(word))
 }
 
 /// The length of the `key = ` or `[table]` that starts the line, or 0 if it has none.

@@ -73,7 +73,7 @@ impl Prompt {
         // What `context` holds differs from run to run, so `context.plan.name` must not fail when there is no plan.
         engine.set_undefined_behavior(UndefinedBehavior::Chainable);
         if let Err(error) = engine.add_template_owned(NAME, text.to_owned()) {
-            report(&error, RAW);
+            report(&error, syntax_help(text, &error));
             return Self(Body::Text(text.into()));
         }
 
@@ -106,6 +106,17 @@ fn render(engine: &Environment<'_>, vars: &PromptVars<'_>) -> Result<String, min
 
 fn describe(error: &minijinja::Error) -> String {
     error.detail().map_or_else(|| error.kind().to_string(), |detail| format!("{}: {detail}", error.kind()))
+}
+
+fn syntax_help(text: &str, error: &minijinja::Error) -> &'static str {
+    match text.get(error.range().unwrap_or_default().start..).and_then(|rest| rest.chars().next()) {
+        Some('\u{a0}') => "this is a no-break space: type a plain one in its place",
+        Some('“' | '”' | '‘' | '’') => "use straight quotes, not curly ones",
+        _ if error.detail().is_some_and(|detail| detail.ends_with("expected end of block")) => {
+            "end each `{% if %}` with `{% endif %}`, and each `{% for %}` with `{% endfor %}`"
+        }
+        _ => "close each `{{` with `}}`; to keep braces as text, put them between `{% raw %}` and `{% endraw %}`",
+    }
 }
 
 /// Where `error` is. For a tag that was never closed, that is its opening, however far the parser read on.

@@ -60,6 +60,9 @@ impl Walk<'_> {
         let entries = self.folder.list(dir);
         let is_agent = entries.iter().any(|entry| entry.name == AGENT_FILE);
         let near_miss = entries.iter().find(|entry| !is_agent && is_near_miss(entry));
+        // `AGENTS.md` is also the usual name for notes to coding assistants.
+        let may_be_notes = near_miss.is_some_and(|entry| entry.name == "AGENTS.md");
+        let has_parts = is_agent || near_miss.is_some() && !may_be_notes;
         let found = self.dirs.len();
         if is_agent {
             self.dirs.push(dir.into());
@@ -67,14 +70,13 @@ impl Walk<'_> {
 
         self.inside.push(real);
         for entry in entries.iter().filter(|entry| entry.is_dir && entry.name != "node_modules") {
-            if !((is_agent || near_miss.is_some()) && PARTS.contains(&entry.name.as_str())) {
+            if !(has_parts && PARTS.contains(&entry.name.as_str())) {
                 self.visit(&entry.path);
             }
         }
         self.inside.pop();
 
-        // Above real agents, an `AGENTS.md` is more likely to be notes about them.
-        if let Some(entry) = near_miss.filter(|_| self.dirs.len() == found) {
+        if let Some(entry) = near_miss.filter(|_| !may_be_notes || self.dirs.len() == found) {
             let help = format!("rename it to `{AGENT_FILE}`, in a folder of its own under `{AGENTS}/`");
             self.folder.report(Problem::error(&entry.path, "this file's name defines no agent", help));
         }

@@ -13,14 +13,16 @@ pub(super) fn parse(source: &Source<'_>) -> Node {
     // The parser's own recovery misreads what follows an error. Blanking the bad statement and parsing again does not.
     let mut text = source.text().to_owned();
     loop {
-        let error = match DeTable::parse(&text) {
-            Ok(table) => return Node { span: 0..0, value: map(source, table.get_ref()) },
-            Err(error) => error,
+        let (table, errors) = DeTable::parse_recoverable(&text);
+        let start = |error: &toml::de::Error| error.span().map_or(text.len(), |span| span.start);
+        let Some(first) = errors.into_iter().min_by_key(start) else {
+            return Node { span: 0..0, value: map(source, table.get_ref()) };
         };
-        let span = error.span().unwrap_or_default();
-        let bad = statement_around(&text, span.start);
+        let bad = statement_around(&text, start(&first));
         let statement = &text[bad.clone()];
-        let span = if bad.contains(&span.start) { span } else { bad.clone() };
+        // Without the lines after it, the message is about the statement alone.
+        let error = DeTable::parse(&text[..bad.end]).err().unwrap_or(first);
+        let span = error.span().filter(|span| (bad.start..=bad.end).contains(&span.start)).unwrap_or(bad.clone());
         source.syntax_error(Mark::secret(span), error.message(), help(error.message(), statement));
         if statement.trim().is_empty() {
             return Node { span: 0..0, value: Value::Nothing };
@@ -34,12 +36,14 @@ fn statement_around(text: &str, at: usize) -> Span {
     // It starts where the text before it was last whole: an unclosed bracket is only noticed on a later line.
     let starts: Vec<_> = source::lines(text).filter(|(_, line)| !line.trim().is_empty()).collect();
     let first = starts.iter().rposition(|&(start, _)| start <= at && DeTable::parse(&text[..start]).is_ok());
-    let Some([(start, line), rest @ ..]) = first.map(|first| &starts[first..]) else { return 0..0 };
+    let Some(first) = first else { return 0..0 };
+    let ((start, line), rest) = (starts[first], &starts[first + 1..]);
     let is_header = |line: &str| line.trim_start().starts_with('[');
     let is_pair = |line: &str| line.split_once('=').is_some_and(|(key, _)| !key.contains(['{', ',']));
     let opens = line.contains(['[', '{']) || line.contains("\"\"\"") || line.contains("'''");
-    let next = rest.iter().find(|(_, next)| is_header(next) || !is_header(line) && (!opens || is_pair(next)));
-    *start..next.map_or(text.len(), |&(start, _)| start - 1)
+    let is_next = |next: &str| is_header(next) || !is_header(line) && (!opens || is_pair(next));
+    let (last_start, last) = rest.iter().take_while(|(_, next)| !is_next(next)).last().unwrap_or(&starts[first]);
+    start..last_start + last.len()
 }
 
 fn help(message: &str, statement: &str) -> &'static str {
@@ -48,6 +52,8 @@ fn help(message: &str, statement: &str) -> &'static str {
         "keep one of the two"
     } else if line.contains(['“', '”', '‘', '’']) {
         "use straight quotes, not curly ones"
+    } else if line.starts_with("```") {
+        "remove this Markdown fence"
     } else if line.contains('\u{a0}') {
         "this line has a no-break space: type a plain one in its place"
     } else if message.contains("escape") || message.contains("unicode") {
