@@ -37,7 +37,7 @@ impl Model for Scripted {
             sink.delta(Delta { channel, text: call.arguments.clone() });
             parts.push(Part::Call(call));
         }
-        if parts.is_empty() && turn.results.is_none() {
+        if turn.results.is_none() && parts.iter().all(|part| matches!(part, Part::Reasoning(_))) {
             stream(NOTHING_TO_SAY, Channel::Text, sink).await;
             parts.push(Part::Text(NOTHING_TO_SAY.into()));
         }
