@@ -1,1 +1,14 @@
+//! Runs real tools in real `python3` and `node` processes, as found on `PATH`.
 
+#![allow(clippy::unwrap_used)]
+
+mod app;
+mod calls;
+mod cancellation;
+mod imports;
+mod lifetime;
+mod load_errors;
+mod log;
+mod output;
+mod schemas;
+mod typescript;

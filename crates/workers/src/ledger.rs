@@ -1,0 +1,81 @@
+//! Keeps track of the requests that one worker holds, and so decides when that worker may end.
+
+use std::collections::HashMap;
+
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    error::Failure,
+    protocol::{Answer, RequestId},
+};
+
+pub(crate) type Reply = Result<Answer, Failure>;
+
+#[derive(Default)]
+pub(crate) struct Ledger {
+    state: Mutex<State>,
+    finished: CancellationToken,
+}
+
+#[derive(Default)]
+struct State {
+    /// A cancelled request stays here, with nobody listening, until it is answered or written off.
+    open: HashMap<RequestId, oneshot::Sender<Reply>>,
+    retired: bool,
+}
+
+impl Ledger {
+    /// Returns `None` if the worker takes no more requests.
+    pub(crate) fn open(&self, id: RequestId) -> Option<oneshot::Receiver<Reply>> {
+        let mut state = self.state.lock();
+        (!state.retired).then(|| {
+            let (sender, receiver) = oneshot::channel();
+            state.open.insert(id, sender);
+            receiver
+        })
+    }
+
+    pub(crate) fn answer(&self, id: RequestId, answer: Answer) {
+        if let Some(caller) = self.change(|state| state.open.remove(&id)) {
+            _ = caller.send(Ok(answer));
+        }
+    }
+
+    /// Stops waiting for `id`. Returns whether the worker still held it, which retires the worker.
+    pub(crate) fn write_off(&self, id: RequestId) -> bool {
+        self.change(|state| {
+            let held = state.open.remove(&id).is_some();
+            state.retired |= held;
+            held
+        })
+    }
+
+    pub(crate) fn retire(&self) {
+        self.change(|state| state.retired = true);
+    }
+
+    pub(crate) fn fail_all(&self, failure: &Failure) {
+        self.change(|state| {
+            state.retired = true;
+            for (_, caller) in state.open.drain() {
+                _ = caller.send(Err(failure.clone()));
+            }
+        });
+    }
+
+    /// Waits until the worker is retired and holds nothing worth waiting for.
+    pub(crate) async fn finished(&self) {
+        self.finished.cancelled().await;
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let mut state = self.state.lock();
+        let outcome = change(&mut state);
+        if state.retired && state.open.is_empty() {
+            self.finished.cancel();
+        }
+        outcome
+    }
+}

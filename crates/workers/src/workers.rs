@@ -1,0 +1,103 @@
+//! Describes and calls the tools of one loaded app.
+
+use std::{
+    path::{self, Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use everthread_core::Object;
+use serde_json::Value;
+use tokio::time::timeout;
+
+use crate::{
+    CallError, Identity, LoadError, ToolInfo,
+    language::Language,
+    pool::Pool,
+    protocol::{Entry, Request},
+};
+
+/// Leaves room for a large library on a cold disk.
+const IMPORT_LIMIT: Duration = Duration::from_secs(30);
+/// A worker in a busy loop cannot say where it is.
+const LOCATE_LIMIT: Duration = Duration::from_millis(500);
+
+// Not `Debug`, because `env` holds secrets.
+#[derive(Clone)]
+pub struct Options {
+    /// The app folder, and the workers' working directory.
+    pub root: PathBuf,
+    /// The whole environment of the workers, `PATH` included.
+    pub env: Vec<(String, String)>,
+    /// How long a cancelled call has to stop before its worker is replaced.
+    pub grace: Duration,
+}
+
+/// The processes of one loaded app, each started when its language is first needed.
+///
+/// They end when the last clone and the last call are gone, so a reload can let go of them without dropping a call.
+#[derive(Clone)]
+pub struct Workers {
+    python: Arc<Pool>,
+    node: Arc<Pool>,
+}
+
+impl Workers {
+    pub fn new(mut options: Options) -> Self {
+        // Paths made from the root must mean the same after a worker has moved into it.
+        options.root = path::absolute(&options.root).unwrap_or(options.root);
+        let options = Arc::new(options);
+        let pool = |language| Arc::new(Pool::new(language, Arc::clone(&options)));
+        Self { python: pool(Language::Python), node: pool(Language::Node) }
+    }
+
+    /// Imports the tool, leaving it warm, and describes it. `file` is relative to the root.
+    pub async fn describe(&self, file: &Path) -> Result<ToolInfo, LoadError> {
+        self.describe_within(file, IMPORT_LIMIT).await
+    }
+
+    /// Like [`describe`](Self::describe), with a time limit of the caller's choice.
+    pub async fn describe_within(&self, file: &Path, limit: Duration) -> Result<ToolInfo, LoadError> {
+        let (pool, entry) = (self.pool(file)?, Entry::Tool { file });
+        let _turn = pool.describing.lock().await;
+        let mut pending = pool.send(&Request::Describe { entry })?;
+        if let Ok(reply) = timeout(limit, pending.reply()).await {
+            return Ok(reply?.read(entry)?);
+        }
+        let line = locate(pool, entry).await;
+        pending.abandon();
+        Err(LoadError {
+            message: format!("importing this file did not finish within {limit:?}"),
+            line,
+            help: Some("move slow or blocking work from the top level into the tool's function".into()),
+        })
+    }
+
+    /// Runs the tool with arguments that have been checked against its schema. Dropping the future cancels the call.
+    pub async fn call(&self, file: &Path, args: Object, identity: &Identity) -> Result<Value, CallError> {
+        let entry = Entry::Tool { file };
+        let mut pending = self
+            .pool(file)
+            .and_then(|pool| pool.send(&Request::Call { entry, input: &args, identity }))
+            .map_err(|error| CallError::Unavailable(error.message))?;
+        drop(args);
+        Ok(pending.reply().await?.read(entry)?)
+    }
+
+    fn pool(&self, file: &Path) -> Result<&Pool, LoadError> {
+        Ok(match Language::of(file)? {
+            Language::Python => &self.python,
+            Language::Node => &self.node,
+        })
+    }
+}
+
+/// The line at which the import of `entry` stands, if the worker can tell.
+async fn locate(pool: &Pool, entry: Entry<'_>) -> Option<usize> {
+    let mut pending = pool.send(&Request::Locate { entry }).ok()?;
+    let Ok(reply) = timeout(LOCATE_LIMIT, pending.reply()).await else {
+        pending.abandon();
+        return None;
+    };
+    reply.ok()?.read(entry).ok()?
+}

@@ -1,0 +1,37 @@
+// The socket to the server. `crates/workers/src/protocol.rs` describes the frames.
+
+import { Socket } from "node:net";
+
+const DESCRIPTOR = 3;
+
+export class Channel {
+  #socket = new Socket({ fd: DESCRIPTOR, readable: true, writable: true });
+
+  /**
+   * @param {(kind: string, id: number, body: any) => void} onFrame
+   * @param {() => void} onClose
+   */
+  listen(onFrame, onClose) {
+    let partial = "";
+    this.#socket.setEncoding("utf8").on("end", onClose).on("error", onClose);
+    this.#socket.on("data", (/** @type {string} */ chunk) => {
+      const lines = chunk.split("\n");
+      lines[0] = partial + lines[0];
+      partial = lines.pop() ?? "";
+      for (const line of lines) {
+        const idAt = line.indexOf(" ") + 1;
+        const bodyAt = line.indexOf(" ", idAt) + 1;
+        onFrame(line.slice(0, idAt - 1), Number(line.slice(idAt, bodyAt)), JSON.parse(line.slice(bodyAt)));
+      }
+    });
+  }
+
+  /**
+   * @param {string} kind
+   * @param {number} id
+   * @param {unknown} body Plain JSON data.
+   */
+  send(kind, id, body) {
+    this.#socket.write(`${kind} ${id} ${JSON.stringify(body)}\n`);
+  }
+}

@@ -1,0 +1,1 @@
+"""The worker process. Nothing in here is for users to import."""

@@ -1,0 +1,32 @@
+"""The socket to the server. `crates/workers/src/protocol.rs` describes the frames."""
+
+import contextlib
+import json
+import os
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+_DESCRIPTOR = 3
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
+
+
+class Channel:
+    def __init__(self) -> None:
+        os.set_inheritable(_DESCRIPTOR, False)
+        self._writing = threading.Lock()
+
+    def __iter__(self) -> Iterator[tuple[str, int, Any]]:
+        """Yields each frame's kind, id and body until the server closes its end."""
+        with contextlib.suppress(ConnectionError), open(_DESCRIPTOR, "rb", 1 << 16, closefd=False) as lines:
+            for line in lines:
+                if line.endswith(b"\n"):
+                    kind, request_id, body = line.decode().split(" ", 2)
+                    yield kind, int(request_id), json.loads(body)
+
+    def send(self, kind: str, request_id: int, body: object) -> None:
+        """Sends one frame, from any thread. `body` is plain JSON data."""
+        frame = memoryview(f"{kind} {request_id} {_encode(body)}\n".encode())
+        with self._writing, contextlib.suppress(ConnectionError):
+            while frame:
+                frame = frame[os.write(_DESCRIPTOR, frame) :]

@@ -1,0 +1,80 @@
+"""Lists the named members of a function, a dataclass or a TypedDict in one form."""
+
+import dataclasses
+import inspect
+import sys
+import typing
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from .errors import MistakeError
+
+NO_DEFAULT: Any = inspect.Parameter.empty
+
+
+class Field(NamedTuple):
+    name: str
+    hint: Any
+    required: bool
+    default: Any = NO_DEFAULT
+
+
+def parameters_of(function: Callable[..., object]) -> list[inspect.Parameter]:
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return list(inspect.signature(function, annotation_format=Format.FORWARDREF).parameters.values())
+    return list(inspect.signature(function).parameters.values())
+
+
+def of_parameter(parameter: inspect.Parameter, namespace: dict[str, Any]) -> Field:
+    """Resolves this hint alone, so that those of `ctx` and of the result may name what only a type checker imports."""
+    hint: Any = Any
+    if parameter.annotation is not parameter.empty:
+        holder = SimpleNamespace(__annotations__={"hint": parameter.annotation})
+        hint = _resolve(holder, namespace)["hint"]
+    default = parameter.default
+    if is_pydantic_field(default):
+        return Field(parameter.name, typing.Annotated[hint, default], default.is_required())
+    return Field(parameter.name, hint, default is NO_DEFAULT, default)
+
+
+def of_dataclass(cls: Any) -> list[Field]:
+    hints, missing = _resolve(cls), dataclasses.MISSING
+    return [
+        Field(field.name, hints[field.name], False, field.default)
+        if field.default is not missing
+        else Field(field.name, hints[field.name], field.default_factory is missing)
+        for field in dataclasses.fields(cls)
+        if field.init
+    ]
+
+
+def of_typed_dict(cls: Any) -> list[Field]:
+    fields = []
+    for name, hint in _resolve(cls).items():
+        # `__required_keys__` misses these markers when annotations are postponed.
+        marker = marker_of(hint)
+        fields.append(
+            Field(name, hint, marker == "Required" or (marker != "NotRequired" and name in cls.__required_keys__))
+        )
+    return fields
+
+
+def marker_of(hint: Any) -> str | None:
+    """The name of the TypedDict qualifier around `hint`, whether from `typing` or `typing_extensions`."""
+    name = getattr(typing.get_origin(hint), "_name", None)
+    return name if name in ("Required", "NotRequired", "ReadOnly") else None
+
+
+def is_pydantic_field(value: object) -> bool:
+    return any(cls.__name__ == "FieldInfo" for cls in type(value).__mro__)
+
+
+def _resolve(owner: Any, namespace: dict[str, Any] | None = None) -> dict[str, Any]:
+    try:
+        return typing.get_type_hints(owner, namespace, include_extras=True)
+    except Exception as error:
+        message = f"its type hint cannot be resolved: {error}"
+        raise MistakeError(message, "import or define that name at the top level, outside `if TYPE_CHECKING`") from None

@@ -1,0 +1,105 @@
+"""Takes requests from the server and hands each to the thread that should run it.
+
+Imports run on the main thread, where libraries expect them. A second thread reads requests and never runs users' code,
+so a cancel is always heard.
+"""
+
+import io
+import os
+import queue
+import sys
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Protocol
+
+from .._context import Context
+from . import imports
+from .call import Call
+from .channel import Channel
+from .errors import line_running, thrown, unloadable
+from .threads import Threads
+from .tool import Tool
+
+
+class Entry(Protocol):
+    """A file of users' code, loaded as one kind of thing."""
+
+    def describe(self) -> object: ...
+
+    def invoke(self, given: Any, ctx: Context, /) -> object: ...
+
+
+_KINDS: dict[str, Callable[[str], Entry]] = {"tool": Tool}
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._channel = Channel()
+        self._threads = Threads()
+        self._calls: dict[int, Call] = {}
+        self._entries: dict[tuple[str, str], Entry] = {}
+        self._to_import: queue.SimpleQueue[Call | None] = queue.SimpleQueue()
+
+    def serve(self) -> None:
+        self._channel.send("ready", 0, None)
+        threading.Thread(target=self._listen, daemon=True).start()
+        while call := self._to_import.get():
+            kind, file = key = _key(call)
+            try:
+                if key not in self._entries:
+                    self._entries[key] = _KINDS[kind](file)
+            except BaseException as error:
+                call.answer("unloadable", unloadable(error, file))
+            else:
+                self._start(call, self._entries[key])
+
+    def _listen(self) -> None:
+        try:
+            for kind, request_id, body in self._channel:
+                if kind == "request":
+                    self._calls[request_id] = Call(body, partial(self._answer, request_id))
+                    self._route(self._calls[request_id])
+                elif kind == "cancel" and (call := self._calls.get(request_id)):
+                    call.cancel()
+        finally:
+            self._to_import.put(None)
+
+    def _route(self, call: Call) -> None:
+        _, file = key = _key(call)
+        if call.request["op"] == "locate":
+            call.answer("result", line_running(threading.main_thread(), file))
+        elif entry := self._entries.get(key):
+            self._start(call, entry)
+        else:
+            self._to_import.put(call)
+
+    def _start(self, call: Call, entry: Entry) -> None:
+        if call.request["op"] == "describe":
+            call.settle(entry.describe)
+            return
+        try:
+            self._threads.run(partial(call.run, entry.invoke))
+        except RuntimeError as out_of_threads:
+            call.answer("threw", thrown(out_of_threads))
+
+    def _answer(self, request_id: int, kind: str, body: object) -> None:
+        self._channel.send(kind, request_id, body)
+        self._calls.pop(request_id, None)
+
+
+def _key(call: Call) -> tuple[str, str]:
+    entry = call.request["entry"]
+    return entry["kind"], os.path.normpath(os.path.join(imports.ROOT, entry["file"]))
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+    # The programs that users' code starts should find the same packages, and leave no __pycache__ either.
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+    if sys.prefix != sys.base_prefix:
+        os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
+    imports.install()
+    Worker().serve()
