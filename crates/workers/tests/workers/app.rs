@@ -48,7 +48,7 @@ pub(crate) fn require(present: bool, what: &str) -> bool {
     if !present {
         assert!(env::var_os("CI").is_none(), "{what} is missing");
         // Unlike `eprintln!`, this is not captured.
-        writeln!(io::stderr(), "SKIPPED: {what} is missing; scripts/test installs the tests' packages").unwrap();
+        _ = writeln!(io::stderr(), "SKIPPED: {what} is missing");
     }
     present
 }

@@ -138,7 +138,9 @@ async fn a_dataclass_may_contain_itself_and_parameters_overrides_hints() {
         return;
     }
     let app = App::new();
-    let source = format!("{PRELUDE}@dataclass\nclass Tree:\n  kids: list['Tree']\ndef tree(t: Tree): return repr(t)");
+    let source = format!(
+        "{PRELUDE}@dataclass\nclass Tree:\n  kids: Annotated[list['Tree'], 1]\ndef tree(t: Tree): return repr(t)"
+    );
     let tool = app.write("tree.py", &source);
     let mut expected = object(json!({"t": {"$ref": "#/$defs/Tree"}}), &["t"]);
     expected["$defs"] =

@@ -5,7 +5,7 @@ import inspect
 import sys
 import typing
 from collections.abc import Callable
-from types import SimpleNamespace
+from types import GenericAlias, SimpleNamespace, UnionType
 from typing import Any, NamedTuple
 
 from .errors import MistakeError
@@ -74,7 +74,23 @@ def is_pydantic_field(value: object) -> bool:
 
 def _resolve(owner: Any, namespace: dict[str, Any] | None = None) -> dict[str, Any]:
     try:
-        return typing.get_type_hints(owner, namespace, include_extras=True)
+        hints = typing.get_type_hints(owner, namespace, include_extras=True)
+        if sys.version_info < (3, 11):
+            holder = SimpleNamespace(__annotations__={name: _mark_references(hint) for name, hint in hints.items()})
+            hints = typing.get_type_hints(holder, namespace or vars(sys.modules[owner.__module__]), include_extras=True)
+        return hints
     except Exception as error:
         message = f"its type hint cannot be resolved: {error}"
         raise MistakeError(message, "import or define that name at the top level, outside `if TYPE_CHECKING`") from None
+
+
+def _mark_references(hint: Any) -> Any:
+    """Python 3.10 does not see that the text in `list["Tree"]` names a type."""
+    if isinstance(hint, str):
+        return typing.ForwardRef(hint)
+    if typing.get_origin(hint) in (None, typing.Literal) or not getattr(hint, "__args__", None):
+        return hint
+    args = tuple(map(_mark_references, hint.__args__))
+    if isinstance(hint, UnionType):
+        return typing.Union[args]  # noqa: UP007 (in 3.10, `|` does not take a ForwardRef)
+    return GenericAlias(typing.get_origin(hint), args) if isinstance(hint, GenericAlias) else hint.copy_with(args)
