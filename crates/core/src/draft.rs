@@ -5,8 +5,8 @@ use std::{sync::Arc, time::Duration};
 use serde_json::Value;
 
 use crate::{
-    CallStatus, Cause, Entry, Event, History, Item, Lane, Lease, Message, Micros, OpenCall, Outcome, Record,
-    ReplicaId, Revision, RouteKey, Run, RunEnd, RunId, RunStart, State, Thread,
+    CallStatus, Cause, Entry, Event, History, Item, Lane, Lease, Message, Micros, OpenCall, Outcome, Record, ReplicaId,
+    Revision, RouteKey, Run, RunEnd, RunId, RunStart, State, Thread,
 };
 
 /// The result of a call that started and was not seen to end.
@@ -30,7 +30,11 @@ pub struct Draft {
 pub enum Change {
     Append(Arc<Entry>),
     /// Sets an [`Item`], given as JSON, or removes it.
-    Item { shelf: &'static str, key: String, value: Option<String> },
+    Item {
+        shelf: &'static str,
+        key: String,
+        value: Option<String>,
+    },
     /// Removes the thread and all that it holds.
     Purge,
 }
@@ -167,7 +171,7 @@ impl Draft {
 }
 
 fn closing_result(open: &OpenCall, outcome: &Outcome) -> Message {
-    let (status, text) = match (open.started, outcome) {
+    let (status, text) = match (open.started.is_some(), outcome) {
         (true, Outcome::Cancelled) => {
             (CallStatus::Failed, "Error: the call was cancelled while it ran. It may have had some of its effect.")
         }
@@ -175,5 +179,5 @@ fn closing_result(open: &OpenCall, outcome: &Outcome) -> Message {
         (false, Outcome::Cancelled) => (CallStatus::Failed, "Error: the call was cancelled before it started."),
         (false, _) => (CallStatus::Failed, "Error: the run ended before this call started."),
     };
-    Message::result_of(&open.call, status, text)
+    Message::result_of(&open.call, status, text).started(open.started)
 }

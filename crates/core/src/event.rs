@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Channel, Delta, Entry, History, Lane, MessageId, Micros, Part, RunEnd};
+use crate::{Channel, Delta, Entry, History, Lane, MessageId, Micros, Part, Reply, RunEnd};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
@@ -19,6 +19,9 @@ pub struct Writing {
     pub id: MessageId,
     pub lane: Lane,
     pub started_at: Micros,
+    /// Who was asked first. The finished reply names who answered.
+    pub provider: String,
+    pub model: String,
 }
 
 impl Event {
@@ -28,8 +31,9 @@ impl Event {
         if let Some(message) = entry.message()
             && let Some(reply) = &message.reply
         {
-            let writing = Writing { id: message.id.clone(), lane: entry.lane.clone(), started_at: reply.started_at };
-            let writing = Arc::new(writing);
+            let Reply { provider, model, started_at, .. } = reply.clone();
+            let writing =
+                Arc::new(Writing { id: message.id.clone(), lane: entry.lane.clone(), started_at, provider, model });
             events.extend(message.parts.iter().filter_map(as_delta).map(|delta| Self::Delta(writing.clone(), delta)));
         }
         events.push(Self::Stored(entry.clone()));

@@ -114,6 +114,9 @@ pub struct CallResult {
     pub call: CallId,
     pub tool: String,
     pub status: CallStatus,
+    /// `None` if the tool never ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<Micros>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -136,8 +139,17 @@ impl Message {
 
     /// The tool message that answers `call`.
     pub fn result_of(call: &Call, status: CallStatus, text: impl Into<String>) -> Self {
-        let result = CallResult { call: call.id.clone(), tool: call.name.clone(), status };
+        let result = CallResult { call: call.id.clone(), tool: call.name.clone(), status, started_at: None };
         Self { result: Some(result), ..Self::from_text(Role::Tool, text) }
+    }
+
+    /// Notes on a result when its call started.
+    #[must_use]
+    pub fn started(mut self, at: Option<Micros>) -> Self {
+        if let Some(result) = &mut self.result {
+            result.started_at = at;
+        }
+        self
     }
 
     /// The visible text.

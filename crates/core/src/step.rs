@@ -2,9 +2,12 @@
 //!
 //! Starting a run and continuing one after a crash ask the same question here, so recovery has no path of its own.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
-use crate::{Call, Entry, History, Lane, Message, MessageId, Record, Role, RunId};
+use crate::{Call, Entry, History, Lane, Message, MessageId, Micros, Record, Role, RunId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
@@ -23,8 +26,8 @@ pub struct OpenCall {
     /// The reply that made the call.
     pub message: MessageId,
     pub call: Call,
-    /// Its start is stored, so it may have had its effect.
-    pub started: bool,
+    /// When its start was stored. From then on it may have had its effect.
+    pub started: Option<Micros>,
 }
 
 impl History {
@@ -68,10 +71,10 @@ impl History {
 }
 
 fn open_calls<'a>(entries: impl Iterator<Item = &'a Arc<Entry>>) -> Vec<OpenCall> {
-    let (mut made, mut started, mut answered) = (Vec::new(), HashSet::new(), HashSet::new());
+    let (mut made, mut started, mut answered) = (Vec::new(), HashMap::new(), HashSet::new());
     for entry in entries {
         match &entry.record {
-            Record::CallStarted(start) => _ = started.insert(&start.call),
+            Record::CallStarted(start) => _ = started.insert(&start.call, entry.at),
             Record::Message(message) => {
                 made.extend(message.calls().map(|call| (entry, message, call)));
                 answered.extend(message.result.as_ref().map(|result| &result.call));
@@ -85,7 +88,7 @@ fn open_calls<'a>(entries: impl Iterator<Item = &'a Arc<Entry>>) -> Vec<OpenCall
             lane: entry.lane.clone(),
             message: message.id.clone(),
             call: call.clone(),
-            started: started.contains(&call.id),
+            started: started.get(&call.id).copied(),
         })
         .collect()
 }

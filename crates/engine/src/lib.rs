@@ -1,1 +1,117 @@
+//! Admits runs, drives them, recovers them and tells viewers about them.
+//!
+//! All state that matters is in the store. A thread is changed only through an `Edit`, and what follows from a
+//! change (events for viewers, a task for a new run, a signal for a stopped one) is derived from the committed head
+//! in one place. So a run that was just admitted and one that was found after a crash start in the same way.
+//!
+//! This crate knows nothing of HTTP or of any wire format. It is internal to Everthread, with no stable API.
 
+mod admit;
+mod catalog;
+mod cell;
+mod edit;
+mod error;
+mod handle;
+mod live;
+mod recover;
+mod run;
+mod slots;
+mod tools;
+
+use std::{sync::Arc, time::Duration};
+
+use everthread_store::Store;
+use parking_lot::RwLock;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+pub use self::{
+    admit::{Idempotency, RunRequest},
+    catalog::{Agent, Catalog, Parts},
+    error::Error,
+    handle::{Attachment, LiveRun, ThreadHandle},
+    live::{Detached, Interest, Viewer},
+    tools::{CallContext, Checked, Tool, ToolError, Toolbox, code::CodeTools},
+};
+use self::{cell::Cells, slots::Slots};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// How long a server that is stopping waits for the store to take its last writes.
+const RELEASE_PATIENCE: Duration = Duration::from_secs(3);
+
+/// One replica's engine. Clones share it.
+#[derive(Clone)]
+pub struct Engine(Arc<Shared>);
+
+struct Shared {
+    store: Arc<dyn Store>,
+    catalog: RwLock<Arc<Catalog>>,
+    cells: Arc<Cells>,
+    slots: Slots,
+    /// Runs and edits in flight.
+    tasks: TaskTracker,
+    /// No new run or step may start.
+    draining: CancellationToken,
+    /// Steps in flight have had their time.
+    drained: CancellationToken,
+}
+
+impl Engine {
+    /// Starts the engine, and returns once the runs that an earlier process left behind are going again.
+    pub async fn start(store: Arc<dyn Store>, catalog: Catalog) -> Result<Self> {
+        let engine = Self(Arc::new(Shared {
+            store,
+            catalog: RwLock::new(Arc::new(catalog)),
+            cells: Arc::default(),
+            slots: Slots::default(),
+            tasks: TaskTracker::new(),
+            draining: CancellationToken::new(),
+            drained: CancellationToken::new(),
+        }));
+        engine.recover().await?;
+        tokio::spawn(engine.clone().keep_recovering());
+        Ok(engine)
+    }
+
+    /// The app as it is now. A run keeps the one that it started with.
+    pub fn catalog(&self) -> Arc<Catalog> {
+        self.0.catalog.read().clone()
+    }
+
+    pub fn reload(&self, catalog: Catalog) {
+        *self.0.catalog.write() = Arc::new(catalog);
+    }
+
+    /// Whether the engine can take work.
+    pub async fn readiness(&self) -> Result<()> {
+        self.refuse_if_draining()?;
+        Ok(self.store().ping().await?)
+    }
+
+    /// Starts no new step, gives those in flight `patience` to finish, and releases every run for the next server.
+    pub async fn drain(&self, patience: Duration) {
+        self.0.draining.cancel();
+        self.0.tasks.close();
+        let _ = tokio::time::timeout(patience, self.0.tasks.wait()).await;
+        self.0.drained.cancel();
+        if tokio::time::timeout(RELEASE_PATIENCE, self.0.tasks.wait()).await.is_err() {
+            tracing::warn!("some runs could not be released; the next server will recover them");
+        }
+        for cell in self.0.cells.all() {
+            cell.live.lock().detach_all(Detached::Handover);
+        }
+    }
+
+    /// How many threads take up memory here, because they are running or being watched.
+    pub fn active_threads(&self) -> usize {
+        self.0.cells.len()
+    }
+
+    fn store(&self) -> &(dyn Store + 'static) {
+        &*self.0.store
+    }
+
+    fn refuse_if_draining(&self) -> Result<()> {
+        if self.0.draining.is_cancelled() { Err(Error::Draining) } else { Ok(()) }
+    }
+}

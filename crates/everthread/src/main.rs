@@ -1,1 +1,83 @@
-fn main() {}
+//! The `everthread` command.
+
+mod banner;
+mod error;
+mod init;
+mod load;
+mod logging;
+mod reload;
+mod serve;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use clap::{Args, Parser, Subcommand};
+
+use self::{error::Error, serve::Mode};
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Serves a folder of AI agents as durable threads.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a small working app
+    Init(Folder),
+    /// Serve an app on this machine, and reload it on save
+    Dev {
+        #[command(flatten)]
+        folder: Folder,
+        /// The port to listen on; 0 takes any that is free
+        #[arg(long, default_value_t = 3001)]
+        port: u16,
+    },
+    /// Serve an app in production
+    Start {
+        #[command(flatten)]
+        folder: Folder,
+        /// The address to listen on
+        #[arg(long, default_value = "127.0.0.1")]
+        host: String,
+        /// The port to listen on; 0 takes any that is free
+        #[arg(long, env = "PORT", default_value_t = 3001)]
+        port: u16,
+        /// Serve the network without sign-in: whoever can connect is an administrator
+        #[arg(long)]
+        no_auth: bool,
+    },
+    /// Load an app and list everything that is wrong with it
+    Check(Folder),
+}
+
+#[derive(Args)]
+struct Folder {
+    /// The app folder
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    logging::init(matches!(command, Command::Start { .. }));
+    let result = match command {
+        Command::Init(Folder { dir }) => init::run(&dir),
+        Command::Check(Folder { dir }) => load::check(&dir).await,
+        Command::Dev { folder, port } => serve::run(&folder.dir, "127.0.0.1", port, Mode::Dev).await,
+        Command::Start { folder, host, port, no_auth } => {
+            serve::run(&folder.dir, &host, port, Mode::Production { no_auth }).await
+        }
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

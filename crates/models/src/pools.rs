@@ -28,9 +28,6 @@ impl Pools {
 }
 
 fn build(key: PoolKey) -> reqwest::Result<reqwest::Client> {
-    // This fails only when the process has a provider already, which serves as well.
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but it is the provider that we link")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     let mut builder = reqwest::Client::builder()
         .user_agent(concat!("everthread/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(key.connect_timeout)

@@ -1,1 +1,55 @@
+//! Starts the real binary on a throw-away app, against a scripted model on loopback.
+//!
+//! A test should read as its scenario, and wait on events rather than on time. Everything here panics on the
+//! unexpected, since that is a failed test. It is internal to Everthread, with no stable API.
+#![allow(clippy::unwrap_used)]
 
+mod app;
+mod client;
+mod model;
+mod process;
+mod sse;
+mod steps;
+
+use std::time::{Duration, Instant};
+
+pub use serde_json::{Value, json};
+
+pub use self::{app::*, client::*, model::*, process::*, sse::*, steps::*};
+
+/// How long anything may take before a test gives up on it.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Waits for something that sends no event.
+pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !holds().await {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        tokio::time::sleep(Duration::from_millis(15)).await;
+    }
+}
+
+/// Whether `program` can be run. If not, the test is skipped aloud, except in CI, where it fails.
+pub fn have(program: &str) -> bool {
+    let found =
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).any(|dir| dir.join(program).is_file());
+    found || skip(&format!("{program} is not installed"))
+}
+
+/// Says why a test cannot run, past the harness's capture of output, and returns false.
+pub fn skip(why: &str) -> bool {
+    use std::io::Write;
+    assert!(std::env::var_os("CI").is_none(), "{why}");
+    let _ = writeln!(std::io::stderr(), "skipped {}: {why}", std::thread::current().name().unwrap_or("a test"));
+    false
+}
+
+/// Leaves the test unless all the programs are installed.
+#[macro_export]
+macro_rules! needs {
+    ($($program:expr),+) => {
+        if $(!$crate::have($program))||+ {
+            return;
+        }
+    };
+}

@@ -1,1 +1,9 @@
+#![allow(clippy::unwrap_used)]
 
+mod history;
+mod json;
+
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

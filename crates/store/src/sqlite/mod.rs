@@ -48,7 +48,9 @@ impl Store for Sqlite {
 
     async fn thread(&self, id: &ThreadId) -> Result<Option<Thread>> {
         let id = id.clone();
-        self.readers.read(move |db| Ok(records(db, "SELECT head FROM threads WHERE id = ?", [id.as_str()])?.pop())).await
+        self.readers
+            .read(move |db| Ok(records(db, "SELECT head FROM threads WHERE id = ?", [id.as_str()])?.pop()))
+            .await
     }
 
     async fn entries(&self, thread: &Thread, after: Seq) -> Result<Vec<Entry>> {
@@ -82,7 +84,8 @@ impl Store for Sqlite {
 /// Decodes the first column of each row.
 fn records<T: DeserializeOwned>(db: &Connection, sql: &str, params: impl Params) -> Result<Vec<T>> {
     let mut query = db.prepare_cached(sql)?;
-    let decoded = query.query_and_then(params, |row| decode(row.get_ref(0)?.as_str().map_err(rusqlite::Error::from)?))?;
+    let decoded =
+        query.query_and_then(params, |row| decode(row.get_ref(0)?.as_str().map_err(rusqlite::Error::from)?))?;
     decoded.collect()
 }
 

@@ -1,0 +1,110 @@
+//! The next step, and history repair.
+
+use std::sync::Arc;
+
+use everthread_core::*;
+use proptest::{collection::vec, prelude::*};
+
+fn call(id: &str) -> Call {
+    Call { id: id.into(), name: "tool".into(), arguments: "{}".into() }
+}
+
+fn reply(parts: Vec<Part>) -> Message {
+    let reply =
+        Reply { provider: "p".into(), model: "m".into(), started_at: Micros(0), finish: Finish::Complete, usage: None };
+    Message { reply: Some(reply), ..Message::new(Role::Assistant, parts) }
+}
+
+fn result(id: &str) -> Message {
+    Message::result_of(&call(id), CallStatus::Completed, id)
+}
+
+fn running() -> Draft {
+    let mut draft = Draft::create(Thread::new("t".into(), User::local(), Micros(1_000)));
+    draft.begin_run(RouteKey::agent("chat"), None, &"replica".into());
+    draft.say(&Lane::ROOT, Message::from_text(Role::User, "hello"));
+    draft
+}
+
+fn history(draft: &Draft) -> History {
+    let mut history = History::default();
+    draft.apply_to(&mut history);
+    history
+}
+
+fn next(draft: &Draft) -> Step {
+    history(draft).next_step(&Lane::ROOT)
+}
+
+#[test]
+fn a_turn_goes_from_the_model_through_its_calls_to_an_answer() {
+    let mut draft = running();
+    assert_eq!(next(&draft), Step::Model { taken: 0 });
+
+    let asking = reply(["a", "b", "c"].map(|id| Part::Call(call(id))).into());
+    draft.say(&Lane::ROOT, asking.clone());
+    let started = draft.append(&Lane::ROOT, Record::CallStarted(CallStart { call: "c".into() })).at;
+    draft.say(&Lane::ROOT, result("b"));
+    let Step::Tools(open) = next(&draft) else { panic!("calls are open") };
+    let open: Vec<_> = open.iter().map(|open| (open.call.id.as_str(), open.started)).collect();
+    assert_eq!(open, [("a", None), ("c", Some(started))]);
+
+    draft.say(&Lane::ROOT, result("c"));
+    draft.say(&Lane::ROOT, result("a"));
+    assert_eq!(next(&draft), Step::Model { taken: 1 });
+
+    let answer = Arc::new(reply(vec![Part::Text("done".into())]));
+    draft.say(&Lane::ROOT, answer.clone());
+    assert_eq!(next(&draft), Step::Done(answer));
+}
+
+#[test]
+fn a_thread_s_clock_never_goes_back() {
+    let earlier = running();
+    let mut draft = Draft::change(earlier.thread.clone(), Micros(5));
+    assert!(draft.say(&Lane::ROOT, Message::from_text(Role::User, "late")).at > earlier.thread.updated_at);
+}
+
+#[test]
+fn a_stop_survives_any_number_of_losses() {
+    let mut draft = running();
+    draft.stop_run();
+    for _ in 0..5 {
+        draft.claim_run(&"next".into(), &History::default());
+    }
+    assert!(draft.thread.run().unwrap().stopping);
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    /// Any message may be missing, doubled or out of place, as after deletions.
+    #[test]
+    fn any_history_is_repaired_into_a_valid_one(kinds in vec((0..4_u8, 0..12_usize), 0..24)) {
+        let mut draft = running();
+        for (index, (kind, n)) in kinds.into_iter().enumerate() {
+            let message = match kind {
+                0 => Message::from_text(Role::User, "text"),
+                1 => reply(vec![Part::Reasoning("only".into()), Part::Text(" ".into())]),
+                2 => reply((0..n % 3).map(|k| Part::Call(call(&format!("{index}.{k}")))).collect()),
+                _ => result(&format!("{n}.{}", index % 2)),
+            };
+            draft.say(&Lane::ROOT, message);
+        }
+        let history = history(&draft);
+        let conversation = history.conversation(&Lane::ROOT, 100);
+
+        let mut rest = conversation.iter();
+        while let Some(message) = rest.next() {
+            prop_assert!(message.role != Role::Tool, "a result answers no call");
+            prop_assert!(message.text() == "text" || message.text() == "hello" || message.calls().next().is_some());
+            for call in message.calls() {
+                let answer = rest.next().and_then(|answer| answer.result.as_ref()).unwrap();
+                let stored = history.messages(&Lane::ROOT).any(|message| message.text() == call.id.as_str());
+                prop_assert_eq!((&answer.call, answer.status.is_error()), (&call.id, !stored));
+            }
+        }
+        let users = |messages: &mut dyn Iterator<Item = &Arc<Message>>| messages.filter(|message| message.role == Role::User).count();
+        prop_assert_eq!(users(&mut conversation.iter()), users(&mut history.messages(&Lane::ROOT)));
+    }
+}

@@ -1,0 +1,97 @@
+//! Lets a client's run onto a thread.
+
+use std::sync::Arc;
+
+use everthread_core::{Event, Lane, Message, Object, Record, RouteKey, RunReceipt, ThreadId, User};
+use serde_json::Value;
+
+use crate::{
+    Engine, Error, Interest, Result, Viewer,
+    edit::{Edit, uncontended},
+    handle::check_access,
+};
+
+/// A client's wish to run a route.
+#[derive(Clone, Debug)]
+pub struct RunRequest {
+    pub route: RouteKey,
+    pub messages: Vec<Arc<Message>>,
+    /// The values of the route's `[name]` segments.
+    pub params: Object,
+    /// The client's input, if `messages` does not tell all of it.
+    pub input: Option<Value>,
+    pub idempotency: Option<Idempotency>,
+}
+
+/// Makes a request safe to send again.
+#[derive(Clone, Debug)]
+pub struct Idempotency {
+    pub key: String,
+    /// Equal for requests that mean the same.
+    pub fingerprint: String,
+}
+
+impl Engine {
+    /// Stores the request's messages and starts its run, making the thread if need be. A repeated request starts
+    /// nothing, and views the first one's run from its beginning.
+    pub async fn start_run(
+        &self,
+        caller: &User,
+        id: &ThreadId,
+        request: RunRequest,
+        interest: Interest,
+    ) -> Result<Viewer> {
+        if !id.is_acceptable() {
+            return Err(Error::BadThreadId);
+        }
+        self.catalog().agent(&request.route)?;
+        uncontended(|| async {
+            let mut edit = self.hold(id).await?.edit_or_create(caller);
+            check_access(caller, &edit.thread)?;
+            if let Some(retry) = &request.idempotency
+                && let Some(receipt) = edit.item::<RunReceipt>(&retry.key).await?
+            {
+                let same = receipt.fingerprint == retry.fingerprint;
+                return if same { rejoin(edit, &receipt, interest).await } else { Err(Error::KeyReused) };
+            }
+            self.admit(&mut edit, caller, &request)?;
+            let viewer = edit.watch(interest);
+            edit.commit().await?;
+            Ok(viewer)
+        })
+        .await
+    }
+
+    fn admit(&self, edit: &mut Edit, caller: &User, request: &RunRequest) -> Result<()> {
+        if edit.thread.run().is_some() {
+            return Err(Error::RunInFlight);
+        }
+        edit.reserve_slot()?;
+        if caller.id == edit.thread.owner.id {
+            edit.thread.owner = caller.clone();
+        }
+        edit.thread.params.extend(request.params.clone());
+        let run = edit.begin_run(request.route.clone(), request.input.clone(), self.store().replica());
+        for message in &request.messages {
+            edit.say(&Lane::ROOT, message.clone());
+        }
+        if let Some(Idempotency { key, fingerprint }) = request.idempotency.clone() {
+            edit.put(key, &RunReceipt { fingerprint, run: run.id, anchor: run.anchor });
+        }
+        Ok(())
+    }
+}
+
+/// Views a run that is in flight or over, from its first event.
+async fn rejoin(mut edit: Edit, receipt: &RunReceipt, interest: Interest) -> Result<Viewer> {
+    let history = edit.history().await?;
+    let stored = history.after(receipt.anchor).iter().flat_map(|entry| {
+        let mut events = Event::replay(entry);
+        if let Record::RunEnded(end) = &entry.record {
+            events.push(Event::Settled(end.clone(), history.until(entry.seq)));
+        }
+        events
+    });
+    let mut live = edit.cell().live.lock();
+    Ok(Viewer::join_after(stored.chain(live.missed()), edit.cell(), &mut live, interest))
+}

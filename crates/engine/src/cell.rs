@@ -1,0 +1,75 @@
+//! What this process keeps of a thread while it is in use. An idle thread has no cell.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Weak},
+};
+
+use everthread_core::{Fence, History, Thread, ThreadId};
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use crate::live::Live;
+
+pub(crate) struct Cell {
+    pub(crate) id: ThreadId,
+    /// Held from reading the head to publishing the change, so that viewers hear of changes in the store's order.
+    pub(crate) state: Arc<tokio::sync::Mutex<Local>>,
+    /// Never held across an await: deltas do not wait for the store.
+    pub(crate) live: Mutex<Live>,
+    cells: Arc<Cells>,
+}
+
+/// Kept between edits only while the thread's run is this replica's. It may then lag behind another replica's
+/// write, which the next commit finds out.
+#[derive(Default)]
+pub(crate) struct Local {
+    pub(crate) thread: Option<Thread>,
+    pub(crate) history: Option<History>,
+    pub(crate) runner: Option<RunnerLink>,
+}
+
+/// Reaches the task that works on the thread's run.
+pub(crate) struct RunnerLink {
+    pub(crate) fence: Fence,
+    pub(crate) stop: CancellationToken,
+}
+
+impl Local {
+    pub(crate) fn forget(&mut self) {
+        (self.thread, self.history) = (None, None);
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Cells(Mutex<HashMap<ThreadId, Weak<Cell>>>);
+
+impl Cells {
+    pub(crate) fn get(self: &Arc<Self>, id: &ThreadId) -> Arc<Cell> {
+        let mut cells = self.0.lock();
+        cells.get(id).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let cell = Cell { id: id.clone(), state: Arc::default(), live: Mutex::default(), cells: self.clone() };
+            let cell = Arc::new(cell);
+            cells.insert(id.clone(), Arc::downgrade(&cell));
+            cell
+        })
+    }
+
+    pub(crate) fn all(&self) -> Vec<Arc<Cell>> {
+        self.0.lock().values().filter_map(Weak::upgrade).collect()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.lock().len()
+    }
+}
+
+impl Drop for Cell {
+    fn drop(&mut self) {
+        let mut cells = self.cells.0.lock();
+        // A successor may already have taken the place.
+        if cells.get(&self.id).is_some_and(|cell| cell.strong_count() == 0) {
+            cells.remove(&self.id);
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! The one way to change a thread: read its head, draft, commit, and act on the result.
+
+use std::{
+    ops::{Deref, DerefMut},
+    sync::Arc,
+};
+
+use everthread_core::{Draft, History, Item, Micros, Seq, Thread, ThreadId, User};
+use tokio::sync::OwnedMutexGuard;
+use tokio_util::task::task_tracker::TaskTrackerToken;
+
+use crate::{
+    Detached, Engine, Error, Interest, Result, Viewer,
+    cell::{Cell, Local, RunnerLink},
+    run::Runner,
+    slots::Slot,
+};
+
+/// Repeats `attempt` until no other replica's write gets between its reading and its commit.
+pub(crate) async fn uncontended<T, F: Future<Output = Result<T>>>(mut attempt: impl FnMut() -> F) -> Result<T> {
+    loop {
+        match attempt().await {
+            Err(error) if error.is_conflict() => {}
+            result => return result,
+        }
+    }
+}
+
+/// A thread id that nothing else in this process can edit for now, whether or not a thread has it.
+pub(crate) struct Held {
+    engine: Engine,
+    cell: Arc<Cell>,
+    local: OwnedMutexGuard<Local>,
+    slot: Option<Slot>,
+    _in_flight: TaskTrackerToken,
+}
+
+/// A [`Draft`] of a held thread. Dropping it changes nothing.
+pub(crate) struct Edit {
+    held: Held,
+    draft: Draft,
+}
+
+impl Engine {
+    pub(crate) async fn hold(&self, id: &ThreadId) -> Result<Held> {
+        let mut held = self.hold_unread(id).await;
+        if held.local.thread.is_none() {
+            held.local.thread = self.store().thread(id).await?;
+            held.follow_head();
+        }
+        Ok(held)
+    }
+
+    /// For an id that was just generated, and so needs no looking up.
+    pub(crate) async fn hold_unread(&self, id: &ThreadId) -> Held {
+        let (cell, in_flight) = (self.0.cells.get(id), self.0.tasks.token());
+        let local = cell.state.clone().lock_owned().await;
+        Held { engine: self.clone(), cell, local, slot: None, _in_flight: in_flight }
+    }
+
+    /// Edits the thread of which `known` is some state.
+    pub(crate) async fn edit(&self, known: &Thread) -> Result<Edit> {
+        self.hold(&known.id).await?.edit().filter(|edit| edit.thread.is_same(known)).ok_or(Error::ThreadNotFound)
+    }
+
+    pub(crate) async fn read_history(&self, thread: &Thread) -> Result<History> {
+        if thread.last_seq == Seq::default() {
+            return Ok(History::default());
+        }
+        Ok(self.store().entries(thread, Seq::default()).await?.into_iter().map(Arc::new).collect())
+    }
+}
+
+impl Held {
+    pub(crate) fn edit(self) -> Option<Edit> {
+        let draft = Draft::change(self.local.thread.clone()?, Micros::now());
+        Some(Edit { held: self, draft })
+    }
+
+    pub(crate) fn edit_or_create(self, owner: &User) -> Edit {
+        let draft = match self.local.thread.clone() {
+            Some(thread) => Draft::change(thread, Micros::now()),
+            None => Draft::create(Thread::new(self.cell.id.clone(), owner.clone(), Micros::now())),
+        };
+        Edit { held: self, draft }
+    }
+
+    /// Makes this process do what the head says: work on the run if it is ours, and leave it alone if not.
+    fn follow_head(&mut self) {
+        let Local { thread, runner, .. } = &mut *self.local;
+        let ours = thread.as_ref().and_then(|thread| {
+            let (run, lease) = (thread.run()?, thread.lease()?);
+            (lease.replica == *self.engine.store().replica()).then_some((thread, run, &lease.fence))
+        });
+        if let Some(ousted) = runner.take_if(|runner| ours.is_none_or(|(_, _, fence)| *fence != runner.fence)) {
+            ousted.stop.cancel();
+            self.cell.live.lock().hand_over(&ousted.fence);
+        }
+        let Some((thread, run, fence)) = ours else { return };
+        let link = runner.get_or_insert_with(|| {
+            let link = RunnerLink { fence: fence.clone(), stop: Default::default() };
+            let slot = self.slot.take().unwrap_or_else(|| self.engine.0.slots.force());
+            self.cell.live.lock().host(fence);
+            Runner::new(&self.engine, &self.cell, thread, run, &link).spawn(slot);
+            link
+        });
+        if run.stopping {
+            link.stop.cancel();
+        }
+    }
+
+    fn committed(&mut self, draft: Draft) {
+        if draft.base.is_none() {
+            self.local.history = Some(History::default());
+        }
+        if let Some(history) = &mut self.local.history {
+            draft.apply_to(history);
+        }
+        let purged = draft.purges();
+        let mut live = self.cell.live.lock();
+        draft.events.iter().for_each(|event| live.publish(event));
+        if purged {
+            live.detach_all(Detached::Deleted);
+        }
+        drop(live);
+        self.local.thread = (!purged).then_some(draft.thread);
+        self.follow_head();
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        if self.local.runner.is_none() {
+            self.local.forget();
+        }
+    }
+}
+
+impl Edit {
+    /// The history as this edit found it.
+    pub(crate) async fn history(&mut self) -> Result<History> {
+        let Local { thread, history, .. } = &mut *self.held.local;
+        if let (Some(thread), None) = (thread, &history) {
+            *history = Some(self.held.engine.read_history(thread).await?);
+        }
+        Ok(history.clone().unwrap_or_default())
+    }
+
+    /// Like [`Self::history`], but empty if it cannot be read, since even a damaged thread's run must end.
+    pub(crate) async fn salvaged_history(&mut self) -> Result<History> {
+        match self.history().await {
+            Err(Error::Store(everthread_store::Error::Corrupt(_))) => Ok(History::default()),
+            other => other,
+        }
+    }
+
+    pub(crate) async fn item<I: Item>(&self, key: &str) -> Result<Option<I>> {
+        let Some(thread) = &self.held.local.thread else { return Ok(None) };
+        Ok(self.held.engine.store().item(thread, key).await?)
+    }
+
+    pub(crate) fn cell(&self) -> &Arc<Cell> {
+        &self.held.cell
+    }
+
+    /// A viewer whose first events are this edit's.
+    pub(crate) fn watch(&self, interest: Interest) -> Viewer {
+        Viewer::join(self.cell(), &mut self.cell().live.lock(), interest)
+    }
+
+    /// Makes sure that there is room here for the run which this edit starts or claims.
+    pub(crate) fn reserve_slot(&mut self) -> Result<()> {
+        let engine = &self.held.engine;
+        engine.refuse_if_draining()?;
+        self.held.slot = Some(engine.0.slots.reserve(engine.catalog().limits().active_runs)?);
+        Ok(())
+    }
+
+    /// Stores the change and acts on it. Both happen even if the caller goes away meanwhile; otherwise a client's
+    /// disconnect could leave a stored run that nobody works on.
+    pub(crate) async fn commit(self) -> Result<()> {
+        let Self { mut held, draft } = self;
+        let committing = tokio::spawn(async move {
+            let result = held.engine.store().commit((&draft).into()).await;
+            match result {
+                Ok(()) => held.committed(draft),
+                Err(_) => held.local.forget(),
+            }
+            result
+        });
+        Ok(committing.await.map_err(|error| everthread_store::Error::Refused(error.to_string()))??)
+    }
+}
+
+impl Deref for Edit {
+    type Target = Draft;
+
+    fn deref(&self) -> &Draft {
+        &self.draft
+    }
+}
+
+impl DerefMut for Edit {
+    fn deref_mut(&mut self) -> &mut Draft {
+        &mut self.draft
+    }
+}

@@ -1,0 +1,40 @@
+//! Why the engine refuses a request. Each surface maps these to its own error body.
+
+use everthread_core::{RouteKey, ThreadId};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("Thread not found")]
+    ThreadNotFound,
+    #[error("This thread belongs to another user")]
+    AccessDenied,
+    #[error("A thread id has 1 to {} characters, and no control character", ThreadId::MAX_CHARS)]
+    BadThreadId,
+    #[error("Unknown route: {0}")]
+    UnknownRoute(RouteKey),
+    #[error("The thread has no known route")]
+    RouteUnknown,
+    #[error("A run is already in flight on this thread")]
+    RunInFlight,
+    #[error("No run is in flight on this thread")]
+    NoRunInFlight,
+    #[error("This Idempotency-Key was already used for a different request")]
+    KeyReused,
+    #[error("The server is at its limit of {0} active runs (limits.active_runs); try again shortly")]
+    TooManyRuns(usize),
+    #[error("The server is shutting down")]
+    Draining,
+    #[error(transparent)]
+    Store(#[from] everthread_store::Error),
+}
+
+impl Error {
+    pub(crate) fn is_conflict(&self) -> bool {
+        matches!(self, Self::Store(everthread_store::Error::Conflict))
+    }
+
+    /// Whether the same request may succeed later with nothing else changed.
+    pub fn is_outage(&self) -> bool {
+        matches!(self, Self::Store(everthread_store::Error::Unavailable(_)))
+    }
+}

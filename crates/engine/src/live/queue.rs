@@ -1,0 +1,121 @@
+//! One viewer's backlog. Pushing never waits: a viewer that stops reading is dropped instead.
+
+use std::{
+    collections::VecDeque,
+    task::{Context, Poll, Waker},
+    time::Duration,
+};
+
+use everthread_core::Event;
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+use super::{Detached, Interest};
+
+const FULL_BYTES: usize = 1 << 20;
+const FULL_EVENTS: usize = 1024;
+/// A full queue overflows only once its viewer has taken nothing for this long, since a fast model can fill it
+/// between two reads of a viewer that is doing all it can.
+const STALL: Duration = Duration::from_secs(1);
+/// Bounds what a viewer that reads, but too slowly, can make the server hold.
+const HOPELESS_BYTES: usize = 64 << 20;
+/// Deltas are merged, and events handed out, in pieces of about this size.
+const PIECE_BYTES: usize = 64 << 10;
+
+pub(super) struct Queue {
+    pub(super) interest: Interest,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    events: VecDeque<Event>,
+    bytes: usize,
+    /// Since when the queue has been full with no sign of life from the viewer.
+    full_since: Option<Instant>,
+    closed: Option<Detached>,
+    waker: Option<Waker>,
+}
+
+impl Queue {
+    pub(super) fn new(interest: Interest) -> Self {
+        Self { interest, state: Mutex::default() }
+    }
+
+    /// Returns whether the viewer wants further events.
+    pub(super) fn push(&self, event: &Event) -> bool {
+        let last = matches!(event, Event::Settled(..));
+        if self.interest == Interest::Outcome && !last {
+            return true;
+        }
+        let mut state = self.state.lock();
+        state.drop_if_stalled();
+        if state.closed.is_none() {
+            state.enqueue(event);
+        }
+        state.wake();
+        state.closed.is_none() && !last
+    }
+
+    pub(super) fn close(&self, why: Detached) {
+        let mut state = self.state.lock();
+        state.closed.get_or_insert(why);
+        state.wake();
+    }
+
+    pub(super) fn note_progress(&self) {
+        let mut state = self.state.lock();
+        state.drop_if_stalled();
+        state.full_since = None;
+    }
+
+    pub(super) fn poll_take(&self, context: &Context<'_>) -> Poll<Result<Vec<Event>, Detached>> {
+        self.note_progress();
+        let mut state = self.state.lock();
+        let (mut events, mut bytes) = (Vec::new(), 0);
+        while bytes < PIECE_BYTES
+            && let Some(event) = state.events.pop_front()
+        {
+            bytes += event.weight();
+            events.push(event);
+        }
+        state.bytes -= bytes;
+        match state.closed {
+            _ if !events.is_empty() => Poll::Ready(Ok(events)),
+            Some(why) => Poll::Ready(Err(why)),
+            None => {
+                state.waker = Some(context.waker().clone());
+                Poll::Pending
+            }
+        }
+    }
+}
+
+impl State {
+    fn enqueue(&mut self, event: &Event) {
+        let merged = match (self.events.back_mut(), event) {
+            (Some(last), Event::Delta(writing, delta)) => last.weight() < PIECE_BYTES && last.absorb(writing, delta),
+            _ => false,
+        };
+        if !merged {
+            self.events.push_back(event.clone());
+        }
+        self.bytes += event.weight();
+        if self.bytes > FULL_BYTES || self.events.len() > FULL_EVENTS {
+            self.full_since.get_or_insert_with(Instant::now);
+        }
+    }
+
+    fn drop_if_stalled(&mut self) {
+        let hopeless = self.bytes > HOPELESS_BYTES && self.events.len() > FULL_EVENTS;
+        if hopeless || self.full_since.is_some_and(|since| since.elapsed() > STALL) {
+            *self = Self { closed: Some(Detached::Overflow), waker: self.waker.take(), ..Self::default() };
+        }
+    }
+
+    fn wake(&mut self) {
+        if let Some(waker) = self.waker.take() {
+            waker.wake();
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The reading end of a thread's events.
+
+use std::{future::poll_fn, sync::Arc};
+
+use everthread_core::{Event, History, RunEnd};
+
+use super::{Live, Queue};
+use crate::cell::Cell;
+
+/// What a viewer is there for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interest {
+    /// Every event of a run that it started itself.
+    OwnRun,
+    /// Every event of somebody else's run. The number of these is limited.
+    Onlooker,
+    /// Only how the run ends.
+    Outcome,
+}
+
+/// Why a viewer hears no more although its run has not settled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detached {
+    /// It stopped reading.
+    Overflow,
+    /// The run goes on in another process.
+    Handover,
+    Deleted,
+}
+
+/// Receives events up to and including [`Event::Settled`]. Dropping it leaves the run alone.
+pub struct Viewer {
+    cell: Arc<Cell>,
+    queue: Arc<Queue>,
+}
+
+impl Viewer {
+    /// `live` is the cell's, locked by a caller who may need a snapshot of the same moment.
+    pub(crate) fn join(cell: &Arc<Cell>, live: &mut Live, interest: Interest) -> Self {
+        Self::join_after([], cell, live, interest)
+    }
+
+    /// Joins with `backlog` to read first, unless that already holds the run's end.
+    pub(crate) fn join_after(
+        backlog: impl IntoIterator<Item = Event>,
+        cell: &Arc<Cell>,
+        live: &mut Live,
+        interest: Interest,
+    ) -> Self {
+        let queue = Arc::new(Queue::new(interest));
+        if backlog.into_iter().all(|event| queue.push(&event)) {
+            live.viewers.push(queue.clone());
+        }
+        Self { cell: cell.clone(), queue }
+    }
+
+    /// Waits for at least one event, and takes those that are ready. Cancelling the wait loses none.
+    pub async fn next(&mut self) -> Result<Vec<Event>, Detached> {
+        poll_fn(|context| self.queue.poll_take(context)).await
+    }
+
+    /// Says that the viewer is still reading, while it passes on something large.
+    pub fn note_progress(&self) {
+        self.queue.note_progress();
+    }
+
+    /// Skips to the end of the run.
+    pub async fn settled(mut self) -> Result<(RunEnd, History), Detached> {
+        loop {
+            if let Some(Event::Settled(end, history)) = self.next().await?.pop() {
+                return Ok((end, history));
+            }
+        }
+    }
+}
+
+impl Drop for Viewer {
+    fn drop(&mut self) {
+        self.cell.live.lock().viewers.retain(|queue| !Arc::ptr_eq(queue, &self.queue));
+    }
+}

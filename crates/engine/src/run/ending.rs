@@ -1,0 +1,86 @@
+//! A runner's last write, which settles its run or releases it.
+
+use everthread_core::{Cause, Channel, Finish, Lane, Message, Outcome, Part, Reply, Role};
+
+use super::{Halt, LaneEnd, Runner};
+use crate::{edit::Edit, live::Unfinished};
+
+impl Runner {
+    pub(super) async fn conclude(&self, mut end: Result<LaneEnd, Halt>) {
+        // If the store refuses the ending, the refusal becomes the ending.
+        for _ in 0..2 {
+            let concluded = match end {
+                Ok(end) => self.settle(&end).await,
+                Err(Halt::Stopped) => self.settle(&LaneEnd::bare(Outcome::Cancelled)).await,
+                Err(Halt::Engine(error)) => {
+                    self.settle(&LaneEnd::bare(Outcome::failed(Cause::Other, error.to_string()))).await
+                }
+                Err(Halt::Draining) => self.release().await,
+                Err(Halt::Fenced) => Err(Halt::Fenced),
+            };
+            match concluded {
+                Ok(()) => return,
+                Err(Halt::Fenced) => return tracing::info!("the run is no longer this server's"),
+                Err(halt) => end = Err(halt),
+            }
+        }
+        tracing::error!(?end, "cannot end the run");
+    }
+
+    async fn release(&self) -> Result<(), Halt> {
+        self.write(|edit| {
+            if is_stopping(edit) {
+                return Err(Halt::Stopped);
+            }
+            edit.release_run();
+            Ok(())
+        })
+        .await
+    }
+
+    async fn settle(&self, end: &LaneEnd) -> Result<(), Halt> {
+        self.persistently(|mut edit| async move {
+            let history = edit.salvaged_history().await?;
+            // Whoever asked for the stop is told that it happened, so it wins over a finish at the same moment.
+            let outcome = if is_stopping(&edit) { Outcome::Cancelled } else { end.outcome.clone() };
+            let mut unfinished = self.cell.live.lock().unfinished().to_vec();
+            if let Some(answer) = &end.answer {
+                unfinished.retain(|reply| reply.writing.id != answer.id);
+                edit.say(&Lane::ROOT, answer.clone());
+            }
+            for reply in unfinished {
+                edit.say(&reply.writing.lane, cut_short(&reply, &outcome));
+            }
+            edit.settle_run(outcome, &history);
+            Ok(edit.commit().await?)
+        })
+        .await?;
+        if let Some(error) = end.outcome.error() {
+            tracing::warn!(%error, "the run failed");
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn is_stopping(edit: &Edit) -> bool {
+    edit.thread.run().is_some_and(|run| run.stopping)
+}
+
+/// What is kept of a reply that never finished: its words, but none of its calls.
+fn cut_short(Unfinished { writing, parts }: &Unfinished, outcome: &Outcome) -> Message {
+    let words = parts.iter().filter_map(|part| match part.channel {
+        Channel::Text => Some(Part::Text(part.text.clone())),
+        Channel::Reasoning => Some(Part::Reasoning(part.text.clone())),
+        Channel::Arguments { .. } => None,
+    });
+    let message = Message::new(Role::Assistant, words.collect());
+    let kept = *outcome == Outcome::Cancelled && !message.text().is_empty();
+    let reply = Reply {
+        provider: writing.provider.clone(),
+        model: writing.model.clone(),
+        started_at: writing.started_at,
+        finish: if kept { Finish::Cancelled } else { Finish::Failed },
+        usage: None,
+    };
+    Message { id: writing.id.clone(), reply: Some(reply), ..message }
+}

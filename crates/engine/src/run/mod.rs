@@ -1,0 +1,137 @@
+//! The task that works on one run, under one lease.
+//!
+//! Everything that the run waits for (model requests, tool calls) is a child of one future, so stopping the run is
+//! dropping that future, and nothing can be left running.
+
+mod calls;
+mod ending;
+mod lane;
+mod reply;
+
+use std::{collections::HashSet, panic::AssertUnwindSafe, sync::Arc, time::Duration};
+
+use everthread_core::{CallId, Cause, Fence, History, Lane, Outcome, Run, Thread};
+use futures_util::FutureExt;
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+
+use self::lane::LaneEnd;
+use crate::{
+    Catalog, Engine, Error,
+    cell::{Cell, RunnerLink},
+    edit::Edit,
+    slots::Slot,
+};
+
+const FIRST_RETRY: Duration = Duration::from_millis(50);
+const LONGEST_RETRY: Duration = Duration::from_secs(1);
+
+pub(crate) struct Runner {
+    engine: Engine,
+    catalog: Arc<Catalog>,
+    cell: Arc<Cell>,
+    /// The head as the run found it.
+    thread: Thread,
+    run: Run,
+    fence: Fence,
+    stop: CancellationToken,
+    /// Every call id in the thread, those of replies still being written included.
+    call_ids: Mutex<HashSet<CallId>>,
+}
+
+/// Why a runner stops before its lane's end.
+#[derive(Debug)]
+enum Halt {
+    Stopped,
+    Draining,
+    /// The lease is no longer this runner's.
+    Fenced,
+    Engine(Error),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        if matches!(error, Error::ThreadNotFound) { Self::Fenced } else { Self::Engine(error) }
+    }
+}
+
+impl Runner {
+    pub(crate) fn new(engine: &Engine, cell: &Arc<Cell>, thread: &Thread, run: &Run, link: &RunnerLink) -> Self {
+        Self {
+            engine: engine.clone(),
+            catalog: engine.catalog(),
+            cell: cell.clone(),
+            thread: thread.clone(),
+            run: run.clone(),
+            fence: link.fence.clone(),
+            stop: link.stop.clone(),
+            call_ids: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn spawn(self, slot: Slot) {
+        let span = tracing::info_span!(parent: None, "run", thread = %self.thread.id, run = %self.run.id);
+        let tasks = self.engine.0.tasks.clone();
+        let work = async move {
+            let end = tokio::select! {
+                biased;
+                () = self.stop.cancelled() => Err(Halt::Stopped),
+                () = self.engine.0.drained.cancelled() => Err(Halt::Draining),
+                end = AssertUnwindSafe(self.work()).catch_unwind() => end.unwrap_or_else(|_| {
+                    Ok(LaneEnd::bare(Outcome::failed(Cause::Other, "The run hit a bug in the server")))
+                }),
+            };
+            // Given back first: a client that hears of the end may start its next run at once.
+            drop(slot);
+            self.conclude(end).await;
+        };
+        tasks.spawn(work.instrument(span));
+    }
+
+    async fn work(&self) -> Result<LaneEnd, Halt> {
+        let agent = self.catalog.agent(&self.run.route)?;
+        let history = self.history().await?;
+        self.call_ids.lock().extend(history.call_ids().cloned());
+        drop(history);
+        self.drive(agent, &Lane::ROOT).await
+    }
+
+    async fn history(&self) -> Result<History, Halt> {
+        self.persistently(|mut edit| async move { Ok(edit.history().await?) }).await
+    }
+
+    /// Stores one change under this runner's lease. `change` may be asked more than once.
+    async fn write(&self, change: impl Fn(&mut Edit) -> Result<(), Halt>) -> Result<(), Halt> {
+        let change = &change;
+        self.persistently(|mut edit| async move {
+            change(&mut edit)?;
+            Ok(edit.commit().await?)
+        })
+        .await
+    }
+
+    /// Tries until the store answers. The run has paid for what it wants to store, so an outage only delays it.
+    async fn persistently<T, F>(&self, attempt: impl Fn(Edit) -> F) -> Result<T, Halt>
+    where
+        F: Future<Output = Result<T, Halt>>,
+    {
+        let mut pause = FIRST_RETRY;
+        loop {
+            let result = match self.engine.edit(&self.thread).await {
+                Ok(edit) if edit.thread.lease().is_some_and(|lease| lease.fence == self.fence) => attempt(edit).await,
+                Ok(_) => Err(Halt::Fenced),
+                Err(error) => Err(error.into()),
+            };
+            match result {
+                Err(Halt::Engine(error)) if error.is_conflict() => {}
+                Err(Halt::Engine(error)) if error.is_outage() => {
+                    tracing::warn!(%error, "waiting for the store");
+                    tokio::time::sleep(pause).await;
+                    pause = LONGEST_RETRY.min(pause * 2);
+                }
+                result => return result,
+            }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! One model call: builds the request, and streams the reply to viewers.
+
+use std::sync::Arc;
+
+use everthread_app::PromptVars;
+use everthread_core::{CallId, Cause, Delta, Failure, History, Lane, Message, Micros, Object, Reply, Role, Writing};
+use everthread_models::{Request, Sink};
+
+use super::Runner;
+use crate::{Agent, tools::user_value};
+
+impl Runner {
+    pub(super) async fn ask_model(&self, agent: &Agent, lane: &Lane, history: History) -> Result<Message, Failure> {
+        let definition = &agent.definition;
+        let started_at = Micros::now();
+        let system = self.system_prompt(agent, started_at)?;
+        let messages = history.conversation(lane, self.catalog.limits().tool_result_chars);
+        let id = history.next_reply_id(&self.run.id, lane);
+        drop(history);
+
+        let first = &definition.models[0];
+        let (provider, model) = (first.provider.name.clone(), first.name.clone());
+        let writing = Arc::new(Writing { id: id.clone(), lane: lane.clone(), started_at, provider, model });
+        let request =
+            Request { system: &system, messages: &messages, tools: agent.tools.specs(), sampling: definition.sampling };
+        let completion = agent.model.generate(&request, &mut Stream { runner: self, writing }).await;
+        let completion = completion.map_err(|error| Failure { cause: Cause::Model, message: error.to_string() })?;
+
+        let reply = Reply {
+            provider: completion.provider,
+            model: completion.model,
+            started_at,
+            finish: completion.finish,
+            usage: completion.usage,
+        };
+        Ok(Message { id, reply: Some(reply), ..Message::new(Role::Assistant, completion.parts) })
+    }
+
+    fn system_prompt(&self, agent: &Agent, now: Micros) -> Result<String, Failure> {
+        let vars = PromptVars {
+            user: &user_value(&self.thread.owner),
+            today: &now.date(),
+            params: &self.thread.params,
+            context: &Object::new(),
+        };
+        agent
+            .definition
+            .prompt
+            .render(&vars)
+            .map_err(|error| Failure { cause: Cause::Other, message: error.to_string() })
+    }
+}
+
+struct Stream<'a> {
+    runner: &'a Runner,
+    writing: Arc<Writing>,
+}
+
+impl Sink for Stream<'_> {
+    fn delta(&mut self, delta: Delta) {
+        self.runner.cell.live.lock().stream(&self.runner.fence, &self.writing, delta);
+    }
+
+    fn call_id(&mut self, proposed: &str) -> CallId {
+        let mut taken = self.runner.call_ids.lock();
+        let usable = !proposed.trim().is_empty() && !taken.contains(proposed);
+        let id = if usable { proposed.into() } else { CallId::generate() };
+        taken.insert(id.clone());
+        id
+    }
+}

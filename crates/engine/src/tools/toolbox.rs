@@ -1,0 +1,73 @@
+//! An agent's tools, and the check that a model's call fits one of them.
+
+use std::sync::Arc;
+
+use everthread_core::{Call, Object, ToolSpec, text::excerpt};
+use jsonschema::Validator;
+use serde_json::Value;
+
+use super::Tool;
+
+const MAX_COMPLAINTS: usize = 5;
+const COMPLAINT_CHARS: usize = 300;
+
+/// A tool whose schema has been compiled.
+#[derive(Clone)]
+pub struct Checked {
+    tool: Arc<dyn Tool>,
+    validator: Arc<Validator>,
+}
+
+impl Checked {
+    /// Fails, saying why, if the tool's `parameters` are no JSON Schema.
+    pub fn new(tool: impl Tool + 'static) -> Result<Self, String> {
+        let validator = jsonschema::validator_for(&tool.spec().parameters).map_err(|error| error.to_string())?;
+        Ok(Self { tool: Arc::new(tool), validator: Arc::new(validator) })
+    }
+
+    fn validate(&self, args: Object) -> Result<Object, String> {
+        let value = Value::Object(args.clone());
+        let complaint = |error: jsonschema::ValidationError<'_>| {
+            let said = excerpt(&error.to_string(), COMPLAINT_CHARS).into_owned();
+            match error.instance_path().as_str().strip_prefix('/') {
+                Some(path) => format!("{path}: {said}"),
+                None => said,
+            }
+        };
+        let complaints: Vec<_> = self.validator.iter_errors(&value).take(MAX_COMPLAINTS).map(complaint).collect();
+        if complaints.is_empty() { Ok(args) } else { Err(complaints.join("; ")) }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Toolbox {
+    tools: Vec<Checked>,
+    specs: Vec<ToolSpec>,
+}
+
+impl FromIterator<Checked> for Toolbox {
+    fn from_iter<I: IntoIterator<Item = Checked>>(tools: I) -> Self {
+        let tools: Vec<_> = tools.into_iter().collect();
+        Self { specs: tools.iter().map(|checked| checked.tool.spec().clone()).collect(), tools }
+    }
+}
+
+impl Toolbox {
+    pub fn specs(&self) -> &[ToolSpec] {
+        &self.specs
+    }
+
+    /// The tool and the arguments for a call, or what the model must be told is wrong with it.
+    pub(crate) fn resolve(&self, call: &Call) -> Result<(&dyn Tool, Object), String> {
+        let Some(checked) = self.tools.iter().find(|checked| checked.tool.spec().name == call.name) else {
+            let names: Vec<_> = self.specs.iter().map(|spec| spec.name.as_str()).collect();
+            let known = if names.is_empty() { "none".into() } else { names.join(", ") };
+            return Err(format!("Unknown tool: {}. Available tools: {known}", call.name));
+        };
+        let args = call.args().map_err(|error| {
+            format!("The arguments for {} are not a complete JSON object ({error}), so it was not run", call.name)
+        })?;
+        let args = checked.validate(args).map_err(|wrong| format!("Invalid arguments for {}: {wrong}", call.name))?;
+        Ok((&*checked.tool, args))
+    }
+}

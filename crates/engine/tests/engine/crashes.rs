@@ -1,0 +1,196 @@
+//! The promises, over random sequences of messages, cancels, failures and crashes at any write.
+
+use std::{
+    collections::{HashSet, VecDeque},
+    sync::Arc,
+    time::Duration,
+};
+
+use everthread_core::{Entry, Event, History, Message, MessageId, Outcome, Role, User};
+use everthread_engine::{Attachment, Engine, Error, Viewer};
+use proptest::{
+    collection::vec,
+    prelude::*,
+    sample::select,
+    test_runner::{Config, RngSeed},
+};
+
+use crate::{
+    faults::{Fault, Faulty},
+    world::{Move, World, send, thread_id},
+};
+
+#[derive(Clone, Debug)]
+enum Op {
+    Send,
+    Cancel,
+    /// Lets the run go on until it ends or hangs.
+    Watch,
+    /// Sets a fault for the write after this many more.
+    Arm(Fault, usize),
+    Kill,
+    Drain,
+}
+
+fn op() -> impl Strategy<Value = Op> {
+    let fault = select(&[Fault::DieBefore, Fault::DieAfter, Fault::DieBefore, Fault::DieAfter, Fault::Refuse]);
+    prop_oneof![
+        5 => Just(Op::Send),
+        5 => Just(Op::Watch),
+        2 => Just(Op::Cancel),
+        4 => (fault, 0..6_usize).prop_map(|(fault, writes)| Op::Arm(fault, writes)),
+        1 => Just(Op::Kill),
+        1 => Just(Op::Drain),
+    ]
+}
+
+fn model_move() -> impl Strategy<Value = Move> {
+    let tool = select(&["once", "once", "once", "again", "again", "throw", "hang", "unknown"]);
+    let arguments = select(&["{}", "{}", "{}", "", r#"{"cut":"of"#]);
+    prop_oneof![
+        2 => Just(Move::Say),
+        8 => vec((tool, arguments), 1..4).prop_map(Move::Call),
+        1 => select(&[Move::Fail, Move::FailMidway]),
+        1 => Just(Move::HangMidway),
+    ]
+}
+
+/// What the client has been told is stored.
+#[derive(Default)]
+struct Told {
+    accepted: Vec<MessageId>,
+    entries: Vec<Arc<Entry>>,
+}
+
+/// One server process's life.
+struct Life<'a> {
+    world: &'a World,
+    told: &'a mut Told,
+    store: Arc<Faulty>,
+    engine: Engine,
+    viewer: Option<Viewer>,
+}
+
+impl Life<'_> {
+    /// Returns the final history, unless the process ends first.
+    async fn live(mut self, ops: &mut VecDeque<Op>) -> Option<History> {
+        while let Some(op) = ops.pop_front() {
+            match op {
+                Op::Send => self.send().await,
+                Op::Cancel => self.cancel().await,
+                Op::Watch => _ = self.watch().await,
+                Op::Arm(fault, writes) => self.store.arm(Some((fault, writes))),
+                Op::Kill => return None,
+                Op::Drain => {
+                    self.engine.drain(Duration::ZERO).await;
+                    return None;
+                }
+            }
+        }
+        self.store.arm(None);
+        self.cancel().await;
+        self.world.trace.lock().moves.clear();
+        let viewer =
+            send(&self.engine, Message::from_text(Role::User, "last")).await.expect("a thread takes its next message");
+        let (end, history) = viewer.settled().await.unwrap();
+        assert_eq!(end.outcome, Outcome::Completed);
+        let stored = self.engine.thread(&User::local(), &thread_id()).await.unwrap().history().await.unwrap();
+        assert_eq!(history, stored, "what the run held in memory is what is on disk");
+        Some(stored)
+    }
+
+    async fn send(&mut self) {
+        let message = Message::from_text(Role::User, "hello");
+        match send(&self.engine, message.clone()).await {
+            Ok(viewer) => {
+                self.told.accepted.push(message.id);
+                self.viewer = Some(viewer);
+            }
+            Err(error) => assert!(matches!(error, Error::RunInFlight) || error.is_outage(), "{error}"),
+        }
+    }
+
+    async fn cancel(&mut self) {
+        match async { self.engine.thread(&User::local(), &thread_id()).await?.cancel().await }.await {
+            Ok(()) => assert_eq!(*self.world.hanging.borrow(), 0, "cancel stops the model and the tools"),
+            Err(error) => assert!(matches!(error, Error::NoRunInFlight | Error::ThreadNotFound) || error.is_outage()),
+        }
+    }
+
+    async fn watch(&mut self) -> Option<()> {
+        let mut viewer = match self.viewer.take() {
+            Some(viewer) => viewer,
+            None => match self.engine.thread(&User::local(), &thread_id()).await.ok()?.attach().await.unwrap() {
+                Attachment::Live(live) => live.viewer,
+                _ => return None,
+            },
+        };
+        loop {
+            let events = tokio::select! {
+                biased;
+                events = viewer.next() => events.unwrap(),
+                () = self.world.until_hanging(|count| count > 0) => return None,
+            };
+            for event in events {
+                match event {
+                    Event::Stored(entry) => self.told.entries.push(entry),
+                    Event::Settled(..) => return None,
+                    _ => {}
+                }
+            }
+        }
+    }
+}
+
+/// Dropping a runtime ends all its tasks where they stand, as the death of a process does.
+fn play(world: &World, told: &mut Told, mut ops: VecDeque<Op>) -> History {
+    loop {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let store = world.open_store();
+        // A fault that is next in line may strike recovery itself.
+        if let Some(Op::Arm(fault @ (Fault::DieBefore | Fault::DieAfter), writes)) = ops.front() {
+            store.arm(Some((*fault, *writes)));
+            ops.pop_front();
+        }
+        let life = async {
+            let engine = Engine::start(store.clone(), world.catalog()).await.unwrap();
+            let life = Life { world, told, store: store.clone(), engine, viewer: None }.live(&mut ops);
+            tokio::time::timeout(Duration::from_secs(60), life).await.expect("the thread is stuck")
+        };
+        if let Some(Some(history)) = runtime.block_on(store.died.run_until_cancelled(life)) {
+            return history;
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 150, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn requests_stay_valid_nothing_told_is_lost_and_no_tool_starts_twice(
+        ops in vec(op(), 5..30),
+        moves in vec(model_move(), 0..25),
+    ) {
+        let (world, mut told) = (World::new(moves), Told::default());
+        let history = play(&world, &mut told, ops.into());
+        let trace = world.trace.lock();
+        let messages: Vec<_> = history.entries().iter().filter_map(|entry| entry.message()).collect();
+
+        prop_assert_eq!(&trace.invalid_requests, &[""; 0]);
+
+        let kept: Vec<_> = messages.iter().map(|message| message.id.clone()).filter(|id| told.accepted.contains(id)).collect();
+        prop_assert_eq!(kept, told.accepted);
+        prop_assert!(told.entries.iter().all(|entry| history.entries().contains(entry)));
+        prop_assert!(history.entries().is_sorted_by(|a, b| a.seq.next() == b.seq && a.at < b.at));
+        prop_assert_eq!(messages.iter().map(|message| &message.id).collect::<HashSet<_>>().len(), messages.len());
+
+        let mut started = HashSet::new();
+        prop_assert!(trace.starts.iter().all(|(tool, call)| tool == "again" || started.insert(call)), "{:?}", trace.starts);
+
+        let mut calls: Vec<_> = history.call_ids().collect();
+        let mut results: Vec<_> = messages.iter().filter_map(|message| Some(&message.result.as_ref()?.call)).collect();
+        calls.sort();
+        results.sort();
+        prop_assert_eq!(calls, results, "each call has exactly one stored result");
+    }
+}

@@ -1,0 +1,82 @@
+//! A store that fails, or takes its process down, at a chosen write.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use everthread_core::{Entry, ReplicaId, Seq, Thread, ThreadId};
+use everthread_store::{Batch, Error, Result, Store};
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fault {
+    /// The process dies, and the write never reaches the disk.
+    DieBefore,
+    /// The write reaches the disk, and the process dies without hearing of it.
+    DieAfter,
+    Refuse,
+}
+
+pub(crate) struct Faulty {
+    inner: Arc<dyn Store>,
+    replica: ReplicaId,
+    /// A fault, and how many writes come before it.
+    armed: Mutex<Option<(Fault, usize)>>,
+    pub(crate) died: CancellationToken,
+}
+
+impl Faulty {
+    pub(crate) fn new(inner: Arc<dyn Store>) -> Arc<Self> {
+        Arc::new(Self { replica: inner.replica().clone(), inner, armed: Mutex::default(), died: Default::default() })
+    }
+
+    pub(crate) fn arm(&self, fault: Option<(Fault, usize)>) {
+        *self.armed.lock() = fault;
+    }
+
+    fn due(&self) -> Option<Fault> {
+        let mut armed = self.armed.lock();
+        let (fault, writes) = armed.take()?;
+        *armed = writes.checked_sub(1).map(|left| (fault, left));
+        armed.is_none().then_some(fault)
+    }
+}
+
+#[async_trait]
+impl Store for Faulty {
+    fn replica(&self) -> &ReplicaId {
+        &self.replica
+    }
+
+    async fn commit(&self, batch: Batch) -> Result<()> {
+        match self.due() {
+            _ if self.died.is_cancelled() => {}
+            None => return self.inner.commit(batch).await,
+            Some(Fault::Refuse) => return Err(Error::Unavailable("injected".into())),
+            Some(Fault::DieAfter) => self.inner.commit(batch).await?,
+            Some(Fault::DieBefore) => {}
+        }
+        self.died.cancel();
+        std::future::pending().await
+    }
+
+    async fn thread(&self, id: &ThreadId) -> Result<Option<Thread>> {
+        self.inner.thread(id).await
+    }
+
+    async fn entries(&self, thread: &Thread, after: Seq) -> Result<Vec<Entry>> {
+        self.inner.entries(thread, after).await
+    }
+
+    async fn raw_item(&self, thread: &Thread, shelf: &'static str, key: &str) -> Result<Option<String>> {
+        self.inner.raw_item(thread, shelf, key).await
+    }
+
+    async fn unattended(&self, limit: usize) -> Result<Vec<Thread>> {
+        self.inner.unattended(limit).await
+    }
+
+    async fn ping(&self) -> Result<()> {
+        self.inner.ping().await
+    }
+}

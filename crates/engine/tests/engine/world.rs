@@ -1,0 +1,173 @@
+//! All that outlives a server process: its folder, the model, and what the tools have done.
+
+use std::{
+    collections::{HashSet, VecDeque},
+    fs,
+    sync::Arc,
+};
+
+use async_trait::async_trait;
+use everthread_core::{
+    Call, CallId, Channel, Delta, Finish, Message, Object, Part, Role, RouteKey, ThreadId, ToolSpec, User,
+};
+use everthread_engine::{CallContext, Catalog, Checked, Engine, Interest, Parts, RunRequest, Tool, ToolError, Viewer};
+use everthread_models::{Completion, Error, ErrorKind, Model, Request, Sink};
+use everthread_store::Sqlite;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::sync::watch;
+
+use crate::faults::Faulty;
+
+pub(crate) const TOOLS: [&str; 4] = ["once", "again", "throw", "hang"];
+
+/// What the model does with its next request.
+#[derive(Clone, Debug)]
+pub(crate) enum Move {
+    Say,
+    /// Tool names with argument texts.
+    Call(Vec<(&'static str, &'static str)>),
+    Fail,
+    FailMidway,
+    HangMidway,
+}
+
+#[derive(Default)]
+pub(crate) struct Trace {
+    pub(crate) moves: VecDeque<Move>,
+    pub(crate) starts: Vec<(String, CallId)>,
+    pub(crate) invalid_requests: Vec<String>,
+}
+
+#[derive(Clone)]
+pub(crate) struct World {
+    folder: Arc<TempDir>,
+    pub(crate) trace: Arc<Mutex<Trace>>,
+    /// How many model requests and tool calls are hanging.
+    pub(crate) hanging: watch::Sender<usize>,
+}
+
+pub(crate) fn thread_id() -> ThreadId {
+    "t".into()
+}
+
+pub(crate) async fn send(engine: &Engine, message: Message) -> everthread_engine::Result<Viewer> {
+    let messages = vec![Arc::new(message)];
+    let request =
+        RunRequest { route: RouteKey::agent("chat"), messages, params: Object::new(), input: None, idempotency: None };
+    engine.start_run(&User::local(), &thread_id(), request, Interest::OwnRun).await
+}
+
+impl World {
+    pub(crate) fn new(moves: impl IntoIterator<Item = Move>) -> Self {
+        let folder = TempDir::new().unwrap();
+        let agent = folder.path().join("agents/chat");
+        fs::create_dir_all(agent.join("tools")).unwrap();
+        fs::write(agent.join("agent.md"), "---\nmax_steps: 4\n---\nHello").unwrap();
+        for tool in TOOLS {
+            fs::write(agent.join(format!("tools/{tool}.py")), "").unwrap();
+        }
+        let trace = Trace { moves: moves.into_iter().collect(), ..Trace::default() };
+        Self { folder: Arc::new(folder), trace: Arc::new(Mutex::new(trace)), hanging: watch::Sender::default() }
+    }
+
+    pub(crate) fn open_store(&self) -> Arc<Faulty> {
+        Faulty::new(Arc::new(Sqlite::open(&self.folder.path().join("test.db")).unwrap()))
+    }
+
+    pub(crate) fn catalog(&self) -> Catalog {
+        let (app, problems) = everthread_app::load(self.folder.path(), &Default::default());
+        assert_eq!(problems, []);
+        let tool = |name: &str| {
+            let spec =
+                ToolSpec { name: name.into(), description: String::new(), parameters: json!({ "type": "object" }) };
+            (format!("agents/chat/tools/{name}.py").into(), Checked::new(Traced(self.clone(), spec)).unwrap())
+        };
+        Catalog::assemble(app, &Parts { model: &|_| Arc::new(self.clone()), code: TOOLS.map(tool).into() })
+    }
+
+    pub(crate) async fn until_hanging(&self, count: impl Fn(usize) -> bool) {
+        self.hanging.subscribe().wait_for(|hanging| count(*hanging)).await.unwrap();
+    }
+
+    async fn hang<T>(&self) -> T {
+        struct Counted<'a>(&'a watch::Sender<usize>);
+        impl Drop for Counted<'_> {
+            fn drop(&mut self) {
+                self.0.send_modify(|count| *count -= 1);
+            }
+        }
+        self.hanging.send_modify(|count| *count += 1);
+        let _counted = Counted(&self.hanging);
+        std::future::pending().await
+    }
+}
+
+#[async_trait]
+impl Model for World {
+    async fn generate(&self, request: &Request<'_>, sink: &mut dyn Sink) -> Result<Completion, Error> {
+        let next = {
+            let mut trace = self.trace.lock();
+            trace
+                .invalid_requests
+                .extend(fault_in(request.messages).map(|fault| format!("{fault}: {:#?}", request.messages)));
+            trace.moves.pop_front().unwrap_or(Move::Say)
+        };
+        let (provider, model) = (String::from("test"), String::from("test"));
+        if matches!(next, Move::Say | Move::FailMidway | Move::HangMidway) {
+            sink.delta(Delta { channel: Channel::Text, text: "words".into() });
+        }
+        // Like some real services, it gives every call the same id.
+        let mut call = |(name, arguments): (&str, &str)| {
+            Part::Call(Call { id: sink.call_id("call_0"), name: name.into(), arguments: arguments.into() })
+        };
+        let parts = match next {
+            Move::Say => vec![Part::Text("words".into())],
+            Move::Call(calls) => calls.into_iter().map(&mut call).collect(),
+            Move::HangMidway => self.hang().await,
+            Move::Fail | Move::FailMidway => {
+                return Err(Error { kind: ErrorKind::Outage, provider, model, message: "down".into() });
+            }
+        };
+        Ok(Completion { provider, model, parts, usage: None, finish: Finish::Complete })
+    }
+}
+
+/// What a strict provider would refuse.
+fn fault_in(messages: &[Arc<Message>]) -> Option<&'static str> {
+    let (mut open, mut used) = (VecDeque::new(), HashSet::new());
+    for message in messages {
+        if message.result.as_ref().map(|result| &result.call) != open.pop_front() {
+            return Some("a result is missing, stray or out of order");
+        } else if message.role == Role::Assistant && message.text().is_empty() && message.calls().next().is_none() {
+            return Some("a reply is empty");
+        } else if !message.calls().all(|call| used.insert(&call.id)) {
+            return Some("a call id is used twice");
+        }
+        open.extend(message.calls().map(|call| &call.id));
+    }
+    (!open.is_empty()).then_some("the last call has no result")
+}
+
+struct Traced(World, ToolSpec);
+
+#[async_trait]
+impl Tool for Traced {
+    fn spec(&self) -> &ToolSpec {
+        &self.1
+    }
+
+    fn is_idempotent(&self) -> bool {
+        self.1.name == "again"
+    }
+
+    async fn call(&self, _: Object, context: &CallContext<'_>) -> Result<Value, ToolError> {
+        self.0.trace.lock().starts.push((self.1.name.clone(), context.call.clone()));
+        match self.1.name.as_str() {
+            "throw" => Err(ToolError::Failed("thrown".into())),
+            "hang" => self.0.hang().await,
+            _ => Ok("done".into()),
+        }
+    }
+}

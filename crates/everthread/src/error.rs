@@ -1,0 +1,28 @@
+//! Why a command fails.
+
+use std::{io, path::PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error("the app has {0} {noun}", noun = if *.0 == 1 { "error" } else { "errors" })]
+    App(usize),
+    #[error("{} already exists; `init` overwrites nothing, so give it another folder", .0.display())]
+    Exists(PathBuf),
+    #[error("cannot write {}: {source}", path.display())]
+    Write { path: PathBuf, source: io::Error },
+    #[error("cannot listen on {host}, port {port}: {source}; choose another with --host or --port")]
+    Listen { host: String, port: u16, source: io::Error },
+    #[error(
+        "{0} is reachable from other machines, and this app has no sign-in; \
+         pass --no-auth if something in front of it decides who may connect"
+    )]
+    Unprotected(String),
+    #[error("cannot watch the app folder: {0}")]
+    Watch(#[from] notify::Error),
+    #[error(transparent)]
+    Store(#[from] everthread_store::Error),
+    #[error(transparent)]
+    Engine(#[from] everthread_engine::Error),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}

@@ -1,0 +1,87 @@
+//! `dev` and `start`: a server's life from loading the app to draining it.
+
+use std::{io, net::SocketAddr, path::Path, sync::Arc};
+
+use everthread_engine::Engine;
+use everthread_server::Exposure;
+use everthread_store::Sqlite;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::signal::unix::{Signal, SignalKind, signal};
+
+use crate::{Error, Result, banner, load, reload};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Dev,
+    Production { no_auth: bool },
+}
+
+pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result<()> {
+    let cannot_listen = |source| Error::Listen { host: host.into(), port, source };
+    let address = resolve(host, port).await.map_err(cannot_listen)?;
+    let exposure = if address.ip().is_loopback() { Exposure::Loopback } else { Exposure::Network };
+    let catalog = load::catalog(dir).await?;
+    if exposure == Exposure::Network && mode != (Mode::Production { no_auth: true }) {
+        return Err(Error::Unprotected(host.into()));
+    }
+
+    allow_many_connections();
+    let store = Sqlite::open(&catalog.config().store.path)?;
+    // Bound before any run is recovered, so that a taken port does not cost the runs one of their lives.
+    let listener = everthread_server::listen(address).map_err(cannot_listen)?;
+    let url = format!("http://{}", listener.local_addr()?);
+    let signals = Signals::listen()?;
+    let watcher = (mode == Mode::Dev).then(|| reload::Watcher::new(dir)).transpose()?;
+    let engine = Engine::start(Arc::new(store), catalog).await?;
+
+    match watcher {
+        Some(watcher) => {
+            println!("{}", banner::welcome(&engine.catalog(), &url));
+            tokio::spawn(watcher.keep_reloading(engine.clone()));
+        }
+        None => banner::log(&engine.catalog(), &url),
+    }
+    everthread_server::serve(listener, everthread_server::router(engine.clone(), exposure), drain(&engine, signals))
+        .await;
+    Ok(())
+}
+
+async fn resolve(host: &str, port: u16) -> io::Result<SocketAddr> {
+    let addresses = tokio::net::lookup_host((host.trim_matches(['[', ']']), port)).await?;
+    addresses.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| io::Error::other("the name has no address"))
+}
+
+/// Waits for a signal and then drains. Requests are answered meanwhile, so that `/readyz` can fail.
+async fn drain(engine: &Engine, mut signals: Signals) {
+    signals.next().await;
+    let patience = engine.catalog().config().server.drain;
+    tracing::info!(?patience, "finishing the steps in flight; signal again to stop at once");
+    tokio::select! {
+        () = engine.drain(patience) => {}
+        () = signals.next() => engine.drain(std::time::Duration::ZERO).await,
+    }
+}
+
+struct Signals([Signal; 2]);
+
+impl Signals {
+    fn listen() -> io::Result<Self> {
+        Ok(Self([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]))
+    }
+
+    async fn next(&mut self) {
+        let [terminate, interrupt] = &mut self.0;
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    }
+}
+
+/// A streaming run holds two sockets, and the usual soft limit is 1,024.
+fn allow_many_connections() {
+    let limit = getrlimit(Resource::Nofile);
+    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }) {
+        tracing::debug!(%error, "cannot raise the limit on open files");
+    }
+}

@@ -1,0 +1,31 @@
+//! The example against a real model: `scripts/test --model-url URL`.
+
+use everthread_testkit::*;
+
+#[tokio::test]
+#[ignore = "needs a model: scripts/test --model-url URL"]
+async fn a_real_model_calls_the_python_tool_and_its_answer_survives_a_kill() {
+    let url = std::env::var("EVERTHREAD_TEST_MODEL_URL").expect("run this through scripts/test --model-url URL");
+    let name = std::env::var("EVERTHREAD_TEST_MODEL").unwrap_or_else(|_| "default".into());
+    let folder = Folder::example("support");
+    let provider = format!("[providers.real]\nbase_url = '{url}'\nextra_body = {{ temperature = 0 }}\n");
+    folder.write("everthread.toml", format!("model = 'real/{name}'\n{provider}"));
+    let (mut server, client) = folder.serve("start").await;
+
+    let body = client.using("support").run_body("What is the status of order A-1001?").to_string();
+    let address = format!("{}/threads/real/runs/stream", client.url);
+    let curl = tokio::process::Command::new("curl")
+        .args(["-sSN", "--noproxy", "*", "-m", "900", &address, "-d", &body])
+        .output();
+    let frames = String::from_utf8(curl.await.unwrap().stdout).unwrap();
+    println!("{frames}");
+    let said = client.transcript("real").await;
+    assert!(said.iter().any(|line| line.starts_with("Tool: ") && line.contains("teapot")), "{said:#?}");
+    assert!(frames.rfind("event: chunk") > frames.rfind("event: tool_result"), "no answer was streamed");
+
+    server.signal(Signal::KILL);
+    server.exited().await;
+    let (_server, client) = folder.serve("start").await;
+    assert_eq!(client.transcript("real").await, said);
+    println!("After kill -9 and a restart:\n{}", said.join("\n"));
+}

@@ -1,0 +1,107 @@
+//! A run's `input`: from the client's JSON to messages, and back for a viewer who reattaches.
+
+use std::{borrow::Cow, sync::Arc};
+
+use everthread_app::Agent;
+use everthread_core::{Entry, Message, Object, Record, Role};
+use everthread_engine::RunRequest;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::envelope::Content;
+use crate::{Fault, content};
+
+pub(super) fn request(agent: &Agent, input: Value) -> Result<RunRequest, Fault> {
+    let input = if input.is_null() { Value::Object(Object::new()) } else { input };
+    let params = agent.params.iter().filter_map(|name| Some((name.clone(), input.get(name)?.clone()))).collect();
+    let (messages, whole) = match listed_messages(&input) {
+        Some(listed) => (convert(listed)?, input.as_object().is_some_and(|input| input.len() == 1)),
+        None => {
+            (as_text(&input, &params).map(|text| Message::from_text(Role::User, text)).into_iter().collect(), false)
+        }
+    };
+    Ok(RunRequest {
+        route: agent.route.clone(),
+        messages: messages.into_iter().map(Arc::new).collect(),
+        params,
+        input: (!whole).then_some(input),
+        idempotency: None,
+    })
+}
+
+fn listed_messages(input: &Value) -> Option<&[Value]> {
+    let listed = input.get("messages")?.as_array()?;
+    (!listed.is_empty() && listed.iter().all(|message| message["role"].is_string())).then_some(listed)
+}
+
+/// Tool results and other roles are dropped, since a result without its call would be refused by the model.
+fn convert(listed: &[Value]) -> Result<Vec<Message>, Fault> {
+    let mut messages = Vec::new();
+    for (index, message) in listed.iter().enumerate() {
+        let role = match message["role"].as_str() {
+            Some("user" | "human") => Role::User,
+            Some("assistant" | "ai") if !message["content"].is_null() => Role::Assistant,
+            Some("system" | "developer") => Role::System,
+            _ => continue,
+        };
+        let parts = content::parts(&message["content"])
+            .map_err(|wrong| Fault::invalid(format!("`input.messages[{index}].content` {wrong}")))?;
+        messages.push(Message::new(role, parts));
+    }
+    Ok(messages)
+}
+
+/// Any other input is one user message: its single value, or a `key: value` line for each.
+fn as_text(input: &Value, params: &Object) -> Option<String> {
+    let Value::Object(fields) = input else { return Some(show(input).into_owned()) };
+    let is_said = |(key, value): &(&String, &Value)| {
+        !params.contains_key(*key) && !(*key == "messages" && value.as_array().is_some_and(Vec::is_empty))
+    };
+    match fields.iter().filter(is_said).collect::<Vec<_>>()[..] {
+        [] => None,
+        [(_, value)] => Some(show(value).into_owned()),
+        ref said => {
+            Some(said.iter().map(|(key, value)| format!("{key}: {}", show(value))).collect::<Vec<_>>().join("\n"))
+        }
+    }
+}
+
+fn show(value: &Value) -> Cow<'_, str> {
+    value.as_str().map_or_else(|| value.to_string().into(), Cow::from)
+}
+
+/// The input of a run in flight.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum Given<'a> {
+    Stored(&'a Value),
+    Messages { messages: Vec<Plain<'a>> },
+}
+
+#[derive(Serialize)]
+pub(super) struct Plain<'a> {
+    role: &'static str,
+    content: Content<'a>,
+}
+
+impl<'a> Given<'a> {
+    /// `run` is the run's entries, from its start.
+    pub(super) fn to(run: &'a [Arc<Entry>]) -> Self {
+        if let Some(Record::RunStarted(start)) = run.first().map(|entry| &entry.record)
+            && let Some(input) = &start.input
+        {
+            return Self::Stored(input);
+        }
+        let plain = |entry: &'a Arc<Entry>| {
+            let message = entry.message().filter(|message| message.reply.is_none())?;
+            let role = match message.role {
+                Role::System => "system",
+                Role::User => "user",
+                Role::Assistant => "assistant",
+                Role::Tool => return None,
+            };
+            Some(Plain { role, content: Content::of(message) })
+        };
+        Self::Messages { messages: run.iter().skip(1).map_while(plain).collect() }
+    }
+}

@@ -1,0 +1,139 @@
+//! Rejoins a thread: one `state` frame, and then the rest of the run in flight, if there is one.
+
+use std::time::Duration;
+
+use axum::{
+    extract::State,
+    response::{IntoResponse, Response},
+};
+use everthread_core::{Event, History, Seq, Thread};
+use everthread_engine::{Attachment, Engine, Error, LiveRun};
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::{
+    Addressed, ApiError, Result,
+    frames::{Detachment, Done, Frame},
+    input::Given,
+    runs::follow,
+    state::Values,
+    threads::Status,
+};
+use crate::{caller::Caller, sse::Frames};
+
+/// Past this much JSON the turn so far is left out of the `state` frame.
+const MAX_TURN_BYTES: usize = 2 << 20;
+/// Spread out, so that viewers who left together do not all come back together.
+const RETRY_MILLIS: std::ops::RangeInclusive<u64> = 1500..=2500;
+
+#[derive(Serialize)]
+struct Snapshot<'a> {
+    status: Status,
+    live: bool,
+    anchor: Option<String>,
+    run_started_at: Option<String>,
+    resume: bool,
+    values: Option<Values<'a>>,
+    input: Option<Given<'a>>,
+    turn: Option<Vec<Box<RawValue>>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    turn_truncated: bool,
+    interrupts: Vec<()>,
+}
+
+/// A frame as `turn` lists it.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Listed<'a> {
+    Flat {
+        r#type: &'static str,
+        #[serde(flatten)]
+        data: Frame<'a>,
+    },
+    Nested {
+        r#type: &'static str,
+        data: Frame<'a>,
+    },
+}
+
+pub(super) async fn attach(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
+    let miss = || Error::ThreadNotFound.into();
+    let thread = engine.thread(&caller, &id).await.map_err(|error| ApiError::hiding(error, miss))?;
+    let mut frames = Frames::default();
+    match thread.attach().await? {
+        Attachment::Live(live) => {
+            let before = live.history.until(live.run.anchor);
+            frames.event("state", &Snapshot::live(&live, &before));
+            return Ok(follow(&engine, frames, live.viewer));
+        }
+        Attachment::AtRest(thread, history) => {
+            frames.event("state", &Snapshot::at_rest(&thread, &history));
+            frames.retry(Duration::from_millis(fastrand::u64(RETRY_MILLIS)));
+            frames.event("done", &Done { output: None });
+        }
+        Attachment::Full => frames.event("detached", &Detachment { reason: "capacity" }),
+    }
+    Ok(frames.into_response())
+}
+
+impl<'a> Snapshot<'a> {
+    fn at_rest(thread: &Thread, history: &'a History) -> Self {
+        Self {
+            status: Status::of(thread),
+            live: false,
+            anchor: None,
+            run_started_at: None,
+            resume: false,
+            values: Values::if_any(history),
+            input: None,
+            turn: None,
+            turn_truncated: false,
+            interrupts: Vec::new(),
+        }
+    }
+
+    fn live(live: &'a LiveRun, before: &'a History) -> Self {
+        let entries = live.history.after(live.run.anchor);
+        let turn = turn_so_far(entries.iter().flat_map(Event::replay).chain(live.unfinished.iter().cloned()));
+        Self {
+            status: Status::Busy,
+            live: true,
+            anchor: (live.run.anchor != Seq::default()).then(|| live.run.anchor.to_string()),
+            run_started_at: entries.first().map(|start| start.at.iso()),
+            resume: false,
+            values: Values::if_any(before),
+            input: Some(Given::to(entries)),
+            turn_truncated: turn.is_none(),
+            turn,
+            interrupts: Vec::new(),
+        }
+    }
+}
+
+/// `None` if it is too large.
+fn turn_so_far(events: impl Iterator<Item = Event>) -> Option<Vec<Box<RawValue>>> {
+    let (mut turn, mut bytes) = (Vec::new(), 0);
+    for event in events {
+        let mut frames = Vec::new();
+        Frame::each(&event, &mut |frame| frames.push(Listed::from(frame)));
+        for frame in frames {
+            let encoded = serde_json::value::to_raw_value(&frame).ok()?;
+            bytes += encoded.get().len();
+            turn.push(encoded);
+        }
+        if bytes > MAX_TURN_BYTES {
+            return None;
+        }
+    }
+    Some(turn)
+}
+
+impl<'a> From<Frame<'a>> for Listed<'a> {
+    fn from(data: Frame<'a>) -> Self {
+        let r#type = data.name();
+        match r#type {
+            "tool_call" | "tool_result" => Self::Flat { r#type, data },
+            _ => Self::Nested { r#type, data },
+        }
+    }
+}

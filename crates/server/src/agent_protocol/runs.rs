@@ -1,0 +1,86 @@
+//! Starting a run, and cancelling it.
+
+use axum::{
+    Json,
+    body::Body,
+    extract::State,
+    http::{HeaderMap, StatusCode},
+    response::{IntoResponse, Response},
+};
+use everthread_core::{Outcome, ThreadId};
+use everthread_engine::{Detached, Engine, Error, Interest, RunRequest, Viewer};
+use serde::Serialize;
+
+use super::{Addressed, ApiError, Result, frames::RunEncoder, input, state::Values};
+use crate::{
+    Fault,
+    body::{idempotency, read_json},
+    caller::Caller,
+    sse::{self, Frames},
+};
+
+#[derive(Serialize)]
+pub(super) struct Cancelled {
+    status: &'static str,
+    thread_id: ThreadId,
+}
+
+pub(super) async fn stream(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response> {
+    let request = read_request(&engine, &headers, body).await?;
+    let viewer = engine.start_run(&caller, &id, request, Interest::OwnRun).await?;
+    Ok(follow(&engine, Frames::default(), viewer))
+}
+
+pub(super) async fn wait(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response> {
+    let request = read_request(&engine, &headers, body).await?;
+    let (end, history) = match engine.start_run(&caller, &id, request, Interest::Outcome).await?.settled().await {
+        Ok(settled) => settled,
+        Err(Detached::Deleted) => return Err(Error::ThreadNotFound.into()),
+        Err(Detached::Handover | Detached::Overflow) => {
+            let message = "The run goes on in another server process; reattach, or repeat it with its Idempotency-Key";
+            return Err(ApiError::coded(StatusCode::SERVICE_UNAVAILABLE, "handover", message));
+        }
+    };
+    match (&end.outcome, end.outcome.error()) {
+        (Outcome::Cancelled, _) => Err(ApiError::coded(StatusCode::CONFLICT, "run_cancelled", "The run was cancelled")),
+        (_, Some(error)) => Err(ApiError::execution(error)),
+        (_, None) => Ok(Json(Values::of(&history)).into_response()),
+    }
+}
+
+pub(super) async fn cancel(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+) -> Result<Json<Cancelled>> {
+    engine.thread(&caller, &id).await?.cancel().await?;
+    Ok(Json(Cancelled { status: "interrupted", thread_id: id }))
+}
+
+/// Streams `opening`, and then the rest of the viewer's run.
+pub(super) fn follow(engine: &Engine, opening: Frames, viewer: Viewer) -> Response {
+    sse::stream(opening, viewer, RunEncoder, engine.catalog().config().server.heartbeat)
+}
+
+async fn read_request(engine: &Engine, headers: &HeaderMap, body: Body) -> Result<RunRequest, Fault> {
+    let catalog = engine.catalog();
+    let mut body = read_json(body, catalog.limits()).await?.unwrap_or_default();
+    let idempotency = idempotency(headers, &body)?;
+    let route = body["route"].as_str().ok_or_else(|| {
+        Fault::invalid(r#"The request body must be an object with a string `route`, such as "/support#agent""#)
+    })?;
+    let agent = catalog.agent(&route.into())?;
+    Ok(RunRequest { idempotency, ..input::request(&agent.definition, body["input"].take())? })
+}

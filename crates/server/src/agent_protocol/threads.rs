@@ -1,0 +1,89 @@
+//! Creating, reading and deleting a thread.
+
+use axum::{Json, body::Body, extract::State, http::StatusCode};
+use everthread_core::{self as core, Object, Outcome, ThreadId};
+use everthread_engine::{Engine, Error};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Addressed, ApiError, Result};
+use crate::{Fault, body::read_json, caller::Caller};
+
+/// Metadata that only the server writes, since clients and access checks rely on it.
+const RESERVED: [&str; 3] = ["route", "parked_route", "b4:access"];
+
+#[derive(Serialize)]
+pub(super) struct Thread {
+    thread_id: ThreadId,
+    created_at: String,
+    updated_at: String,
+    metadata: Object,
+    status: Status,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Status {
+    Idle,
+    Busy,
+    Interrupted,
+}
+
+impl Status {
+    pub(super) fn of(thread: &core::Thread) -> Self {
+        match thread.state {
+            core::State::Running(_) => Self::Busy,
+            core::State::Settled(Outcome::Cancelled) => Self::Interrupted,
+            core::State::Fresh | core::State::Settled(_) => Self::Idle,
+        }
+    }
+}
+
+impl Thread {
+    fn new(thread: &core::Thread, mut metadata: Object) -> Self {
+        metadata.extend(thread.route.as_ref().map(|route| ("route".to_owned(), route.as_str().into())));
+        Self {
+            thread_id: thread.id.clone(),
+            created_at: thread.created_at.iso(),
+            updated_at: thread.updated_at.iso(),
+            metadata,
+            status: Status::of(thread),
+        }
+    }
+}
+
+pub(super) async fn create(caller: Caller, State(engine): State<Engine>, body: Body) -> Result<Json<Thread>> {
+    let mut metadata = match read_json(body, engine.catalog().limits()).await? {
+        None => Object::new(),
+        Some(Value::Object(mut body)) => match body.remove("metadata") {
+            None | Some(Value::Null) => Object::new(),
+            Some(Value::Object(metadata)) => metadata,
+            Some(_) => return Err(Fault::invalid("`metadata` must be an object").into()),
+        },
+        Some(_) => return Err(Fault::invalid("The request body must be a JSON object").into()),
+    };
+    metadata.retain(|key, _| !RESERVED.contains(&key.as_str()));
+    let thread = engine.create_thread(&caller, metadata.clone()).await?;
+    Ok(Json(Thread::new(&thread, metadata)))
+}
+
+pub(super) async fn read(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+) -> Result<Json<Thread>> {
+    let miss = || ApiError::plain(StatusCode::NOT_FOUND, Error::ThreadNotFound);
+    let thread = engine.thread(&caller, &id).await.map_err(|error| ApiError::hiding(error, miss))?;
+    Ok(Json(Thread::new(thread.head(), thread.metadata().await?)))
+}
+
+pub(super) async fn delete(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+) -> Result<StatusCode> {
+    match async { engine.thread(&caller, &id).await?.delete().await }.await {
+        Ok(()) | Err(Error::ThreadNotFound) => Ok(StatusCode::NO_CONTENT),
+        Err(error) => Err(error.into()),
+    }
+}

@@ -1,0 +1,118 @@
+//! Server-sent events: a viewer's events, put into a surface's frames and written as fast as the client reads.
+
+use std::{convert::Infallible, io::Write, ops::ControlFlow, pin::Pin, time::Duration};
+
+use axum::{
+    body::Body,
+    http::header,
+    response::{IntoResponse, Response},
+};
+use bytes::Bytes;
+use everthread_core::Event;
+use everthread_engine::{Detached, Viewer};
+use serde::Serialize;
+use tokio::time::{Instant, Sleep};
+
+/// A large frame is written in pieces of this size, so that the viewer's progress shows.
+const PIECE_BYTES: usize = 64 << 10;
+
+/// Frames that are ready to send.
+#[derive(Default)]
+pub(crate) struct Frames(Vec<u8>);
+
+impl Frames {
+    pub(crate) fn event(&mut self, name: &str, data: &impl Serialize) {
+        self.line(format_args!("event: {name}"));
+        self.data(data);
+    }
+
+    pub(crate) fn data(&mut self, data: &impl Serialize) {
+        self.0.extend_from_slice(b"data: ");
+        serde_json::to_writer(&mut self.0, data).expect("wire types have only text keys, so they are always JSON");
+        self.0.extend_from_slice(b"\n\n");
+    }
+
+    /// Tells an `EventSource` how long to wait before it comes back.
+    pub(crate) fn retry(&mut self, after: Duration) {
+        self.line(format_args!("retry: {}\n", after.as_millis()));
+    }
+
+    fn line(&mut self, text: std::fmt::Arguments<'_>) {
+        let _ = writeln!(self.0, "{text}");
+    }
+}
+
+/// A stream that is over before it began.
+impl IntoResponse for Frames {
+    fn into_response(self) -> Response {
+        with_head(Body::from(self.0))
+    }
+}
+
+/// Puts events into one surface's frames.
+pub(crate) trait Encoder: Send + 'static {
+    /// Breaks when the stream is complete.
+    fn event(&mut self, event: &Event, frames: &mut Frames) -> ControlFlow<()>;
+
+    /// The last words to a viewer whose run has not ended.
+    fn detached(&mut self, why: Detached, frames: &mut Frames);
+}
+
+/// Sends `opening` and then the viewer's events, with a comment whenever `heartbeat` passes in silence.
+pub(crate) fn stream(opening: Frames, viewer: Viewer, encoder: impl Encoder, heartbeat: Duration) -> Response {
+    let quiet = Box::pin(tokio::time::sleep(heartbeat));
+    let pump = Pump { unsent: opening.0.into(), viewer, encoder, complete: false, heartbeat, quiet };
+    let pieces = futures_util::stream::unfold(pump, |mut pump| async {
+        pump.next_piece().await.map(|piece| (Ok::<_, Infallible>(piece), pump))
+    });
+    with_head(Body::from_stream(pieces))
+}
+
+fn with_head(body: Body) -> Response {
+    let head = [
+        (header::CONTENT_TYPE, "text/event-stream"),
+        (header::CACHE_CONTROL, "no-cache, no-transform"),
+        (header::CONNECTION, "keep-alive"),
+        (header::HeaderName::from_static("x-accel-buffering"), "no"),
+    ];
+    (head, body).into_response()
+}
+
+struct Pump<E> {
+    unsent: Bytes,
+    viewer: Viewer,
+    encoder: E,
+    complete: bool,
+    heartbeat: Duration,
+    quiet: Pin<Box<Sleep>>,
+}
+
+impl<E: Encoder> Pump<E> {
+    async fn next_piece(&mut self) -> Option<Bytes> {
+        self.viewer.note_progress();
+        while self.unsent.is_empty() {
+            if self.complete {
+                return None;
+            }
+            self.unsent = self.next_frames().await.0.into();
+        }
+        self.quiet.as_mut().reset(Instant::now() + self.heartbeat);
+        Some(self.unsent.split_to(self.unsent.len().min(PIECE_BYTES)))
+    }
+
+    async fn next_frames(&mut self) -> Frames {
+        let mut frames = Frames::default();
+        tokio::select! {
+            biased;
+            next = self.viewer.next() => self.complete = match next {
+                Ok(events) => events.iter().any(|event| self.encoder.event(event, &mut frames).is_break()),
+                Err(why) => {
+                    self.encoder.detached(why, &mut frames);
+                    true
+                }
+            },
+            () = &mut self.quiet => frames.line(format_args!(": ping\n")),
+        }
+        frames
+    }
+}

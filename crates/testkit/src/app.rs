@@ -1,0 +1,175 @@
+//! A throw-away app folder, and a server on it.
+
+use std::{fs, ops::Deref, path::Path};
+
+pub use rustix::process::Signal;
+use tempfile::TempDir;
+
+use crate::{Client, Model, Process, Script, Step, eventually, everthread, repository};
+
+/// A Python tool that notes each start in `trace.log`. With `hold`, it then waits for [`TestApp::let_go`].
+pub fn traced_tool(name: &str) -> String {
+    format!(
+        r#"import os, time
+
+def {name}(label: str, hold: bool = False) -> str:
+    """Leave a trace."""
+    with open("trace.log", "a") as log:
+        log.write(label + "\n")
+    while hold and not os.path.exists(label + ".go"):
+        time.sleep(0.01)
+    return "did " + label
+"#
+    )
+}
+
+pub struct Folder(TempDir);
+
+impl Default for Folder {
+    fn default() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+}
+
+impl Folder {
+    /// A copy of one of the repository's examples, without what running it has left there.
+    pub fn example(name: &str) -> Self {
+        let (folder, source) = (Self::default(), repository().join("examples").join(name));
+        let mut pending = vec![source.clone()];
+        while let Some(path) = pending.pop() {
+            match fs::read_dir(&path) {
+                _ if path.file_name().unwrap().to_string_lossy().starts_with('.') => {}
+                Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
+                Err(_) => folder.write(path.strip_prefix(&source).unwrap(), fs::read(&path).unwrap()),
+            }
+        }
+        folder
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn arg(&self) -> &str {
+        self.path().to_str().unwrap()
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    /// Empty if there is no such file.
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path().join(name)).unwrap_or_default()
+    }
+
+    /// Runs `dev` or `start` on a free port, and waits until it is ready.
+    pub async fn serve(&self, command: &str) -> (Process, Client) {
+        let process = Process::spawn(&mut everthread([command, self.arg(), "--port", "0"]));
+        let client = Client::new(&process.url().await);
+        (process, client)
+    }
+}
+
+/// Describes an app with the agent `chat`, whose model is scripted.
+pub struct AppBuilder {
+    folder: Folder,
+    config: String,
+    command: &'static str,
+}
+
+/// A running server. It dereferences to an anonymous [`Client`].
+pub struct TestApp {
+    pub process: Process,
+    pub model: Model,
+    pub folder: Folder,
+    client: Client,
+    command: &'static str,
+}
+
+pub fn app() -> AppBuilder {
+    AppBuilder { folder: Folder::default(), config: String::new(), command: "start" }.agent("chat", "")
+}
+
+impl AppBuilder {
+    #[must_use]
+    pub fn file(self, name: &str, content: impl AsRef<[u8]>) -> Self {
+        self.folder.write(name, content);
+        self
+    }
+
+    /// Writes `agents/<path>/agent.md` with this front matter.
+    #[must_use]
+    pub fn agent(self, path: &str, front_matter: &str) -> Self {
+        self.file(&format!("agents/{path}/agent.md"), format!("---\n{front_matter}\n---\nBe brief."))
+    }
+
+    /// Adds tables to `everthread.toml`.
+    #[must_use]
+    pub fn config(mut self, toml: &str) -> Self {
+        self.config += &format!("{toml}\n");
+        self
+    }
+
+    /// Gives `chat` the traced tool `work`.
+    #[must_use]
+    pub fn with_work(self) -> Self {
+        self.file("agents/chat/tools/work.py", traced_tool("work"))
+    }
+
+    #[must_use]
+    pub fn dev(self) -> Self {
+        Self { command: "dev", ..self }
+    }
+
+    pub async fn start(self) -> TestApp {
+        let Self { folder, config, command } = self;
+        let model = Model::start().await;
+        let provider = format!("model = 'mock/m'\n[providers.mock]\nbase_url = '{}'\n", model.url);
+        folder.write("everthread.toml", provider + &config);
+        let (process, client) = folder.serve(command).await;
+        TestApp { process, model, folder, client, command }
+    }
+}
+
+impl TestApp {
+    pub fn script(&self, steps: impl IntoIterator<Item = Step>) -> Script {
+        self.model.script(steps)
+    }
+
+    /// Kills the server with SIGKILL, and starts another.
+    pub async fn crash(&mut self) {
+        self.process.signal(Signal::KILL);
+        self.restart().await;
+    }
+
+    /// Waits for the server to exit, and starts another.
+    pub async fn restart(&mut self) {
+        self.process.exited().await;
+        (self.process, self.client) = self.folder.serve(self.command).await;
+    }
+
+    /// How often a traced tool has started with this label.
+    pub fn starts(&self, label: &str) -> usize {
+        self.folder.read("trace.log").lines().filter(|line| *line == label).count()
+    }
+
+    pub async fn until_started(&self, label: &str) {
+        eventually(&format!("{label} has started"), async || self.starts(label) > 0).await;
+    }
+
+    /// Lets a traced tool that holds finish.
+    pub fn let_go(&self, label: &str) {
+        self.folder.write(format!("{label}.go"), "");
+    }
+}
+
+impl Deref for TestApp {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}

@@ -1,0 +1,143 @@
+//! An HTTP client, with short forms for the Agent Protocol.
+
+pub use reqwest::Method;
+use reqwest::{RequestBuilder, header::HeaderMap};
+use serde_json::{Value, json};
+
+use crate::{PATIENCE, Sse, eventually, text_of};
+
+#[derive(Clone)]
+pub struct Client {
+    pub url: String,
+    http: reqwest::Client,
+    headers: HeaderMap,
+    route: String,
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub bytes: Vec<u8>,
+    /// Null unless the body is JSON.
+    pub json: Value,
+}
+
+impl Reply {
+    pub async fn to(request: RequestBuilder) -> Self {
+        let response = request.send().await.unwrap();
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        let bytes = response.bytes().await.unwrap().to_vec();
+        Self { status, headers, json: serde_json::from_slice(&bytes).unwrap_or_default(), bytes }
+    }
+
+    /// The body of a success.
+    #[track_caller]
+    pub fn ok(self) -> Value {
+        assert!((200..300).contains(&self.status), "{} {}", self.status, self.json);
+        self.json
+    }
+
+    /// A refusal's status and code, in either protocol's form. The code of a plain one is empty.
+    pub fn code(&self) -> (u16, &str) {
+        let error = &self.json["error"];
+        (self.status, error["details"]["code"].as_str().or(error["code"].as_str()).unwrap_or_default())
+    }
+
+    #[track_caller]
+    pub fn message(&self) -> &str {
+        self.json["error"]["message"].as_str().unwrap_or_else(|| panic!("no error in {}", self.json))
+    }
+
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+}
+
+/// The messages in a thread's values, as `Class: text` with the class short of its `Message`.
+pub fn transcript(values: &Value) -> Vec<String> {
+    let line = |message: &Value| {
+        let class = message["id"][2].as_str().unwrap().trim_end_matches("Message");
+        format!("{class}: {}", text_of(&message["kwargs"]["content"]))
+    };
+    values["messages"].as_array().unwrap_or_else(|| panic!("no messages in {values}")).iter().map(line).collect()
+}
+
+impl Client {
+    pub fn new(url: &str) -> Self {
+        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).read_timeout(PATIENCE).build().unwrap();
+        Self { url: url.into(), http, headers: HeaderMap::new(), route: "/chat#agent".into() }
+    }
+
+    #[must_use]
+    pub fn with_header(&self, name: &'static str, value: &str) -> Self {
+        let mut client = self.clone();
+        client.headers.insert(name, value.parse().unwrap());
+        client
+    }
+
+    /// A client whose runs use another agent than `chat`.
+    #[must_use]
+    pub fn using(&self, agent: &str) -> Self {
+        Self { route: format!("/{agent}#agent"), ..self.clone() }
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, format!("{}{path}", self.url)).headers(self.headers.clone())
+    }
+
+    pub async fn get(&self, path: &str) -> Reply {
+        Reply::to(self.request(Method::GET, path)).await
+    }
+
+    pub async fn delete(&self, path: &str) -> Reply {
+        Reply::to(self.request(Method::DELETE, path)).await
+    }
+
+    pub async fn post(&self, path: &str, body: Value) -> Reply {
+        Reply::to(self.request(Method::POST, path).json(&body)).await
+    }
+
+    pub async fn post_raw(&self, path: &str, body: impl Into<reqwest::Body>) -> Reply {
+        Reply::to(self.request(Method::POST, path).body(body)).await
+    }
+
+    pub fn run_body(&self, text: &str) -> Value {
+        json!({ "route": self.route, "input": { "messages": [{ "role": "user", "content": text }] } })
+    }
+
+    pub async fn wait(&self, thread: &str, text: &str) -> Reply {
+        self.post(&format!("/threads/{thread}/runs/wait"), self.run_body(text)).await
+    }
+
+    pub async fn stream(&self, thread: &str, text: &str) -> Sse {
+        Sse::open(self.request(Method::POST, &format!("/threads/{thread}/runs/stream")).json(&self.run_body(text)))
+            .await
+    }
+
+    pub async fn attach(&self, thread: &str) -> Sse {
+        Sse::open(self.request(Method::GET, &format!("/threads/{thread}/runs/stream"))).await
+    }
+
+    pub async fn cancel(&self, thread: &str) -> Reply {
+        self.post_raw(&format!("/threads/{thread}/cancel"), "").await
+    }
+
+    pub async fn status(&self, thread: &str) -> String {
+        self.get(&format!("/threads/{thread}")).await.ok()["status"].as_str().unwrap().into()
+    }
+
+    pub async fn state(&self, thread: &str) -> Value {
+        self.get(&format!("/threads/{thread}/state")).await.ok()
+    }
+
+    pub async fn transcript(&self, thread: &str) -> Vec<String> {
+        transcript(&self.state(thread).await["values"])
+    }
+
+    /// Waits until the thread has no run, and returns its transcript.
+    pub async fn settled(&self, thread: &str) -> Vec<String> {
+        eventually("the run has settled", async || self.status(thread).await != "busy").await;
+        self.transcript(thread).await
+    }
+}

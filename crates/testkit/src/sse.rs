@@ -1,0 +1,84 @@
+//! Reads a stream of server-sent events.
+
+use reqwest::{RequestBuilder, Response};
+use serde_json::Value;
+
+/// An open stream. A comment is the frame `:`, and a retry hint the frame `retry`.
+pub struct Sse {
+    pub response: Response,
+    /// What has been read so far.
+    pub frames: Vec<(String, Value)>,
+    buffer: Vec<u8>,
+    /// How much of the buffer is known to hold no end of a frame.
+    searched: usize,
+}
+
+impl Sse {
+    pub async fn open(request: RequestBuilder) -> Self {
+        let response = request.send().await.unwrap();
+        assert_eq!(response.status(), 200, "{}", response.text().await.unwrap());
+        assert_eq!(response.headers()["content-type"], "text/event-stream");
+        Self { response, frames: Vec::new(), buffer: Vec::new(), searched: 0 }
+    }
+
+    /// Reads up to the next frame of this type, and returns its data.
+    pub async fn until(&mut self, wanted: &str) -> Value {
+        while let Some((name, data)) = self.next().await {
+            if name == wanted {
+                return data.clone();
+            }
+        }
+        panic!("the stream ended without {wanted}: {:?}", self.names());
+    }
+
+    /// Reads to the end.
+    pub async fn finish(mut self) -> Self {
+        while self.next().await.is_some() {}
+        self
+    }
+
+    /// The frames' types in order, with each run of one type told once, and no comments.
+    pub fn names(&self) -> Vec<&str> {
+        let mut names: Vec<_> = self.frames.iter().map(|(name, _)| name.as_str()).filter(|name| *name != ":").collect();
+        names.dedup();
+        names
+    }
+
+    pub fn all(&self, wanted: &str) -> Vec<Value> {
+        self.frames.iter().filter(|(name, _)| name == wanted).map(|(_, data)| data.clone()).collect()
+    }
+
+    /// The `chunk` frames, joined.
+    pub fn text(&self) -> String {
+        self.all("chunk").iter().map(|chunk| chunk.as_str().unwrap()).collect()
+    }
+
+    /// The output of the `done` frame that ended the stream.
+    #[track_caller]
+    pub fn output(&self) -> &Value {
+        let (name, data) = self.frames.last().unwrap();
+        assert_eq!(name, "done", "{data}");
+        &data["output"]
+    }
+
+    async fn next(&mut self) -> Option<&(String, Value)> {
+        loop {
+            if let Some(found) = self.buffer[self.searched..].windows(2).position(|pair| pair == b"\n\n") {
+                let block: Vec<u8> = self.buffer.drain(..std::mem::take(&mut self.searched) + found + 2).collect();
+                self.frames.push(parse(str::from_utf8(&block).unwrap()));
+                return self.frames.last();
+            }
+            self.searched = self.buffer.len().saturating_sub(1);
+            self.buffer.extend(self.response.chunk().await.unwrap()?);
+        }
+    }
+}
+
+fn parse(block: &str) -> (String, Value) {
+    let field = |name: &str| block.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
+    if let Some(comment) = field("") {
+        return (":".into(), comment.into());
+    }
+    let data: Value = serde_json::from_str(field("data").or(field("retry")).unwrap()).unwrap();
+    (field("event").or(data["type"].as_str()).unwrap_or("retry").into(), data)
+}
