@@ -17,6 +17,7 @@ mod env;
 mod excerpt;
 mod folder;
 mod front_matter;
+mod permissions;
 mod predefined;
 mod problem;
 mod prompt;
@@ -32,8 +33,9 @@ pub use self::{
     app::{App, load},
     config::*,
     env::Env,
+    permissions::*,
     problem::{Problem, Severity},
     prompt::{Prompt, PromptError, PromptVars},
     provider::*,
-    tool::{CodeTool, Tool},
+    tool::{Builtin, CodeTool, Tool},
 };

@@ -111,3 +111,14 @@ fn tool_name(file: &str) -> Option<&str> {
 fn is_valid(name: &str) -> bool {
     name.len() <= MAX_NAME && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
 }
+
+/// A tool that the server provides, to agents that list it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Builtin {
+    ReadFile,
+    WriteFile,
+    EditFile,
+    ListDir,
+    RunBash,
+    WriteTodos,
+}

@@ -8,18 +8,20 @@
 
 mod draft;
 mod event;
+mod file;
 mod history;
 mod id;
 mod item;
 pub mod json;
 mod message;
+mod permission;
 mod repair;
 mod step;
 pub mod text;
 mod thread;
 mod time;
 
-pub use self::{draft::*, event::*, history::*, id::*, item::*, message::*, step::*, thread::*, time::*};
+pub use self::{draft::*, event::*, file::*, history::*, id::*, item::*, message::*, permission::*, step::*, thread::*, time::*};
 
 /// Keeps default values out of stored records.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
