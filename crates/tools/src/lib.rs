@@ -1,1 +1,22 @@
+//! File and shell tools, and the permission rules for every kind of call.
+//!
+//! A call has three steps: [`FileTool::subjects`] says what it needs consent for, [`rule`] settles what the rules can,
+//! and [`FileTool::call`] does the work in a [`Place`]: the thread's own files or a real folder.
+//!
+//! This crate must not know of the engine, the store or any protocol: it asks nobody and stores no decision.
+//! It is internal to Everthread and has no stable API.
 
+mod error;
+mod files;
+mod private;
+mod rules;
+mod shell;
+mod tool;
+
+pub use self::{
+    error::Error,
+    files::thread::{ThreadFiles, check_writable, mime_type_of},
+    rules::{Ruling, rule, suggested_rule},
+    shell::Shell,
+    tool::{FileTool, Place},
+};

@@ -1,1 +1,12 @@
+//! The tools on real folders and real processes, and the rules against real bash.
 
+#![allow(clippy::unwrap_used)]
+
+mod against_bash;
+mod bench;
+mod files;
+mod processes;
+mod rules;
+mod sandbox;
+mod shell;
+mod workspace;
