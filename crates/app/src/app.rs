@@ -6,7 +6,9 @@ use std::{
     sync::Arc,
 };
 
-use crate::{Agent, Config, Env, Problem, dotenv, folder::Folder, routes, settings, tool::Toolbox};
+use crate::{
+    Agent, Config, Env, Problem, agent::Surroundings, dotenv, folder::Folder, routes, settings, tool::Toolbox,
+};
 
 /// An app folder as it was when [`load`] read it.
 #[derive(Clone, Debug)]
@@ -36,11 +38,9 @@ pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
     let env: Env = dotenv::read(&folder).into_iter().chain(env.iter().map(|(k, v)| (k.into(), v.into()))).collect();
     let (config, catalog) = settings::read(&folder, &env);
     let shared = Toolbox::scan(&folder, Path::new(""));
-    let agents = routes::find(&folder)
-        .into_iter()
-        .filter_map(|route| Agent::read(&folder, route, &catalog, &shared))
-        .map(Arc::new)
-        .collect();
+    let around = Surroundings { folder: &folder, catalog: &catalog, shared: &shared };
+    let agents =
+        routes::find(&folder).into_iter().filter_map(|route| Agent::read(around, route, None)).map(Arc::new).collect();
 
     let (root, problems) = folder.finish();
     (App { root, config, env, agents }, problems)

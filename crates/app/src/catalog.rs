@@ -182,6 +182,22 @@ impl Catalog {
         Some(if usable.is_empty() { vec![self.echo()] } else { usable })
     }
 
+    /// Reads the name of an embedding model. There is one, since two models' vectors cannot be compared.
+    pub(crate) fn embedding_model(&self, field: Field<'_>) -> Option<Model> {
+        if field.text()?.contains(',') {
+            return field.must_be("one model", "keep one: the vectors of two models cannot be compared");
+        }
+        let (offer, model) = self.named(field)?;
+        if let Api::Scripted(_) = model.provider.api {
+            let help = "name a model of a real service, or remove the key to recall by words alone";
+            return field.reject("a scripted provider makes no embeddings", help);
+        }
+        match offer.lack() {
+            Some(Lack { message, help, .. }) => field.reject(message, help),
+            None => Some(model),
+        }
+    }
+
     fn named(&self, field: Field<'_>) -> Option<(&Offer, Model)> {
         let text = field.text()?;
         let text = text.trim();

@@ -2,11 +2,16 @@
 
 use std::{fmt, path::PathBuf, time::Duration};
 
+use crate::{Model, Permissions};
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Config {
     pub store: StoreConfig,
     pub server: ServerConfig,
     pub limits: Limits,
+    pub permissions: Permissions,
+    /// `[memory] embeddings`. Never of a scripted provider.
+    pub embeddings: Option<Model>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,6 +41,8 @@ pub struct Limits {
     /// At most [`everthread_core::json::MAX_DEPTH`].
     pub json_depth: usize,
     pub tool_call: Duration,
+    /// One `runBash` command.
+    pub command: Duration,
     /// How much of a tool's result the model sees.
     pub tool_result_chars: usize,
     pub active_runs: usize,
@@ -47,6 +54,7 @@ impl Default for Limits {
             body: 8 << 20,
             json_depth: everthread_core::json::MAX_DEPTH,
             tool_call: Duration::from_mins(10),
+            command: Duration::from_secs(30),
             tool_result_chars: 40_000,
             active_runs: 10_000,
         }

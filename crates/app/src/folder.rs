@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Problem, source::Source};
+use crate::{Problem, source::Source, suggest};
 
 /// Every path that goes in or comes out is relative to the root.
 pub(crate) struct Folder {
@@ -81,7 +81,42 @@ impl Folder {
         entries
     }
 
-    fn report_unreadable(&self, path: &Path, error: &io::Error) {
+    /// The folders in `dir`, each of which should hold a `file`. A Markdown file beside them is reported as misplaced.
+    pub(crate) fn members(&self, dir: &Path, file: &str) -> Vec<Entry> {
+        let (folders, loose): (Vec<_>, Vec<_>) = self.list(dir).into_iter().partition(|entry| entry.is_dir);
+        for entry in loose {
+            match entry.name.strip_suffix(".md") {
+                None | Some("README" | "AGENTS") => {}
+                Some(stem) => {
+                    let name = if entry.name.eq_ignore_ascii_case(file) { "NAME" } else { stem };
+                    let help = format!("move it to `{}`", dir.join(name).join(file).display());
+                    self.report(Problem::error(&entry.path, "this file needs a folder of its own", help));
+                }
+            }
+        }
+        folders
+    }
+
+    /// Whether `dir` holds `file`, in that letter case. If not, that is reported.
+    pub(crate) fn expect(&self, dir: &Path, file: &str) -> bool {
+        let entries = self.list(dir);
+        let files = entries.iter().filter(|entry| !entry.is_dir).map(|entry| entry.name.as_str());
+        let help = match suggest::nearest(file, files.clone()) {
+            _ if files.clone().any(|name| name == file) => return true,
+            Some(near) => format!("rename `{near}` to `{file}`"),
+            None => "add one, or start the folder's name with `_` to have it skipped".into(),
+        };
+        self.report(Problem::error(dir, format!("this folder has no `{file}`"), help));
+        false
+    }
+
+    /// Absolute, and after following links if it exists.
+    pub(crate) fn real_path(&self, path: &Path) -> PathBuf {
+        let path = self.root.join(path);
+        path.canonicalize().unwrap_or(path)
+    }
+
+    pub(crate) fn report_unreadable(&self, path: &Path, error: &io::Error) {
         let help = match error.kind() {
             io::ErrorKind::NotFound => "if it is a link, check where it points",
             io::ErrorKind::IsADirectory => "it must be a file",

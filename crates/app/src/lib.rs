@@ -1,4 +1,4 @@
-//! Parses an app folder into checked definitions: `everthread.toml`, `.env`, and each agent with its prompt and tools.
+//! Parses an app folder into checked definitions: `everthread.toml`, `.env`, and each agent with all its parts.
 //!
 //! [`load`] returns all that it could read together with every [`Problem`] that it found. YAML and TOML become one
 //! tree that remembers positions, and one reader takes typed values from it, so a key gets its errors and suggestions
@@ -9,7 +9,10 @@
 
 mod agent;
 mod app;
+mod approval;
+mod builtin;
 mod catalog;
+mod condition;
 mod config;
 mod document;
 mod dotenv;
@@ -17,6 +20,7 @@ mod env;
 mod excerpt;
 mod folder;
 mod front_matter;
+mod memory;
 mod permissions;
 mod predefined;
 mod problem;
@@ -24,18 +28,25 @@ mod prompt;
 mod provider;
 mod routes;
 mod settings;
+mod skill;
 mod source;
+mod subagent;
 mod suggest;
 mod tool;
 
 pub use self::{
     agent::Agent,
     app::{App, load},
+    approval::Approval,
+    builtin::Builtin,
+    condition::Condition,
     config::*,
     env::Env,
+    memory::{Dimension, Memory, Writes},
     permissions::*,
     problem::{Problem, Severity},
     prompt::{Prompt, PromptError, PromptVars},
     provider::*,
-    tool::{Builtin, CodeTool, Tool},
+    skill::Skill,
+    tool::{CodeTool, Tool},
 };

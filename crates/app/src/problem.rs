@@ -60,6 +60,11 @@ impl Problem {
         Self::new(Severity::Error, file, message, Some(help.into()))
     }
 
+    /// A warning about a whole file or folder.
+    pub(crate) fn warning(file: &Path, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, file, message, Some(help.into()))
+    }
+
     pub(crate) fn at(self, line: usize, excerpt: Excerpt) -> Self {
         Self { line: Some(line), column: Some(excerpt.column), excerpt: Some(excerpt), ..self }
     }

@@ -38,9 +38,9 @@ pub struct PromptVars<'a> {
     pub context: &'a Object,
 }
 
-/// A template failed on the values of one run.
+/// A template or a condition failed on the values of one run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the prompt failed at line {line} of agent.md: {message}")]
+#[error("line {line} of agent.md failed: {message}")]
 pub struct PromptError {
     pub line: usize,
     pub message: String,
@@ -104,7 +104,7 @@ fn render(engine: &Environment<'_>, vars: &PromptVars<'_>) -> Result<String, min
     engine.get_template(NAME)?.render(Value::from_pairs(VARIABLES.into_iter().zip(values)))
 }
 
-fn describe(error: &minijinja::Error) -> String {
+pub(crate) fn describe(error: &minijinja::Error) -> String {
     error.detail().map_or_else(|| error.kind().to_string(), |detail| format!("{}: {detail}", error.kind()))
 }
 

@@ -51,8 +51,7 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn visit(&mut self, dir: &Path) {
-        let path = self.folder.root().join(dir);
-        let real = path.canonicalize().unwrap_or(path);
+        let real = self.folder.real_path(dir);
         // A link to a folder that we came through, or to one above it, would never end.
         if self.inside.iter().any(|outer| outer.starts_with(&real)) {
             return;

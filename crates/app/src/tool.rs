@@ -5,15 +5,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Problem, Severity, document::Field, folder::Folder, suggest};
+use crate::{Builtin, Problem, Severity, builtin::Implied, document::Field, folder::Folder, suggest};
 
 const EXTENSIONS: [&str; 4] = ["py", "js", "mjs", "ts"];
 /// The longest name that every provider accepts.
-const MAX_NAME: usize = 64;
+pub(crate) const MAX_NAME: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Tool {
     Code(CodeTool),
+    Builtin(Builtin),
 }
 
 impl Tool {
@@ -21,6 +22,7 @@ impl Tool {
     pub fn name(&self) -> &str {
         match self {
             Self::Code(tool) => &tool.name,
+            Self::Builtin(tool) => tool.name(),
         }
     }
 }
@@ -65,7 +67,11 @@ impl Toolbox {
         self.tools.values().flatten().cloned().map(Tool::Code)
     }
 
-    /// Reads an agent's `tools` key, and returns those of these tools that it adds to the agent's `own`.
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.tools.contains_key(name)
+    }
+
+    /// Reads an agent's `tools` key, and returns the built-in tools and those of these that it adds to its `own`.
     pub(crate) fn pick(&self, field: Field<'_>, own: &Self) -> Option<Vec<Tool>> {
         let mut listed = Vec::new();
         field.list(|item| {
@@ -75,24 +81,40 @@ impl Toolbox {
                 return None;
             }
             listed.push(name.clone());
-            match (self.tools.get(&name), own.tools.get(&name)) {
-                (Some(shared), None) => shared.clone().map(Tool::Code),
-                (None, Some(_)) => None,
-                (Some(shared), Some(own)) => {
-                    let (shared, own) = (shared.as_ref()?.file.display(), own.as_ref()?.file.display());
-                    let help = "rename one file, or take the name off this list to use the agent's own";
-                    item.reject(format!("the tool `{name}` is defined by both {shared} and {own}"), help)
-                }
-                (None, None) => item.reject(format!("unknown tool `{name}`"), self.help_for(&name, own)),
-            }
+            self.pick_one(item, &name, own)
         })
+    }
+
+    fn pick_one(&self, item: Field<'_>, name: &str, own: &Self) -> Option<Tool> {
+        match (self.tools.get(name), own.tools.get(name), Builtin::named(name)) {
+            (None, None, Some(builtin)) => Some(Tool::Builtin(builtin)),
+            (_, Some(code), Some(_)) | (Some(code), _, Some(_)) => {
+                let file = code.as_ref()?.file.display();
+                item.reject(format!("`{name}` is both a built-in tool and {file}"), "rename the file")
+            }
+            (Some(shared), None, None) => shared.clone().map(Tool::Code),
+            (None, Some(_), None) => None,
+            (Some(shared), Some(own), None) => {
+                let (shared, own) = (shared.as_ref()?.file.display(), own.as_ref()?.file.display());
+                let help = "rename one file, or take the name off this list to use the agent's own";
+                item.reject(format!("the tool `{name}` is defined by both {shared} and {own}"), help)
+            }
+            (None, None, None) => match Implied::named(name) {
+                Some(tool) => item.reject(
+                    format!("`{name}` cannot be listed"),
+                    format!("take it off this list: an agent gets it from {}", tool.origin()),
+                ),
+                None => item.reject(format!("unknown tool `{name}`"), self.help_for(name, own)),
+            },
+        }
     }
 
     fn help_for(&self, name: &str, own: &Self) -> String {
         if name.contains([',', ' ']) {
             return "write several tools as a list with commas: `[one, two]`".into();
         }
-        match suggest::nearest(name, self.tools.keys().chain(own.tools.keys()).map(String::as_str)) {
+        let files = self.tools.keys().chain(own.tools.keys()).map(String::as_str);
+        match suggest::nearest(name, files.chain(Builtin::ALL.map(Builtin::name))) {
             Some(meant) => format!("did you mean `{meant}`?"),
             None => format!("add `tools/{name}.py`, `.js`, `.mjs` or `.ts` to the app folder"),
         }
@@ -108,17 +130,6 @@ fn tool_name(file: &str) -> Option<&str> {
     (!is_python_test && !is_companion).then_some(stem)
 }
 
-fn is_valid(name: &str) -> bool {
+pub(crate) fn is_valid(name: &str) -> bool {
     name.len() <= MAX_NAME && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
-}
-
-/// A tool that the server provides, to agents that list it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Builtin {
-    ReadFile,
-    WriteFile,
-    EditFile,
-    ListDir,
-    RunBash,
-    WriteTodos,
 }

@@ -5,13 +5,20 @@ use std::{fmt::Display, ops::RangeInclusive, str::FromStr};
 use everthread_core::Object;
 
 use super::{Document, Entry, Node, Table, Value};
-use crate::{Severity, env::Unexpanded, excerpt::Mark, source::Source, suggest};
+use crate::{
+    Severity,
+    env::Unexpanded,
+    excerpt::Mark,
+    source::{Source, Span},
+    suggest,
+};
 
 /// A value with its key. An item of a list has the list's key.
 #[derive(Clone, Copy)]
 pub(crate) struct Field<'a> {
     document: &'a Document<'a>,
     key: &'a str,
+    key_span: &'a Span,
     node: &'a Node,
     role: Role,
     secret: bool,
@@ -26,11 +33,18 @@ enum Role {
 
 impl<'a> Field<'a> {
     pub(super) fn root(document: &'a Document<'a>, name: &'a str) -> Self {
-        Self { document, key: name, node: &document.root, role: Role::Root, secret: false }
+        Self {
+            document,
+            key: name,
+            key_span: &document.root.span,
+            node: &document.root,
+            role: Role::Root,
+            secret: false,
+        }
     }
 
     pub(super) fn child(self, entry: &'a Entry) -> Self {
-        Self { key: &entry.key, node: &entry.node, role: Role::Value, ..self }
+        Self { key: &entry.key, key_span: &entry.key_span, node: &entry.node, role: Role::Value, ..self }
     }
 
     pub(crate) fn key(self) -> &'a str {
@@ -46,7 +60,16 @@ impl<'a> Field<'a> {
         Self { secret: true, ..self }
     }
 
-    pub(super) fn is_nothing(self) -> bool {
+    /// The number, from 1, of the line on which the value starts.
+    pub(crate) fn line(self) -> usize {
+        self.source().line_of(self.node.span.start)
+    }
+
+    pub(crate) fn is_table(self) -> bool {
+        matches!(self.node.value, Value::Map(_))
+    }
+
+    pub(crate) fn is_nothing(self) -> bool {
         matches!(self.node.value, Value::Nothing)
     }
 
@@ -60,6 +83,12 @@ impl<'a> Field<'a> {
     /// Reports an error, and gives the `None` that a reading method then returns.
     pub(crate) fn reject<T>(self, message: impl Into<String>, help: impl Into<String>) -> Option<T> {
         self.report(Severity::Error, message, help);
+        None
+    }
+
+    /// As [`Self::reject`], where the mistake is in the key.
+    pub(crate) fn reject_key<T>(self, message: impl Into<String>, help: impl Into<String>) -> Option<T> {
+        self.source().error(Mark::harmless(self.key_span.clone()), message, help);
         None
     }
 
@@ -93,6 +122,14 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// Trimmed text that is not blank.
+    pub(crate) fn filled(self, help: &str) -> Option<String> {
+        match self.text()?.trim() {
+            "" => self.must_be("text that is not blank", help),
+            text => Some(text.into()),
+        }
+    }
+
     /// Any single value as trimmed text. Numbers and flags are read from this, so that `"${NAME}"` can give them.
     pub(super) fn scalar(self, wanted: &str, help: &str) -> Option<String> {
         match &self.node.value {
@@ -119,7 +156,11 @@ impl<'a> Field<'a> {
     }
 
     pub(crate) fn flag(self) -> Option<bool> {
-        let (wanted, help) = ("true or false", "write `true` or `false`");
+        self.flag_or("true or false", "write `true` or `false`")
+    }
+
+    /// A flag, for a key that takes something else as well. `wanted` and `help` name both.
+    pub(crate) fn flag_or(self, wanted: &str, help: &str) -> Option<bool> {
         match self.scalar(wanted, help)?.to_ascii_lowercase().as_str() {
             "true" | "yes" | "on" => Some(true),
             "false" | "no" | "off" => Some(false),
@@ -167,6 +208,14 @@ impl<'a> Field<'a> {
     /// Reads each of [`Self::items`], and keeps those that are right.
     pub(crate) fn list<T>(self, read: impl FnMut(Self) -> Option<T>) -> Option<Vec<T>> {
         Some(self.items().into_iter().filter_map(read).collect())
+    }
+
+    /// As [`Self::list`], where an empty list is a mistake.
+    pub(crate) fn filled_list<T>(self, help: &str, read: impl FnMut(Self) -> Option<T>) -> Option<Vec<T>> {
+        if self.items().is_empty() {
+            return self.reject(format!("`{}` is an empty list", self.key), help);
+        }
+        self.list(read).filter(|items| !items.is_empty())
     }
 
     fn map(self) -> Option<&'a [Entry]> {

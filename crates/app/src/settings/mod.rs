@@ -1,5 +1,6 @@
 //! Reads `everthread.toml`.
 
+mod permissions;
 mod providers;
 mod script;
 
@@ -9,7 +10,7 @@ use everthread_core::json;
 use url::Url;
 
 use crate::{
-    Config, Env, Limits, Problem, ServerConfig, Severity, StoreConfig,
+    Config, Env, Limits, Problem, ServerConfig, StoreConfig,
     catalog::Catalog,
     document::{Document, Field, Table},
     folder::Folder,
@@ -31,6 +32,8 @@ pub(crate) fn read(folder: &Folder, env: &Env) -> (Config, Catalog) {
             table.section("store", |table| store(table, &mut config.store, folder.root()));
             table.section("server", |table| server(table, &mut config.server));
             table.section("limits", |table| limits(table, &mut config.limits));
+            table.section("permissions", |table| permissions::read(table, &mut config.permissions, folder.root()));
+            let embeddings = table.section("memory", |table| table.get("embeddings")).flatten();
 
             if table.may_have_lost("providers") {
                 catalog.mark_incomplete();
@@ -38,9 +41,13 @@ pub(crate) fn read(folder: &Folder, env: &Env) -> (Config, Catalog) {
             if let Some(models) = model.and_then(|field| catalog.models(field)) {
                 catalog.set_default(models);
             }
+            config.embeddings = embeddings.and_then(|field| catalog.embedding_model(field));
         });
     } else if folder.has(FILE) {
         catalog.mark_incomplete();
+    }
+    if let Some(mode) = permissions::mode_override(folder, env) {
+        config.permissions.mode = mode;
     }
     (config, catalog)
 }
@@ -59,6 +66,7 @@ fn limits(table: &mut Table<'_>, limits: &mut Limits) {
     table.set("body", &mut limits.body, Field::size);
     table.set("json_depth", &mut limits.json_depth, |field| field.integer(1..=json::MAX_DEPTH));
     table.set("tool_call", &mut limits.tool_call, Field::duration);
+    table.set("command", &mut limits.command, Field::duration);
     table.set("tool_result_chars", &mut limits.tool_result_chars, |field| field.integer(1..=100_000_000));
     table.set("active_runs", &mut limits.active_runs, |field| field.integer(1..=10_000_000));
 }
@@ -99,7 +107,7 @@ fn warn_of_near_misses(folder: &Folder) {
                 [".toml", ".yaml", ".yml"].iter().find_map(|end| name.trim_end_matches(".txt").strip_suffix(end));
             if stem.is_some_and(|stem| wanted.split('.').next() == Some(stem)) {
                 let help = format!("the file that is read is `{wanted}`");
-                folder.report(Problem::new(Severity::Warning, &entry.path, "this file is ignored", Some(help)));
+                folder.report(Problem::warning(&entry.path, "this file is ignored", help));
             }
         }
     }

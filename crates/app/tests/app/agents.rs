@@ -74,3 +74,14 @@ fn a_rule_in_the_prompt_is_no_fence() {
         assert_eq!(render(&Fixture::new().file(AGENT, text).agent(), json!({})).unwrap(), "One\n---\nTwo");
     }
 }
+
+#[test]
+fn a_workspace_is_a_real_folder_named_from_the_root() {
+    let app = || Fixture::new().touch(&["data/a.txt"]).link("short", "data");
+    let loaded = app().front("workspace: ./short/").app();
+    assert_eq!(loaded.agents[0].workspace, Some(loaded.root.join("data")));
+    assert_eq!(app().agent().workspace, None);
+    for (path, words) in [("nowhere", "create it"), ("data/a.txt", "not a file"), ("' '", "blank"), (".", "warning")] {
+        app().front(&format!("workspace: {path}")).reports(&[("agent.md:2", words)]);
+    }
+}

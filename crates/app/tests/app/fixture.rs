@@ -35,6 +35,13 @@ impl Fixture {
         paths.iter().fold(self, |fixture, path| fixture.file(path, ""))
     }
 
+    pub(crate) fn link(self, path: &str, target: &str) -> Self {
+        let path = self.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(target, path).unwrap();
+        self
+    }
+
     /// Gives `chat` this front matter, which starts on line 2.
     pub(crate) fn front(self, yaml: &str) -> Self {
         self.file(AGENT, format!("---\n{yaml}\n---\nYou are helpful.\n"))

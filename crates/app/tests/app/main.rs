@@ -1,12 +1,18 @@
 #![allow(clippy::unwrap_used)]
 
 mod agents;
+mod approvals;
+mod conditions;
 mod dotenv;
 mod fixture;
+mod memory;
+mod permissions;
 mod problems;
 mod prompts;
 mod providers;
 mod routes;
 mod saved_files;
 mod settings;
+mod skills;
+mod subagents;
 mod tools;

@@ -21,6 +21,7 @@ fn folders_become_routes() {
         "agents/chat/subagents/helper/agent.md",
         "agents/AGENTS.md",
     ]);
+    let fixture = fixture.file("agents/chat/skills/one/SKILL.md", "---\ndescription: One.\n---\n");
     assert_eq!(ids(&fixture), ["billing", "chat", "chat/deep", "tools"]);
 }
 

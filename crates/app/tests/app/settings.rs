@@ -22,6 +22,7 @@ fn every_key_is_read() {
         [limits]
         body = "1.5 MiB"
         json_depth = 10
+        command = "5s"
         tool_call = "2h"
         tool_result_chars = 1_000
         active_runs = "${RUNS:-7}"
@@ -36,9 +37,11 @@ fn every_key_is_read() {
             body: 3 << 19,
             json_depth: 10,
             tool_call: Duration::from_hours(2),
+            command: Duration::from_secs(5),
             tool_result_chars: 1000,
             active_runs: 7,
         },
+        ..Config::default()
     };
     assert_eq!(app.config, expected);
 }

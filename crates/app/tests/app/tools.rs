@@ -1,6 +1,13 @@
-use everthread_app::Tool;
+use everthread_app::{Builtin, Tool};
 
 use crate::fixture::Fixture;
+
+fn origin(tool: &Tool) -> &str {
+    match tool {
+        Tool::Code(code) => code.file.to_str().unwrap(),
+        Tool::Builtin(_) => "built in",
+    }
+}
 
 #[test]
 fn an_agent_has_its_own_tools_and_the_shared_ones_that_it_names() {
@@ -9,8 +16,7 @@ fn an_agent_has_its_own_tools_and_the_shared_ones_that_it_names() {
         .touch(&["agents/chat/tools/shout.mjs", "agents/chat/tools/own.js"])
         .front("tools: [look-up, add, shout]")
         .agent();
-    let tools: Vec<_> =
-        agent.tools.iter().map(|tool @ Tool::Code(code)| (tool.name(), code.file.to_str().unwrap())).collect();
+    let tools: Vec<_> = agent.tools.iter().map(|tool| (tool.name(), origin(tool))).collect();
     assert_eq!(
         tools,
         [
@@ -57,4 +63,38 @@ fn a_name_must_be_legal_and_belong_to_one_file() {
 fn a_tool_that_is_listed_twice_is_given_once() {
     let (app, _) = Fixture::new().touch(&["tools/a.py"]).front("tools: [a, a]").reports(&[("agent.md:2", "warning")]);
     assert_eq!(app.agents[0].tools.len(), 1);
+}
+
+#[test]
+fn built_in_tools_are_listed_by_name() {
+    let agent = Fixture::new().front("tools: [readFile, writeFile, editFile, listDir, runBash, writeTodos]").agent();
+    assert_eq!(agent.tools, Builtin::ALL.map(Tool::Builtin));
+    Fixture::new().front("tools:\n- read_file\n- bash\n- task\n- readSkill\n- remember\n- recall").reports(&[
+        ("agent.md:3", "did you mean `readFile`?"),
+        ("agent.md:4", "did you mean `runBash`?"),
+        ("agent.md:5", "subagents/NAME/agent.md"),
+        ("agent.md:6", "skills/NAME/SKILL.md"),
+        ("agent.md:7", "`memory: true`"),
+        ("agent.md:8", "`memory: true`"),
+    ]);
+}
+
+#[test]
+fn a_file_may_take_a_built_in_name_only_where_the_agent_lacks_that_tool() {
+    let app = || {
+        Fixture::new()
+            .touch(&["agents/chat/tools/readFile.py", "agents/chat/tools/remember.py"])
+            .touch(&["tools/task.py", "tools/runBash.py"])
+    };
+    let agent = app().front("tools: [task]\nmemory: {writes: off}").agent();
+    assert!(agent.tools.iter().map(origin).all(|file| file.ends_with(".py")) && agent.tools.len() == 3);
+    app()
+        .touch(&["agents/chat/subagents/a/agent.md"])
+        .front("tools:\n- readFile\n- runBash\n- task\nmemory: true")
+        .reports(&[
+            ("agent.md:3", "both a built-in tool and agents/chat/tools/readFile.py"),
+            ("agent.md:4", "both a built-in tool and tools/runBash.py"),
+            ("tools/remember.py", "rename this file"),
+            ("tools/task.py", "a built-in tool that `chat` has"),
+        ]);
 }

@@ -1,0 +1,80 @@
+//! The tools that the server provides: those that an agent lists, and those that come with its other parts.
+
+use crate::{Agent, Writes};
+
+/// A tool that the server provides, to agents that list it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Builtin {
+    ReadFile,
+    WriteFile,
+    EditFile,
+    ListDir,
+    RunBash,
+    WriteTodos,
+}
+
+impl Builtin {
+    pub const ALL: [Self; 6] =
+        [Self::ReadFile, Self::WriteFile, Self::EditFile, Self::ListDir, Self::RunBash, Self::WriteTodos];
+
+    /// What the model calls it, and what an agent lists.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ReadFile => "readFile",
+            Self::WriteFile => "writeFile",
+            Self::EditFile => "editFile",
+            Self::ListDir => "listDir",
+            Self::RunBash => "runBash",
+            Self::WriteTodos => "writeTodos",
+        }
+    }
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|tool| tool.name() == name)
+    }
+}
+
+/// A built-in tool that is never listed.
+#[derive(Clone, Copy)]
+pub(crate) enum Implied {
+    Task,
+    ReadSkill,
+    Remember,
+    Recall,
+}
+
+impl Implied {
+    pub(crate) const ALL: [Self; 4] = [Self::Task, Self::ReadSkill, Self::Remember, Self::Recall];
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|tool| tool.name() == name)
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Task => "task",
+            Self::ReadSkill => "readSkill",
+            Self::Remember => "remember",
+            Self::Recall => "recall",
+        }
+    }
+
+    pub(crate) fn is_given_to(self, agent: &Agent) -> bool {
+        match self {
+            Self::Task => !agent.subagents.is_empty(),
+            Self::ReadSkill => !agent.skills.is_empty(),
+            Self::Remember => agent.memory.as_ref().is_some_and(|memory| memory.writes != Writes::Off),
+            Self::Recall => agent.memory.is_some(),
+        }
+    }
+
+    /// What gives an agent this tool.
+    pub(crate) fn origin(self) -> &'static str {
+        match self {
+            Self::Task => "a `subagents/NAME/agent.md` in its folder",
+            Self::ReadSkill => "a `skills/NAME/SKILL.md` in its folder",
+            Self::Remember => "`memory: true`, unless its `writes` is `off`",
+            Self::Recall => "`memory: true`",
+        }
+    }
+}
