@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use everthread_app::Api;
 
 use crate::{
-    Completion, Error, ErrorKind, Model, Request, Sink, model::Watched, openai_chat::OpenAiChat, pools::Pools,
-    remote::Remote, scripted::Scripted,
+    Completion, Embedder, Error, ErrorKind, Model, Request, Sink, model::Watched, openai_chat::OpenAiChat,
+    pools::Pools, remote::Remote, scripted::Scripted,
 };
 
 /// The connections that all models share. Making one does no I/O, and clones are the same client.
@@ -24,6 +24,10 @@ impl Client {
     /// One model made of `models`: each is tried when the one before is unavailable and has said nothing.
     pub fn model(&self, models: &[everthread_app::Model]) -> Arc<dyn Model> {
         Arc::new(Fallback(models.iter().map(|model| self.single(model.clone())).collect()))
+    }
+
+    pub fn embedder(&self, model: &everthread_app::Model) -> Embedder {
+        Embedder::new(model.clone(), Arc::clone(&self.pools))
     }
 
     fn single(&self, model: everthread_app::Model) -> Box<dyn Model> {

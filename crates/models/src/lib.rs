@@ -2,7 +2,8 @@
 //!
 //! A [`Client`] makes a [`Model`] from an app's definitions. Each wire format is an adapter that supplies only its
 //! route, its request body and a reader for its events (`adapter.rs`). Transport, time-outs, retries, event framing,
-//! error classification, tool names and reply assembly are shared.
+//! error classification, tool names and reply assembly are shared. An [`Embedder`] turns texts into vectors
+//! over the same transport.
 //!
 //! This crate must not know threads or the store. It is internal to Everthread and has no stable API.
 
@@ -12,6 +13,7 @@ mod client;
 mod deadline;
 mod decoder;
 mod draft;
+mod embedder;
 mod endpoint;
 mod error;
 mod failure;
@@ -24,6 +26,7 @@ mod remote;
 mod retry;
 mod scripted;
 mod sse;
+mod transport;
 mod window;
 
 pub use everthread_app::Sampling;
@@ -31,6 +34,7 @@ pub use everthread_app::Sampling;
 pub use self::{
     client::Client,
     decoder::Decoder,
+    embedder::Embedder,
     error::{Error, ErrorKind},
     model::{Completion, Model, Request, Sink},
 };

@@ -1,9 +1,8 @@
 //! A model behind HTTP: sends the request, reads the reply, and tries again while that is safe.
 
-use std::{error::Error as _, iter, sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use async_trait::async_trait;
-use reqwest::{Response, header::LOCATION};
 
 use crate::{
     Completion, Decoder, Error, ErrorKind, Model, Request, Sink,
@@ -13,15 +12,10 @@ use crate::{
     failure::Failure,
     model::Watched,
     pools::Pools,
-    retry::{self, Attempts},
+    retry::Attempts,
+    transport::{network_failure, post, read_rest, refusal},
     window,
 };
-
-/// How much of a refusal is read.
-const MAX_REFUSAL_BYTES: usize = 64 << 10;
-
-/// How long a body is given to end once we know the outcome.
-const LINGER: Duration = Duration::from_secs(2);
 
 pub(crate) struct Remote {
     model: everthread_app::Model,
@@ -69,13 +63,11 @@ impl Remote {
     ) -> Result<Completion, Failure> {
         let network = |error| network_failure(endpoint, error);
         let body = self.adapter.body(prompt).map_err(|error| Failure::new(ErrorKind::BadRequest, error.to_string()))?;
-        let pool = self.pools.get(endpoint.pool).map_err(network)?;
-        let sending = pool.post(endpoint.url.clone()).headers(endpoint.headers.clone()).body(body).send();
 
         let mut deadline = Deadline::start(self.model.provider.timeouts);
-        let mut response = deadline.limit(sending).await?.map_err(network)?;
+        let mut response = deadline.limit(post(&self.pools, endpoint, body)).await??;
         if !response.status().is_success() {
-            return Err(self.refusal(response).await);
+            return Err(refusal(self.adapter, response).await);
         }
 
         let mut decoder = Decoder::new(self.adapter, prompt.model, prompt.request);
@@ -97,48 +89,4 @@ impl Remote {
         tokio::spawn(async move { read_rest(&mut response).await });
         decoder.finish(sink)
     }
-
-    async fn refusal(&self, mut response: Response) -> Failure {
-        let status = response.status();
-        if status.is_redirection() {
-            let target = response.headers().get(LOCATION).and_then(|it| it.to_str().ok()).unwrap_or("another address");
-            // The query may be our own, handed back with a key in it.
-            let target = target.split('?').next().unwrap_or_default();
-            let words = format!("the service redirects to {target}; redirects are not followed, so change base_url");
-            return Failure::new(ErrorKind::BadRequest, words);
-        }
-        let mut failure = self.adapter.refusal(status.as_u16(), &read_rest(&mut response).await);
-        failure.retry_after = retry::retry_after(response.headers()).or(failure.retry_after);
-        if failure.words.trim().is_empty() {
-            failure.words = format!("HTTP {status}");
-        }
-        failure
-    }
-}
-
-/// As much of the body as comes soon and fits.
-async fn read_rest(response: &mut Response) -> Vec<u8> {
-    let mut body = Vec::new();
-    let reading = async {
-        while body.len() < MAX_REFUSAL_BYTES
-            && let Ok(Some(bytes)) = response.chunk().await
-        {
-            body.extend_from_slice(&bytes);
-        }
-    };
-    let _ = tokio::time::timeout(LINGER, reading).await;
-    body
-}
-
-fn network_failure(endpoint: &Endpoint, error: reqwest::Error) -> Failure {
-    let (address, error) = (endpoint.address(), error.without_url());
-    // The outer layers only say that a request failed.
-    let cause = iter::successors(error.source(), |&cause| cause.source()).last().unwrap_or(&error);
-    Failure::outage(if error.is_connect() && error.is_timeout() {
-        format!("no connection to {address} within {:?}", endpoint.pool.connect_timeout)
-    } else if error.is_connect() || error.is_builder() {
-        format!("cannot connect to {address}: {cause}")
-    } else {
-        format!("the connection to {address} broke: {cause}")
-    })
 }

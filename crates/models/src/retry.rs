@@ -47,16 +47,26 @@ impl Attempts {
 
     /// How long to wait before the next attempt, if there is to be one.
     pub(crate) fn after(&mut self, failure: &Failure, prompt: &mut Prompt<'_>) -> Option<Duration> {
-        let first_wait = match failure.kind {
-            ErrorKind::Outage => Duration::from_millis(500),
-            ErrorKind::RateLimit => Duration::from_secs(1),
+        match failure.kind {
             ErrorKind::MalformedCall => {
                 prompt.amendments.call_hint = true;
-                Duration::ZERO
+                self.back_off(failure, Duration::ZERO)
             }
-            ErrorKind::BadRequest => return amend(failure, prompt).then_some(Duration::ZERO),
-            ErrorKind::Quota | ErrorKind::Auth | ErrorKind::ContextOverflow => return None,
-        };
+            ErrorKind::BadRequest => amend(failure, prompt).then_some(Duration::ZERO),
+            _ => self.unchanged_after(failure),
+        }
+    }
+
+    /// As [`Self::after`], for a request that cannot be amended.
+    pub(crate) fn unchanged_after(&mut self, failure: &Failure) -> Option<Duration> {
+        match failure.kind {
+            ErrorKind::Outage => self.back_off(failure, Duration::from_millis(500)),
+            ErrorKind::RateLimit => self.back_off(failure, Duration::from_secs(1)),
+            _ => None,
+        }
+    }
+
+    fn back_off(&mut self, failure: &Failure, first_wait: Duration) -> Option<Duration> {
         self.failed += 1;
         if self.failed >= self.allowed {
             return None;

@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod calls;
+mod embeddings;
 mod errors;
 mod kit;
 mod replay;

@@ -4,7 +4,11 @@ use std::{collections::HashSet, env, time::Duration};
 
 use everthread_app::{Secret, Timeouts};
 use everthread_models::{Client, ErrorKind::*};
-use tokio::{net::TcpSocket, process::Command};
+use tokio::{
+    net::{TcpSocket, TcpStream},
+    process::Command,
+    time::timeout,
+};
 
 use crate::{
     kit::*,
@@ -82,6 +86,24 @@ async fn an_unreachable_service_is_named_without_its_password() {
     let error = ask.at(&format!("http://me:hunter2@{address}")).await.0.unwrap_err();
     assert_eq!(error.kind, Outage);
     assert!(error.message.contains(&format!(" {address}")) && !error.message.contains("hunter2"), "{error}");
+}
+
+/// Linux leaves a connection unanswered while the listener's backlog is full. Other systems may refuse it.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_connection_that_never_opens_runs_into_the_connect_limit() {
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let listener = socket.listen(1).unwrap();
+    let address = listener.local_addr().unwrap();
+    let mut backlog = Vec::new();
+    while let Ok(connection) = timeout(SHORT, TcpStream::connect(address)).await {
+        backlog.push(connection.unwrap());
+        assert!(backlog.len() < 16, "the backlog does not fill");
+    }
+    let timeouts = Timeouts { connect: SHORT, first_token: Duration::from_secs(20), ..Timeouts::default() };
+    let outcome = ask().with(|ask| ask.provider.timeouts = timeouts).at(&format!("http://{address}")).await.0;
+    assert_eq!(outcome, failed(Outage, &format!("no connection to {address} within 200ms")));
 }
 
 #[tokio::test]
