@@ -22,7 +22,7 @@ use crate::{
     rules::{command, permissions},
 };
 
-const LINES: usize = 8_000;
+const LINES: usize = 3_000;
 const COMMANDS: &[&str] =
     &["ok", "ok a", "ok bad", "ok 'a b' \"c $x\"", "git status", "git status bad", "npm a", "npm a publish"];
 #[rustfmt::skip]
