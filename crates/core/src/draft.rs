@@ -1,16 +1,8 @@
-//! One atomic change to a thread, and the rules by which a run begins, changes hands and ends.
+//! One atomic change to a thread.
 
 use std::{sync::Arc, time::Duration};
 
-use serde_json::Value;
-
-use crate::{
-    CallStatus, Cause, Entry, Event, History, Item, Lane, Lease, Message, Micros, OpenCall, Outcome, Record, ReplicaId,
-    Revision, RouteKey, Run, RunEnd, RunId, RunStart, State, Thread,
-};
-
-/// The result of a call that started and was not seen to end.
-pub const OUTCOME_UNKNOWN: &str = "Error: interrupted, outcome unknown. The call may or may not have had its effect.";
+use crate::{Entry, Event, File, FilePath, History, Item, Lane, Message, Micros, Record, Revision, State, Thread};
 
 /// A change in the making. The store applies it only if the thread is still at the revision it was drafted from, so
 /// whatever its author checked still holds when it commits.
@@ -35,6 +27,8 @@ pub enum Change {
         key: String,
         value: Option<String>,
     },
+    /// Writes a file, or removes it.
+    File(FilePath, Option<File>),
     /// Removes the thread and all that it holds.
     Purge,
 }
@@ -80,6 +74,10 @@ impl Draft {
         self.changes.push(Change::Item { shelf: I::SHELF, key: key.into(), value: None });
     }
 
+    pub fn write_file(&mut self, path: FilePath, file: Option<File>) {
+        self.changes.push(Change::File(path, file));
+    }
+
     pub fn purge(&mut self) {
         self.changes.push(Change::Purge);
     }
@@ -96,69 +94,14 @@ impl Draft {
         }));
     }
 
-    /// Starts a run, held by `replica`, on a thread that has none.
-    pub fn begin_run(&mut self, route: RouteKey, input: Option<Value>, replica: &ReplicaId) -> Run {
-        debug_assert!(self.thread.run().is_none(), "a thread has one run at a time");
-        let run = Run {
-            id: RunId::generate(),
-            route: route.clone(),
-            anchor: self.thread.last_seq,
-            lease: Some(Lease::new(replica)),
-            losses: 0,
-            stopping: false,
-        };
-        self.thread.route = Some(route.clone());
-        self.enter(State::Running(run.clone()));
-        self.append(&Lane::ROOT, Record::RunStarted(RunStart { run: run.id.clone(), route, input }));
-        run
-    }
-
-    /// Asks the run to stop. Its holder, or whoever claims it next, settles it.
-    pub fn stop_run(&mut self) {
-        if let Some(run) = self.thread.run_mut() {
-            run.stopping = true;
-        }
-    }
-
-    /// Gives the run up in good order, for another server to claim.
-    pub fn release_run(&mut self) {
-        if let Some(run) = self.thread.run_mut() {
-            run.lease = None;
-        }
-    }
-
-    /// Takes over a run that nobody is working on, or fails it if it has been lost too often.
-    pub fn claim_run(&mut self, replica: &ReplicaId, history: &History) {
-        let Some(run) = self.thread.run_mut() else { return };
-        if run.lease.replace(Lease::new(replica)).is_some() {
-            run.losses += 1;
-        }
-        if run.losses >= Run::MAX_LOSSES && !run.stopping {
-            let message = format!("The run lost its server {} times in a row without making progress", run.losses);
-            self.settle_run(Outcome::failed(Cause::Lost, message), history);
-        }
-    }
-
-    /// Ends the run. Each call that is still open gets a result, so the thread can take its next message.
-    /// `history` ends where this draft began.
-    pub fn settle_run(&mut self, outcome: Outcome, history: &History) {
-        let Some(run) = self.thread.run().map(|run| run.id.clone()) else { return };
-        for open in self.projected(history).open_calls() {
-            self.say(&open.lane, closing_result(&open, &outcome));
-        }
-        let end = RunEnd { run, outcome: outcome.clone() };
-        self.append(&Lane::ROOT, Record::RunEnded(end.clone()));
-        self.enter(State::Settled(outcome));
-        self.events.push(Event::Settled(end, self.projected(history)));
-    }
-
-    fn projected(&self, history: &History) -> History {
+    /// `history`, which ends where this draft began, with what the draft has added.
+    pub fn projected(&self, history: &History) -> History {
         let mut history = history.clone();
         self.apply_to(&mut history);
         history
     }
 
-    fn enter(&mut self, state: State) {
+    pub(crate) fn enter(&mut self, state: State) {
         self.thread.state = state;
         self.thread.since = self.tick();
     }
@@ -168,16 +111,4 @@ impl Draft {
         self.thread.updated_at = self.now.max(self.thread.updated_at + Duration::from_micros(1));
         self.thread.updated_at
     }
-}
-
-fn closing_result(open: &OpenCall, outcome: &Outcome) -> Message {
-    let (status, text) = match (open.started.is_some(), outcome) {
-        (true, Outcome::Cancelled) => {
-            (CallStatus::Failed, "Error: the call was cancelled while it ran. It may have had some of its effect.")
-        }
-        (true, _) => (CallStatus::Unknown, OUTCOME_UNKNOWN),
-        (false, Outcome::Cancelled) => (CallStatus::Failed, "Error: the call was cancelled before it started."),
-        (false, _) => (CallStatus::Failed, "Error: the run ended before this call started."),
-    };
-    Message::result_of(&open.call, status, text).started(open.started)
 }

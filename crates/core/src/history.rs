@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{CallId, Message, MessageId, Micros, Outcome, RouteKey, RunId, Seq};
+use crate::{CallId, CallStart, Decision, Message, MessageId, Micros, Outcome, Prompt, RouteKey, RunId, Seq, Todo};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -24,6 +24,8 @@ pub enum Record {
     Message(Arc<Message>),
     /// Stored before the tool runs, so that no crash can make it run twice.
     CallStarted(CallStart),
+    Prompted(Arc<Prompt>),
+    Decided(Arc<Decision>),
     RunEnded(RunEnd),
 }
 
@@ -31,14 +33,12 @@ pub enum Record {
 pub struct RunStart {
     pub run: RunId,
     pub route: RouteKey,
+    /// The run continues a parked turn, and does not begin one.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub resumes: bool,
     /// The client's input, where the messages that follow do not tell all of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub input: Option<Value>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CallStart {
-    pub call: CallId,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -137,6 +137,11 @@ impl History {
     /// The ids of all calls, in every lane.
     pub fn call_ids(&self) -> impl Iterator<Item = &CallId> {
         self.entries.iter().filter_map(|entry| entry.message()).flat_map(|message| message.calls()).map(|call| &call.id)
+    }
+
+    /// The plan that a lane wrote last.
+    pub fn plan<'a>(&'a self, lane: &'a Lane) -> Option<&'a [Todo]> {
+        self.messages(lane).rev().find_map(|message| message.result.as_ref()?.notes.plan.as_deref())
     }
 
     fn count_until(&self, seq: Seq) -> usize {

@@ -65,6 +65,10 @@ text_id! {
     RunId,
     /// Names a tool call. Unique within its thread.
     CallId,
+    /// Names a prompt.
+    InterruptId,
+    /// Names a remembered fact.
+    MemoryId,
     /// Names a caller.
     UserId,
     /// Names one life of one server process.
@@ -78,7 +82,16 @@ text_id! {
     RouteKey,
 }
 
-generated!(ThreadId = "t-", MessageId = "", RunId = "", ReplicaId = "", Fence = "", Revision = "");
+generated!(
+    ThreadId = "t-",
+    MessageId = "",
+    RunId = "",
+    InterruptId = "perm-",
+    MemoryId = "memory_",
+    ReplicaId = "",
+    Fence = "",
+    Revision = ""
+);
 
 impl ThreadId {
     /// The longest id that a client may choose, in characters.

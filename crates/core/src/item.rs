@@ -2,12 +2,23 @@
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Object, RunId, Seq};
+use crate::{Object, Rule, RunId, Seq};
 
 /// A kind of keyed value.
 pub trait Item: Serialize + DeserializeOwned {
     /// Keeps this kind's keys apart from the others'. Part of the stored format.
     const SHELF: &'static str;
+}
+
+/// A kind of keyed value that belongs to no thread.
+pub trait Shared: Serialize + DeserializeOwned {
+    /// Keeps this kind's keys apart from the others'. Part of the stored format.
+    const SHELF: &'static str;
+}
+
+/// A rule that a user allowed for good, kept in a scope of that user's.
+impl Shared for Rule {
+    const SHELF: &'static str = "rule";
 }
 
 /// What the client attached to a thread when it made it. There is one, under the empty key.

@@ -10,10 +10,17 @@ use serde::de::DeserializeOwned;
 /// The deepest nesting accepted anywhere. It leaves room to wrap a value and still read it back.
 pub const MAX_DEPTH: usize = 100;
 
+/// The parser would read the string under this key as more JSON, of a depth that nobody has checked.
+const RESERVED_KEY: &str = "$serde_json::private::RawValue";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("JSON is nested more than {limit} levels deep")]
     TooDeep { limit: usize },
+    #[error("the key {RESERVED_KEY} is not allowed")]
+    ReservedKey,
+    #[error("{0} is too large for a 64-bit integer; write it as a string")]
+    HugeInteger(String),
     #[error(transparent)]
     Invalid(#[from] serde_json::Error),
 }
@@ -24,21 +31,31 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
 
 /// Like [`parse`], with a nesting limit of the caller's choice.
 pub fn parse_within<T: DeserializeOwned>(bytes: &[u8], limit: usize) -> Result<T, Error> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    Ok(serde_json::from_slice(&mend(bytes, limit)?)?)
+    Ok(serde_json::from_slice(&mend(bytes, limit, false)?)?)
 }
 
-/// Replaces lone surrogate escapes and measures the nesting, in one pass.
-fn mend(bytes: &[u8], limit: usize) -> Result<Cow<'_, [u8]>, Error> {
+/// Like [`parse`], but refuses an integer that would be rounded, for values that code will act on.
+pub fn parse_exact<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
+    Ok(serde_json::from_slice(&mend(bytes, MAX_DEPTH, true)?)?)
+}
+
+/// Replaces lone surrogate escapes and checks all that the parser does not, in one pass.
+fn mend(bytes: &[u8], limit: usize, exact: bool) -> Result<Cow<'_, [u8]>, Error> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let mut mended = Cow::Borrowed(bytes);
-    let (mut at, mut depth, mut in_string) = (0, 0_usize, false);
+    let (mut at, mut depth, mut string) = (0, 0_usize, None);
     while let Some(&byte) = bytes.get(at) {
-        match (byte, in_string) {
-            (b'"', _) => in_string = !in_string,
-            (b'[' | b'{', false) if depth == limit => return Err(Error::TooDeep { limit }),
-            (b'[' | b'{', false) => depth += 1,
-            (b']' | b'}', false) => depth = depth.saturating_sub(1),
-            (b'\\', true) => match escaped_unit(bytes, at) {
+        match (byte, string) {
+            (b'"', None) => string = Some(at),
+            (b'"', Some(start)) if is_reserved_key(&bytes[start..=at], &bytes[at + 1..]) => {
+                return Err(Error::ReservedKey);
+            }
+            (b'"', Some(_)) => string = None,
+            (b'[' | b'{', None) if depth == limit => return Err(Error::TooDeep { limit }),
+            (b'[' | b'{', None) => depth += 1,
+            (b']' | b'}', None) => depth = depth.saturating_sub(1),
+            (b'-' | b'0'..=b'9', None) if exact => at += exact_number(&bytes[at..])? - 1,
+            (b'\\', Some(_)) => match escaped_unit(bytes, at) {
                 Some(0xD800..=0xDBFF) if matches!(escaped_unit(bytes, at + 6), Some(0xDC00..=0xDFFF)) => at += 11,
                 Some(0xD800..=0xDFFF) => mended.to_mut()[at + 2..at + 6].copy_from_slice(b"fffd"),
                 _ => at += 1,
@@ -48,6 +65,23 @@ fn mend(bytes: &[u8], limit: usize) -> Result<Cow<'_, [u8]>, Error> {
         at += 1;
     }
     Ok(mended)
+}
+
+fn is_reserved_key(quoted: &[u8], rest: &[u8]) -> bool {
+    quoted.len() > RESERVED_KEY.len()
+        && rest.trim_ascii_start().starts_with(b":")
+        && serde_json::from_slice::<String>(quoted).is_ok_and(|key| key == RESERVED_KEY)
+}
+
+/// The length of the number that `bytes` start with.
+fn exact_number(bytes: &[u8]) -> Result<usize, Error> {
+    let length = bytes.iter().take_while(|byte| byte.is_ascii_digit() || b"+-.eE".contains(byte)).count();
+    let number = String::from_utf8_lossy(&bytes[..length]);
+    let is_integer = length > 1 && bytes[1..length].iter().all(u8::is_ascii_digit);
+    if is_integer && number.parse::<i64>().is_err() && number.parse::<u64>().is_err() {
+        return Err(Error::HugeInteger(crate::text::excerpt(&number, 40).into_owned()));
+    }
+    Ok(length)
 }
 
 /// The UTF-16 unit of the `\uXXXX` escape at `at`, if one is there.

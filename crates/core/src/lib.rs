@@ -6,6 +6,7 @@
 //! This crate does no I/O and knows no wire format. Its `serde` forms are the stored format: a change to one must
 //! still read what earlier releases wrote. Like every Everthread crate it is internal, with no stable API.
 
+mod call;
 mod draft;
 mod event;
 mod file;
@@ -13,15 +14,21 @@ mod history;
 mod id;
 mod item;
 pub mod json;
+mod lifecycle;
+mod memory;
 mod message;
 mod permission;
+mod prompt;
 mod repair;
 mod step;
 pub mod text;
 mod thread;
 mod time;
 
-pub use self::{draft::*, event::*, file::*, history::*, id::*, item::*, message::*, permission::*, step::*, thread::*, time::*};
+pub use self::{
+    call::*, draft::*, event::*, file::*, history::*, id::*, item::*, lifecycle::*, memory::*, message::*,
+    permission::*, prompt::*, step::*, thread::*, time::*,
+};
 
 /// Keeps default values out of stored records.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

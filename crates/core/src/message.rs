@@ -5,7 +5,7 @@ use std::{borrow::Cow, ops::AddAssign};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{CallId, MessageId, Micros, json};
+use crate::{Call, CallId, CallNotes, CallResult, CallStatus, MessageId, Micros};
 
 /// A JSON object that belongs to the user.
 pub type Object = Map<String, Value>;
@@ -62,15 +62,6 @@ pub enum Source {
     Url(String),
 }
 
-/// A model's request to run a tool.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Call {
-    pub id: CallId,
-    pub name: String,
-    /// The arguments exactly as the model wrote them, which need not be JSON.
-    pub arguments: String,
-}
-
 /// How a model's message came about.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
@@ -108,26 +99,6 @@ pub struct Usage {
     pub reasoning: u64,
 }
 
-/// Which call a tool message answers, and how that went.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CallResult {
-    pub call: CallId,
-    pub tool: String,
-    pub status: CallStatus,
-    /// `None` if the tool never ran.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub started_at: Option<Micros>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum CallStatus {
-    Completed,
-    Failed,
-    /// The call started, and nobody saw it end.
-    Unknown,
-}
-
 impl Message {
     pub fn new(role: Role, parts: Vec<Part>) -> Self {
         Self { id: MessageId::generate(), role, parts, reply: None, result: None }
@@ -139,15 +110,15 @@ impl Message {
 
     /// The tool message that answers `call`.
     pub fn result_of(call: &Call, status: CallStatus, text: impl Into<String>) -> Self {
-        let result = CallResult { call: call.id.clone(), tool: call.name.clone(), status, started_at: None };
+        let result = CallResult { call: call.id.clone(), tool: call.name.clone(), status, notes: CallNotes::default() };
         Self { result: Some(result), ..Self::from_text(Role::Tool, text) }
     }
 
-    /// Notes on a result when its call started.
+    /// Adds to a result what viewers are shown of its call.
     #[must_use]
-    pub fn started(mut self, at: Option<Micros>) -> Self {
+    pub fn noting(mut self, notes: CallNotes) -> Self {
         if let Some(result) = &mut self.result {
-            result.started_at = at;
+            result.notes = notes;
         }
         self
     }
@@ -161,7 +132,7 @@ impl Message {
         join(self.parts.iter().filter_map(|part| if let Part::Reasoning(text) = part { Some(text) } else { None }))
     }
 
-    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+    pub fn calls(&self) -> impl Iterator<Item = &Call> + Clone {
         self.parts.iter().filter_map(|part| if let Part::Call(call) = part { Some(call) } else { None })
     }
 
@@ -190,19 +161,6 @@ impl Media {
             Source::Base64(data) => format!("data:{};base64,{data}", self.mime_type).into(),
             Source::Url(url) => url.into(),
         }
-    }
-}
-
-impl Call {
-    /// The arguments as an object. Blank means none.
-    pub fn args(&self) -> Result<Object, json::Error> {
-        if self.arguments.trim().is_empty() { Ok(Object::new()) } else { json::parse(self.arguments.as_bytes()) }
-    }
-}
-
-impl CallStatus {
-    pub fn is_error(self) -> bool {
-        self != Self::Completed
     }
 }
 
@@ -235,13 +193,4 @@ pub enum Channel {
     Text,
     Reasoning,
     Arguments { call: CallId, tool: String },
-}
-
-/// A tool as a model sees it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ToolSpec {
-    pub name: String,
-    pub description: String,
-    /// A JSON Schema for the arguments object.
-    pub parameters: Value,
 }

@@ -6,13 +6,32 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Subject {
-    Command { command: String },
+    Command {
+        command: String,
+    },
     /// A path outside the agent's workspace: absolute, with links resolved.
-    Path { operation: PathOperation, path: String },
-    Tool { name: String, args_preview: String },
-    Subagent { parent_route_id: String, name: String, route_id: String, input_preview: String },
+    Path {
+        operation: PathOperation,
+        path: String,
+    },
+    Tool {
+        name: String,
+        args_preview: String,
+    },
+    Subagent {
+        parent_route_id: String,
+        name: String,
+        route_id: String,
+        input_preview: String,
+    },
     /// Replacing a remembered fact with another.
-    Memory { namespace: String, identity: String, old_id: String, old_content: String, new_content: String },
+    Memory {
+        namespace: String,
+        identity: String,
+        old_id: String,
+        old_content: String,
+        new_content: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,6 +8,8 @@ use std::{collections::HashMap, sync::Arc};
 use crate::{CallStatus, History, Lane, Message, Part, Role, text};
 
 const MISSING_RESULT: &str = "Error: this call has no result.";
+/// Stands in for a run without input: some providers answer only to a user or a tool.
+const NOTHING_SAID: &str = "(no message)";
 
 impl History {
     /// One lane's messages as the model sees them: each call is followed by exactly one result, in call order, cut
@@ -20,9 +22,16 @@ impl History {
         for message in messages.filter(|message| message.role != Role::Tool && says_something(message)) {
             conversation.push(message.clone());
             conversation.extend(message.calls().map(|call| match results.remove(&call.id) {
-                Some(result) => shortened(result, result_chars),
+                Some(result) => as_shown(result, result_chars),
                 None => Arc::new(Message::result_of(call, CallStatus::Failed, MISSING_RESULT)),
             }));
+        }
+        if conversation
+            .iter()
+            .rfind(|message| message.role != Role::System)
+            .is_none_or(|last| last.role == Role::Assistant)
+        {
+            conversation.push(Arc::new(Message::from_text(Role::User, NOTHING_SAID)));
         }
         conversation
     }
@@ -36,14 +45,18 @@ fn says_something(message: &Message) -> bool {
     })
 }
 
-fn shortened(result: &Arc<Message>, chars: usize) -> Arc<Message> {
+/// A result cut to size. If an approver changed the call, the model must not go on believing in its own arguments.
+fn as_shown(result: &Arc<Message>, chars: usize) -> Arc<Message> {
     let whole = result.text();
     let kept = text::head(&whole, chars);
-    if kept.len() == whole.len() {
+    let cut = (kept.len() < whole.len())
+        .then(|| format!("\n[{} more characters were left out]", whole[kept.len()..].chars().count()));
+    let edited = result.result.as_ref().and_then(|result| result.notes.edited_args.as_ref());
+    let edited = edited.map(|args| format!("\n[An approver changed the arguments to {}]", serde_json::json!(args)));
+    if cut.is_none() && edited.is_none() {
         return result.clone();
     }
-    let left_out = whole[kept.len()..].chars().count();
-    let text = Part::Text(format!("{kept}\n[{left_out} more characters were left out]"));
+    let text = Part::Text([kept.to_owned()].into_iter().chain(cut).chain(edited).collect());
     let parts = std::iter::once(text).chain(result.media().cloned().map(Part::Media)).collect();
     Arc::new(Message { parts, ..Message::clone(result) })
 }

@@ -2,12 +2,12 @@
 //!
 //! Starting a run and continuing one after a crash ask the same question here, so recovery has no path of its own.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::{collections::HashMap, sync::Arc};
 
-use crate::{Call, Entry, History, Lane, Message, MessageId, Micros, Record, Role, RunId};
+use crate::{
+    Call, CallNotes, CallStatus, Decision, Entry, History, Lane, Message, MessageId, Object, Prompt, Record, Role,
+    RunId,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
@@ -26,8 +26,14 @@ pub struct OpenCall {
     /// The reply that made the call.
     pub message: MessageId,
     pub call: Call,
-    /// When its start was stored. From then on it may have had its effect.
-    pub started: Option<Micros>,
+    /// Set once its start is stored. From then on it may have had its effect.
+    pub started: Option<CallNotes>,
+    /// The prompt about it that was left unanswered, if any.
+    pub prompt: Option<Arc<Prompt>>,
+    /// In order. Those from before an edit of its arguments no longer count, and are left out.
+    pub decisions: Vec<Arc<Decision>>,
+    /// The latest call to the same tool with the same arguments in this turn has an unknown outcome.
+    pub repeats_unknown: bool,
 }
 
 impl History {
@@ -65,30 +71,70 @@ impl History {
 
     /// What followed the latest input. Calls from before it are never run, whatever became of their results.
     fn current_turn(&self) -> &[Arc<Entry>] {
-        let start = self.entries().iter().rposition(|entry| matches!(entry.record, Record::RunStarted(_)));
+        let start = self
+            .entries()
+            .iter()
+            .rposition(|entry| matches!(&entry.record, Record::RunStarted(start) if !start.resumes));
         &self.entries()[start.unwrap_or(0)..]
     }
 }
 
-fn open_calls<'a>(entries: impl Iterator<Item = &'a Arc<Entry>>) -> Vec<OpenCall> {
-    let (mut made, mut started, mut answered) = (Vec::new(), HashMap::new(), HashSet::new());
-    for entry in entries {
-        match &entry.record {
-            Record::CallStarted(start) => _ = started.insert(&start.call, entry.at),
-            Record::Message(message) => {
-                made.extend(message.calls().map(|call| (entry, message, call)));
-                answered.extend(message.result.as_ref().map(|result| &result.call));
+impl OpenCall {
+    /// The arguments that an approver put in place of the model's.
+    pub fn edited_args(&self) -> Option<&Object> {
+        self.decisions.first()?.answer.args.as_ref()
+    }
+
+    /// The notes for its result, as far as they are known.
+    pub fn notes(&self) -> CallNotes {
+        let look = || self.prompt.as_ref().and_then(|prompt| prompt.look.clone());
+        let notes = self.started.clone().unwrap_or_else(|| CallNotes { look: look(), ..CallNotes::default() });
+        let choice = self.decisions.last().map(|decision| decision.answer.choice);
+        CallNotes { choice, edited_args: self.edited_args().cloned(), ..notes }
+    }
+
+    fn note(&mut self, record: &Record) {
+        match record {
+            Record::CallStarted(start) if start.call == self.call.id => self.started = Some(start.notes.clone()),
+            Record::Prompted(prompt) if prompt.call == self.call.id => self.prompt = Some(prompt.clone()),
+            Record::Decided(decision) if decision.call == self.call.id => {
+                if decision.answer.args.is_some() {
+                    self.decisions.clear();
+                }
+                self.decisions.push(decision.clone());
+                self.prompt = None;
             }
             _ => {}
         }
     }
-    made.into_iter()
-        .filter(|(_, _, call)| !answered.contains(&call.id))
-        .map(|(entry, message, call)| OpenCall {
+}
+
+fn open_calls<'a>(turn: impl Iterator<Item = &'a Arc<Entry>> + Clone) -> Vec<OpenCall> {
+    let messages = turn.clone().filter_map(|entry| Some((entry, entry.message()?)));
+    let results = messages.clone().filter_map(|(_, message)| message.result.as_ref());
+    let statuses: HashMap<_, _> = results.map(|result| (&result.call, result.status)).collect();
+    let calls = messages.flat_map(|(entry, message)| message.calls().map(move |call| (entry, message, call)));
+
+    let repeats_unknown = |call: &Call| {
+        let ran = calls.clone().filter_map(|(_, _, other)| Some((other, *statuses.get(&other.id)?)));
+        let same = ran.filter(|(other, status)| {
+            other.name == call.name && !status.is_refusal() && other.args().ok() == call.args().ok()
+        });
+        same.last().is_some_and(|(_, status)| status == CallStatus::Unknown)
+    };
+    let any_unknown = statuses.values().any(|status| *status == CallStatus::Unknown);
+    let open = calls.clone().filter(|(_, _, call)| !statuses.contains_key(&call.id)).map(|(entry, message, call)| {
+        let mut open = OpenCall {
             lane: entry.lane.clone(),
             message: message.id.clone(),
             call: call.clone(),
-            started: started.get(&call.id).copied(),
-        })
-        .collect()
+            started: None,
+            prompt: None,
+            decisions: Vec::new(),
+            repeats_unknown: any_unknown && repeats_unknown(call),
+        };
+        turn.clone().for_each(|entry| open.note(&entry.record));
+        open
+    });
+    open.collect()
 }

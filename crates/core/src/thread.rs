@@ -1,8 +1,10 @@
 //! The head of a thread: all that decides whether a write may happen.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Fence, Micros, Object, ReplicaId, Revision, RouteKey, RunId, Seq, ThreadId, UserId};
+use crate::{Fence, Micros, Object, Prompt, ReplicaId, Revision, RouteKey, RunId, Seq, ThreadId, UserId};
 
 /// Who is calling, or on whose behalf a run acts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +20,11 @@ impl User {
     /// The one caller of a server without sign-in.
     pub fn local() -> Self {
         Self { id: "local".into(), roles: Vec::new(), admin: true }
+    }
+
+    /// An administrator has every role.
+    pub fn has_any_role(&self, roles: &[String]) -> bool {
+        self.admin || roles.iter().any(|role| self.roles.contains(role))
     }
 }
 
@@ -38,6 +45,12 @@ pub struct Thread {
     #[serde(default, skip_serializing_if = "Object::is_empty")]
     pub params: Object,
     pub state: State,
+    /// What a parked thread is waiting for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub prompts: Vec<Arc<Prompt>>,
+    /// Whether it has ever had prompts.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub has_parked: bool,
     /// When `state` last changed; zero before the first run.
     pub since: Micros,
 }
@@ -57,6 +70,7 @@ pub enum State {
 pub struct Run {
     pub id: RunId,
     pub route: RouteKey,
+    pub trigger: Trigger,
     /// The end of the history as the run found it.
     pub anchor: Seq,
     /// `None` between a server's release of the run and the next one's claim.
@@ -67,6 +81,17 @@ pub struct Run {
     /// Somebody asked it to stop. Stored, so that recovery does not undo the request.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub stopping: bool,
+}
+
+/// What set a run going.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trigger {
+    Input,
+    /// Input from a client that waits for the result, and so is not shown a park.
+    AwaitedInput,
+    /// Answers to a parked turn.
+    Resume,
 }
 
 impl Run {
@@ -93,6 +118,8 @@ pub enum Outcome {
     Completed,
     /// The model still wanted to go on after this many calls.
     StepLimit(u32),
+    /// It waits for answers to the thread's prompts.
+    Parked(Trigger),
     Cancelled,
     Failed(Failure),
 }
@@ -121,7 +148,7 @@ impl Outcome {
     /// Why the run did not get to its answer, unless somebody stopped it.
     pub fn error(&self) -> Option<String> {
         match self {
-            Self::Completed | Self::Cancelled => None,
+            Self::Completed | Self::Parked(_) | Self::Cancelled => None,
             Self::StepLimit(limit) => Some(format!("The agent gave no answer within its max_steps of {limit}")),
             Self::Failed(failure) => Some(failure.message.clone()),
         }
@@ -140,6 +167,8 @@ impl Thread {
             route: None,
             params: Object::new(),
             state: State::Fresh,
+            prompts: Vec::new(),
+            has_parked: false,
             since: Micros::default(),
         }
     }
@@ -154,6 +183,16 @@ impl Thread {
 
     pub fn lease(&self) -> Option<&Lease> {
         self.run()?.lease.as_ref()
+    }
+
+    /// Whether a prompt is for somebody else than the owner, who therefore cannot talk past it.
+    pub fn awaits_approver(&self) -> bool {
+        self.prompts.iter().any(|prompt| !prompt.by.is_empty())
+    }
+
+    /// When the thread next needs attention although nobody has asked for it.
+    pub fn wake_at(&self) -> Option<Micros> {
+        self.prompts.iter().filter_map(|prompt| prompt.expires_at).min()
     }
 
     /// Whether `other` is a state of this very thread, and not of a later one that took over its id.

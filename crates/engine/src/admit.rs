@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Event, Lane, Message, Object, Record, RouteKey, RunReceipt, ThreadId, User};
+use everthread_core::{Event, Lane, Message, Object, Record, RouteKey, Run, RunReceipt, ThreadId, Trigger, User};
 use serde_json::Value;
 
 use crate::{
@@ -54,31 +54,39 @@ impl Engine {
                 let same = receipt.fingerprint == retry.fingerprint;
                 return if same { rejoin(edit, &receipt, interest).await } else { Err(Error::KeyReused) };
             }
-            self.admit(&mut edit, caller, &request)?;
-            let viewer = edit.watch(interest);
+            let trigger = if interest == Interest::Outcome { Trigger::AwaitedInput } else { Trigger::Input };
+            let run = self.admit(&mut edit, caller, &request, trigger).await?;
+            let viewer = edit.watch(&run, interest);
             edit.commit().await?;
             Ok(viewer)
         })
         .await
     }
 
-    fn admit(&self, edit: &mut Edit, caller: &User, request: &RunRequest) -> Result<()> {
+    async fn admit(&self, edit: &mut Edit, caller: &User, request: &RunRequest, trigger: Trigger) -> Result<Run> {
         if edit.thread.run().is_some() {
             return Err(Error::RunInFlight);
         }
         edit.reserve_slot()?;
+        if !edit.thread.prompts.is_empty() {
+            if edit.thread.awaits_approver() {
+                return Err(Error::ResumeRequired);
+            }
+            let history = edit.history().await?;
+            edit.abandon_prompts(&history);
+        }
         if caller.id == edit.thread.owner.id {
             edit.thread.owner = caller.clone();
         }
         edit.thread.params.extend(request.params.clone());
-        let run = edit.begin_run(request.route.clone(), request.input.clone(), self.store().replica());
+        let run = edit.begin_run(request.route.clone(), trigger, request.input.clone(), self.store().replica());
         for message in &request.messages {
             edit.say(&Lane::ROOT, message.clone());
         }
         if let Some(Idempotency { key, fingerprint }) = request.idempotency.clone() {
-            edit.put(key, &RunReceipt { fingerprint, run: run.id, anchor: run.anchor });
+            edit.put(key, &RunReceipt { fingerprint, run: run.id.clone(), anchor: run.anchor });
         }
-        Ok(())
+        Ok(run)
     }
 }
 
@@ -93,5 +101,7 @@ async fn rejoin(mut edit: Edit, receipt: &RunReceipt, interest: Interest) -> Res
         events
     });
     let mut live = edit.cell().live.lock();
-    Ok(Viewer::join_after(stored.chain(live.missed()), edit.cell(), &mut live, interest))
+    let (backlog, interest) =
+        (stored.chain(live.missed()), if interest == Interest::OwnRun { Interest::Onlooker } else { interest });
+    Ok(Viewer::join(edit.cell(), &mut live, interest, receipt.anchor, backlog))
 }

@@ -1,4 +1,4 @@
-//! An app made ready to run: each agent's definition with its model and its tools.
+//! An app made ready to run: each agent's definition with its model, its tools and its subagents.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -7,36 +7,51 @@ use std::{
 };
 
 use everthread_app::{self as app, App, Config, Env, Limits, Problem};
-use everthread_core::RouteKey;
-use everthread_models::Model;
+use everthread_core::{Lane, RouteKey};
+use everthread_models::{Embedder, Model};
+use everthread_tools::Shell;
 
 use crate::{
     Error, Result, Toolbox,
-    tools::code::{self, CodeTools},
+    tools::{
+        self,
+        code::{self, CodeTools},
+    },
 };
 
-#[derive(Clone)]
 pub struct Catalog {
     config: Config,
     agents: BTreeMap<RouteKey, Arc<Agent>>,
+    /// The app folder's name.
+    pub(crate) name: String,
+    pub(crate) shell: Shell,
+    pub(crate) embedder: Option<Embedder>,
 }
 
 pub struct Agent {
     pub definition: Arc<app::Agent>,
-    pub model: Arc<dyn Model>,
     pub tools: Toolbox,
+    pub(crate) model: Arc<dyn Model>,
+    pub(crate) subagents: Vec<Agent>,
 }
 
 /// What brings definitions to life.
 pub struct Parts<'a> {
     pub model: &'a dyn Fn(&app::Agent) -> Arc<dyn Model>,
     pub code: CodeTools,
+    pub embedder: Option<Embedder>,
 }
 
 impl Catalog {
     pub fn assemble(app: App, parts: &Parts<'_>) -> Self {
         let agents = app.agents.iter().map(|agent| (agent.route.clone(), Arc::new(Agent::assemble(agent, parts))));
-        Self { agents: agents.collect(), config: app.config }
+        Self {
+            agents: agents.collect(),
+            name: app.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            shell: Shell::new(&app),
+            embedder: parts.embedder.clone(),
+            config: app.config,
+        }
     }
 
     /// Loads the app in `dir` and imports its code. There is a catalog unless one of the problems is an error.
@@ -44,7 +59,8 @@ impl Catalog {
         let (app, mut problems) = app::load(dir, env);
         let code = code::import(&app, code_tools(&app), &mut problems).await;
         let models = everthread_models::Client::new();
-        let parts = Parts { model: &|agent| models.model(&agent.models), code };
+        let embedder = app.config.embeddings.as_ref().map(|model| models.embedder(model));
+        let parts = Parts { model: &|agent| models.model(&agent.models), code, embedder };
         let usable = !problems.iter().any(Problem::is_error);
         (usable.then(|| Self::assemble(app, &parts)), problems)
     }
@@ -61,24 +77,55 @@ impl Catalog {
         self.agents.get(route).ok_or_else(|| Error::UnknownRoute(route.clone()))
     }
 
-    /// In order of their routes.
+    /// In order of their routes, without subagents.
     pub fn agents(&self) -> impl Iterator<Item = &Arc<Agent>> {
         self.agents.values()
+    }
+
+    /// The agent that speaks in a lane of a run of `route`.
+    pub(crate) fn agent_in(&self, route: &RouteKey, lane: &Lane) -> Result<&Agent> {
+        let root = self.agent(route)?;
+        let Some(branch) = lane.branch() else { return Ok(root) };
+        root.descendant(&branch.route_id).ok_or_else(|| Error::UnknownRoute(branch.route_id.as_str().into()))
     }
 }
 
 impl Agent {
     fn assemble(definition: &Arc<app::Agent>, parts: &Parts<'_>) -> Self {
-        let tools = definition.tools.iter().filter_map(|tool| match tool {
-            app::Tool::Code(tool) => parts.code.get(&tool.file).cloned(),
-        });
-        Self { definition: definition.clone(), model: (parts.model)(definition), tools: tools.collect() }
+        Self {
+            definition: definition.clone(),
+            model: (parts.model)(definition),
+            tools: tools::of(definition, &parts.code),
+            subagents: definition.subagents.iter().map(|subagent| Self::assemble(subagent, parts)).collect(),
+        }
     }
+
+    pub(crate) fn route_id(&self) -> &str {
+        self.definition.route.route_id()
+    }
+
+    fn descendant(&self, route_id: &str) -> Option<&Self> {
+        self.subagents
+            .iter()
+            .find_map(|child| if child.route_id() == route_id { Some(child) } else { child.descendant(route_id) })
+    }
+}
+
+/// Every agent and subagent.
+pub(crate) fn definitions(app: &App) -> Vec<&app::Agent> {
+    let mut all: Vec<&app::Agent> = app.agents.iter().map(|agent| &**agent).collect();
+    let mut next = 0;
+    while let Some(&agent) = all.get(next) {
+        all.extend(agent.subagents.iter().map(|subagent| &**subagent));
+        next += 1;
+    }
+    all
 }
 
 /// Each file once, however many agents share it.
 fn code_tools(app: &App) -> Vec<&app::CodeTool> {
     let mut seen = BTreeSet::new();
-    let tools = app.agents.iter().flat_map(|agent| &agent.tools).map(|app::Tool::Code(tool)| tool);
-    tools.filter(|tool| seen.insert(&tool.file)).collect()
+    let tools = definitions(app).into_iter().flat_map(|agent| &agent.tools);
+    let code = tools.filter_map(|tool| if let app::Tool::Code(tool) = tool { Some(tool) } else { None });
+    code.filter(|tool| seen.insert(&tool.file)).collect()
 }

@@ -5,7 +5,8 @@ use std::{
     sync::Arc,
 };
 
-use everthread_core::{Draft, History, Item, Micros, Seq, Thread, ThreadId, User};
+use everthread_core::{Draft, History, Item, Micros, Run, Seq, Thread, ThreadId, User};
+use everthread_store::Batch;
 use tokio::sync::OwnedMutexGuard;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
@@ -39,13 +40,15 @@ pub(crate) struct Held {
 pub(crate) struct Edit {
     held: Held,
     draft: Draft,
+    /// What else must be stored with it, or not at all.
+    pub(crate) also: Batch,
 }
 
 impl Engine {
     pub(crate) async fn hold(&self, id: &ThreadId) -> Result<Held> {
         let mut held = self.hold_unread(id).await;
         if held.local.thread.is_none() {
-            held.local.thread = self.store().thread(id).await?;
+            held.local.thread = self.store().threads().head(id).await?;
             held.follow_head();
         }
         Ok(held)
@@ -67,14 +70,14 @@ impl Engine {
         if thread.last_seq == Seq::default() {
             return Ok(History::default());
         }
-        Ok(self.store().entries(thread, Seq::default()).await?.into_iter().map(Arc::new).collect())
+        Ok(self.store().threads().entries(thread, Seq::default()).await?.into_iter().map(Arc::new).collect())
     }
 }
 
 impl Held {
     pub(crate) fn edit(self) -> Option<Edit> {
         let draft = Draft::change(self.local.thread.clone()?, Micros::now());
-        Some(Edit { held: self, draft })
+        Some(Edit { held: self, draft, also: Batch::default() })
     }
 
     pub(crate) fn edit_or_create(self, owner: &User) -> Edit {
@@ -82,7 +85,7 @@ impl Held {
             Some(thread) => Draft::change(thread, Micros::now()),
             None => Draft::create(Thread::new(self.cell.id.clone(), owner.clone(), Micros::now())),
         };
-        Edit { held: self, draft }
+        Edit { held: self, draft, also: Batch::default() }
     }
 
     /// Makes this process do what the head says: work on the run if it is ours, and leave it alone if not.
@@ -123,6 +126,7 @@ impl Held {
             live.detach_all(Detached::Deleted);
         }
         drop(live);
+        self.engine.wake_by(draft.thread.wake_at());
         self.local.thread = (!purged).then_some(draft.thread);
         self.follow_head();
     }
@@ -156,16 +160,16 @@ impl Edit {
 
     pub(crate) async fn item<I: Item>(&self, key: &str) -> Result<Option<I>> {
         let Some(thread) = &self.held.local.thread else { return Ok(None) };
-        Ok(self.held.engine.store().item(thread, key).await?)
+        Ok(self.held.engine.store().threads().item(thread, key).await?)
     }
 
     pub(crate) fn cell(&self) -> &Arc<Cell> {
         &self.held.cell
     }
 
-    /// A viewer whose first events are this edit's.
-    pub(crate) fn watch(&self, interest: Interest) -> Viewer {
-        Viewer::join(self.cell(), &mut self.cell().live.lock(), interest)
+    /// A viewer of `run` whose first events are this edit's.
+    pub(crate) fn watch(&self, run: &Run, interest: Interest) -> Viewer {
+        Viewer::join(self.cell(), &mut self.cell().live.lock(), interest, run.anchor, [])
     }
 
     /// Makes sure that there is room here for the run which this edit starts or claims.
@@ -179,9 +183,10 @@ impl Edit {
     /// Stores the change and acts on it. Both happen even if the caller goes away meanwhile; otherwise a client's
     /// disconnect could leave a stored run that nobody works on.
     pub(crate) async fn commit(self) -> Result<()> {
-        let Self { mut held, draft } = self;
+        let Self { mut held, draft, also: mut batch } = self;
+        batch.writes.push((&draft).into());
         let committing = tokio::spawn(async move {
-            let result = held.engine.store().commit((&draft).into()).await;
+            let result = held.engine.store().commit(batch).await;
             match result {
                 Ok(()) => held.committed(draft),
                 Err(_) => held.local.forget(),

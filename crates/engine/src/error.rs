@@ -18,6 +18,22 @@ pub enum Error {
     RunInFlight,
     #[error("No run is in flight on this thread")]
     NoRunInFlight,
+    #[error("The thread's prompts are already being answered")]
+    ResumeInProgress,
+    #[error("The thread is waiting for answers to its prompts")]
+    ResumeRequired,
+    #[error("No prompt is pending on this thread")]
+    NothingPending,
+    #[error("The answers must name each pending prompt once: {0}")]
+    WrongPrompts(String),
+    #[error("Only a caller with the role {0} may answer")]
+    NotApprover(String),
+    #[error("{0}")]
+    BadArguments(String),
+    #[error("Memory not found")]
+    MemoryNotFound,
+    #[error("The memory is not a candidate")]
+    NotCandidate,
     #[error("This Idempotency-Key was already used for a different request")]
     KeyReused,
     #[error("The server is at its limit of {0} active runs (limits.active_runs); try again shortly")]

@@ -1,11 +1,10 @@
 //! What a caller can do with a thread, once allowed to.
 
-use everthread_core::{Event, History, Metadata, Object, Run, Thread, ThreadId, User};
+use std::sync::Arc;
+
+use everthread_core::{Event, History, Metadata, Object, Outcome, Run, Seq, Thread, ThreadId, User};
 
 use crate::{Detached, Engine, Error, Interest, Result, Viewer, edit::uncontended};
-
-/// How many clients may follow somebody else's run on one replica.
-const MAX_ONLOOKERS: usize = 16;
 
 /// A thread as it stood when the caller's access to it was checked.
 pub struct ThreadHandle {
@@ -45,7 +44,7 @@ impl Engine {
     }
 
     pub async fn thread(&self, caller: &User, id: &ThreadId) -> Result<ThreadHandle> {
-        let thread = self.store().thread(id).await?.ok_or(Error::ThreadNotFound)?;
+        let thread = self.store().threads().head(id).await?.ok_or(Error::ThreadNotFound)?;
         check_access(caller, &thread)?;
         Ok(ThreadHandle { engine: self.clone(), thread })
     }
@@ -57,26 +56,42 @@ impl ThreadHandle {
     }
 
     pub async fn metadata(&self) -> Result<Object> {
-        Ok(self.engine.store().item::<Metadata>(&self.thread, "").await?.unwrap_or_default().0)
+        Ok(self.engine.store().threads().item::<Metadata>(&self.thread, "").await?.unwrap_or_default().0)
     }
 
     pub async fn history(&self) -> Result<History> {
         self.engine.read_history(&self.thread).await
     }
 
+    /// At most the last `count` entries.
+    pub async fn recent_history(&self, count: u32) -> Result<History> {
+        let after = Seq(self.thread.last_seq.0 - i64::from(count));
+        Ok(self.engine.store().threads().entries(&self.thread, after).await?.into_iter().map(Arc::new).collect())
+    }
+
+    /// Reads that show what a route wrote are refused where that route cannot say who may see it.
+    pub fn check_route_is_known(&self) -> Result<()> {
+        let known = self.thread.route.as_ref().is_some_and(|route| self.engine.catalog().agent(route).is_ok());
+        if known { Ok(()) } else { Err(Error::RouteUnknown) }
+    }
+
     /// Stops the run in flight, and returns once it has settled.
     pub async fn cancel(&self) -> Result<()> {
         let viewer = uncontended(|| async {
             let mut edit = self.engine.edit(&self.thread).await?;
-            edit.thread.run().ok_or(Error::NoRunInFlight)?;
+            let run = edit.thread.run().ok_or(Error::NoRunInFlight)?.clone();
+            let viewer = edit.watch(&run, Interest::Outcome);
             edit.stop_run();
-            let viewer = edit.watch(Interest::Outcome);
+            if run.lease.is_none() {
+                let history = edit.salvaged_history().await?;
+                edit.settle_run(Outcome::Cancelled, &history);
+            }
             edit.commit().await?;
             Ok(viewer)
         });
         match viewer.await?.settled().await {
             Ok(_) | Err(Detached::Deleted) => Ok(()),
-            Err(Detached::Handover | Detached::Overflow) => Err(Error::Draining),
+            Err(_) => Err(Error::Draining),
         }
     }
 
@@ -95,18 +110,17 @@ impl ThreadHandle {
 
     pub async fn attach(&self) -> Result<Attachment> {
         let mut edit = self.engine.edit(&self.thread).await?;
-        let route = edit.thread.route.as_ref().ok_or(Error::RouteUnknown)?;
-        self.engine.catalog().agent(route).map_err(|_| Error::RouteUnknown)?;
         let history = edit.history().await?;
         let Some(run) = edit.thread.run().cloned() else {
             return Ok(Attachment::AtRest(Box::new(edit.thread.clone()), history));
         };
         self.engine.refuse_if_draining()?;
         let mut live = edit.cell().live.lock();
-        if live.count(Interest::Onlooker) >= MAX_ONLOOKERS {
+        if live.is_full() {
             return Ok(Attachment::Full);
         }
-        let (unfinished, viewer) = (live.missed(), Viewer::join(edit.cell(), &mut live, Interest::Onlooker));
+        let (unfinished, viewer) =
+            (live.missed(), Viewer::join(edit.cell(), &mut live, Interest::Onlooker, run.anchor, []));
         Ok(Attachment::Live(Box::new(LiveRun { run, history, unfinished, viewer })))
     }
 }

@@ -7,15 +7,18 @@
 //! This crate knows nothing of HTTP or of any wire format. It is internal to Everthread, with no stable API.
 
 mod admit;
+mod answer;
 mod catalog;
 mod cell;
 mod edit;
 mod error;
 mod handle;
 mod live;
+mod memory;
 mod recover;
 mod run;
 mod slots;
+mod sweep;
 mod tools;
 
 use std::{sync::Arc, time::Duration};
@@ -26,13 +29,15 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use self::{
     admit::{Idempotency, RunRequest},
+    answer::Resumed,
     catalog::{Agent, Catalog, Parts},
     error::Error,
     handle::{Attachment, LiveRun, ThreadHandle},
     live::{Detached, Interest, Viewer},
-    tools::{CallContext, Checked, Tool, ToolError, Toolbox, code::CodeTools},
+    memory::MemoryQuery,
+    tools::{CallContext, Checked, Output, Tool, ToolError, Toolbox, code::CodeTools},
 };
-use self::{cell::Cells, slots::Slots};
+use self::{cell::Cells, slots::Slots, sweep::Alarm};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -48,6 +53,7 @@ struct Shared {
     catalog: RwLock<Arc<Catalog>>,
     cells: Arc<Cells>,
     slots: Slots,
+    alarm: Alarm,
     /// Runs and edits in flight.
     tasks: TaskTracker,
     /// No new run or step may start.
@@ -64,12 +70,13 @@ impl Engine {
             catalog: RwLock::new(Arc::new(catalog)),
             cells: Arc::default(),
             slots: Slots::default(),
+            alarm: Alarm::default(),
             tasks: TaskTracker::new(),
             draining: CancellationToken::new(),
             drained: CancellationToken::new(),
         }));
         engine.recover().await?;
-        tokio::spawn(engine.clone().keep_recovering());
+        tokio::spawn(engine.clone().keep_sweeping());
         Ok(engine)
     }
 

@@ -27,7 +27,7 @@ pub(crate) async fn read_json(body: Body, limits: &Limits) -> Result<Option<Valu
     }
     json::parse_within(&bytes, limits.json_depth).map(Some).map_err(|error| match error {
         json::Error::TooDeep { .. } => Fault::invalid(format!("{error} (limits.json_depth)")),
-        json::Error::Invalid(error) => Fault::invalid(format!("The request body is not valid JSON: {error}")),
+        error => Fault::invalid(format!("The request body is not valid JSON: {error}")),
     })
 }
 

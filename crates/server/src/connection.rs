@@ -14,6 +14,8 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 const BACKLOG: u32 = 4096;
 /// How long a connection may go without a whole request head. Longer than the minute for which proxies keep theirs.
 const IDLE: Duration = Duration::from_secs(75);
+/// Bounds a request's head, and how far writing runs ahead of a client that reads slowly.
+const BUFFER_BYTES: usize = 128 << 10;
 /// How long responses in flight get once the server has stopped.
 const FAREWELL: Duration = Duration::from_secs(2);
 /// Accepting mostly fails for want of file descriptors, which takes a moment to pass.
@@ -61,7 +63,7 @@ pub async fn serve(listener: TcpListener, router: Router, stop: impl Future<Outp
 
 async fn converse(stream: TcpStream, router: Router, closing: CancellationToken) {
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(IDLE);
+    http.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(BUFFER_BYTES);
     let mut connection =
         pin!(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)).with_upgrades());
     // An error here is the client's own, such as hanging up.

@@ -11,6 +11,9 @@ mod caller;
 mod connection;
 mod content;
 mod fault;
+mod prompts;
+mod query;
+mod recent;
 mod sse;
 
 use axum::{Router, extract::FromRef, middleware, response::IntoResponse};

@@ -6,17 +6,20 @@
 //!
 //! This crate knows nothing of agents or protocols. It is internal to Everthread, with no stable API.
 
+mod batch;
 mod error;
+mod memories;
+mod shared;
 mod sqlite;
 
 use async_trait::async_trait;
-use everthread_core::{Change, Draft, Entry, Item, ReplicaId, Revision, Seq, Thread, ThreadId};
+use everthread_core::{Entry, File, FileInfo, FilePath, Item, Micros, ReplicaId, Seq, Thread, ThreadId};
 
-pub use self::{error::Error, sqlite::Sqlite};
+pub use self::{batch::*, error::Error, memories::*, shared::*, sqlite::Sqlite};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Reads that take a [`Thread`] see that thread only, never a later one that took over its id.
+/// All writes go through [`Store::commit`]. Reads are grouped by what they read.
 #[async_trait]
 pub trait Store: Send + Sync {
     /// The name under which this process holds leases. It is new each time the store is opened.
@@ -24,10 +27,24 @@ pub trait Store: Send + Sync {
 
     /// Applies all of the batch or none of it, and returns once it is on disk.
     ///
-    /// Fails with [`Error::Conflict`] if any thread is not at the revision that its write expects.
+    /// Fails with [`Error::Conflict`] if any thread is not at the revision that its write expects, or
+    /// any other write finds something else than it expects.
     async fn commit(&self, batch: Batch) -> Result<()>;
 
-    async fn thread(&self, id: &ThreadId) -> Result<Option<Thread>>;
+    /// Fails if the store cannot be reached.
+    async fn ping(&self) -> Result<()>;
+
+    fn threads(&self) -> &dyn Threads;
+
+    fn shared(&self) -> &dyn SharedValues;
+
+    fn memories(&self) -> &dyn Memories;
+}
+
+/// Reads that take a [`Thread`] see that thread only, never a later one that took over its id.
+#[async_trait]
+pub trait Threads: Send + Sync {
+    async fn head(&self, id: &ThreadId) -> Result<Option<Thread>>;
 
     /// The entries that follow `after`, in order, up to the thread's `last_seq`.
     async fn entries(&self, thread: &Thread, after: Seq) -> Result<Vec<Entry>>;
@@ -35,47 +52,21 @@ pub trait Store: Send + Sync {
     /// One item as JSON. [`item`](#method.item) is the typed form.
     async fn raw_item(&self, thread: &Thread, shelf: &'static str, key: &str) -> Result<Option<String>>;
 
+    async fn file(&self, thread: &Thread, path: &FilePath) -> Result<Option<File>>;
+
+    /// Every file below `folder`, at any depth, in order of their paths' bytes.
+    async fn files(&self, thread: &Thread, folder: &FilePath) -> Result<Vec<FileInfo>>;
+
     /// Up to `limit` threads whose run was released, or is leased to a replica that is gone.
     async fn unattended(&self, limit: usize) -> Result<Vec<Thread>>;
 
-    /// Fails if the store cannot be reached.
-    async fn ping(&self) -> Result<()>;
+    /// Up to `limit` threads whose [`Thread::wake_at`] has come, earliest first.
+    async fn due(&self, now: Micros, limit: usize) -> Result<Vec<Thread>>;
 }
 
-impl dyn Store {
+impl dyn Threads + '_ {
     pub async fn item<I: Item>(&self, thread: &Thread, key: &str) -> Result<Option<I>> {
         self.raw_item(thread, I::SHELF, key).await?.as_deref().map(decode).transpose()
-    }
-}
-
-/// Writes that succeed or fail together.
-#[derive(Clone, Debug, Default)]
-pub struct Batch {
-    pub writes: Vec<Write>,
-}
-
-/// The part of a [`Draft`] that is stored.
-#[derive(Clone, Debug)]
-pub struct Write {
-    pub base: Option<Revision>,
-    pub thread: Thread,
-    pub changes: Vec<Change>,
-}
-
-impl<'a> FromIterator<&'a Draft> for Batch {
-    fn from_iter<I: IntoIterator<Item = &'a Draft>>(drafts: I) -> Self {
-        let write = |draft: &Draft| Write {
-            base: draft.base.clone(),
-            thread: draft.thread.clone(),
-            changes: draft.changes.clone(),
-        };
-        Self { writes: drafts.into_iter().map(write).collect() }
-    }
-}
-
-impl From<&Draft> for Batch {
-    fn from(draft: &Draft) -> Self {
-        Self::from_iter([draft])
     }
 }
 

@@ -21,7 +21,7 @@ fn result(id: &str) -> Message {
 
 fn running() -> Draft {
     let mut draft = Draft::create(Thread::new("t".into(), User::local(), Micros(1_000)));
-    draft.begin_run(RouteKey::agent("chat"), None, &"replica".into());
+    draft.begin_run(RouteKey::agent("chat"), Trigger::Input, None, &"replica".into());
     draft.say(&Lane::ROOT, Message::from_text(Role::User, "hello"));
     draft
 }
@@ -43,11 +43,11 @@ fn a_turn_goes_from_the_model_through_its_calls_to_an_answer() {
 
     let asking = reply(["a", "b", "c"].map(|id| Part::Call(call(id))).into());
     draft.say(&Lane::ROOT, asking.clone());
-    let started = draft.append(&Lane::ROOT, Record::CallStarted(CallStart { call: "c".into() })).at;
+    draft.append(&Lane::ROOT, Record::CallStarted(CallStart { call: "c".into(), notes: CallNotes::default() }));
     draft.say(&Lane::ROOT, result("b"));
     let Step::Tools(open) = next(&draft) else { panic!("calls are open") };
-    let open: Vec<_> = open.iter().map(|open| (open.call.id.as_str(), open.started)).collect();
-    assert_eq!(open, [("a", None), ("c", Some(started))]);
+    let open: Vec<_> = open.iter().map(|open| (open.call.id.as_str(), open.started.is_some())).collect();
+    assert_eq!(open, [("a", false), ("c", true)]);
 
     draft.say(&Lane::ROOT, result("c"));
     draft.say(&Lane::ROOT, result("a"));

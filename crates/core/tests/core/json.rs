@@ -12,6 +12,27 @@ fn nesting_is_counted_outside_strings_only() {
 }
 
 #[test]
+fn the_key_that_the_parser_treats_as_more_json_is_refused_in_any_spelling() {
+    for key in ["$serde_json::private::RawValue", r"\u0024serde_json::private::RawValu\u0065"] {
+        assert!(matches!(
+            json::parse::<Value>(format!(r#"{{"{key}" : "[1]"}}"#).as_bytes()),
+            Err(json::Error::ReservedKey)
+        ));
+        assert!(json::parse::<Value>(format!(r#"{{"said": "{key}"}}"#).as_bytes()).is_ok());
+    }
+}
+
+#[test]
+fn an_integer_is_exact_or_refused() {
+    let fits =
+        r#"[18446744073709551615, -9223372036854775808, 1e30, 0.12345678901234567890123, "99999999999999999999"]"#;
+    assert_eq!(json::parse_exact::<Value>(fits.as_bytes()).unwrap()[0], u64::MAX);
+    for huge in ["[18446744073709551616]", "-9223372036854775809"] {
+        assert!(matches!(json::parse_exact::<Value>(huge.as_bytes()), Err(json::Error::HugeInteger(_))));
+    }
+}
+
+#[test]
 fn text_is_cut_between_characters() {
     assert_eq!([text::excerpt("🧵🧵🧵", 2), text::excerpt("🧵🧵", 2)], ["🧵🧵…", "🧵🧵"]);
 }

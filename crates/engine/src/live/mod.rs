@@ -12,6 +12,9 @@ use everthread_core::{Delta, Event, Fence, Writing};
 use self::queue::Queue;
 pub use self::viewer::{Detached, Interest, Viewer};
 
+/// How many clients may follow somebody else's run on one replica.
+const MAX_ONLOOKERS: usize = 16;
+
 #[derive(Default)]
 pub(crate) struct Live {
     viewers: Vec<Arc<Queue>>,
@@ -75,8 +78,8 @@ impl Live {
         self.unfinished.iter().flat_map(deltas).collect()
     }
 
-    pub(crate) fn count(&self, interest: Interest) -> usize {
-        self.viewers.iter().filter(|viewer| viewer.interest == interest).count()
+    pub(crate) fn is_full(&self) -> bool {
+        self.viewers.iter().filter(|viewer| viewer.interest == Interest::Onlooker).count() >= MAX_ONLOOKERS
     }
 
     fn remember(&mut self, writing: &Arc<Writing>, delta: &Delta) {

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use everthread_core::Event;
+use everthread_core::{Event, Seq};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
@@ -14,16 +14,20 @@ use super::{Detached, Interest};
 
 const FULL_BYTES: usize = 1 << 20;
 const FULL_EVENTS: usize = 1024;
-/// A full queue overflows only once its viewer has taken nothing for this long, since a fast model can fill it
-/// between two reads of a viewer that is doing all it can.
-const STALL: Duration = Duration::from_secs(1);
+/// A full queue overflows only once its viewer has taken nothing for a while, since a fast model can fill it between
+/// two reads of a viewer that is doing all it can. This is the patience at [`FULL_BYTES`]; it shrinks as the queue
+/// grows, down to [`LEAST_PATIENCE`].
+const PATIENCE: Duration = Duration::from_secs(12);
+const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 /// Bounds what a viewer that reads, but too slowly, can make the server hold.
-const HOPELESS_BYTES: usize = 64 << 20;
+const HOPELESS_BYTES: usize = 128 << 20;
 /// Deltas are merged, and events handed out, in pieces of about this size.
 const PIECE_BYTES: usize = 64 << 10;
 
 pub(super) struct Queue {
     pub(super) interest: Interest,
+    /// Entries up to here are no part of the viewer's run.
+    after: Seq,
     state: Mutex<State>,
 }
 
@@ -38,14 +42,16 @@ struct State {
 }
 
 impl Queue {
-    pub(super) fn new(interest: Interest) -> Self {
-        Self { interest, state: Mutex::default() }
+    pub(super) fn new(interest: Interest, after: Seq) -> Self {
+        Self { interest, after, state: Mutex::default() }
     }
 
     /// Returns whether the viewer wants further events.
     pub(super) fn push(&self, event: &Event) -> bool {
         let last = matches!(event, Event::Settled(..));
-        if self.interest == Interest::Outcome && !last {
+        if (self.interest == Interest::Outcome && !last)
+            || matches!(event, Event::Stored(entry) if entry.seq <= self.after)
+        {
             return true;
         }
         let mut state = self.state.lock();
@@ -107,8 +113,9 @@ impl State {
     }
 
     fn drop_if_stalled(&mut self) {
-        let hopeless = self.bytes > HOPELESS_BYTES && self.events.len() > FULL_EVENTS;
-        if hopeless || self.full_since.is_some_and(|since| since.elapsed() > STALL) {
+        let Some(since) = self.full_since else { return };
+        let patience = PATIENCE.div_f64(self.bytes.max(FULL_BYTES) as f64 / FULL_BYTES as f64).max(LEAST_PATIENCE);
+        if self.bytes > HOPELESS_BYTES || since.elapsed() > patience {
             *self = Self { closed: Some(Detached::Overflow), waker: self.waker.take(), ..Self::default() };
         }
     }

@@ -2,7 +2,7 @@
 
 use std::{future::poll_fn, sync::Arc};
 
-use everthread_core::{Event, History, RunEnd};
+use everthread_core::{Event, History, RunEnd, Seq};
 
 use super::{Live, Queue};
 use crate::cell::Cell;
@@ -23,6 +23,8 @@ pub enum Interest {
 pub enum Detached {
     /// It stopped reading.
     Overflow,
+    /// The run has all the onlookers it may have.
+    Capacity,
     /// The run goes on in another process.
     Handover,
     Deleted,
@@ -35,21 +37,23 @@ pub struct Viewer {
 }
 
 impl Viewer {
-    /// `live` is the cell's, locked by a caller who may need a snapshot of the same moment.
-    pub(crate) fn join(cell: &Arc<Cell>, live: &mut Live, interest: Interest) -> Self {
-        Self::join_after([], cell, live, interest)
-    }
-
-    /// Joins with `backlog` to read first, unless that already holds the run's end.
-    pub(crate) fn join_after(
-        backlog: impl IntoIterator<Item = Event>,
+    /// Joins the run that began after `anchor`, with `backlog` to read first, which may hold all of it. `live` is the
+    /// cell's, locked by a caller who may need a snapshot of the same moment.
+    pub(crate) fn join(
         cell: &Arc<Cell>,
         live: &mut Live,
         interest: Interest,
+        anchor: Seq,
+        backlog: impl IntoIterator<Item = Event>,
     ) -> Self {
-        let queue = Arc::new(Queue::new(interest));
+        let mut queue = Arc::new(Queue::new(interest, anchor));
         if backlog.into_iter().all(|event| queue.push(&event)) {
-            live.viewers.push(queue.clone());
+            if interest == Interest::Onlooker && live.is_full() {
+                queue = Arc::new(Queue::new(interest, anchor));
+                queue.close(Detached::Capacity);
+            } else {
+                live.viewers.push(queue.clone());
+            }
         }
         Self { cell: cell.clone(), queue }
     }

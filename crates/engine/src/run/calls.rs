@@ -2,90 +2,120 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Call, CallStart, CallStatus, Lane, Message, Micros, OUTCOME_UNKNOWN, Object, OpenCall, Record};
-use futures_util::future::try_join_all;
-use serde_json::Value;
+use everthread_core::{
+    CallNotes, CallStart, CallStatus, Lane, Message, OUTCOME_UNKNOWN, OpenCall, Outcome, Prompt, Record, Role,
+};
+use futures_util::{
+    FutureExt,
+    future::{BoxFuture, join_all},
+};
 
-use super::{Halt, Runner, ending::is_stopping};
-use crate::{Agent, CallContext, Tool, ToolError};
+use super::{
+    Halt, LaneEnd, Runner,
+    ending::is_stopping,
+    gate::{Cleared, Verdict, Work, approver, failed},
+};
+use crate::{Agent, CallContext, Tool, ToolError, edit::Edit, tools::task};
 
-/// What to do about an open call.
-enum Verdict<'a> {
-    Run(&'a dyn Tool, Object),
-    /// It gets this result without running.
-    Answer(Arc<Message>),
-}
+type Prompts = Vec<Arc<Prompt>>;
 
 impl Runner {
-    pub(super) async fn run_calls(&self, agent: &Agent, lane: &Lane, open: Vec<OpenCall>) -> Result<(), Halt> {
-        let verdicts: Vec<_> = open.iter().map(|open| (&open.call, judge(agent, open))).collect();
-        self.write(|edit| {
-            if is_stopping(edit) {
-                return Err(Halt::Stopped);
-            }
-            for (call, verdict) in &verdicts {
-                match verdict {
-                    Verdict::Run(..) => edit.append(lane, Record::CallStarted(CallStart { call: call.id.clone() })),
-                    Verdict::Answer(result) => edit.say(lane, result.clone()),
-                };
-            }
-            Ok(())
-        })
-        .await?;
+    /// Returns, once nothing more can run, the prompts on which the remaining calls wait.
+    pub(super) async fn run_calls(&self, agent: &Agent, lane: &Lane, open: &[OpenCall]) -> Result<Prompts, Halt> {
+        let mut verdicts = Vec::new();
+        for open in open {
+            verdicts.push(self.judge(agent, open).await?);
+        }
+        if !verdicts.iter().all(|verdict| matches!(verdict, Verdict::Ask(_))) {
+            self.write(|edit| {
+                if is_stopping(edit) {
+                    return Err(Halt::Stopped);
+                }
+                verdicts.iter().for_each(|verdict| record(edit, lane, verdict));
+                Ok(())
+            })
+            .await?;
+        }
 
-        let running = verdicts.into_iter().filter_map(|(call, verdict)| match verdict {
-            Verdict::Run(tool, args) => Some(self.run_call(agent, lane, call, tool, args)),
-            Verdict::Answer(_) => None,
+        let running = verdicts.into_iter().map(|verdict| async move {
+            match verdict {
+                Verdict::Answer(_) => Ok(Vec::new()),
+                Verdict::Ask(prompt) => Ok(vec![prompt]),
+                Verdict::Run(cleared) => match cleared.work {
+                    Work::Tool(tool) => self.run_tool(agent, tool, *cleared).await.map(|()| Vec::new()),
+                    Work::Subagent(subagent) => self.run_subagent(subagent, *cleared).await,
+                },
+            }
         });
-        try_join_all(running).await.map(drop)
+        // A subagent that halts for a drain must not cut its neighbours' calls short.
+        Ok(join_all(running).await.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
     }
 
-    async fn run_call(
-        &self,
-        agent: &Agent,
-        lane: &Lane,
-        call: &Call,
-        tool: &dyn Tool,
-        args: Object,
-    ) -> Result<(), Halt> {
-        let context = CallContext {
-            thread: &self.thread.id,
-            agent_id: &agent.definition.id,
-            call: &call.id,
-            user: &self.thread.owner,
-        };
+    async fn run_tool(&self, agent: &Agent, tool: &dyn Tool, cleared: Cleared<'_>) -> Result<(), Halt> {
+        let Cleared { open, args, mut notes, subjects, .. } = cleared;
+        let call = &open.call;
+        let context =
+            CallContext { call: &call.id, agent, runner: self, approved_by: approver(open), cleared: &subjects };
         let limit = self.catalog.limits().tool_call;
-        let started_at = Micros::now();
         let returned = tokio::time::timeout(limit, tool.call(args, &context)).await.unwrap_or_else(|_| {
             Err(ToolError::OutcomeUnknown(format!("It was stopped after {limit:?} (limits.tool_call).")))
         });
         let result = match returned {
-            Ok(Value::String(text)) => Message::result_of(call, CallStatus::Completed, text),
-            Ok(value) => Message::result_of(call, CallStatus::Completed, value.to_string()),
+            Ok(output) => {
+                notes.plan = output.plan;
+                Message::result_of(call, CallStatus::Completed, output.text)
+            }
             Err(ToolError::Failed(reason)) => failed(call, &reason),
             Err(ToolError::OutcomeUnknown(reason)) => {
                 Message::result_of(call, CallStatus::Unknown, format!("{OUTCOME_UNKNOWN} {reason}"))
             }
         };
-        let result = Arc::new(result.started(Some(started_at)));
-        self.write(|edit| {
-            edit.say(lane, result.clone());
-            Ok(())
-        })
-        .await
+        self.say(&open.lane, result.noting(notes)).await
+    }
+
+    /// Boxed, because the subagent's own calls come back here.
+    fn run_subagent<'a>(&'a self, subagent: &'a Agent, cleared: Cleared<'a>) -> BoxFuture<'a, Result<Prompts, Halt>> {
+        async move {
+            let Cleared { open, notes, .. } = cleared;
+            let lane = inner_lane(&notes).clone();
+            let (outcome, answer) = match self.drive(subagent, &lane).await? {
+                LaneEnd::Parked(prompts) => return Ok(prompts),
+                LaneEnd::Settled { outcome, answer } => (outcome, answer),
+            };
+            let result = match outcome.error() {
+                Some(error) => Message::result_of(&open.call, CallStatus::Failed, format!("subagent_failed: {error}")),
+                None => {
+                    let text = answer.as_ref().map(|answer| answer.text()).unwrap_or_default();
+                    Message::result_of(&open.call, CallStatus::Completed, text)
+                }
+            };
+            let result = Arc::new(result.noting(notes));
+            self.write(|edit| {
+                self.keep_last_words(edit, Some(&lane), answer.as_ref(), &Outcome::Completed);
+                edit.say(&open.lane, result.clone());
+                Ok(())
+            })
+            .await?;
+            Ok(Vec::new())
+        }
+        .boxed()
     }
 }
 
-fn judge<'a>(agent: &'a Agent, OpenCall { call, started, .. }: &OpenCall) -> Verdict<'a> {
-    match agent.tools.resolve(call) {
-        Ok((tool, args)) if started.is_none() || tool.is_idempotent() => Verdict::Run(tool, args),
-        Err(reason) if started.is_none() => Verdict::Answer(Arc::new(failed(call, &reason))),
-        _ => {
-            Verdict::Answer(Arc::new(Message::result_of(call, CallStatus::Unknown, OUTCOME_UNKNOWN).started(*started)))
+fn record(edit: &mut Edit, lane: &Lane, verdict: &Verdict<'_>) {
+    match verdict {
+        Verdict::Ask(_) => {}
+        Verdict::Answer(result) => _ = edit.say(lane, result.clone()),
+        Verdict::Run(cleared) => {
+            let Cleared { open, work, args, notes, .. } = &**cleared;
+            edit.append(lane, Record::CallStarted(CallStart { call: open.call.id.clone(), notes: notes.clone() }));
+            if matches!(work, Work::Subagent(_)) && open.started.is_none() {
+                edit.say(inner_lane(notes), Message::from_text(Role::User, task::input(args)));
+            }
         }
     }
 }
 
-fn failed(call: &Call, reason: &str) -> Message {
-    Message::result_of(call, CallStatus::Failed, format!("Error: {reason}\n Please fix your mistakes."))
+fn inner_lane(notes: &CallNotes) -> &Lane {
+    &notes.delegation.as_ref().expect("a subagent is cleared with its lane").lane
 }

@@ -1,5 +1,7 @@
 //! A runner's last write, which settles its run or releases it.
 
+use std::sync::Arc;
+
 use everthread_core::{Cause, Channel, Finish, Lane, Message, Outcome, Part, Reply, Role};
 
 use super::{Halt, LaneEnd, Runner};
@@ -41,24 +43,45 @@ impl Runner {
     async fn settle(&self, end: &LaneEnd) -> Result<(), Halt> {
         self.persistently(|mut edit| async move {
             let history = edit.salvaged_history().await?;
-            // Whoever asked for the stop is told that it happened, so it wins over a finish at the same moment.
-            let outcome = if is_stopping(&edit) { Outcome::Cancelled } else { end.outcome.clone() };
-            let mut unfinished = self.cell.live.lock().unfinished().to_vec();
-            if let Some(answer) = &end.answer {
-                unfinished.retain(|reply| reply.writing.id != answer.id);
-                edit.say(&Lane::ROOT, answer.clone());
+            // Whoever asked for the stop is told that it happened, so it wins over an end at the same moment.
+            let stopped = is_stopping(&edit).then_some(Outcome::Cancelled);
+            match (end, stopped) {
+                (LaneEnd::Parked(prompts), None) => edit.park_run(prompts.clone(), &history),
+                (LaneEnd::Parked(_), Some(outcome)) => edit.settle_run(outcome, &history),
+                (LaneEnd::Settled { outcome, answer }, stopped) => {
+                    let outcome = stopped.unwrap_or_else(|| outcome.clone());
+                    self.keep_last_words(&mut edit, None, answer.as_ref(), &outcome);
+                    edit.settle_run(outcome, &history);
+                }
             }
-            for reply in unfinished {
-                edit.say(&reply.writing.lane, cut_short(&reply, &outcome));
-            }
-            edit.settle_run(outcome, &history);
             Ok(edit.commit().await?)
         })
         .await?;
-        if let Some(error) = end.outcome.error() {
+        if let LaneEnd::Settled { outcome, .. } = end
+            && let Some(error) = outcome.error()
+        {
             tracing::warn!(%error, "the run failed");
         }
         Ok(())
+    }
+
+    /// Stores a lane's final reply, or as much of it as viewers have seen. With no lane, `answer` is the root's and
+    /// every lane is at its end.
+    pub(super) fn keep_last_words(
+        &self,
+        edit: &mut Edit,
+        lane: Option<&Lane>,
+        answer: Option<&Arc<Message>>,
+        outcome: &Outcome,
+    ) {
+        let live = self.cell.live.lock();
+        let unfinished = live.unfinished().iter().filter(|reply| lane.is_none_or(|lane| *lane == reply.writing.lane));
+        for reply in unfinished.filter(|reply| answer.is_none_or(|answer| answer.id != reply.writing.id)) {
+            edit.say(&reply.writing.lane, cut_short(reply, outcome));
+        }
+        if let Some(answer) = answer {
+            edit.say(lane.unwrap_or(&Lane::ROOT), answer.clone());
+        }
     }
 }
 

@@ -5,12 +5,13 @@
 
 mod calls;
 mod ending;
+mod gate;
 mod lane;
 mod reply;
 
 use std::{collections::HashSet, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
-use everthread_core::{CallId, Cause, Fence, History, Lane, Outcome, Run, Thread};
+use everthread_core::{CallId, Cause, Fence, History, Lane, Message, Outcome, Run, Thread};
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -24,29 +25,36 @@ use crate::{
     slots::Slot,
 };
 
+/// How much of a call's arguments or input a prompt shows.
+pub(crate) const PREVIEW_CHARS: usize = 500;
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 const LONGEST_RETRY: Duration = Duration::from_secs(1);
 
 pub(crate) struct Runner {
-    engine: Engine,
-    catalog: Arc<Catalog>,
+    pub(crate) engine: Engine,
+    pub(crate) catalog: Arc<Catalog>,
     cell: Arc<Cell>,
     /// The head as the run found it.
-    thread: Thread,
+    pub(crate) thread: Thread,
     run: Run,
     fence: Fence,
     stop: CancellationToken,
     /// Every call id in the thread, those of replies still being written included.
     call_ids: Mutex<HashSet<CallId>>,
+    /// Keeps parallel calls from overwriting each other's edits to a file.
+    pub(crate) writing_files: tokio::sync::Mutex<()>,
 }
 
 /// Why a runner stops before its lane's end.
-#[derive(Debug)]
-enum Halt {
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Halt {
+    #[error("the run was stopped")]
     Stopped,
+    #[error("the server is shutting down")]
     Draining,
-    /// The lease is no longer this runner's.
+    #[error("the run is no longer this server's")]
     Fenced,
+    #[error(transparent)]
     Engine(Error),
 }
 
@@ -67,6 +75,7 @@ impl Runner {
             fence: link.fence.clone(),
             stop: link.stop.clone(),
             call_ids: Mutex::default(),
+            writing_files: Default::default(),
         }
     }
 
@@ -101,8 +110,17 @@ impl Runner {
         self.persistently(|mut edit| async move { Ok(edit.history().await?) }).await
     }
 
+    async fn say(&self, lane: &Lane, message: Message) -> Result<(), Halt> {
+        let message = Arc::new(message);
+        self.write(|edit| {
+            edit.say(lane, message.clone());
+            Ok(())
+        })
+        .await
+    }
+
     /// Stores one change under this runner's lease. `change` may be asked more than once.
-    async fn write(&self, change: impl Fn(&mut Edit) -> Result<(), Halt>) -> Result<(), Halt> {
+    pub(crate) async fn write(&self, change: impl Fn(&mut Edit) -> Result<(), Halt>) -> Result<(), Halt> {
         let change = &change;
         self.persistently(|mut edit| async move {
             change(&mut edit)?;
@@ -111,19 +129,27 @@ impl Runner {
         .await
     }
 
+    /// Gives `attempt` an edit of the thread, as long as the lease is this runner's, until it has its way.
+    pub(crate) async fn persistently<T, F>(&self, attempt: impl Fn(Edit) -> F) -> Result<T, Halt>
+    where
+        F: Future<Output = Result<T, Halt>>,
+    {
+        self.patiently(|| async {
+            let edit = self.engine.edit(&self.thread).await?;
+            let ours = edit.thread.lease().is_some_and(|lease| lease.fence == self.fence);
+            if ours { attempt(edit).await } else { Err(Halt::Fenced) }
+        })
+        .await
+    }
+
     /// Tries until the store answers. The run has paid for what it wants to store, so an outage only delays it.
-    async fn persistently<T, F>(&self, attempt: impl Fn(Edit) -> F) -> Result<T, Halt>
+    async fn patiently<T, F>(&self, attempt: impl Fn() -> F) -> Result<T, Halt>
     where
         F: Future<Output = Result<T, Halt>>,
     {
         let mut pause = FIRST_RETRY;
         loop {
-            let result = match self.engine.edit(&self.thread).await {
-                Ok(edit) if edit.thread.lease().is_some_and(|lease| lease.fence == self.fence) => attempt(edit).await,
-                Ok(_) => Err(Halt::Fenced),
-                Err(error) => Err(error.into()),
-            };
-            match result {
+            match attempt().await {
                 Err(Halt::Engine(error)) if error.is_conflict() => {}
                 Err(Halt::Engine(error)) if error.is_outage() => {
                     tracing::warn!(%error, "waiting for the store");
@@ -133,5 +159,11 @@ impl Runner {
                 result => return result,
             }
         }
+    }
+}
+
+impl From<everthread_store::Error> for Halt {
+    fn from(error: everthread_store::Error) -> Self {
+        Self::Engine(error.into())
     }
 }

@@ -10,10 +10,17 @@ use super::Runner;
 use crate::{Agent, tools::user_value};
 
 impl Runner {
-    pub(super) async fn ask_model(&self, agent: &Agent, lane: &Lane, history: History) -> Result<Message, Failure> {
+    pub(super) async fn ask_model(
+        &self,
+        agent: &Agent,
+        lane: &Lane,
+        history: History,
+        memories: Option<&str>,
+    ) -> Result<Message, Failure> {
         let definition = &agent.definition;
         let started_at = Micros::now();
-        let system = self.system_prompt(agent, started_at)?;
+        let mut system = self.system_prompt(agent, started_at)?;
+        system.extend(memories.into_iter().flat_map(|memories| ["\n\n", memories]));
         let messages = history.conversation(lane, self.catalog.limits().tool_result_chars);
         let id = history.next_reply_id(&self.run.id, lane);
         drop(history);

@@ -4,12 +4,11 @@ use std::{collections::HashMap, path::PathBuf, time::Duration};
 
 use async_trait::async_trait;
 use everthread_app::{self as app, App, Problem};
-use everthread_core::{Object, ToolSpec};
+use everthread_core::{Look, Object, ToolSpec};
 use everthread_workers::{CallError, Identity, LoadError, Options, Workers};
 use futures_util::future::join_all;
-use serde_json::Value;
 
-use super::{CallContext, Checked, Tool, ToolError, user_value};
+use super::{CallContext, Checked, Output, Tool, ToolError, user_value};
 
 /// How long cancelled code may keep running before its worker is retired.
 const GRACE: Duration = Duration::from_secs(5);
@@ -20,7 +19,7 @@ pub type CodeTools = HashMap<PathBuf, Checked>;
 struct CodeTool {
     workers: Workers,
     file: PathBuf,
-    spec: ToolSpec,
+    look: Option<Look>,
     idempotent: bool,
 }
 
@@ -45,8 +44,9 @@ impl CodeTool {
     async fn import(workers: &Workers, tool: &app::CodeTool) -> Result<Checked, LoadError> {
         let info = workers.describe(&tool.file).await?;
         let spec = ToolSpec { name: tool.name.clone(), description: info.description, parameters: info.parameters };
-        let tool = Self { workers: workers.clone(), file: tool.file.clone(), spec, idempotent: info.idempotent };
-        Checked::new(tool).map_err(|reason| LoadError {
+        let look = Look::new(info.icon.as_deref(), info.label.as_deref());
+        let tool = Self { workers: workers.clone(), file: tool.file.clone(), look, idempotent: info.idempotent };
+        Checked::new(spec, tool).map_err(|reason| LoadError {
             message: format!("`parameters` is not a valid JSON Schema: {reason}"),
             line: None,
             help: Some(r#"describe an object, such as { "type": "object", "properties": { … } }"#.into()),
@@ -56,24 +56,24 @@ impl CodeTool {
 
 #[async_trait]
 impl Tool for CodeTool {
-    fn spec(&self) -> &ToolSpec {
-        &self.spec
-    }
-
     fn is_idempotent(&self) -> bool {
         self.idempotent
     }
 
-    async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Value, ToolError> {
+    fn look(&self, _: &Object) -> Option<Look> {
+        self.look.clone()
+    }
+
+    async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
         let identity = Identity {
-            thread_id: context.thread.clone(),
-            agent_id: context.agent_id.to_owned(),
+            thread_id: context.runner.thread.id.clone(),
+            agent_id: context.agent.definition.id.clone(),
             call_id: context.call.clone(),
-            user: user_value(context.user),
-            approved_by: None,
+            user: user_value(&context.runner.thread.owner),
+            approved_by: context.approved_by.cloned(),
             context: Object::new(),
         };
-        self.workers.call(&self.file, args, &identity).await.map_err(|error| match error {
+        self.workers.call(&self.file, args, &identity).await.map(Output::from).map_err(|error| match error {
             CallError::Threw(message) | CallError::Unavailable(message) => ToolError::Failed(message),
             CallError::WorkerLost(message) => ToolError::OutcomeUnknown(message),
         })

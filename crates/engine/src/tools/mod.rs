@@ -1,31 +1,73 @@
 //! What the run loop needs of a tool, wherever its code runs.
 
 pub(crate) mod code;
+mod files;
+mod plan;
+mod skills;
+pub(crate) mod task;
 mod toolbox;
 
 use async_trait::async_trait;
-use everthread_core::{CallId, Object, ThreadId, ToolSpec, User};
+use everthread_app::{self as app, Builtin, Writes};
+use everthread_core::{CallId, Look, Object, Subject, Todo, ToolSpec, User, UserId};
+use everthread_tools::FileTool;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+pub(crate) use self::toolbox::Action;
 pub use self::toolbox::{Checked, Toolbox};
+use self::{code::CodeTools, files::Files};
+use crate::{
+    Agent,
+    memory::{Recall, Remember},
+    run::Runner,
+};
 
 #[async_trait]
 pub trait Tool: Send + Sync {
-    fn spec(&self) -> &ToolSpec;
-
     /// Whether a call that a crash cut short may be made again.
     fn is_idempotent(&self) -> bool;
 
+    /// How clients may show a call.
+    fn look(&self, _args: &Object) -> Option<Look> {
+        None
+    }
+
+    /// What the call would need consent for, by its own nature.
+    async fn subjects(&self, _args: &Object, _context: &CallContext<'_>) -> Result<Vec<Subject>, ToolError> {
+        Ok(Vec::new())
+    }
+
     /// `args` fit the tool's schema. Dropping the future cancels the call.
-    async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Value, ToolError>;
+    async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError>;
 }
 
-/// Where a call is made, and for whom.
+/// Where a call is made, and with whose consent.
 pub struct CallContext<'a> {
-    pub thread: &'a ThreadId,
-    pub agent_id: &'a str,
     pub call: &'a CallId,
-    pub user: &'a User,
+    pub(crate) agent: &'a Agent,
+    pub(crate) runner: &'a Runner,
+    pub(crate) approved_by: Option<&'a UserId>,
+    /// The subjects that were allowed.
+    pub(crate) cleared: &'a [Subject],
+}
+
+/// What a call returns.
+#[derive(Debug, Default)]
+pub struct Output {
+    pub text: String,
+    pub plan: Option<Vec<Todo>>,
+}
+
+/// A string is the result as it is, and anything else is its JSON.
+impl<T: Into<Value>> From<T> for Output {
+    fn from(value: T) -> Self {
+        let text = match value.into() {
+            Value::String(text) => text,
+            other => other.to_string(),
+        };
+        Self { text, ..Self::default() }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -35,6 +77,50 @@ pub enum ToolError {
     /// The call may have had its effect.
     #[error("{0}")]
     OutcomeUnknown(String),
+}
+
+impl ToolError {
+    pub(crate) fn failed(error: impl ToString) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+/// The tools that an agent lists, and those that come with its folders and its memory.
+pub(crate) fn of(agent: &app::Agent, code: &CodeTools) -> Toolbox {
+    let listed = agent.tools.iter().filter_map(|tool| match tool {
+        app::Tool::Code(tool) => code.get(&tool.file).cloned(),
+        app::Tool::Builtin(builtin) => Some(match builtin {
+            Builtin::ReadFile => Files::tool(FileTool::ReadFile),
+            Builtin::WriteFile => Files::tool(FileTool::WriteFile),
+            Builtin::EditFile => Files::tool(FileTool::EditFile),
+            Builtin::ListDir => Files::tool(FileTool::ListDir),
+            Builtin::RunBash => Files::tool(FileTool::RunBash),
+            Builtin::WriteTodos => plan::tool(),
+        }),
+    });
+    let memory = agent.memory.as_ref();
+    let implied = [
+        (!agent.subagents.is_empty()).then(|| task::tool(&agent.subagents)),
+        (!agent.skills.is_empty()).then(|| skills::tool(&agent.skills)),
+        memory.filter(|memory| memory.writes != Writes::Off).map(Remember::tool),
+        memory.map(Recall::tool),
+    ];
+    listed.chain(implied.into_iter().flatten()).collect()
+}
+
+/// The spec of a built-in tool whose arguments are `properties`.
+pub(crate) fn spec(name: &str, description: impl Into<String>, properties: Value, required: &[&str]) -> ToolSpec {
+    let parameters = serde_json::json!({ "type": "object", "properties": properties, "required": required });
+    ToolSpec { name: name.into(), description: description.into(), parameters }
+}
+
+pub(crate) fn typed<T: DeserializeOwned>(args: Object) -> Result<T, ToolError> {
+    serde_json::from_value(args.into()).map_err(ToolError::failed)
+}
+
+/// A string argument, or nothing.
+pub(crate) fn text_arg<'a>(args: &'a Object, name: &str) -> &'a str {
+    args.get(name).and_then(Value::as_str).unwrap_or_default()
 }
 
 /// A user as prompts and users' code see them.

@@ -11,21 +11,41 @@ use super::Tool;
 const MAX_COMPLAINTS: usize = 5;
 const COMPLAINT_CHARS: usize = 300;
 
+/// What a call to a tool sets in motion.
+#[derive(Clone)]
+pub(crate) enum Action {
+    Call(Arc<dyn Tool>),
+    Task,
+}
+
 /// A tool whose schema has been compiled.
 #[derive(Clone)]
 pub struct Checked {
-    tool: Arc<dyn Tool>,
+    spec: ToolSpec,
+    action: Action,
     validator: Arc<Validator>,
 }
 
 impl Checked {
     /// Fails, saying why, if the tool's `parameters` are no JSON Schema.
-    pub fn new(tool: impl Tool + 'static) -> Result<Self, String> {
-        let validator = jsonschema::validator_for(&tool.spec().parameters).map_err(|error| error.to_string())?;
-        Ok(Self { tool: Arc::new(tool), validator: Arc::new(validator) })
+    pub fn new(spec: ToolSpec, tool: impl Tool + 'static) -> Result<Self, String> {
+        Self::compile(spec, Action::Call(Arc::new(tool)))
     }
 
-    fn validate(&self, args: Object) -> Result<Object, String> {
+    pub(crate) fn builtin(spec: ToolSpec, tool: impl Tool + 'static) -> Self {
+        Self::new(spec, tool).expect("built-in schemas are valid")
+    }
+
+    pub(super) fn task(spec: ToolSpec) -> Self {
+        Self::compile(spec, Action::Task).expect("built-in schemas are valid")
+    }
+
+    fn compile(spec: ToolSpec, action: Action) -> Result<Self, String> {
+        let validator = jsonschema::validator_for(&spec.parameters).map_err(|error| error.to_string())?;
+        Ok(Self { spec, action, validator: Arc::new(validator) })
+    }
+
+    fn validate(&self, args: &Object) -> Result<(), String> {
         let value = Value::Object(args.clone());
         let complaint = |error: jsonschema::ValidationError<'_>| {
             let said = excerpt(&error.to_string(), COMPLAINT_CHARS).into_owned();
@@ -35,7 +55,7 @@ impl Checked {
             }
         };
         let complaints: Vec<_> = self.validator.iter_errors(&value).take(MAX_COMPLAINTS).map(complaint).collect();
-        if complaints.is_empty() { Ok(args) } else { Err(complaints.join("; ")) }
+        if complaints.is_empty() { Ok(()) } else { Err(complaints.join("; ")) }
     }
 }
 
@@ -48,7 +68,7 @@ pub struct Toolbox {
 impl FromIterator<Checked> for Toolbox {
     fn from_iter<I: IntoIterator<Item = Checked>>(tools: I) -> Self {
         let tools: Vec<_> = tools.into_iter().collect();
-        Self { specs: tools.iter().map(|checked| checked.tool.spec().clone()).collect(), tools }
+        Self { specs: tools.iter().map(|tool| tool.spec.clone()).collect(), tools }
     }
 }
 
@@ -57,17 +77,18 @@ impl Toolbox {
         &self.specs
     }
 
-    /// The tool and the arguments for a call, or what the model must be told is wrong with it.
-    pub(crate) fn resolve(&self, call: &Call) -> Result<(&dyn Tool, Object), String> {
-        let Some(checked) = self.tools.iter().find(|checked| checked.tool.spec().name == call.name) else {
+    /// The action and the arguments for a call, or what its author must be told is wrong with it. `edited` arguments
+    /// replace the call's own.
+    pub(crate) fn resolve(&self, call: &Call, edited: Option<&Object>) -> Result<(&Action, Object), String> {
+        let Some(tool) = self.tools.iter().find(|tool| tool.spec.name == call.name) else {
             let names: Vec<_> = self.specs.iter().map(|spec| spec.name.as_str()).collect();
             let known = if names.is_empty() { "none".into() } else { names.join(", ") };
             return Err(format!("Unknown tool: {}. Available tools: {known}", call.name));
         };
-        let args = call.args().map_err(|error| {
+        let args = edited.cloned().map_or_else(|| call.args(), Ok).map_err(|error| {
             format!("The arguments for {} are not a complete JSON object ({error}), so it was not run", call.name)
         })?;
-        let args = checked.validate(args).map_err(|wrong| format!("Invalid arguments for {}: {wrong}", call.name))?;
-        Ok((&*checked.tool, args))
+        tool.validate(&args).map_err(|wrong| format!("Invalid arguments for {}: {wrong}", call.name))?;
+        Ok((&tool.action, args))
     }
 }

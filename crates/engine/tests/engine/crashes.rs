@@ -1,4 +1,4 @@
-//! The promises, over random sequences of messages, cancels, failures and crashes at any write.
+//! The promises, over random sequences of messages, approvals, subagents, cancels, failures and crashes at any write.
 
 use std::{
     collections::{HashSet, VecDeque},
@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use everthread_core::{Entry, Event, History, Message, MessageId, Outcome, Role, User};
+use everthread_core::{Answer, CallId, Choice, Entry, Event, History, Message, MessageId, Outcome, Role, User};
 use everthread_engine::{Attachment, Engine, Error, Viewer};
 use proptest::{
     collection::vec,
@@ -24,6 +24,8 @@ use crate::{
 enum Op {
     Send,
     Cancel,
+    /// Answers the pending prompts, in turn with these choices.
+    Answer([Choice; 2]),
     /// Lets the run go on until it ends or hangs.
     Watch,
     /// Sets a fault for the write after this many more.
@@ -36,8 +38,9 @@ fn op() -> impl Strategy<Value = Op> {
     let fault = select(&[Fault::DieBefore, Fault::DieAfter, Fault::DieBefore, Fault::DieAfter, Fault::Refuse]);
     prop_oneof![
         5 => Just(Op::Send),
-        5 => Just(Op::Watch),
+        8 => Just(Op::Watch),
         2 => Just(Op::Cancel),
+        5 => prop::array::uniform2(select(&[Choice::Once, Choice::Once, Choice::Deny])).prop_map(Op::Answer),
         4 => (fault, 0..6_usize).prop_map(|(fault, writes)| Op::Arm(fault, writes)),
         1 => Just(Op::Kill),
         1 => Just(Op::Drain),
@@ -45,11 +48,12 @@ fn op() -> impl Strategy<Value = Op> {
 }
 
 fn model_move() -> impl Strategy<Value = Move> {
-    let tool = select(&["once", "once", "once", "again", "again", "throw", "hang", "unknown"]);
+    let tool = select(&["once", "once", "once", "again", "again", "gated", "gated", "throw", "hang", "unknown"]);
+    let task = ("task", r#"{"subagent":"helper","input":"go"}"#);
     let arguments = select(&["{}", "{}", "{}", "", r#"{"cut":"of"#]);
     prop_oneof![
         2 => Just(Move::Say),
-        8 => vec((tool, arguments), 1..4).prop_map(Move::Call),
+        8 => vec(prop_oneof![4 => (tool, arguments), 1 => Just(task)], 1..4).prop_map(Move::Call),
         1 => select(&[Move::Fail, Move::FailMidway]),
         1 => Just(Move::HangMidway),
     ]
@@ -60,6 +64,8 @@ fn model_move() -> impl Strategy<Value = Move> {
 struct Told {
     accepted: Vec<MessageId>,
     entries: Vec<Arc<Entry>>,
+    /// The calls that it said yes to, whether or not it heard back.
+    approved: HashSet<CallId>,
 }
 
 /// One server process's life.
@@ -78,6 +84,7 @@ impl Life<'_> {
             match op {
                 Op::Send => self.send().await,
                 Op::Cancel => self.cancel().await,
+                Op::Answer(choices) => self.answer(choices).await,
                 Op::Watch => _ = self.watch().await,
                 Op::Arm(fault, writes) => self.store.arm(Some((fault, writes))),
                 Op::Kill => return None,
@@ -107,6 +114,21 @@ impl Life<'_> {
                 self.viewer = Some(viewer);
             }
             Err(error) => assert!(matches!(error, Error::RunInFlight) || error.is_outage(), "{error}"),
+        }
+    }
+
+    async fn answer(&mut self, choices: [Choice; 2]) {
+        let Ok(thread) = self.engine.thread(&User::local(), &thread_id()).await else { return };
+        let mut answers = Vec::new();
+        for (prompt, choice) in thread.head().prompts.iter().zip(choices.into_iter().cycle()) {
+            answers.push(Answer { prompt: prompt.id.clone(), choice, reason: None, args: None });
+            self.told.approved.extend((choice == Choice::Once).then(|| prompt.call.clone()));
+        }
+        if !answers.is_empty() {
+            match self.engine.answer(&User::local(), &thread_id(), &answers).await {
+                Ok(resumed) => self.viewer = resumed.map(|resumed| resumed.viewer),
+                Err(error) => assert!(error.is_outage(), "{error}"),
+            }
         }
     }
 
@@ -168,8 +190,8 @@ proptest! {
 
     #[test]
     fn requests_stay_valid_nothing_told_is_lost_and_no_tool_starts_twice(
-        ops in vec(op(), 5..30),
-        moves in vec(model_move(), 0..25),
+        ops in vec(op(), 5..40),
+        moves in vec(model_move(), 0..40),
     ) {
         let (world, mut told) = (World::new(moves), Told::default());
         let history = play(&world, &mut told, ops.into());
@@ -186,6 +208,8 @@ proptest! {
 
         let mut started = HashSet::new();
         prop_assert!(trace.starts.iter().all(|(tool, call)| tool == "again" || started.insert(call)), "{:?}", trace.starts);
+
+        prop_assert!(trace.starts.iter().all(|(tool, call)| tool != "gated" || told.approved.contains(call)));
 
         let mut calls: Vec<_> = history.call_ids().collect();
         let mut results: Vec<_> = messages.iter().filter_map(|message| Some(&message.result.as_ref()?.call)).collect();

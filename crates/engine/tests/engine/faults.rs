@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use everthread_core::{Entry, ReplicaId, Seq, Thread, ThreadId};
-use everthread_store::{Batch, Error, Result, Store};
+use everthread_core::ReplicaId;
+use everthread_store::{Batch, Error, Memories, Result, SharedValues, Store, Threads};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -60,23 +60,19 @@ impl Store for Faulty {
         std::future::pending().await
     }
 
-    async fn thread(&self, id: &ThreadId) -> Result<Option<Thread>> {
-        self.inner.thread(id).await
-    }
-
-    async fn entries(&self, thread: &Thread, after: Seq) -> Result<Vec<Entry>> {
-        self.inner.entries(thread, after).await
-    }
-
-    async fn raw_item(&self, thread: &Thread, shelf: &'static str, key: &str) -> Result<Option<String>> {
-        self.inner.raw_item(thread, shelf, key).await
-    }
-
-    async fn unattended(&self, limit: usize) -> Result<Vec<Thread>> {
-        self.inner.unattended(limit).await
-    }
-
     async fn ping(&self) -> Result<()> {
         self.inner.ping().await
+    }
+
+    fn threads(&self) -> &dyn Threads {
+        self.inner.threads()
+    }
+
+    fn shared(&self) -> &dyn SharedValues {
+        self.inner.shared()
+    }
+
+    fn memories(&self) -> &dyn Memories {
+        self.inner.memories()
     }
 }

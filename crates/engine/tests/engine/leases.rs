@@ -22,12 +22,12 @@ async fn a_run_whose_lease_was_taken_writes_nothing_and_starts_no_tool() {
     // The first attempt to store the reply fails, and another replica gets in before the second.
     store.arm(Some((Fault::Refuse, 1)));
     let viewer = send(&engine, hello()).await.unwrap();
-    let mut takeover = Draft::change(store.thread(&thread_id()).await.unwrap().unwrap(), Micros::now());
+    let mut takeover = Draft::change(store.threads().head(&thread_id()).await.unwrap().unwrap(), Micros::now());
     takeover.claim_run(&"other".into(), &History::default());
     store.commit((&takeover).into()).await.unwrap();
 
     assert_eq!(viewer.settled().await.err(), Some(Detached::Handover));
-    assert_eq!(store.thread(&thread_id()).await.unwrap(), Some(takeover.thread));
+    assert_eq!(store.threads().head(&thread_id()).await.unwrap(), Some(takeover.thread));
     assert_eq!(world.trace.lock().starts, []);
 }
 
@@ -56,7 +56,7 @@ async fn a_caller_who_leaves_during_admission_leaves_no_run_unattended() {
     let store = world.open_store();
     let engine = Engine::start(store.clone(), world.catalog()).await.unwrap();
     let mut sending = Box::pin(send(&engine, hello()));
-    while store.thread(&thread_id()).await.unwrap().is_none() && (&mut sending).now_or_never().is_none() {}
+    while store.threads().head(&thread_id()).await.unwrap().is_none() && (&mut sending).now_or_never().is_none() {}
     drop(sending);
 
     while engine.active_threads() > 0 {

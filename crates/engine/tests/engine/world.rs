@@ -10,17 +10,29 @@ use async_trait::async_trait;
 use everthread_core::{
     Call, CallId, Channel, Delta, Finish, Message, Object, Part, Role, RouteKey, ThreadId, ToolSpec, User,
 };
-use everthread_engine::{CallContext, Catalog, Checked, Engine, Interest, Parts, RunRequest, Tool, ToolError, Viewer};
+use everthread_engine::{
+    CallContext, Catalog, Checked, Engine, Interest, Output, Parts, RunRequest, Tool, ToolError, Viewer,
+};
 use everthread_models::{Completion, Error, ErrorKind, Model, Request, Sink};
 use everthread_store::Sqlite;
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::json;
 use tempfile::TempDir;
 use tokio::sync::watch;
 
 use crate::faults::Faulty;
 
-pub(crate) const TOOLS: [&str; 4] = ["once", "again", "throw", "hang"];
+const TOOLS: [&str; 5] = ["once", "again", "throw", "hang", "gated"];
+const AGENT: &str = "---\nmax_steps: 4\ntools: [once, again, throw, hang, gated]\napprove: [gated]\n---\nHello";
+const FILES: [(&str, &str); 3] = [
+    ("agents/chat/agent.md", AGENT),
+    ("agents/chat/subagents/helper/agent.md", AGENT),
+    ("agents/chat/subagents/helper/subagents/helper/agent.md", AGENT),
+];
+
+fn tool_file(name: &str) -> std::path::PathBuf {
+    format!("tools/{name}.py").into()
+}
 
 /// What the model does with its next request.
 #[derive(Clone, Debug)]
@@ -62,11 +74,12 @@ pub(crate) async fn send(engine: &Engine, message: Message) -> everthread_engine
 impl World {
     pub(crate) fn new(moves: impl IntoIterator<Item = Move>) -> Self {
         let folder = TempDir::new().unwrap();
-        let agent = folder.path().join("agents/chat");
-        fs::create_dir_all(agent.join("tools")).unwrap();
-        fs::write(agent.join("agent.md"), "---\nmax_steps: 4\n---\nHello").unwrap();
-        for tool in TOOLS {
-            fs::write(agent.join(format!("tools/{tool}.py")), "").unwrap();
+        for (name, text) in
+            FILES.into_iter().map(|(name, text)| (name.into(), text)).chain(TOOLS.map(|tool| (tool_file(tool), "")))
+        {
+            let path = folder.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
         }
         let trace = Trace { moves: moves.into_iter().collect(), ..Trace::default() };
         Self { folder: Arc::new(folder), trace: Arc::new(Mutex::new(trace)), hanging: watch::Sender::default() }
@@ -78,13 +91,16 @@ impl World {
 
     pub(crate) fn catalog(&self) -> Catalog {
         let (app, problems) = everthread_app::load(self.folder.path(), &Default::default());
-        assert_eq!(problems, []);
+        assert!(!problems.iter().any(|problem| problem.is_error()), "{problems:?}");
         let tool = |name: &str| {
             let spec =
                 ToolSpec { name: name.into(), description: String::new(), parameters: json!({ "type": "object" }) };
-            (format!("agents/chat/tools/{name}.py").into(), Checked::new(Traced(self.clone(), spec)).unwrap())
+            (tool_file(name), Checked::new(spec, Traced(self.clone(), name.into())).unwrap())
         };
-        Catalog::assemble(app, &Parts { model: &|_| Arc::new(self.clone()), code: TOOLS.map(tool).into() })
+        Catalog::assemble(
+            app,
+            &Parts { model: &|_| Arc::new(self.clone()), code: TOOLS.map(tool).into(), embedder: None },
+        )
     }
 
     pub(crate) async fn until_hanging(&self, count: impl Fn(usize) -> bool) {
@@ -150,21 +166,17 @@ fn fault_in(messages: &[Arc<Message>]) -> Option<&'static str> {
     (!open.is_empty()).then_some("the last call has no result")
 }
 
-struct Traced(World, ToolSpec);
+struct Traced(World, String);
 
 #[async_trait]
 impl Tool for Traced {
-    fn spec(&self) -> &ToolSpec {
-        &self.1
-    }
-
     fn is_idempotent(&self) -> bool {
-        self.1.name == "again"
+        self.1 == "again"
     }
 
-    async fn call(&self, _: Object, context: &CallContext<'_>) -> Result<Value, ToolError> {
-        self.0.trace.lock().starts.push((self.1.name.clone(), context.call.clone()));
-        match self.1.name.as_str() {
+    async fn call(&self, _: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
+        self.0.trace.lock().starts.push((self.1.clone(), context.call.clone()));
+        match self.1.as_str() {
             "throw" => Err(ToolError::Failed("thrown".into())),
             "hang" => self.0.hang().await,
             _ => Ok("done".into()),

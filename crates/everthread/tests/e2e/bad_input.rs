@@ -16,6 +16,8 @@ async fn a_bad_run_request_names_its_fault_and_stores_nothing() {
         ("[1]".into(), 400, "`route`"),
         (r#"{"route":1}"#.into(), 400, "`route`"),
         (r#"{"route":"/chat"}"#.into(), 404, "Unknown route: /chat"),
+        (with_content(r#""""#).replace("user", "tool").into(), 400, "no message whose `role`"),
+        (with_content(r#"{"$serde_json::private::RawValue":"1"}"#).into(), 400, "is not allowed"),
         (with_content("7").into(), 400, "`input.messages[0].content` must be"),
         (with_content(r#"[{"type":"smell"}]"#).into(), 400, "smell"),
         (with_content(r#"[{"type":"image","data":"@"}]"#).into(), 400, "base64"),

@@ -70,7 +70,7 @@ async fn the_seventeenth_viewer_is_turned_away_until_another_leaves() {
 #[tokio::test]
 async fn a_viewer_that_stops_reading_overflows_and_one_that_reads_gets_everything() {
     let app = app().config("[server]\nheartbeat = '1500ms'").start().await;
-    let flood = format!("{} ", "x".repeat(9_999)).repeat(1_200);
+    let flood = format!("{} ", "x".repeat(9_999)).repeat(1_400);
     let script = app.script([say(&format!("|{flood}|end"))]);
     let mut reader = app.stream("t", &script).await;
     let stalled = app.attach("t").await;

@@ -69,6 +69,7 @@ async fn any_input_becomes_messages() {
         (json!({ "question": "Why?" }), &["Human: Why?"]),
         (json!({ "city": "Cork", "days": 2 }), &["Human: city: Cork\ndays: 2"]),
         (json!("Plain"), &["Human: Plain"]),
+        (json!({ "messages": [{ "role": "User", "content": "Loud" }] }), &["Human: Loud"]),
         (json!({ "messages": [] }), &[]),
         (Value::Null, &[]),
     ];

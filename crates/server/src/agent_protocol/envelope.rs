@@ -7,6 +7,8 @@ use everthread_core::{
 };
 use serde::Serialize;
 
+use crate::prompts::{Shown, choice_name};
+
 #[derive(Serialize)]
 pub(super) struct Envelope<'a> {
     lc: u8,
@@ -19,7 +21,7 @@ pub(super) struct Envelope<'a> {
 struct Kwargs<'a> {
     id: &'a MessageId,
     content: Content<'a>,
-    additional_kwargs: Additional,
+    additional_kwargs: Additional<'a>,
     response_metadata: ResponseMetadata<'a>,
     #[serde(flatten)]
     further: Option<Further<'a>>,
@@ -51,17 +53,37 @@ struct ToolCall<'a, Args> {
 }
 
 #[derive(Serialize)]
-struct Additional {
+struct Additional<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
-    b4_step: Option<Step>,
+    b4_step: Option<Step<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    b4_subagent: Option<Subagent<'a>>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Step {
+struct Subagent<'a> {
+    name: &'a str,
+    route_id: &'a str,
+    depth: u32,
+    checkpoint_ns: &'a CallId,
+    outcome: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Cow<'a, str>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Step<'a> {
     status: &'static str,
     started_at: String,
     settled_at: String,
+    #[serde(flatten)]
+    shown: Shown<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decision: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -122,7 +144,10 @@ impl<'a> Envelope<'a> {
         let kwargs = Kwargs {
             id: &message.id,
             content: Content::of(message),
-            additional_kwargs: Additional { b4_step: message.result.as_ref().map(|result| Step::of(result, entry)) },
+            additional_kwargs: Additional {
+                b4_step: message.result.as_ref().map(|result| Step::of(result, entry)),
+                b4_subagent: Subagent::of(message),
+            },
             response_metadata: ResponseMetadata {
                 model_provider: reply.map(|reply| &*reply.provider),
                 model_name: reply.map(|reply| &*reply.model),
@@ -154,13 +179,36 @@ impl<'a> Further<'a> {
     }
 }
 
-impl Step {
-    fn of(result: &CallResult, entry: &Entry) -> Self {
-        let status = match result.status {
-            CallStatus::Completed => "completed",
-            CallStatus::Failed | CallStatus::Unknown => "failed",
-        };
-        Self { status, started_at: result.started_at.unwrap_or(entry.at).iso(), settled_at: entry.at.iso() }
+impl<'a> Step<'a> {
+    fn of(CallResult { status, notes, .. }: &'a CallResult, entry: &Entry) -> Self {
+        Self {
+            status: match status {
+                CallStatus::Completed => "completed",
+                CallStatus::Denied | CallStatus::Declined => "denied",
+                CallStatus::Failed | CallStatus::Unknown | CallStatus::Cancelled => "failed",
+            },
+            started_at: notes.started_at.unwrap_or(entry.at).iso(),
+            settled_at: entry.at.iso(),
+            shown: notes.look.as_ref().map(Shown::from).unwrap_or_default(),
+            decision: notes.choice.map(choice_name),
+        }
+    }
+}
+
+impl<'a> Subagent<'a> {
+    fn of(message: &'a Message) -> Option<Self> {
+        let result = message.result.as_ref()?;
+        let delegation = result.notes.delegation.as_ref()?;
+        let (branch, failed) = (delegation.lane.branch()?, result.status.is_error());
+        Some(Self {
+            name: &branch.subagent,
+            route_id: &branch.route_id,
+            depth: branch.depth,
+            checkpoint_ns: &branch.call,
+            outcome: if failed { "failed" } else { "done" },
+            description: delegation.description.as_deref(),
+            error: failed.then(|| message.text()),
+        })
     }
 }
 

@@ -88,13 +88,19 @@ impl From<Fault> for ApiError {
 impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let (status, code) = match &error {
-            Error::BadThreadId => return Self::plain(StatusCode::BAD_REQUEST, error),
-            Error::UnknownRoute(_) => return Self::plain(StatusCode::NOT_FOUND, error),
+            Error::BadThreadId | Error::BadArguments(_) => return Self::plain(StatusCode::BAD_REQUEST, error),
+            Error::UnknownRoute(_) | Error::MemoryNotFound => return Self::plain(StatusCode::NOT_FOUND, error),
+            Error::NotCandidate => return Self::plain(StatusCode::CONFLICT, error),
             Error::AccessDenied => return Self::coded(StatusCode::FORBIDDEN, "thread_access_denied", "Forbidden"),
             Error::ThreadNotFound => (StatusCode::NOT_FOUND, "thread_not_found"),
             Error::RouteUnknown => (StatusCode::CONFLICT, "thread_route_unknown"),
             Error::RunInFlight => (StatusCode::CONFLICT, "run_in_flight"),
             Error::NoRunInFlight => (StatusCode::CONFLICT, "no_run_in_flight"),
+            Error::ResumeInProgress => (StatusCode::CONFLICT, "resume_in_progress"),
+            Error::ResumeRequired => (StatusCode::CONFLICT, "resume_required"),
+            Error::NothingPending => (StatusCode::CONFLICT, "stale_interrupt"),
+            Error::WrongPrompts(_) => (StatusCode::CONFLICT, "interrupt_set_mismatch"),
+            Error::NotApprover(_) => (StatusCode::FORBIDDEN, "approver_required"),
             Error::KeyReused => (StatusCode::UNPROCESSABLE_ENTITY, "idempotency_key_reused"),
             Error::TooManyRuns(_) => (StatusCode::TOO_MANY_REQUESTS, "too_many_runs"),
             Error::Draining => (StatusCode::SERVICE_UNAVAILABLE, "shutting_down"),

@@ -1,30 +1,44 @@
 //! A run's `input`: from the client's JSON to messages, and back for a viewer who reattaches.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
 
 use everthread_app::Agent;
 use everthread_core::{Entry, Message, Object, Record, Role};
 use everthread_engine::RunRequest;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::envelope::Content;
-use crate::{Fault, content};
+use crate::{
+    Fault, content,
+    prompts::{choice_name, resume_key},
+};
+
+/// A parameter's value is rewritten with the thread's head at every step.
+const MAX_PARAM_BYTES: usize = 1024;
 
 pub(super) fn request(agent: &Agent, input: Value) -> Result<RunRequest, Fault> {
-    let input = if input.is_null() { Value::Object(Object::new()) } else { input };
-    let params = agent.params.iter().filter_map(|name| Some((name.clone(), input.get(name)?.clone()))).collect();
-    let (messages, whole) = match listed_messages(&input) {
-        Some(listed) => (convert(listed)?, input.as_object().is_some_and(|input| input.len() == 1)),
-        None => {
-            (as_text(&input, &params).map(|text| Message::from_text(Role::User, text)).into_iter().collect(), false)
+    let mut input = if input.is_null() { Value::Object(Object::new()) } else { input };
+    let params: Object =
+        agent.params.iter().filter_map(|name| Some((name.clone(), input.get(name)?.clone()))).collect();
+    if let Some((name, _)) = params.iter().find(|(_, value)| show(value).len() > MAX_PARAM_BYTES) {
+        return Err(Fault::invalid(format!(
+            "`input.{name}` is a route parameter, and may have {MAX_PARAM_BYTES} bytes"
+        )));
+    }
+    let messages = match listed_messages(&input).map(convert).transpose()? {
+        Some(messages) => {
+            // They are stored as messages, and not a second time.
+            input["messages"].take();
+            messages
         }
+        None => Vec::from_iter(as_text(&input, &params).map(|text| Message::from_text(Role::User, text))),
     };
     Ok(RunRequest {
         route: agent.route.clone(),
         messages: messages.into_iter().map(Arc::new).collect(),
         params,
-        input: (!whole).then_some(input),
+        input: (input != json!({ "messages": null })).then_some(input),
         idempotency: None,
     })
 }
@@ -38,7 +52,7 @@ fn listed_messages(input: &Value) -> Option<&[Value]> {
 fn convert(listed: &[Value]) -> Result<Vec<Message>, Fault> {
     let mut messages = Vec::new();
     for (index, message) in listed.iter().enumerate() {
-        let role = match message["role"].as_str() {
+        let role = match message["role"].as_str().map(str::to_ascii_lowercase).as_deref() {
             Some("user" | "human") => Role::User,
             Some("assistant" | "ai") if !message["content"].is_null() => Role::Assistant,
             Some("system" | "developer") => Role::System,
@@ -47,6 +61,9 @@ fn convert(listed: &[Value]) -> Result<Vec<Message>, Fault> {
         let parts = content::parts(&message["content"])
             .map_err(|wrong| Fault::invalid(format!("`input.messages[{index}].content` {wrong}")))?;
         messages.push(Message::new(role, parts));
+    }
+    if messages.is_empty() {
+        return Err(Fault::invalid("`input.messages` has no message whose `role` is user, assistant or system"));
     }
     Ok(messages)
 }
@@ -75,7 +92,13 @@ fn show(value: &Value) -> Cow<'_, str> {
 #[serde(untagged)]
 pub(super) enum Given<'a> {
     Stored(&'a Value),
-    Messages { messages: Vec<Plain<'a>> },
+    Messages {
+        messages: Vec<Plain<'a>>,
+        #[serde(flatten)]
+        rest: Object,
+    },
+    /// A resume's choices, by resume key.
+    Answers(BTreeMap<String, &'static str>),
 }
 
 #[derive(Serialize)]
@@ -87,11 +110,22 @@ pub(super) struct Plain<'a> {
 impl<'a> Given<'a> {
     /// `run` is the run's entries, from its start.
     pub(super) fn to(run: &'a [Arc<Entry>]) -> Self {
-        if let Some(Record::RunStarted(start)) = run.first().map(|entry| &entry.record)
-            && let Some(input) = &start.input
-        {
-            return Self::Stored(input);
+        let start = run
+            .first()
+            .and_then(|entry| if let Record::RunStarted(start) = &entry.record { Some(start) } else { None });
+        if start.is_some_and(|start| start.resumes) {
+            let answers = run.iter().filter_map(|entry| {
+                if let Record::Decided(decision) = &entry.record { Some(&decision.answer) } else { None }
+            });
+            return Self::Answers(
+                answers.map(|answer| (resume_key(&answer.prompt), choice_name(answer.choice))).collect(),
+            );
         }
+        let mut rest = match start.and_then(|start| start.input.as_ref()) {
+            Some(input) if input.get("messages") != Some(&Value::Null) => return Self::Stored(input),
+            input => input.and_then(Value::as_object).cloned().unwrap_or_default(),
+        };
+        rest.shift_remove("messages");
         let plain = |entry: &'a Arc<Entry>| {
             let message = entry.message().filter(|message| message.reply.is_none())?;
             let role = match message.role {
@@ -102,6 +136,6 @@ impl<'a> Given<'a> {
             };
             Some(Plain { role, content: Content::of(message) })
         };
-        Self::Messages { messages: run.iter().skip(1).map_while(plain).collect() }
+        Self::Messages { messages: run.iter().skip(1).map_while(plain).collect(), rest }
     }
 }

@@ -6,20 +6,21 @@ use axum::{
     extract::State,
     response::{IntoResponse, Response},
 };
-use everthread_core::{Event, History, Seq, Thread};
-use everthread_engine::{Attachment, Engine, Error, LiveRun};
+use everthread_core::{Event, History, Seq, Thread, Trigger};
+use everthread_engine::{Attachment, Engine, LiveRun};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::{
-    Addressed, ApiError, Result,
-    frames::{Detachment, Done, Frame},
+    Addressed, Result,
+    frames::{Detachment, Done, Frame, RunEncoder},
     input::Given,
     runs::follow,
     state::Values,
     threads::Status,
+    viewable,
 };
-use crate::{caller::Caller, sse::Frames};
+use crate::{caller::Caller, prompts::Pending, sse::Frames};
 
 /// Past this much JSON the turn so far is left out of the `state` frame.
 const MAX_TURN_BYTES: usize = 2 << 20;
@@ -38,7 +39,7 @@ struct Snapshot<'a> {
     turn: Option<Vec<Box<RawValue>>>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     turn_truncated: bool,
-    interrupts: Vec<()>,
+    interrupts: Vec<Pending<'a>>,
 }
 
 /// A frame as `turn` lists it.
@@ -57,14 +58,14 @@ enum Listed<'a> {
 }
 
 pub(super) async fn attach(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
-    let miss = || Error::ThreadNotFound.into();
-    let thread = engine.thread(&caller, &id).await.map_err(|error| ApiError::hiding(error, miss))?;
+    let thread = viewable(&engine, &caller, &id).await?;
     let mut frames = Frames::default();
     match thread.attach().await? {
         Attachment::Live(live) => {
             let before = live.history.until(live.run.anchor);
-            frames.event("state", &Snapshot::live(&live, &before));
-            return Ok(follow(&engine, frames, live.viewer));
+            let encoder = RunEncoder::resuming(id, &before);
+            frames.event("state", &Snapshot::live(&live, &before, &encoder));
+            return Ok(follow(&engine, frames, live.viewer, encoder));
         }
         Attachment::AtRest(thread, history) => {
             frames.event("state", &Snapshot::at_rest(&thread, &history));
@@ -77,7 +78,7 @@ pub(super) async fn attach(caller: Caller, State(engine): State<Engine>, Address
 }
 
 impl<'a> Snapshot<'a> {
-    fn at_rest(thread: &Thread, history: &'a History) -> Self {
+    fn at_rest(thread: &'a Thread, history: &'a History) -> Self {
         Self {
             status: Status::of(thread),
             live: false,
@@ -88,19 +89,19 @@ impl<'a> Snapshot<'a> {
             input: None,
             turn: None,
             turn_truncated: false,
-            interrupts: Vec::new(),
+            interrupts: Pending::all(thread),
         }
     }
 
-    fn live(live: &'a LiveRun, before: &'a History) -> Self {
+    fn live(live: &'a LiveRun, before: &'a History, encoder: &RunEncoder) -> Self {
         let entries = live.history.after(live.run.anchor);
-        let turn = turn_so_far(entries.iter().flat_map(Event::replay).chain(live.unfinished.iter().cloned()));
+        let turn = turn_so_far(encoder, entries.iter().flat_map(Event::replay).chain(live.unfinished.iter().cloned()));
         Self {
             status: Status::Busy,
             live: true,
             anchor: (live.run.anchor != Seq::default()).then(|| live.run.anchor.to_string()),
             run_started_at: entries.first().map(|start| start.at.iso()),
-            resume: false,
+            resume: live.run.trigger == Trigger::Resume,
             values: Values::if_any(before),
             input: Some(Given::to(entries)),
             turn_truncated: turn.is_none(),
@@ -111,12 +112,10 @@ impl<'a> Snapshot<'a> {
 }
 
 /// `None` if it is too large.
-fn turn_so_far(events: impl Iterator<Item = Event>) -> Option<Vec<Box<RawValue>>> {
+fn turn_so_far(encoder: &RunEncoder, events: impl Iterator<Item = Event>) -> Option<Vec<Box<RawValue>>> {
     let (mut turn, mut bytes) = (Vec::new(), 0);
     for event in events {
-        let mut frames = Vec::new();
-        Frame::each(&event, &mut |frame| frames.push(Listed::from(frame)));
-        for frame in frames {
+        for frame in encoder.frames(&event).into_iter().map(Listed::from) {
             let encoded = serde_json::value::to_raw_value(&frame).ok()?;
             bytes += encoded.get().len();
             turn.push(encoded);

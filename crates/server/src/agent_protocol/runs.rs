@@ -34,7 +34,7 @@ pub(super) async fn stream(
 ) -> Result<Response> {
     let request = read_request(&engine, &headers, body).await?;
     let viewer = engine.start_run(&caller, &id, request, Interest::OwnRun).await?;
-    Ok(follow(&engine, Frames::default(), viewer))
+    Ok(follow(&engine, Frames::default(), viewer, RunEncoder::new(id)))
 }
 
 pub(super) async fn wait(
@@ -48,7 +48,7 @@ pub(super) async fn wait(
     let (end, history) = match engine.start_run(&caller, &id, request, Interest::Outcome).await?.settled().await {
         Ok(settled) => settled,
         Err(Detached::Deleted) => return Err(Error::ThreadNotFound.into()),
-        Err(Detached::Handover | Detached::Overflow) => {
+        Err(_) => {
             let message = "The run goes on in another server process; reattach, or repeat it with its Idempotency-Key";
             return Err(ApiError::coded(StatusCode::SERVICE_UNAVAILABLE, "handover", message));
         }
@@ -70,8 +70,8 @@ pub(super) async fn cancel(
 }
 
 /// Streams `opening`, and then the rest of the viewer's run.
-pub(super) fn follow(engine: &Engine, opening: Frames, viewer: Viewer) -> Response {
-    sse::stream(opening, viewer, RunEncoder, engine.catalog().config().server.heartbeat)
+pub(super) fn follow(engine: &Engine, opening: Frames, viewer: Viewer, encoder: RunEncoder) -> Response {
+    sse::stream(opening, viewer, encoder, engine.catalog().config().server.heartbeat)
 }
 
 async fn read_request(engine: &Engine, headers: &HeaderMap, body: Body) -> Result<RunRequest, Fault> {

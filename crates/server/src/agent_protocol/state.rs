@@ -8,7 +8,7 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use everthread_core::{Entry, History, Object, Outcome, Record, RouteKey, Seq, ThreadId};
+use everthread_core::{Entry, History, Lane, Object, Outcome, Record, RouteKey, Seq, ThreadId, Todo};
 use everthread_engine::Engine;
 use serde::Serialize;
 
@@ -19,12 +19,17 @@ use crate::caller::Caller;
 #[derive(Serialize)]
 pub(super) struct Values<'a> {
     messages: Vec<Envelope<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    todos: Option<&'a [Todo]>,
 }
 
 impl<'a> Values<'a> {
     pub(super) fn of(history: &'a History) -> Self {
         let root = history.entries().iter().filter(|entry| entry.lane.is_root());
-        Self { messages: root.filter_map(|entry| Envelope::of(entry)).collect() }
+        Self {
+            messages: root.filter_map(|entry| Envelope::of(entry)).collect(),
+            todos: history.plan(const { &Lane::ROOT }),
+        }
     }
 
     /// `None` where the protocol has no checkpoint yet.
@@ -84,7 +89,8 @@ struct TurnEnd {
 
 pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
     let miss = || ApiError::plain(StatusCode::NOT_FOUND, "No checkpoint found for thread");
-    let history = engine.thread(&caller, &id).await.map_err(|error| ApiError::hiding(error, miss))?.history().await?;
+    let thread = engine.thread(&caller, &id).await.map_err(|error| ApiError::hiding(error, miss))?;
+    let history = thread.history().await?;
     let (last, earlier) = history.entries().split_last().ok_or_else(miss)?;
 
     let config = |entry: &Entry| Config {
@@ -104,7 +110,7 @@ pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed
     let checkpoint = Checkpoint {
         config: config(last),
         created_at: last.at.iso(),
-        next: Vec::new(),
+        next: Vec::from_iter(thread.head().prompts.first().map(|_| "__interrupt__")),
         parent_config: earlier.last().map(|entry| config(entry)),
         metadata,
         values: Values::of(&history),
@@ -116,6 +122,7 @@ fn turn_end(last: &Entry) -> Option<TurnEnd> {
     let Record::RunEnded(end) = &last.record else { return None };
     let status = match end.outcome {
         Outcome::Completed => "done",
+        Outcome::Parked(_) => return None,
         Outcome::Cancelled => "stopped",
         Outcome::StepLimit(_) | Outcome::Failed(_) => "failed",
     };

@@ -1,7 +1,7 @@
 //! Creating, reading and deleting a thread.
 
 use axum::{Json, body::Body, extract::State, http::StatusCode};
-use everthread_core::{self as core, Object, Outcome, ThreadId};
+use everthread_core::{self as core, Object, Outcome, ThreadId, Trigger};
 use everthread_engine::{Engine, Error};
 use serde::Serialize;
 use serde_json::Value;
@@ -33,7 +33,8 @@ impl Status {
     pub(super) fn of(thread: &core::Thread) -> Self {
         match thread.state {
             core::State::Running(_) => Self::Busy,
-            core::State::Settled(Outcome::Cancelled) => Self::Interrupted,
+            core::State::Settled(Outcome::Parked(Trigger::AwaitedInput)) => Self::Idle,
+            core::State::Settled(Outcome::Cancelled | Outcome::Parked(_)) => Self::Interrupted,
             core::State::Fresh | core::State::Settled(_) => Self::Idle,
         }
     }
@@ -42,6 +43,10 @@ impl Status {
 impl Thread {
     fn new(thread: &core::Thread, mut metadata: Object) -> Self {
         metadata.extend(thread.route.as_ref().map(|route| ("route".to_owned(), route.as_str().into())));
+        if thread.has_parked {
+            let parked = thread.route.as_ref().filter(|_| !thread.prompts.is_empty());
+            metadata.insert("parked_route".into(), parked.map(|route| route.as_str()).into());
+        }
         Self {
             thread_id: thread.id.clone(),
             created_at: thread.created_at.iso(),

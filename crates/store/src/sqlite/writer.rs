@@ -5,7 +5,7 @@ use std::{iter, sync::mpsc, thread};
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 
-use super::apply::apply;
+use super::{apply::apply, sql::execute};
 use crate::{Batch, Error, Result};
 
 /// Bounds how long the first batch of a group waits for the last.
@@ -79,6 +79,5 @@ fn commit_group(db: &Connection, batches: &[Batch]) -> Result<Vec<Result<()>>> {
 }
 
 fn run(db: &Connection, sql: &str) -> Result<()> {
-    db.prepare_cached(sql)?.execute([])?;
-    Ok(())
+    execute(db, sql, [])
 }

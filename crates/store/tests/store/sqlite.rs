@@ -49,6 +49,22 @@ async fn a_file_from_a_newer_release_is_refused() {
     assert!(matches!(Sqlite::open(&folder.file()), Err(Error::TooNew { found: 99, .. })));
 }
 
+#[tokio::test]
+async fn a_damaged_thread_does_not_keep_the_others_from_being_recovered() {
+    let folder = Folder::new();
+    let store = folder.open().await;
+    for id in ["damaged", "sound"] {
+        let mut draft = new_thread(id);
+        draft.begin_run("/chat#agent".into(), everthread_core::Trigger::Input, None, &"gone".into());
+        store.commit((&draft).into()).await.unwrap();
+    }
+    rusqlite::Connection::open(folder.file())
+        .unwrap()
+        .execute("UPDATE threads SET head = '{}' WHERE id = 'damaged'", [])
+        .unwrap();
+    assert_eq!(store.threads().unattended(10).await.unwrap().len(), 1);
+}
+
 #[test]
 fn a_file_that_is_no_database_is_named_and_left_alone() {
     let folder = Folder::new();
@@ -80,7 +96,7 @@ async fn a_write_waits_for_another_program_that_has_the_file() {
     let draft = new_thread("a");
     let mut write = store.commit((&draft).into());
     assert!(futures_util::FutureExt::now_or_never(&mut write).is_none());
-    assert_eq!(store.thread(&draft.thread.id).await.unwrap(), None);
+    assert_eq!(store.threads().head(&draft.thread.id).await.unwrap(), None);
     outsider.execute_batch("COMMIT").unwrap();
     write.await.unwrap();
 }

@@ -1,13 +1,18 @@
 //! What every back end must do. Each case sees only the trait.
 
+mod holdings;
+mod memories;
+
 use std::sync::Arc;
 
 use everthread_core::{
-    Draft, History, Lane, Message, Metadata, Micros, Outcome, ReplicaId, Role, Seq, Thread, ThreadId, User,
+    Draft, History, Lane, Message, Metadata, Micros, Outcome, ReplicaId, Role, Seq, Thread, ThreadId, Trigger, User,
 };
 use everthread_store::{Batch, Error, Store};
 use futures_util::future::join_all;
 use serde_json::json;
+
+pub(crate) use self::{holdings::*, memories::*};
 
 /// A place that can be opened again, as by a restarted server.
 pub(crate) trait Place {
@@ -27,7 +32,14 @@ macro_rules! contract {
             any_text_round_trips,
             items_are_replaced_and_removed,
             a_purged_thread_leaves_nothing_to_its_successor,
-            runs_of_vanished_replicas_and_released_runs_are_unattended
+            runs_of_vanished_replicas_and_released_runs_are_unattended,
+            files_are_kept_by_thread_and_listed_by_folder,
+            threads_are_due_in_the_order_of_their_timers,
+            shared_values_are_listed_by_scope_until_they_expire,
+            a_memory_write_on_stale_reads_is_a_conflict,
+            memories_are_listed_newest_first_within_a_filter,
+            words_find_the_active_memories_of_one_namespace,
+            vectors_find_the_nearest_memories_of_one_model
         );
     };
     ($place:expr; $($case:ident),*) => {$(
@@ -58,7 +70,7 @@ async fn commit(store: &dyn Store, draft: Draft) -> Thread {
 }
 
 async fn texts(store: &dyn Store, thread: &Thread, after: i64) -> Vec<String> {
-    let entries = store.entries(thread, Seq(after)).await.unwrap();
+    let entries = store.threads().entries(thread, Seq(after)).await.unwrap();
     entries.iter().filter_map(|entry| Some(entry.message()?.text().into_owned())).collect()
 }
 
@@ -74,17 +86,17 @@ pub(crate) async fn a_commit_is_read_back_after_reopening(place: &impl Place) {
 
     let store = place.open().await;
     store.ping().await.unwrap();
-    assert_eq!(store.thread(&thread.id).await.unwrap().as_ref(), Some(&thread));
-    let entries = store.entries(&thread, Seq::default()).await.unwrap();
+    assert_eq!(store.threads().head(&thread.id).await.unwrap().as_ref(), Some(&thread));
+    let entries = store.threads().entries(&thread, Seq::default()).await.unwrap();
     assert_eq!(entries.into_iter().map(Arc::new).collect::<History>(), written);
-    assert_eq!(store.thread(&"b".into()).await.unwrap(), None);
+    assert_eq!(store.threads().head(&"b".into()).await.unwrap(), None);
 }
 
 pub(crate) async fn a_thread_is_created_only_once(place: &impl Place) {
     let store = place.open().await;
     let first = commit(&*store, new_thread("a")).await;
     assert!(matches!(store.commit((&new_thread("a")).into()).await, Err(Error::Conflict)));
-    assert_eq!(store.thread(&first.id).await.unwrap(), Some(first));
+    assert_eq!(store.threads().head(&first.id).await.unwrap(), Some(first));
 }
 
 pub(crate) async fn of_many_writes_from_one_revision_exactly_one_wins(place: &impl Place) {
@@ -105,7 +117,7 @@ pub(crate) async fn a_batch_is_applied_whole_or_not_at_all(place: &impl Place) {
     let other = saying(new_thread("b"), "hello");
 
     assert!(matches!(store.commit(Batch::from_iter([&other, &change(&stale)])).await, Err(Error::Conflict)));
-    assert_eq!(store.thread(&other.thread.id).await.unwrap(), None);
+    assert_eq!(store.threads().head(&other.thread.id).await.unwrap(), None);
 
     store.commit(Batch::from_iter([&other, &change(&current)])).await.unwrap();
     assert_eq!(texts(&*store, &other.thread, 0).await, ["hello"]);
@@ -120,7 +132,7 @@ pub(crate) async fn a_failed_batch_takes_no_neighbour_with_it(place: &impl Place
     };
     let results = join_all((0..40).map(|n| store.commit(batch(n)))).await;
     for (n, result) in results.iter().enumerate() {
-        let stored = store.thread(&n.to_string().into()).await.unwrap().is_some();
+        let stored = store.threads().head(&n.to_string().into()).await.unwrap().is_some();
         assert_eq!((result.is_ok(), stored), (n.is_multiple_of(2), n.is_multiple_of(2)), "batch {n}");
     }
 }
@@ -140,11 +152,11 @@ pub(crate) async fn any_text_round_trips(place: &impl Place) {
     let mut draft = saying(new_thread("é/?'%🧵"), text);
     draft.put(text, &metadata(text));
     let thread = commit(&*store, draft).await;
-    assert_eq!(store.thread(&thread.id).await.unwrap().as_ref(), Some(&thread));
+    assert_eq!(store.threads().head(&thread.id).await.unwrap().as_ref(), Some(&thread));
     assert_eq!(texts(&*store, &thread, 0).await, [text]);
-    assert_eq!(store.item(&thread, text).await.unwrap(), Some(metadata(text)));
-    assert_eq!(store.item::<Metadata>(&thread, "nul ").await.unwrap(), None);
-    assert_eq!(store.thread(&"nul \0".into()).await.unwrap(), None);
+    assert_eq!(store.threads().item(&thread, text).await.unwrap(), Some(metadata(text)));
+    assert_eq!(store.threads().item::<Metadata>(&thread, "nul ").await.unwrap(), None);
+    assert_eq!(store.threads().head(&"nul \0".into()).await.unwrap(), None);
 }
 
 pub(crate) async fn items_are_replaced_and_removed(place: &impl Place) {
@@ -156,8 +168,8 @@ pub(crate) async fn items_are_replaced_and_removed(place: &impl Place) {
     draft.put("kept", &metadata("new"));
     draft.remove::<Metadata>("dropped");
     let thread = commit(&*store, draft).await;
-    assert_eq!(store.item(&thread, "kept").await.unwrap(), Some(metadata("new")));
-    assert_eq!(store.item::<Metadata>(&thread, "dropped").await.unwrap(), None);
+    assert_eq!(store.threads().item(&thread, "kept").await.unwrap(), Some(metadata("new")));
+    assert_eq!(store.threads().item::<Metadata>(&thread, "dropped").await.unwrap(), None);
 }
 
 pub(crate) async fn a_purged_thread_leaves_nothing_to_its_successor(place: &impl Place) {
@@ -168,11 +180,11 @@ pub(crate) async fn a_purged_thread_leaves_nothing_to_its_successor(place: &impl
     let mut purge = change(&old);
     purge.purge();
     commit(&*store, purge).await;
-    assert_eq!(store.thread(&old.id).await.unwrap(), None);
+    assert_eq!(store.threads().head(&old.id).await.unwrap(), None);
 
     let new = commit(&*store, saying(new_thread("a"), "new")).await;
     assert_eq!(texts(&*store, &new, 0).await, ["new"]);
-    assert_eq!(store.item::<Metadata>(&new, "").await.unwrap(), None);
+    assert_eq!(store.threads().item::<Metadata>(&new, "").await.unwrap(), None);
     // Whoever still holds the old head can neither read nor write the new thread.
     assert_eq!(texts(&*store, &old, 0).await, [""; 0]);
     assert!(matches!(store.commit((&change(&old)).into()).await, Err(Error::Conflict)));
@@ -182,7 +194,7 @@ pub(crate) async fn runs_of_vanished_replicas_and_released_runs_are_unattended(p
     let store = place.open().await;
     let running = |id: &str, replica: &ReplicaId| {
         let mut draft = new_thread(id);
-        draft.begin_run("/chat#agent".into(), None, replica);
+        draft.begin_run("/chat#agent".into(), Trigger::Input, None, replica);
         draft
     };
     let (mut released, mut settled) = (running("released", store.replica()), running("settled", &"gone".into()));
@@ -193,8 +205,8 @@ pub(crate) async fn runs_of_vanished_replicas_and_released_runs_are_unattended(p
         commit(&*store, draft).await;
     }
 
-    let mut found: Vec<_> = store.unattended(10).await.unwrap().into_iter().map(|thread| thread.id).collect();
+    let mut found: Vec<_> = store.threads().unattended(10).await.unwrap().into_iter().map(|thread| thread.id).collect();
     found.sort();
     assert_eq!(found, ["lost-0", "lost-z", "released"].map(ThreadId::from));
-    assert_eq!(store.unattended(2).await.unwrap().len(), 2);
+    assert_eq!(store.threads().unattended(2).await.unwrap().len(), 2);
 }

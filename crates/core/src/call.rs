@@ -1,0 +1,142 @@
+//! Tool calls, and what is stored about how each went.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{CallId, Choice, Lane, Micros, Object, json};
+
+/// A tool as a model sees it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema for the arguments object.
+    pub parameters: Value,
+}
+
+/// A model's request to run a tool.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Call {
+    pub id: CallId,
+    pub name: String,
+    /// The arguments exactly as the model wrote them, which need not be JSON.
+    pub arguments: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallStart {
+    pub call: CallId,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub notes: CallNotes,
+}
+
+/// Which call a tool message answers, and how that went.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallResult {
+    pub call: CallId,
+    pub tool: String,
+    pub status: CallStatus,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub notes: CallNotes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallStatus {
+    Completed,
+    Failed,
+    /// The call started, and nobody saw it end.
+    Unknown,
+    Cancelled,
+    /// It was refused, and the model is told so as an error.
+    Denied,
+    /// It was refused, and the model is told so as an ordinary result.
+    Declined,
+}
+
+/// What viewers are shown of a call. Its result repeats its start's, so that each entry can be shown by itself.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CallNotes {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<Micros>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub look: Option<Look>,
+    /// The latest answer to a prompt about the call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub choice: Option<Choice>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delegation: Option<Delegation>,
+    /// The arguments that an approver put in place of the model's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub edited_args: Option<Object>,
+    /// The plan that the call wrote, which replaces its lane's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<Vec<Todo>>,
+}
+
+/// How a client may show a step.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Look {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub icon: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+}
+
+/// A call that a subagent answers.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Delegation {
+    pub lane: Lane,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Todo {
+    pub content: String,
+    pub status: TodoStatus,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TodoStatus {
+    Pending,
+    InProgress,
+    Completed,
+}
+
+impl Call {
+    /// The built-in tool that calls a subagent.
+    pub const TASK: &str = "task";
+    /// The built-in tool that writes the plan.
+    pub const WRITE_TODOS: &str = "writeTodos";
+
+    /// The arguments as an object. Blank means none.
+    pub fn args(&self) -> Result<Object, json::Error> {
+        if self.arguments.trim().is_empty() { Ok(Object::new()) } else { json::parse_exact(self.arguments.as_bytes()) }
+    }
+}
+
+impl CallStatus {
+    pub fn is_error(self) -> bool {
+        !matches!(self, Self::Completed | Self::Declined)
+    }
+
+    pub fn is_refusal(self) -> bool {
+        matches!(self, Self::Denied | Self::Declined)
+    }
+}
+
+impl Look {
+    const LABEL_CHARS: usize = 120;
+
+    /// `None` if there is nothing to show.
+    pub fn new(icon: Option<&str>, label: Option<&str>) -> Option<Self> {
+        let label = label.map(|label| match crate::text::head(label, Self::LABEL_CHARS) {
+            whole if whole.len() == label.len() => whole.into(),
+            _ => crate::text::excerpt(label, Self::LABEL_CHARS - 1).into_owned(),
+        });
+        (icon.is_some() || label.is_some()).then(|| Self { icon: icon.map(Into::into), label })
+    }
+}

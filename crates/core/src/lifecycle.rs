@@ -1,0 +1,145 @@
+//! The rules by which a run begins, changes hands, parks and ends.
+//!
+//! Where a rule takes a `history`, that ends where the draft began.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::{
+    CallId, CallStatus, Cause, Choice, Decider, Decision, Draft, Event, History, Lane, Lease, Message, OpenCall,
+    Outcome, Prompt, Record, ReplicaId, RouteKey, Run, RunEnd, RunId, RunStart, State, Trigger,
+};
+
+/// The result of a call that started and was not seen to end.
+pub const OUTCOME_UNKNOWN: &str = "Error: interrupted, outcome unknown. The call may or may not have had its effect.";
+
+impl Draft {
+    /// Starts a run, held by `replica`, on a thread that has none.
+    pub fn begin_run(&mut self, route: RouteKey, trigger: Trigger, input: Option<Value>, replica: &ReplicaId) -> Run {
+        debug_assert!(self.thread.run().is_none(), "a thread has one run at a time");
+        let run = Run {
+            id: RunId::generate(),
+            route: route.clone(),
+            trigger,
+            anchor: self.thread.last_seq,
+            lease: Some(Lease::new(replica)),
+            losses: 0,
+            stopping: false,
+        };
+        self.thread.route = Some(route.clone());
+        self.enter(State::Running(run.clone()));
+        self.append(
+            &Lane::ROOT,
+            Record::RunStarted(RunStart { run: run.id.clone(), route, resumes: trigger == Trigger::Resume, input }),
+        );
+        run
+    }
+
+    /// Continues a parked turn. The run raises again each prompt that `decisions` leaves unanswered.
+    pub fn resume_run(
+        &mut self,
+        route: RouteKey,
+        decisions: Vec<Decision>,
+        replica: &ReplicaId,
+        history: &History,
+    ) -> Run {
+        self.thread.prompts.clear();
+        let run = self.begin_run(route, Trigger::Resume, None, replica);
+        self.decide(decisions, history);
+        run
+    }
+
+    /// Denies all that a parked turn asks, and closes its calls, to make way for new input.
+    pub fn abandon_prompts(&mut self, history: &History) {
+        let prompts = std::mem::take(&mut self.thread.prompts);
+        self.decide(prompts.iter().map(|prompt| prompt.denied(Decider::NewInput)).collect(), history);
+        self.close_calls(&Outcome::Cancelled, history);
+    }
+
+    /// Asks the run to stop. Its holder, or whoever claims it next, settles it.
+    pub fn stop_run(&mut self) {
+        if let Some(run) = self.thread.run_mut() {
+            run.stopping = true;
+        }
+    }
+
+    /// Gives the run up in good order, for another server to claim.
+    pub fn release_run(&mut self) {
+        if let Some(run) = self.thread.run_mut() {
+            run.lease = None;
+        }
+    }
+
+    /// Takes over a run that nobody is working on, or fails it if it has been lost too often.
+    pub fn claim_run(&mut self, replica: &ReplicaId, history: &History) {
+        let Some(run) = self.thread.run_mut() else { return };
+        if run.lease.replace(Lease::new(replica)).is_some() {
+            run.losses += 1;
+        }
+        if run.losses >= Run::MAX_LOSSES && !run.stopping {
+            let message = format!("The run lost its server {} times in a row without making progress", run.losses);
+            self.settle_run(Outcome::failed(Cause::Lost, message), history);
+        }
+    }
+
+    /// Ends the run. Each call that is still open gets a result, so the thread can take its next message.
+    pub fn settle_run(&mut self, outcome: Outcome, history: &History) {
+        self.close_calls(&outcome, history);
+        self.end_run(outcome, history);
+    }
+
+    /// Ends the run with its calls left open, to wait for answers. From here on it holds nothing but rows.
+    pub fn park_run(&mut self, prompts: Vec<Arc<Prompt>>, history: &History) {
+        let Some(trigger) = self.thread.run().map(|run| run.trigger) else { return };
+        let open = self.projected(history).open_calls();
+        for prompt in &prompts {
+            self.append(lane_of(&open, &prompt.call), Record::Prompted(prompt.clone()));
+        }
+        (self.thread.prompts, self.thread.has_parked) = (prompts, true);
+        self.end_run(Outcome::Parked(trigger), history);
+    }
+
+    fn decide(&mut self, decisions: Vec<Decision>, history: &History) {
+        let open = self.projected(history).open_calls();
+        for decision in decisions {
+            self.append(lane_of(&open, &decision.call), Record::Decided(Arc::new(decision)));
+        }
+    }
+
+    fn close_calls(&mut self, outcome: &Outcome, history: &History) {
+        for open in self.projected(history).open_calls() {
+            self.say(&open.lane, closing_result(&open, outcome));
+        }
+    }
+
+    fn end_run(&mut self, outcome: Outcome, history: &History) {
+        let Some(run) = self.thread.run().map(|run| run.id.clone()) else { return };
+        let end = RunEnd { run, outcome: outcome.clone() };
+        self.append(&Lane::ROOT, Record::RunEnded(end.clone()));
+        self.enter(State::Settled(outcome));
+        self.events.push(Event::Settled(end, self.projected(history)));
+    }
+}
+
+fn lane_of<'a>(open: &'a [OpenCall], call: &CallId) -> &'a Lane {
+    open.iter().find(|open| open.call.id == *call).map_or(const { &Lane::ROOT }, |open| &open.lane)
+}
+
+fn closing_result(open: &OpenCall, outcome: &Outcome) -> Message {
+    let result = |status, text| Message::result_of(&open.call, status, text);
+    let denial = open.decisions.iter().find(|decision| decision.answer.choice == Choice::Deny);
+    let result = match (denial, &open.started, outcome) {
+        (Some(decision), ..) => decision.denial(&open.call),
+        (None, Some(_), Outcome::Cancelled) => result(
+            CallStatus::Cancelled,
+            "Error: the call was cancelled while it ran. It may have had some of its effect.",
+        ),
+        (None, Some(_), _) => result(CallStatus::Unknown, OUTCOME_UNKNOWN),
+        (None, None, Outcome::Cancelled) => {
+            result(CallStatus::Cancelled, "Error: the call was cancelled before it started.")
+        }
+        (None, None, _) => result(CallStatus::Failed, "Error: the run ended before this call started."),
+    };
+    result.noting(open.notes())
+}

@@ -1,0 +1,105 @@
+//! Facts that outlive a thread, and the rules by which a new one meets those already known.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::{MemoryId, Micros, Object, UserId};
+
+const HALF_LIFE: Duration = Duration::from_hours(14 * 24);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Memory {
+    pub id: MemoryId,
+    pub namespace: Namespace,
+    /// What the fact is about. A namespace has at most one active fact for each.
+    pub identity: String,
+    pub content: String,
+    pub data: Object,
+    pub confidence: f64,
+    pub tags: Vec<String>,
+    pub status: MemoryStatus,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub supersedes: Option<MemoryId>,
+    pub created_at: Micros,
+    pub updated_at: Micros,
+}
+
+/// Who shares a fact.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Namespace {
+    /// Such as `route=/support|user=alice`.
+    pub name: String,
+    /// The user that it carries, if any. Only they and administrators may manage it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user: Option<UserId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MemoryStatus {
+    Candidate,
+    Active,
+    Superseded,
+}
+
+/// How a fact fared against the active one with its identity.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reconciled {
+    Activated(Memory),
+    /// This fact, already active, says the same.
+    Deduped(Memory),
+    /// `old` is as it was before.
+    Superseded {
+        new: Memory,
+        old: Box<Memory>,
+    },
+}
+
+impl MemoryStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Candidate => "candidate",
+            Self::Active => "active",
+            Self::Superseded => "superseded",
+        }
+    }
+}
+
+impl Namespace {
+    pub fn push(&mut self, dimension: &str, value: &str) {
+        let value = value.replace('%', "%25").replace('|', "%7C").replace('=', "%3D");
+        let bar = if self.name.is_empty() { "" } else { "|" };
+        self.name += &format!("{bar}{dimension}={}", value.replace('\0', "%00"));
+    }
+}
+
+impl Memory {
+    /// The identity of a fact by its values for `keys`. One that has none of them is about nothing but itself, so
+    /// that it does not replace every other such fact.
+    pub fn identify(keys: &[String], data: &Object, content: &str) -> String {
+        let values: Vec<_> = keys.iter().map(|key| data.get(key).cloned().unwrap_or_default()).collect();
+        let basis =
+            if values.iter().all(Value::is_null) { serde_json::json!({ content: data }) } else { values.into() };
+        Sha256::digest(basis.to_string())[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    pub fn reconcile(self, active: Option<Self>, now: Micros) -> Reconciled {
+        let new = Self { status: MemoryStatus::Active, updated_at: now, ..self };
+        match active {
+            None => Reconciled::Activated(new),
+            Some(old) if old.data.iter().eq(&new.data) => Reconciled::Deduped(old),
+            Some(old) => {
+                Reconciled::Superseded { new: Self { supersedes: Some(old.id.clone()), ..new }, old: Box::new(old) }
+            }
+        }
+    }
+
+    /// Blends `relevance`, from 0 to 1, with how recent and how sure the fact is.
+    pub fn score(&self, relevance: f64, now: Micros) -> f64 {
+        let recency = 0.5_f64.powf(now.since(self.updated_at).div_duration_f64(HALF_LIFE));
+        0.6 * relevance + 0.3 * recency + 0.1 * self.confidence
+    }
+}

@@ -1,0 +1,132 @@
+//! Questions that a run puts to a person, and the answers.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Call, CallId, CallStatus, InterruptId, Look, Message, Micros, Object, Rule, Subject, User, UserId};
+
+/// Asks for consent to one subject of one call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prompt {
+    pub id: InterruptId,
+    pub call: CallId,
+    /// The `task` call in whose lane the call was made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub within: Option<CallId>,
+    pub subject: Subject,
+    /// What the answer `always` would remember.
+    pub rule: Rule,
+    pub offers_always: bool,
+    /// The roles that may answer. With none, the thread's owner does.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by: Vec<String>,
+    pub asked_at: Micros,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<Micros>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub look: Option<Look>,
+    /// Why it is asked, where the subject does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Choice {
+    Once,
+    Always,
+    Deny,
+}
+
+/// What somebody says to a prompt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    pub prompt: InterruptId,
+    pub choice: Choice,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Replace the call's arguments.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub args: Option<Object>,
+}
+
+/// An answer as it is stored. Its entry says when.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    pub call: CallId,
+    pub subject: Subject,
+    pub answer: Answer,
+    pub by: Decider,
+    /// The prompt was one for certain roles.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub as_approver: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decider {
+    User(UserId),
+    Expiry,
+    /// The conversation went on without an answer.
+    NewInput,
+}
+
+impl Prompt {
+    pub fn may_be_answered_by(&self, caller: &User, owner: &UserId) -> bool {
+        if self.by.is_empty() { caller.admin || caller.id == *owner } else { caller.has_any_role(&self.by) }
+    }
+
+    pub fn is_expired(&self, now: Micros) -> bool {
+        self.expires_at.is_some_and(|expiry| expiry <= now)
+    }
+
+    pub fn decided(&self, mut answer: Answer, by: Decider) -> Decision {
+        if answer.choice == Choice::Always && !self.offers_always {
+            answer.choice = Choice::Once;
+        }
+        Decision {
+            call: self.call.clone(),
+            subject: self.subject.clone(),
+            answer,
+            by,
+            as_approver: !self.by.is_empty(),
+        }
+    }
+
+    pub fn denied(&self, by: Decider) -> Decision {
+        self.decided(Answer { prompt: self.id.clone(), choice: Choice::Deny, reason: None, args: None }, by)
+    }
+}
+
+impl Decision {
+    /// What the model is told of a denial.
+    pub fn denial(&self, call: &Call) -> Message {
+        let why = match (&self.by, &self.answer.reason) {
+            (Decider::Expiry, _) => "\nNobody answered in time.".into(),
+            (Decider::NewInput, _) => "\nThe conversation went on without an answer.".into(),
+            (Decider::User(_), Some(reason)) => format!("\nReason: {reason}"),
+            (Decider::User(_), None) => String::new(),
+        };
+        self.subject.denial(call, "by user", &why)
+    }
+}
+
+impl Subject {
+    /// The result of a call that may not do this. `how` and `why` are put into its text.
+    pub fn denial(&self, call: &Call, how: &str, why: &str) -> Message {
+        let (status, text) = match self {
+            Self::Command { command: what } | Self::Path { path: what, .. } => {
+                (CallStatus::Denied, format!("Error: Permission denied {how}: {what}"))
+            }
+            Self::Tool { name, .. } => {
+                (CallStatus::Declined, format!("[B4_E3001] Permission denied {how}: tool {name}"))
+            }
+            Self::Subagent { name, .. } => {
+                (CallStatus::Declined, format!("[B4_E3002] Permission denied {how}: subagent {name}"))
+            }
+            Self::Memory { old_id, .. } => {
+                (CallStatus::Declined, format!("Permission denied {how}: the existing memory {old_id} was kept."))
+            }
+        };
+        Message::result_of(call, status, text + why)
+    }
+}

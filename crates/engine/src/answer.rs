@@ -1,0 +1,111 @@
+//! Takes the answers to a parked thread's prompts, and sets its turn going again.
+
+use std::sync::Arc;
+
+use everthread_core::{
+    Answer, Choice, Decider, Decision, History, Object, Prompt, RouteKey, Run, Thread, ThreadId, Trigger, User,
+};
+use everthread_store::SharedWrite;
+
+use crate::{
+    Engine, Error, Interest, Result, Viewer,
+    edit::{Edit, uncontended},
+    handle::check_access,
+};
+
+/// A resumed run, for a caller who may see it.
+pub struct Resumed {
+    pub viewer: Viewer,
+    /// The history as it was parked.
+    pub before: History,
+}
+
+impl Engine {
+    /// `answers` name exactly the prompts that the caller may answer. An approver who has no other access to the
+    /// thread gets no view of what follows.
+    pub async fn answer(&self, caller: &User, id: &ThreadId, answers: &[Answer]) -> Result<Option<Resumed>> {
+        uncontended(|| async {
+            let mut edit = self.hold(id).await?.edit().ok_or(Error::ThreadNotFound)?;
+            let prompts = answerable(caller, &edit.thread, answers)?;
+            let route = edit.thread.route.clone().ok_or(Error::ThreadNotFound)?;
+            self.catalog().agent(&route)?;
+
+            let before = edit.history().await?;
+            let mut decisions = Vec::new();
+            for (prompt, answer) in prompts.iter().zip(answers) {
+                if prompt.is_expired(edit.now()) {
+                    decisions.push(prompt.denied(Decider::Expiry));
+                    continue;
+                }
+                if let Some(args) = &answer.args {
+                    self.check_edited_args(&route, &before, prompt, args)?;
+                }
+                let decision = prompt.decided(answer.clone(), Decider::User(caller.id.clone()));
+                if decision.answer.choice == Choice::Always {
+                    let name = format!("{} {}", prompt.rule.key.name(), prompt.rule.pattern);
+                    let rule = SharedWrite::put(edit.thread.owner.id.as_str(), name, &prompt.rule)?;
+                    edit.also.shared.push(rule);
+                }
+                decisions.push(decision);
+            }
+
+            let run = self.resume(&mut edit, decisions).await?;
+            let viewer = check_access(caller, &edit.thread).is_ok().then(|| edit.watch(&run, Interest::OwnRun));
+            edit.commit().await?;
+            Ok(viewer.map(|viewer| Resumed { viewer, before }))
+        })
+        .await
+    }
+
+    pub(crate) async fn expire_prompts(&self, found: &Thread) -> Result<()> {
+        let mut edit = self.edit(found).await?;
+        let expired = edit.thread.prompts.iter().filter(|prompt| prompt.is_expired(edit.now()));
+        let decisions: Vec<_> = expired.map(|prompt| prompt.denied(Decider::Expiry)).collect();
+        if decisions.is_empty() {
+            return Ok(());
+        }
+        self.resume(&mut edit, decisions).await?;
+        edit.commit().await
+    }
+
+    async fn resume(&self, edit: &mut Edit, decisions: Vec<Decision>) -> Result<Run> {
+        edit.reserve_slot()?;
+        let route = edit.thread.route.clone().ok_or(Error::RouteUnknown)?;
+        let history = edit.salvaged_history().await?;
+        Ok(edit.resume_run(route, decisions, self.store().replica(), &history))
+    }
+
+    fn check_edited_args(&self, route: &RouteKey, history: &History, prompt: &Prompt, args: &Object) -> Result<()> {
+        let catalog = self.catalog();
+        let open =
+            history.open_calls().into_iter().find(|open| open.call.id == prompt.call).ok_or(Error::NothingPending)?;
+        let agent = catalog.agent_in(route, &open.lane)?;
+        agent.tools.resolve(&open.call, Some(args)).map(drop).map_err(Error::BadArguments)
+    }
+}
+
+/// The prompt for each answer, in the same order.
+fn answerable(caller: &User, thread: &Thread, answers: &[Answer]) -> Result<Vec<Arc<Prompt>>> {
+    let (mut theirs, others): (Vec<_>, Vec<_>) =
+        thread.prompts.iter().cloned().partition(|prompt| prompt.may_be_answered_by(caller, &thread.owner.id));
+    if theirs.is_empty() {
+        check_access(caller, thread)?;
+    }
+    match thread.run() {
+        Some(run) if run.trigger == Trigger::Resume => return Err(Error::ResumeInProgress),
+        Some(_) => return Err(Error::RunInFlight),
+        None if thread.route.is_none() => return Err(Error::ThreadNotFound),
+        None if thread.prompts.is_empty() => return Err(Error::NothingPending),
+        None if answers.is_empty() => return Err(Error::ResumeRequired),
+        None => {}
+    }
+    if let Some(other) = others.iter().find(|other| answers.iter().any(|answer| answer.prompt == other.id)) {
+        return Err(if other.by.is_empty() { Error::AccessDenied } else { Error::NotApprover(other.by.join(" or ")) });
+    }
+
+    let expected = theirs.iter().map(|prompt| prompt.id.as_str()).collect::<Vec<_>>().join(", ");
+    let mut take =
+        |answer: &Answer| Some(theirs.swap_remove(theirs.iter().position(|prompt| prompt.id == answer.prompt)?));
+    let matched: Option<Vec<_>> = answers.iter().map(&mut take).collect();
+    matched.filter(|_| theirs.is_empty()).ok_or(Error::WrongPrompts(expected))
+}

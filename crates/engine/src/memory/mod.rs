@@ -1,0 +1,73 @@
+//! Long-term memory: whose facts an agent sees, and how a new fact takes its place among them.
+
+mod recall;
+mod remember;
+mod review;
+
+use everthread_app::{self as app, Dimension};
+use everthread_core::{Memory, MemoryStatus, Namespace, Reconciled, text::excerpt};
+use everthread_store::{MemoryFilter, MemoryWrite};
+use serde_json::Value;
+
+pub use self::review::MemoryQuery;
+pub(crate) use self::{recall::Recall, remember::Remember};
+use crate::{Agent, ToolError, run::Runner};
+
+const INDEX_RECORDS: usize = 20;
+const INDEX_CHARS: usize = 80;
+
+impl Runner {
+    /// Nothing that the model says has a part in this.
+    fn namespace(&self, agent: &Agent, memory: &app::Memory) -> Result<Namespace, ToolError> {
+        let mut namespace = Namespace::default();
+        for dimension in &memory.scope {
+            match dimension {
+                Dimension::Workspace => namespace.push("workspace", &self.catalog.name),
+                Dimension::Route => namespace.push("route", agent.route_id()),
+                Dimension::Tenant => namespace.push("tenant", &self.tenant(agent)?),
+                Dimension::User => namespace.push("user", self.thread.owner.id.as_str()),
+                Dimension::Agent => namespace.push("agent", &agent.definition.name),
+            }
+        }
+        namespace.user = memory.scope.contains(&Dimension::User).then(|| self.thread.owner.id.clone());
+        Ok(namespace)
+    }
+
+    fn tenant(&self, agent: &Agent) -> Result<String, ToolError> {
+        let in_route = agent.definition.params.iter().any(|name| name == "tenant");
+        match self.thread.params.get("tenant").filter(|_| in_route) {
+            Some(Value::String(name)) => Ok(name.clone()),
+            Some(Value::Number(number)) => Ok(number.to_string()),
+            _ => Err(ToolError::failed("This agent's memory is kept by tenant, and the run has none")),
+        }
+    }
+
+    /// A glimpse of the newest facts for the system prompt, so that the model knows when to `recall`.
+    pub(crate) async fn memory_index(&self, agent: &Agent) -> Option<String> {
+        let namespace = self.namespace(agent, agent.definition.memory.as_ref()?).ok()?;
+        let filter =
+            MemoryFilter { namespace: Some(namespace.name), ..MemoryFilter::new(MemoryStatus::Active, INDEX_RECORDS) };
+        let newest = self.engine.store().memories().list(&filter, 0).await;
+        let newest = newest.inspect_err(|error| tracing::warn!(%error, "the prompt goes without its memories")).ok()?;
+        let lines = newest.iter().map(|memory| format!("\n- {}", excerpt(&one_line(memory), INDEX_CHARS)));
+        (!newest.is_empty())
+            .then(|| format!("You remember these facts, and `recall` finds more:{}", String::from_iter(lines)))
+    }
+}
+
+/// One fact must not be able to pose as several lines of a prompt.
+fn one_line(memory: &Memory) -> String {
+    memory.content.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The writes that give effect to a reconciliation. The fact itself is not in the store, or not any more.
+fn writes(reconciled: &Reconciled) -> Vec<MemoryWrite> {
+    match reconciled {
+        Reconciled::Activated(new) => vec![MemoryWrite::Insert(new.clone())],
+        Reconciled::Deduped(old) => vec![MemoryWrite::Expect(old.id.clone(), MemoryStatus::Active)],
+        Reconciled::Superseded { new, old } => {
+            let retired = Memory { status: MemoryStatus::Superseded, updated_at: new.updated_at, ..Memory::clone(old) };
+            vec![MemoryWrite::Update(retired, MemoryStatus::Active), MemoryWrite::Insert(new.clone())]
+        }
+    }
+}

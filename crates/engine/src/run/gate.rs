@@ -1,0 +1,247 @@
+//! Decides about an open call: run it, answer it without running, or ask somebody.
+//!
+//! The decision is made afresh from what is stored each time a call is looked at, so it is the same before a park,
+//! after a resume and after a crash.
+
+use std::{mem::discriminant, sync::Arc};
+
+use everthread_app::{Approval, Mode};
+use everthread_core::{
+    Branch, Call, CallNotes, CallStatus, Choice, Decider, Decision, Delegation, InterruptId, Look, Message, Micros,
+    OUTCOME_UNKNOWN, Object, OpenCall, Prompt, Subject, UserId, text::excerpt,
+};
+use everthread_tools::{Ruling, rule, suggested_rule};
+use serde_json::Value;
+
+use super::{Halt, PREVIEW_CHARS, Runner};
+use crate::{
+    Agent, CallContext, Tool,
+    tools::{Action, task, user_value},
+};
+
+const REPEAT_NOTE: &str = "The same call was interrupted earlier in this turn, and may already have had its effect.";
+
+pub(super) enum Verdict<'a> {
+    Run(Box<Cleared<'a>>),
+    Answer(Arc<Message>),
+    Ask(Arc<Prompt>),
+}
+
+/// A call that may start.
+pub(super) struct Cleared<'a> {
+    pub(super) open: &'a OpenCall,
+    pub(super) work: Work<'a>,
+    pub(super) args: Object,
+    pub(super) notes: CallNotes,
+    pub(super) subjects: Vec<Subject>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Work<'a> {
+    Tool(&'a dyn Tool),
+    Subagent(&'a Agent),
+}
+
+/// A subject of a call, and on what terms it is asked about.
+struct Need<'a> {
+    subject: Subject,
+    terms: Terms<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Terms<'a> {
+    /// Only a deny rule stops it.
+    Free,
+    /// The rules decide, or else the owner.
+    Ruled,
+    /// Likewise, under the agent's `approve`.
+    Approval(&'a Approval),
+    /// No allow rule covers it.
+    Repeat,
+}
+
+impl Runner {
+    pub(super) async fn judge<'a>(&'a self, agent: &'a Agent, open: &'a OpenCall) -> Result<Verdict<'a>, Halt> {
+        let (call, mut notes) = (&open.call, open.notes());
+        let answer = |result: Message, notes| Ok(Verdict::Answer(Arc::new(result.noting(notes))));
+        let (work, args) = match resolve(agent, open) {
+            Ok((work, args)) if open.started.is_none() || work.is_repeatable() => (work, args),
+            Err(reason) if open.started.is_none() => return answer(failed(call, &reason), notes),
+            _ => return answer(Message::result_of(call, CallStatus::Unknown, OUTCOME_UNKNOWN), notes),
+        };
+        notes.look = work.look(&args);
+        if let Some(denial) = open.decisions.iter().find(|decision| decision.answer.choice == Choice::Deny) {
+            return answer(denial.denial(call), notes);
+        }
+
+        let mut needs = vec![self.own_need(agent, open, work, &args)];
+        if let Work::Tool(tool) = work {
+            let context = CallContext { call: &call.id, agent, runner: self, approved_by: None, cleared: &[] };
+            match tool.subjects(&args, &context).await {
+                Ok(subjects) => needs.extend(subjects.into_iter().map(|subject| Need { subject, terms: Terms::Ruled })),
+                Err(error) => return answer(failed(call, &error.to_string()), notes),
+            }
+        }
+        for need in &needs {
+            match self.ruling(need, &open.decisions).await? {
+                Ruling::Allow => {}
+                Ruling::Deny => return answer(need.subject.denial(call, "by user", ""), notes),
+                Ruling::FailClosed => return answer(need.subject.denial(call, "(fail-closed)", ""), notes),
+                Ruling::Ask => return Ok(Verdict::Ask(prompt(open, need, notes.look))),
+            }
+        }
+
+        notes.started_at.get_or_insert_with(Micros::now);
+        if let Work::Subagent(subagent) = work {
+            notes.delegation = Some(delegation(open, subagent));
+        }
+        let subjects = needs.into_iter().map(|need| need.subject).collect();
+        Ok(Verdict::Run(Box::new(Cleared { open, work, args, notes, subjects })))
+    }
+
+    /// The need that every call has: to be made at all.
+    fn own_need<'a>(&self, agent: &'a Agent, open: &OpenCall, work: Work<'_>, args: &Object) -> Need<'a> {
+        let approve = &agent.definition.approve;
+        let (subject, approval) = match work {
+            Work::Tool(_) => {
+                let args_preview = excerpt(&Value::from(args.clone()).to_string(), PREVIEW_CHARS).into_owned();
+                (Subject::Tool { name: open.call.name.clone(), args_preview }, approve.get(&open.call.name))
+            }
+            Work::Subagent(subagent) => {
+                let name = &subagent.definition.name;
+                let subject = Subject::Subagent {
+                    parent_route_id: agent.route_id().into(),
+                    name: name.clone(),
+                    route_id: subagent.route_id().into(),
+                    input_preview: excerpt(task::input(args), PREVIEW_CHARS).into_owned(),
+                };
+                (subject, approve.get(name).or(approve.get(Call::TASK)))
+            }
+        };
+        // A condition that cannot be evaluated asks.
+        let applies = |approval: &&Approval| {
+            approval.when.as_ref().is_none_or(|when| when.holds(args, &user_value(&self.thread.owner)).unwrap_or(true))
+        };
+        let terms = match approval.filter(applies) {
+            Some(approval) if !approval.by.is_empty() => Terms::Approval(approval),
+            _ if open.repeats_unknown && !work.is_repeatable() => Terms::Repeat,
+            Some(approval) => Terms::Approval(approval),
+            None => Terms::Free,
+        };
+        Need { subject, terms }
+    }
+
+    async fn ruling(&self, Need { subject, terms }: &Need<'_>, decisions: &[Arc<Decision>]) -> Result<Ruling, Halt> {
+        let permissions = &self.catalog.config().permissions;
+        Ok(match (rule(permissions, &[], subject), terms) {
+            (Ruling::Deny, _) => Ruling::Deny,
+            (_, Terms::Free) => Ruling::Allow,
+            _ if decisions.iter().any(|decision| settles(decision, subject, *terms)) => Ruling::Allow,
+            (_, Terms::Repeat) => match permissions.mode {
+                Mode::Interactive => Ruling::Ask,
+                Mode::NonInteractive => Ruling::FailClosed,
+                Mode::Bypass => Ruling::Allow,
+            },
+            (Ruling::Ask, terms) if terms.offers_always() => {
+                let owner = self.thread.owner.id.as_str();
+                let saved = self.patiently(|| async { Ok(self.engine.store().shared().list(owner).await?) }).await?;
+                rule(permissions, &saved, subject)
+            }
+            (ruling, _) => ruling,
+        })
+    }
+}
+
+/// Whoever edits a call's arguments consents to the subject as they have made it, but cannot thereby stand in for
+/// an approver whom the new arguments call for.
+fn settles(decision: &Decision, subject: &Subject, terms: Terms<'_>) -> bool {
+    let edited = decision.answer.args.is_some() && discriminant(&decision.subject) == discriminant(subject);
+    (edited || decision.subject == *subject) && (terms.approvers().is_empty() || decision.as_approver)
+}
+
+/// The person who last said yes to a call.
+pub(super) fn approver(open: &OpenCall) -> Option<&UserId> {
+    let approvals = open.decisions.iter().rev().filter_map(|decision| match &decision.by {
+        Decider::User(user) => Some((decision.as_approver, user)),
+        _ => None,
+    });
+    approvals.min_by_key(|(as_approver, _)| !as_approver).map(|(_, user)| user)
+}
+
+pub(super) fn failed(call: &Call, reason: &str) -> Message {
+    Message::result_of(call, CallStatus::Failed, format!("Error: {reason}\n Please fix your mistakes."))
+}
+
+fn resolve<'a>(agent: &'a Agent, open: &OpenCall) -> Result<(Work<'a>, Object), String> {
+    let (action, args) = agent.tools.resolve(&open.call, open.edited_args())?;
+    let work = match action {
+        Action::Call(tool) => Work::Tool(&**tool),
+        Action::Task => Work::Subagent(task::subagent(agent, &args)?),
+    };
+    Ok((work, args))
+}
+
+/// A prompt that is still unanswered keeps its id and its expiry.
+fn prompt(open: &OpenCall, Need { subject, terms }: &Need<'_>, look: Option<Look>) -> Arc<Prompt> {
+    open.prompt.clone().filter(|prompt| prompt.subject == *subject && prompt.by == terms.approvers()).unwrap_or_else(
+        || {
+            let now = Micros::now();
+            Arc::new(Prompt {
+                id: InterruptId::generate(),
+                call: open.call.id.clone(),
+                within: open.lane.call().cloned(),
+                subject: subject.clone(),
+                rule: suggested_rule(subject),
+                offers_always: terms.offers_always(),
+                by: terms.approvers().to_vec(),
+                asked_at: now,
+                expires_at: if let Terms::Approval(approval) = terms {
+                    approval.expires.map(|after| now + after)
+                } else {
+                    None
+                },
+                look,
+                note: open.repeats_unknown.then(|| REPEAT_NOTE.into()),
+            })
+        },
+    )
+}
+
+fn delegation(open: &OpenCall, subagent: &Agent) -> Delegation {
+    let branch = Branch {
+        call: open.call.id.clone(),
+        message: open.message.clone(),
+        outer_call: open.lane.call().cloned(),
+        subagent: subagent.definition.name.clone(),
+        route_id: subagent.route_id().into(),
+        depth: open.lane.depth() + 1,
+    };
+    Delegation { lane: branch.into(), description: subagent.definition.description.clone() }
+}
+
+impl Work<'_> {
+    /// A subagent is continued where it stopped, and each of its own calls is judged by itself.
+    fn is_repeatable(self) -> bool {
+        match self {
+            Self::Tool(tool) => tool.is_idempotent(),
+            Self::Subagent(_) => true,
+        }
+    }
+
+    fn look(self, args: &Object) -> Option<Look> {
+        match self {
+            Self::Tool(tool) => tool.look(args),
+            Self::Subagent(subagent) => Look::new(Some("agent"), Some(&format!("Asking {}", subagent.definition.name))),
+        }
+    }
+}
+
+impl<'a> Terms<'a> {
+    fn approvers(self) -> &'a [String] {
+        if let Self::Approval(approval) = self { &approval.by } else { &[] }
+    }
+
+    fn offers_always(self) -> bool {
+        self.approvers().is_empty() && !matches!(self, Self::Repeat)
+    }
+}

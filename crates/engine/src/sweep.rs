@@ -1,0 +1,82 @@
+//! Does what no request asks for: recovers lost runs, and acts on timers that have come due.
+
+use std::time::Duration;
+
+use everthread_core::{Micros, Thread};
+use futures_util::future::join_all;
+use tokio::sync::watch;
+
+use crate::{Engine, Error, Result, edit::uncontended};
+
+/// How soon work is found that another process left, or that was set for later.
+const INTERVAL: Duration = Duration::from_secs(1);
+/// How many threads are attended to at once, and so share a commit.
+pub(crate) const PAGE: usize = 256;
+
+/// The earliest timer that this process has stored, so that a short one need not wait for the next sweep.
+#[derive(Default)]
+pub(crate) struct Alarm(watch::Sender<Option<Micros>>);
+
+impl Alarm {
+    /// Completes when the alarm is due, and resets it.
+    async fn ring(&self) {
+        let mut changes = self.0.subscribe();
+        loop {
+            let wait = changes.borrow_and_update().map_or(INTERVAL, |at| at.since(Micros::now()));
+            if wait.is_zero() {
+                self.0.send_replace(None);
+                return;
+            }
+            let _ = tokio::time::timeout(wait.min(INTERVAL), changes.changed()).await;
+        }
+    }
+}
+
+impl Engine {
+    pub(crate) fn wake_by(&self, at: Option<Micros>) {
+        let Some(at) = at.filter(|at| *at > Micros::now()) else { return };
+        self.0.alarm.0.send_if_modified(|set| set.is_none_or(|set| at < set) && set.replace(at) != Some(at));
+    }
+
+    pub(crate) async fn keep_sweeping(self) {
+        let sweeps = async {
+            loop {
+                let _ = tokio::time::timeout(INTERVAL, self.0.alarm.ring()).await;
+                if let Err(error) = async { self.recover().await.and(self.fire_timers().await) }.await {
+                    tracing::warn!(%error, "cannot look for threads that need attention");
+                }
+            }
+        };
+        self.0.draining.run_until_cancelled(sweeps).await;
+    }
+
+    async fn fire_timers(&self) -> Result<()> {
+        let find = || self.store().threads().due(Micros::now(), PAGE);
+        attend_to_all(find, |thread| async move { uncontended(|| self.expire_prompts(&thread)).await }).await
+    }
+}
+
+/// Attends to page after page, until one is short or holds a thread that has to wait for the next sweep.
+pub(crate) async fn attend_to_all<Found, Done>(find: impl Fn() -> Found, attend: impl Fn(Thread) -> Done) -> Result<()>
+where
+    Found: Future<Output = everthread_store::Result<Vec<Thread>>>,
+    Done: Future<Output = Result<()>>,
+{
+    loop {
+        let attempts = find().await?.into_iter().map(|thread| async {
+            let id = thread.id.clone();
+            match attend(thread).await {
+                Ok(()) | Err(Error::ThreadNotFound) => true,
+                Err(Error::Draining | Error::TooManyRuns(_)) => false,
+                Err(error) => {
+                    tracing::error!(thread = %id, %error, "cannot attend to a thread");
+                    false
+                }
+            }
+        });
+        let done = join_all(attempts).await;
+        if done.len() < PAGE || done.contains(&false) {
+            return Ok(());
+        }
+    }
+}

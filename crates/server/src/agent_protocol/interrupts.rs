@@ -1,0 +1,72 @@
+//! Reading a parked thread's prompts, and answering them.
+
+use axum::{
+    Json,
+    body::Body,
+    extract::State,
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
+use everthread_core::Answer;
+use everthread_engine::{Engine, Error, Resumed};
+use serde_json::Value;
+
+use super::{
+    Addressed, ApiError, NO_STORE, Result,
+    frames::{Done, RunEncoder},
+    runs::follow,
+    viewable,
+};
+use crate::{
+    Fault,
+    body::read_json,
+    caller::Caller,
+    prompts::{self, Pending, PendingList},
+    sse::Frames,
+};
+
+pub(super) async fn pending(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+) -> Result<Response> {
+    let thread = viewable(&engine, &caller, &id).await?;
+    Ok((NO_STORE, Json(PendingList { interrupts: Pending::all(thread.head()) })).into_response())
+}
+
+pub(super) async fn resume(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+    body: Body,
+) -> Result<Response> {
+    let answers = read_answers(read_json(body, engine.catalog().limits()).await?)?;
+    match engine.answer(&caller, &id, &answers).await {
+        Ok(Some(Resumed { viewer, before })) => {
+            Ok(follow(&engine, Frames::default(), viewer, RunEncoder::resuming(id, &before)))
+        }
+        Ok(None) => {
+            let mut frames = Frames::default();
+            frames.event("done", &Done { output: None });
+            Ok(frames.into_response())
+        }
+        Err(error @ Error::NothingPending) if answers.is_empty() => Err(ApiError::plain(StatusCode::CONFLICT, error)),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// `route` is required, but a thread is always resumed on the route that parked it.
+fn read_answers(body: Option<Value>) -> Result<Vec<Answer>, Fault> {
+    let Some(Value::Object(body)) = body else {
+        return Err(Fault::invalid("The request body must be an object with `resume` and `route`"));
+    };
+    if let Some(key) = body.keys().find(|key| !["resume", "route"].contains(&key.as_str())) {
+        return Err(Fault::invalid(format!(
+            "`{key}` is not a field of a resume, which takes only `resume` and `route`"
+        )));
+    }
+    if !body.get("route").is_some_and(Value::is_string) {
+        return Err(Fault::invalid(r#"`route` must be a string, such as "/support#agent""#));
+    }
+    prompts::answers(body.get("resume").unwrap_or(&Value::Null), &["grant"])
+}

@@ -1,0 +1,137 @@
+//! Reviewing memory candidates, and browsing what is remembered.
+
+use axum::{Json, extract::State, http::Uri};
+use everthread_core::{Memory, MemoryId, Object, Reconciled};
+use everthread_engine::{Engine, Error, MemoryQuery};
+use serde::Serialize;
+
+use super::{Addressed, Result};
+use crate::{caller::Caller, query::Query};
+
+const DEFAULT_PAGE: usize = 50;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Record {
+    id: MemoryId,
+    kind: &'static str,
+    namespace: String,
+    content: String,
+    data: Object,
+    source: Source,
+    confidence: f64,
+    tags: Vec<String>,
+    status: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    supersedes: Option<[MemoryId; 1]>,
+    created_at: String,
+    updated_at: String,
+    /// On a candidate: the active record that approving it would replace or repeat.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    current: Option<Box<Record>>,
+}
+
+#[derive(Serialize)]
+struct Source {
+    r#type: &'static str,
+    id: &'static str,
+}
+
+#[derive(Serialize)]
+pub(super) struct Candidates {
+    candidates: Vec<Record>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Records {
+    records: Vec<Record>,
+    has_more: bool,
+}
+
+#[derive(Serialize)]
+pub(super) struct Approved {
+    record: Record,
+    action: &'static str,
+    superseded: Vec<Record>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Acknowledged {
+    ok: bool,
+}
+
+impl From<Memory> for Record {
+    fn from(memory: Memory) -> Self {
+        Self {
+            id: memory.id,
+            kind: "semantic",
+            namespace: memory.namespace.name,
+            content: memory.content,
+            data: memory.data,
+            source: Source { r#type: "tool", id: "remember" },
+            confidence: memory.confidence,
+            tags: memory.tags,
+            status: memory.status.name(),
+            supersedes: memory.supersedes.map(|old| [old]),
+            created_at: memory.created_at.iso(),
+            updated_at: memory.updated_at.iso(),
+            current: None,
+        }
+    }
+}
+
+pub(super) async fn candidates(caller: Caller, State(engine): State<Engine>) -> Result<Json<Candidates>> {
+    let beside = |(candidate, active): (Memory, Option<Memory>)| Record {
+        current: active.map(|old| Box::new(old.into())),
+        ..candidate.into()
+    };
+    Ok(Json(Candidates { candidates: engine.memory_candidates(&caller).await?.into_iter().map(beside).collect() }))
+}
+
+pub(super) async fn approve(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed<MemoryId>,
+) -> Result<Json<Approved>> {
+    let (record, action, superseded) = match engine.approve_memory(&caller, &id).await? {
+        Reconciled::Activated(new) => (new, "activated", Vec::new()),
+        Reconciled::Deduped(old) => (old, "deduped", Vec::new()),
+        Reconciled::Superseded { new, old } => (new, "superseded", vec![(*old).into()]),
+    };
+    Ok(Json(Approved { record: record.into(), action, superseded }))
+}
+
+pub(super) async fn reject(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed<MemoryId>,
+) -> Result<Json<Acknowledged>> {
+    match engine.reject_memory(&caller, &id).await {
+        // Anyone else is told "not found" alike of a record that is gone and of one that is not theirs.
+        Err(Error::MemoryNotFound) if caller.admin => {}
+        other => other?,
+    }
+    Ok(Json(Acknowledged { ok: true }))
+}
+
+pub(super) async fn records(caller: Caller, State(engine): State<Engine>, uri: Uri) -> Result<Json<Records>> {
+    let query = Query::of(&uri);
+    let (limit, offset) = query.page(DEFAULT_PAGE)?;
+    let search = query.get("q").or(query.get("query")).unwrap_or_default().into();
+    let query = MemoryQuery { search, namespace: query.get("namespace").map(Into::into), limit: limit + 1, offset };
+    let found = engine.memory_records(&caller, query).await?;
+    Ok(Json(Records {
+        has_more: found.len() > limit,
+        records: found.into_iter().take(limit).map(Record::from).collect(),
+    }))
+}
+
+pub(super) async fn forget(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed<MemoryId>,
+) -> Result<Json<Acknowledged>> {
+    engine.forget_memory(&caller, &id).await?;
+    Ok(Json(Acknowledged { ok: true }))
+}

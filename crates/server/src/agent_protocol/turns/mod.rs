@@ -1,0 +1,50 @@
+//! A thread's activity, restored from its history as a list of turns.
+
+mod build;
+mod view;
+
+use axum::{
+    Json,
+    extract::State,
+    response::{IntoResponse, Response},
+};
+use everthread_core::ThreadId;
+use everthread_engine::Engine;
+use serde::Serialize;
+
+use self::view::Turn;
+use super::{Addressed, NO_STORE, Result, threads::Status, viewable};
+use crate::{caller::Caller, recent::Recent};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Restored<'a> {
+    thread_id: &'a ThreadId,
+    status: Status,
+    turns: Turns<'a>,
+    warnings: [&'static str; 0],
+    truncated: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Turns<'a> {
+    thread_id: &'a ThreadId,
+    turns: Vec<Turn<'a>>,
+}
+
+pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
+    let thread = viewable(&engine, &caller, &id).await?;
+    let recent = Recent::of(&thread).await?;
+    let restored = Restored {
+        thread_id: &id,
+        status: Status::of(thread.head()),
+        turns: Turns {
+            thread_id: &id,
+            turns: recent.turns().map(|entries| build::turn(thread.head(), entries)).collect(),
+        },
+        warnings: [],
+        truncated: recent.truncated,
+    };
+    Ok((NO_STORE, Json(restored)).into_response())
+}

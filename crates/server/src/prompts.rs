@@ -1,0 +1,175 @@
+//! Prompts and the answers to them, in the shapes that all surfaces share.
+
+use everthread_core::{Answer, CallId, Choice, InterruptId, Look, Object, Prompt, Subject, Thread, ThreadId};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::Fault;
+
+/// A prompt as an `interrupt` frame shows it.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Interrupt<'a> {
+    pub(crate) interrupt_id: &'a InterruptId,
+    r#type: &'static str,
+    pub(crate) kind: &'static str,
+    pub(crate) detail: Detail<'a>,
+    tool_call_id: &'a CallId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    call_id: Option<&'a CallId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thread_id: Option<&'a ThreadId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    step: Option<Shown<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    allow_always: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    by: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expires_at: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Detail<'a> {
+    #[serde(flatten)]
+    about: About<'a>,
+    suggested_pattern: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+enum About<'a> {
+    Command { command: &'a str },
+    Path { operation: &'static str, path: &'a str },
+    Tool { tool_name: &'a str, args_preview: &'a str },
+    Subagent { parent_route_id: &'a str, subagent_name: &'a str, subagent_route_id: &'a str, input_preview: &'a str },
+    Memory { namespace: &'a str, identity: &'a str, old_id: &'a str, old_content: &'a str, new_content: &'a str },
+}
+
+/// A step's icon and label.
+#[derive(Clone, Copy, Default, Serialize)]
+pub(crate) struct Shown<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    icon: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<&'a str>,
+}
+
+/// A prompt as a list of those that are pending shows it.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Pending<'a> {
+    interrupt_id: &'a InterruptId,
+    resume_key: String,
+    value: Interrupt<'a>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct PendingList<T> {
+    pub(crate) interrupts: Vec<T>,
+}
+
+impl<'a> Interrupt<'a> {
+    pub(crate) fn new(thread: &'a ThreadId, prompt: &'a Prompt) -> Self {
+        let (kind, about) = match &prompt.subject {
+            Subject::Command { command } => ("command", About::Command { command }),
+            Subject::Path { operation, path } => ("path", About::Path { operation: operation.rule_key().name(), path }),
+            Subject::Tool { name, args_preview } => ("tool", About::Tool { tool_name: name, args_preview }),
+            Subject::Subagent { parent_route_id, name, route_id, input_preview } => (
+                "subagent",
+                About::Subagent { parent_route_id, subagent_name: name, subagent_route_id: route_id, input_preview },
+            ),
+            Subject::Memory { namespace, identity, old_id, old_content, new_content } => {
+                ("memory", About::Memory { namespace, identity, old_id, old_content, new_content })
+            }
+        };
+        Self {
+            interrupt_id: &prompt.id,
+            r#type: "permission-request",
+            kind,
+            thread_id: matches!(about, About::Subagent { .. }).then_some(thread),
+            detail: Detail { about, suggested_pattern: &prompt.rule.pattern },
+            tool_call_id: &prompt.call,
+            call_id: prompt.within.as_ref(),
+            step: prompt.look.as_ref().map(Shown::from),
+            allow_always: (!prompt.offers_always).then_some(false),
+            message: prompt.note.as_deref(),
+            by: &prompt.by,
+            expires_at: prompt.expires_at.map(|at| at.iso()),
+        }
+    }
+}
+
+impl<'a> From<&'a Look> for Shown<'a> {
+    fn from(look: &'a Look) -> Self {
+        Self { icon: look.icon.as_deref(), label: look.label.as_deref() }
+    }
+}
+
+impl<'a> Pending<'a> {
+    pub(crate) fn new(thread: &'a ThreadId, prompt: &'a Prompt) -> Self {
+        Self { interrupt_id: &prompt.id, resume_key: resume_key(&prompt.id), value: Interrupt::new(thread, prompt) }
+    }
+
+    pub(crate) fn all(thread: &'a Thread) -> Vec<Self> {
+        thread.prompts.iter().map(|prompt| Self::new(&thread.id, prompt)).collect()
+    }
+}
+
+/// The 32 hex digits of the id's UUID.
+pub(crate) fn resume_key(id: &InterruptId) -> String {
+    id.as_str().split('-').skip(1).collect()
+}
+
+pub(crate) fn choice_name(choice: Choice) -> &'static str {
+    match choice {
+        Choice::Once => "once",
+        Choice::Always => "always",
+        Choice::Deny => "deny",
+    }
+}
+
+/// Reads the list under `resume`. Besides the protocol's own keys, an entry may have those in `further`.
+pub(crate) fn answers(resume: &Value, further: &[&str]) -> Result<Vec<Answer>, Fault> {
+    let entries =
+        resume.as_array().ok_or_else(|| Fault::invalid("`resume` must be an array with an entry for each prompt"))?;
+    let read = |(index, entry): (usize, &Value)| {
+        let entry = entry.as_object().ok_or_else(|| Fault::invalid(format!("`resume[{index}]` must be an object")))?;
+        answer(entry, further).map_err(|(key, wrong)| Fault::invalid(format!("`resume[{index}].{key}` {wrong}")))
+    };
+    entries.iter().enumerate().map(read).collect()
+}
+
+/// The error is a key, and what is wrong with it.
+fn answer<'a>(entry: &'a Object, further: &[&str]) -> Result<Answer, (&'a str, &'static str)> {
+    let is_known = |key: &str| ["interruptId", "status", "payload"].contains(&key) || further.contains(&key);
+    if let Some(key) = entry.keys().find(|key| !is_known(key)) {
+        return Err((key, "is not a field of an answer"));
+    }
+    let text = |key| entry.get(key).map(|value| value.as_str().ok_or((key, "must be a string"))).transpose();
+    let prompt = text("interruptId")?.ok_or(("interruptId", "is missing"))?.into();
+    let choice = match (text("status")?, text("payload")) {
+        (Some("resolved"), Ok(Some("once"))) => Choice::Once,
+        (Some("resolved"), Ok(Some("always"))) => Choice::Always,
+        (Some("resolved"), Ok(Some("deny"))) | (Some("cancelled"), Ok(None)) => Choice::Deny,
+        (Some("resolved"), _) => return Err(("payload", r#"must be "once", "always" or "deny""#)),
+        (Some("cancelled"), _) => return Err(("payload", "must be left out of a cancelled entry")),
+        _ => return Err(("status", r#"must be "resolved" or "cancelled""#)),
+    };
+    let args = match (entry.get("args"), choice) {
+        (None, _) => None,
+        (Some(Value::Object(args)), Choice::Once) => Some(args.clone()),
+        (Some(Value::Object(_)), _) => return Err(("args", r#"goes only with the payload "once""#)),
+        (Some(_), _) => return Err(("args", "must be an object")),
+    };
+    text("grant")?;
+    Ok(Answer {
+        prompt,
+        choice,
+        reason: text("reason")?.filter(|reason| !reason.trim().is_empty()).map(Into::into),
+        args,
+    })
+}

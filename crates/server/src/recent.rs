@@ -1,0 +1,45 @@
+//! The end of a thread's history, cut into turns, for the routes that restore its activity.
+
+use std::sync::Arc;
+
+use everthread_core::{Entry, History, Record, Role};
+use everthread_engine::{Error, ThreadHandle};
+
+/// Bounds the work of one request. A turn of one question and one answer is four entries.
+const MAX_ENTRIES: u32 = 2_000;
+
+pub(crate) struct Recent {
+    history: History,
+    pub(crate) truncated: bool,
+}
+
+impl Recent {
+    pub(crate) async fn of(thread: &ThreadHandle) -> Result<Self, Error> {
+        let truncated = thread.head().last_seq.0 > i64::from(MAX_ENTRIES);
+        Ok(Self { history: thread.recent_history(MAX_ENTRIES).await?, truncated })
+    }
+
+    /// Each from a user's message up to the next. A turn whose start was cut off is left out, unless it is all there is.
+    pub(crate) fn turns(&self) -> impl Iterator<Item = &[Arc<Entry>]> {
+        let pieces: Vec<_> = self.history.entries().chunk_by(|_, next| !opens_turn(next)).collect();
+        let headless = |piece: &[Arc<Entry>]| !opens_turn(&piece[0]) && (self.truncated || !has_activity(piece));
+        let skipped = usize::from(pieces.len() > 1 && headless(pieces[0]));
+        // The start of the next run comes just before that run's message, and is no part of this turn.
+        pieces.into_iter().skip(skipped).map(|piece| match piece {
+            [turn @ .., last]
+                if !turn.is_empty() && matches!(&last.record, Record::RunStarted(start) if !start.resumes) =>
+            {
+                turn
+            }
+            whole => whole,
+        })
+    }
+}
+
+pub(crate) fn opens_turn(entry: &Entry) -> bool {
+    entry.lane.is_root() && entry.message().is_some_and(|message| message.role == Role::User && message.reply.is_none())
+}
+
+fn has_activity(entries: &[Arc<Entry>]) -> bool {
+    entries.iter().any(|entry| entry.message().is_some_and(|message| message.reply.is_some()))
+}

@@ -1,0 +1,66 @@
+//! Runs statements, and turns rows and errors into the crate's types.
+
+use std::fmt;
+
+use rusqlite::{Connection, ErrorCode, Params, Row, params_from_iter, types::Value};
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result, decode};
+
+/// The inside of a `WHERE`, with its values. It has only the conditions that apply, so SQLite can pick their index.
+#[derive(Default)]
+pub(super) struct Conditions(Vec<(&'static str, Value)>);
+
+impl Conditions {
+    /// `sql` has one `?`.
+    pub(super) fn and(self, sql: &'static str, value: impl Into<Value>) -> Self {
+        self.and_if(sql, Some(value))
+    }
+
+    pub(super) fn and_if(mut self, sql: &'static str, value: Option<impl Into<Value>>) -> Self {
+        self.0.extend(value.map(|value| (sql, value.into())));
+        self
+    }
+
+    /// Its own values, then those of what follows it in the statement.
+    pub(super) fn params(&self, more: &[i64]) -> impl Params + use<> {
+        let own = self.0.iter().map(|(_, value)| value.clone());
+        params_from_iter(own.chain(more.iter().copied().map(Value::from)).collect::<Vec<_>>())
+    }
+}
+
+impl fmt::Display for Conditions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("TRUE")?;
+        self.0.iter().try_for_each(|(sql, _)| write!(f, " AND {sql}"))
+    }
+}
+
+pub(super) fn execute(db: &Connection, sql: &str, params: impl Params) -> Result<()> {
+    db.prepare_cached(sql)?.execute(params)?;
+    Ok(())
+}
+
+/// Decodes the first column of each row.
+pub(super) fn records<T: DeserializeOwned>(db: &Connection, sql: &str, params: impl Params) -> Result<Vec<T>> {
+    db.prepare_cached(sql)?.query_and_then(params, record)?.collect()
+}
+
+/// Decodes the first column.
+pub(super) fn record<T: DeserializeOwned>(row: &Row<'_>) -> Result<T> {
+    decode(row.get_ref(0)?.as_str().map_err(rusqlite::Error::from)?)
+}
+
+pub(super) fn integer(count: usize) -> i64 {
+    count.try_into().unwrap_or(i64::MAX)
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::TooBig | ErrorCode::ConstraintViolation) => Self::Refused(error.to_string()),
+            Some(ErrorCode::DatabaseCorrupt) => Self::Corrupt(error.to_string()),
+            _ => Self::Unavailable(error.to_string()),
+        }
+    }
+}

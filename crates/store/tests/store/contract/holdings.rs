@@ -1,0 +1,79 @@
+//! The contract for files, timers and shared values.
+
+use std::sync::Arc;
+
+use everthread_core::{File, FilePath, Micros, Prompt, Rule, RuleKey, Subject};
+use everthread_store::{Batch, SharedWrite};
+
+use super::{Place, change, commit, new_thread};
+
+fn path(text: &str) -> FilePath {
+    FilePath::parse(text).unwrap()
+}
+
+fn rule(pattern: &str) -> Rule {
+    Rule { key: RuleKey::Bash, pattern: pattern.into() }
+}
+
+pub(crate) fn prompt(by: &[&str], expires_at: Option<Micros>) -> Arc<Prompt> {
+    Arc::new(Prompt {
+        id: "p".into(),
+        call: "c".into(),
+        within: None,
+        subject: Subject::Command { command: "ls".into() },
+        rule: rule("ls"),
+        offers_always: true,
+        by: by.iter().map(|role| role.to_string()).collect(),
+        asked_at: Micros(0),
+        expires_at,
+        look: None,
+        note: None,
+    })
+}
+
+pub(crate) async fn files_are_kept_by_thread_and_listed_by_folder(place: &impl Place) {
+    let store = place.open().await;
+    let file = File { mime_type: "x/y".into(), bytes: (0..=255).collect() };
+    let mut draft = new_thread("a");
+    for name in ["a%/Z", "a%/b/é", "a%/gone", "a%0", "a%.txt", "ab/c"] {
+        draft.write_file(path(name), Some(file.clone()));
+    }
+    let mut draft = change(&commit(&*store, draft).await);
+    draft.write_file(path("a%/gone"), None);
+    let (thread, other) = (commit(&*store, draft).await, commit(&*store, new_thread("b")).await);
+
+    let listed = store.threads().files(&thread, &path("a%")).await.unwrap();
+    assert_eq!(
+        listed.iter().map(|info| (info.path.as_str(), info.size)).collect::<Vec<_>>(),
+        [("/a%/Z", 256), ("/a%/b/é", 256)]
+    );
+    assert_eq!(store.threads().files(&thread, &FilePath::root()).await.unwrap().len(), 5);
+    assert_eq!(store.threads().file(&thread, &path("ab/c")).await.unwrap(), Some(file));
+    assert_eq!(store.threads().file(&other, &path("ab/c")).await.unwrap(), None);
+}
+
+pub(crate) async fn threads_are_due_in_the_order_of_their_timers(place: &impl Place) {
+    let store = place.open().await;
+    for (id, expiry) in [("late", Some(20)), ("early", Some(10)), ("future", Some(21)), ("never", None)] {
+        let mut draft = new_thread(id);
+        draft.thread.prompts.push(prompt(&[], expiry.map(Micros)));
+        commit(&*store, draft).await;
+    }
+    let due = store.threads().due(Micros(20), 10).await.unwrap();
+    assert_eq!(due.iter().map(|thread| thread.id.as_str()).collect::<Vec<_>>(), ["early", "late"]);
+}
+
+pub(crate) async fn shared_values_are_listed_by_scope_until_they_expire(place: &impl Place) {
+    let store = place.open().await;
+    let put = |scope, name| SharedWrite::put(scope, name, &rule(name)).unwrap();
+    let shared = vec![
+        put("ann", "b\0"),
+        put("ann", "a"),
+        put("ben", "c"),
+        put("ann", "removed"),
+        SharedWrite { value: None, ..put("ann", "removed") },
+        SharedWrite { expires_at: Some(Micros(1)), ..put("ann", "expired") },
+    ];
+    store.commit(Batch { shared, ..Batch::default() }).await.unwrap();
+    assert_eq!(store.shared().list::<Rule>("ann").await.unwrap(), [rule("a"), rule("b\0")]);
+}

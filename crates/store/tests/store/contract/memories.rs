@@ -1,0 +1,108 @@
+//! The contract for long-term memory.
+
+use everthread_core::{Memory, MemoryStatus::*, Micros, Namespace};
+use everthread_store::{Batch, Embedding, Error, MemoryFilter, MemoryWrite, MemoryWrite::*, Store};
+
+use super::Place;
+
+fn fact(id: &str, user: &str, content: &str) -> Memory {
+    Memory {
+        id: id.into(),
+        namespace: Namespace { name: format!("user={user}"), user: Some(user.into()) },
+        identity: id.into(),
+        content: content.into(),
+        data: Default::default(),
+        confidence: 1.0,
+        tags: vec![format!("tag \0{id}")],
+        status: Active,
+        supersedes: None,
+        created_at: Micros(1),
+        updated_at: Micros(i64::from(id.as_bytes()[0])),
+    }
+}
+
+fn of(user: &str) -> MemoryFilter {
+    MemoryFilter { namespace: Some(format!("user={user}")), ..MemoryFilter::new(Active, 10) }
+}
+
+async fn write(store: &dyn Store, writes: impl Into<Vec<MemoryWrite>>) -> Result<(), Error> {
+    store.commit(Batch { memories: writes.into(), ..Batch::default() }).await
+}
+
+fn ids(found: impl IntoIterator<Item = Memory>) -> String {
+    found.into_iter().map(|memory| memory.id.to_string()).collect()
+}
+
+pub(crate) async fn a_memory_write_on_stale_reads_is_a_conflict(place: &impl Place) {
+    let store = place.open().await;
+    let (old, rival) = (fact("a", "ann", "tea"), Memory { identity: "a".into(), ..fact("b", "ann", "coffee") });
+    write(&*store, [Insert(old.clone())]).await.unwrap();
+    for stale in [
+        Insert(rival.clone()),
+        Update(old.clone(), Candidate),
+        Delete("a".into(), Candidate),
+        Expect("b".into(), Active),
+    ] {
+        assert!(matches!(write(&*store, [stale]).await, Err(Error::Conflict)));
+    }
+    let retired = Memory { status: Superseded, ..old.clone() };
+    write(&*store, [Expect("a".into(), Active), Update(retired.clone(), Active), Insert(rival.clone())]).await.unwrap();
+    assert_eq!(store.memories().active_like(&old).await.unwrap(), Some(rival));
+    assert_eq!(store.memories().get(&old.id).await.unwrap(), Some(retired));
+}
+
+pub(crate) async fn memories_are_listed_newest_first_within_a_filter(place: &impl Place) {
+    let store = place.open().await;
+    let candidate = Memory { status: Candidate, ..fact("d", "ann", "") };
+    write(&*store, [fact("a", "ann", ""), fact("b", "ann", ""), fact("c", "ben", ""), candidate].map(Insert))
+        .await
+        .unwrap();
+    let all = || MemoryFilter::new(Active, 10);
+    let cases = [
+        (all(), 0, "cba"),
+        (MemoryFilter::new(Active, 1), 1, "b"),
+        (MemoryFilter::new(Candidate, 10), 0, "d"),
+        (of("ann"), 0, "ba"),
+        (MemoryFilter { user: Some("ben".into()), ..all() }, 0, "c"),
+        (MemoryFilter { tags: vec!["tag \0a".into()], ..all() }, 0, "a"),
+        (MemoryFilter { since: Some(Micros(98)), until: Some(Micros(98)), ..all() }, 0, "b"),
+    ];
+    for (filter, offset, expected) in cases {
+        assert_eq!(ids(store.memories().list(&filter, offset).await.unwrap()), expected, "{filter:?}");
+    }
+}
+
+pub(crate) async fn words_find_the_active_memories_of_one_namespace(place: &impl Place) {
+    let store = place.open().await;
+    let facts =
+        [fact("a", "ann", "Likes green teas\0"), fact("b", "ann", "Owns a green car"), fact("c", "ben", "Green tea")];
+    write(&*store, facts.map(Insert)).await.unwrap();
+    let find = async |words: &[&str]| {
+        let words: Vec<_> = words.iter().map(|word| word.to_string()).collect();
+        let found = store.memories().matching(&of("ann"), &words).await.unwrap();
+        assert!(found.iter().all(|(_, score)| *score > 0.0));
+        ids(found.into_iter().map(|(memory, _)| memory))
+    };
+    assert_eq!(find(&["green", "TEA"]).await, "ab");
+    assert_eq!(find(&["\"", "NEAR(", "*", "a:b | !c", "'", "\0"]).await, "");
+    assert_eq!(find(&[]).await, "");
+    write(&*store, [Delete("a".into(), Active)]).await.unwrap();
+    assert_eq!(find(&["green", "tea"]).await, "b");
+}
+
+pub(crate) async fn vectors_find_the_nearest_memories_of_one_model(place: &impl Place) {
+    let store = place.open().await;
+    let facts = [fact("a", "ann", ""), fact("b", "ann", ""), fact("c", "ann", ""), fact("d", "ben", "")];
+    let vector = |model: &str, vector: [f32; 2]| Embedding { model: model.into(), vector: vector.into() };
+    let embeddings =
+        [vector("m", [0.0, 2.0]), vector("m", [3.0, 4.0]), vector("old", [1.0, 0.0]), vector("m", [1.0, 0.0])];
+    write(&*store, facts.clone().map(Insert)).await.unwrap();
+    let embed = |(fact, embedding): (&Memory, _)| Embed { id: fact.id.clone(), of: fact.updated_at, embedding };
+    write(&*store, facts.iter().zip(embeddings).map(embed).collect::<Vec<_>>()).await.unwrap();
+    write(&*store, [Embed { id: "c".into(), of: Micros(0), embedding: vector("m", [1.0, 0.0]) }]).await.unwrap();
+
+    let found = store.memories().nearest(&of("ann"), &vector("m", [1.0, 0.0])).await.unwrap();
+    let found: Vec<_> = found.iter().map(|(memory, cosine)| format!("{} {cosine:.2}", memory.id)).collect();
+    assert_eq!(found, ["b 0.60", "a 0.00"]);
+    assert_eq!(ids(store.memories().unembedded(&of("ann"), "m").await.unwrap()), "c");
+}
