@@ -90,10 +90,16 @@ impl Draft {
     }
 
     /// Ends the run with its calls left open, to wait for answers. From here on it holds nothing but rows.
-    pub fn park_run(&mut self, prompts: Vec<Arc<Prompt>>, history: &History) {
+    pub fn park_run(&mut self, mut prompts: Vec<Arc<Prompt>>, history: &History) {
         let Some(trigger) = self.thread.run().map(|run| run.trigger) else { return };
         let open = self.projected(history).open_calls();
-        for prompt in &prompts {
+        for prompt in &mut prompts {
+            // A new prompt's time starts now, however long the step's other calls took.
+            if !open.iter().any(|open| open.prompt.as_ref() == Some(prompt)) {
+                let (prompt, now) = (Arc::make_mut(prompt), self.now());
+                prompt.expires_at = prompt.expires_at.map(|expiry| now + expiry.since(prompt.asked_at));
+                prompt.asked_at = now;
+            }
             self.append(lane_of(&open, &prompt.call), Record::Prompted(prompt.clone()));
         }
         (self.thread.prompts, self.thread.has_parked) = (prompts, true);

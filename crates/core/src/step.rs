@@ -39,7 +39,8 @@ pub struct OpenCall {
 impl History {
     pub fn next_step(&self, lane: &Lane) -> Step {
         let turn = self.current_turn().iter().filter(|entry| entry.lane.call() == lane.call());
-        let open = open_calls(turn.clone());
+        let mut open = open_calls(self.current_turn().iter());
+        open.retain(|open| open.lane == *lane);
         if !open.is_empty() {
             return Step::Tools(open);
         }

@@ -17,6 +17,14 @@ pub(crate) enum Error {
          pass --no-auth if something in front of it decides who may connect"
     )]
     Unprotected(String),
+    #[error("name the agent to talk to, or run this in its app folder")]
+    NoAgent,
+    #[error("cannot reach {0}; is `everthread dev` running? Another address goes in --url")]
+    Unreachable(String),
+    #[error("{0}")]
+    Refused(String),
+    #[error("cannot read from the terminal: {0}")]
+    Terminal(#[from] rustyline::error::ReadlineError),
     #[error("cannot watch the app folder: {0}")]
     Watch(#[from] notify::Error),
     #[error(transparent)]

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 pub(crate) async fn catalog(dir: &Path) -> Result<Catalog> {
     let (catalog, problems) = Catalog::load(dir, &Env::process()).await;
     for problem in &problems {
-        eprintln!("{}", problem.render(colour()));
+        eprintln!("{}", problem.render(colour(&stderr())));
     }
     catalog.ok_or_else(|| Error::App(problems.iter().filter(|problem| problem.is_error()).count()))
 }
@@ -24,7 +24,7 @@ pub(crate) async fn check(dir: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Whether standard error should be coloured.
-pub(crate) fn colour() -> bool {
-    stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+/// Whether what is written to `stream` should be coloured.
+pub(crate) fn colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }

@@ -23,7 +23,7 @@ pub(crate) fn init(production: bool) {
     let layer = if production && !stderr().is_terminal() {
         layer.json().flatten_event(true).with_span_list(false).boxed()
     } else {
-        layer.with_target(false).with_ansi(crate::load::colour()).boxed()
+        layer.with_target(false).with_ansi(crate::load::colour(&stderr())).boxed()
     };
     tracing_subscriber::registry().with(layer.with_filter(filter)).init();
 }

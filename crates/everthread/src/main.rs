@@ -1,6 +1,7 @@
 //! The `everthread` command.
 
 mod banner;
+mod chat;
 mod error;
 mod init;
 mod load;
@@ -52,6 +53,8 @@ enum Command {
     },
     /// Load an app and list everything that is wrong with it
     Check(Folder),
+    /// Talk to an agent on a running server
+    Chat(chat::Options),
 }
 
 #[derive(Args)]
@@ -68,6 +71,7 @@ async fn main() -> ExitCode {
     let result = match command {
         Command::Init(Folder { dir }) => init::run(&dir),
         Command::Check(Folder { dir }) => load::check(&dir).await,
+        Command::Chat(options) => chat::run(options).await,
         Command::Dev { folder, port } => serve::run(&folder.dir, "127.0.0.1", port, Mode::Dev).await,
         Command::Start { folder, host, port, no_auth } => {
             serve::run(&folder.dir, &host, port, Mode::Production { no_auth }).await

@@ -14,6 +14,8 @@ pub(crate) enum Fault {
     TooSlow(Duration),
     #[error("{0}")]
     Foreign(String),
+    #[error("{0}")]
+    Unauthenticated(String),
     #[error("Unexpected runtime server failure")]
     Bug,
     #[error(transparent)]

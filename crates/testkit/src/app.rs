@@ -113,6 +113,12 @@ impl AppBuilder {
         self
     }
 
+    /// Adds traced tools that any agent may list.
+    #[must_use]
+    pub fn shared_tools(self, names: &[&str]) -> Self {
+        names.iter().fold(self, |app, name| app.file(&format!("tools/{name}.py"), traced_tool(name)))
+    }
+
     /// Gives `chat` the traced tool `work`.
     #[must_use]
     pub fn with_work(self) -> Self {

@@ -119,6 +119,34 @@ impl Client {
         Sse::open(self.request(Method::GET, &format!("/threads/{thread}/runs/stream"))).await
     }
 
+    /// Runs until the thread parks, and returns its prompts.
+    pub async fn park(&self, thread: &str, text: &str) -> Vec<Value> {
+        let stream = self.stream(thread, text).await.finish().await;
+        assert!(stream.names().ends_with(&["interrupt", "done"]), "{:?}", stream.frames);
+        stream.all("interrupt")
+    }
+
+    pub fn resume_body(&self, prompts: &[Value], choice: &str) -> Value {
+        let entry =
+            |prompt: &Value| json!({ "interruptId": prompt["interruptId"], "status": "resolved", "payload": choice });
+        json!({ "route": self.route, "resume": prompts.iter().map(entry).collect::<Vec<_>>() })
+    }
+
+    pub async fn resume(&self, thread: &str, prompts: &[Value], choice: &str) -> Sse {
+        Sse::open(
+            self.request(Method::POST, &format!("/threads/{thread}/resume")).json(&self.resume_body(prompts, choice)),
+        )
+        .await
+    }
+
+    pub async fn pending(&self, thread: &str) -> Vec<Value> {
+        self.get(&format!("/threads/{thread}/pending_interrupts")).await.ok()["interrupts"].as_array().unwrap().clone()
+    }
+
+    pub async fn turns(&self, thread: &str) -> Vec<Value> {
+        self.get(&format!("/threads/{thread}/turns")).await.ok()["turns"]["turns"].as_array().unwrap().clone()
+    }
+
     pub async fn cancel(&self, thread: &str) -> Reply {
         self.post_raw(&format!("/threads/{thread}/cancel"), "").await
     }

@@ -29,6 +29,11 @@ pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
     }
 }
 
+/// One field of each value in a list, to compare as a whole.
+pub fn each<'a>(values: impl IntoIterator<Item = &'a Value>, pointer: &str) -> Value {
+    values.into_iter().map(|value| value.pointer(pointer).cloned().unwrap_or_default()).collect()
+}
+
 /// Whether `program` can be run. If not, the test is skipped aloud, except in CI, where it fails.
 pub fn have(program: &str) -> bool {
     let found =

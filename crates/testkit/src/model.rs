@@ -16,7 +16,7 @@ use axum::{
 };
 use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::{net::TcpListener, sync::Semaphore};
 
 use crate::{
@@ -52,7 +52,10 @@ impl Model {
     pub async fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let model = Self { url: format!("http://{}/v1", listener.local_addr().unwrap()), scripts: Scripts::default() };
-        let router = Router::new().route("/v1/chat/completions", post(answer)).layer(DefaultBodyLimit::disable());
+        let router = Router::new()
+            .route("/v1/chat/completions", post(answer))
+            .route("/v1/embeddings", post(embed))
+            .layer(DefaultBodyLimit::disable());
         tokio::spawn(axum::serve(listener, router.with_state(model.scripts.clone())).into_future());
         model
     }
@@ -154,6 +157,15 @@ async fn answer(State(scripts): State<Scripts>, Json(request): Json<Value>) -> R
     let kind = if step.status == 200 { "text/event-stream" } else { "application/json" };
     let head = Response::builder().status(step.status).header("content-type", kind).header("retry-after", "0");
     head.body(Body::from_stream(pieces)).unwrap()
+}
+
+/// Embeds a text by which of two topics it touches: drinks and pets.
+async fn embed(Json(request): Json<Value>) -> Json<Value> {
+    let topics = [["oolong", "beverage"], ["terrier", "animal"]];
+    let vector =
+        |text: &Value| topics.map(|words| u8::from(words.iter().any(|word| text.as_str().unwrap().contains(word))));
+    let entry = |(index, text)| json!({ "index": index, "embedding": [vector(text)[0], vector(text)[1], 0.01] });
+    Json(json!({ "data": request["input"].as_array().unwrap().iter().enumerate().map(entry).collect::<Vec<_>>() }))
 }
 
 /// The text of a `content` that is a string or a list of parts.

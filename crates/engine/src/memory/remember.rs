@@ -96,7 +96,8 @@ impl Remember {
 #[async_trait]
 impl Tool for Remember {
     fn is_idempotent(&self) -> bool {
-        self.0.writes != Writes::Candidate
+        // A second candidate for the same fact is deduped when it is approved.
+        true
     }
 
     fn look(&self, _: &Object) -> Option<Look> {

@@ -54,10 +54,10 @@ enum Terms<'a> {
     Free,
     /// The rules decide, or else the owner.
     Ruled,
-    /// Likewise, under the agent's `approve`.
+    /// Likewise, under the agent's `approve`. No allow rule covers one that names its approvers.
     Approval(&'a Approval),
     /// No allow rule covers it.
-    Repeat,
+    Repeat(Option<&'a Approval>),
 }
 
 impl Runner {
@@ -75,6 +75,10 @@ impl Runner {
         }
 
         let mut needs = vec![self.own_need(agent, open, work, &args)];
+        if let Work::Subagent(_) = work {
+            let subject = Subject::Tool { name: call.name.clone(), args_preview: String::new() };
+            needs.push(Need { subject, terms: Terms::Free });
+        }
         if let Work::Tool(tool) = work {
             let context = CallContext { call: &call.id, agent, runner: self, approved_by: None, cleared: &[] };
             match tool.subjects(&args, &context).await {
@@ -124,7 +128,7 @@ impl Runner {
         };
         let terms = match approval.filter(applies) {
             Some(approval) if !approval.by.is_empty() => Terms::Approval(approval),
-            _ if open.repeats_unknown && !work.is_repeatable() => Terms::Repeat,
+            approval if open.repeats_unknown && !work.is_repeatable() => Terms::Repeat(approval),
             Some(approval) => Terms::Approval(approval),
             None => Terms::Free,
         };
@@ -137,12 +141,12 @@ impl Runner {
             (Ruling::Deny, _) => Ruling::Deny,
             (_, Terms::Free) => Ruling::Allow,
             _ if decisions.iter().any(|decision| settles(decision, subject, *terms)) => Ruling::Allow,
-            (_, Terms::Repeat) => match permissions.mode {
+            (_, terms) if !terms.offers_always() => match permissions.mode {
                 Mode::Interactive => Ruling::Ask,
                 Mode::NonInteractive => Ruling::FailClosed,
                 Mode::Bypass => Ruling::Allow,
             },
-            (Ruling::Ask, terms) if terms.offers_always() => {
+            (Ruling::Ask, _) => {
                 let owner = self.thread.owner.id.as_str();
                 let saved = self.patiently(|| async { Ok(self.engine.store().shared().list(owner).await?) }).await?;
                 rule(permissions, &saved, subject)
@@ -195,7 +199,7 @@ fn prompt(open: &OpenCall, Need { subject, terms }: &Need<'_>, look: Option<Look
                 offers_always: terms.offers_always(),
                 by: terms.approvers().to_vec(),
                 asked_at: now,
-                expires_at: if let Terms::Approval(approval) = terms {
+                expires_at: if let Terms::Approval(approval) | Terms::Repeat(Some(approval)) = terms {
                     approval.expires.map(|after| now + after)
                 } else {
                     None
@@ -242,6 +246,6 @@ impl<'a> Terms<'a> {
     }
 
     fn offers_always(self) -> bool {
-        self.approvers().is_empty() && !matches!(self, Self::Repeat)
+        self.approvers().is_empty() && !matches!(self, Self::Repeat(_))
     }
 }

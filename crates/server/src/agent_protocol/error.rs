@@ -79,6 +79,7 @@ impl From<Fault> for ApiError {
                 .with(Details { code: "payload_too_large", max_bytes: Some(limit) }),
             Fault::TooSlow(_) => Self::plain(StatusCode::REQUEST_TIMEOUT, fault),
             Fault::Foreign(_) => Self::coded(StatusCode::FORBIDDEN, "foreign_origin", fault),
+            Fault::Unauthenticated(_) => Self::coded(StatusCode::UNAUTHORIZED, "unauthenticated", fault),
             Fault::Bug => Self::execution(fault),
             Fault::Engine(error) => error.into(),
         }
