@@ -40,6 +40,8 @@ pub struct Agent {
     pub icon: Option<String>,
     /// Whether clients offer it in their pickers.
     pub primary: bool,
+    /// A caller needs one of these. If there are none, any caller may use it.
+    pub roles: Vec<String>,
     /// The names in brackets in its id, whose values come from a run's input.
     pub params: Vec<String>,
     /// In the order in which they are tried. Never empty.
@@ -86,6 +88,7 @@ impl Agent {
             description: None,
             icon: None,
             primary: true,
+            roles: Vec::new(),
             params: route.params,
             models: Vec::new(),
             sampling: Sampling::default(),
@@ -107,6 +110,7 @@ impl Agent {
             agent.description = table.read("description", label);
             agent.icon = table.read("icon", label);
             table.set("primary", &mut agent.primary, Field::flag);
+            table.set("roles", &mut agent.roles, |field| roles(field, parent));
             table.set("model", &mut agent.models, |field| catalog.models(field));
             listed = table.get("tools");
             approve = table.get("approve");
@@ -164,6 +168,16 @@ impl Agent {
             }
         }
     }
+}
+
+fn roles(field: Field<'_>, parent: Option<&Lineage<'_>>) -> Option<Vec<String>> {
+    if let Some(parent) = parent {
+        let help =
+            format!("whoever may use `{}` may use its subagents; guard this one with `approve`", parent.agent.id);
+        return field.reject_key("a subagent has no `roles`", help);
+    }
+    // An empty list reads as "nobody", and would mean "anybody".
+    field.filled_list("name a role, or remove the key to admit any caller", |item| item.filled("name a role"))
 }
 
 fn workspace(field: Field<'_>) -> Option<PathBuf> {

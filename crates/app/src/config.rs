@@ -2,12 +2,14 @@
 
 use std::{fmt, path::PathBuf, time::Duration};
 
-use crate::{Model, Permissions};
+use crate::{AuthConfig, Model, Permissions};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Config {
     pub store: StoreConfig,
     pub server: ServerConfig,
+    /// Present if the app has an `[auth]` table, even an empty one.
+    pub auth: Option<AuthConfig>,
     pub limits: Limits,
     pub permissions: Permissions,
     /// `[memory] embeddings`. Never of a scripted provider.
@@ -38,6 +40,10 @@ impl Default for ServerConfig {
 pub struct Limits {
     /// A request body, in bytes.
     pub body: usize,
+    /// The body of a message on `/api`, with its attachments, in bytes.
+    pub message_body: usize,
+    /// For each thread.
+    pub queued_messages: usize,
     /// At most [`everthread_core::json::MAX_DEPTH`].
     pub json_depth: usize,
     pub tool_call: Duration,
@@ -52,6 +58,8 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             body: 8 << 20,
+            message_body: 48 << 20,
+            queued_messages: 1_000,
             json_depth: everthread_core::json::MAX_DEPTH,
             tool_call: Duration::from_mins(10),
             command: Duration::from_secs(30),

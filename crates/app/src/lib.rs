@@ -10,6 +10,7 @@
 mod agent;
 mod app;
 mod approval;
+mod auth;
 mod builtin;
 mod catalog;
 mod condition;
@@ -38,6 +39,7 @@ pub use self::{
     agent::Agent,
     app::{App, load},
     approval::Approval,
+    auth::*,
     builtin::Builtin,
     condition::Condition,
     config::*,

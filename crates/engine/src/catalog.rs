@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use everthread_app::{self as app, App, Config, Env, Limits, Problem};
+use everthread_app::{self as app, App, Builtin, Config, Env, Limits, Problem, Sandbox};
 use everthread_core::{Lane, RouteKey};
 use everthread_models::{Embedder, Model};
 use everthread_tools::Shell;
@@ -22,6 +22,7 @@ use crate::{
 pub struct Catalog {
     config: Config,
     agents: BTreeMap<RouteKey, Arc<Agent>>,
+    unconfined_shells: Vec<Problem>,
     /// The app folder's name.
     pub(crate) name: String,
     pub(crate) shell: Shell,
@@ -47,6 +48,7 @@ impl Catalog {
         let agents = app.agents.iter().map(|agent| (agent.route.clone(), Arc::new(Agent::assemble(agent, parts))));
         Self {
             agents: agents.collect(),
+            unconfined_shells: unconfined_shells(&app),
             name: app.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             shell: Shell::new(&app),
             embedder: parts.embedder.clone(),
@@ -57,6 +59,9 @@ impl Catalog {
     /// Loads the app in `dir` and imports its code. There is a catalog unless one of the problems is an error.
     pub async fn load(dir: &Path, env: &Env) -> (Option<Self>, Vec<Problem>) {
         let (app, mut problems) = app::load(dir, env);
+        if app.config.auth.is_some() {
+            problems.extend(unconfined_shells(&app));
+        }
         let code = code::import(&app, code_tools(&app), &mut problems).await;
         let models = everthread_models::Client::new();
         let embedder = app.config.embeddings.as_ref().map(|model| models.embedder(model));
@@ -67,6 +72,11 @@ impl Catalog {
 
     pub fn config(&self) -> &Config {
         &self.config
+    }
+
+    /// See [`unconfined_shells`]. API keys give an app sign-in too, and only the store knows of them.
+    pub fn unconfined_shells(&self) -> &[Problem] {
+        &self.unconfined_shells
     }
 
     pub fn limits(&self) -> &Limits {
@@ -109,6 +119,20 @@ impl Agent {
             .iter()
             .find_map(|child| if child.route_id() == route_id { Some(child) } else { child.descendant(route_id) })
     }
+}
+
+/// What is wrong with the app if it has sign-in: an unconfined command could read every user's threads.
+pub fn unconfined_shells(app: &App) -> Vec<Problem> {
+    if app.config.permissions.sandbox == Sandbox::None || Shell::sandbox_available() {
+        return Vec::new();
+    }
+    let message = "this system cannot confine `runBash`, so one user's commands could read the others' data";
+    let help =
+        r#"serve on Linux with Landlock, remove `runBash`, or accept that with `[permissions] sandbox = "none"`"#;
+    let has_shell =
+        |agent: &&app::Agent| agent.tools.iter().any(|tool| matches!(tool, app::Tool::Builtin(Builtin::RunBash)));
+    let problem = |agent: &app::Agent| Problem::in_file(&app.root, &agent.file, None, message, Some(help.into()));
+    definitions(app).into_iter().filter(has_shell).map(problem).collect()
 }
 
 /// Every agent and subagent.

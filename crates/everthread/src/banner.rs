@@ -1,29 +1,36 @@
 //! What a server says when it is ready.
 
-use everthread_app::Api;
+use everthread_app::{Api, Secret};
 use everthread_engine::{Agent, Catalog};
+use everthread_server::SignIn;
 use serde_json::json;
 
 const NO_MODEL: &str = "No model is connected, so answers are scripted. To connect one, put a key such as \
                         OPENAI_API_KEY in .env, or set `model` in everthread.toml.";
 
-pub(crate) fn welcome(catalog: &Catalog, url: &str) -> String {
+pub(crate) fn welcome(catalog: &Catalog, url: &str, sign_in: SignIn, local_token: Option<&Secret>) -> String {
     let mut sections = vec![format!("Everthread is serving {url}"), agents(catalog)];
     if is_scripted(catalog) {
         sections.push(NO_MODEL.into());
     }
+    sections.extend(match sign_in {
+        SignIn::None => local_token.map(|token| format!("Bearer token for /api:\n  {}", token.expose())),
+        SignIn::Required => Some("This app has sign-in: send a token or an API key as a bearer.".into()),
+    });
     if let Some(agent) = catalog.agents().min_by_key(|agent| !agent.definition.primary) {
         let body = json!({ "route": agent.definition.route, "input": { "messages": [{ "role": "user", "content": "Hello" }] } });
-        sections.push(format!("Try it:\n  curl -N {url}/threads/demo/runs/stream -d {}", quoted(&body.to_string())));
+        let bearer = if sign_in == SignIn::Required { r#" -H "Authorization: Bearer $EVERTHREAD_TOKEN""# } else { "" };
+        let body = quoted(&body.to_string());
+        sections.push(format!("Try it:\n  curl -N {url}/threads/demo/runs/stream{bearer} -d {body}"));
     }
     format!("\n{}\n", sections.join("\n\n"))
 }
 
-pub(crate) fn log(catalog: &Catalog, url: &str) {
+pub(crate) fn log(catalog: &Catalog, url: &str, sign_in: SignIn) {
     if is_scripted(catalog) {
         tracing::warn!("{NO_MODEL}");
     }
-    tracing::info!(url, agents = catalog.agents().count(), "serving");
+    tracing::info!(url, agents = catalog.agents().count(), sign_in = sign_in == SignIn::Required, "serving");
 }
 
 /// A line for each agent, with its model and tools.

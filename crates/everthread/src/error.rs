@@ -13,10 +13,12 @@ pub(crate) enum Error {
     #[error("cannot listen on {host}, port {port}: {source}; choose another with --host or --port")]
     Listen { host: String, port: u16, source: io::Error },
     #[error(
-        "{0} is reachable from other machines, and this app has no sign-in; \
-         pass --no-auth if something in front of it decides who may connect"
+        "{0} is reachable from other machines, and this app has no sign-in; add [auth] to everthread.toml, \
+         run `everthread keys create`, or pass --no-auth if something in front of it decides who may connect"
     )]
     Unprotected(String),
+    #[error("there is no key with that id; `everthread keys list` shows the ids")]
+    NoSuchKey,
     #[error("name the agent to talk to, or run this in its app folder")]
     NoAgent,
     #[error("cannot reach {0}; is `everthread dev` running? Another address goes in --url")]

@@ -5,17 +5,26 @@ use std::{
     path::Path,
 };
 
-use everthread_app::Env;
+use everthread_app::{Env, Problem};
 use everthread_engine::Catalog;
 
 use crate::{Error, Result};
 
 pub(crate) async fn catalog(dir: &Path) -> Result<Catalog> {
     let (catalog, problems) = Catalog::load(dir, &Env::process()).await;
-    for problem in &problems {
+    report(&problems)?;
+    catalog.ok_or(Error::App(problems.len()))
+}
+
+/// Shows the problems, and fails if one of them is an error.
+pub(crate) fn report(problems: &[Problem]) -> Result<()> {
+    for problem in problems {
         eprintln!("{}", problem.render(colour(&stderr())));
     }
-    catalog.ok_or_else(|| Error::App(problems.iter().filter(|problem| problem.is_error()).count()))
+    match problems.iter().filter(|problem| problem.is_error()).count() {
+        0 => Ok(()),
+        errors => Err(Error::App(errors)),
+    }
 }
 
 pub(crate) async fn check(dir: &Path) -> Result<()> {

@@ -4,7 +4,9 @@ mod banner;
 mod chat;
 mod error;
 mod init;
+mod keys;
 mod load;
+mod local_token;
 mod logging;
 mod reload;
 mod serve;
@@ -55,6 +57,9 @@ enum Command {
     Check(Folder),
     /// Talk to an agent on a running server
     Chat(chat::Options),
+    /// Create, list and revoke API keys
+    #[command(subcommand)]
+    Keys(keys::Command),
 }
 
 #[derive(Args)]
@@ -72,6 +77,7 @@ async fn main() -> ExitCode {
         Command::Init(Folder { dir }) => init::run(&dir),
         Command::Check(Folder { dir }) => load::check(&dir).await,
         Command::Chat(options) => chat::run(options).await,
+        Command::Keys(command) => keys::run(command).await,
         Command::Dev { folder, port } => serve::run(&folder.dir, "127.0.0.1", port, Mode::Dev).await,
         Command::Start { folder, host, port, no_auth } => {
             serve::run(&folder.dir, &host, port, Mode::Production { no_auth }).await

@@ -6,7 +6,8 @@ use std::{
     time::Duration,
 };
 
-use everthread_engine::Engine;
+use everthread_engine::{Catalog, Engine};
+use everthread_server::{Auth, SignIn};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _, event::ModifyKind, event::RemoveKind};
 use tokio::sync::mpsc;
 
@@ -40,13 +41,13 @@ impl Watcher {
         Ok(watcher)
     }
 
-    pub(crate) async fn keep_reloading(mut self, engine: Engine) {
+    pub(crate) async fn keep_reloading(mut self, engine: Engine, auth: Auth) {
         while self.changes.recv().await.is_some() {
             while tokio::time::timeout(SETTLE, self.changes.recv()).await.is_ok() {}
             if let Err(error) = self.watch_folders() {
                 tracing::warn!(%error, "changes in some folders will be missed");
             }
-            match load::catalog(&self.root).await {
+            match load_again(&self.root, &auth).await {
                 Ok(catalog) => {
                     if catalog.config().store != engine.catalog().config().store {
                         eprintln!("warning: [store] changes only at the next start");
@@ -71,6 +72,14 @@ impl Watcher {
         }
         Ok(())
     }
+}
+
+async fn load_again(root: &Path, auth: &Auth) -> Result<Catalog> {
+    let catalog = load::catalog(root).await?;
+    if auth.sign_in(&catalog) == SignIn::Required {
+        load::report(catalog.unconfined_shells())?;
+    }
+    Ok(catalog)
 }
 
 fn is_ignored(path: &Path) -> bool {

@@ -2,13 +2,13 @@
 
 use std::{io, net::SocketAddr, path::Path, sync::Arc};
 
-use everthread_engine::Engine;
-use everthread_server::Exposure;
+use everthread_engine::{Credentials, Engine};
+use everthread_server::{Auth, Exposure, SignIn};
 use everthread_store::Sqlite;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use crate::{Error, Result, banner, load, reload};
+use crate::{Error, Result, banner, load, local_token, reload};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -21,28 +21,34 @@ pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result
     let address = resolve(host, port).await.map_err(cannot_listen)?;
     let exposure = if address.ip().is_loopback() { Exposure::Loopback } else { Exposure::Network };
     let catalog = load::catalog(dir).await?;
-    if exposure == Exposure::Network && mode != (Mode::Production { no_auth: true }) {
+    let store = Sqlite::open(&catalog.config().store.path)?;
+    let has_keys = Credentials::new(&store).has_keys().await?;
+    let sign_in = SignIn::of(&catalog, has_keys);
+    if sign_in == SignIn::Required {
+        load::report(catalog.unconfined_shells())?;
+    } else if exposure == Exposure::Network && mode != (Mode::Production { no_auth: true }) {
         return Err(Error::Unprotected(host.into()));
     }
+    // Under `dev`, the next save may take `[auth]` away.
+    let local_token = (sign_in == SignIn::None || mode == Mode::Dev).then(|| local_token::obtain(dir)).flatten();
 
     allow_many_connections();
-    let store = Sqlite::open(&catalog.config().store.path)?;
     // Bound before any run is recovered, so that a taken port does not cost the runs one of their lives.
     let listener = everthread_server::listen(address).map_err(cannot_listen)?;
     let url = format!("http://{}", listener.local_addr()?);
     let signals = Signals::listen()?;
     let watcher = (mode == Mode::Dev).then(|| reload::Watcher::new(dir)).transpose()?;
     let engine = Engine::start(Arc::new(store), catalog).await?;
+    let auth = Auth::start(&engine, exposure, has_keys, local_token.as_ref());
 
     match watcher {
         Some(watcher) => {
-            println!("{}", banner::welcome(&engine.catalog(), &url));
-            tokio::spawn(watcher.keep_reloading(engine.clone()));
+            println!("{}", banner::welcome(&engine.catalog(), &url, sign_in, local_token.as_ref()));
+            tokio::spawn(watcher.keep_reloading(engine.clone(), auth.clone()));
         }
-        None => banner::log(&engine.catalog(), &url),
+        None => banner::log(&engine.catalog(), &url, sign_in),
     }
-    everthread_server::serve(listener, everthread_server::router(engine.clone(), exposure), drain(&engine, signals))
-        .await;
+    everthread_server::serve(listener, everthread_server::router(engine.clone(), auth), drain(&engine, signals)).await;
     Ok(())
 }
 

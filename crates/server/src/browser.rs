@@ -1,7 +1,8 @@
 //! Decides which web pages may use the server.
 //!
 //! With no sign-in, any page that the user opens could otherwise post to a local agent, or read its threads by
-//! pointing a name of its own at 127.0.0.1.
+//! pointing a name of its own at 127.0.0.1. With sign-in a page has no credential to do either, so it
+//! is only kept from reading the answer.
 
 use std::{net::IpAddr, time::Duration};
 
@@ -14,35 +15,44 @@ use axum::{
 use tower::{Layer, ServiceExt};
 use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
 
-use crate::{ApiError, Context, Exposure, Fault};
+use crate::{
+    Context,
+    auth::{Exposure, SignIn},
+    fault::Fault,
+    refuse,
+};
 
-pub(crate) async fn guard(State(context): State<Context>, request: Request, next: Next) -> Response {
-    match verdict(&context, request.headers()) {
-        Ok(Page::Own) => next.run(request).await,
+pub(crate) async fn guard(State(context): State<Context>, mut request: Request, next: Next) -> Response {
+    // Decided once, so that a reload cannot let a request past both this guard and the check of credentials.
+    let sign_in = context.auth.sign_in(&context.engine.catalog());
+    request.extensions_mut().insert(sign_in);
+    match verdict(&context, sign_in, request.headers()) {
+        Ok(Page::Unlisted) => next.run(request).await,
         Ok(Page::Listed) => cors().layer(next).oneshot(request).await.into_response(),
-        Err(fault) => ApiError::from(fault).into_response(),
+        Err(fault) => refuse(request.uri().path(), fault),
     }
 }
 
 enum Page {
-    /// The server's own, or no browser at all.
-    Own,
+    /// The server's own, one that needs a credential, or no browser at all.
+    Unlisted,
     /// One of `cors_origins`.
     Listed,
 }
 
-fn verdict(context: &Context, headers: &HeaderMap) -> Result<Page, Fault> {
+fn verdict(context: &Context, sign_in: SignIn, headers: &HeaderMap) -> Result<Page, Fault> {
     let text = |name: HeaderName| headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()));
     let host = text(header::HOST).unwrap_or_default();
-    if context.exposure == Exposure::Loopback && !host.is_empty() && !is_loopback(&host) {
+    let is_open = sign_in == SignIn::None;
+    if is_open && context.auth.exposure() == Exposure::Loopback && !host.is_empty() && !is_loopback(&host) {
         return Err(Fault::Foreign(format!("A server without sign-in answers only to a loopback name, not to {host}")));
     }
-    let Some(origin) = text(header::ORIGIN) else { return Ok(Page::Own) };
+    let Some(origin) = text(header::ORIGIN) else { return Ok(Page::Unlisted) };
     let catalog = context.engine.catalog();
     if catalog.config().server.cors_origins.iter().any(|listed| listed == "*" || listed.eq_ignore_ascii_case(&origin)) {
         Ok(Page::Listed)
-    } else if origin.split_once("://").is_some_and(|(_, authority)| authority.eq_ignore_ascii_case(&host)) {
-        Ok(Page::Own)
+    } else if !is_open || origin.split_once("://").is_some_and(|(_, authority)| authority.eq_ignore_ascii_case(&host)) {
+        Ok(Page::Unlisted)
     } else {
         Err(Fault::Foreign(format!("The origin {origin} is not listed in [server] cors_origins")))
     }
@@ -59,6 +69,6 @@ fn cors() -> CorsLayer {
         .allow_origin(AllowOrigin::mirror_request())
         .allow_methods(AllowMethods::mirror_request())
         .allow_headers(AllowHeaders::mirror_request())
-        .expose_headers([header::RETRY_AFTER])
+        .expose_headers([header::RETRY_AFTER, header::WWW_AUTHENTICATE])
         .max_age(Duration::from_mins(10))
 }

@@ -1,17 +1,22 @@
 //! Who is making a request.
 
-use std::{convert::Infallible, ops::Deref};
+use std::ops::Deref;
 
-use axum::{extract::FromRequestParts, http::request::Parts};
+use axum::{extract::FromRequestParts, http::request::Parts, response::Response};
 use everthread_core::User;
 
-pub(crate) struct Caller(User);
+use crate::{fault::Fault, refuse};
+
+/// [`authenticate`](crate::auth::authenticate) puts it into the request's extensions.
+#[derive(Clone)]
+pub(crate) struct Caller(pub(crate) User);
 
 impl<S: Sync> FromRequestParts<S> for Caller {
-    type Rejection = Infallible;
+    type Rejection = Response;
 
-    async fn from_request_parts(_: &mut Parts, _: &S) -> Result<Self, Infallible> {
-        Ok(Self(User::local()))
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Response> {
+        // Only a public route has no caller, and it must not ask for one.
+        parts.extensions.get().cloned().ok_or_else(|| refuse(parts.uri.path(), Fault::Bug))
     }
 }
 

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use everthread_core::{Micros, Shared};
 
-use crate::{Result, decode, encode};
+use crate::{Batch, Error, Result, Store, decode, encode};
 
 /// Sets a [`Shared`] value, given as JSON, or removes it.
 #[derive(Clone, Debug)]
@@ -12,6 +12,8 @@ pub struct SharedWrite {
     pub value: Option<String>,
     /// From then on the value is not found.
     pub expires_at: Option<Micros>,
+    /// The write is a conflict unless it finds this very JSON.
+    pub expects: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -24,13 +26,36 @@ pub struct SharedKey {
 
 #[async_trait]
 pub trait SharedValues: Send + Sync {
+    /// One value as JSON.
+    async fn raw_get(&self, key: &SharedKey) -> Result<Option<String>>;
+
     /// The values of one scope as JSON, in order of their names' bytes.
     async fn raw_list(&self, shelf: &'static str, scope: &str) -> Result<Vec<String>>;
 }
 
 impl dyn SharedValues + '_ {
+    pub async fn get<S: Shared>(&self, scope: &str, name: &str) -> Result<Option<S>> {
+        self.raw_get(&SharedKey::new::<S>(scope, name)).await?.as_deref().map(decode).transpose()
+    }
+
     pub async fn list<S: Shared>(&self, scope: &str) -> Result<Vec<S>> {
         self.raw_list(S::SHELF, scope).await?.iter().map(|value| decode(value)).collect()
+    }
+}
+
+impl dyn Store + '_ {
+    /// Removes a shared value and returns it. Of all who try at once, on any replica, one gets it.
+    pub async fn take<S: Shared>(&self, scope: &str, name: &str) -> Result<Option<S>> {
+        let key = SharedKey::new::<S>(scope, name);
+        while let Some(found) = self.shared().raw_get(&key).await? {
+            let value = decode(&found)?;
+            let removal = SharedWrite { key: key.clone(), value: None, expires_at: None, expects: Some(found) };
+            match self.commit(Batch { shared: vec![removal], ..Batch::default() }).await {
+                Err(Error::Conflict) => {}
+                result => return result.map(|()| Some(value)),
+            }
+        }
+        Ok(None)
     }
 }
 
@@ -42,6 +67,6 @@ impl SharedKey {
 
 impl SharedWrite {
     pub fn put<S: Shared>(scope: impl Into<String>, name: impl Into<String>, value: &S) -> Result<Self> {
-        Ok(Self { key: SharedKey::new::<S>(scope, name), value: Some(encode(value)?), expires_at: None })
+        Ok(Self { key: SharedKey::new::<S>(scope, name), value: Some(encode(value)?), expires_at: None, expects: None })
     }
 }

@@ -1,5 +1,6 @@
 //! Reads `everthread.toml`.
 
+mod auth;
 mod permissions;
 mod providers;
 mod script;
@@ -31,6 +32,7 @@ pub(crate) fn read(folder: &Folder, env: &Env) -> (Config, Catalog) {
             table.read("providers", |field| providers::read(field, &mut catalog));
             table.section("store", |table| store(table, &mut config.store, folder.root()));
             table.section("server", |table| server(table, &mut config.server));
+            config.auth = table.read("auth", |field| field.secret().table(auth::read));
             table.section("limits", |table| limits(table, &mut config.limits));
             table.section("permissions", |table| permissions::read(table, &mut config.permissions, folder.root()));
             let embeddings = table.section("memory", |table| table.get("embeddings")).flatten();
@@ -64,6 +66,8 @@ fn server(table: &mut Table<'_>, server: &mut ServerConfig) {
 
 fn limits(table: &mut Table<'_>, limits: &mut Limits) {
     table.set("body", &mut limits.body, Field::size);
+    table.set("message_body", &mut limits.message_body, Field::size);
+    table.set("queued_messages", &mut limits.queued_messages, |field| field.integer(1..=1_000_000));
     table.set("json_depth", &mut limits.json_depth, |field| field.integer(1..=json::MAX_DEPTH));
     table.set("tool_call", &mut limits.tool_call, Field::duration);
     table.set("command", &mut limits.command, Field::duration);

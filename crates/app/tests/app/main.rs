@@ -2,6 +2,7 @@
 
 mod agents;
 mod approvals;
+mod auth;
 mod conditions;
 mod dotenv;
 mod fixture;

@@ -21,6 +21,8 @@ fn every_key_is_read() {
         cors_origins = ["HTTPS://App.Example:443/", "http://localhost:5173", "tauri://localhost", "*"]
         [limits]
         body = "1.5 MiB"
+        message_body = "2MiB"
+        queued_messages = 3
         json_depth = 10
         command = "5s"
         tool_call = "2h"
@@ -35,6 +37,8 @@ fn every_key_is_read() {
         server: ServerConfig { heartbeat: Duration::from_millis(500), drain: Duration::from_secs(90), cors_origins },
         limits: Limits {
             body: 3 << 19,
+            message_body: 2 << 20,
+            queued_messages: 3,
             json_depth: 10,
             tool_call: Duration::from_hours(2),
             command: Duration::from_secs(5),

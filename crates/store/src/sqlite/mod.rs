@@ -23,7 +23,7 @@ pub struct Sqlite {
     // Closed before the writer, whose connection can then fold the log back into the file.
     readers: Readers,
     writer: Writer,
-    _lock: open::Lock,
+    _lock: Option<open::Lock>,
 }
 
 impl Sqlite {
@@ -32,7 +32,15 @@ impl Sqlite {
     /// The file stays locked until this is dropped or the process dies. Every other holder of a lease in it is
     /// therefore dead, and a restart can claim their runs at once.
     pub fn open(path: &Path) -> Result<Self> {
-        let lock = open::lock(path)?;
+        Self::connect(path, Some(open::lock(path)?))
+    }
+
+    /// Opens the file for a command, whether or not a server has it. It must not be used to run threads.
+    pub fn open_beside_server(path: &Path) -> Result<Self> {
+        Self::connect(path, None)
+    }
+
+    fn connect(path: &Path, lock: Option<open::Lock>) -> Result<Self> {
         let writer = Writer::start(open::for_writing(path)?)?;
         Ok(Self { replica: ReplicaId::generate(), readers: Readers::new(path), writer, _lock: lock })
     }

@@ -2,13 +2,18 @@
 
 use async_trait::async_trait;
 use everthread_core::Micros;
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Sqlite, sql::execute};
-use crate::{Result, SharedKey, SharedValues, SharedWrite};
+use crate::{Error, Result, SharedKey, SharedValues, SharedWrite};
 
 #[async_trait]
 impl SharedValues for Sqlite {
+    async fn raw_get(&self, key: &SharedKey) -> Result<Option<String>> {
+        let key = key.clone();
+        self.readers.read(move |db| get(db, &key)).await
+    }
+
     async fn raw_list(&self, shelf: &'static str, scope: &str) -> Result<Vec<String>> {
         let scope = scope.as_bytes().to_vec();
         let sql =
@@ -21,7 +26,16 @@ impl SharedValues for Sqlite {
     }
 }
 
-pub(super) fn write(db: &Connection, SharedWrite { key, value, expires_at }: &SharedWrite) -> Result<()> {
+fn get(db: &Connection, SharedKey { shelf, scope, name }: &SharedKey) -> Result<Option<String>> {
+    let sql = "SELECT value FROM shared WHERE shelf = ? AND scope = ? AND name = ? AND (expires_at > ?) IS NOT FALSE";
+    let values = params![shelf, scope.as_bytes(), name.as_bytes(), Micros::now().0];
+    Ok(db.prepare_cached(sql)?.query_one(values, |row| row.get(0)).optional()?)
+}
+
+pub(super) fn write(db: &Connection, SharedWrite { key, value, expires_at, expects }: &SharedWrite) -> Result<()> {
+    if expects.is_some() && get(db, key)? != *expects {
+        return Err(Error::Conflict);
+    }
     let SharedKey { shelf, scope, name } = key;
     execute(db, "DELETE FROM shared WHERE expires_at <= ?", [Micros::now().0])?;
     match value {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use everthread_core::{File, FilePath, Micros, Prompt, Rule, RuleKey, Subject};
 use everthread_store::{Batch, SharedWrite};
+use futures_util::future::join_all;
 
 use super::{Place, change, commit, new_thread};
 
@@ -76,4 +77,18 @@ pub(crate) async fn shared_values_are_listed_by_scope_until_they_expire(place: &
     ];
     store.commit(Batch { shared, ..Batch::default() }).await.unwrap();
     assert_eq!(store.shared().list::<Rule>("ann").await.unwrap(), [rule("a"), rule("b\0")]);
+}
+
+pub(crate) async fn of_many_who_take_a_shared_value_exactly_one_gets_it(place: &impl Place) {
+    let store = place.open().await;
+    let put = |scope, name| SharedWrite::put(scope, name, &rule(name)).unwrap();
+    let shared =
+        vec![put("ann", "a"), put("ben", "a"), SharedWrite { expires_at: Some(Micros(1)), ..put("ann", "old") }];
+    store.commit(Batch { shared, ..Batch::default() }).await.unwrap();
+    assert_eq!(store.take::<Rule>("ann", "old").await.unwrap(), None);
+
+    let taken = join_all((0..16).map(|_| store.take::<Rule>("ann", "a"))).await;
+    assert_eq!(taken.into_iter().filter_map(Result::unwrap).collect::<Vec<_>>(), [rule("a")]);
+    assert_eq!(store.shared().get::<Rule>("ann", "a").await.unwrap(), None);
+    assert_eq!(store.shared().get::<Rule>("ben", "a").await.unwrap(), Some(rule("a")));
 }

@@ -1,0 +1,152 @@
+//! The credentials that live in the store: API keys and stream tickets. Only their digests are kept.
+
+use std::time::Duration;
+
+use everthread_app::Secret;
+use everthread_core::{Micros, Shared, User};
+use everthread_store::{Batch, SharedWrite, Store};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
+use subtle::ConstantTimeEq;
+
+use crate::{Engine, Result};
+
+/// A key is this, its id, `_` and its secret.
+const KEY_PREFIX: &str = "etk_";
+/// Keys and tickets are found by name alone.
+const SCOPE: &str = "";
+
+/// Stands in for a secret, and is compared in constant time. Secrets are random, so a fast hash will do.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Digest(String);
+
+#[derive(Serialize, Deserialize)]
+pub struct ApiKey {
+    /// Not secret.
+    pub id: String,
+    pub user: User,
+    pub created_at: Micros,
+    /// A revoked key is kept, so that a store that had keys never looks like one that had none.
+    pub revoked_at: Option<Micros>,
+    digest: Digest,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Ticket {
+    user: User,
+}
+
+impl Shared for ApiKey {
+    const SHELF: &'static str = "api_key";
+}
+
+impl Shared for Ticket {
+    const SHELF: &'static str = "ticket";
+}
+
+#[derive(Clone, Copy)]
+pub struct Credentials<'a>(&'a dyn Store);
+
+impl Engine {
+    pub fn credentials(&self) -> Credentials<'_> {
+        Credentials(self.store())
+    }
+}
+
+impl<'a> Credentials<'a> {
+    pub fn new(store: &'a dyn Store) -> Self {
+        Self(store)
+    }
+
+    /// Returns the key's id and the key itself, which cannot be had again.
+    pub async fn create_key(self, user: User) -> Result<(String, Secret)> {
+        let id = random_hex::<8>();
+        let secret = Secret::new(format!("{KEY_PREFIX}{id}_{}", fresh_secret().expose()));
+        let key = ApiKey { id, user, created_at: Micros::now(), revoked_at: None, digest: Digest::of(secret.expose()) };
+        self.write(SharedWrite::put(SCOPE, &key.id, &key)?).await?;
+        Ok((key.id, secret))
+    }
+
+    /// Oldest first, with those that were revoked.
+    pub async fn keys(self) -> Result<Vec<ApiKey>> {
+        let mut keys = self.0.shared().list::<ApiKey>(SCOPE).await?;
+        keys.sort_by_key(|key| key.created_at);
+        Ok(keys)
+    }
+
+    /// Whether a key was ever created.
+    pub async fn has_keys(self) -> Result<bool> {
+        Ok(!self.keys().await?.is_empty())
+    }
+
+    /// Takes the id or the whole key, and returns what it revoked. Doing it again changes nothing.
+    pub async fn revoke_key(self, id: &str) -> Result<Option<ApiKey>> {
+        let Some(mut key) = self.0.shared().get::<ApiKey>(SCOPE, id_in(id).unwrap_or(id)).await? else {
+            return Ok(None);
+        };
+        key.revoked_at.get_or_insert_with(Micros::now);
+        self.write(SharedWrite::put(SCOPE, &key.id, &key)?).await?;
+        Ok(Some(key))
+    }
+
+    /// Whose key this is. Text that has not the form of a key costs no read.
+    pub async fn holder_of_key(self, presented: &str) -> Result<Option<User>> {
+        let Some(id) = id_in(presented) else { return Ok(None) };
+        let key = self.0.shared().get::<ApiKey>(SCOPE, id).await?;
+        Ok(key.filter(|key| key.digest == Digest::of(presented) && key.revoked_at.is_none()).map(|key| key.user))
+    }
+
+    pub async fn issue_ticket(self, user: &User, path: &str, life: Duration) -> Result<Secret> {
+        let secret = fresh_secret();
+        let write = SharedWrite::put(SCOPE, ticket_name(secret.expose(), path), &Ticket { user: user.clone() })?;
+        self.write(SharedWrite { expires_at: Some(Micros::now() + life), ..write }).await?;
+        Ok(secret)
+    }
+
+    /// Uses a ticket up, and returns who asked for it.
+    pub async fn redeem_ticket(self, presented: &str, path: &str) -> Result<Option<User>> {
+        Ok(self.0.take::<Ticket>(SCOPE, &ticket_name(presented, path)).await?.map(|ticket| ticket.user))
+    }
+
+    async fn write(self, write: SharedWrite) -> Result<()> {
+        Ok(self.0.commit(Batch { shared: vec![write], ..Batch::default() }).await?)
+    }
+}
+
+impl Digest {
+    pub fn of(secret: &str) -> Self {
+        Self(hex(&Sha256::digest(secret)))
+    }
+}
+
+impl PartialEq for Digest {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.as_bytes().ct_eq(other.0.as_bytes()).into()
+    }
+}
+
+/// 256 random bits.
+pub fn fresh_secret() -> Secret {
+    Secret::new(random_hex::<32>())
+}
+
+fn id_in(key: &str) -> Option<&str> {
+    Some(key.strip_prefix(KEY_PREFIX)?.split_once('_')?.0)
+}
+
+/// The path is part of the name, so a ticket is not found at any other.
+fn ticket_name(secret: &str, path: &str) -> String {
+    Digest::of(secret).0 + &Digest::of(path).0
+}
+
+fn random_hex<const BYTES: usize>() -> String {
+    let mut bytes = [0; BYTES];
+    getrandom::fill(&mut bytes).expect("every id and hash table already relies on the system's randomness");
+    hex(&bytes)
+}
+
+fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xF]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+}

@@ -1,0 +1,37 @@
+//! Reads the caller from a verified token's claims.
+
+use everthread_app::JwtConfig;
+use everthread_core::{Object, User, UserId};
+use serde_json::Value;
+
+use super::refusal;
+use crate::fault::Fault;
+
+pub(super) fn user(claims: &Object, config: &JwtConfig) -> Result<User, Fault> {
+    let id: UserId = match find(claims, &config.user_claim) {
+        Some(Value::String(id)) if !id.trim().is_empty() => id.as_str().into(),
+        Some(Value::Number(id)) if !id.is_f64() => id.to_string().into(),
+        _ => return Err(unusable(&config.user_claim)),
+    };
+    // Whoever registered that name with the issuer would own the threads from before the app had sign-in.
+    if id == User::local().id {
+        return Err(refusal(format!("The user id `{id}` is reserved")));
+    }
+    let roles = match find(claims, &config.roles_claim) {
+        Some(Value::String(roles)) => roles.split_whitespace().map(Into::into).collect(),
+        Some(Value::Array(roles)) => roles.iter().filter_map(Value::as_str).map(Into::into).collect(),
+        _ => Vec::new(),
+    };
+    let admin = config.admin_claim.as_ref().is_some_and(|claim| find(claims, claim) == Some(&Value::Bool(true)));
+    Ok(User { id, roles, admin })
+}
+
+pub(super) fn unusable(claim: &str) -> Fault {
+    refusal(format!("The token has no usable `{claim}` claim"))
+}
+
+/// A name may have dots of its own, as `https://app.example/roles` does, so each dot is only tried as a step down.
+fn find<'a>(claims: &'a Object, path: &str) -> Option<&'a Value> {
+    let below = |(dot, _)| find(claims.get(&path[..dot])?.as_object()?, &path[dot + 1..]);
+    claims.get(path).or_else(|| path.match_indices('.').find_map(below))
+}

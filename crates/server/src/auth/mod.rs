@@ -1,0 +1,171 @@
+//! Sign-in: finds out who is calling. What a caller may do is the engine's to decide.
+
+mod claims;
+mod jwks;
+mod jwt;
+mod ticket;
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use axum::{
+    extract::{Request, State},
+    http::{HeaderMap, header, request::Parts},
+    middleware::Next,
+    response::Response,
+};
+use everthread_app::Secret;
+use everthread_core::User;
+use everthread_engine::{Catalog, Digest, Engine};
+
+pub(crate) use self::ticket::issue_ticket;
+use crate::{Context, caller::Caller, fault::Fault, refuse, thread_api};
+
+/// The only paths that need no credential.
+const PUBLIC: [&str; 3] = ["/healthz", "/readyz", "/openapi.json"];
+/// How often a server looks for the first API key, which another process creates.
+const KEY_POLL: Duration = Duration::from_millis(200);
+
+/// Who can reach the server's socket.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exposure {
+    Loopback,
+    Network,
+}
+
+/// Whether callers have to say who they are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SignIn {
+    None,
+    Required,
+}
+
+impl SignIn {
+    pub fn of(catalog: &Catalog, has_keys: bool) -> Self {
+        if has_keys || catalog.config().auth.is_some() { Self::Required } else { Self::None }
+    }
+}
+
+/// What a server knows of sign-in beyond its app's settings, which are read anew for each request. Clones share it.
+#[derive(Clone)]
+pub struct Auth(Arc<Shared>);
+
+struct Shared {
+    exposure: Exposure,
+    /// Never goes back to false.
+    has_keys: AtomicBool,
+    local_token: Option<Digest>,
+    jwks: jwks::Cache,
+}
+
+impl Auth {
+    /// `local_token` opens `/api` while the app has no sign-in.
+    pub fn start(engine: &Engine, exposure: Exposure, has_keys: bool, local_token: Option<&Secret>) -> Self {
+        let local_token = local_token.map(|token| Digest::of(token.expose()));
+        let auth =
+            Self(Arc::new(Shared { exposure, has_keys: has_keys.into(), local_token, jwks: Default::default() }));
+        tokio::spawn(auth.clone().watch_for_keys(engine.clone()));
+        auth
+    }
+
+    pub fn sign_in(&self, catalog: &Catalog) -> SignIn {
+        SignIn::of(catalog, self.has_keys())
+    }
+
+    pub(crate) fn exposure(&self) -> Exposure {
+        self.0.exposure
+    }
+
+    fn has_keys(&self) -> bool {
+        self.0.has_keys.load(Ordering::Relaxed)
+    }
+
+    async fn watch_for_keys(self, engine: Engine) {
+        while !self.has_keys() {
+            tokio::time::sleep(KEY_POLL).await;
+            match engine.credentials().has_keys().await {
+                Ok(false) => {}
+                Ok(true) => self.note_keys(),
+                Err(error) => tracing::debug!(%error, "cannot look for API keys"),
+            }
+        }
+    }
+
+    fn note_keys(&self) {
+        if !self.0.has_keys.swap(true, Ordering::Relaxed) {
+            tracing::info!("an API key exists, so every request needs a credential");
+        }
+    }
+
+    /// Tries each way of presenting a credential in turn.
+    async fn identify(&self, engine: &Engine, request: &Parts) -> Result<User, Fault> {
+        if let Some(ticket) = ticket::presented(request) {
+            return ticket::redeem(engine, &ticket, request.uri.path()).await;
+        }
+        let bearer = bearer(&request.headers);
+        if let Some(bearer) = bearer
+            && let Some(user) = self.holder_of(engine, bearer).await?
+        {
+            return Ok(user);
+        }
+        match (request.extensions.get(), bearer) {
+            (Some(SignIn::None), _) => self.local_caller(request.uri.path(), bearer),
+            (_, Some(_)) => Err(refusal("The credential is unknown or was revoked")),
+            (_, None) => Err(refusal("Send a credential in the header `Authorization: Bearer ...`")),
+        }
+    }
+
+    /// Whose configured token, API key or JWT this is.
+    async fn holder_of(&self, engine: &Engine, bearer: &str) -> Result<Option<User>, Fault> {
+        let catalog = engine.catalog();
+        let config = catalog.config().auth.as_ref();
+        let digest = Digest::of(bearer);
+        let mut tokens = config.iter().flat_map(|config| &config.tokens);
+        if let Some(token) = tokens.find(|token| Digest::of(token.secret.expose()) == digest) {
+            return Ok(Some(token.user.clone()));
+        }
+        if let Some(user) = engine.credentials().holder_of_key(bearer).await? {
+            self.note_keys();
+            return Ok(Some(user));
+        }
+        match config.and_then(|config| config.jwt.as_ref()) {
+            Some(config) if jwt::has_form(bearer) => jwt::verify(bearer, config, &self.0.jwks).await.map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    /// The caller of a server without sign-in. The Thread Client API wants a credential even there.
+    fn local_caller(&self, path: &str, bearer: Option<&str>) -> Result<User, Fault> {
+        if thread_api::owns(path) && bearer.is_none_or(|bearer| self.0.local_token != Some(Digest::of(bearer))) {
+            return Err(refusal("Send the token in .everthread/local-token in the header `Authorization: Bearer ...`"));
+        }
+        Ok(User::local())
+    }
+}
+
+/// Refuses a request, or leaves its [`Caller`] in its extensions. Runs inside the browser guard.
+pub(crate) async fn authenticate(State(context): State<Context>, request: Request, next: Next) -> Response {
+    let (mut parts, body) = request.into_parts();
+    if !PUBLIC.contains(&parts.uri.path()) {
+        match context.auth.identify(&context.engine, &parts).await {
+            Ok(user) => parts.extensions.insert(Caller(user)),
+            Err(fault) => return refuse(parts.uri.path(), fault),
+        };
+    }
+    next.run(Request::from_parts(parts, body)).await
+}
+
+fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, credential) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(credential.trim())
+}
+
+/// `why` must not quote the credential.
+fn refusal(why: impl Into<String>) -> Fault {
+    Fault::Unauthenticated(why.into())
+}

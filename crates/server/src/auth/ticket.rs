@@ -1,0 +1,48 @@
+//! Stream tickets (Thread Client API §4): a browser can put no header on a WebSocket, so its URL carries one of these.
+
+use std::time::Duration;
+
+use axum::http::{Method, header, request::Parts};
+use everthread_core::User;
+use everthread_engine::Engine;
+use url::form_urlencoded;
+
+use super::refusal;
+use crate::fault::Fault;
+
+const LIFE: Duration = Duration::from_secs(30);
+/// An encoded `.`, `/` and `\`.
+const DISGUISES: [&str; 3] = ["%2e", "%2f", "%5c"];
+
+/// Returns a ticket for one upgrade at `pathname`, and its life in seconds.
+pub(crate) async fn issue_ticket(engine: &Engine, caller: &User, pathname: &str) -> Result<(String, u64), Fault> {
+    if !is_normalized(pathname) {
+        return Err(Fault::invalid("pathname must be a normalized path beneath /api, with no query or fragment"));
+    }
+    let ticket = engine.credentials().issue_ticket(caller, pathname, LIFE).await?;
+    Ok((ticket.expose().into(), LIFE.as_secs()))
+}
+
+/// The ticket of a stream upgrade. Any other request has none, whatever its URL and headers say.
+pub(super) fn presented(request: &Parts) -> Option<String> {
+    let thread = request.uri.path().strip_prefix("/api/threads/")?.strip_suffix("/stream")?;
+    let protocol = request.headers.get(header::UPGRADE)?;
+    if request.method != Method::GET || thread.contains('/') || !protocol.as_bytes().eq_ignore_ascii_case(b"websocket")
+    {
+        return None;
+    }
+    let (_, ticket) = form_urlencoded::parse(request.uri.query()?.as_bytes()).find(|(name, _)| name == "ticket")?;
+    Some(ticket.into_owned())
+}
+
+pub(super) async fn redeem(engine: &Engine, ticket: &str, path: &str) -> Result<User, Fault> {
+    let user = engine.credentials().redeem_ticket(ticket, path).await?;
+    user.ok_or_else(|| refusal("The ticket is unknown, expired, used, or for another path"))
+}
+
+fn is_normalized(pathname: &str) -> bool {
+    let Some(beneath) = pathname.strip_prefix("/api/").map(str::to_ascii_lowercase) else { return false };
+    !beneath.contains(['?', '#'])
+        && !DISGUISES.iter().any(|disguise| beneath.contains(disguise))
+        && beneath.split('/').all(|segment| !matches!(segment, "" | "." | ".."))
+}
