@@ -10,7 +10,7 @@ use crate::{PATIENCE, Sse, eventually, text_of};
 pub struct Client {
     pub url: String,
     http: reqwest::Client,
-    headers: HeaderMap,
+    pub(crate) headers: HeaderMap,
     route: String,
 }
 
@@ -42,6 +42,14 @@ impl Reply {
     pub fn code(&self) -> (u16, &str) {
         let error = &self.json["error"];
         (self.status, error["details"]["code"].as_str().or(error["code"].as_str()).unwrap_or_default())
+    }
+
+    /// The status of a refusal that has the Thread Client API's error body.
+    #[track_caller]
+    pub fn refusal(&self) -> u16 {
+        let (error, body) = (&self.json["error"], String::from_utf8_lossy(&self.bytes));
+        assert!(error["code"].is_string() && error["message"].is_string(), "{} {body}", self.status);
+        self.status
     }
 
     #[track_caller]
@@ -96,6 +104,10 @@ impl Client {
 
     pub async fn post(&self, path: &str, body: Value) -> Reply {
         Reply::to(self.request(Method::POST, path).json(&body)).await
+    }
+
+    pub async fn patch(&self, path: &str, body: Value) -> Reply {
+        Reply::to(self.request(Method::PATCH, path).json(&body)).await
     }
 
     pub async fn post_raw(&self, path: &str, body: impl Into<reqwest::Body>) -> Reply {

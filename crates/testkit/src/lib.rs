@@ -4,18 +4,22 @@
 //! unexpected, since that is a failed test. It is internal to Everthread, with no stable API.
 #![allow(clippy::unwrap_used)]
 
+mod api;
 mod app;
 mod client;
+mod database;
 mod model;
 mod process;
+mod socket;
 mod sse;
 mod steps;
+mod users;
 
 use std::time::{Duration, Instant};
 
 pub use serde_json::{Value, json};
 
-pub use self::{app::*, client::*, model::*, process::*, sse::*, steps::*};
+pub use self::{api::*, app::*, client::*, database::*, model::*, process::*, socket::*, sse::*, steps::*};
 
 /// How long anything may take before a test gives up on it.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -32,6 +36,20 @@ pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
 /// One field of each value in a list, to compare as a whole.
 pub fn each<'a>(values: impl IntoIterator<Item = &'a Value>, pointer: &str) -> Value {
     values.into_iter().map(|value| value.pointer(pointer).cloned().unwrap_or_default()).collect()
+}
+
+/// The named members of an object, to compare as a whole. Each must be present, even if null.
+#[track_caller]
+fn members(object: &Value, names: &[&str]) -> Value {
+    let member = |name: &&str| object.get(name).unwrap_or_else(|| panic!("no {name} in {object}")).clone();
+    names.iter().map(|name| (*name, member(name))).collect()
+}
+
+/// Asserts that `object` has every member of `expected`. It may have others.
+#[track_caller]
+pub fn assert_has(object: &Value, expected: Value) {
+    let names: Vec<_> = expected.as_object().unwrap().keys().map(String::as_str).collect();
+    assert_eq!(members(object, &names), expected);
 }
 
 /// Whether `program` can be run. If not, the test is skipped aloud, except in CI, where it fails.

@@ -61,8 +61,14 @@ pub fn fail(status: u16, message: &str) -> Step {
 
 impl Step {
     #[must_use]
-    pub fn thinking(mut self, thought: &str) -> Self {
-        self.pieces.insert(0, delta(json!({ "reasoning_content": thought })));
+    pub fn thinking(self, thought: &str) -> Self {
+        self.after_delta(json!({ "reasoning_content": thought }))
+    }
+
+    /// Starts the stream with exactly this delta.
+    #[must_use]
+    pub fn after_delta(mut self, first: Value) -> Self {
+        self.pieces.insert(0, delta(first));
         self
     }
 

@@ -1,7 +1,9 @@
 //! The binary, driven as its users drive it. Only the model is scripted.
 #![allow(clippy::unwrap_used)]
 
+mod access;
 mod approvals;
+mod auth;
 mod bad_input;
 mod builtins;
 mod chat;
@@ -10,8 +12,11 @@ mod memory;
 mod real_model;
 mod reattach;
 mod recovery;
+mod router;
 mod runs;
+mod staff;
 mod subagents;
+mod thread_api;
 mod threads;
 mod tools;
 mod turns;

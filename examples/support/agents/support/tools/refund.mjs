@@ -13,5 +13,5 @@ export const parameters = {
  * @param {import("everthread").Context} ctx
  */
 export default async function refund({ order_id, amount }, ctx) {
-  return { refunded: order_id, amount, reference: ctx.callId };
+  return { refunded: order_id, amount, reference: ctx.callId, approved_by: ctx.approvedBy };
 }

@@ -1,0 +1,126 @@
+//! §12.4 and §14: attachments, and reading them back.
+
+use super::*;
+
+/// Sends the files in one message, and returns its references to them.
+async fn attach(thread: &ApiThread, text: &str, files: &[Value]) -> Vec<Value> {
+    let id =
+        thread.send(json!({ "role": "user", "content": text, "attachments": files })).await.ok()["messageId"].take();
+    thread.settled().await;
+    let message = thread.messages("").await.into_iter().find(|message| message["id"] == id).unwrap();
+    message["attachments"].as_array().unwrap().clone()
+}
+
+async fn download(thread: &ApiThread, reference: &Value) -> Reply {
+    let encode = |byte: u8| if byte == b'/' { "/".into() } else { format!("%{byte:02X}") };
+    thread.get(&format!("/fs{}", reference["path"].as_str().unwrap().bytes().map(encode).collect::<String>())).await
+}
+
+#[tokio::test]
+async fn s12_4_and_s14_1_2_an_attachment_is_stored_and_referenced() {
+    let (mut app, thread) = started(app()).await;
+    let bytes: Vec<u8> = (0..=255).collect();
+    let mut image = attachment("tide tablé.png", "image/png", &bytes);
+    (image["width"], image["height"], image["thumbnail"]) = (16.into(), 9.into(), "AAAA".into());
+    let reference = attach(&thread, "", &[image]).await.remove(0);
+    let expected = json!({
+        "id": reference["id"].as_str().unwrap(), "type": "file", "path": reference["path"], "name": "tide tablé.png",
+        "mimeType": "image/png", "size": 256, "width": 16, "height": 9,
+    });
+    assert_eq!(reference, expected);
+
+    app.crash().await;
+    let file = download(&app.user("alice").thread(&thread.id), &reference).await;
+    let head = (file.status, file.header("content-type"), file.header("x-content-type-options"));
+    assert_eq!((head, &file.bytes), ((200, "image/png", "nosniff"), &bytes));
+}
+
+#[tokio::test]
+async fn s12_4_files_with_equal_or_awkward_names_are_all_kept() {
+    let (_app, thread) = started(app()).await;
+    let names =
+        ["a.txt", "a.txt", "../../up", "..", "/abs/a", "a\\b", "50% #1?.txt", "\"line\r\nbreak\"", &"é".repeat(400)];
+    let files: Vec<_> =
+        names.iter().enumerate().map(|(n, name)| attachment(name, "text/html", n.to_string())).collect();
+    let references = attach(&thread, "", &files).await;
+    attach(&thread, "", &[attachment("a.txt", "text/plain", "later")]).await;
+    assert_eq!(each(&references, "/name"), json!(names));
+    for (n, reference) in references.iter().enumerate() {
+        assert_eq!(download(&thread, reference).await.bytes, n.to_string().as_bytes(), "{reference}");
+    }
+}
+
+#[tokio::test]
+async fn s12_4_one_bad_attachment_refuses_the_whole_message() {
+    let (app, thread) = started(app()).await;
+    let good = attachment("a.txt", "text/plain", "a");
+    let faults =
+        [("data", json!("@@@")), ("data", json!("A")), ("data", Value::Null), ("mimeType", json!("a/b\r\nc: d"))];
+    for (field, value) in faults {
+        let mut bad = good.clone();
+        bad[field] = value;
+        let refused = thread.send(json!({ "role": "user", "content": "hi", "attachments": [good, bad] })).await;
+        assert!(refused.status == 400 && refused.message().contains("attachments[1]"), "{bad}: {}", refused.json);
+    }
+    assert!(thread.messages("").await.is_empty());
+    assert_eq!(app.folder.database().number("SELECT count(*) FROM files"), 0);
+}
+
+#[tokio::test]
+async fn s14_3_what_a_browser_would_run_is_a_download() {
+    let (_app, thread) = started(app()).await;
+    let kinds = ["text/html", "image/svg+xml", "application/xhtml+xml", "Text/HTML; charset=utf-8"];
+    for reference in attach(&thread, "", &kinds.map(|kind| attachment("page", kind, "<b/>"))).await {
+        let file = download(&thread, &reference).await;
+        assert!(file.header("content-disposition").starts_with("attachment"), "{reference}");
+    }
+}
+
+#[tokio::test]
+async fn s14_4_only_the_thread_s_own_files_are_found() {
+    let (app, thread) = started(app().agent("chat", "tools: [writeFile]")).await;
+    thread.turn(&app.script([call("writeFile", json!({ "path": "notes/a.md", "content": "Tea" }))])).await;
+    assert_eq!(thread.get("/fs/notes/a.md").await.bytes, b"Tea");
+    assert_eq!(thread.client.create("chat").await.get("/fs/notes/a.md").await.refusal(), 404);
+    for path in ["missing", "notes", "notes/a.md/b", "everthread.toml", "..%2F..%2Feverthread.toml"] {
+        assert_eq!(thread.get(&format!("/fs/{path}")).await.refusal(), 404, "{path}");
+    }
+}
+
+#[tokio::test]
+async fn attachments_reach_the_model_as_an_image_a_file_or_text() {
+    let (app, thread) = started(app()).await;
+    let files = [
+        attachment("a.png", "image/png", "PNG"),
+        attachment("b.pdf", "application/pdf", "PDF"),
+        attachment("c.csv", "text/csv", "tea,2"),
+    ];
+    let (script, later) = (app.script([]), app.script([]));
+    attach(&thread, &script, &files).await;
+    let sent = script.requests()[0]["messages"][1]["content"].take();
+    let part = |kind: &str| sent.as_array().unwrap().iter().find(|part| part["type"] == kind).unwrap()[kind].clone();
+    assert_eq!(part("image_url"), json!({ "url": "data:image/png;base64,UE5H" }));
+    assert_eq!(part("file"), json!({ "filename": "b.pdf", "file_data": "data:application/pdf;base64,UERG" }));
+    assert!(text_of(&sent).starts_with(&*script) && text_of(&sent).contains("tea,2"), "{sent}");
+
+    thread.turn(&later).await;
+    assert_eq!(later.requests()[0]["messages"][1]["content"], sent);
+}
+
+#[tokio::test]
+async fn a_model_that_refuses_an_attachment_is_told_its_name_instead() {
+    let (app, thread) = started(app()).await;
+    let script = app.script([fail(400, "images are not supported").then(say("I cannot see it"))]);
+    let reference = attach(&thread, &script, &[attachment("a.png", "image/png", "PNG")]).await.remove(0);
+    assert_eq!(thread.transcript().await[1], "assistant: I cannot see it");
+    let sent = script.requests().pop().unwrap().to_string();
+    assert!(sent.contains(reference["path"].as_str().unwrap()) && !sent.contains("UE5H"), "{sent}");
+}
+
+#[tokio::test]
+async fn a_deleted_message_takes_its_attachments_along() {
+    let (_app, thread) = started(app()).await;
+    let reference = attach(&thread, "", &[attachment("a.png", "image/png", "PNG")]).await.remove(0);
+    thread.delete_message(&thread.messages("").await[0]["id"]).await.ok();
+    assert_eq!(download(&thread, &reference).await.refusal(), 404);
+}
