@@ -1,9 +1,11 @@
 //! Tool calls, and what is stored about how each went.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{CallId, Choice, Lane, Micros, Object, json};
+use crate::{CallId, Decision, Lane, Micros, Object, json};
 
 /// A tool as a model sees it.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +28,7 @@ pub struct Call {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CallStart {
     pub call: CallId,
+    pub tool: String,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub notes: CallNotes,
 }
@@ -62,14 +65,11 @@ pub struct CallNotes {
     pub started_at: Option<Micros>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub look: Option<Look>,
-    /// The latest answer to a prompt about the call.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub choice: Option<Choice>,
+    /// The answers on which the call went ahead, or did not.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub decisions: Vec<Arc<Decision>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delegation: Option<Delegation>,
-    /// The arguments that an approver put in place of the model's.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub edited_args: Option<Object>,
     /// The plan that the call wrote, which replaces its lane's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<Vec<Todo>>,

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use crate::{Entry, Event, File, FilePath, History, Item, Lane, Message, Micros, Record, Revision, State, Thread};
+use crate::{Entry, Event, File, FilePath, History, Item, Lane, Message, Micros, Preview, Record, Revision, Seq, State, Thread, User};
 
 /// A change in the making. The store applies it only if the thread is still at the revision it was drafted from, so
 /// whatever its author checked still holds when it commits.
@@ -21,6 +21,10 @@ pub struct Draft {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
     Append(Arc<Entry>),
+    /// Overwrites the entry at the same position.
+    Replace(Arc<Entry>),
+    /// Removes a waiting entry. Those of the history keep their place.
+    Remove(Seq),
     /// Sets an [`Item`], given as JSON, or removes it.
     Item {
         shelf: &'static str,
@@ -43,13 +47,27 @@ impl Draft {
         Self { base: Some(base), now, thread, changes: Vec::new(), events: Vec::new() }
     }
 
+    /// Keeps the owner's roles as they were when the owner last asked for work, since runs act with them.
+    pub fn note_caller(&mut self, caller: &User) {
+        if caller.id == self.thread.owner.id {
+            self.thread.owner = caller.clone();
+        }
+    }
+
     pub fn now(&self) -> Micros {
         self.now
     }
 
     pub fn append(&mut self, lane: &Lane, record: Record) -> Arc<Entry> {
         self.thread.last_seq = self.thread.last_seq.next();
-        let entry = Arc::new(Entry { seq: self.thread.last_seq, at: self.tick(), lane: lane.clone(), record });
+        let entry = Entry { seq: self.thread.last_seq, at: self.tick(), lane: lane.clone(), record };
+        self.thread.preview = Preview::of(&entry).or(self.thread.preview.take());
+        self.thread.opening = self.thread.opening.take().or_else(|| self.thread.preview.clone());
+        self.store(entry)
+    }
+
+    pub(crate) fn store(&mut self, entry: Entry) -> Arc<Entry> {
+        let entry = Arc::new(entry);
         self.changes.push(Change::Append(entry.clone()));
         self.events.push(Event::Stored(entry.clone()));
         entry
@@ -88,10 +106,7 @@ impl Draft {
 
     /// Brings a history that ends where this draft began up to date with it.
     pub fn apply_to(&self, history: &mut History) {
-        history.extend(self.changes.iter().filter_map(|change| match change {
-            Change::Append(entry) => Some(entry.clone()),
-            _ => None,
-        }));
+        self.changes.iter().for_each(|change| history.apply(change));
     }
 
     /// `history`, which ends where this draft began, with what the draft has added.
@@ -104,10 +119,11 @@ impl Draft {
     pub(crate) fn enter(&mut self, state: State) {
         self.thread.state = state;
         self.thread.since = self.tick();
+        self.events.push(Event::Status(self.thread.status()));
     }
 
     /// Advances the thread's clock, by at least one unit so that time alone orders its messages.
-    fn tick(&mut self) -> Micros {
+    pub(crate) fn tick(&mut self) -> Micros {
         self.thread.updated_at = self.now.max(self.thread.updated_at + Duration::from_micros(1));
         self.thread.updated_at
     }

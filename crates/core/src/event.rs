@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
-use crate::{Channel, Delta, Entry, History, Lane, MessageId, Micros, Part, Reply, RunEnd};
+use crate::{Channel, Delta, Entry, History, Lane, MessageId, Micros, Part, Reply, RunEnd, Status};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
     /// More of a reply. This is the only event whose content is not yet on disk.
     Delta(Arc<Writing>, Delta),
     Stored(Arc<Entry>),
+    /// A stored message was changed.
+    Updated(Arc<Entry>),
+    Status(Status),
     /// Follows all else of a run, with the history as the run left it.
     Settled(RunEnd, History),
 }
@@ -55,8 +58,8 @@ impl Event {
     pub fn weight(&self) -> usize {
         match self {
             Self::Delta(_, delta) => delta.text.len(),
-            Self::Stored(entry) => entry.message().map_or(0, |message| message.parts.iter().map(part_weight).sum()),
-            Self::Settled(..) => 0,
+            Self::Stored(entry) | Self::Updated(entry) => entry.message().map_or(0, |message| message.parts.iter().map(part_weight).sum()),
+            Self::Status(_) | Self::Settled(..) => 0,
         }
     }
 }

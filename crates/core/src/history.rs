@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{CallId, CallStart, Decision, Message, MessageId, Micros, Outcome, Prompt, RouteKey, RunId, Seq, Todo};
+use crate::{CallId, CallStart, Change, Decision, Message, MessageId, Micros, Outcome, Prompt, RouteKey, RunId, Seq, Todo};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -27,6 +27,8 @@ pub enum Record {
     Prompted(Arc<Prompt>),
     Decided(Arc<Decision>),
     RunEnded(RunEnd),
+    /// Where a message was. If that answered a call, the call stays answered and never runs again.
+    Deleted(Option<CallId>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -110,10 +112,6 @@ impl History {
         &self.entries
     }
 
-    pub fn last_seq(&self) -> Seq {
-        self.entries.last().map(|entry| entry.seq).unwrap_or_default()
-    }
-
     /// The entries that follow `seq`.
     pub fn after(&self, seq: Seq) -> &[Arc<Entry>] {
         &self.entries[self.count_until(seq)..]
@@ -139,6 +137,28 @@ impl History {
         self.entries.iter().filter_map(|entry| entry.message()).flat_map(|message| message.calls()).map(|call| &call.id)
     }
 
+    /// Those, and the ids that entries still mention after their call was deleted.
+    pub fn taken_call_ids(&self) -> impl Iterator<Item = &CallId> {
+        self.call_ids().chain(self.entries.iter().filter_map(|entry| match &entry.record {
+            Record::CallStarted(start) => Some(&start.call),
+            Record::Prompted(prompt) => Some(&prompt.call),
+            Record::Deleted(answered) => answered.as_ref(),
+            _ => None,
+        }))
+    }
+
+    pub(crate) fn apply(&mut self, change: &Change) {
+        match change {
+            Change::Append(entry) if !entry.is_waiting() => Arc::make_mut(&mut self.entries).push(entry.clone()),
+            Change::Replace(entry) => {
+                if let Ok(index) = self.entries.binary_search_by_key(&entry.seq, |entry| entry.seq) {
+                    Arc::make_mut(&mut self.entries)[index] = entry.clone();
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// The plan that a lane wrote last.
     pub fn plan<'a>(&'a self, lane: &'a Lane) -> Option<&'a [Todo]> {
         self.messages(lane).rev().find_map(|message| message.result.as_ref()?.notes.plan.as_deref())
@@ -146,12 +166,6 @@ impl History {
 
     fn count_until(&self, seq: Seq) -> usize {
         self.entries.partition_point(|entry| entry.seq <= seq)
-    }
-}
-
-impl Extend<Arc<Entry>> for History {
-    fn extend<I: IntoIterator<Item = Arc<Entry>>>(&mut self, entries: I) {
-        Arc::make_mut(&mut self.entries).extend(entries);
     }
 }
 

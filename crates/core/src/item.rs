@@ -1,8 +1,10 @@
 //! Values that a thread keeps by key, beside its history. They are read only when asked for.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Object, Rule, RunId, Seq};
+use crate::{MessageId, Object, Rule, RunId, Seq};
 
 /// A kind of keyed value.
 pub trait Item: Serialize + DeserializeOwned {
@@ -40,4 +42,20 @@ pub struct RunReceipt {
 
 impl Item for RunReceipt {
     const SHELF: &'static str = "run_receipt";
+}
+
+/// The message that was first sent under an idempotency key.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MessageReceipt(pub MessageId);
+
+impl Item for MessageReceipt {
+    const SHELF: &'static str = "message_receipt";
+}
+
+/// The thread's own environment values, under the empty key. They are secret, so there is no `Debug`.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct ThreadEnv(pub BTreeMap<String, String>);
+
+impl Item for ThreadEnv {
+    const SHELF: &'static str = "env";
 }

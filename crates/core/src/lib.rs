@@ -12,6 +12,7 @@ mod event;
 mod file;
 mod history;
 mod id;
+mod inbox;
 mod item;
 pub mod json;
 mod lifecycle;
@@ -26,7 +27,7 @@ mod thread;
 mod time;
 
 pub use self::{
-    call::*, draft::*, event::*, file::*, history::*, id::*, item::*, lifecycle::*, memory::*, message::*,
+    call::*, draft::*, event::*, file::*, history::*, id::*, inbox::*, item::*, lifecycle::*, memory::*, message::*,
     permission::*, prompt::*, step::*, thread::*, time::*,
 };
 

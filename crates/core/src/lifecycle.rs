@@ -28,6 +28,7 @@ impl Draft {
             stopping: false,
         };
         self.thread.route = Some(route.clone());
+        self.thread.routes.insert(route.clone());
         self.enter(State::Running(run.clone()));
         self.append(
             &Lane::ROOT,
@@ -53,7 +54,7 @@ impl Draft {
     /// Denies all that a parked turn asks, and closes its calls, to make way for new input.
     pub fn abandon_prompts(&mut self, history: &History) {
         let prompts = std::mem::take(&mut self.thread.prompts);
-        self.decide(prompts.iter().map(|prompt| prompt.denied(Decider::NewInput)).collect(), history);
+        self.decide(prompts.iter().map(|prompt| prompt.denied(Decider::NewInput, self.now())).collect(), history);
         self.close_calls(&Outcome::Cancelled, history);
     }
 
@@ -74,13 +75,18 @@ impl Draft {
     /// Takes over a run that nobody is working on, or fails it if it has been lost too often.
     pub fn claim_run(&mut self, replica: &ReplicaId, history: &History) {
         let Some(run) = self.thread.run_mut() else { return };
-        if run.lease.replace(Lease::new(replica)).is_some() {
-            run.losses += 1;
+        if run.lease.replace(Lease::new(replica)).is_none() {
+            return;
         }
+        run.losses = run.losses.saturating_add(1);
         if run.losses >= Run::MAX_LOSSES && !run.stopping {
             let message = format!("The run lost its server {} times in a row without making progress", run.losses);
-            self.settle_run(Outcome::failed(Cause::Lost, message), history);
+            return self.settle_run(Outcome::failed(Cause::Lost, message), history);
         }
+        // Viewers hear of the loss, but the run goes on in the same change, so nothing is admitted between.
+        let running = self.thread.state.clone();
+        self.enter(State::Settled(Outcome::failed(Cause::Lost, "The run lost its server")));
+        self.enter(running);
     }
 
     /// Ends the run. Each call that is still open gets a result, so the thread can take its next message.
@@ -113,7 +119,8 @@ impl Draft {
         }
     }
 
-    fn close_calls(&mut self, outcome: &Outcome, history: &History) {
+    /// Gives each open call the result that it has in a run that ends so.
+    pub fn close_calls(&mut self, outcome: &Outcome, history: &History) {
         for open in self.projected(history).open_calls() {
             self.say(&open.lane, closing_result(&open, outcome));
         }

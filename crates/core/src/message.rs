@@ -5,7 +5,7 @@ use std::{borrow::Cow, ops::AddAssign};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Call, CallId, CallNotes, CallResult, CallStatus, MessageId, Micros};
+use crate::{Call, CallId, CallNotes, CallResult, CallStatus, FilePath, MessageId, Micros, User};
 
 /// A JSON object that belongs to the user.
 pub type Object = Map<String, Value>;
@@ -31,6 +31,30 @@ pub struct Message {
     /// Set when the message answers a tool call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub result: Option<CallResult>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
+    /// Left out of ordinary lists, though the model sees it.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub silent: bool,
+    /// A system message whose sender may not instruct the model, and which therefore reaches it as a user's.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub untrusted: bool,
+    #[serde(default, skip_serializing_if = "Object::is_empty")]
+    pub metadata: Object,
+}
+
+/// Refers to one of the thread's files.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attachment {
+    pub id: String,
+    pub path: FilePath,
+    pub name: String,
+    pub mime_type: String,
+    pub size: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub width: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub height: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -101,7 +125,13 @@ pub struct Usage {
 
 impl Message {
     pub fn new(role: Role, parts: Vec<Part>) -> Self {
-        Self { id: MessageId::generate(), role, parts, reply: None, result: None }
+        Self { id: MessageId::generate(), role, parts, reply: None, result: None, attachments: Vec::new(), silent: false, untrusted: false, metadata: Object::new() }
+    }
+
+    /// The message as `sender` is entitled to send it.
+    #[must_use]
+    pub fn sent_by(self, sender: &User) -> Self {
+        Self { untrusted: self.role == Role::System && !sender.admin, ..self }
     }
 
     pub fn from_text(role: Role, text: impl Into<String>) -> Self {

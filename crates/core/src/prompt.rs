@@ -49,13 +49,14 @@ pub struct Answer {
     pub args: Option<Object>,
 }
 
-/// An answer as it is stored. Its entry says when.
+/// An answer as it is stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Decision {
     pub call: CallId,
     pub subject: Subject,
     pub answer: Answer,
     pub by: Decider,
+    pub at: Micros,
     /// The prompt was one for certain roles.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub as_approver: bool,
@@ -75,26 +76,40 @@ impl Prompt {
         if self.by.is_empty() { caller.admin || caller.id == *owner } else { caller.has_any_role(&self.by) }
     }
 
+    /// The names under which the prompt is listed. See [`User::audiences`].
+    pub fn audiences(&self, owner: &UserId) -> Vec<String> {
+        if self.by.is_empty() { vec![format!("user:{owner}")] } else { role_audiences(&self.by).collect() }
+    }
+
     pub fn is_expired(&self, now: Micros) -> bool {
         self.expires_at.is_some_and(|expiry| expiry <= now)
     }
 
-    pub fn decided(&self, mut answer: Answer, by: Decider) -> Decision {
+    pub fn decided(&self, mut answer: Answer, by: Decider, at: Micros) -> Decision {
         if answer.choice == Choice::Always && !self.offers_always {
             answer.choice = Choice::Once;
         }
         Decision {
             call: self.call.clone(),
             subject: self.subject.clone(),
-            answer,
-            by,
-            as_approver: !self.by.is_empty(),
+            answer, by, at, as_approver: !self.by.is_empty(),
         }
     }
 
-    pub fn denied(&self, by: Decider) -> Decision {
-        self.decided(Answer { prompt: self.id.clone(), choice: Choice::Deny, reason: None, args: None }, by)
+    pub fn denied(&self, by: Decider, at: Micros) -> Decision {
+        self.decided(Answer { prompt: self.id.clone(), choice: Choice::Deny, reason: None, args: None }, by, at)
     }
+}
+
+impl User {
+    /// The names under which the prompts that this user may answer are listed.
+    pub fn audiences(&self) -> Vec<String> {
+        role_audiences(&self.roles).chain([format!("user:{}", self.id)]).collect()
+    }
+}
+
+fn role_audiences(roles: &[String]) -> impl Iterator<Item = String> {
+    roles.iter().map(|role| format!("role:{role}"))
 }
 
 impl Decision {

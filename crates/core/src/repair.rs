@@ -20,7 +20,8 @@ impl History {
             messages.clone().rev().filter_map(|message| Some((&message.result.as_ref()?.call, message))).collect();
         let mut conversation = Vec::new();
         for message in messages.filter(|message| message.role != Role::Tool && says_something(message)) {
-            conversation.push(message.clone());
+            let demoted = || Arc::new(Message { role: Role::User, ..Message::clone(message) });
+            conversation.push(if message.untrusted { demoted() } else { message.clone() });
             conversation.extend(message.calls().map(|call| match results.remove(&call.id) {
                 Some(result) => as_shown(result, result_chars),
                 None => Arc::new(Message::result_of(call, CallStatus::Failed, MISSING_RESULT)),
@@ -38,7 +39,7 @@ impl History {
 }
 
 fn says_something(message: &Message) -> bool {
-    message.parts.iter().any(|part| match part {
+    !message.attachments.is_empty() || message.parts.iter().any(|part| match part {
         Part::Text(text) => !text.trim().is_empty(),
         Part::Media(_) | Part::Call(_) => true,
         Part::Reasoning(_) | Part::Replay(_) => false,
@@ -51,7 +52,7 @@ fn as_shown(result: &Arc<Message>, chars: usize) -> Arc<Message> {
     let kept = text::head(&whole, chars);
     let cut = (kept.len() < whole.len())
         .then(|| format!("\n[{} more characters were left out]", whole[kept.len()..].chars().count()));
-    let edited = result.result.as_ref().and_then(|result| result.notes.edited_args.as_ref());
+    let edited = result.result.as_ref().and_then(|result| result.notes.decisions.first()?.answer.args.as_ref());
     let edited = edited.map(|args| format!("\n[An approver changed the arguments to {}]", serde_json::json!(args)));
     if cut.is_none() && edited.is_none() {
         return result.clone();

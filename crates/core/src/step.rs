@@ -65,7 +65,10 @@ impl History {
 
     /// The id of a lane's next reply. A reply that is lost half-way is written again under the same id.
     pub fn next_reply_id(&self, run: &RunId, lane: &Lane) -> MessageId {
-        let latest = self.in_lane(lane).rfind(|entry| entry.message().is_some_and(|message| message.reply.is_some()));
+        let latest = self.in_lane(lane).rfind(|entry| match &entry.record {
+ Record::Message(message) => message.reply.is_some(),
+ other => matches!(other, Record::Deleted(None)),
+});
         let lane = lane.call().map_or("", |call| call.as_str());
         MessageId::derive(&format!("{run} {lane} {}", latest.map(|entry| entry.seq).unwrap_or_default()))
     }
@@ -90,8 +93,7 @@ impl OpenCall {
     pub fn notes(&self) -> CallNotes {
         let look = || self.prompt.as_ref().and_then(|prompt| prompt.look.clone());
         let notes = self.started.clone().unwrap_or_else(|| CallNotes { look: look(), ..CallNotes::default() });
-        let choice = self.decisions.last().map(|decision| decision.answer.choice);
-        CallNotes { choice, edited_args: self.edited_args().cloned(), ..notes }
+        CallNotes { decisions: self.decisions.clone(), ..notes }
     }
 
     fn note(&mut self, record: &Record) {
@@ -113,7 +115,9 @@ impl OpenCall {
 fn open_calls<'a>(turn: impl Iterator<Item = &'a Arc<Entry>> + Clone) -> Vec<OpenCall> {
     let messages = turn.clone().filter_map(|entry| Some((entry, entry.message()?)));
     let results = messages.clone().filter_map(|(_, message)| message.result.as_ref());
-    let statuses: HashMap<_, _> = results.map(|result| (&result.call, result.status)).collect();
+    let deleted = turn.clone().filter_map(|entry| if let Record::Deleted(call) = &entry.record { call.as_ref() } else { None });
+    let statuses: HashMap<_, _> =
+        results.map(|result| (&result.call, result.status)).chain(deleted.map(|call| (call, CallStatus::Failed))).collect();
     let calls = messages.flat_map(|(entry, message)| message.calls().map(move |call| (entry, message, call)));
 
     let repeats_unknown = |call: &Call| {

@@ -1,10 +1,10 @@
 //! The head of a thread: all that decides whether a write may happen.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Fence, Micros, Object, Prompt, ReplicaId, Revision, RouteKey, RunId, Seq, ThreadId, UserId};
+use crate::{Entry, Fence, Inbox, Role, Micros, Object, Prompt, ReplicaId, Revision, RouteKey, RunId, Seq, ThreadId, UserId};
 
 /// Who is calling, or on whose behalf a run acts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,13 +34,20 @@ pub struct Thread {
     pub id: ThreadId,
     pub revision: Revision,
     pub owner: User,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<ThreadId>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
     pub created_at: Micros,
     /// The thread's own clock: it never goes back, whatever the machines' clocks do.
     pub updated_at: Micros,
     pub last_seq: Seq,
-    /// The route of the latest run.
+    /// The route of the latest run, or else the one that it was made for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub route: Option<RouteKey>,
+    /// The routes of all its runs.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub routes: BTreeSet<RouteKey>,
     /// The values of that route's `[name]` segments.
     #[serde(default, skip_serializing_if = "Object::is_empty")]
     pub params: Object,
@@ -52,6 +59,46 @@ pub struct Thread {
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub has_parked: bool,
     /// When `state` last changed; zero before the first run.
+    pub since: Micros,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub inbox: Inbox,
+    /// Of the first message that a list of threads may show.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opening: Option<Preview>,
+    /// Of the latest such message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub preview: Option<Preview>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub terminated: Option<Micros>,
+    /// Its deletion has begun.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub deleting: bool,
+}
+
+/// The beginning of a message.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Preview {
+    pub at: Micros,
+    pub text: String,
+}
+
+impl Preview {
+    const CHARS: usize = 120;
+
+    pub(crate) fn of(entry: &Entry) -> Option<Self> {
+        let message = entry.message().filter(|message| !message.silent && !message.is_fragment() && message.role != Role::Tool)?;
+        let text = message.text();
+        let text = [text.trim()].into_iter().chain(message.attachments.iter().map(|file| &*file.name)).find(|text| !text.is_empty())?;
+        entry.lane.is_root().then(|| Self { at: entry.at, text: crate::text::excerpt(text, Self::CHARS).into_owned() })
+    }
+}
+
+/// What a thread is doing, and since when.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Status {
+    pub running: bool,
+    /// How the latest run ended, unless one is in flight or none has been.
+    pub outcome: Option<Outcome>,
     pub since: Micros,
 }
 
@@ -170,7 +217,25 @@ impl Thread {
             prompts: Vec::new(),
             has_parked: false,
             since: Micros::default(),
+            parent: None,
+            tags: Vec::new(),
+            routes: BTreeSet::new(),
+            inbox: Inbox::default(),
+            opening: None,
+            preview: None,
+            terminated: None,
+            deleting: false,
         }
+    }
+
+    pub fn status(&self) -> Status {
+        let outcome = if let State::Settled(outcome) = &self.state { Some(outcome.clone()) } else { None };
+        Status { running: self.run().is_some(), outcome, since: self.since }
+    }
+
+    /// Whether it takes no new work.
+    pub fn is_closed(&self) -> bool {
+        self.deleting || self.terminated.is_some()
     }
 
     pub fn run(&self) -> Option<&Run> {
@@ -192,7 +257,7 @@ impl Thread {
 
     /// When the thread next needs attention although nobody has asked for it.
     pub fn wake_at(&self) -> Option<Micros> {
-        self.prompts.iter().filter_map(|prompt| prompt.expires_at).min()
+        self.prompts.iter().filter_map(|prompt| prompt.expires_at).min().filter(|_| !self.is_closed())
     }
 
     /// Whether `other` is a state of this very thread, and not of a later one that took over its id.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::{
     Engine, Error, Interest, Result, Viewer,
     edit::{Edit, uncontended},
-    handle::check_access,
+    access::check_access,
 };
 
 /// A client's wish to run a route.
@@ -38,13 +38,14 @@ impl Engine {
         &self,
         caller: &User,
         id: &ThreadId,
-        request: RunRequest,
+        mut request: RunRequest,
         interest: Interest,
     ) -> Result<Viewer> {
         if !id.is_acceptable() {
             return Err(Error::BadThreadId);
         }
-        self.catalog().agent(&request.route)?;
+        self.catalog().agent_for(caller, &request.route)?;
+        request.messages = request.messages.into_iter().map(|message| Arc::new(Arc::unwrap_or_clone(message).sent_by(caller))).collect();
         uncontended(|| async {
             let mut edit = self.hold(id).await?.edit_or_create(caller);
             check_access(caller, &edit.thread)?;
@@ -64,22 +65,16 @@ impl Engine {
     }
 
     async fn admit(&self, edit: &mut Edit, caller: &User, request: &RunRequest, trigger: Trigger) -> Result<Run> {
+        edit.refuse_if_closed()?;
         if edit.thread.run().is_some() {
             return Err(Error::RunInFlight);
+        } else if edit.thread.awaits_approver() {
+            return Err(Error::ResumeRequired);
         }
         edit.reserve_slot()?;
-        if !edit.thread.prompts.is_empty() {
-            if edit.thread.awaits_approver() {
-                return Err(Error::ResumeRequired);
-            }
-            let history = edit.history().await?;
-            edit.abandon_prompts(&history);
-        }
-        if caller.id == edit.thread.owner.id {
-            edit.thread.owner = caller.clone();
-        }
+        edit.note_caller(caller);
         edit.thread.params.extend(request.params.clone());
-        let run = edit.begin_run(request.route.clone(), trigger, request.input.clone(), self.store().replica());
+        let run = edit.begin_turn(Some(request.route.clone()), trigger, request.input.clone()).await?;
         for message in &request.messages {
             edit.say(&Lane::ROOT, message.clone());
         }

@@ -10,7 +10,7 @@ use everthread_store::SharedWrite;
 use crate::{
     Engine, Error, Interest, Result, Viewer,
     edit::{Edit, uncontended},
-    handle::check_access,
+    access::check_access,
 };
 
 /// A resumed run, for a caller who may see it.
@@ -28,19 +28,25 @@ impl Engine {
             let mut edit = self.hold(id).await?.edit().ok_or(Error::ThreadNotFound)?;
             let prompts = answerable(caller, &edit.thread, answers)?;
             let route = edit.thread.route.clone().ok_or(Error::ThreadNotFound)?;
-            self.catalog().agent(&route)?;
+            edit.refuse_if_closed()?;
+            // An approver needs no leave to use the route, but without it sees nothing of the run.
+            let gate = self.catalog().agent_for(caller, &route).map(drop);
+            let sees = gate.is_ok() && check_access(caller, &edit.thread).is_ok();
+            if !matches!(gate, Err(Error::RoleRequired)) || prompts.iter().any(|prompt| prompt.by.is_empty()) {
+                gate?;
+            }
 
             let before = edit.history().await?;
             let mut decisions = Vec::new();
             for (prompt, answer) in prompts.iter().zip(answers) {
                 if prompt.is_expired(edit.now()) {
-                    decisions.push(prompt.denied(Decider::Expiry));
+                    decisions.push(prompt.denied(Decider::Expiry, edit.now()));
                     continue;
                 }
                 if let Some(args) = &answer.args {
                     self.check_edited_args(&route, &before, prompt, args)?;
                 }
-                let decision = prompt.decided(answer.clone(), Decider::User(caller.id.clone()));
+                let decision = prompt.decided(answer.clone(), Decider::User(caller.id.clone()), edit.now());
                 if decision.answer.choice == Choice::Always {
                     let name = format!("{} {}", prompt.rule.key.name(), prompt.rule.pattern);
                     let rule = SharedWrite::put(edit.thread.owner.id.as_str(), name, &prompt.rule)?;
@@ -50,7 +56,7 @@ impl Engine {
             }
 
             let run = self.resume(&mut edit, decisions).await?;
-            let viewer = check_access(caller, &edit.thread).is_ok().then(|| edit.watch(&run, Interest::OwnRun));
+            let viewer = sees.then(|| edit.watch(&run, Interest::OwnRun));
             edit.commit().await?;
             Ok(viewer.map(|viewer| Resumed { viewer, before }))
         })
@@ -60,7 +66,7 @@ impl Engine {
     pub(crate) async fn expire_prompts(&self, found: &Thread) -> Result<()> {
         let mut edit = self.edit(found).await?;
         let expired = edit.thread.prompts.iter().filter(|prompt| prompt.is_expired(edit.now()));
-        let decisions: Vec<_> = expired.map(|prompt| prompt.denied(Decider::Expiry)).collect();
+        let decisions: Vec<_> = expired.map(|prompt| prompt.denied(Decider::Expiry, edit.now())).collect();
         if decisions.is_empty() {
             return Ok(());
         }

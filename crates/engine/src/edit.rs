@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use everthread_core::{Draft, History, Item, Micros, Run, Seq, Thread, ThreadId, User};
+use everthread_core::{Draft, Entry, History, Item, MessageId, Micros, Outcome, Run, Seq, Thread, ThreadId, User};
 use everthread_store::Batch;
 use tokio::sync::OwnedMutexGuard;
 use tokio_util::task::task_tracker::TaskTrackerToken;
@@ -64,6 +64,16 @@ impl Engine {
     /// Edits the thread of which `known` is some state.
     pub(crate) async fn edit(&self, known: &Thread) -> Result<Edit> {
         self.hold(&known.id).await?.edit().filter(|edit| edit.thread.is_same(known)).ok_or(Error::ThreadNotFound)
+    }
+
+    /// Makes a change that depends on nothing but the head.
+    pub(crate) async fn change(&self, known: &Thread, change: impl Fn(&mut Edit)) -> Result<()> {
+        uncontended(|| async {
+            let mut edit = self.edit(known).await?;
+            change(&mut edit);
+            edit.commit().await
+        })
+        .await
     }
 
     pub(crate) async fn read_history(&self, thread: &Thread) -> Result<History> {
@@ -161,6 +171,43 @@ impl Edit {
     pub(crate) async fn item<I: Item>(&self, key: &str) -> Result<Option<I>> {
         let Some(thread) = &self.held.local.thread else { return Ok(None) };
         Ok(self.held.engine.store().threads().item(thread, key).await?)
+    }
+
+    /// The messages that are in the inbox, unless this edit has emptied it.
+    pub(crate) async fn waiting(&self) -> Result<Vec<Arc<Entry>>> {
+        if self.thread.inbox.waiting == 0 {
+            return Ok(Vec::new());
+        }
+        Ok(self.engine().store().threads().waiting(&self.thread).await?.into_iter().map(Arc::new).collect())
+    }
+
+    /// Ends the run, and leaves no message waiting for it.
+    pub(crate) async fn settle(&mut self, outcome: Outcome) -> Result<()> {
+        let history = self.salvaged_history().await?;
+        if outcome == Outcome::Cancelled {
+            let waiting = self.waiting().await?;
+            self.close_calls(&outcome, &history);
+            self.join(&waiting);
+        }
+        self.settle_run(outcome, &history);
+        self.take_up_inbox().await
+    }
+
+    /// Deletes a message, stored or waiting. False if there is none such.
+    pub(crate) async fn delete_any_message(&mut self, id: &MessageId) -> Result<bool> {
+        let waiting = self.waiting().await?;
+        if let Some(entry) = waiting.iter().find(|entry| entry.message().is_some_and(|message| message.id == *id)) {
+            self.delete_waiting(entry);
+            return Ok(true);
+        }
+        let history = self.history().await?;
+        let found = self.delete_message(id, &history);
+        self.take_up_inbox().await?;
+        Ok(found)
+    }
+
+    pub(crate) fn engine(&self) -> &Engine {
+        &self.held.engine
     }
 
     pub(crate) fn cell(&self) -> &Arc<Cell> {

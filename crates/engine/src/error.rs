@@ -8,6 +8,12 @@ pub enum Error {
     ThreadNotFound,
     #[error("This thread belongs to another user")]
     AccessDenied,
+    #[error("The caller has none of the roles that this agent asks for")]
+    RoleRequired,
+    #[error("The thread is closed to new work")]
+    Closed,
+    #[error("The thread already has {0} messages waiting (limits.queued_messages)")]
+    InboxFull(usize),
     #[error("A thread id has 1 to {} characters, and no control character", ThreadId::MAX_CHARS)]
     BadThreadId,
     #[error("Unknown route: {0}")]

@@ -1,19 +1,32 @@
 //! What a caller can do with a thread, once allowed to.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
-use everthread_core::{Event, History, Metadata, Object, Outcome, Run, Seq, Thread, ThreadId, User};
+use everthread_core::{
+    Entry, Event, File, FilePath, History, MessageId, Metadata, Object, Outcome, RouteKey, Run, Seq, Status, Thread, ThreadEnv,
+    ThreadId, User,
+};
+use everthread_store::{MessageFilter, Page};
 
-use crate::{Detached, Engine, Error, Interest, Result, Viewer, edit::uncontended};
+use crate::{Detached, Engine, Error, Interest, Result, Viewer, access::check_access, edit::uncontended};
 
 /// A thread as it stood when the caller's access to it was checked.
 pub struct ThreadHandle {
-    engine: Engine,
-    thread: Thread,
+    pub(crate) engine: Engine,
+    pub(crate) caller: User,
+    pub(crate) thread: Thread,
+}
+
+#[derive(Default)]
+pub struct NewThread {
+    pub route: Option<RouteKey>,
+    pub metadata: Object,
+    pub tags: Vec<String>,
+    pub env: BTreeMap<String, String>,
 }
 
 /// What a client finds when it comes back to a thread.
-pub enum Attachment {
+pub enum Rejoined {
     Live(Box<LiveRun>),
     AtRest(Box<Thread>, History),
     /// The run has all the onlookers it may have.
@@ -28,15 +41,26 @@ pub struct LiveRun {
     pub viewer: Viewer,
 }
 
-pub(crate) fn check_access(caller: &User, thread: &Thread) -> Result<()> {
-    if caller.admin || caller.id == thread.owner.id { Ok(()) } else { Err(Error::AccessDenied) }
+/// A view of everything that happens on a thread from one moment on.
+pub struct Watch {
+    pub status: Status,
+    /// The deltas of the replies that are being written at that moment.
+    pub unfinished: Vec<Event>,
+    pub viewer: Viewer,
 }
 
 impl Engine {
-    pub async fn create_thread(&self, caller: &User, metadata: Object) -> Result<Thread> {
+    pub async fn create_thread(&self, caller: &User, new: NewThread) -> Result<Thread> {
+        if let Some(route) = &new.route {
+            self.catalog().agent_for(caller, route)?;
+        }
         let mut edit = self.hold_unread(&ThreadId::generate()).await.edit_or_create(caller);
-        if !metadata.is_empty() {
-            edit.put("", &Metadata(metadata));
+        (edit.thread.route, edit.thread.tags) = (new.route, new.tags);
+        if !new.metadata.is_empty() {
+            edit.put("", &Metadata(new.metadata));
+        }
+        if !new.env.is_empty() {
+            edit.put("", &ThreadEnv(new.env));
         }
         let thread = edit.thread.clone();
         edit.commit().await?;
@@ -46,7 +70,11 @@ impl Engine {
     pub async fn thread(&self, caller: &User, id: &ThreadId) -> Result<ThreadHandle> {
         let thread = self.store().threads().head(id).await?.ok_or(Error::ThreadNotFound)?;
         check_access(caller, &thread)?;
-        Ok(ThreadHandle { engine: self.clone(), thread })
+        Ok(self.handle(caller, thread))
+    }
+
+    pub(crate) fn handle(&self, caller: &User, thread: Thread) -> ThreadHandle {
+        ThreadHandle { engine: self.clone(), caller: caller.clone(), thread }
     }
 }
 
@@ -69,10 +97,29 @@ impl ThreadHandle {
         Ok(self.engine.store().threads().entries(&self.thread, after).await?.into_iter().map(Arc::new).collect())
     }
 
-    /// Reads that show what a route wrote are refused where that route cannot say who may see it.
-    pub fn check_route_is_known(&self) -> Result<()> {
-        let known = self.thread.route.as_ref().is_some_and(|route| self.engine.catalog().agent(route).is_ok());
-        if known { Ok(()) } else { Err(Error::RouteUnknown) }
+    pub async fn messages(&self, filter: &MessageFilter) -> Result<Page<Entry>> {
+        Ok(self.engine.store().threads().messages(&self.thread, filter).await?)
+    }
+
+    pub async fn file(&self, path: &FilePath) -> Result<Option<File>> {
+        Ok(self.engine.store().threads().file(&self.thread, path).await?)
+    }
+
+    pub async fn set_tags(&self, tags: &[String]) -> Result<()> {
+        self.engine.change(&self.thread, |edit| edit.thread.tags = tags.to_vec()).await
+    }
+
+    /// False if the thread holds no such message.
+    pub async fn delete_message(&self, id: &MessageId) -> Result<bool> {
+        uncontended(|| async {
+            let mut edit = self.engine.edit(&self.thread).await?;
+            let found = edit.delete_any_message(id).await?;
+            if found {
+                edit.commit().await?;
+            }
+            Ok(found)
+        })
+        .await
     }
 
     /// Stops the run in flight, and returns once it has settled.
@@ -83,8 +130,7 @@ impl ThreadHandle {
             let viewer = edit.watch(&run, Interest::Outcome);
             edit.stop_run();
             if run.lease.is_none() {
-                let history = edit.salvaged_history().await?;
-                edit.settle_run(Outcome::Cancelled, &history);
+                edit.settle(Outcome::Cancelled).await?;
             }
             edit.commit().await?;
             Ok(viewer)
@@ -95,32 +141,26 @@ impl ThreadHandle {
         }
     }
 
-    /// Deletes a thread that has no run in flight.
-    pub async fn delete(&self) -> Result<()> {
-        uncontended(|| async {
-            let mut edit = self.engine.edit(&self.thread).await?;
-            if edit.thread.run().is_some() {
-                return Err(Error::RunInFlight);
-            }
-            edit.purge();
-            edit.commit().await
-        })
-        .await
-    }
-
-    pub async fn attach(&self) -> Result<Attachment> {
+    pub async fn attach(&self) -> Result<Rejoined> {
         let mut edit = self.engine.edit(&self.thread).await?;
         let history = edit.history().await?;
         let Some(run) = edit.thread.run().cloned() else {
-            return Ok(Attachment::AtRest(Box::new(edit.thread.clone()), history));
+            return Ok(Rejoined::AtRest(Box::new(edit.thread.clone()), history));
         };
         self.engine.refuse_if_draining()?;
         let mut live = edit.cell().live.lock();
         if live.is_full() {
-            return Ok(Attachment::Full);
+            return Ok(Rejoined::Full);
         }
-        let (unfinished, viewer) =
-            (live.missed(), Viewer::join(edit.cell(), &mut live, Interest::Onlooker, run.anchor, []));
-        Ok(Attachment::Live(Box::new(LiveRun { run, history, unfinished, viewer })))
+        let (unfinished, viewer) = (live.missed(), Viewer::join(edit.cell(), &mut live, Interest::Onlooker, run.anchor, []));
+        Ok(Rejoined::Live(Box::new(LiveRun { run, history, unfinished, viewer })))
+    }
+
+    pub async fn watch(&self) -> Result<Watch> {
+        let edit = self.engine.edit(&self.thread).await?;
+        self.engine.refuse_if_draining()?;
+        let mut live = edit.cell().live.lock();
+        let (unfinished, viewer) = (live.missed(), Viewer::join(edit.cell(), &mut live, Interest::Thread, Seq::default(), []));
+        Ok(Watch { status: edit.thread.status(), unfinished, viewer })
     }
 }

@@ -6,17 +6,22 @@
 //!
 //! This crate knows nothing of HTTP or of any wire format. It is internal to Everthread, with no stable API.
 
+mod access;
 mod admit;
 mod answer;
 mod catalog;
 mod cell;
+mod credentials;
+mod delete;
 mod edit;
 mod error;
 mod handle;
+mod listing;
 mod live;
 mod memory;
 mod recover;
 mod run;
+mod send;
 mod slots;
 mod sweep;
 mod tools;
@@ -24,15 +29,20 @@ mod tools;
 use std::{sync::Arc, time::Duration};
 
 use everthread_store::Store;
+pub use everthread_store::{MessageFilter, Page, Phase, ThreadFilter};
 use parking_lot::RwLock;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use self::{
     admit::{Idempotency, RunRequest},
     answer::Resumed,
-    catalog::{Agent, Catalog, Parts},
+    catalog::{Agent, Catalog, Parts, unconfined_shells},
+    credentials::{ApiKey, Credentials, Digest, fresh_secret},
     error::Error,
-    handle::{Attachment, LiveRun, ThreadHandle},
+    delete::IfRunning,
+    handle::{LiveRun, NewThread, Rejoined, ThreadHandle, Watch},
+    listing::Waiting,
+    send::Delivery,
     live::{Detached, Interest, Viewer},
     memory::MemoryQuery,
     tools::{CallContext, Checked, Output, Tool, ToolError, Toolbox, code::CodeTools},

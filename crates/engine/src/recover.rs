@@ -23,6 +23,7 @@ impl Engine {
         edit.reserve_slot()?;
         let history = edit.salvaged_history().await?;
         edit.claim_run(self.store().replica(), &history);
+        edit.take_up_inbox().await?;
         edit.commit().await
     }
 }

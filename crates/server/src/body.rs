@@ -21,11 +21,15 @@ const MAX_KEY_BYTES: usize = 255;
 
 /// The body as JSON, or `None` if it is blank. The content type is not asked for, since `curl -d` sends another.
 pub(crate) async fn read_json(body: Body, limits: &Limits) -> Result<Option<Value>, Fault> {
-    let bytes = read(body, limits.body).await?;
+    read_json_within(body, limits.body, limits.json_depth).await
+}
+
+pub(crate) async fn read_json_within(body: Body, limit: usize, depth: usize) -> Result<Option<Value>, Fault> {
+    let bytes = read(body, limit).await?;
     if bytes.trim_ascii().is_empty() {
         return Ok(None);
     }
-    json::parse_within(&bytes, limits.json_depth).map(Some).map_err(|error| match error {
+    json::parse_within(&bytes, depth).map(Some).map_err(|error| match error {
         json::Error::TooDeep { .. } => Fault::invalid(format!("{error} (limits.json_depth)")),
         error => Fault::invalid(format!("The request body is not valid JSON: {error}")),
     })
@@ -47,12 +51,16 @@ async fn read(body: Body, limit: usize) -> Result<Vec<u8>, Fault> {
 
 /// The request's `Idempotency-Key`, with a fingerprint of its body that ignores spacing and key order.
 pub(crate) fn idempotency(headers: &HeaderMap, body: &Value) -> Result<Option<Idempotency>, Fault> {
-    let Some(key) = headers.get("idempotency-key") else { return Ok(None) };
-    let key = key.to_str().ok().filter(|key| (1..=MAX_KEY_BYTES).contains(&key.len())).ok_or_else(|| {
-        Fault::invalid(format!("Idempotency-Key must be 1 to {MAX_KEY_BYTES} visible ASCII characters"))
-    })?;
+    let Some(key) = idempotency_key(headers)? else { return Ok(None) };
     let mut sorted = body.clone();
     sorted.sort_all_objects();
     let fingerprint = Sha256::digest(sorted.to_string())[..16].iter().map(|byte| format!("{byte:02x}")).collect();
-    Ok(Some(Idempotency { key: key.to_owned(), fingerprint }))
+    Ok(Some(Idempotency { key, fingerprint }))
+}
+
+pub(crate) fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, Fault> {
+    let Some(key) = headers.get("idempotency-key") else { return Ok(None) };
+    let key = key.to_str().ok().filter(|key| (1..=MAX_KEY_BYTES).contains(&key.len()));
+    let wrong = || Fault::invalid(format!("Idempotency-Key must be 1 to {MAX_KEY_BYTES} visible ASCII characters"));
+    key.map(|key| Some(key.into())).ok_or_else(wrong)
 }

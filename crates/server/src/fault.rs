@@ -1,6 +1,9 @@
-//! Why a request fails, before any surface has put that into its own words.
+//! Why a request fails, with the status and code that all surfaces give it.
 
 use std::time::Duration;
+
+use axum::http::{HeaderName, StatusCode, header};
+use everthread_engine::Error;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Fault {
@@ -16,14 +19,69 @@ pub(crate) enum Fault {
     Foreign(String),
     #[error("{0}")]
     Unauthenticated(String),
+    #[error("{0}")]
+    Unavailable(String),
     #[error("Unexpected runtime server failure")]
     Bug,
     #[error(transparent)]
-    Engine(#[from] everthread_engine::Error),
+    Engine(#[from] Error),
 }
 
 impl Fault {
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::Invalid(message.into())
+    }
+
+    /// The status, code and message for the client. What the store said goes to the log instead.
+    pub(crate) fn told(&self) -> (StatusCode, &'static str, String) {
+        let (status, code) = match self {
+            Self::NoSuchRoute => (StatusCode::NOT_FOUND, "not_found"),
+            Self::Invalid(_) => (StatusCode::BAD_REQUEST, "invalid_request"),
+            Self::TooLarge(_) => (StatusCode::PAYLOAD_TOO_LARGE, "payload_too_large"),
+            Self::TooSlow(_) => (StatusCode::REQUEST_TIMEOUT, "request_timeout"),
+            Self::Foreign(_) => (StatusCode::FORBIDDEN, "foreign_origin"),
+            Self::Unauthenticated(_) => (StatusCode::UNAUTHORIZED, "unauthenticated"),
+            Self::Unavailable(_) => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
+            Self::Bug => (StatusCode::INTERNAL_SERVER_ERROR, "internal_error"),
+            Self::Engine(error) => status_of(error),
+        };
+        let Self::Engine(error @ Error::Store(_)) = self else { return (status, code, self.to_string()) };
+        tracing::error!(%error, "a request failed");
+        (status, code, if error.is_outage() { "The store is unavailable".into() } else { Self::Bug.to_string() })
+    }
+}
+
+fn status_of(error: &Error) -> (StatusCode, &'static str) {
+    match error {
+        Error::BadThreadId | Error::BadArguments(_) => (StatusCode::BAD_REQUEST, "invalid_request"),
+        Error::AccessDenied => (StatusCode::FORBIDDEN, "thread_access_denied"),
+        Error::RoleRequired => (StatusCode::FORBIDDEN, "role_required"),
+        Error::NotApprover(_) => (StatusCode::FORBIDDEN, "approver_required"),
+        Error::ThreadNotFound => (StatusCode::NOT_FOUND, "thread_not_found"),
+        Error::UnknownRoute(_) | Error::MemoryNotFound => (StatusCode::NOT_FOUND, "not_found"),
+        Error::RouteUnknown => (StatusCode::CONFLICT, "thread_route_unknown"),
+        Error::RunInFlight => (StatusCode::CONFLICT, "run_in_flight"),
+        Error::NoRunInFlight => (StatusCode::CONFLICT, "no_run_in_flight"),
+        Error::ResumeInProgress => (StatusCode::CONFLICT, "resume_in_progress"),
+        Error::ResumeRequired => (StatusCode::CONFLICT, "resume_required"),
+        Error::NothingPending => (StatusCode::CONFLICT, "stale_interrupt"),
+        Error::WrongPrompts(_) => (StatusCode::CONFLICT, "interrupt_set_mismatch"),
+        Error::NotCandidate => (StatusCode::CONFLICT, "conflict"),
+        Error::KeyReused => (StatusCode::UNPROCESSABLE_ENTITY, "idempotency_key_reused"),
+        Error::Closed => (StatusCode::LOCKED, "thread_terminated"),
+        Error::TooManyRuns(_) => (StatusCode::TOO_MANY_REQUESTS, "too_many_runs"),
+        Error::InboxFull(_) => (StatusCode::TOO_MANY_REQUESTS, "too_many_queued_messages"),
+        Error::Draining => (StatusCode::SERVICE_UNAVAILABLE, "shutting_down"),
+        Error::Store(_) if error.is_outage() => (StatusCode::SERVICE_UNAVAILABLE, "store_unavailable"),
+        Error::Store(_) => (StatusCode::INTERNAL_SERVER_ERROR, "internal_error"),
+    }
+}
+
+/// The header that tells a client what to do about a status.
+pub(crate) fn advice(status: StatusCode) -> Option<[(HeaderName, &'static str); 1]> {
+    match status {
+        StatusCode::UNAUTHORIZED => Some([(header::WWW_AUTHENTICATE, "Bearer")]),
+        StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => Some([(header::RETRY_AFTER, "1")]),
+        _ => None,
     }
 }

@@ -4,36 +4,46 @@
 //! shapes. Surfaces never import each other; what they share (callers, bodies, SSE, the browser guard) lives beside
 //! them. This crate knows nothing of SQL or of model providers. It is internal to Everthread, with no stable API.
 
+mod addressed;
 mod agent_protocol;
+mod auth;
 mod body;
 mod browser;
 mod caller;
 mod connection;
 mod content;
 mod fault;
+mod openapi;
 mod prompts;
 mod query;
 mod recent;
+mod record;
 mod sse;
+mod thread_api;
 
-use axum::{Router, extract::FromRef, middleware, response::IntoResponse};
+use axum::{
+    Json, Router,
+    extract::{FromRef, Request},
+    http::{HeaderName, Uri, header},
+    middleware::{self, Next},
+    response::{IntoResponse, Response},
+    routing::get,
+};
 use everthread_engine::Engine;
-use tower_http::catch_panic::CatchPanicLayer;
+use futures_util::FutureExt;
 
-pub use self::connection::{listen, serve};
-use self::{agent_protocol::ApiError, fault::Fault};
+use self::{addressed::Addressed, fault::Fault};
+pub use self::{
+    auth::{Auth, Exposure, SignIn},
+    connection::{listen, serve},
+};
 
-/// Who can reach the server's socket.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exposure {
-    Loopback,
-    Network,
-}
+const NO_STORE: [(HeaderName, &str); 1] = [(header::CACHE_CONTROL, "no-store")];
 
 #[derive(Clone)]
 struct Context {
     engine: Engine,
-    exposure: Exposure,
+    auth: Auth,
 }
 
 impl FromRef<Context> for Engine {
@@ -42,13 +52,32 @@ impl FromRef<Context> for Engine {
     }
 }
 
-pub fn router(engine: Engine, exposure: Exposure) -> Router {
-    let context = Context { engine, exposure };
-    let not_found = async || ApiError::from(Fault::NoSuchRoute);
-    agent_protocol::routes()
+pub fn router(engine: Engine, auth: Auth) -> Router {
+    let context = Context { engine, auth };
+    let (routes, document) = agent_protocol::routes().merge(thread_api::routes()).split_for_parts();
+    let document = std::sync::Arc::new(openapi::complete(document));
+    let not_found = async |uri: Uri| refuse(uri.path(), Fault::NoSuchRoute);
+    routes
+        .route("/openapi.json", get(async move || Json(document)))
         .fallback(not_found)
         .method_not_allowed_fallback(not_found)
-        .layer(CatchPanicLayer::custom(|_| ApiError::from(Fault::Bug).into_response()))
+        .layer(middleware::from_fn_with_state(context.clone(), auth::authenticate))
+        .layer(middleware::from_fn(survive_panics))
         .layer(middleware::from_fn_with_state(context.clone(), browser::guard))
         .with_state(context)
+}
+
+/// Answers in the words of the surface that `path` belongs to.
+fn refuse(path: &str, fault: Fault) -> Response {
+    if thread_api::owns(path) {
+        thread_api::ApiError::from(fault).into_response()
+    } else {
+        agent_protocol::ApiError::from(fault).into_response()
+    }
+}
+
+async fn survive_panics(request: Request, next: Next) -> Response {
+    let uri = request.uri().clone();
+    let answered = std::panic::AssertUnwindSafe(next.run(request)).catch_unwind().await;
+    answered.unwrap_or_else(|_| refuse(uri.path(), Fault::Bug))
 }

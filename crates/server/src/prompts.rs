@@ -2,22 +2,28 @@
 
 use everthread_core::{Answer, CallId, Choice, InterruptId, Look, Object, Prompt, Subject, Thread, ThreadId};
 use serde::Serialize;
+use utoipa::ToSchema;
 use serde_json::Value;
 
 use crate::Fault;
 
 /// A prompt as an `interrupt` frame shows it.
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Interrupt<'a> {
+    #[schema(value_type = String)]
     pub(crate) interrupt_id: &'a InterruptId,
     r#type: &'static str,
     pub(crate) kind: &'static str,
+    #[schema(value_type = Object)]
     pub(crate) detail: Detail<'a>,
+    #[schema(value_type = String)]
     tool_call_id: &'a CallId,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
     call_id: Option<&'a CallId>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
     thread_id: Option<&'a ThreadId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     step: Option<Shown<'a>>,
@@ -26,6 +32,7 @@ pub(crate) struct Interrupt<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     message: Option<&'a str>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    #[schema(required = false)]
     by: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     expires_at: Option<String>,
@@ -50,7 +57,7 @@ enum About<'a> {
 }
 
 /// A step's icon and label.
-#[derive(Clone, Copy, Default, Serialize)]
+#[derive(Clone, Copy, Default, Serialize, ToSchema)]
 pub(crate) struct Shown<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     icon: Option<&'a str>,
@@ -59,17 +66,37 @@ pub(crate) struct Shown<'a> {
 }
 
 /// A prompt as a list of those that are pending shows it.
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Pending<'a> {
+    #[schema(value_type = String)]
     interrupt_id: &'a InterruptId,
     resume_key: String,
     value: Interrupt<'a>,
 }
 
-#[derive(Serialize)]
-pub(crate) struct PendingList<T> {
-    pub(crate) interrupts: Vec<T>,
+#[derive(ToSchema)]
+#[schema(rename_all = "camelCase")]
+#[expect(dead_code, reason = "it only describes the body")]
+pub(crate) struct AnswerShape {
+    interrupt_id: String,
+    #[schema(pattern = "^(resolved|cancelled)$")]
+    status: String,
+    #[schema(pattern = "^(once|always|deny)$")]
+    payload: Option<String>,
+    /// Only on `/api`. The model is told it on a denial.
+    reason: Option<String>,
+    /// Only on `/api`. They replace the call's arguments.
+    #[schema(value_type = Option<Object>)]
+    args: Option<Object>,
+}
+
+/// What becomes of an answer's keys beyond the Agent Protocol's.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Extra {
+    Refused,
+    /// Except `reason` and `args`, which count.
+    Ignored,
 }
 
 impl<'a> Interrupt<'a> {
@@ -132,20 +159,20 @@ pub(crate) fn choice_name(choice: Choice) -> &'static str {
     }
 }
 
-/// Reads the list under `resume`. Besides the protocol's own keys, an entry may have those in `further`.
-pub(crate) fn answers(resume: &Value, further: &[&str]) -> Result<Vec<Answer>, Fault> {
+/// Reads the list under `resume`.
+pub(crate) fn answers(resume: &Value, extra: Extra) -> Result<Vec<Answer>, Fault> {
     let entries =
         resume.as_array().ok_or_else(|| Fault::invalid("`resume` must be an array with an entry for each prompt"))?;
     let read = |(index, entry): (usize, &Value)| {
         let entry = entry.as_object().ok_or_else(|| Fault::invalid(format!("`resume[{index}]` must be an object")))?;
-        answer(entry, further).map_err(|(key, wrong)| Fault::invalid(format!("`resume[{index}].{key}` {wrong}")))
+        answer(entry, extra).map_err(|(key, wrong)| Fault::invalid(format!("`resume[{index}].{key}` {wrong}")))
     };
     entries.iter().enumerate().map(read).collect()
 }
 
 /// The error is a key, and what is wrong with it.
-fn answer<'a>(entry: &'a Object, further: &[&str]) -> Result<Answer, (&'a str, &'static str)> {
-    let is_known = |key: &str| ["interruptId", "status", "payload"].contains(&key) || further.contains(&key);
+fn answer(entry: &Object, extra: Extra) -> Result<Answer, (&str, &'static str)> {
+    let is_known = |key: &str| ["interruptId", "status", "payload", "grant"].contains(&key) || extra == Extra::Ignored;
     if let Some(key) = entry.keys().find(|key| !is_known(key)) {
         return Err((key, "is not a field of an answer"));
     }

@@ -1,8 +1,8 @@
 //! Reads a request's query string.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, convert::Infallible};
 
-use axum::http::Uri;
+use axum::{extract::FromRequestParts, http::request::Parts};
 
 use crate::Fault;
 
@@ -11,9 +11,30 @@ const MAX_PAGE: usize = 1_000;
 
 pub(crate) struct Query(HashMap<String, String>);
 
+impl<S: Sync> FromRequestParts<S> for Query {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(Self(axum::extract::Query::try_from_uri(&parts.uri).map(|query| query.0).unwrap_or_default()))
+    }
+}
+
 impl Query {
-    pub(crate) fn of(uri: &Uri) -> Self {
-        Self(axum::extract::Query::try_from_uri(uri).map(|query| query.0).unwrap_or_default())
+    /// Anything but `true` is false.
+    pub(crate) fn flag(&self, name: &str) -> bool {
+        self.get(name) == Some("true")
+    }
+
+    pub(crate) fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>, Fault> {
+        let Some(given) = self.get(name) else { return Ok(None) };
+        choices.iter().find(|(word, _)| *word == given).map(|(_, choice)| Some(*choice)).ok_or_else(|| {
+            let words: Vec<_> = choices.iter().map(|(word, _)| *word).collect();
+            Fault::invalid(format!("`{name}` must be one of {}", words.join(", ")))
+        })
+    }
+
+    pub(crate) fn depth(&self) -> Result<u32, Fault> {
+        Ok(self.count("depth", 0)?.try_into().unwrap_or(u32::MAX))
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&str> {

@@ -8,6 +8,7 @@
 
 mod batch;
 mod error;
+mod listing;
 mod memories;
 mod shared;
 mod sqlite;
@@ -15,7 +16,7 @@ mod sqlite;
 use async_trait::async_trait;
 use everthread_core::{Entry, File, FileInfo, FilePath, Item, Micros, ReplicaId, Seq, Thread, ThreadId};
 
-pub use self::{batch::*, error::Error, memories::*, shared::*, sqlite::Sqlite};
+pub use self::{batch::*, error::Error, listing::*, memories::*, shared::*, sqlite::Sqlite};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -49,6 +50,11 @@ pub trait Threads: Send + Sync {
     /// The entries that follow `after`, in order, up to the thread's `last_seq`.
     async fn entries(&self, thread: &Thread, after: Seq) -> Result<Vec<Entry>>;
 
+    /// The messages in the thread's inbox, in order.
+    async fn waiting(&self, thread: &Thread) -> Result<Vec<Entry>>;
+
+    async fn messages(&self, thread: &Thread, filter: &MessageFilter) -> Result<Page<Entry>>;
+
     /// One item as JSON. [`item`](#method.item) is the typed form.
     async fn raw_item(&self, thread: &Thread, shelf: &'static str, key: &str) -> Result<Option<String>>;
 
@@ -56,6 +62,14 @@ pub trait Threads: Send + Sync {
 
     /// Every file below `folder`, at any depth, in order of their paths' bytes.
     async fn files(&self, thread: &Thread, folder: &FilePath) -> Result<Vec<FileInfo>>;
+
+    async fn list(&self, filter: &ThreadFilter) -> Result<Page<Thread>>;
+
+    /// Oldest first.
+    async fn children(&self, parent: &ThreadId) -> Result<Vec<Thread>>;
+
+    /// Threads with a prompt for one of `audiences`, or for anyone if `None`, longest waiting first.
+    async fn waiting_for(&self, audiences: Option<&[String]>, limit: usize, offset: usize) -> Result<Vec<Thread>>;
 
     /// Up to `limit` threads whose run was released, or is leased to a replica that is gone.
     async fn unattended(&self, limit: usize) -> Result<Vec<Thread>>;

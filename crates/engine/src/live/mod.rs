@@ -56,6 +56,7 @@ impl Live {
             Event::Stored(entry) => {
                 self.unfinished.retain(|reply| entry.message().is_none_or(|message| message.id != reply.writing.id));
             }
+            Event::Updated(_) | Event::Status(_) => {}
             Event::Settled(..) => (self.hosting, self.unfinished) = (None, Vec::new()),
         }
     }

@@ -49,6 +49,10 @@ impl Queue {
     /// Returns whether the viewer wants further events.
     pub(super) fn push(&self, event: &Event) -> bool {
         let last = matches!(event, Event::Settled(..));
+        if last && self.interest == Interest::Thread {
+            // It has had the status, and would only keep the history alive.
+            return true;
+        }
         if (self.interest == Interest::Outcome && !last)
             || matches!(event, Event::Stored(entry) if entry.seq <= self.after)
         {

@@ -16,6 +16,8 @@ pub enum Interest {
     Onlooker,
     /// Only how the run ends.
     Outcome,
+    /// Every event of the thread, run after run.
+    Thread,
 }
 
 /// Why a viewer hears no more although its run has not settled.
@@ -30,7 +32,7 @@ pub enum Detached {
     Deleted,
 }
 
-/// Receives events up to and including [`Event::Settled`]. Dropping it leaves the run alone.
+/// Receives events, up to and including [`Event::Settled`] if it follows one run. Dropping it leaves the run alone.
 pub struct Viewer {
     cell: Arc<Cell>,
     queue: Arc<Queue>,

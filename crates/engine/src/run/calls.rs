@@ -108,7 +108,7 @@ fn record(edit: &mut Edit, lane: &Lane, verdict: &Verdict<'_>) {
         Verdict::Answer(result) => _ = edit.say(lane, result.clone()),
         Verdict::Run(cleared) => {
             let Cleared { open, work, args, notes, .. } = &**cleared;
-            edit.append(lane, Record::CallStarted(CallStart { call: open.call.id.clone(), notes: notes.clone() }));
+            edit.append(lane, Record::CallStarted(CallStart { call: open.call.id.clone(), tool: open.call.name.clone(), notes: notes.clone() }));
             if matches!(work, Work::Subagent(_)) && open.started.is_none() {
                 edit.say(inner_lane(notes), Message::from_text(Role::User, task::input(args)));
             }

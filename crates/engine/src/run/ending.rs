@@ -1,32 +1,32 @@
 //! A runner's last write, which settles its run or releases it.
 
-use std::sync::Arc;
+use std::{ops::ControlFlow, sync::Arc};
 
 use everthread_core::{Cause, Channel, Finish, Lane, Message, Outcome, Part, Reply, Role};
 
 use super::{Halt, LaneEnd, Runner};
-use crate::{edit::Edit, live::Unfinished};
+use crate::{edit::Edit, live::Unfinished, send::any_wakes};
 
 impl Runner {
-    pub(super) async fn conclude(&self, mut end: Result<LaneEnd, Halt>) {
+    /// Breaks unless the run must go on, because a message came in just as it finished.
+    pub(super) async fn conclude(&self, mut end: Result<LaneEnd, Halt>) -> ControlFlow<()> {
         // If the store refuses the ending, the refusal becomes the ending.
         for _ in 0..2 {
             let concluded = match end {
                 Ok(end) => self.settle(&end).await,
                 Err(Halt::Stopped) => self.settle(&LaneEnd::bare(Outcome::Cancelled)).await,
-                Err(Halt::Engine(error)) => {
-                    self.settle(&LaneEnd::bare(Outcome::failed(Cause::Other, error.to_string()))).await
-                }
-                Err(Halt::Draining) => self.release().await,
+                Err(Halt::Engine(error)) => self.settle(&LaneEnd::bare(Outcome::failed(Cause::Other, error.to_string()))).await,
+                Err(Halt::Draining) => self.release().await.map(ControlFlow::Break),
                 Err(Halt::Fenced) => Err(Halt::Fenced),
             };
             match concluded {
-                Ok(()) => return,
-                Err(Halt::Fenced) => return tracing::info!("the run is no longer this server's"),
+                Ok(flow) => return flow,
+                Err(Halt::Fenced) => return ControlFlow::Break(()),
                 Err(halt) => end = Err(halt),
             }
         }
         tracing::error!(?end, "cannot end the run");
+        ControlFlow::Break(())
     }
 
     async fn release(&self) -> Result<(), Halt> {
@@ -40,29 +40,39 @@ impl Runner {
         .await
     }
 
-    async fn settle(&self, end: &LaneEnd) -> Result<(), Halt> {
-        self.persistently(|mut edit| async move {
-            let history = edit.salvaged_history().await?;
+    async fn settle(&self, end: &LaneEnd) -> Result<ControlFlow<()>, Halt> {
+        let settled = self.persistently(|mut edit| async move {
             // Whoever asked for the stop is told that it happened, so it wins over an end at the same moment.
             let stopped = is_stopping(&edit).then_some(Outcome::Cancelled);
             match (end, stopped) {
-                (LaneEnd::Parked(prompts), None) => edit.park_run(prompts.clone(), &history),
-                (LaneEnd::Parked(_), Some(outcome)) => edit.settle_run(outcome, &history),
+                (LaneEnd::Parked(prompts), None) => {
+                    let history = edit.history().await?;
+                    edit.park_run(prompts.clone(), &history);
+                    edit.take_up_inbox().await?;
+                }
+                (LaneEnd::Parked(_), Some(outcome)) => edit.settle(outcome).await?,
                 (LaneEnd::Settled { outcome, answer }, stopped) => {
                     let outcome = stopped.unwrap_or_else(|| outcome.clone());
                     self.keep_last_words(&mut edit, None, answer.as_ref(), &outcome);
-                    edit.settle_run(outcome, &history);
+                    let waiting = if outcome == Outcome::Completed { edit.waiting().await? } else { Vec::new() };
+                    if !waiting.is_empty() {
+                        edit.join(&waiting);
+                    }
+                    if any_wakes(&waiting) {
+                        return Ok(edit.commit().await.map(ControlFlow::Continue)?);
+                    }
+                    edit.settle(outcome).await?;
                 }
             }
-            Ok(edit.commit().await?)
-        })
-        .await?;
+            Ok(edit.commit().await.map(ControlFlow::Break)?)
+        });
+        let flow = settled.await?;
         if let LaneEnd::Settled { outcome, .. } = end
             && let Some(error) = outcome.error()
         {
             tracing::warn!(%error, "the run failed");
         }
-        Ok(())
+        Ok(flow)
     }
 
     /// Stores a lane's final reply, or as much of it as viewers have seen. With no lane, `answer` is the root's and

@@ -30,7 +30,7 @@ impl Runner {
         // Read once, so that the prompt stays the same through the turn and providers can cache it.
         let memories = self.memory_index(agent).await;
         loop {
-            let history = self.history().await?;
+            let history = self.history_for(lane).await?;
             match history.next_step(lane) {
                 Step::Done(_) => return Ok(LaneEnd::bare(Outcome::Completed)),
                 _ if self.engine.0.draining.is_cancelled() => return Err(Halt::Draining),

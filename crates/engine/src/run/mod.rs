@@ -3,6 +3,7 @@
 //! Everything that the run waits for (model requests, tool calls) is a child of one future, so stopping the run is
 //! dropping that future, and nothing can be left running.
 
+mod attachments;
 mod calls;
 mod ending;
 mod gate;
@@ -11,7 +12,7 @@ mod reply;
 
 use std::{collections::HashSet, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
-use everthread_core::{CallId, Cause, Fence, History, Lane, Message, Outcome, Run, Thread};
+use everthread_core::{CallId, Cause, Fence, History, Lane, Message, Outcome, Run, Step, Thread};
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -83,31 +84,57 @@ impl Runner {
         let span = tracing::info_span!(parent: None, "run", thread = %self.thread.id, run = %self.run.id);
         let tasks = self.engine.0.tasks.clone();
         let work = async move {
-            let end = tokio::select! {
-                biased;
-                () = self.stop.cancelled() => Err(Halt::Stopped),
-                () = self.engine.0.drained.cancelled() => Err(Halt::Draining),
-                end = AssertUnwindSafe(self.work()).catch_unwind() => end.unwrap_or_else(|_| {
-                    Ok(LaneEnd::bare(Outcome::failed(Cause::Other, "The run hit a bug in the server")))
-                }),
-            };
-            // Given back first: a client that hears of the end may start its next run at once.
-            drop(slot);
-            self.conclude(end).await;
+            let mut slot = slot;
+            loop {
+                let end = self.work_until_halted().await;
+                // Given back first: a client that hears of the end may start its next run at once.
+                drop(slot);
+                if self.conclude(end).await.is_break() {
+                    return;
+                }
+                slot = self.engine.0.slots.force();
+            }
         };
         tasks.spawn(work.instrument(span));
+    }
+
+    async fn work_until_halted(&self) -> Result<LaneEnd, Halt> {
+        tokio::select! {
+            biased;
+            () = self.stop.cancelled() => Err(Halt::Stopped),
+            () = self.engine.0.drained.cancelled() => Err(Halt::Draining),
+            end = AssertUnwindSafe(self.work()).catch_unwind() => end.unwrap_or_else(|_| {
+                Ok(LaneEnd::bare(Outcome::failed(Cause::Other, "The run hit a bug in the server")))
+            }),
+        }
     }
 
     async fn work(&self) -> Result<LaneEnd, Halt> {
         let agent = self.catalog.agent(&self.run.route)?;
         let history = self.history().await?;
-        self.call_ids.lock().extend(history.call_ids().cloned());
+        self.call_ids.lock().extend(history.taken_call_ids().cloned());
         drop(history);
         self.drive(agent, &Lane::ROOT).await
     }
 
     async fn history(&self) -> Result<History, Halt> {
         self.persistently(|mut edit| async move { Ok(edit.history().await?) }).await
+    }
+
+    /// The history from which a lane takes its next step. Waiting messages join the root's before it asks the model.
+    async fn history_for(&self, lane: &Lane) -> Result<History, Halt> {
+        self.persistently(|mut edit| async move {
+            let history = edit.history().await?;
+            if !lane.is_root() || edit.thread.inbox.waiting == 0 || matches!(history.next_step(lane), Step::Tools(_)) {
+                return Ok(history);
+            }
+            let waiting = edit.waiting().await?;
+            edit.join(&waiting);
+            let joined = edit.projected(&history);
+            edit.commit().await?;
+            Ok(joined)
+        })
+        .await
     }
 
     async fn say(&self, lane: &Lane, message: Message) -> Result<(), Halt> {

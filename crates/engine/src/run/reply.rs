@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use everthread_app::PromptVars;
 use everthread_core::{CallId, Cause, Delta, Failure, History, Lane, Message, Micros, Object, Reply, Role, Writing};
-use everthread_models::{Request, Sink};
+use everthread_models::{ErrorKind, Request, Sink};
 
 use super::Runner;
 use crate::{Agent, tools::user_value};
@@ -28,9 +28,19 @@ impl Runner {
         let first = &definition.models[0];
         let (provider, model) = (first.provider.name.clone(), first.name.clone());
         let writing = Arc::new(Writing { id: id.clone(), lane: lane.clone(), started_at, provider, model });
-        let request =
-            Request { system: &system, messages: &messages, tools: agent.tools.specs(), sampling: definition.sampling };
-        let completion = agent.model.generate(&request, &mut Stream { runner: self, writing }).await;
+        let mut stream = Stream { runner: self, writing, spoke: false };
+        let mut ask = async |inline| {
+            let messages = self.with_attachments(&messages, inline).await;
+            let request = Request { system: &system, messages: &messages, tools: agent.tools.specs(), sampling: definition.sampling };
+            (agent.model.generate(&request, &mut stream).await, stream.spoke)
+        };
+        let completion = match ask(true).await {
+            (Err(error), false) if error.kind == ErrorKind::BadRequest && messages.iter().any(|message| !message.attachments.is_empty()) => {
+                tracing::warn!(%error, "asking again with the attachments only named");
+                ask(false).await.0
+            }
+            (completion, _) => completion,
+        };
         let completion = completion.map_err(|error| Failure { cause: Cause::Model, message: error.to_string() })?;
 
         let reply = Reply {
@@ -61,10 +71,13 @@ impl Runner {
 struct Stream<'a> {
     runner: &'a Runner,
     writing: Arc<Writing>,
+    /// Viewers have seen some of the reply, so it must not be asked for again.
+    spoke: bool,
 }
 
 impl Sink for Stream<'_> {
     fn delta(&mut self, delta: Delta) {
+        self.spoke = true;
         self.runner.cell.live.lock().stream(&self.runner.fence, &self.writing, delta);
     }
 

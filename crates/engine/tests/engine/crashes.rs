@@ -7,7 +7,7 @@ use std::{
 };
 
 use everthread_core::{Answer, CallId, Choice, Entry, Event, History, Message, MessageId, Outcome, Role, User};
-use everthread_engine::{Attachment, Engine, Error, Viewer};
+use everthread_engine::{Rejoined, Delivery, Engine, Error, Viewer};
 use proptest::{
     collection::vec,
     prelude::*,
@@ -23,6 +23,8 @@ use crate::{
 #[derive(Clone, Debug)]
 enum Op {
     Send,
+    /// Sends a message that waits if it must.
+    Queue,
     Cancel,
     /// Answers the pending prompts, in turn with these choices.
     Answer([Choice; 2]),
@@ -37,7 +39,8 @@ enum Op {
 fn op() -> impl Strategy<Value = Op> {
     let fault = select(&[Fault::DieBefore, Fault::DieAfter, Fault::DieBefore, Fault::DieAfter, Fault::Refuse]);
     prop_oneof![
-        5 => Just(Op::Send),
+        4 => Just(Op::Send),
+        3 => Just(Op::Queue),
         8 => Just(Op::Watch),
         2 => Just(Op::Cancel),
         5 => prop::array::uniform2(select(&[Choice::Once, Choice::Once, Choice::Deny])).prop_map(Op::Answer),
@@ -83,6 +86,7 @@ impl Life<'_> {
         while let Some(op) = ops.pop_front() {
             match op {
                 Op::Send => self.send().await,
+                Op::Queue => self.queue().await,
                 Op::Cancel => self.cancel().await,
                 Op::Answer(choices) => self.answer(choices).await,
                 Op::Watch => _ = self.watch().await,
@@ -117,6 +121,14 @@ impl Life<'_> {
         }
     }
 
+    async fn queue(&mut self) {
+        let Ok(thread) = self.engine.thread(&User::local(), &thread_id()).await else { return };
+        match thread.send(Delivery { message: Message::from_text(Role::User, "more"), files: Vec::new(), idempotency_key: None }).await {
+            Ok(id) => self.told.accepted.push(id),
+            Err(error) => assert!(error.is_outage(), "{error}"),
+        }
+    }
+
     async fn answer(&mut self, choices: [Choice; 2]) {
         let Ok(thread) = self.engine.thread(&User::local(), &thread_id()).await else { return };
         let mut answers = Vec::new();
@@ -143,7 +155,7 @@ impl Life<'_> {
         let mut viewer = match self.viewer.take() {
             Some(viewer) => viewer,
             None => match self.engine.thread(&User::local(), &thread_id()).await.ok()?.attach().await.unwrap() {
-                Attachment::Live(live) => live.viewer,
+                Rejoined::Live(live) => live.viewer,
                 _ => return None,
             },
         };
@@ -155,7 +167,7 @@ impl Life<'_> {
             };
             for event in events {
                 match event {
-                    Event::Stored(entry) => self.told.entries.push(entry),
+                    Event::Stored(entry) if !entry.is_waiting() => self.told.entries.push(entry),
                     Event::Settled(..) => return None,
                     _ => {}
                 }

@@ -190,7 +190,7 @@ impl<'a> Step<'a> {
             started_at: notes.started_at.unwrap_or(entry.at).iso(),
             settled_at: entry.at.iso(),
             shown: notes.look.as_ref().map(Shown::from).unwrap_or_default(),
-            decision: notes.choice.map(choice_name),
+            decision: notes.decisions.last().map(|decision| choice_name(decision.answer.choice)),
         }
     }
 }

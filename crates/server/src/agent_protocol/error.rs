@@ -2,13 +2,14 @@
 
 use axum::{
     Json,
-    http::{StatusCode, header},
+    http::StatusCode,
     response::{IntoResponse, Response},
 };
 use everthread_engine::Error;
 use serde::Serialize;
+use utoipa::ToSchema;
 
-use crate::Fault;
+use crate::{Fault, fault::advice};
 
 #[derive(Debug)]
 pub(crate) struct ApiError {
@@ -16,12 +17,13 @@ pub(crate) struct ApiError {
     error: Described,
 }
 
-#[derive(Serialize)]
-struct Envelope {
+#[derive(Serialize, ToSchema)]
+pub(crate) struct ErrorEnvelope {
     error: Described,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = AgentProtocolError)]
 struct Described {
     kind: Kind,
     message: String,
@@ -29,15 +31,17 @@ struct Described {
     details: Option<Details>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[schema(as = ErrorKind)]
 enum Kind {
     RequestError,
     ExecutionError,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
+#[schema(as = ErrorDetails)]
 struct Details {
     code: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -72,55 +76,25 @@ impl ApiError {
 
 impl From<Fault> for ApiError {
     fn from(fault: Fault) -> Self {
-        match fault {
-            Fault::NoSuchRoute => Self::plain(StatusCode::NOT_FOUND, fault),
-            Fault::Invalid(_) => Self::plain(StatusCode::BAD_REQUEST, fault),
-            Fault::TooLarge(limit) => Self::plain(StatusCode::PAYLOAD_TOO_LARGE, fault)
-                .with(Details { code: "payload_too_large", max_bytes: Some(limit) }),
-            Fault::TooSlow(_) => Self::plain(StatusCode::REQUEST_TIMEOUT, fault),
-            Fault::Foreign(_) => Self::coded(StatusCode::FORBIDDEN, "foreign_origin", fault),
-            Fault::Unauthenticated(_) => Self::coded(StatusCode::UNAUTHORIZED, "unauthenticated", fault),
-            Fault::Bug => Self::execution(fault),
-            Fault::Engine(error) => error.into(),
+        match (fault.told(), fault) {
+            ((status, code, message), Fault::TooLarge(limit)) => Self::plain(status, message).with(Details { code, max_bytes: Some(limit) }),
+            ((status, code, _), Fault::Engine(Error::AccessDenied)) => Self::coded(status, code, "Forbidden"),
+            ((_, "internal_error", message), _) => Self::execution(message),
+            // The protocol gives no code where the status says it all.
+            ((status, "invalid_request" | "not_found" | "conflict" | "request_timeout", message), _) => Self::plain(status, message),
+            ((status, code, message), _) => Self::coded(status, code, message),
         }
     }
 }
 
 impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
-        let (status, code) = match &error {
-            Error::BadThreadId | Error::BadArguments(_) => return Self::plain(StatusCode::BAD_REQUEST, error),
-            Error::UnknownRoute(_) | Error::MemoryNotFound => return Self::plain(StatusCode::NOT_FOUND, error),
-            Error::NotCandidate => return Self::plain(StatusCode::CONFLICT, error),
-            Error::AccessDenied => return Self::coded(StatusCode::FORBIDDEN, "thread_access_denied", "Forbidden"),
-            Error::ThreadNotFound => (StatusCode::NOT_FOUND, "thread_not_found"),
-            Error::RouteUnknown => (StatusCode::CONFLICT, "thread_route_unknown"),
-            Error::RunInFlight => (StatusCode::CONFLICT, "run_in_flight"),
-            Error::NoRunInFlight => (StatusCode::CONFLICT, "no_run_in_flight"),
-            Error::ResumeInProgress => (StatusCode::CONFLICT, "resume_in_progress"),
-            Error::ResumeRequired => (StatusCode::CONFLICT, "resume_required"),
-            Error::NothingPending => (StatusCode::CONFLICT, "stale_interrupt"),
-            Error::WrongPrompts(_) => (StatusCode::CONFLICT, "interrupt_set_mismatch"),
-            Error::NotApprover(_) => (StatusCode::FORBIDDEN, "approver_required"),
-            Error::KeyReused => (StatusCode::UNPROCESSABLE_ENTITY, "idempotency_key_reused"),
-            Error::TooManyRuns(_) => (StatusCode::TOO_MANY_REQUESTS, "too_many_runs"),
-            Error::Draining => (StatusCode::SERVICE_UNAVAILABLE, "shutting_down"),
-            Error::Store(cause) => {
-                tracing::error!(error = %cause, "a request failed");
-                if !error.is_outage() {
-                    return Fault::Bug.into();
-                }
-                return Self::coded(StatusCode::SERVICE_UNAVAILABLE, "store_unavailable", "The store is unavailable");
-            }
-        };
-        Self::coded(status, code, error)
+        Fault::Engine(error).into()
     }
 }
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let passing = matches!(self.status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
-        let retry = passing.then_some([(header::RETRY_AFTER, "1")]);
-        (self.status, retry, Json(Envelope { error: self.error })).into_response()
+        (self.status, advice(self.status), Json(ErrorEnvelope { error: self.error })).into_response()
     }
 }

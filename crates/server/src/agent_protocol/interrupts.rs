@@ -9,31 +9,53 @@ use axum::{
 };
 use everthread_core::Answer;
 use everthread_engine::{Engine, Error, Resumed};
+use serde::Serialize;
 use serde_json::Value;
+use utoipa::ToSchema;
 
 use super::{
     Addressed, ApiError, NO_STORE, Result,
     frames::{Done, RunEncoder},
     runs::follow,
-    viewable,
+    readable,
 };
 use crate::{
     Fault,
     body::read_json,
     caller::Caller,
-    prompts::{self, Pending, PendingList},
+    prompts::{self, AnswerShape, Extra, Pending},
     sse::Frames,
 };
 
+#[derive(Serialize, ToSchema)]
+struct PendingList<'a> {
+    interrupts: Vec<Pending<'a>>,
+}
+
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it only describes the body")]
+struct ResumeShape {
+    resume: Vec<AnswerShape>,
+    route: String,
+}
+
+/// List a thread's pending prompts.
+#[utoipa::path(get, path = "/threads/{thread_id}/pending_interrupts", operation_id = "getPendingInterrupts",
+    params(("thread_id" = String, Path)), responses((status = OK, body = PendingList)))]
 pub(super) async fn pending(
     caller: Caller,
     State(engine): State<Engine>,
     Addressed(id): Addressed,
 ) -> Result<Response> {
-    let thread = viewable(&engine, &caller, &id).await?;
+    let thread = readable(&engine, &caller, &id).await?;
+    thread.check_current_route()?;
     Ok((NO_STORE, Json(PendingList { interrupts: Pending::all(thread.head()) })).into_response())
 }
 
+/// Answer a thread's prompts, and stream the run that follows.
+#[utoipa::path(post, path = "/threads/{thread_id}/resume", operation_id = "resumeRun",
+    params(("thread_id" = String, Path)), request_body = ResumeShape,
+    responses((status = OK, description = "Frames", content_type = "text/event-stream")))]
 pub(super) async fn resume(
     caller: Caller,
     State(engine): State<Engine>,
@@ -68,5 +90,5 @@ fn read_answers(body: Option<Value>) -> Result<Vec<Answer>, Fault> {
     if !body.get("route").is_some_and(Value::is_string) {
         return Err(Fault::invalid(r#"`route` must be a string, such as "/support#agent""#));
     }
-    prompts::answers(body.get("resume").unwrap_or(&Value::Null), &["grant"])
+    prompts::answers(body.get("resume").unwrap_or(&Value::Null), Extra::Refused)
 }

@@ -1,62 +1,68 @@
 //! Reviewing memory candidates, and browsing what is remembered.
 
-use axum::{Json, extract::State, http::Uri};
+use axum::{Json, extract::State};
 use everthread_core::{Memory, MemoryId, Object, Reconciled};
 use everthread_engine::{Engine, Error, MemoryQuery};
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::{Addressed, Result};
 use crate::{caller::Caller, query::Query};
 
 const DEFAULT_PAGE: usize = 50;
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
+#[schema(as = MemoryRecord)]
 pub(super) struct Record {
+    #[schema(value_type = String)]
     id: MemoryId,
     kind: &'static str,
     namespace: String,
     content: String,
+    #[schema(value_type = Object)]
     data: Object,
     source: Source,
     confidence: f64,
     tags: Vec<String>,
     status: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Vec<String>>)]
     supersedes: Option<[MemoryId; 1]>,
     created_at: String,
     updated_at: String,
     /// On a candidate: the active record that approving it would replace or repeat.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(no_recursion)]
     current: Option<Box<Record>>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 struct Source {
     r#type: &'static str,
     id: &'static str,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub(super) struct Candidates {
     candidates: Vec<Record>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Records {
     records: Vec<Record>,
     has_more: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub(super) struct Approved {
     record: Record,
     action: &'static str,
     superseded: Vec<Record>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub(super) struct Acknowledged {
     ok: bool,
 }
@@ -81,6 +87,9 @@ impl From<Memory> for Record {
     }
 }
 
+/// List the facts that wait for review, newest first.
+#[utoipa::path(get, path = "/memory/candidates", operation_id = "listCandidates",
+    responses((status = OK, body = Candidates)))]
 pub(super) async fn candidates(caller: Caller, State(engine): State<Engine>) -> Result<Json<Candidates>> {
     let beside = |(candidate, active): (Memory, Option<Memory>)| Record {
         current: active.map(|old| Box::new(old.into())),
@@ -89,6 +98,9 @@ pub(super) async fn candidates(caller: Caller, State(engine): State<Engine>) -> 
     Ok(Json(Candidates { candidates: engine.memory_candidates(&caller).await?.into_iter().map(beside).collect() }))
 }
 
+/// Approve a candidate, and reconcile it with what is known.
+#[utoipa::path(post, path = "/memory/candidates/{id}/approve", operation_id = "approveCandidate",
+    params(("id" = String, Path)), responses((status = OK, body = Approved)))]
 pub(super) async fn approve(
     caller: Caller,
     State(engine): State<Engine>,
@@ -102,6 +114,9 @@ pub(super) async fn approve(
     Ok(Json(Approved { record: record.into(), action, superseded }))
 }
 
+/// Delete a candidate.
+#[utoipa::path(post, path = "/memory/candidates/{id}/reject", operation_id = "rejectCandidate",
+    params(("id" = String, Path)), responses((status = OK, body = Acknowledged)))]
 pub(super) async fn reject(
     caller: Caller,
     State(engine): State<Engine>,
@@ -115,8 +130,14 @@ pub(super) async fn reject(
     Ok(Json(Acknowledged { ok: true }))
 }
 
-pub(super) async fn records(caller: Caller, State(engine): State<Engine>, uri: Uri) -> Result<Json<Records>> {
-    let query = Query::of(&uri);
+/// List or search the active facts.
+#[utoipa::path(get, path = "/memory/records", operation_id = "listRecords",
+    params(
+        ("q" = Option<String>, Query), ("namespace" = Option<String>, Query),
+        ("limit" = Option<u32>, Query), ("offset" = Option<u32>, Query),
+    ),
+    responses((status = OK, body = Records)))]
+pub(super) async fn records(caller: Caller, State(engine): State<Engine>, query: Query) -> Result<Json<Records>> {
     let (limit, offset) = query.page(DEFAULT_PAGE)?;
     let search = query.get("q").or(query.get("query")).unwrap_or_default().into();
     let query = MemoryQuery { search, namespace: query.get("namespace").map(Into::into), limit: limit + 1, offset };
@@ -127,6 +148,9 @@ pub(super) async fn records(caller: Caller, State(engine): State<Engine>, uri: U
     }))
 }
 
+/// Delete a fact, with those that it replaced.
+#[utoipa::path(delete, path = "/memory/records/{id}", operation_id = "deleteRecord",
+    params(("id" = String, Path)), responses((status = OK, body = Acknowledged)))]
 pub(super) async fn forget(
     caller: Caller,
     State(engine): State<Engine>,

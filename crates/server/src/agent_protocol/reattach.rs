@@ -7,7 +7,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use everthread_core::{Event, History, Seq, Thread, Trigger};
-use everthread_engine::{Attachment, Engine, LiveRun};
+use everthread_engine::{Rejoined, Engine, LiveRun};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -18,7 +18,7 @@ use super::{
     runs::follow,
     state::Values,
     threads::Status,
-    viewable,
+    readable,
 };
 use crate::{caller::Caller, prompts::Pending, sse::Frames};
 
@@ -57,22 +57,26 @@ enum Listed<'a> {
     },
 }
 
+/// Rejoin a thread.
+#[utoipa::path(get, path = "/threads/{thread_id}/runs/stream", operation_id = "reattach",
+    params(("thread_id" = String, Path)), responses((status = OK, description = "Frames", content_type = "text/event-stream")))]
 pub(super) async fn attach(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
-    let thread = viewable(&engine, &caller, &id).await?;
+    let thread = readable(&engine, &caller, &id).await?;
+    thread.check_all_routes()?;
     let mut frames = Frames::default();
     match thread.attach().await? {
-        Attachment::Live(live) => {
+        Rejoined::Live(live) => {
             let before = live.history.until(live.run.anchor);
             let encoder = RunEncoder::resuming(id, &before);
             frames.event("state", &Snapshot::live(&live, &before, &encoder));
             return Ok(follow(&engine, frames, live.viewer, encoder));
         }
-        Attachment::AtRest(thread, history) => {
+        Rejoined::AtRest(thread, history) => {
             frames.event("state", &Snapshot::at_rest(&thread, &history));
             frames.retry(Duration::from_millis(fastrand::u64(RETRY_MILLIS)));
             frames.event("done", &Done { output: None });
         }
-        Attachment::Full => frames.event("detached", &Detachment { reason: "capacity" }),
+        Rejoined::Full => frames.event("detached", &Detachment { reason: "capacity" }),
     }
     Ok(frames.into_response())
 }

@@ -10,6 +10,7 @@ use axum::{
 use everthread_core::{Outcome, ThreadId};
 use everthread_engine::{Detached, Engine, Error, Interest, RunRequest, Viewer};
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::{Addressed, ApiError, Result, frames::RunEncoder, input, state::Values};
 use crate::{
@@ -19,12 +20,26 @@ use crate::{
     sse::{self, Frames},
 };
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub(super) struct Cancelled {
     status: &'static str,
+    #[schema(value_type = String)]
     thread_id: ThreadId,
 }
 
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it only describes the body")]
+struct RunShape {
+    #[schema(example = "/support#agent")]
+    route: String,
+    /// Usually `{messages: [{role, content}]}`.
+    input: Option<serde_json::Value>,
+}
+
+/// Run a route, and stream its frames.
+#[utoipa::path(post, path = "/threads/{thread_id}/runs/stream", operation_id = "streamRun",
+    params(("thread_id" = String, Path), ("Idempotency-Key" = Option<String>, Header)), request_body = RunShape,
+    responses((status = OK, description = "Frames", content_type = "text/event-stream")))]
 pub(super) async fn stream(
     caller: Caller,
     State(engine): State<Engine>,
@@ -37,6 +52,10 @@ pub(super) async fn stream(
     Ok(follow(&engine, Frames::default(), viewer, RunEncoder::new(id)))
 }
 
+/// Run a route, and wait for the thread's values.
+#[utoipa::path(post, path = "/threads/{thread_id}/runs/wait", operation_id = "waitForRun",
+    params(("thread_id" = String, Path), ("Idempotency-Key" = Option<String>, Header)), request_body = RunShape,
+    responses((status = OK, body = serde_json::Value)))]
 pub(super) async fn wait(
     caller: Caller,
     State(engine): State<Engine>,
@@ -60,6 +79,9 @@ pub(super) async fn wait(
     }
 }
 
+/// Cancel the run in flight, and wait until it has settled.
+#[utoipa::path(post, path = "/threads/{thread_id}/cancel", operation_id = "cancelRun",
+    params(("thread_id" = String, Path)), responses((status = OK, body = Cancelled)))]
 pub(super) async fn cancel(
     caller: Caller,
     State(engine): State<Engine>,

@@ -87,6 +87,9 @@ struct TurnEnd {
     error: Option<String>,
 }
 
+/// Read a thread's latest checkpoint.
+#[utoipa::path(get, path = "/threads/{thread_id}/state", operation_id = "getState",
+    params(("thread_id" = String, Path)), responses((status = OK, body = Object)))]
 pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
     let miss = || ApiError::plain(StatusCode::NOT_FOUND, "No checkpoint found for thread");
     let thread = engine.thread(&caller, &id).await.map_err(|error| ApiError::hiding(error, miss))?;

@@ -2,8 +2,9 @@
 
 use axum::{Json, body::Body, extract::State, http::StatusCode};
 use everthread_core::{self as core, Object, Outcome, ThreadId, Trigger};
-use everthread_engine::{Engine, Error};
+use everthread_engine::{Engine, Error, IfRunning, NewThread};
 use serde::Serialize;
+use utoipa::ToSchema;
 use serde_json::Value;
 
 use super::{Addressed, ApiError, Result};
@@ -12,21 +13,30 @@ use crate::{Fault, body::read_json, caller::Caller};
 /// Metadata that only the server writes, since clients and access checks rely on it.
 const RESERVED: [&str; 3] = ["route", "parked_route", "b4:access"];
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub(super) struct Thread {
+    #[schema(value_type = String)]
     thread_id: ThreadId,
     created_at: String,
     updated_at: String,
+    #[schema(value_type = Object)]
     metadata: Object,
     status: Status,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Status {
     Idle,
     Busy,
     Interrupted,
+}
+
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it only describes the body")]
+struct NewThreadShape {
+    #[schema(value_type = Option<Object>)]
+    metadata: Option<Object>,
 }
 
 impl Status {
@@ -57,6 +67,9 @@ impl Thread {
     }
 }
 
+/// Create a thread with no route yet.
+#[utoipa::path(post, path = "/threads", operation_id = "createBareThread",
+    request_body = Option<NewThreadShape>, responses((status = OK, body = Thread)))]
 pub(super) async fn create(caller: Caller, State(engine): State<Engine>, body: Body) -> Result<Json<Thread>> {
     let mut metadata = match read_json(body, engine.catalog().limits()).await? {
         None => Object::new(),
@@ -68,10 +81,13 @@ pub(super) async fn create(caller: Caller, State(engine): State<Engine>, body: B
         Some(_) => return Err(Fault::invalid("The request body must be a JSON object").into()),
     };
     metadata.retain(|key, _| !RESERVED.contains(&key.as_str()));
-    let thread = engine.create_thread(&caller, metadata.clone()).await?;
+    let thread = engine.create_thread(&caller, NewThread { metadata: metadata.clone(), ..NewThread::default() }).await?;
     Ok(Json(Thread::new(&thread, metadata)))
 }
 
+/// Read a thread.
+#[utoipa::path(get, path = "/threads/{thread_id}", operation_id = "getThread",
+    params(("thread_id" = String, Path)), responses((status = OK, body = Thread)))]
 pub(super) async fn read(
     caller: Caller,
     State(engine): State<Engine>,
@@ -82,13 +98,16 @@ pub(super) async fn read(
     Ok(Json(Thread::new(thread.head(), thread.metadata().await?)))
 }
 
+/// Delete a thread that has no run in flight, with its descendants.
+#[utoipa::path(delete, path = "/threads/{thread_id}", operation_id = "removeThread",
+    params(("thread_id" = String, Path)), responses((status = NO_CONTENT, description = "It is gone, or never was")))]
 pub(super) async fn delete(
     caller: Caller,
     State(engine): State<Engine>,
     Addressed(id): Addressed,
 ) -> Result<StatusCode> {
-    match async { engine.thread(&caller, &id).await?.delete().await }.await {
-        Ok(()) | Err(Error::ThreadNotFound) => Ok(StatusCode::NO_CONTENT),
+    match async { engine.thread(&caller, &id).await?.delete(IfRunning::Refuse).await }.await {
+        Ok(_) | Err(Error::ThreadNotFound) => Ok(StatusCode::NO_CONTENT),
         Err(error) => Err(error.into()),
     }
 }

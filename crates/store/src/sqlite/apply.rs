@@ -1,14 +1,17 @@
 //! Turns a batch into statements.
 
-use everthread_core::Change;
+use everthread_core::{Change, Thread};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::sql::execute;
-use crate::{Batch, Error, Result, Write, encode};
+use crate::{Batch, Error, Phase, Result, Write, encode, listing::{search_text, tag_line, visibility}};
 
 pub(super) fn apply(db: &Connection, batch: &Batch) -> Result<()> {
     for write in &batch.writes {
         let pk = write_head(db, write)?;
+        if write.thread.has_parked {
+            write_audiences(db, pk, &write.thread)?;
+        }
         for change in &write.changes {
             write_change(db, pk, change)?;
         }
@@ -20,30 +23,42 @@ pub(super) fn apply(db: &Connection, batch: &Batch) -> Result<()> {
 /// Stores the head if the thread is as the write expects it, and returns its row number.
 fn write_head(db: &Connection, Write { base, thread, .. }: &Write) -> Result<i64> {
     let holder = thread.run().map(|run| run.lease.as_ref().map_or("", |lease| lease.replica.as_str()));
-    let (id, revision, head) = (thread.id.as_str(), thread.revision.as_str(), encode(thread)?);
-    let wake_at = thread.wake_at().map(|at| at.0);
-    let written = match base {
-        None => db
-            .prepare_cached(
-                "INSERT INTO threads (id, revision, holder, head, wake_at, created_at) VALUES (?, ?, ?, ?, ?, ?)
-                 ON CONFLICT (id) DO NOTHING RETURNING pk",
-            )?
-            .query_one(params![id, revision, holder, head, wake_at, thread.created_at.0], |row| row.get(0)),
-        Some(base) => db
-            .prepare_cached(
-                "UPDATE threads SET revision = ?2, holder = ?3, head = ?4, wake_at = ?5
-                 WHERE id = ?1 AND revision = ?6 RETURNING pk",
-            )?
-            .query_one(params![id, revision, holder, head, wake_at, base.as_str()], |row| row.get(0)),
+    let (agent, wake_at) = (thread.route.as_ref().map(|route| route.agent_id()), thread.wake_at().map(|at| at.0));
+    let tags: String = thread.tags.iter().map(|tag| tag_line(tag)).collect();
+    let (id, revision, phase) = (thread.id.as_str(), thread.revision.as_str(), Phase::of(thread).name());
+    let changing = params![id, revision, agent, thread.updated_at.0, phase, tags, search_text(thread), holder, wake_at, encode(thread)?];
+    let write = |sql, further| {
+        let row = [changing, further].concat();
+        db.prepare_cached(sql)?.query_one(&*row, |row| row.get(0)).optional()?.ok_or(Error::Conflict)
     };
-    written.optional()?.ok_or(Error::Conflict)
+    match base {
+        None => write(
+            "INSERT INTO threads (id, revision, agent, active_at, phase, tags, search, holder, wake_at, head, created_at, owner, parent)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING RETURNING pk",
+            params![thread.created_at.0, thread.owner.id.as_str(), thread.parent.as_ref().map(|parent| parent.as_str())],
+        ),
+        Some(base) => write(
+            "UPDATE threads SET (revision, agent, active_at, phase, tags, search, holder, wake_at, head)
+                 = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+             WHERE id = ?1 AND revision = ?11 RETURNING pk",
+            params![base.as_str()],
+        ),
+    }
+}
+
+fn write_audiences(db: &Connection, pk: i64, thread: &Thread) -> Result<()> {
+    execute(db, "DELETE FROM audiences WHERE thread = ?", [pk])?;
+    let mut audiences = thread.prompts.iter().flat_map(|prompt| prompt.audiences(&thread.owner.id));
+    audiences.try_for_each(|audience| execute(db, "INSERT OR IGNORE INTO audiences VALUES (?, ?)", params![pk, audience]))
 }
 
 fn write_change(db: &Connection, pk: i64, change: &Change) -> Result<()> {
     match change {
-        Change::Append(entry) => {
-            execute(db, "INSERT INTO entries VALUES (?, ?, ?)", params![pk, entry.seq.0, encode(entry)?])
+        Change::Append(entry) | Change::Replace(entry) => {
+            let (depth, silent) = visibility(entry);
+            execute(db, "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", params![pk, entry.seq.0, depth, silent, encode(entry)?])
         }
+        Change::Remove(seq) => execute(db, "DELETE FROM entries WHERE thread = ? AND seq = ?", [pk, seq.0]),
         Change::Item { shelf, key, value: Some(value) } => {
             execute(db, "INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?)", params![pk, shelf, key.as_bytes(), value])
         }

@@ -5,7 +5,7 @@ use std::fmt;
 use rusqlite::{Connection, ErrorCode, Params, Row, params_from_iter, types::Value};
 use serde::de::DeserializeOwned;
 
-use crate::{Error, Result, decode};
+use crate::{Error, Page, Result, decode};
 
 /// The inside of a `WHERE`, with its values. It has only the conditions that apply, so SQLite can pick their index.
 #[derive(Default)]
@@ -44,6 +44,21 @@ pub(super) fn execute(db: &Connection, sql: &str, params: impl Params) -> Result
 /// Decodes the first column of each row.
 pub(super) fn records<T: DeserializeOwned>(db: &Connection, sql: &str, params: impl Params) -> Result<Vec<T>> {
     db.prepare_cached(sql)?.query_and_then(params, record)?.collect()
+}
+
+/// A window of `limit` and `offset` on the decoded `column`, and the count of all rows that meet the conditions.
+pub(super) fn page<T: DeserializeOwned>(
+    db: &Connection,
+    column: &str,
+    table: &str,
+    conditions: &Conditions,
+    order: &str,
+    window: [usize; 2],
+) -> Result<Page<T>> {
+    let select = format!("SELECT {column} FROM {table} WHERE {conditions} ORDER BY {order} LIMIT ? OFFSET ?");
+    let mut count = db.prepare_cached(&format!("SELECT count(*) FROM {table} WHERE {conditions}"))?;
+    let total = count.query_one(conditions.params(&[]), |row| row.get::<_, u32>(0))? as usize;
+    Ok(Page { items: records(db, &select, conditions.params(&window.map(integer)))?, total })
 }
 
 /// Decodes the first column.

@@ -6,9 +6,9 @@ use rusqlite::{Connection, OptionalExtension, Params, params};
 
 use super::{
     Sqlite,
-    sql::{integer, record, records},
+    sql::{Conditions, integer, page, record, records},
 };
-use crate::{Error, Result, Threads};
+use crate::{Error, MessageFilter, Page, Result, ThreadFilter, Threads, encode, listing::{folded, tag_line}};
 
 #[async_trait]
 impl Threads for Sqlite {
@@ -23,6 +23,52 @@ impl Threads for Sqlite {
         let until = thread.last_seq;
         let sql = "SELECT body FROM entries WHERE thread = ? AND seq > ? AND seq <= ? ORDER BY seq";
         self.readers.read_in(thread, move |db, pk| records(db, sql, [pk, after.0, until.0])).await
+    }
+
+    async fn waiting(&self, thread: &Thread) -> Result<Vec<Entry>> {
+        let sql = "SELECT body FROM entries WHERE thread = ? AND seq > ? ORDER BY seq";
+        self.readers.read_in(thread, move |db, pk| records(db, sql, [pk, Seq::INBOX.0])).await
+    }
+
+    async fn messages(&self, thread: &Thread, filter: &MessageFilter) -> Result<Page<Entry>> {
+        let MessageFilter { max_depth, include_silent, from_end, limit, offset } = *filter;
+        let read = move |db: &Connection, pk| {
+            let conditions = Conditions::default().and("thread = ?", pk).and("depth <= ?", max_depth).and("silent <= ?", include_silent);
+            let order = if from_end { "seq DESC" } else { "seq" };
+            let mut page = page(db, "body", "entries", &conditions, order, [limit, offset])?;
+            page.items.sort_by_key(|entry: &Entry| entry.seq);
+            Ok(Some(page))
+        };
+        Ok(self.readers.read_in(thread, read).await?.unwrap_or(Page { items: Vec::new(), total: 0 }))
+    }
+
+    async fn list(&self, filter: &ThreadFilter) -> Result<Page<Thread>> {
+        let conditions = Conditions::default()
+            .and("agent IS NOT NULL AND ?", true)
+            .and_if("owner = ?", filter.owner.as_ref().map(ToString::to_string))
+            // An owner's own threads are the narrower index.
+            .and_if(if filter.owner.is_some() { "+agent = ?" } else { "agent = ?" }, filter.agent.clone())
+            .and_if("parent = ?", filter.parent.as_ref().map(ToString::to_string))
+            .and_if("phase = ?", filter.phase.map(|phase| phase.name().to_owned()))
+            .and_if("instr(tags, ?)", filter.tag.as_deref().map(tag_line))
+            .and_if("instr(lower(id) || char(10) || search, ?)", filter.search.as_deref().map(folded));
+        let window = [filter.limit, filter.offset];
+        self.readers.read(move |db| page(db, "head", "threads", &conditions, "active_at DESC, pk DESC", window)).await
+    }
+
+    async fn children(&self, parent: &ThreadId) -> Result<Vec<Thread>> {
+        let (parent, sql) = (parent.clone(), "SELECT head FROM threads WHERE parent = ? ORDER BY pk");
+        self.readers.read(move |db| records(db, sql, [parent.as_str()])).await
+    }
+
+    async fn waiting_for(&self, audiences: Option<&[String]>, limit: usize, offset: usize) -> Result<Vec<Thread>> {
+        let names = audiences.map(|names| encode(&names)).transpose()?;
+        let conditions = Conditions::default().and_if("audience IN (SELECT value FROM json_each(?))", names);
+        let sql = format!(
+            "SELECT head, id FROM threads WHERE pk IN (SELECT thread FROM audiences WHERE {conditions})
+             ORDER BY +active_at, pk LIMIT ? OFFSET ?"
+        );
+        self.readers.read(move |db| sound_heads(db, &sql, conditions.params(&[limit, offset].map(integer)))).await
     }
 
     async fn raw_item(&self, thread: &Thread, shelf: &'static str, key: &str) -> Result<Option<String>> {

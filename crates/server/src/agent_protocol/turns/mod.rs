@@ -13,7 +13,7 @@ use everthread_engine::Engine;
 use serde::Serialize;
 
 use self::view::Turn;
-use super::{Addressed, NO_STORE, Result, threads::Status, viewable};
+use super::{Addressed, NO_STORE, Result, threads::Status, readable};
 use crate::{caller::Caller, recent::Recent};
 
 #[derive(Serialize)]
@@ -33,8 +33,12 @@ struct Turns<'a> {
     turns: Vec<Turn<'a>>,
 }
 
+/// Restore a thread's newest turns.
+#[utoipa::path(get, path = "/threads/{thread_id}/turns", operation_id = "getTurns",
+    params(("thread_id" = String, Path)), responses((status = OK, body = Object)))]
 pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
-    let thread = viewable(&engine, &caller, &id).await?;
+    let thread = readable(&engine, &caller, &id).await?;
+    thread.check_all_routes()?;
     let recent = Recent::of(&thread).await?;
     let restored = Restored {
         thread_id: &id,

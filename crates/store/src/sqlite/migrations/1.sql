@@ -4,18 +4,40 @@ CREATE TABLE threads (
     pk         INTEGER PRIMARY KEY,
     id         TEXT NOT NULL UNIQUE,
     created_at INTEGER NOT NULL,
+    owner      TEXT NOT NULL,
+    parent     TEXT,
     revision   TEXT NOT NULL,
+    agent      TEXT,
+    active_at  INTEGER NOT NULL,
+    phase      TEXT NOT NULL,
+    tags       TEXT NOT NULL,
+    search     TEXT NOT NULL,
     holder     TEXT, -- The replica that holds the run; '' if the run is released; NULL if there is no run.
     wake_at    INTEGER,
     head       TEXT NOT NULL
 ) STRICT;
 
+CREATE INDEX threads_by_activity ON threads (active_at) WHERE agent IS NOT NULL;
+CREATE INDEX threads_by_owner ON threads (owner, active_at) WHERE agent IS NOT NULL;
+CREATE INDEX threads_by_agent ON threads (agent, active_at) WHERE agent IS NOT NULL;
+CREATE INDEX threads_by_parent ON threads (parent) WHERE parent IS NOT NULL;
 CREATE INDEX threads_by_holder ON threads (holder) WHERE holder IS NOT NULL;
 CREATE INDEX threads_by_wake_at ON threads (wake_at) WHERE wake_at IS NOT NULL;
+
+-- Who may answer a parked thread's prompts.
+CREATE TABLE audiences (
+    thread   INTEGER NOT NULL REFERENCES threads ON DELETE CASCADE,
+    audience TEXT NOT NULL,
+    PRIMARY KEY (thread, audience)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX audiences_by_name ON audiences (audience);
 
 CREATE TABLE entries (
     thread INTEGER NOT NULL REFERENCES threads ON DELETE CASCADE,
     seq    INTEGER NOT NULL,
+    depth  INTEGER, -- NULL unless the entry is a message.
+    silent INTEGER NOT NULL,
     body   TEXT NOT NULL,
     PRIMARY KEY (thread, seq)
 ) STRICT;

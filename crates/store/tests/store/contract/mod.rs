@@ -1,6 +1,7 @@
 //! What every back end must do. Each case sees only the trait.
 
 mod holdings;
+mod listings;
 mod memories;
 
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use everthread_store::{Batch, Error, Store};
 use futures_util::future::join_all;
 use serde_json::json;
 
-pub(crate) use self::{holdings::*, memories::*};
+pub(crate) use self::{holdings::*, listings::*, memories::*};
 
 /// A place that can be opened again, as by a restarted server.
 pub(crate) trait Place {
@@ -36,6 +37,10 @@ macro_rules! contract {
             files_are_kept_by_thread_and_listed_by_folder,
             threads_are_due_in_the_order_of_their_timers,
             shared_values_are_listed_by_scope_until_they_expire,
+            of_many_who_take_a_shared_value_exactly_one_gets_it,
+            threads_are_listed_by_activity_within_a_filter,
+            messages_are_paged_with_those_that_wait_last,
+            parked_threads_are_found_by_who_may_answer,
             a_memory_write_on_stale_reads_is_a_conflict,
             memories_are_listed_newest_first_within_a_filter,
             words_find_the_active_memories_of_one_namespace,

@@ -1,0 +1,96 @@
+//! Messages that wait for a busy thread, and messages that are taken back.
+//!
+//! A waiting message is an entry whose position lies beyond any history. So it is listed, counted and paged with the
+//! others, and sorts last, with no second table to keep in step.
+
+use std::{collections::HashSet, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Change, Draft, Entry, Event, History, Lane, Message, MessageId, Outcome, Preview, Record, Seq, State};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Inbox {
+    pub waiting: usize,
+    /// How many positions have been handed out since it was last empty.
+    used: i64,
+}
+
+impl Seq {
+    /// Waiting messages lie after this.
+    pub const INBOX: Self = Self(1 << 62);
+}
+
+impl Entry {
+    pub fn is_waiting(&self) -> bool {
+        self.seq > Seq::INBOX
+    }
+}
+
+impl Draft {
+    pub fn enqueue(&mut self, message: Arc<Message>) -> Arc<Entry> {
+        let inbox = &mut self.thread.inbox;
+        (inbox.waiting, inbox.used) = (inbox.waiting + 1, inbox.used + 1);
+        let seq = Seq(Seq::INBOX.0 + inbox.used);
+        let at = self.tick();
+        self.store(Entry { seq, at, lane: Lane::ROOT, record: Record::Message(message) })
+    }
+
+    /// Moves all the waiting messages into the history, where each gets its final time.
+    pub fn join(&mut self, waiting: &[Arc<Entry>]) {
+        for entry in waiting {
+            self.changes.push(Change::Remove(entry.seq));
+            entry.message().into_iter().for_each(|message| _ = self.say(&Lane::ROOT, message.clone()));
+        }
+        self.thread.inbox = Inbox::default();
+    }
+
+    pub fn delete_waiting(&mut self, entry: &Entry) {
+        self.thread.inbox.waiting = self.thread.inbox.waiting.saturating_sub(1);
+        self.changes.push(Change::Remove(entry.seq));
+        self.delete_attachments(entry);
+    }
+
+    /// Deletes a message with the results of its calls and all that its subagents said. False if there is none such.
+    pub fn delete_message(&mut self, id: &MessageId, history: &History) -> bool {
+        let (mut calls, mut found) = (HashSet::new(), false);
+        for entry in history.entries() {
+            let Some(message) = entry.message() else { continue };
+            let answered = message.result.as_ref().map(|result| &result.call);
+            if message.id == *id || answered.into_iter().chain(entry.lane.call()).any(|call| calls.contains(call)) {
+                found = true;
+                calls.extend(message.calls().map(|call| &call.id));
+                self.changes.push(Change::Replace(Arc::new(Entry { record: Record::Deleted(answered.cloned()), ..Entry::clone(entry) })));
+                self.delete_attachments(entry);
+            }
+        }
+        self.renew_previews(history);
+        self.thread.prompts.retain(|prompt| !calls.contains(&prompt.call));
+        if self.thread.prompts.is_empty() && matches!(self.thread.state, State::Settled(Outcome::Parked(_))) {
+            self.close_calls(&Outcome::Cancelled, history);
+            self.enter(State::Settled(Outcome::Completed));
+        }
+        found
+    }
+
+    /// Puts `message` in the place of the one in `entry`.
+    pub fn update_message(&mut self, entry: &Entry, message: Message, history: &History) -> Arc<Entry> {
+        let updated = Arc::new(Entry { record: Record::Message(Arc::new(message)), ..entry.clone() });
+        self.changes.push(Change::Replace(updated.clone()));
+        self.events.push(Event::Updated(updated.clone()));
+        self.renew_previews(history);
+        updated
+    }
+
+    fn renew_previews(&mut self, history: &History) {
+        let history = self.projected(history);
+        let previews = history.entries().iter().filter_map(|entry| Preview::of(entry));
+        (self.thread.opening, self.thread.preview) = (previews.clone().next(), previews.clone().next_back());
+    }
+
+    fn delete_attachments(&mut self, entry: &Entry) {
+        for attachment in entry.message().into_iter().flat_map(|message| &message.attachments) {
+            self.write_file(attachment.path.clone(), None);
+        }
+    }
+}

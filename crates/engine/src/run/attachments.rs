@@ -1,0 +1,36 @@
+//! Puts a message's attachments, which live among the thread's files, before the model.
+
+use std::sync::Arc;
+
+use base64::{Engine as _, engine::general_purpose::STANDARD};
+use everthread_core::{Attachment, Media, Message, Part, Source};
+
+use super::Runner;
+
+/// How much one request carries, newest first. Older attachments are only named.
+const INLINE_BYTES: u64 = 20 << 20;
+
+impl Runner {
+    /// Each attachment is named with its path, so that the file tools can reach it. With `inline`, its content follows.
+    pub(super) async fn with_attachments(&self, conversation: &[Arc<Message>], inline: bool) -> Vec<Arc<Message>> {
+        let (mut conversation, mut room) = (conversation.to_vec(), if inline { INLINE_BYTES } else { 0 });
+        for message in conversation.iter_mut().rev().filter(|message| !message.attachments.is_empty()) {
+            let message = Arc::make_mut(message);
+            for attachment in std::mem::take(&mut message.attachments) {
+                let Attachment { name, mime_type, path, size, .. } = &attachment;
+                message.parts.push(Part::Text(format!("\n[Attached: {name} ({mime_type}, {size} bytes) at {path}]")));
+                if let Some(left) = room.checked_sub(*size).filter(|_| inline) {
+                    room = left;
+                    message.parts.extend(self.content_of(attachment).await.map(Part::Media));
+                }
+            }
+        }
+        conversation
+    }
+
+    async fn content_of(&self, Attachment { name, path, .. }: Attachment) -> Option<Media> {
+        let read = self.patiently(|| async { Ok(self.engine.store().threads().file(&self.thread, &path).await?) });
+        let file = read.await.ok()??;
+        Some(Media { mime_type: file.mime_type, name: Some(name), source: Source::Base64(STANDARD.encode(file.bytes)) })
+    }
+}

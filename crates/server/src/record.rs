@@ -1,0 +1,289 @@
+//! Messages and statuses as the Standard Agents specification shapes them, for clients and for users' code alike.
+
+use std::borrow::Cow;
+
+use everthread_core::{self as core, Cause, Decider, Entry, Lane, Object, Outcome, Part, Role, Todo, Writing};
+use serde::Serialize;
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use crate::prompts::choice_name;
+
+/// Every field of the specification is always there. Those after `metadata` are additions, left out when empty.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Message<'a> {
+    id: &'a str,
+    role: &'static str,
+    content: Option<Cow<'a, str>>,
+    name: Option<&'a str>,
+    /// JSON text of an array of `{id, type, function: {name, arguments}}`.
+    tool_calls: Option<String>,
+    tool_call_id: Option<&'a str>,
+    tool_status: Option<&'static str>,
+    status: &'static str,
+    attachments: Option<Vec<AttachmentRef<'a>>>,
+    reasoning_content: Option<Cow<'a, str>>,
+    reasoning_details: Option<String>,
+    prompt: Option<&'a str>,
+    /// Microseconds since the Unix epoch.
+    created_at: i64,
+    parent_id: Option<&'a str>,
+    depth: u32,
+    silent: bool,
+    #[serde(flatten)]
+    subagent: Subagent<'a>,
+    #[schema(value_type = Object)]
+    metadata: Cow<'a, Object>,
+    /// The `task` call that a message below depth 0 works for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parent_call_id: Option<&'a str>,
+    /// When the model was asked, or the tool started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    started_at: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    usage: Option<Usage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    step: Option<Step<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    decisions: Vec<Decision<'a>>,
+}
+
+#[derive(Default, Serialize, ToSchema)]
+struct Subagent<'a> {
+    subagent_id: Option<&'a str>,
+    subagent_relationship: Option<&'a str>,
+    subagent_name: Option<&'a str>,
+    subagent_title: Option<&'a str>,
+    subagent_description: Option<&'a str>,
+    subagent_status: Option<&'a str>,
+    subagent_thread_name: Option<&'a str>,
+    subagent_spawn_group_id: Option<&'a str>,
+    subagent_blocking: Option<bool>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct AttachmentRef<'a> {
+    id: &'a str,
+    r#type: &'static str,
+    path: &'a str,
+    name: &'a str,
+    mime_type: &'a str,
+    size: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    width: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    height: Option<u32>,
+}
+
+/// `input_tokens` includes the cached ones, and `output_tokens` the reasoning.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Usage {
+    input_tokens: u64,
+    output_tokens: u64,
+    total_tokens: u64,
+    cache_read_tokens: u64,
+    cache_write_tokens: u64,
+    reasoning_tokens: u64,
+}
+
+/// How a tool call went, more finely than `tool_status` says.
+#[derive(Serialize, ToSchema)]
+struct Step<'a> {
+    status: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    icon: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Vec<Object>>)]
+    todos: Option<&'a [Todo]>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Decision<'a> {
+    interrupt_id: &'a str,
+    decision: &'static str,
+    /// Null if the prompt expired, or the conversation went on without an answer.
+    by: Option<&'a str>,
+    /// Microseconds since the Unix epoch.
+    at: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    args: Option<&'a Object>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct ThreadStatus {
+    pub(crate) state: &'static str,
+    /// Microseconds since the Unix epoch; 0 before the first run.
+    since: i64,
+    pub(crate) reason: Option<&'static str>,
+    /// What went wrong, where something did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+impl<'a> Message<'a> {
+    /// `None` unless the entry is a message.
+    pub(crate) fn of(entry: &'a Entry) -> Option<Self> {
+        let message = entry.message()?;
+        let (reply, result) = (message.reply.as_ref(), message.result.as_ref());
+        let has_text = message.parts.iter().any(|part| matches!(part, Part::Text(_)));
+        let calls: Vec<_> = message.calls().map(function_call).collect();
+        let replay = message.parts.iter().filter_map(|part| if let Part::Replay(data) = part { Some(data) } else { None });
+        let attachments: Vec<_> = message.attachments.iter().map(AttachmentRef::from).collect();
+        Some(Self {
+            role: role_name(message.role),
+            content: has_text.then(|| message.text()),
+            name: result.map(|result| &*result.tool),
+            tool_calls: json_list(calls),
+            tool_call_id: result.map(|result| result.call.as_str()),
+            tool_status: result.map(|result| tool_status(result.status)),
+            status: match () {
+                () if entry.is_waiting() => "pending",
+                () if message.is_fragment() => "failed",
+                () => "completed",
+            },
+            attachments: (!attachments.is_empty()).then_some(attachments),
+            reasoning_content: Some(message.reasoning()).filter(|text| !text.is_empty()),
+            reasoning_details: json_list(replay.cloned().collect()),
+            silent: message.silent,
+            metadata: Cow::Borrowed(&message.metadata),
+            started_at: reply.map(|reply| reply.started_at).or(result.and_then(|result| result.notes.started_at)).map(|at| at.0),
+            model: reply.map(|reply| format!("{}/{}", reply.provider, reply.model)),
+            usage: reply.and_then(|reply| reply.usage).map(Usage::from),
+            step: result.map(Step::from),
+            decisions: result.into_iter().flat_map(|result| &result.notes.decisions).map(|decision| (&**decision).into()).collect(),
+            ..Self::blank(message.id.as_str(), &entry.lane, entry.at)
+        })
+    }
+
+    /// A reply that has only just begun.
+    pub(crate) fn opening(writing: &'a Writing) -> Self {
+        Self { content: Some("".into()), ..Self::blank(writing.id.as_str(), &writing.lane, writing.started_at) }
+    }
+
+    fn blank(id: &'a str, lane: &'a Lane, at: core::Micros) -> Self {
+        let branch = lane.branch();
+        Self {
+            id,
+            role: "assistant",
+            content: None,
+            name: None,
+            tool_calls: None,
+            tool_call_id: None,
+            tool_status: None,
+            status: "pending",
+            attachments: None,
+            reasoning_content: None,
+            reasoning_details: None,
+            prompt: branch.map(|branch| &*branch.subagent),
+            created_at: at.0,
+            parent_id: branch.map(|branch| branch.message.as_str()),
+            depth: lane.depth(),
+            silent: false,
+            subagent: Subagent::default(),
+            metadata: Cow::Owned(Object::new()),
+            parent_call_id: lane.call().map(|call| call.as_str()),
+            started_at: None,
+            model: None,
+            usage: None,
+            step: None,
+            decisions: Vec::new(),
+        }
+    }
+}
+
+pub(crate) fn role_name(role: Role) -> &'static str {
+    match role {
+        Role::System => "system",
+        Role::User => "user",
+        Role::Assistant => "assistant",
+        Role::Tool => "tool",
+    }
+}
+
+pub(crate) fn tool_status(status: core::CallStatus) -> &'static str {
+    if status == core::CallStatus::Completed { "success" } else { "error" }
+}
+
+fn function_call(call: &core::Call) -> Value {
+    let arguments = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
+    json!({ "id": call.id, "type": "function", "function": { "name": call.name, "arguments": arguments } })
+}
+
+fn json_list(items: Vec<Value>) -> Option<String> {
+    (!items.is_empty()).then(|| Value::from(items).to_string())
+}
+
+impl<'a> From<&'a core::Attachment> for AttachmentRef<'a> {
+    fn from(core::Attachment { id, path, name, mime_type, size, width, height }: &'a core::Attachment) -> Self {
+        Self { id, r#type: "file", path: path.as_str(), name, mime_type, size: *size, width: *width, height: *height }
+    }
+}
+
+impl From<core::Usage> for Usage {
+    fn from(usage: core::Usage) -> Self {
+        Self {
+            input_tokens: usage.input,
+            output_tokens: usage.output,
+            total_tokens: usage.total(),
+            cache_read_tokens: usage.cache_read,
+            cache_write_tokens: usage.cache_write,
+            reasoning_tokens: usage.reasoning,
+        }
+    }
+}
+
+impl<'a> From<&'a core::CallResult> for Step<'a> {
+    fn from(core::CallResult { status, notes, .. }: &'a core::CallResult) -> Self {
+        let look = notes.look.as_ref();
+        Self {
+            status: match status {
+                core::CallStatus::Completed => "completed",
+                core::CallStatus::Failed => "failed",
+                core::CallStatus::Unknown => "unknown",
+                core::CallStatus::Cancelled => "cancelled",
+                core::CallStatus::Denied | core::CallStatus::Declined => "denied",
+            },
+            icon: look.and_then(|look| look.icon.as_deref()),
+            label: look.and_then(|look| look.label.as_deref()),
+            todos: notes.plan.as_deref(),
+        }
+    }
+}
+
+impl<'a> From<&'a core::Decision> for Decision<'a> {
+    fn from(core::Decision { answer, by, at, .. }: &'a core::Decision) -> Self {
+        let (by, reason) = match by {
+            Decider::User(user) => (Some(user.as_str()), answer.reason.as_deref()),
+            Decider::Expiry => (None, Some("expired")),
+            Decider::NewInput => (None, Some("superseded")),
+        };
+        Self { interrupt_id: answer.prompt.as_str(), decision: choice_name(answer.choice), by, at: at.0, reason, args: answer.args.as_ref() }
+    }
+}
+
+impl From<&core::Status> for ThreadStatus {
+    fn from(status: &core::Status) -> Self {
+        let (state, reason) = match &status.outcome {
+            None => (if status.running { "running" } else { "idle" }, None),
+            Some(Outcome::Completed) => ("idle", Some("stop_on_response")),
+            Some(Outcome::StepLimit(_)) => ("idle", Some("max_side_steps")),
+            Some(Outcome::Parked(_)) => ("idle", Some("awaiting_human")),
+            Some(Outcome::Cancelled) => ("idle", Some("aborted_by_user")),
+            Some(Outcome::Failed(failure)) => ("failed", Some(match failure.cause {
+                Cause::Model => "step_error",
+                Cause::Lost => "execution_lost",
+                Cause::Other => "fatal_error",
+            })),
+        };
+        Self { state, since: status.since.0, reason, error: status.outcome.as_ref().and_then(Outcome::error) }
+    }
+}

@@ -1,0 +1,70 @@
+//! The Thread Client API of the Standard Agents specification, at `/api`. Section numbers here are that page's.
+
+mod agents;
+mod error;
+mod files;
+mod frames;
+mod interrupts;
+mod messages;
+mod socket;
+mod threads;
+mod tickets;
+
+use axum::body::Body;
+use everthread_core::{ThreadId, User};
+use everthread_engine::{Engine, Error, ThreadHandle};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+pub(crate) use self::error::{ApiError, ErrorBody};
+use crate::{Context, Fault, body::read_json_within};
+
+type Result<T, E = ApiError> = std::result::Result<T, E>;
+
+pub(crate) fn owns(path: &str) -> bool {
+    path == "/api" || path.starts_with("/api/")
+}
+
+pub(crate) fn routes() -> OpenApiRouter<Context> {
+    OpenApiRouter::new()
+        .routes(routes!(tickets::issue))
+        .routes(routes!(agents::list))
+        .routes(routes!(agents::me))
+        .routes(routes!(threads::create, threads::list))
+        .routes(routes!(threads::read, threads::update, threads::delete))
+        .routes(routes!(threads::stop))
+        .routes(routes!(messages::list, messages::send))
+        .routes(routes!(messages::delete))
+        .routes(routes!(files::read))
+        .routes(routes!(socket::open))
+        .routes(routes!(interrupts::list, interrupts::answer))
+        .routes(routes!(interrupts::inbox))
+}
+
+/// A thread is on this surface once it has a route.
+async fn addressed(engine: &Engine, caller: &User, id: &ThreadId) -> Result<ThreadHandle> {
+    Ok(Some(engine.thread(caller, id).await?).filter(|thread| thread.head().route.is_some()).ok_or(Error::ThreadNotFound)?)
+}
+
+/// Reads a JSON object of at most `limit` bytes. A wrong field is named by its path, but its value is not repeated,
+/// since it may be a secret.
+async fn read_body<T: DeserializeOwned>(body: Body, limit: usize, depth: usize) -> Result<T, Fault> {
+    let Some(body @ Value::Object(_)) = read_json_within(body, limit, depth).await? else {
+        return Err(Fault::invalid("The request body must be a JSON object"));
+    };
+    serde_path_to_error::deserialize(body).map_err(|error| {
+        let said = error.inner().to_string();
+        Fault::invalid(match said.rsplit_once(", expected ") {
+            Some((_, expected)) => format!("`{}` must be {expected}", error.path()),
+            None if error.path().iter().next().is_none() => format!("The request body has a {said}"),
+            None => format!("`{}` has a {said}", error.path()),
+        })
+    })
+}
+
+/// The same, within the app's ordinary limits.
+async fn read_small_body<T: DeserializeOwned>(engine: &Engine, body: Body) -> Result<T, Fault> {
+    let limits = *engine.catalog().limits();
+    read_body(body, limits.body, limits.json_depth).await
+}

@@ -1,0 +1,91 @@
+//! What listings select, and what of a thread or entry they select by.
+
+use everthread_core::{Entry, Outcome, State, Thread, ThreadId, UserId};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    /// How many there are on all pages.
+    pub total: usize,
+}
+
+/// Selects among the threads that have a route, most recently active first.
+#[derive(Clone, Debug, Default)]
+pub struct ThreadFilter {
+    pub owner: Option<UserId>,
+    pub agent: Option<String>,
+    pub parent: Option<ThreadId>,
+    pub phase: Option<Phase>,
+    pub tag: Option<String>,
+    /// Part of the id, of a tag or of a preview, in any letter case.
+    pub search: Option<String>,
+    pub limit: usize,
+    pub offset: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Idle,
+    Running,
+    Parked,
+    Failed,
+}
+
+/// Selects among a thread's messages, those that wait included. A page is always in the thread's own order.
+#[derive(Clone, Copy, Debug)]
+pub struct MessageFilter {
+    pub max_depth: u32,
+    pub include_silent: bool,
+    /// Whether `offset` counts from the newest.
+    pub from_end: bool,
+    pub limit: usize,
+    pub offset: usize,
+}
+
+impl<T> Page<T> {
+    /// Whether anything lies beyond this page, which starts at `offset`.
+    pub fn has_more(&self, offset: usize) -> bool {
+        offset.saturating_add(self.items.len()) < self.total
+    }
+}
+
+impl Phase {
+    pub(crate) fn of(thread: &Thread) -> Self {
+        match thread.state {
+            State::Running(_) => Self::Running,
+            State::Settled(Outcome::Parked(_)) => Self::Parked,
+            State::Settled(Outcome::Failed(_)) => Self::Failed,
+            State::Fresh | State::Settled(_) => Self::Idle,
+        }
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Idle => "idle",
+            Self::Running => "running",
+            Self::Parked => "parked",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+/// Text in the form in which it is searched.
+pub(crate) fn folded(text: &str) -> String {
+    text.to_lowercase().replace('\0', " ")
+}
+
+/// What a search looks through, besides the id.
+pub(crate) fn search_text(thread: &Thread) -> String {
+    let preview = thread.opening.iter().chain(&thread.preview).map(|preview| &preview.text);
+    folded(&thread.tags.iter().chain(preview).map(String::as_str).collect::<Vec<_>>().join("\n"))
+}
+
+/// A tag in the form in which it is looked for. JSON holds no raw line break, so it matches only a whole tag.
+pub(crate) fn tag_line(tag: &str) -> String {
+    format!("\n{}\n", serde_json::Value::from(tag))
+}
+
+/// The depth and silence of an entry that is a message.
+pub(crate) fn visibility(entry: &Entry) -> (Option<u32>, bool) {
+    (entry.message().map(|_| entry.lane.depth()), entry.message().is_some_and(|message| message.silent))
+}

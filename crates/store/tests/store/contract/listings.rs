@@ -1,0 +1,102 @@
+//! The contract for listings, pages and the inbox.
+
+use std::sync::Arc;
+
+use everthread_core::{Draft, Entry, History, Lane, Message, Micros, Role, RouteKey, Seq, Thread, Trigger, User};
+use everthread_store::{MessageFilter, Phase, ThreadFilter};
+
+use super::{Place, change, commit, new_thread, prompt, saying};
+
+fn ids(threads: &[Thread]) -> String {
+    threads.iter().map(|thread| thread.id.to_string()).collect()
+}
+
+fn texts(entries: &[Entry]) -> String {
+    entries.iter().map(|entry| entry.message().unwrap().text()).collect()
+}
+
+pub(crate) async fn threads_are_listed_by_activity_within_a_filter(place: &impl Place) {
+    let store = place.open().await;
+    let thread = |id: &str, owner: &str, agent: &str, at| {
+        let owner = User { id: owner.into(), ..User::local() };
+        Draft::create(Thread { route: Some(RouteKey::agent(agent)), ..Thread::new(id.into(), owner, Micros(at)) })
+    };
+    let (mut a, mut b, mut c) = (saying(thread("a", "ann", "x", 30), "50% off Éclairs\0"), thread("b", "ann", "y", 10), thread("c", "ben", "x", 20));
+    a.thread.tags = vec!["red\nwine".into()];
+    (b.thread.tags, b.thread.parent) = (vec!["red".into()], Some("a".into()));
+    c.begin_run(RouteKey::agent("x"), Trigger::Input, None, store.replica());
+    for draft in [a, b, c, new_thread("no route")] {
+        commit(&*store, draft).await;
+    }
+
+    let all = || ThreadFilter { limit: 10, ..ThreadFilter::default() };
+    let cases = [
+        (all(), "acb", 3),
+        (ThreadFilter { limit: 1, offset: 1, ..all() }, "c", 3),
+        (ThreadFilter { offset: usize::MAX, ..all() }, "", 3),
+        (ThreadFilter { owner: Some("ann".into()), ..all() }, "ab", 2),
+        (ThreadFilter { agent: Some("x".into()), ..all() }, "ac", 2),
+        (ThreadFilter { agent: Some("x\0".into()), ..all() }, "", 0),
+        (ThreadFilter { owner: Some("ann".into()), agent: Some("x".into()), ..all() }, "a", 1),
+        (ThreadFilter { parent: Some("a".into()), ..all() }, "b", 1),
+        (ThreadFilter { phase: Some(Phase::Running), ..all() }, "c", 1),
+        (ThreadFilter { tag: Some("red".into()), ..all() }, "b", 1),
+        (ThreadFilter { search: Some("% OFF éclair".into()), ..all() }, "a", 1),
+        (ThreadFilter { search: Some("_".into()), ..all() }, "", 0),
+    ];
+    for (filter, expected, total) in cases {
+        let page = store.threads().list(&filter).await.unwrap();
+        assert_eq!((ids(&page.items).as_str(), page.total), (expected, total), "{filter:?}");
+    }
+    assert_eq!(ids(&store.threads().children(&"a".into()).await.unwrap()), "b");
+}
+
+pub(crate) async fn messages_are_paged_with_those_that_wait_last(place: &impl Place) {
+    let store = place.open().await;
+    let mut draft = saying(new_thread("t"), "a");
+    draft.begin_run(RouteKey::agent("x"), Trigger::Input, None, store.replica());
+    draft.enqueue(Arc::new(Message::from_text(Role::User, "w")));
+    draft.say(&Lane::ROOT, Message { silent: true, ..Message::from_text(Role::User, "s") });
+    let thread = commit(&*store, saying(draft, "b")).await;
+
+    let all = MessageFilter { max_depth: u32::MAX, include_silent: false, from_end: true, limit: 10, offset: 0 };
+    let cases = [
+        (all, "abw", 3),
+        (MessageFilter { include_silent: true, ..all }, "asbw", 4),
+        (MessageFilter { limit: 2, ..all }, "bw", 3),
+        (MessageFilter { limit: 1, offset: 2, ..all }, "a", 3),
+        (MessageFilter { limit: 2, offset: 1, from_end: false, ..all }, "bw", 3),
+    ];
+    for (filter, expected, total) in cases {
+        let page = store.threads().messages(&thread, &filter).await.unwrap();
+        assert_eq!((texts(&page.items).as_str(), page.total), (expected, total), "{filter:?}");
+    }
+
+    let history: History = store.threads().entries(&thread, Seq::default()).await.unwrap().into_iter().map(Arc::new).collect();
+    let waiting: Vec<_> = store.threads().waiting(&thread).await.unwrap().into_iter().map(Arc::new).collect();
+    let mut draft = change(&thread);
+    draft.join(&waiting);
+    assert!(draft.delete_message(&history.entries()[0].message().unwrap().id, &history));
+    let thread = commit(&*store, draft).await;
+    assert_eq!(store.threads().waiting(&thread).await.unwrap(), []);
+    assert_eq!(texts(&store.threads().messages(&thread, &all).await.unwrap().items), "bw");
+}
+
+pub(crate) async fn parked_threads_are_found_by_who_may_answer(place: &impl Place) {
+    let store = place.open().await;
+    let mut threads = Vec::new();
+    for (id, by) in [("a", &[][..]), ("b", &["staff", "boss"]), ("c", &["boss"])] {
+        let mut draft = new_thread(id);
+        (draft.thread.prompts, draft.thread.has_parked) = (vec![prompt(by, None)], true);
+        threads.push(commit(&*store, draft).await);
+    }
+    let waiting = async |roles: Option<&[&str]>| {
+        let user = roles.map(|roles| User { id: "sam".into(), roles: roles.iter().map(|role| role.to_string()).collect(), admin: false });
+        ids(&store.threads().waiting_for(user.map(|user| user.audiences()).as_deref(), 10, 0).await.unwrap())
+    };
+    assert_eq!([waiting(None).await, waiting(Some(&["staff", "boss"])).await, waiting(Some(&[])).await], ["abc", "bc", ""]);
+    let mut answered = change(&threads[1]);
+    answered.thread.prompts.clear();
+    commit(&*store, answered).await;
+    assert_eq!(waiting(None).await, "ac");
+}
