@@ -1,18 +1,21 @@
-//! One agent: its `agent.md` and the files beside it.
+//! One agent or workflow: its `agent.md` and the files beside it.
 
 use std::{collections::BTreeMap, io::ErrorKind, path::PathBuf, sync::Arc};
 
 use everthread_core::RouteKey;
 
 use crate::{
-    Approval, Effort, Memory, Model, Problem, Prompt, Sampling, Severity, Skill, Tool, approval,
+    Approval, Backing, Effort, Memory, Model, Problem, Prompt, Sampling, Severity, Skill, Tool, approval,
     builtin::Implied,
-    catalog::{Catalog, TOKENS},
+    catalog::{Catalog, Choice, TOKENS},
     document::{Document, Field},
+    excerpt::Mark,
     folder::Folder,
     front_matter,
-    routes::{AGENT_FILE, Route},
+    routes::{AGENT_FILE, Home, Route},
+    side::{DEFAULT_MAX_SESSION_TURNS, Sides},
     skill,
+    source::{Source, Span},
     subagent::{self, Lineage},
     tool::Toolbox,
 };
@@ -33,7 +36,7 @@ pub struct Agent {
     /// Its folder's name. A subagent is called by it.
     pub name: String,
     pub route: RouteKey,
-    /// Its `agent.md`, relative to the app's root.
+    /// Its `agent.md`, or the workflow of a folder that has none. Relative to the app's root.
     pub file: PathBuf,
     pub title: Option<String>,
     pub description: Option<String>,
@@ -44,7 +47,7 @@ pub struct Agent {
     pub roles: Vec<String>,
     /// The names in brackets in its id, whose values come from a run's input.
     pub params: Vec<String>,
-    /// In the order in which they are tried. Never empty.
+    /// In the order in which they are tried. Never empty, but they may be unusable if no side is a prompt.
     pub models: Vec<Model>,
     pub sampling: Sampling,
     /// Model calls per turn.
@@ -60,7 +63,18 @@ pub struct Agent {
     pub skills: Vec<Skill>,
     /// Sorted by name. They are not among [`App::agents`](crate::App::agents).
     pub subagents: Vec<Arc<Agent>>,
+    /// Side A's.
     pub prompt: Prompt,
+    pub side_a: Backing,
+    pub side_b: Backing,
+    /// Present exactly when side B is a prompt.
+    pub side_b_prompt: Option<Prompt>,
+    /// Binds only when neither side is human.
+    pub max_session_turns: u32,
+    /// Whether this subagent runs as a child thread.
+    pub background: bool,
+    /// The file that a `#workflow` route runs, relative to the app's root. Such a route has the default sides.
+    pub workflow: Option<PathBuf>,
 }
 
 /// What all the agents of an app are read against.
@@ -72,80 +86,156 @@ pub(crate) struct Surroundings<'a> {
 }
 
 impl Agent {
-    /// `None` only if the file cannot be read.
-    pub(crate) fn read(around: Surroundings<'_>, route: Route, parent: Option<&Lineage<'_>>) -> Option<Self> {
-        let Surroundings { folder, catalog, shared } = around;
-        let file = route.dir.join(AGENT_FILE);
-        let source = folder.read(&file)?;
-        let (front, body) = front_matter::split(&source);
-        let own = Toolbox::scan(folder, &route.dir);
-        let mut agent = Self {
-            route: RouteKey::agent(&route.id),
-            id: route.id,
-            name: route.dir.file_name().unwrap_or_default().to_string_lossy().into(),
-            file,
+    /// The routes of one folder: its agent, its workflow or both. There are none if `agent.md` cannot be read.
+    pub(crate) fn read(around: Surroundings<'_>, route: Route, parent: Option<&Lineage<'_>>) -> Vec<Self> {
+        let Route { id, params, home } = route;
+        let source = if home.workflow.as_ref() == Some(&home.file) {
+            // A workflow alone has what an empty `agent.md` would give it.
+            Some(Source::decode(around.folder, &home.file, b""))
+        } else {
+            around.folder.read(&home.file)
+        };
+        let Some(source) = source else { return Vec::new() };
+        let mut agent = Self::with_defaults(id, params, &home);
+        let has_agent_route = agent.fill(around, &source, &home, parent);
+        let workflow = home.workflow.map(|file| agent.to_workflow(file));
+        has_agent_route.then_some(agent).into_iter().chain(workflow).collect()
+    }
+
+    fn with_defaults(id: String, params: Vec<String>, home: &Home) -> Self {
+        Self {
+            route: RouteKey::agent(&id),
+            id,
+            name: home.dir.file_name().unwrap_or_default().to_string_lossy().into(),
+            file: home.file.clone(),
             title: None,
             description: None,
             icon: None,
             primary: true,
             roles: Vec::new(),
-            params: route.params,
+            params,
             models: Vec::new(),
             sampling: Sampling::default(),
             max_steps: DEFAULT_MAX_STEPS,
-            tools: own.tools().collect(),
+            tools: Vec::new(),
             approve: BTreeMap::new(),
             memory: None,
             workspace: None,
-            skills: skill::read_all(folder, &route.dir),
+            skills: Vec::new(),
             subagents: Vec::new(),
-            prompt: Prompt::compile(&source, body),
-        };
+            prompt: Prompt::blank(),
+            side_a: Backing::Prompt,
+            side_b: Backing::Human,
+            side_b_prompt: None,
+            max_session_turns: DEFAULT_MAX_SESSION_TURNS,
+            background: false,
+            workflow: None,
+        }
+    }
 
-        let document = Document::yaml(&source, front);
-        let (mut context_window, mut approve, mut listed) = (None, None, None);
+    fn to_workflow(&self, file: PathBuf) -> Self {
+        Self {
+            route: RouteKey::from(format!("/{}#workflow", self.id)),
+            side_a: Backing::Prompt,
+            side_b: Backing::Human,
+            side_b_prompt: None,
+            workflow: Some(file),
+            ..self.clone()
+        }
+    }
+
+    /// Reads `agent.md` and the files beside it. Returns whether they define an `#agent` route.
+    fn fill(
+        &mut self,
+        around: Surroundings<'_>,
+        source: &Source<'_>,
+        home: &Home,
+        parent: Option<&Lineage<'_>>,
+    ) -> bool {
+        let Surroundings { folder, catalog, shared } = around;
+        let (front, body) = front_matter::split(source);
+        let own = Toolbox::scan(folder, &home.dir);
+        self.tools = own.tools().collect();
+        self.skills = skill::read_all(folder, &home.dir);
+        self.prompt = Prompt::compile(source, body.clone(), AGENT_FILE);
+
+        let document = Document::yaml(source, front);
+        let (mut choice, mut context_window, mut approve, mut listed) = (None, None, None, None);
+        let mut sides = Sides::default();
         let mut may_lack_tools = false;
         document.root("the front matter").table(|table| {
-            agent.title = table.read("title", label);
-            agent.description = table.read("description", label);
-            agent.icon = table.read("icon", label);
-            table.set("primary", &mut agent.primary, Field::flag);
-            table.set("roles", &mut agent.roles, |field| roles(field, parent));
-            table.set("model", &mut agent.models, |field| catalog.models(field));
+            self.title = table.read("title", label);
+            self.description = table.read("description", label);
+            self.icon = table.read("icon", label);
+            table.set("primary", &mut self.primary, Field::flag);
+            table.set("roles", &mut self.roles, |field| roles(field, parent));
+            choice = table.read("model", |field| catalog.choose(field));
             listed = table.get("tools");
             approve = table.get("approve");
-            agent.memory = table.read("memory", Memory::read);
-            agent.workspace = table.read("workspace", workspace);
-            table.set("max_steps", &mut agent.max_steps, |field| field.integer(1..=100_000));
-            agent.sampling = Sampling {
+            self.memory = table.read("memory", Memory::read);
+            self.workspace = table.read("workspace", workspace);
+            table.set("max_steps", &mut self.max_steps, |field| field.integer(1..=100_000));
+            self.sampling = Sampling {
                 temperature: table.read("temperature", |field| field.number(0.0..=2.0)),
                 max_output_tokens: table.read("max_output_tokens", |field| field.integer(TOKENS)),
                 reasoning: table.read("reasoning", |field| field.choice(&EFFORTS)),
             };
             context_window = table.read("context_window", |field| field.integer(TOKENS));
+            sides = Sides::read(table, parent);
             may_lack_tools = table.may_have_lost("tools") || table.may_have_lost("memory");
         });
-        agent.tools.extend(listed.and_then(|field| shared.pick(field, &own)).unwrap_or_default());
-        agent.settle_models(around, parent, context_window);
-        agent.subagents = subagent::read_all(around, &Lineage::new(folder, &agent, &route.dir, parent));
-        agent.report_taken_names(folder);
+        sides.apply(self, folder, &folder.list(&home.dir));
+        let first_line = first_line(source, body);
+        let has_agent_route = home.workflow.is_none() || first_line.is_some() || !sides.are_default();
+        if let Some(line) = first_line.filter(|_| sides.ignore_body()) {
+            let help = "remove it; the prompt of side B belongs in `side_b.md`";
+            source.report(Severity::Warning, Mark::secret(line), "this text is unused: side A is no prompt", help);
+        }
+
+        self.tools.extend(listed.and_then(|field| shared.pick(field, &own)).unwrap_or_default());
+        self.settle_models(catalog, choice.as_ref(), parent, context_window);
+        let lineage = Lineage::new(folder, self, &home.dir, parent);
+        let subagents = subagent::read_all(around, &lineage);
+        if has_agent_route && sides.have_prompt() || lineage.lends_models.get() {
+            self.require_models(around, choice.as_ref(), parent);
+        }
+        self.subagents = subagents;
+        self.report_taken_names(folder);
 
         // A name that `tools` lists has been checked there, whether or not it gave a tool.
         let listed: Vec<_> = listed.iter().flat_map(|field| field.items()).filter_map(label).collect();
         let is_excused = |name: &str| may_lack_tools || own.has(name) || listed.iter().any(|listed| listed == name);
-        let targets = approval::Targets { names: agent.callable_names(), shared, is_excused: &is_excused };
-        agent.approve = approve.map(|field| approval::read(field, &targets)).unwrap_or_default();
-        Some(agent)
+        let targets = approval::Targets { names: self.callable_names(), shared, is_excused: &is_excused };
+        self.approve = approve.map(|field| approval::read(field, &targets)).unwrap_or_default();
+        has_agent_route
     }
 
-    fn settle_models(&mut self, around: Surroundings<'_>, parent: Option<&Lineage<'_>>, context_window: Option<u32>) {
-        if self.models.is_empty() {
-            let complain = |message, help| around.folder.report(Problem::error(&self.file, message, help));
-            self.models =
-                parent.map_or_else(|| around.catalog.default_models(complain), |parent| parent.agent.models.clone());
-        }
+    fn settle_models(
+        &mut self,
+        catalog: &Catalog,
+        choice: Option<&Choice<'_>>,
+        parent: Option<&Lineage<'_>>,
+        context_window: Option<u32>,
+    ) {
+        self.models = match (choice, parent) {
+            (Some(choice), _) => choice.models.clone(),
+            (None, Some(parent)) => parent.agent.models.clone(),
+            (None, None) => catalog.default_models(|_, _| ()),
+        };
         for Model { profile, .. } in &mut self.models {
             profile.context_window = context_window.or(profile.context_window);
+        }
+    }
+
+    /// Its models will be called, so what they lack is reported where they were chosen.
+    fn require_models(&self, around: Surroundings<'_>, choice: Option<&Choice<'_>>, parent: Option<&Lineage<'_>>) {
+        match (choice, parent) {
+            (Some(choice), _) => choice.report_lacks(),
+            (None, Some(parent)) => parent.lends_models.set(true),
+            (None, None) => {
+                let complain = |message, help| around.folder.report(Problem::error(&self.file, message, help));
+                around.catalog.default_models(complain);
+            }
         }
     }
 
@@ -168,6 +258,13 @@ impl Agent {
             }
         }
     }
+}
+
+/// Where the text of `body` starts. `None` if it is blank.
+fn first_line(source: &Source<'_>, body: Span) -> Option<Span> {
+    let text = source.text()[body.clone()].trim_start();
+    let start = body.end - text.len();
+    text.lines().next().map(|line| start..start + line.len())
 }
 
 fn roles(field: Field<'_>, parent: Option<&Lineage<'_>>) -> Option<Vec<String>> {

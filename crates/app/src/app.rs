@@ -7,7 +7,8 @@ use std::{
 };
 
 use crate::{
-    Agent, Config, Env, Problem, agent::Surroundings, dotenv, folder::Folder, routes, settings, tool::Toolbox,
+    Agent, Config, Endpoints, Env, Problem, agent::Surroundings, code::POLICY, dotenv, folder::Folder, routes,
+    settings, tool::Toolbox,
 };
 
 /// An app folder as it was when [`load`] read it.
@@ -18,8 +19,11 @@ pub struct App {
     pub config: Config,
     /// `.env`, under the real environment.
     pub env: Env,
-    /// Sorted by id.
+    /// Sorted by id. A folder's `#agent` route comes before its `#workflow` route.
     pub agents: Vec<Arc<Agent>>,
+    /// The policy file, relative to the root.
+    pub policy: Option<PathBuf>,
+    pub endpoints: Endpoints,
 }
 
 /// Loads as much as it can and reports every problem at once, sorted by file and line.
@@ -30,7 +34,14 @@ pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
     let folder = match open(dir) {
         Ok(root) => Folder::new(root),
         Err((message, help)) => {
-            let app = App { root: dir.into(), config: Config::default(), env: env.clone(), agents: Vec::new() };
+            let app = App {
+                root: dir.into(),
+                config: Config::default(),
+                env: env.clone(),
+                agents: Vec::new(),
+                policy: None,
+                endpoints: Endpoints::default(),
+            };
             return (app, vec![Problem::error(dir, message, help)]);
         }
     };
@@ -40,10 +51,13 @@ pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
     let shared = Toolbox::scan(&folder, Path::new(""));
     let around = Surroundings { folder: &folder, catalog: &catalog, shared: &shared };
     let agents =
-        routes::find(&folder).into_iter().filter_map(|route| Agent::read(around, route, None)).map(Arc::new).collect();
+        routes::find(&folder).into_iter().flat_map(|route| Agent::read(around, route, None)).map(Arc::new).collect();
+    let top = folder.list(Path::new(""));
+    let policy = POLICY.pick_optional(&folder, &top);
+    let endpoints = Endpoints::scan(&folder, &top);
 
     let (root, problems) = folder.finish();
-    (App { root, config, env, agents }, problems)
+    (App { root, config, env, agents, policy, endpoints }, problems)
 }
 
 /// The canonical path of `dir`, or a message and its help.

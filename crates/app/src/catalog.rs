@@ -47,6 +47,22 @@ struct Lack {
     help: String,
 }
 
+/// The models that a `model` key names.
+pub(crate) struct Choice<'a> {
+    /// Never empty.
+    pub(crate) models: Vec<Model>,
+    /// Why some cannot be called, which matters only if something calls them.
+    lacks: Vec<(Field<'a>, Severity, String, String)>,
+}
+
+impl Choice<'_> {
+    pub(crate) fn report_lacks(&self) {
+        for (item, severity, message, help) in &self.lacks {
+            item.report(*severity, message, help);
+        }
+    }
+}
+
 impl Offer {
     pub(crate) fn new(name: &str) -> Self {
         let provider = Arc::new(Provider {
@@ -159,6 +175,13 @@ impl Catalog {
 
     /// Reads a `model` key: one `provider/model`, or a list of them. What it returns is never empty.
     pub(crate) fn models(&self, field: Field<'_>) -> Option<Vec<Model>> {
+        let choice = self.choose(field)?;
+        choice.report_lacks();
+        Some(choice.models)
+    }
+
+    /// As [`Self::models`], but leaves it to the caller to report those that cannot be called.
+    pub(crate) fn choose<'a>(&self, field: Field<'a>) -> Option<Choice<'a>> {
         let items = field.items();
         if items.is_empty() {
             return field.reject("`model` is an empty list", "name a model as `provider/model`, or remove the key");
@@ -169,17 +192,17 @@ impl Catalog {
             .filter(|(_, (offer, _))| offer.lack().is_none())
             .map(|(_, (_, model))| model.clone())
             .collect();
-        for (item, (offer, model)) in &named {
-            match offer.lack() {
-                Some(Lack { is_optional: true, message, help }) if !usable.is_empty() => {
-                    item.report(Severity::Warning, format!("{message}, so `{model}` is left out"), help);
-                }
-                Some(Lack { message, help, .. }) => item.report(Severity::Error, message, help),
-                None => {}
-            }
-        }
+        let lacks = named.iter().filter_map(|(item, (offer, model))| {
+            let Lack { is_optional, message, help } = offer.lack()?;
+            Some(if is_optional && !usable.is_empty() {
+                (*item, Severity::Warning, format!("{message}, so `{model}` is left out"), help)
+            } else {
+                (*item, Severity::Error, message, help)
+            })
+        });
+        let lacks = lacks.collect();
         // After an error, the stand-in keeps the defaults from being tried and raising errors of their own.
-        Some(if usable.is_empty() { vec![self.echo()] } else { usable })
+        Some(Choice { models: if usable.is_empty() { vec![self.echo()] } else { usable }, lacks })
     }
 
     /// Reads the name of an embedding model. There is one, since two models' vectors cannot be compared.

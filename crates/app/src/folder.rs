@@ -62,6 +62,11 @@ impl Folder {
 
     /// What `dir` holds, sorted by name, without names that start with `.` or `_`. A missing folder holds nothing.
     pub(crate) fn list(&self, dir: &Path) -> Vec<Entry> {
+        self.list_with_helpers(dir).into_iter().filter(|entry| !entry.name.starts_with('_')).collect()
+    }
+
+    /// As [`Self::list`], with the names that start with `_`.
+    pub(crate) fn list_with_helpers(&self, dir: &Path) -> Vec<Entry> {
         if !self.has(dir) {
             return Vec::new();
         }
@@ -75,7 +80,7 @@ impl Folder {
                 path: dir.join(entry.file_name()),
                 is_dir: entry.path().is_dir(),
             })
-            .filter(|entry| !entry.name.starts_with(['.', '_']))
+            .filter(|entry| !entry.name.starts_with('.'))
             .collect();
         entries.sort_by(|a, b| a.name.cmp(&b.name));
         entries

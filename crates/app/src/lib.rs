@@ -1,4 +1,4 @@
-//! Parses an app folder into checked definitions: `everthread.toml`, `.env`, and each agent with all its parts.
+//! Parses an app folder into checked definitions: `everthread.toml`, `.env`, the agents, endpoints and policy.
 //!
 //! [`load`] returns all that it could read together with every [`Problem`] that it found. YAML and TOML become one
 //! tree that remembers positions, and one reader takes typed values from it, so a key gets its errors and suggestions
@@ -13,10 +13,12 @@ mod approval;
 mod auth;
 mod builtin;
 mod catalog;
+mod code;
 mod condition;
 mod config;
 mod document;
 mod dotenv;
+mod endpoints;
 mod env;
 mod excerpt;
 mod folder;
@@ -29,6 +31,7 @@ mod prompt;
 mod provider;
 mod routes;
 mod settings;
+mod side;
 mod skill;
 mod source;
 mod subagent;
@@ -43,12 +46,14 @@ pub use self::{
     builtin::Builtin,
     condition::Condition,
     config::*,
+    endpoints::Endpoints,
     env::Env,
     memory::{Dimension, Memory, Writes},
     permissions::*,
     problem::{Problem, Severity},
     prompt::{Prompt, PromptError, PromptVars},
     provider::*,
+    side::Backing,
     skill::Skill,
     tool::{CodeTool, Tool},
 };

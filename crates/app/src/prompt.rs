@@ -23,6 +23,7 @@ enum Body {
     Text(Arc<str>),
     Template {
         engine: Arc<Environment<'static>>,
+        file: &'static str,
         /// How many lines of the file are above the template.
         lines_above: usize,
     },
@@ -40,8 +41,10 @@ pub struct PromptVars<'a> {
 
 /// A template or a condition failed on the values of one run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line} of agent.md failed: {message}")]
+#[error("line {line} of {file} failed: {message}")]
 pub struct PromptError {
+    /// The file's name, without its folder.
+    pub file: &'static str,
     pub line: usize,
     pub message: String,
 }
@@ -51,15 +54,20 @@ impl Prompt {
     pub fn render(&self, vars: &PromptVars<'_>) -> Result<String, PromptError> {
         match &self.0 {
             Body::Text(text) => Ok(text.to_string()),
-            Body::Template { engine, lines_above } => render(engine, vars).map_err(|error| PromptError {
+            Body::Template { engine, file, lines_above } => render(engine, vars).map_err(|error| PromptError {
+                file,
                 line: lines_above + error.line().unwrap_or(1),
                 message: describe(&error),
             }),
         }
     }
 
-    /// Compiles the `body` of a file, without the white space around it, and reports its mistakes.
-    pub(crate) fn compile(source: &Source<'_>, body: Span) -> Self {
+    pub(crate) fn blank() -> Self {
+        Self(Body::Text("".into()))
+    }
+
+    /// Compiles the `body` of `file`, without the white space around it, and reports its mistakes.
+    pub(crate) fn compile(source: &Source<'_>, body: Span, file: &'static str) -> Self {
         let untrimmed = &source.text()[body.clone()];
         let (start, text) = (body.end - untrimmed.trim_start().len(), untrimmed.trim());
         if tags(text).next().is_none() {
@@ -94,7 +102,7 @@ impl Prompt {
                 _ => {}
             }
         }
-        Self(Body::Template { engine: Arc::new(engine), lines_above: source.line_of(start) - 1 })
+        Self(Body::Template { engine: Arc::new(engine), file, lines_above: source.line_of(start) - 1 })
     }
 }
 

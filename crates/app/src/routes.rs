@@ -1,37 +1,47 @@
-//! Finds the agents under `agents/`, and the route of each.
+//! Finds the agents and workflows under `agents/`, and the route of each.
 
 use std::path::{Path, PathBuf};
 
 use crate::{
-    Problem, env,
+    Problem,
+    code::{HANDLER, WORKFLOW},
+    env,
     folder::{Entry, Folder},
 };
 
 pub(crate) const AGENT_FILE: &str = "agent.md";
 const AGENTS: &str = "agents";
-/// Beside an `agent.md`, these folders belong to that agent and hold no routes.
+/// Beside an `agent.md` or a workflow, these folders belong to that agent and hold no routes.
 const PARTS: [&str; 3] = ["tools", "skills", "subagents"];
 
 pub(crate) struct Route {
     pub(crate) id: String,
     pub(crate) params: Vec<String>,
+    pub(crate) home: Home,
+}
+
+/// A folder that holds an `agent.md`, a workflow or both.
+pub(crate) struct Home {
     pub(crate) dir: PathBuf,
+    /// Its `agent.md`, or else its workflow.
+    pub(crate) file: PathBuf,
+    pub(crate) workflow: Option<PathBuf>,
 }
 
 /// Sorted by id, and no two have one id.
 pub(crate) fn find(folder: &Folder) -> Vec<Route> {
     let errors = folder.error_count();
-    let mut walk = Walk { folder, inside: vec![folder.root().into()], dirs: Vec::new() };
+    let mut walk = Walk { folder, inside: vec![folder.root().into()], homes: Vec::new() };
     walk.visit(Path::new(AGENTS));
 
-    let mut routes: Vec<_> = walk.dirs.into_iter().filter_map(|dir| route(folder, dir)).collect();
+    let mut routes: Vec<_> = walk.homes.into_iter().filter_map(|home| route(folder, home)).collect();
     routes.sort_by(|a, b| a.id.cmp(&b.id));
     routes.dedup_by(|second, first| {
         let is_taken = second.id == first.id;
         if is_taken {
-            let message = format!("the route `/{}` is also that of {}", first.id, first.dir.display());
+            let message = format!("the route `/{}` is also that of {}", first.id, first.home.dir.display());
             let help = "rename one folder; a `(group)` is no part of a route";
-            folder.report(Problem::error(&second.dir.join(AGENT_FILE), message, help));
+            folder.report(Problem::error(&second.home.file, message, help));
         }
         is_taken
     });
@@ -45,8 +55,7 @@ struct Walk<'a> {
     folder: &'a Folder,
     /// The real paths of the folders being visited.
     inside: Vec<PathBuf>,
-    /// The folders that hold an `agent.md`.
-    dirs: Vec<PathBuf>,
+    homes: Vec<Home>,
 }
 
 impl Walk<'_> {
@@ -61,10 +70,15 @@ impl Walk<'_> {
         let near_miss = entries.iter().find(|entry| !is_agent && is_near_miss(entry));
         // `AGENTS.md` is also the usual name for notes to coding assistants.
         let may_be_notes = near_miss.is_some_and(|entry| entry.name == "AGENTS.md");
-        let has_parts = is_agent || near_miss.is_some() && !may_be_notes;
-        let found = self.dirs.len();
-        if is_agent {
-            self.dirs.push(dir.into());
+        let workflow = WORKFLOW.pick_optional(self.folder, &entries);
+        let file = is_agent.then(|| dir.join(AGENT_FILE)).or_else(|| workflow.clone());
+        let has_parts = file.is_some() || near_miss.is_some() && !may_be_notes;
+        let found = self.homes.len();
+        if let Some(file) = file {
+            self.homes.push(Home { dir: dir.into(), file, workflow });
+        } else if let Some(handler) = HANDLER.among(&entries).next().filter(|_| !has_parts) {
+            let help = format!("add an `{AGENT_FILE}` with `side_a: handler` beside it");
+            self.folder.report(Problem::warning(&handler.path, "no agent uses this file", help));
         }
 
         self.inside.push(real);
@@ -75,7 +89,7 @@ impl Walk<'_> {
         }
         self.inside.pop();
 
-        if let Some(entry) = near_miss.filter(|_| !may_be_notes || self.dirs.len() == found) {
+        if let Some(entry) = near_miss.filter(|_| !may_be_notes || self.homes.len() == found) {
             let help = format!("rename it to `{AGENT_FILE}`, in a folder of its own under `{AGENTS}/`");
             self.folder.report(Problem::error(&entry.path, "this file's name defines no agent", help));
         }
@@ -89,13 +103,13 @@ fn is_near_miss(entry: &Entry) -> bool {
     !entry.is_dir && is_text && strsim::osa_distance(stem, "agent") <= 1
 }
 
-fn route(folder: &Folder, dir: PathBuf) -> Option<Route> {
+fn route(folder: &Folder, home: Home) -> Option<Route> {
     let (mut segments, mut params) = (Vec::new(), Vec::new());
     let reject = |message: String, help: &str| {
-        folder.report(Problem::error(&dir.join(AGENT_FILE), message, help));
+        folder.report(Problem::error(&home.file, message, help));
         None
     };
-    for name in dir.iter().skip(1).map(|name| name.to_string_lossy()) {
+    for name in home.dir.iter().skip(1).map(|name| name.to_string_lossy()) {
         if name.starts_with('(') && name.ends_with(')') {
             continue;
         }
@@ -118,9 +132,11 @@ fn route(folder: &Folder, dir: PathBuf) -> Option<Route> {
         segments.push(name);
     }
     if segments.is_empty() {
-        return reject("this agent has no name".into(), "move it to a folder of its own, as `agents/NAME/agent.md`");
+        let file = home.file.file_name().unwrap_or_default().display();
+        let help = format!("move it to a folder of its own, as `agents/NAME/{file}`");
+        return reject("this agent has no name".into(), &help);
     }
-    Some(Route { id: segments.join("/"), params, dir })
+    Some(Route { id: segments.join("/"), params, home })
 }
 
 fn param(segment: &str) -> Option<&str> {

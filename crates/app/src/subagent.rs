@@ -1,6 +1,7 @@
 //! An agent's `subagents/` folder.
 
 use std::{
+    cell::Cell,
     iter,
     path::{Path, PathBuf},
     sync::Arc,
@@ -9,8 +10,9 @@ use std::{
 use crate::{
     Agent, Problem,
     agent::Surroundings,
+    code::WORKFLOW,
     folder::{Entry, Folder},
-    routes::{AGENT_FILE, Route},
+    routes::{AGENT_FILE, Home, Route},
     tool::{self, MAX_NAME},
 };
 
@@ -21,6 +23,8 @@ const MAX_DEPTH: usize = 3;
 /// An agent whose subagents are being read, and those above it.
 pub(crate) struct Lineage<'a> {
     pub(crate) agent: &'a Agent,
+    /// Whether a subagent calls the models that it inherits from this agent.
+    pub(crate) lends_models: Cell<bool>,
     dir: &'a Path,
     real_dir: PathBuf,
     parent: Option<&'a Self>,
@@ -28,7 +32,7 @@ pub(crate) struct Lineage<'a> {
 
 impl<'a> Lineage<'a> {
     pub(crate) fn new(folder: &Folder, agent: &'a Agent, dir: &'a Path, parent: Option<&'a Self>) -> Self {
-        Self { agent, dir, real_dir: folder.real_path(dir), parent }
+        Self { agent, lends_models: Cell::new(false), dir, real_dir: folder.real_path(dir), parent }
     }
 
     fn upward(&self) -> impl Iterator<Item = &Self> {
@@ -40,7 +44,7 @@ impl<'a> Lineage<'a> {
 pub(crate) fn read_all(around: Surroundings<'_>, parent: &Lineage<'_>) -> Vec<Arc<Agent>> {
     let entries = around.folder.members(&parent.dir.join(DIR), AGENT_FILE);
     let routes = entries.into_iter().filter_map(|entry| route(around.folder, entry, parent));
-    routes.filter_map(|route| Agent::read(around, route, Some(parent))).map(Arc::new).collect()
+    routes.flat_map(|route| Agent::read(around, route, Some(parent))).map(Arc::new).collect()
 }
 
 fn route(folder: &Folder, Entry { name, path, .. }: Entry, parent: &Lineage<'_>) -> Option<Route> {
@@ -57,8 +61,20 @@ fn route(folder: &Folder, Entry { name, path, .. }: Entry, parent: &Lineage<'_>)
         Problem::error(&path.join(AGENT_FILE), message, "move this one to the `subagents/` of an agent further up")
     } else {
         let id = format!("{}/{DIR}/{name}", parent.agent.id);
-        return Some(Route { id, params: parent.agent.params.clone(), dir: path });
+        report_workflow(folder, &path);
+        let home = Home { file: path.join(AGENT_FILE), dir: path, workflow: None };
+        return Some(Route { id, params: parent.agent.params.clone(), home });
     };
     folder.report(problem);
     None
+}
+
+fn report_workflow(folder: &Folder, dir: &Path) {
+    // A linked folder may be a workflow where it really is.
+    if folder.real_path(dir) == folder.root().join(dir) {
+        for entry in WORKFLOW.among(&folder.list(dir)) {
+            let help = "move it to a folder of its own under `agents/`";
+            folder.report(Problem::warning(&entry.path, "a subagent's workflow is never run", help));
+        }
+    }
 }

@@ -5,9 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Builtin, Problem, Severity, builtin::Implied, document::Field, folder::Folder, suggest};
+use crate::{Builtin, Problem, Severity, builtin::Implied, code, document::Field, folder::Folder, suggest};
 
-const EXTENSIONS: [&str; 4] = ["py", "js", "mjs", "ts"];
 /// The longest name that every provider accepts.
 pub(crate) const MAX_NAME: usize = 64;
 
@@ -46,7 +45,7 @@ impl Toolbox {
     pub(crate) fn scan(folder: &Folder, dir: &Path) -> Self {
         let mut tools = BTreeMap::<String, Option<CodeTool>>::new();
         for entry in folder.list(&dir.join("tools")).into_iter().filter(|entry| !entry.is_dir) {
-            let Some(name) = tool_name(&entry.name) else { continue };
+            let Some(name) = code::stem(&entry.name) else { continue };
             if !is_valid(name) {
                 let help = format!(
                     "name the file with up to {MAX_NAME} of `A-Z a-z 0-9 _ -`, or start it with `_` if it is no tool"
@@ -119,15 +118,6 @@ impl Toolbox {
             None => format!("add `tools/{name}.py`, `.js`, `.mjs` or `.ts` to the app folder"),
         }
     }
-}
-
-/// The name that a file would give its tool. Tests and type declarations are no tools.
-fn tool_name(file: &str) -> Option<&str> {
-    let (stem, extension) = file.rsplit_once('.').filter(|(_, extension)| EXTENSIONS.contains(extension))?;
-    let is_python_test =
-        extension == "py" && (stem.starts_with("test_") || stem.ends_with("_test") || stem == "conftest");
-    let is_companion = stem.ends_with(".test") || stem.ends_with(".spec") || file.ends_with(".d.ts");
-    (!is_python_test && !is_companion).then_some(stem)
 }
 
 pub(crate) fn is_valid(name: &str) -> bool {

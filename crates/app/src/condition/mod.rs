@@ -11,7 +11,7 @@ use everthread_core::Object;
 use minijinja::{Value, context, machinery::parse_expr, value::Serde};
 
 use self::{guards::ENGINE, rewrite::Rewriter};
-use crate::{PromptError, document::Field, prompt::describe};
+use crate::{PromptError, document::Field, prompt::describe, routes::AGENT_FILE};
 
 const EXAMPLE: &str = "write an expression without `{{ }}`, such as `args.amount > 50 and \"staff\" not in user.roles`";
 
@@ -30,7 +30,11 @@ impl Condition {
     pub fn holds(&self, args: &Object, user: &serde_json::Value) -> Result<bool, PromptError> {
         let values = context! { args => Serde(args), user => Serde(user), constants => self.constants.clone() };
         let outcome = ENGINE.compile_expression(&self.guarded).and_then(|expression| expression.eval(values));
-        outcome.map(|value| value.is_true()).map_err(|error| PromptError { line: self.line, message: describe(&error) })
+        outcome.map(|value| value.is_true()).map_err(|error| PromptError {
+            file: AGENT_FILE,
+            line: self.line,
+            message: describe(&error),
+        })
     }
 
     pub(crate) fn read(field: Field<'_>) -> Option<Self> {

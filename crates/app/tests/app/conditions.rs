@@ -65,7 +65,10 @@ fn a_condition_fails_rather_than_pass_over_a_missing_value() {
     ] {
         assert!(holds(when).is_err_and(|error| error.message.contains("undefined")), "{when}: {:?}", holds(when));
     }
-    assert_eq!(holds("args.amont > 5"), Err(PromptError { line: 5, message: "undefined value: `amont`".into() }));
+    assert_eq!(
+        holds("args.amont > 5"),
+        Err(PromptError { file: "agent.md", line: 5, message: "undefined value: `amont`".into() })
+    );
 }
 
 #[test]
