@@ -2,30 +2,67 @@
 
 import { AsyncLocalStorage } from "node:async_hooks";
 
+import { Asks } from "./asks.js";
 import { thrown } from "./errors.js";
 import { plain } from "./results.js";
 
-/** @type {AsyncLocalStorage<Call>} */
+/** @type {AsyncLocalStorage<{ call: Call, scope?: string }>} */
 const running = new AsyncLocalStorage();
 
 export class Call {
   cancellation = new AbortController();
   cancelled = false;
   #answered = false;
+  #asks;
   #send;
+  #parks;
 
-  /** @param {(kind: string, body: unknown) => void} send */
-  constructor(send) {
-    this.#send = send;
+  /**
+   * @param {object} options
+   * @param {(kind: string, body: unknown) => void} options.answer
+   * @param {(n: number, ask: unknown) => void} options.ask
+   * @param {boolean} options.parks Whether a cancel may be a workflow parking, which its code must not see.
+   */
+  constructor({ answer, ask, parks }) {
+    this.#send = answer;
+    this.#asks = new Asks(ask);
+    this.#parks = parks;
   }
 
   /** The call that started the timer or callback that is running now. */
   static current() {
-    return running.getStore();
+    return running.getStore()?.call;
+  }
+
+  /**
+   * @param {string} method
+   * @param {object} args
+   * @param {string} [thread]
+   */
+  ask(method, args, thread) {
+    const store = running.getStore();
+    return this.#asks.ask({ method, args, thread, scope: store?.call === this ? store.scope : undefined });
+  }
+
+  /** @param {Parameters<Asks["receive"]>[0]} reply */
+  receive(reply) {
+    this.#asks.receive(reply);
+  }
+
+  /**
+   * Runs a workflow's step, whose asks carry `scope`.
+   * @param {string} scope
+   * @param {() => unknown} work
+   */
+  within(scope, work) {
+    // Awaited inside, because `ctx.children` asks only then.
+    return running.run({ call: this, scope }, async () => await work());
   }
 
   cancel() {
     this.cancelled = true;
+    if (this.#parks) this.#asks.freeze(() => this.answer("result", null));
+    else this.#asks.cancel();
     this.cancellation.abort();
   }
 
@@ -35,8 +72,11 @@ export class Call {
    */
   async run(work) {
     try {
-      this.answer("result", plain(await running.run(this, work)));
+      const result = plain(await running.run({ call: this }, work));
+      await this.#finishAsks();
+      this.answer("result", result);
     } catch (error) {
+      await this.#finishAsks();
       this.answer("threw", thrown(error));
     }
   }
@@ -61,5 +101,11 @@ export class Call {
     if (this.#answered) return;
     this.#send(kind, body);
     this.#answered = true;
+  }
+
+  async #finishAsks() {
+    const finished = this.#asks.finish();
+    // What a workflow leaves behind, such as the sleep that lost a race, is never answered.
+    if (!this.#parks) await finished;
   }
 }

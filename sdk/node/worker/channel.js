@@ -34,4 +34,13 @@ export class Channel {
   send(kind, id, body) {
     this.#socket.write(`${kind} ${id} ${JSON.stringify(body)}\n`);
   }
+
+  /**
+   * @param {number} id
+   * @param {number} n Which of the request's asks this is.
+   * @param {unknown} body Plain JSON data.
+   */
+  ask(id, n, body) {
+    this.#socket.write(`ask ${id} ${n} ${JSON.stringify(body)}\n`);
+  }
 }

@@ -69,7 +69,7 @@ export function trace(error) {
 }
 
 /** @param {unknown} error */
-function summary(error) {
+export function summary(error) {
   try {
     if (typeof error === "string") return error;
     if (!(error instanceof Error || types.isNativeError(error))) return inspect(error, { breakLength: Infinity });

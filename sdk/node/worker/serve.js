@@ -2,28 +2,40 @@
 
 import { resolve } from "node:path";
 
-import { Context } from "../index.js";
 import { Call } from "./call.js";
 import { Channel } from "./channel.js";
+import { loadEndpoint } from "./endpoint.js";
 import { unloadable } from "./errors.js";
+import { loadHandler } from "./handler.js";
+import { loadPolicy } from "./policy.js";
 import { loadTool } from "./tool.js";
+import { loadWorkflow } from "./workflow.js";
 
 /**
  * A file of users' code, loaded as one kind of thing.
  * @typedef {object} Entry
- * @property {unknown} description
- * @property {(input: any, ctx: Context) => unknown} invoke
+ * @property {unknown} [description]
+ * @property {(request: Request, call: Call) => unknown} invoke
  */
+
+/** @typedef {(file: string) => Promise<Entry>} Loader */
 
 /**
  * @typedef {object} Request
- * @property {"describe" | "locate" | "call"} op
- * @property {{ kind: keyof typeof KINDS, file: string }} entry
+ * @property {"describe" | "locate" | "call" | "hook"} op
+ * @property {{ kind: "tool" | "handler" | "workflow" | "endpoint" | "policy", file: string }} entry
  * @property {unknown} input
- * @property {import("../index.js").Identity} identity
+ * @property {import("./context.js").Identity} identity Of a call.
+ * @property {string} name Of a hook.
  */
 
-const KINDS = { tool: loadTool };
+const KINDS = {
+  tool: loadTool,
+  handler: loadHandler,
+  workflow: loadWorkflow,
+  endpoint: loadEndpoint,
+  policy: loadPolicy,
+};
 const ROOT = process.cwd();
 
 /** @type {Map<string, Promise<Entry>>} */
@@ -37,12 +49,18 @@ export function serve(onClose) {
   channel.send("ready", 0, null);
   channel.listen((kind, id, body) => {
     if (kind === "request") {
-      const call = new Call((outcome, answer) => {
-        channel.send(outcome, id, answer);
-        calls.delete(id);
+      const call = new Call({
+        answer(outcome, answer) {
+          channel.send(outcome, id, answer);
+          calls.delete(id);
+        },
+        ask: (n, ask) => channel.ask(id, n, ask),
+        parks: body.entry.kind === "workflow",
       });
       calls.set(id, call);
       void handle(body, call);
+    } else if (kind === "reply") {
+      calls.get(id)?.receive(body);
     } else if (kind === "cancel") {
       calls.get(id)?.cancel();
     }
@@ -53,7 +71,9 @@ export function serve(onClose) {
  * @param {Request} request
  * @param {Call} call
  */
-async function handle({ op, entry: { kind, file }, input, identity }, call) {
+async function handle(request, call) {
+  const { op } = request;
+  const { kind, file } = request.entry;
   // Node does not tell where a module is waiting.
   if (op === "locate") return call.answer("result", null);
 
@@ -69,7 +89,7 @@ async function handle({ op, entry: { kind, file }, input, identity }, call) {
     return call.answer("unloadable", unloadable(error, resolve(ROOT, file)));
   }
 
-  if (op === "describe") return call.answer("result", entry.description);
+  if (op === "describe") return call.answer("result", entry.description ?? null);
   if (call.cancelled) return call.answer("result", null);
-  return call.run(() => entry.invoke(input, new Context(identity, call.cancellation)));
+  return call.run(() => entry.invoke(request, call));
 }

@@ -1,28 +1,16 @@
 // A file loaded as a tool: its function, what it tells the model, and how arguments reach it.
 
-import { existsSync } from "node:fs";
-import { relative } from "node:path";
-import { pathToFileURL } from "node:url";
-
+import { createContext } from "./context.js";
 import { Mistake } from "./errors.js";
+import { importFunction } from "./exports.js";
 import { readParameters } from "./parameters.js";
 
-/**
- * @param {string} file
- * @returns {Promise<import("./serve.js").Entry>}
- */
+const HELP =
+  "add `export default async (args, ctx) => ...`; if this file is a helper, start its name with an underscore";
+
+/** @type {import("./serve.js").Loader} */
 export async function loadTool(file) {
-  if (!existsSync(file)) throw new Mistake(`there is no file ${relative(".", file)}`, "check its name");
-  const namespace = await import(pathToFileURL(file).href);
-  // CommonJS has all its exports on the default one, which may be the function itself.
-  const exported = { ...namespace.default, ...namespace };
-  const run = [namespace.default, namespace.default?.default].find((value) => typeof value === "function");
-  if (!run) {
-    throw new Mistake(
-      "the default export is not a function",
-      "add `export default async (args, ctx) => ...`; if this file is a helper, start its name with an underscore",
-    );
-  }
+  const { exported, run } = await importFunction(file, HELP);
 
   /**
    * @param {string} name
@@ -43,6 +31,6 @@ export async function loadTool(file) {
       label: setting("label", "string"),
       icon: setting("icon", "string"),
     },
-    invoke: parse ? async (args, ctx) => run(await parse(args), ctx) : run,
+    invoke: async ({ input, identity }, call) => run(parse ? await parse(input) : input, createContext(identity, call)),
   };
 }

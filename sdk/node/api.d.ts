@@ -1,0 +1,132 @@
+// The module `everthread`. The worker's `ctx` is checked against these declarations.
+
+import type { Child, Data, Effect, FileInfo, Message, MessagePage, Role, Status, User } from "./records.js";
+
+export type * from "./records.js";
+
+/** A Buffer. Without `@types/node`, an editor knows it as a Uint8Array. */
+export type Bytes = typeof globalThis extends { Buffer: { alloc(size: number): infer B } } ? B : Uint8Array;
+
+export interface NewMessage {
+  role: Exclude<Role, "tool">;
+  content: string;
+  /** Leaves it out of ordinary lists. The model still sees it. */
+  silent?: boolean;
+  metadata?: Data;
+}
+
+export interface MessageQuery {
+  limit?: number;
+  offset?: number;
+  /** Oldest first by default. */
+  order?: "asc" | "desc";
+  includeSilent?: boolean;
+  /** How far to go into inline subagents; 0 is the conversation itself. */
+  maxDepth?: number;
+}
+
+/**
+ * A call's view of its thread: the second argument of a tool, handler or endpoint.
+ * A method that fails rejects with a {@link ContextError}.
+ */
+export abstract class Context {
+  readonly threadId: string;
+  readonly agentId: string;
+  /** The tool call, if this is one. Stays the same when an idempotent call runs again. */
+  readonly callId: string | null;
+  /** The thread's owner. */
+  readonly user: User;
+  /** Who approved this call, if it needed approval. */
+  readonly approvedBy: string | null;
+  /** The run's context, from the middleware and from AG-UI. */
+  readonly context: Data;
+  /** Aborts when the call is cancelled. Pass it on to `fetch`, timers and child processes. */
+  readonly signal: AbortSignal;
+
+  /** Reads an environment value. An unknown name is an error. */
+  env(name: string): Promise<string>;
+
+  /** Reads a page of the history. */
+  getMessages(query?: MessageQuery): Promise<MessagePage>;
+  /** Reads one message, or null if there is none with this id. */
+  getMessage(id: string): Promise<Message | null>;
+  /** Adds a message to the history at once. This is how a handler replies. */
+  injectMessage(message: NewMessage): Promise<Message>;
+  /** Sends a message as a client would, for the other side to answer. Resolves to its id. */
+  queueMessage(message: NewMessage): Promise<string>;
+  /** Changes a message's content or metadata. */
+  updateMessage(id: string, changes: { content?: string; metadata?: Data }): Promise<Message>;
+  /** Deletes a message, and tells whether it existed. */
+  deleteMessage(id: string): Promise<boolean>;
+
+  /** Sends an event to the clients that are watching the thread now. */
+  emit(event: string, data?: unknown): Promise<void>;
+  /** Reads one of the thread's stored values, or null. */
+  getValue<T = any>(key: string): Promise<T | null>;
+  /** Stores JSON with the thread. Null deletes the key. */
+  setValue(key: string, value: unknown): Promise<void>;
+  /** Reads one of the thread's files, or null if there is none. */
+  readFile(path: string): Promise<Bytes | null>;
+  /** Writes one of the thread's files. Text is stored as UTF-8. */
+  writeFile(path: string, data: string | ArrayBufferView | ArrayBuffer, mimeType?: string): Promise<FileInfo>;
+  /** Lists the thread's files, or those under `path`. */
+  listFiles(path?: string): Promise<FileInfo[]>;
+  /** Tells what the thread is doing. */
+  status(): Promise<Status>;
+  /** Ends the thread for good. It stays readable, and refuses new work. */
+  terminate(): Promise<void>;
+
+  /** Starts a subagent in a child thread, and resolves to that thread's id. */
+  spawn(subagent: string, message: string): Promise<string>;
+  /** Lists the child threads, as `await ctx.children()` or `await ctx.children`. */
+  readonly children: (() => Promise<Child[]>) & PromiseLike<Child[]>;
+  /** A context for a child thread, or null if this thread has no such child. */
+  getChildThread(reference: string): Promise<Context | null>;
+  /** A context for the parent thread, or null if there is none. */
+  getParentThread(): Promise<Context | null>;
+  /** Queues a silent message to the parent thread. */
+  notifyParent(text: string): Promise<void>;
+
+  /** Has one of the agent's tools called later, even after a restart. Resolves to the effect's id. */
+  scheduleEffect(tool: string, args?: Data, delayMs?: number): Promise<string>;
+  /** Lists the effects that are still to come. */
+  getScheduledEffects(): Promise<Effect[]>;
+  /** Removes an effect, and tells whether it was still to come. */
+  removeScheduledEffect(id: string): Promise<boolean>;
+}
+
+/** The agent's tools by name. Each resolves to the tool's value; a failure or denial rejects. */
+export type Tools = Record<string, (args?: Data) => Promise<any>>;
+
+/**
+ * A workflow's second argument. After a park, sleep or crash the workflow runs again from the top, and each call of a
+ * method that has finished gives its recorded result.
+ */
+export abstract class WorkflowContext<T = Tools> extends Context {
+  /** `await ctx.tools.refund({ id })`. Parks the workflow if the tool needs approval. */
+  readonly tools: T;
+  /** Gives an agent a task, and resolves to its final text. */
+  agent(id: string, text: string): Promise<string>;
+  /** Runs `work` at least once, and records what it returns (as JSON) or throws for replays. */
+  step<Value>(name: string, work: () => Value): Promise<Awaited<Value>>;
+  /** Waits without holding a worker, for days if need be. */
+  sleep(seconds: number): Promise<void>;
+}
+
+/** A `ctx` method failed. The message says why. */
+export class ContextError extends Error {}
+
+/** An object, or pairs such as a `Headers`. An array as a value repeats the header. */
+export type ResponseHeaders = Record<string, string | number | string[]> | Iterable<readonly [string, string]>;
+
+/** An endpoint's answer, where a 200 with JSON will not do. */
+export class Response {
+  /**
+   * @param body A string is sent as text, bytes as they are, null as no body, and anything else as JSON.
+   * @param status 200 by default.
+   */
+  constructor(body?: unknown, status?: number, headers?: ResponseHeaders | null);
+  body: unknown;
+  status: number;
+  headers: ResponseHeaders;
+}
