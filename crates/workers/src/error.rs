@@ -7,7 +7,7 @@ use serde::Deserialize;
 #[error("{message}")]
 pub struct LoadError {
     pub message: String,
-    /// The line in the tool's own file, counted from 1.
+    /// The line in the file itself, counted from 1.
     pub line: Option<usize>,
     pub help: Option<String>,
 }
@@ -21,13 +21,13 @@ impl LoadError {
 /// Why a call has no result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum CallError {
-    /// The tool threw, or returned what JSON cannot hold. The traceback is in the log.
+    /// The code threw, or returned what JSON cannot hold. The traceback is in the log.
     #[error("{0}")]
     Threw(String),
     /// The worker died with this call in flight, so its outcome is unknown.
     #[error("{0}")]
     WorkerLost(String),
-    /// The tool never started.
+    /// The code never started.
     #[error("{0}")]
     Unavailable(String),
 }

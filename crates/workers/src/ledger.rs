@@ -3,15 +3,21 @@
 use std::collections::HashMap;
 
 use parking_lot::Mutex;
-use tokio::sync::oneshot;
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     error::Failure,
-    protocol::{Answer, RequestId},
+    protocol::{Answer, Question, RequestId},
 };
 
 pub(crate) type Reply = Result<Answer, Failure>;
+
+/// What reaches the sender of a request: any number of asks, then its end.
+pub(crate) enum Heard {
+    Ask(Question),
+    End(Reply),
+}
 
 #[derive(Default)]
 pub(crate) struct Ledger {
@@ -22,24 +28,30 @@ pub(crate) struct Ledger {
 #[derive(Default)]
 struct State {
     /// A cancelled request stays here, with nobody listening, until it is answered or written off.
-    open: HashMap<RequestId, oneshot::Sender<Reply>>,
+    open: HashMap<RequestId, mpsc::UnboundedSender<Heard>>,
     retired: bool,
 }
 
 impl Ledger {
     /// Returns `None` if the worker takes no more requests.
-    pub(crate) fn open(&self, id: RequestId) -> Option<oneshot::Receiver<Reply>> {
+    pub(crate) fn open(&self, id: RequestId) -> Option<mpsc::UnboundedReceiver<Heard>> {
         let mut state = self.state.lock();
         (!state.retired).then(|| {
-            let (sender, receiver) = oneshot::channel();
+            let (sender, receiver) = mpsc::unbounded_channel();
             state.open.insert(id, sender);
             receiver
         })
     }
 
+    pub(crate) fn ask(&self, id: RequestId, question: Question) {
+        if let Some(caller) = self.state.lock().open.get(&id) {
+            _ = caller.send(Heard::Ask(question));
+        }
+    }
+
     pub(crate) fn answer(&self, id: RequestId, answer: Answer) {
         if let Some(caller) = self.change(|state| state.open.remove(&id)) {
-            _ = caller.send(Ok(answer));
+            _ = caller.send(Heard::End(Ok(answer)));
         }
     }
 
@@ -60,7 +72,7 @@ impl Ledger {
         self.change(|state| {
             state.retired = true;
             for (_, caller) in state.open.drain() {
-                _ = caller.send(Err(failure.clone()));
+                _ = caller.send(Heard::End(Err(failure.clone())));
             }
         });
     }

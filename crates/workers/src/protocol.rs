@@ -7,7 +7,9 @@
 //! |--------|--------------|------------------------------------------------------------------|
 //! | server | `request`    | A [`Request`]                                                    |
 //! | server | `cancel`     | `null`. The shim still answers, once the code has really stopped |
+//! | server | `reply`      | `{n, value}` or `{n, error}`, for the ask numbered `n`           |
 //! | shim   | `ready`      | `null`, with id 0, before it reads any request                   |
+//! | shim   | `ask`        | A number that counts the asks of this request, then an [`Ask`]   |
 //! | shim   | `result`     | The answer                                                       |
 //! | shim   | `threw`      | `{message, trace}`                                               |
 //! | shim   | `unloadable` | A [`LoadError`]                                                  |
@@ -18,7 +20,7 @@ use everthread_core::{CallId, Object, ThreadId, UserId, json, text};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::{LoadError, error::Failure, lines::Line};
+use crate::{Ask, LoadError, error::Failure, lines::Line};
 
 const MAX_FRAME_MIB: usize = 64;
 pub(crate) const MAX_FRAME_BYTES: usize = MAX_FRAME_MIB << 20;
@@ -41,25 +43,47 @@ pub struct ToolInfo {
 pub struct Identity {
     pub thread_id: ThreadId,
     pub agent_id: String,
-    pub call_id: CallId,
+    /// Only a tool has one.
+    pub call_id: Option<CallId>,
     /// The thread's owner, as `{id, roles, admin}`.
     pub user: Value,
     pub approved_by: Option<UserId>,
     pub context: Object,
 }
 
-/// A file of users' code, and what it is loaded as.
-#[derive(Clone, Copy, Serialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub(crate) enum Entry<'a> {
-    Tool { file: &'a Path },
+/// Users' code that has a `ctx` and is not a tool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Handler,
+    Workflow,
+    Endpoint,
 }
 
-impl<'a> Entry<'a> {
-    pub(crate) fn file(self) -> &'a Path {
-        let Self::Tool { file } = self;
-        file
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum EntryKind {
+    Tool,
+    Handler,
+    Workflow,
+    Endpoint,
+    Policy,
+}
+
+impl From<Kind> for EntryKind {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::Handler => Self::Handler,
+            Kind::Workflow => Self::Workflow,
+            Kind::Endpoint => Self::Endpoint,
+        }
     }
+}
+
+/// A file of users' code, and what it is loaded as.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Entry<'a> {
+    pub(crate) kind: EntryKind,
+    pub(crate) file: &'a Path,
 }
 
 #[derive(Serialize)]
@@ -74,8 +98,14 @@ pub(crate) enum Request<'a> {
     },
     Call {
         entry: Entry<'a>,
-        input: &'a Object,
+        input: &'a Value,
         identity: &'a Identity,
+    },
+    /// Runs one function of a policy.
+    Hook {
+        entry: Entry<'a>,
+        name: &'a str,
+        input: &'a Value,
     },
 }
 
@@ -96,29 +126,78 @@ impl RequestId {
     pub(crate) fn cancel_frame(self) -> Vec<u8> {
         format!("cancel {} null\n", self.0).into_bytes()
     }
+
+    pub(crate) fn reply_frame(self, number: u64, outcome: Result<Value, String>) -> Vec<u8> {
+        let (key, value) = outcome.map_or_else(|error| ("error", error.into()), |value| ("value", value));
+        format!("reply {} {{\"n\":{number},\"{key}\":{value}}}\n", self.0).into_bytes()
+    }
 }
 
 /// A frame from a shim.
 pub(crate) enum Incoming {
     Ready,
+    Ask(RequestId, Question),
     Answer(RequestId, Answer),
 }
 
 impl Incoming {
     /// Reads only the head. The body is left to the task that waits for it.
     pub(crate) fn parse(line: Line) -> Option<Self> {
-        let mut fields = line.bytes.splitn(3, |&byte| byte == b' ');
-        let (kind, id, body) = (fields.next()?, fields.next()?, fields.next()?);
-        let id = RequestId(str::from_utf8(id).ok()?.parse().ok()?);
+        let (kind, rest) = word(&line.bytes)?;
+        let (id, rest) = number(rest)?;
+        let id = RequestId(id);
         let outcome = match kind {
             b"ready" => return Some(Self::Ready),
+            b"ask" => {
+                let (number, rest) = number(rest)?;
+                let start = line.bytes.len() - rest.len();
+                return Some(Self::Ask(id, Question { number, body: Body { line, start } }));
+            }
             b"result" => Outcome::Result,
             b"threw" => Outcome::Threw,
             b"unloadable" => Outcome::Unloadable,
             _ => return None,
         };
-        let body_at = line.bytes.len() - body.len();
-        Some(Self::Answer(id, Answer { outcome, line, body_at }))
+        let start = line.bytes.len() - rest.len();
+        Some(Self::Answer(id, Answer { outcome, body: Body { line, start } }))
+    }
+}
+
+/// Splits at the first space.
+fn word(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    let space = bytes.iter().position(|&byte| byte == b' ')?;
+    Some((&bytes[..space], &bytes[space + 1..]))
+}
+
+fn number(bytes: &[u8]) -> Option<(u64, &[u8])> {
+    let (digits, rest) = word(bytes)?;
+    Some((str::from_utf8(digits).ok()?.parse().ok()?, rest))
+}
+
+/// The JSON of a frame, not yet read.
+struct Body {
+    line: Line,
+    start: usize,
+}
+
+impl Body {
+    fn read<T: DeserializeOwned>(&self, what: &str) -> Result<T, String> {
+        if self.line.cut {
+            return Err(format!("{what} is larger than {MAX_FRAME_MIB} MiB"));
+        }
+        json::parse(&self.line.bytes[self.start..]).map_err(|error| format!("{what} cannot be read: {error}"))
+    }
+}
+
+/// An [`Ask`], not yet read.
+pub(crate) struct Question {
+    pub(crate) number: u64,
+    body: Body,
+}
+
+impl Question {
+    pub(crate) fn read(self) -> Result<Ask, String> {
+        self.body.read("what was passed to ctx")
     }
 }
 
@@ -130,8 +209,7 @@ enum Outcome {
 
 pub(crate) struct Answer {
     outcome: Outcome,
-    line: Line,
-    body_at: usize,
+    body: Body,
 }
 
 #[derive(Deserialize)]
@@ -147,17 +225,13 @@ impl Answer {
             Outcome::Unloadable => Err(Failure::Unloadable(self.body()?)),
             Outcome::Threw => {
                 let Thrown { message, trace } = self.body()?;
-                tracing::warn!(file = %entry.file().display(), "{}", text::excerpt(trace.trim_end(), MAX_TRACE_CHARS));
+                tracing::warn!(file = %entry.file.display(), "{}", text::excerpt(trace.trim_end(), MAX_TRACE_CHARS));
                 Err(Failure::Threw(text::excerpt(&message, MAX_MESSAGE_CHARS).into_owned()))
             }
         }
     }
 
     fn body<T: DeserializeOwned>(&self) -> Result<T, Failure> {
-        if self.line.cut {
-            return Err(Failure::Threw(format!("the result is larger than {MAX_FRAME_MIB} MiB")));
-        }
-        json::parse(&self.line.bytes[self.body_at..])
-            .map_err(|error| Failure::Threw(format!("the result cannot be read: {error}")))
+        self.body.read("the result").map_err(Failure::Threw)
     }
 }

@@ -77,7 +77,7 @@ struct Inbox<'a> {
 }
 
 impl Inbox<'_> {
-    /// Hands out answers until the channel ends or is garbled.
+    /// Hands out asks and answers until the channel ends or is garbled.
     async fn receive(&mut self) {
         while let Ok(Some(line)) = self.frames.next().await
             && line.complete
@@ -85,6 +85,7 @@ impl Inbox<'_> {
         {
             match frame {
                 Incoming::Ready => self.ready = true,
+                Incoming::Ask(id, question) => self.ledger.ask(id, question),
                 Incoming::Answer(id, answer) => self.ledger.answer(id, answer),
             }
         }

@@ -2,17 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tokio::{
-    runtime::Handle,
-    sync::{mpsc, oneshot},
-    time::sleep,
-};
+use serde_json::Value;
+use tokio::{runtime::Handle, sync::mpsc, time::sleep};
 
 use crate::{
     LoadError, Options,
     error::Failure,
     language::Language,
-    ledger::{Ledger, Reply},
+    ledger::{Heard, Ledger, Reply},
     process::Process,
     protocol::RequestId,
     supervisor::supervise,
@@ -48,9 +45,9 @@ impl Worker {
 
     /// Gives the frame back if this worker takes no more requests.
     pub(crate) fn send(&self, id: RequestId, frame: Vec<u8>) -> Result<Pending, Vec<u8>> {
-        let Some(reply) = self.0.ledger.open(id) else { return Err(frame) };
+        let Some(inbox) = self.0.ledger.open(id) else { return Err(frame) };
         match self.0.outbox.send(frame) {
-            Ok(()) => Ok(Pending { id, reply, link: Arc::clone(&self.0) }),
+            Ok(()) => Ok(Pending { id, inbox, ended: false, link: Arc::clone(&self.0) }),
             Err(refused) => {
                 self.0.ledger.write_off(id);
                 Err(refused.0)
@@ -68,14 +65,33 @@ impl Drop for Worker {
 /// A request in flight. Dropping it before its reply cancels it.
 pub(crate) struct Pending {
     id: RequestId,
-    reply: oneshot::Receiver<Reply>,
+    inbox: mpsc::UnboundedReceiver<Heard>,
+    ended: bool,
     link: Arc<Link>,
 }
 
 impl Pending {
+    /// Cancel safe.
+    pub(crate) async fn hear(&mut self) -> Heard {
+        let heard = self.inbox.recv().await.unwrap_or_else(|| {
+            Heard::End(Err(Failure::Lost(format!("the {} worker was given up", self.link.language))))
+        });
+        self.ended |= matches!(heard, Heard::End(_));
+        heard
+    }
+
+    pub(crate) fn respond(&self, number: u64, outcome: Result<Value, String>) {
+        _ = self.link.outbox.send(self.id.reply_frame(number, outcome));
+    }
+
+    /// Waits for the end of a request that has no `ctx`.
     pub(crate) async fn reply(&mut self) -> Reply {
-        let reply = (&mut self.reply).await;
-        reply.unwrap_or_else(|_| Err(Failure::Lost(format!("the {} worker was given up", self.link.language))))
+        loop {
+            match self.hear().await {
+                Heard::Ask(question) => self.respond(question.number, Err("this code has no ctx".into())),
+                Heard::End(reply) => return reply,
+            }
+        }
     }
 
     /// Cancels with no grace: from now on the worker takes no new requests.
@@ -86,7 +102,7 @@ impl Pending {
 
 impl Drop for Pending {
     fn drop(&mut self) {
-        if self.reply.is_terminated() {
+        if self.ended {
             return;
         }
         let (id, link) = (self.id, Arc::clone(&self.link));

@@ -1,4 +1,4 @@
-//! Describes and calls the tools of one loaded app.
+//! Describes and calls the code of one loaded app.
 
 use std::{
     path::{self, Path, PathBuf},
@@ -7,14 +7,16 @@ use std::{
 };
 
 use everthread_core::Object;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::timeout;
 
 use crate::{
-    CallError, Identity, LoadError, ToolInfo,
+    CallError, Host, Identity, Kind, LoadError, ToolInfo, host,
     language::Language,
     pool::Pool,
-    protocol::{Entry, Request},
+    protocol::{Entry, EntryKind, Request},
+    worker::Pending,
 };
 
 /// Leaves room for a large library on a cold disk.
@@ -58,7 +60,57 @@ impl Workers {
 
     /// Like [`describe`](Self::describe), with a time limit of the caller's choice.
     pub async fn describe_within(&self, file: &Path, limit: Duration) -> Result<ToolInfo, LoadError> {
-        let (pool, entry) = (self.pool(file)?, Entry::Tool { file });
+        self.load(Entry { kind: EntryKind::Tool, file }, limit).await
+    }
+
+    /// Imports the file, leaving it warm, and checks that it has the function that its kind needs.
+    pub async fn check(&self, kind: Kind, file: &Path) -> Result<(), LoadError> {
+        self.load(Entry { kind: kind.into(), file }, IMPORT_LIMIT).await
+    }
+
+    /// Which of `authenticate`, `middleware` and `thread_access` a policy has.
+    ///
+    /// Having none is an error, and so is a near miss of a name, which would fail open.
+    pub async fn describe_policy(&self, file: &Path) -> Result<Vec<String>, LoadError> {
+        self.load(Entry { kind: EntryKind::Policy, file }, IMPORT_LIMIT).await
+    }
+
+    /// Runs the tool with arguments that have been checked against its schema. Dropping the future cancels the call.
+    pub async fn call(
+        &self,
+        file: &Path,
+        args: Object,
+        identity: &Identity,
+        host: &dyn Host,
+    ) -> Result<Value, CallError> {
+        let entry = Entry { kind: EntryKind::Tool, file };
+        let call = self.send(file, &Request::Call { entry, input: &Value::Object(args), identity })?;
+        Ok(host::serve(call, entry.kind, host).await?.read(entry)?)
+    }
+
+    /// Runs a handler, a workflow or an endpoint. Dropping the future cancels the call.
+    pub async fn run(
+        &self,
+        kind: Kind,
+        file: &Path,
+        input: &Value,
+        identity: &Identity,
+        host: &dyn Host,
+    ) -> Result<Value, CallError> {
+        let entry = Entry { kind: kind.into(), file };
+        let call = self.send(file, &Request::Call { entry, input, identity })?;
+        Ok(host::serve(call, entry.kind, host).await?.read(entry)?)
+    }
+
+    /// Runs one function of a policy. If that returns nothing, the result is null.
+    pub async fn hook(&self, file: &Path, name: &str, request: &Value) -> Result<Value, CallError> {
+        let entry = Entry { kind: EntryKind::Policy, file };
+        let mut call = self.send(file, &Request::Hook { entry, name, input: request })?;
+        Ok(call.reply().await?.read(entry)?)
+    }
+
+    async fn load<T: DeserializeOwned>(&self, entry: Entry<'_>, limit: Duration) -> Result<T, LoadError> {
+        let pool = self.pool(entry.file)?;
         let _turn = pool.describing.lock().await;
         let mut pending = pool.send(&Request::Describe { entry })?;
         if let Ok(reply) = timeout(limit, pending.reply()).await {
@@ -69,19 +121,12 @@ impl Workers {
         Err(LoadError {
             message: format!("importing this file did not finish within {limit:?}"),
             line,
-            help: Some("move slow or blocking work from the top level into the tool's function".into()),
+            help: Some("move slow or blocking work from the top level into the function".into()),
         })
     }
 
-    /// Runs the tool with arguments that have been checked against its schema. Dropping the future cancels the call.
-    pub async fn call(&self, file: &Path, args: Object, identity: &Identity) -> Result<Value, CallError> {
-        let entry = Entry::Tool { file };
-        let mut pending = self
-            .pool(file)
-            .and_then(|pool| pool.send(&Request::Call { entry, input: &args, identity }))
-            .map_err(|error| CallError::Unavailable(error.message))?;
-        drop(args);
-        Ok(pending.reply().await?.read(entry)?)
+    fn send(&self, file: &Path, request: &Request<'_>) -> Result<Pending, CallError> {
+        self.pool(file).and_then(|pool| pool.send(request)).map_err(|error| CallError::Unavailable(error.message))
     }
 
     fn pool(&self, file: &Path) -> Result<&Pool, LoadError> {

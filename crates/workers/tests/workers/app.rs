@@ -10,7 +10,8 @@ use std::{
     time::Duration,
 };
 
-use everthread_workers::{CallError, Identity, LoadError, Options, ToolInfo, Workers};
+use async_trait::async_trait;
+use everthread_workers::{Ask, CallError, Host, Identity, LoadError, Options, ToolInfo, Workers};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::{
@@ -18,7 +19,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-const PATIENCE: Duration = Duration::from_secs(60);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Language {
@@ -139,7 +140,7 @@ impl App {
     /// Aborting the task cancels the call.
     pub(crate) fn spawn(&self, file: &Path, args: Value) -> JoinHandle<Result<Value, CallError>> {
         let (workers, file, args) = (self.workers.clone(), file.to_owned(), serde_json::from_value(args).unwrap());
-        tokio::spawn(async move { timeout(PATIENCE, workers.call(&file, args, &IDENTITY)).await.unwrap() })
+        tokio::spawn(async move { timeout(PATIENCE, workers.call(&file, args, &IDENTITY, &Echo)).await.unwrap() })
     }
 
     pub(crate) async fn appears(&self, name: &str) {
@@ -147,10 +148,20 @@ impl App {
     }
 }
 
+/// Answers an ask with its arguments.
+pub(crate) struct Echo;
+
+#[async_trait]
+impl Host for Echo {
+    async fn ask(&self, ask: Ask) -> Result<Value, String> {
+        Ok(ask.args.into())
+    }
+}
+
 pub(crate) static IDENTITY: LazyLock<Identity> = LazyLock::new(|| Identity {
     thread_id: "t-1".into(),
     agent_id: "support".into(),
-    call_id: "call-1".into(),
+    call_id: Some("call-1".into()),
     user: json!({"id": "alice", "roles": ["staff"], "admin": false}),
     approved_by: Some("bob".into()),
     context: serde_json::from_value(json!({"plan": "pro"})).unwrap(),

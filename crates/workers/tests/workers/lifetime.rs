@@ -10,7 +10,7 @@ use tokio::{
     signal::unix::{SignalKind, signal},
 };
 
-use crate::app::{App, IDENTITY, Language, ended, options, reaped, until};
+use crate::app::{App, Echo, IDENTITY, Language, ended, options, reaped, until};
 
 #[tokio::test]
 async fn a_worker_that_dies_loses_its_calls_and_is_replaced() {
@@ -108,6 +108,6 @@ async fn stand_in_server() {
     let Some(tool) = env::var_os("STAND_IN_TOOL") else { return };
     let _draining = [SignalKind::interrupt(), SignalKind::terminate()].map(|kind| signal(kind).unwrap());
     let args = serde_json::from_value(json!({"holding": "holding", "release": "release"})).unwrap();
-    Workers::new(options(Path::new("."))).call(Path::new(&tool), args, &IDENTITY).await.unwrap();
+    Workers::new(options(Path::new("."))).call(Path::new(&tool), args, &IDENTITY, &Echo).await.unwrap();
     fs::write("answered", "").unwrap();
 }

@@ -1,0 +1,67 @@
+//! Answers what users' code asks through `ctx` while its call is in flight.
+
+use async_trait::async_trait;
+use everthread_core::{Object, ThreadId};
+use futures_util::{StreamExt, stream::FuturesUnordered};
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::select;
+
+use crate::{
+    ledger::{Heard, Reply},
+    protocol::{EntryKind, Question},
+    worker::Pending,
+};
+
+/// One use of a `ctx` method.
+#[derive(Debug, Deserialize)]
+pub struct Ask {
+    pub method: String,
+    pub args: Object,
+    /// The relative whose `ctx` was used, if not the call's own thread.
+    pub thread: Option<ThreadId>,
+    /// The workflow step inside which it was made. Empty outside of any.
+    #[serde(default)]
+    pub scope: String,
+}
+
+/// What stands behind the `ctx` of one call.
+///
+/// Asks run concurrently inside the future of their call, and are first polled in the order in which they were made.
+#[async_trait]
+pub trait Host: Send + Sync {
+    /// An `Err` is raised in the user's code. The future may stay pending until the call is dropped.
+    async fn ask(&self, ask: Ask) -> Result<Value, String>;
+}
+
+/// Serves the asks of a call until it ends.
+pub(crate) async fn serve(mut call: Pending, kind: EntryKind, host: &dyn Host) -> Reply {
+    let mut in_flight = FuturesUnordered::new();
+    let answer = loop {
+        select! {
+            // So that each ask has started before the next frame is looked at.
+            biased;
+            Some((number, outcome)) = in_flight.next() => call.respond(number, outcome),
+            heard = call.hear() => match heard {
+                Heard::Ask(question) => in_flight.push(consult(host, question)),
+                Heard::End(reply) => break reply?,
+            },
+        }
+    };
+    // What nobody awaited still happens, except in a workflow, where it might be a sleep of days.
+    if kind != EntryKind::Workflow {
+        while let Some((number, outcome)) = in_flight.next().await {
+            call.respond(number, outcome);
+        }
+    }
+    Ok(answer)
+}
+
+async fn consult(host: &dyn Host, question: Question) -> (u64, Result<Value, String>) {
+    let number = question.number;
+    let outcome = match question.read() {
+        Ok(ask) => host.ask(ask).await,
+        Err(unreadable) => Err(unreadable),
+    };
+    (number, outcome)
+}
