@@ -51,6 +51,9 @@ pub(crate) async fn serve(mut call: Pending, kind: EntryKind, host: &dyn Host) -
     // What nobody awaited still happens, except in a workflow, where it might be a sleep of days.
     if kind != EntryKind::Workflow {
         while let Some((number, outcome)) = in_flight.next().await {
+            if let Err(error) = &outcome {
+                tracing::warn!("a ctx call that was not awaited failed: {error}");
+            }
             call.respond(number, outcome);
         }
     }

@@ -3,8 +3,10 @@
 #![allow(clippy::unwrap_used)]
 
 mod app;
+mod asks;
 mod calls;
 mod cancellation;
+mod entries;
 mod imports;
 mod lifetime;
 mod load_errors;

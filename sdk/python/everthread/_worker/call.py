@@ -3,50 +3,83 @@
 import inspect
 import threading
 from collections.abc import Awaitable, Callable
-from typing import Any
+from functools import partial
+from typing import Any, Protocol
 
-from .._context import Context, Signal, User
+from .._context import Context, Signal, identity_fields
+from .._link import ContextError
+from .._workflow import WorkflowContext
+from .asks import Asks
 from .errors import thrown
 from .results import plain
 
 
+class Entry(Protocol):
+    """A file of users' code, loaded as one kind of thing."""
+
+    def describe(self) -> object: ...
+
+    def invoke(self, call: "Call", /) -> object:
+        """Calls the user's function, which may return something to await."""
+
+    def result(self, value: object, /) -> object:
+        """The JSON data to answer with, given what that function came to."""
+
+
 class Call:
-    def __init__(self, request: dict[str, Any], answer: Callable[[str, object], None]) -> None:
+    def __init__(
+        self, request: dict[str, Any], answer: Callable[[str, object], None], ask: Callable[[int, object], None]
+    ) -> None:
         self.request = request
-        self.answer = answer
+        self.asks = Asks(ask)
+        self._answer = answer
+        self._is_workflow = request["entry"]["kind"] == "workflow"
+        self._refusal: Callable[[str], BaseException] = _stopped if self._is_workflow else ContextError
         self._cancelled = threading.Event()
         self._cancel_task: Callable[[], object] | None = None
+
+    def context(self) -> Context:
+        kind = WorkflowContext if self._is_workflow else Context
+        return kind(**identity_fields(self.request["identity"]), signal=Signal(self._cancelled), _link=self.asks)
+
+    def answer(self, kind: str, body: object) -> None:
+        self.asks.close(partial(self._refusal, "this ctx belongs to a call that has finished"))
+        self._answer(kind, body)
 
     def cancel(self) -> None:
         self._cancelled.set()
         if self._cancel_task:
             self._cancel_task()
+        self.asks.close(partial(self._refusal, "this ctx belongs to a call that was cancelled"))
 
-    def run(self, invoke: Callable[[Any, Context], object]) -> None:
+    def run(self, entry: Entry) -> None:
         """Runs users' code on this thread. If that yields something to await, the event loop takes over."""
         if self._cancelled.is_set():
             self.answer("result", None)
         else:
-            self.settle(lambda: invoke(self.request["input"], self._context()))
+            self.settle(partial(entry.invoke, self), entry.result)
 
-    def settle(self, outcome: Callable[[], object]) -> None:
+    def settle(self, outcome: Callable[[], object], result: Callable[[object], object] = plain) -> None:
         """Answers with whatever `outcome` returns or raises."""
         try:
             value = outcome()
             if inspect.isawaitable(value):
-                self._await(value)
+                self._await(value, result)
             else:
-                self.answer("result", plain(value))
+                self.answer("result", result(value))
         except BaseException as error:
             self.answer("threw", thrown(error))
 
-    def _await(self, work: Awaitable[object]) -> None:
+    def _await(self, work: Awaitable[object], result: Callable[[object], object]) -> None:
         from . import event_loop
 
-        self._cancel_task = event_loop.run(work, self.settle)
+        self._cancel_task = event_loop.run(work, partial(self.settle, result=result))
         if self._cancelled.is_set():
             self._cancel_task()
 
-    def _context(self) -> Context:
-        identity = self.request["identity"]
-        return Context(**{**identity, "user": User(identity["user"] or {})}, signal=Signal(self._cancelled))
+
+def _stopped(message: str) -> BaseException:
+    """A workflow parks by being cancelled, and its `except Exception` must not take that for a failure."""
+    from asyncio import CancelledError
+
+    return CancelledError(message)

@@ -26,7 +26,13 @@ class Channel:
 
     def send(self, kind: str, request_id: int, body: object) -> None:
         """Sends one frame, from any thread. `body` is plain JSON data."""
-        frame = memoryview(f"{kind} {request_id} {_encode(body)}\n".encode())
+        self._write(f"{kind} {request_id}", body)
+
+    def ask(self, request_id: int, number: int, body: object) -> None:
+        self._write(f"ask {request_id} {number}", body)
+
+    def _write(self, head: str, body: object) -> None:
+        frame = memoryview(f"{head} {_encode(body)}\n".encode())
         with self._writing, contextlib.suppress(ConnectionError):
             while frame:
                 frame = frame[os.write(_DESCRIPTOR, frame) :]

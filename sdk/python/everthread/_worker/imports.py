@@ -30,7 +30,8 @@ def install() -> None:
 def load(file: str) -> ModuleType:
     """Imports `file`, once."""
     folder, base = os.path.split(file)
-    name = f"{_package_for(folder)}.{base.removesuffix('.py').replace('.', '_')}"
+    # A dot, as in `[id].post.py`, would name a package. A slash is in no other file's name.
+    name = f"{_package_for(folder)}.{base.removesuffix('.py').replace('.', '/')}"
     if name in sys.modules:
         return sys.modules[name]
     spec = importlib.util.spec_from_file_location(name, file)

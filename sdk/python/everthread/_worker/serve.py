@@ -1,7 +1,7 @@
 """Takes requests from the server and hands each to the thread that should run it.
 
 Imports run on the main thread, where libraries expect them. A second thread reads requests and never runs users' code,
-so a cancel is always heard.
+so a cancel or a reply is always heard.
 """
 
 import io
@@ -11,26 +11,24 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Protocol
 
-from .._context import Context
 from . import imports
-from .call import Call
+from .call import Call, Entry
 from .channel import Channel
+from .endpoint import Endpoint
 from .errors import line_running, thrown, unloadable
+from .functions import Handler, Workflow
+from .policy import Policy
 from .threads import Threads
 from .tool import Tool
 
-
-class Entry(Protocol):
-    """A file of users' code, loaded as one kind of thing."""
-
-    def describe(self) -> object: ...
-
-    def invoke(self, given: Any, ctx: Context, /) -> object: ...
-
-
-_KINDS: dict[str, Callable[[str], Entry]] = {"tool": Tool}
+_KINDS: dict[str, Callable[[str], Entry]] = {
+    "tool": Tool,
+    "handler": Handler,
+    "workflow": Workflow,
+    "endpoint": Endpoint,
+    "policy": Policy,
+}
 
 
 class Worker:
@@ -58,8 +56,11 @@ class Worker:
         try:
             for kind, request_id, body in self._channel:
                 if kind == "request":
-                    self._calls[request_id] = Call(body, partial(self._answer, request_id))
+                    answer, ask = partial(self._answer, request_id), partial(self._channel.ask, request_id)
+                    self._calls[request_id] = Call(body, answer, ask)
                     self._route(self._calls[request_id])
+                elif kind == "reply" and (call := self._calls.get(request_id)):
+                    call.asks.reply(body)
                 elif kind == "cancel" and (call := self._calls.get(request_id)):
                     call.cancel()
         finally:
@@ -79,7 +80,7 @@ class Worker:
             call.settle(entry.describe)
             return
         try:
-            self._threads.run(partial(call.run, entry.invoke))
+            self._threads.run(partial(call.run, entry))
         except RuntimeError as out_of_threads:
             call.answer("threw", thrown(out_of_threads))
 

@@ -5,9 +5,10 @@ import os
 from types import ModuleType
 from typing import Any
 
-from .._context import Context
 from . import docstring, fields, imports, shapes
+from .call import Call
 from .errors import MistakeError
+from .functions import line_of, takes_context
 from .hints import Hints
 from .results import plain
 
@@ -17,11 +18,10 @@ class Tool:
         module = imports.load(file)
         self._function = _function_of(module, file)
         inner = inspect.unwrap(self._function)
-        code = getattr(inner, "__code__", None)
-        self._line = code.co_firstlineno if code and code.co_filename == file else None
+        self._line = line_of(self._function, module)
         self._namespace = getattr(inner, "__globals__", vars(module))
         self._parameters = fields.parameters_of(self._function)
-        self._contexts = [p.name for p in self._parameters if _takes_context(p)]
+        self._contexts = [p.name for p in self._parameters if takes_context(p)]
         self._positional = [p for p in self._parameters if p.kind is p.POSITIONAL_ONLY]
         self._pydantic_defaults = [p for p in self._parameters if fields.is_pydantic_field(p.default)]
 
@@ -43,17 +43,20 @@ class Tool:
     def describe(self) -> object:
         return self._description
 
-    def invoke(self, given: Any, ctx: Context, /) -> object:
+    def invoke(self, call: Call) -> object:
         try:
-            arguments = self._arguments.convert(given)
+            arguments = self._arguments.convert(call.request["input"])
         except shapes.REFUSALS as refusal:
             raise MistakeError(f"invalid arguments: {refusal}") from None
-        arguments |= dict.fromkeys(self._contexts, ctx)
+        arguments |= dict.fromkeys(self._contexts, call.context())
         for parameter in self._pydantic_defaults:
             if parameter.name not in arguments:
                 arguments[parameter.name] = parameter.default.get_default(call_default_factory=True)
         positional = [arguments.pop(parameter.name, parameter.default) for parameter in self._positional]
         return self._function(*positional, **arguments)
+
+    def result(self, value: object) -> object:
+        return plain(value)
 
     def _read_hints(self, notes: dict[str, str], *, lenient: bool) -> shapes.Shape:
         """With `lenient`, the schema comes from elsewhere, and an argument with an unusable hint is passed as it is."""
@@ -93,10 +96,6 @@ def _function_of(module: ModuleType, file: str) -> Any:
             raise MistakeError(f"there is no function `{name}`", hint, value.__code__.co_firstlineno)
     hint = f"add `def {name}(...)`; if this file is a helper, start its name with an underscore"
     raise MistakeError(f"there is no function `{name}`", hint)
-
-
-def _takes_context(parameter: inspect.Parameter) -> bool:
-    return parameter.name == "ctx" or parameter.annotation is Context
 
 
 def _setting(module: ModuleType, name: str, kind: type, wanted: str) -> Any:

@@ -1,0 +1,114 @@
+"""The data that `ctx` and requests carry. At run time each of these is a dict."""
+
+from typing import Any, TypedDict
+
+
+class Record(dict[str, Any]):
+    """A dict whose keys can also be read as attributes."""
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(f"a {type(self).__name__.lower()} has no {name!r}") from None
+
+
+class User(Record):
+    """Someone who is signed in. `user.id` and `user["id"]` are the same."""
+
+    id: str
+    roles: list[str]
+    admin: bool
+
+
+class Thread(Record):
+    """The thread that `thread_access` decides about. `thread.owner` and `thread["owner"]` are the same."""
+
+    id: str
+    owner: str
+    user_id: str | None
+    route: str
+    agent_id: str
+    tags: list[str]
+    parent: str | None
+    metadata: dict[str, Any]
+
+
+class Message(TypedDict):
+    """A message of a thread, as the Thread Client API gives it."""
+
+    id: str
+    role: str
+    content: str | None
+    name: str | None
+    tool_calls: str | None
+    """JSON text of a list of `{id, type, function: {name, arguments}}`."""
+    tool_call_id: str | None
+    tool_status: str | None
+    status: str
+    attachments: list[dict[str, Any]] | None
+    reasoning_content: str | None
+    reasoning_details: str | None
+    prompt: str | None
+    created_at: int
+    """Microseconds since the Unix epoch."""
+    parent_id: str | None
+    depth: int
+    silent: bool
+    metadata: dict[str, Any]
+    subagent_id: str | None
+    subagent_relationship: str | None
+    subagent_name: str | None
+    subagent_title: str | None
+    subagent_description: str | None
+    subagent_status: str | None
+    subagent_thread_name: str | None
+    subagent_spawn_group_id: str | None
+    subagent_blocking: bool | None
+
+
+class MessagePage(TypedDict):
+    """Some of a thread's messages, and how many there are."""
+
+    messages: list[Message]
+    total: int
+    hasMore: bool
+
+
+class File(TypedDict):
+    """A file of a thread. `size` is in bytes."""
+
+    path: str
+    name: str
+    mimeType: str
+    size: int
+
+
+class Status(TypedDict):
+    """What a thread is doing."""
+
+    state: str
+    since: Any
+    reason: str | None
+
+
+class Child(TypedDict):
+    """A thread that this one spawned. `get_child_thread` takes its `reference`."""
+
+    reference: str
+    relationship: str
+    name: str
+    title: str | None
+    description: str | None
+    status: str
+    createdAt: int
+
+
+class Effect(TypedDict):
+    """A call of the tool `name` that is still to come."""
+
+    id: str
+    name: str
+    args: dict[str, Any]
+    scheduledAt: int
+    createdAt: int
