@@ -70,6 +70,9 @@ pub struct CallNotes {
     pub decisions: Vec<Arc<Decision>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delegation: Option<Delegation>,
+    /// The result's text is the JSON of a value that is not a string.
+    #[serde(skip_serializing_if = "crate::is_default")]
+    pub structured: bool,
     /// The plan that the call wrote, which replaces its lane's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<Vec<Todo>>,

@@ -2,7 +2,10 @@
 
 use std::{sync::Arc, time::Duration};
 
-use crate::{Entry, Event, File, FilePath, History, Item, Lane, Message, Micros, Preview, Record, Revision, Seq, State, Thread, User};
+use crate::{
+    Entry, Event, File, FilePath, History, Item, Journaled, Lane, Message, Micros, Object, Preview, Record, Revision,
+    Seq, State, Thread, User,
+};
 
 /// A change in the making. The store applies it only if the thread is still at the revision it was drafted from, so
 /// whatever its author checked still holds when it commits.
@@ -47,10 +50,10 @@ impl Draft {
         Self { base: Some(base), now, thread, changes: Vec::new(), events: Vec::new() }
     }
 
-    /// Keeps the owner's roles as they were when the owner last asked for work, since runs act with them.
-    pub fn note_caller(&mut self, caller: &User) {
+    /// Keeps the owner's roles and context as they were when the owner last asked for work, since runs act with them.
+    pub fn note_caller(&mut self, caller: &User, context: &Object) {
         if caller.id == self.thread.owner.id {
-            self.thread.owner = caller.clone();
+            (self.thread.owner, self.thread.context) = (caller.clone(), context.clone());
         }
     }
 
@@ -75,12 +78,26 @@ impl Draft {
 
     pub fn say(&mut self, lane: &Lane, message: impl Into<Arc<Message>>) -> Arc<Entry> {
         let message = message.into();
-        if let Some(run) = self.thread.run_mut()
-            && (message.reply.is_some() || message.result.is_some())
-        {
-            run.losses = 0;
+        if message.reply.is_some() || message.result.is_some() {
+            self.note_progress();
         }
         self.append(lane, Record::Message(message))
+    }
+
+    pub fn note_handled(&mut self, entry: &Entry) {
+        self.note_progress();
+        self.append(&Lane::ROOT, Record::Handled(entry.seq));
+    }
+
+    pub fn note_journaled(&mut self, lane: &Lane, journaled: Journaled) {
+        self.note_progress();
+        self.append(lane, Record::Journaled(journaled));
+    }
+
+    fn note_progress(&mut self) {
+        if let Some(run) = self.thread.run_mut() {
+            run.losses = 0;
+        }
     }
 
     pub fn put<I: Item>(&mut self, key: impl Into<String>, item: &I) {

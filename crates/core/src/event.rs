@@ -2,24 +2,34 @@
 
 use std::sync::Arc;
 
-use crate::{Channel, Delta, Entry, History, Lane, MessageId, Micros, Part, Reply, RunEnd, Status};
+use crate::{Channel, Delta, Entry, History, Lane, MessageId, Micros, Part, Reply, Role, RunEnd, Status};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
-    /// More of a reply. This is the only event whose content is not yet on disk.
+    /// More of a reply. Its content is not yet on disk.
     Delta(Arc<Writing>, Delta),
     Stored(Arc<Entry>),
     /// A stored message was changed.
     Updated(Arc<Entry>),
     Status(Status),
+    /// From users' code, for whoever is watching. It is not stored.
+    Emitted(Arc<Emitted>),
     /// Follows all else of a run, with the history as the run left it.
     Settled(RunEnd, History),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Emitted {
+    pub name: String,
+    pub data: serde_json::Value,
+    pub at: Micros,
 }
 
 /// A reply that a model is writing.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Writing {
     pub id: MessageId,
+    pub role: Role,
     pub lane: Lane,
     pub started_at: Micros,
     /// Who was asked first. The finished reply names who answered.
@@ -35,8 +45,14 @@ impl Event {
             && let Some(reply) = &message.reply
         {
             let Reply { provider, model, started_at, .. } = reply.clone();
-            let writing =
-                Arc::new(Writing { id: message.id.clone(), lane: entry.lane.clone(), started_at, provider, model });
+            let writing = Arc::new(Writing {
+                id: message.id.clone(),
+                role: message.role,
+                lane: entry.lane.clone(),
+                started_at,
+                provider,
+                model,
+            });
             events.extend(message.parts.iter().filter_map(as_delta).map(|delta| Self::Delta(writing.clone(), delta)));
         }
         events.push(Self::Stored(entry.clone()));
@@ -58,7 +74,10 @@ impl Event {
     pub fn weight(&self) -> usize {
         match self {
             Self::Delta(_, delta) => delta.text.len(),
-            Self::Stored(entry) | Self::Updated(entry) => entry.message().map_or(0, |message| message.parts.iter().map(part_weight).sum()),
+            Self::Stored(entry) | Self::Updated(entry) => {
+                entry.message().map_or(0, |message| message.parts.iter().map(part_weight).sum())
+            }
+            Self::Emitted(emitted) => emitted.data.to_string().len(),
             Self::Status(_) | Self::Settled(..) => 0,
         }
     }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{CallId, CallStart, Change, Decision, Message, MessageId, Micros, Outcome, Prompt, RouteKey, RunId, Seq, Todo};
+use crate::{
+    CallId, CallStart, Change, Decision, Message, MessageId, Micros, Outcome, Prompt, RouteKey, RunId, Seq, Todo,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -26,6 +28,9 @@ pub enum Record {
     CallStarted(CallStart),
     Prompted(Arc<Prompt>),
     Decided(Arc<Decision>),
+    /// Stored before a handler gets the message at this position.
+    Handled(Seq),
+    Journaled(Journaled),
     RunEnded(RunEnd),
     /// Where a message was. If that answered a call, the call stays answered and never runs again.
     Deleted(Option<CallId>),
@@ -47,9 +52,21 @@ pub struct RunStart {
 pub struct RunEnd {
     pub run: RunId,
     pub outcome: Outcome,
+    /// What a workflow returned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<Value>,
 }
 
-/// One conversation within a thread: the root's, or that of one call to a subagent.
+/// One `ctx` call of a workflow, with what it was told.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Journaled {
+    pub name: String,
+    /// Of its arguments.
+    pub hash: String,
+    pub answer: Result<Value, String>,
+}
+
+/// One conversation within a thread: the root's, that of one call to a subagent, or a workflow's calls.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Lane(Option<Arc<Branch>>);
@@ -65,6 +82,7 @@ pub struct Branch {
     pub outer_call: Option<CallId>,
     pub subagent: String,
     pub route_id: String,
+    /// Zero for a workflow's lane, whose `call` and `message` only tell it from others.
     pub depth: u32,
 }
 
@@ -82,6 +100,11 @@ impl Lane {
     /// The call that this lane answers.
     pub fn call(&self) -> Option<&CallId> {
         self.branch().map(|branch| &branch.call)
+    }
+
+    /// The branch, if this is a subagent's lane.
+    pub fn task(&self) -> Option<&Branch> {
+        self.branch().filter(|branch| branch.depth > 0)
     }
 
     pub fn depth(&self) -> u32 {

@@ -125,6 +125,10 @@ impl RouteKey {
         format!("/{agent_id}#agent").into()
     }
 
+    pub fn is_workflow(&self) -> bool {
+        self.0.ends_with("#workflow")
+    }
+
     /// The key without its kind: `/support`.
     pub fn route_id(&self) -> &str {
         self.0.rsplit_once('#').map_or(&self.0, |(id, _)| id)

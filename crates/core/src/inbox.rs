@@ -60,7 +60,10 @@ impl Draft {
             if message.id == *id || answered.into_iter().chain(entry.lane.call()).any(|call| calls.contains(call)) {
                 found = true;
                 calls.extend(message.calls().map(|call| &call.id));
-                self.changes.push(Change::Replace(Arc::new(Entry { record: Record::Deleted(answered.cloned()), ..Entry::clone(entry) })));
+                self.changes.push(Change::Replace(Arc::new(Entry {
+                    record: Record::Deleted(answered.cloned()),
+                    ..Entry::clone(entry)
+                })));
                 self.delete_attachments(entry);
             }
         }

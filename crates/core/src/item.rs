@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{MessageId, Object, Rule, RunId, Seq};
+use crate::{Call, MessageId, Micros, Object, RouteKey, Rule, RunId, Seq};
 
 /// A kind of keyed value.
 pub trait Item: Serialize + DeserializeOwned {
@@ -58,4 +58,28 @@ pub struct ThreadEnv(pub BTreeMap<String, String>);
 
 impl Item for ThreadEnv {
     const SHELF: &'static str = "env";
+}
+
+/// A value that users' code keeps by key.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoredValue(pub serde_json::Value);
+
+impl Item for StoredValue {
+    const SHELF: &'static str = "value";
+}
+
+/// A tool call that is set for later, under the call's id.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Effect {
+    pub call: Call,
+    /// Whose tool it is.
+    pub route: RouteKey,
+    pub created_at: Micros,
+    pub due_at: Micros,
+    /// How often it has been started.
+    pub attempts: u8,
+}
+
+impl Item for Effect {
+    const SHELF: &'static str = "effect";
 }

@@ -21,6 +21,7 @@ mod message;
 mod permission;
 mod prompt;
 mod repair;
+mod sides;
 mod step;
 pub mod text;
 mod thread;
@@ -28,7 +29,7 @@ mod time;
 
 pub use self::{
     call::*, draft::*, event::*, file::*, history::*, id::*, inbox::*, item::*, lifecycle::*, memory::*, message::*,
-    permission::*, prompt::*, step::*, thread::*, time::*,
+    permission::*, prompt::*, sides::*, step::*, thread::*, time::*,
 };
 
 /// Keeps default values out of stored records.

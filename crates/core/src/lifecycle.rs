@@ -7,8 +7,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::{
-    CallId, CallStatus, Cause, Choice, Decider, Decision, Draft, Event, History, Lane, Lease, Message, OpenCall,
-    Outcome, Prompt, Record, ReplicaId, RouteKey, Run, RunEnd, RunId, RunStart, State, Trigger,
+    CallId, CallStatus, Cause, Choice, Decider, Decision, Draft, Event, History, Lane, Lease, Message, Micros,
+    OpenCall, Outcome, Prompt, Record, ReplicaId, RouteKey, Run, RunEnd, RunId, RunStart, State, Trigger,
 };
 
 /// The result of a call that started and was not seen to end.
@@ -24,6 +24,7 @@ impl Draft {
             trigger,
             anchor: self.thread.last_seq,
             lease: Some(Lease::new(replica)),
+            sleeps_until: None,
             losses: 0,
             stopping: false,
         };
@@ -72,9 +73,17 @@ impl Draft {
         }
     }
 
+    /// Gives the run up until it is due again. The thread stays busy.
+    pub fn sleep_run(&mut self, until: Micros) {
+        if let Some(run) = self.thread.run_mut() {
+            (run.lease, run.sleeps_until) = (None, Some(until));
+        }
+    }
+
     /// Takes over a run that nobody is working on, or fails it if it has been lost too often.
     pub fn claim_run(&mut self, replica: &ReplicaId, history: &History) {
         let Some(run) = self.thread.run_mut() else { return };
+        run.sleeps_until = None;
         if run.lease.replace(Lease::new(replica)).is_none() {
             return;
         }
@@ -92,7 +101,25 @@ impl Draft {
     /// Ends the run. Each call that is still open gets a result, so the thread can take its next message.
     pub fn settle_run(&mut self, outcome: Outcome, history: &History) {
         self.close_calls(&outcome, history);
-        self.end_run(outcome, history);
+        self.end_run(outcome, None, history);
+    }
+
+    /// Ends a workflow's run with what it returned.
+    pub fn return_run(&mut self, output: Value, history: &History) {
+        self.close_calls(&Outcome::Completed, history);
+        self.end_run(Outcome::Completed, Some(output).filter(|output| !output.is_null()), history);
+    }
+
+    /// Closes the thread to new work for good. A run in flight is asked to stop.
+    pub fn terminate(&mut self, history: &History) {
+        let now = self.now();
+        self.thread.terminated.get_or_insert(now);
+        self.thread.next_effect = None;
+        self.stop_run();
+        if !self.thread.prompts.is_empty() {
+            self.abandon_prompts(history);
+            self.enter(State::Settled(Outcome::Cancelled));
+        }
     }
 
     /// Ends the run with its calls left open, to wait for answers. From here on it holds nothing but rows.
@@ -109,7 +136,7 @@ impl Draft {
             self.append(lane_of(&open, &prompt.call), Record::Prompted(prompt.clone()));
         }
         (self.thread.prompts, self.thread.has_parked) = (prompts, true);
-        self.end_run(Outcome::Parked(trigger), history);
+        self.end_run(Outcome::Parked(trigger), None, history);
     }
 
     fn decide(&mut self, decisions: Vec<Decision>, history: &History) {
@@ -126,9 +153,9 @@ impl Draft {
         }
     }
 
-    fn end_run(&mut self, outcome: Outcome, history: &History) {
+    fn end_run(&mut self, outcome: Outcome, output: Option<Value>, history: &History) {
         let Some(run) = self.thread.run().map(|run| run.id.clone()) else { return };
-        let end = RunEnd { run, outcome: outcome.clone() };
+        let end = RunEnd { run, outcome: outcome.clone(), output };
         self.append(&Lane::ROOT, Record::RunEnded(end.clone()));
         self.enter(State::Settled(outcome));
         self.events.push(Event::Settled(end, self.projected(history)));

@@ -5,7 +5,7 @@ use std::{borrow::Cow, ops::AddAssign};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Call, CallId, CallNotes, CallResult, CallStatus, FilePath, MessageId, Micros, User};
+use crate::{Call, CallId, CallNotes, CallResult, CallStatus, FilePath, MessageId, Micros, ThreadId, User};
 
 /// A JSON object that belongs to the user.
 pub type Object = Map<String, Value>;
@@ -41,6 +41,22 @@ pub struct Message {
     pub untrusted: bool,
     #[serde(default, skip_serializing_if = "Object::is_empty")]
     pub metadata: Object,
+    /// It comes from users' code or a child thread, and so does not talk past a prompt.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub from_code: bool,
+    /// The child thread that it comes from or tells of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub child: Option<Box<Child>>,
+}
+
+/// A child thread, as it stood at some moment.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Child {
+    pub thread: ThreadId,
+    pub name: String,
+    pub title: Option<String>,
+    pub description: Option<String>,
+    pub status: String,
 }
 
 /// Refers to one of the thread's files.
@@ -125,7 +141,19 @@ pub struct Usage {
 
 impl Message {
     pub fn new(role: Role, parts: Vec<Part>) -> Self {
-        Self { id: MessageId::generate(), role, parts, reply: None, result: None, attachments: Vec::new(), silent: false, untrusted: false, metadata: Object::new() }
+        Self {
+            id: MessageId::generate(),
+            role,
+            parts,
+            reply: None,
+            result: None,
+            attachments: Vec::new(),
+            silent: false,
+            untrusted: false,
+            from_code: false,
+            child: None,
+            metadata: Object::new(),
+        }
     }
 
     /// The message as `sender` is entitled to send it.

@@ -92,7 +92,10 @@ impl Prompt {
         Decision {
             call: self.call.clone(),
             subject: self.subject.clone(),
-            answer, by, at, as_approver: !self.by.is_empty(),
+            answer,
+            by,
+            at,
+            as_approver: !self.by.is_empty(),
         }
     }
 

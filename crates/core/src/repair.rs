@@ -12,16 +12,16 @@ const MISSING_RESULT: &str = "Error: this call has no result.";
 const NOTHING_SAID: &str = "(no message)";
 
 impl History {
-    /// One lane's messages as the model sees them: each call is followed by exactly one result, in call order, cut
+    /// One lane's messages as the model that speaks as `speaker` sees them: each call is followed by exactly one result, in call order, cut
     /// to `result_chars`.
-    pub fn conversation(&self, lane: &Lane, result_chars: usize) -> Vec<Arc<Message>> {
+    pub fn conversation(&self, lane: &Lane, speaker: Role, result_chars: usize) -> Vec<Arc<Message>> {
         let messages = self.messages(lane);
         let mut results: HashMap<_, _> =
             messages.clone().rev().filter_map(|message| Some((&message.result.as_ref()?.call, message))).collect();
         let mut conversation = Vec::new();
-        for message in messages.filter(|message| message.role != Role::Tool && says_something(message)) {
-            let demoted = || Arc::new(Message { role: Role::User, ..Message::clone(message) });
-            conversation.push(if message.untrusted { demoted() } else { message.clone() });
+        let spoken = messages.filter(|message| message.role != Role::Tool).map(|message| as_heard(message, speaker));
+        for message in spoken.filter(|message| says_something(message)) {
+            conversation.push(message.clone());
             conversation.extend(message.calls().map(|call| match results.remove(&call.id) {
                 Some(result) => as_shown(result, result_chars),
                 None => Arc::new(Message::result_of(call, CallStatus::Failed, MISSING_RESULT)),
@@ -38,12 +38,28 @@ impl History {
     }
 }
 
+/// A model is always the assistant, and hears only the words of the other side.
+fn as_heard(message: &Arc<Message>, speaker: Role) -> Arc<Message> {
+    let role = match message.role {
+        Role::System if !message.untrusted => Role::System,
+        role if role == speaker => Role::Assistant,
+        _ => Role::User,
+    };
+    let is_heard = |part: &Part| role == Role::Assistant || matches!(part, Part::Text(_) | Part::Media(_));
+    if role == message.role && message.parts.iter().all(is_heard) {
+        return message.clone();
+    }
+    let parts = message.parts.iter().filter(|part| is_heard(part)).cloned().collect();
+    Arc::new(Message { role, parts, ..Message::clone(message) })
+}
+
 fn says_something(message: &Message) -> bool {
-    !message.attachments.is_empty() || message.parts.iter().any(|part| match part {
-        Part::Text(text) => !text.trim().is_empty(),
-        Part::Media(_) | Part::Call(_) => true,
-        Part::Reasoning(_) | Part::Replay(_) => false,
-    })
+    !message.attachments.is_empty()
+        || message.parts.iter().any(|part| match part {
+            Part::Text(text) => !text.trim().is_empty(),
+            Part::Media(_) | Part::Call(_) => true,
+            Part::Reasoning(_) | Part::Replay(_) => false,
+        })
 }
 
 /// A result cut to size. If an approver changed the call, the model must not go on believing in its own arguments.

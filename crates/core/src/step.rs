@@ -37,7 +37,8 @@ pub struct OpenCall {
 }
 
 impl History {
-    pub fn next_step(&self, lane: &Lane) -> Step {
+    /// For the model that speaks in the role `speaker`.
+    pub fn next_step(&self, lane: &Lane, speaker: Role) -> Step {
         let turn = self.current_turn().iter().filter(|entry| entry.lane.call() == lane.call());
         let mut open = open_calls(self.current_turn().iter());
         open.retain(|open| open.lane == *lane);
@@ -47,9 +48,9 @@ impl History {
         let (mut taken, mut answer) = (0, None);
         for message in turn.filter_map(|entry| entry.message()).filter(|message| !message.is_fragment()) {
             match (&message.reply, message.role) {
+                (_, role) if role == speaker.opposite() => answer = None,
                 (Some(_), _) if message.calls().next().is_none() => (taken, answer) = (0, Some(message)),
                 (Some(_), _) => (taken, answer) = (taken + 1, None),
-                (None, Role::User) => answer = None,
                 (None, _) => {}
             }
         }
@@ -66,15 +67,15 @@ impl History {
     /// The id of a lane's next reply. A reply that is lost half-way is written again under the same id.
     pub fn next_reply_id(&self, run: &RunId, lane: &Lane) -> MessageId {
         let latest = self.in_lane(lane).rfind(|entry| match &entry.record {
- Record::Message(message) => message.reply.is_some(),
- other => matches!(other, Record::Deleted(None)),
-});
+            Record::Message(message) => message.reply.is_some(),
+            other => matches!(other, Record::Deleted(None)),
+        });
         let lane = lane.call().map_or("", |call| call.as_str());
         MessageId::derive(&format!("{run} {lane} {}", latest.map(|entry| entry.seq).unwrap_or_default()))
     }
 
     /// What followed the latest input. Calls from before it are never run, whatever became of their results.
-    fn current_turn(&self) -> &[Arc<Entry>] {
+    pub fn current_turn(&self) -> &[Arc<Entry>] {
         let start = self
             .entries()
             .iter()
@@ -115,9 +116,12 @@ impl OpenCall {
 fn open_calls<'a>(turn: impl Iterator<Item = &'a Arc<Entry>> + Clone) -> Vec<OpenCall> {
     let messages = turn.clone().filter_map(|entry| Some((entry, entry.message()?)));
     let results = messages.clone().filter_map(|(_, message)| message.result.as_ref());
-    let deleted = turn.clone().filter_map(|entry| if let Record::Deleted(call) = &entry.record { call.as_ref() } else { None });
-    let statuses: HashMap<_, _> =
-        results.map(|result| (&result.call, result.status)).chain(deleted.map(|call| (call, CallStatus::Failed))).collect();
+    let deleted =
+        turn.clone().filter_map(|entry| if let Record::Deleted(call) = &entry.record { call.as_ref() } else { None });
+    let statuses: HashMap<_, _> = results
+        .map(|result| (&result.call, result.status))
+        .chain(deleted.map(|call| (call, CallStatus::Failed)))
+        .collect();
     let calls = messages.flat_map(|(entry, message)| message.calls().map(move |call| (entry, message, call)));
 
     let repeats_unknown = |call: &Call| {

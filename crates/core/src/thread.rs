@@ -4,7 +4,9 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Entry, Fence, Inbox, Role, Micros, Object, Prompt, ReplicaId, Revision, RouteKey, RunId, Seq, ThreadId, UserId};
+use crate::{
+    Entry, Fence, Inbox, Micros, Object, Prompt, ReplicaId, Revision, Role, RouteKey, RunId, Seq, ThreadId, UserId,
+};
 
 /// Who is calling, or on whose behalf a run acts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +53,9 @@ pub struct Thread {
     /// The values of that route's `[name]` segments.
     #[serde(default, skip_serializing_if = "Object::is_empty")]
     pub params: Object,
+    /// What the middleware last said of the owner.
+    #[serde(default, skip_serializing_if = "Object::is_empty")]
+    pub context: Object,
     pub state: State,
     /// What a parked thread is waiting for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -62,6 +67,9 @@ pub struct Thread {
     pub since: Micros,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub inbox: Inbox,
+    /// When the earliest of its scheduled effects is due.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next_effect: Option<Micros>,
     /// Of the first message that a list of threads may show.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub opening: Option<Preview>,
@@ -86,9 +94,14 @@ impl Preview {
     const CHARS: usize = 120;
 
     pub(crate) fn of(entry: &Entry) -> Option<Self> {
-        let message = entry.message().filter(|message| !message.silent && !message.is_fragment() && message.role != Role::Tool)?;
+        let message = entry
+            .message()
+            .filter(|message| !message.silent && !message.is_fragment() && message.role != Role::Tool)?;
         let text = message.text();
-        let text = [text.trim()].into_iter().chain(message.attachments.iter().map(|file| &*file.name)).find(|text| !text.is_empty())?;
+        let text = [text.trim()]
+            .into_iter()
+            .chain(message.attachments.iter().map(|file| &*file.name))
+            .find(|text| !text.is_empty())?;
         entry.lane.is_root().then(|| Self { at: entry.at, text: crate::text::excerpt(text, Self::CHARS).into_owned() })
     }
 }
@@ -97,6 +110,7 @@ impl Preview {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Status {
     pub running: bool,
+    pub terminated: bool,
     /// How the latest run ended, unless one is in flight or none has been.
     pub outcome: Option<Outcome>,
     pub since: Micros,
@@ -122,6 +136,9 @@ pub struct Run {
     pub anchor: Seq,
     /// `None` between a server's release of the run and the next one's claim.
     pub lease: Option<Lease>,
+    /// Set while a workflow sleeps, which it does without a lease.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sleeps_until: Option<Micros>,
     /// How often the run has lost its server since it last stored a message.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub losses: u8,
@@ -163,6 +180,10 @@ impl Lease {
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Completed,
+    /// A handler had the last turn, and nothing is left to deliver.
+    HandlerIdle,
+    /// The two sides have had all their turns.
+    TurnLimit,
     /// The model still wanted to go on after this many calls.
     StepLimit(u32),
     /// It waits for answers to the thread's prompts.
@@ -195,7 +216,7 @@ impl Outcome {
     /// Why the run did not get to its answer, unless somebody stopped it.
     pub fn error(&self) -> Option<String> {
         match self {
-            Self::Completed | Self::Parked(_) | Self::Cancelled => None,
+            Self::Completed | Self::HandlerIdle | Self::TurnLimit | Self::Parked(_) | Self::Cancelled => None,
             Self::StepLimit(limit) => Some(format!("The agent gave no answer within its max_steps of {limit}")),
             Self::Failed(failure) => Some(failure.message.clone()),
         }
@@ -218,6 +239,8 @@ impl Thread {
             has_parked: false,
             since: Micros::default(),
             parent: None,
+            context: Object::new(),
+            next_effect: None,
             tags: Vec::new(),
             routes: BTreeSet::new(),
             inbox: Inbox::default(),
@@ -230,7 +253,7 @@ impl Thread {
 
     pub fn status(&self) -> Status {
         let outcome = if let State::Settled(outcome) = &self.state { Some(outcome.clone()) } else { None };
-        Status { running: self.run().is_some(), outcome, since: self.since }
+        Status { running: self.run().is_some(), terminated: self.terminated.is_some(), outcome, since: self.since }
     }
 
     /// Whether it takes no new work.
@@ -257,7 +280,12 @@ impl Thread {
 
     /// When the thread next needs attention although nobody has asked for it.
     pub fn wake_at(&self) -> Option<Micros> {
-        self.prompts.iter().filter_map(|prompt| prompt.expires_at).min().filter(|_| !self.is_closed())
+        let expiries = self.prompts.iter().filter_map(|prompt| prompt.expires_at);
+        expiries
+            .chain(self.run().and_then(|run| run.sleeps_until))
+            .chain(self.next_effect)
+            .min()
+            .filter(|_| !self.is_closed())
     }
 
     /// Whether `other` is a state of this very thread, and not of a later one that took over its id.

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Event, Lane, Message, Object, Record, RouteKey, Run, RunReceipt, ThreadId, Trigger, User};
+use everthread_core::{Event, Lane, Message, Object, Record, RouteKey, Run, RunReceipt, ThreadId, Trigger};
 use serde_json::Value;
 
 use crate::{
-    Engine, Error, Interest, Result, Viewer,
+    Caller, Engine, Error, Interest, Result, Viewer,
     edit::{Edit, uncontended},
-    access::check_access,
 };
 
 /// A client's wish to run a route.
@@ -36,7 +35,7 @@ impl Engine {
     /// nothing, and views the first one's run from its beginning.
     pub async fn start_run(
         &self,
-        caller: &User,
+        caller: &Caller,
         id: &ThreadId,
         mut request: RunRequest,
         interest: Interest,
@@ -44,11 +43,17 @@ impl Engine {
         if !id.is_acceptable() {
             return Err(Error::BadThreadId);
         }
-        self.catalog().agent_for(caller, &request.route)?;
-        request.messages = request.messages.into_iter().map(|message| Arc::new(Arc::unwrap_or_clone(message).sent_by(caller))).collect();
+        self.catalog().root(&request.route)?;
+        let context = self.pass_gate(caller, &request.route).await?;
+        request.messages = request
+            .messages
+            .into_iter()
+            .map(|message| Arc::new(Arc::unwrap_or_clone(message).sent_by(caller)))
+            .collect();
         uncontended(|| async {
-            let mut edit = self.hold(id).await?.edit_or_create(caller);
-            check_access(caller, &edit.thread)?;
+            let (held, true) = self.hold_for(caller, id).await? else { return Err(Error::AccessDenied) };
+            let mut edit = held.edit_or_create(caller);
+            edit.note_caller(caller, &context);
             if let Some(retry) = &request.idempotency
                 && let Some(receipt) = edit.item::<RunReceipt>(&retry.key).await?
             {
@@ -56,7 +61,7 @@ impl Engine {
                 return if same { rejoin(edit, &receipt, interest).await } else { Err(Error::KeyReused) };
             }
             let trigger = if interest == Interest::Outcome { Trigger::AwaitedInput } else { Trigger::Input };
-            let run = self.admit(&mut edit, caller, &request, trigger).await?;
+            let run = self.admit(&mut edit, &request, trigger).await?;
             let viewer = edit.watch(&run, interest);
             edit.commit().await?;
             Ok(viewer)
@@ -64,7 +69,7 @@ impl Engine {
         .await
     }
 
-    async fn admit(&self, edit: &mut Edit, caller: &User, request: &RunRequest, trigger: Trigger) -> Result<Run> {
+    async fn admit(&self, edit: &mut Edit, request: &RunRequest, trigger: Trigger) -> Result<Run> {
         edit.refuse_if_closed()?;
         if edit.thread.run().is_some() {
             return Err(Error::RunInFlight);
@@ -72,7 +77,6 @@ impl Engine {
             return Err(Error::ResumeRequired);
         }
         edit.reserve_slot()?;
-        edit.note_caller(caller);
         edit.thread.params.extend(request.params.clone());
         let run = edit.begin_turn(Some(request.route.clone()), trigger, request.input.clone()).await?;
         for message in &request.messages {

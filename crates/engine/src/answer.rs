@@ -8,14 +8,14 @@ use everthread_core::{
 use everthread_store::SharedWrite;
 
 use crate::{
-    Engine, Error, Interest, Result, Viewer,
+    Caller, Engine, Error, Interest, Result, Viewer,
     edit::{Edit, uncontended},
-    access::check_access,
 };
 
 /// A resumed run, for a caller who may see it.
 pub struct Resumed {
     pub viewer: Viewer,
+    pub route: RouteKey,
     /// The history as it was parked.
     pub before: History,
 }
@@ -23,18 +23,20 @@ pub struct Resumed {
 impl Engine {
     /// `answers` name exactly the prompts that the caller may answer. An approver who has no other access to the
     /// thread gets no view of what follows.
-    pub async fn answer(&self, caller: &User, id: &ThreadId, answers: &[Answer]) -> Result<Option<Resumed>> {
+    pub async fn answer(&self, caller: &Caller, id: &ThreadId, answers: &[Answer]) -> Result<Option<Resumed>> {
         uncontended(|| async {
-            let mut edit = self.hold(id).await?.edit().ok_or(Error::ThreadNotFound)?;
-            let prompts = answerable(caller, &edit.thread, answers)?;
+            let (held, allowed) = self.hold_for(caller, id).await?;
+            let mut edit = held.edit().ok_or(Error::ThreadNotFound)?;
+            let prompts = answerable(caller, allowed, &edit.thread, answers)?;
             let route = edit.thread.route.clone().ok_or(Error::ThreadNotFound)?;
             edit.refuse_if_closed()?;
             // An approver needs no leave to use the route, but without it sees nothing of the run.
-            let gate = self.catalog().agent_for(caller, &route).map(drop);
-            let sees = gate.is_ok() && check_access(caller, &edit.thread).is_ok();
-            if !matches!(gate, Err(Error::RoleRequired)) || prompts.iter().any(|prompt| prompt.by.is_empty()) {
-                gate?;
-            }
+            let sees = match self.pass_gate(caller, &route).await {
+                Err(refusal) if refusal.is_gate_refusal() && prompts.iter().all(|prompt| !prompt.by.is_empty()) => {
+                    false
+                }
+                passed => passed.map(|_| allowed)?,
+            };
 
             let before = edit.history().await?;
             let mut decisions = Vec::new();
@@ -58,7 +60,7 @@ impl Engine {
             let run = self.resume(&mut edit, decisions).await?;
             let viewer = sees.then(|| edit.watch(&run, Interest::OwnRun));
             edit.commit().await?;
-            Ok(viewer.map(|viewer| Resumed { viewer, before }))
+            Ok(viewer.map(|viewer| Resumed { viewer, route, before }))
         })
         .await
     }
@@ -91,11 +93,13 @@ impl Engine {
 }
 
 /// The prompt for each answer, in the same order.
-fn answerable(caller: &User, thread: &Thread, answers: &[Answer]) -> Result<Vec<Arc<Prompt>>> {
+fn answerable(caller: &User, allowed: bool, thread: &Thread, answers: &[Answer]) -> Result<Vec<Arc<Prompt>>> {
     let (mut theirs, others): (Vec<_>, Vec<_>) =
-        thread.prompts.iter().cloned().partition(|prompt| prompt.may_be_answered_by(caller, &thread.owner.id));
-    if theirs.is_empty() {
-        check_access(caller, thread)?;
+        thread.prompts.iter().cloned().partition(|prompt| {
+            prompt.may_be_answered_by(caller, &thread.owner.id) && (allowed || !prompt.by.is_empty())
+        });
+    if theirs.is_empty() && !allowed {
+        return Err(Error::AccessDenied);
     }
     match thread.run() {
         Some(run) if run.trigger == Trigger::Resume => return Err(Error::ResumeInProgress),

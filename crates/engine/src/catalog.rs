@@ -1,57 +1,65 @@
 //! An app made ready to run: each agent's definition with its model, its tools and its subagents.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::Path,
-    sync::Arc,
-};
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 
-use everthread_app::{self as app, App, Builtin, Config, Env, Limits, Problem, Sandbox};
-use everthread_core::{Lane, RouteKey};
+use everthread_app::{self as app, App, Backing, Builtin, Config, Endpoints, Env, Limits, Problem, Sandbox};
+use everthread_core::{Lane, Player, RouteKey, Sides};
 use everthread_models::{Embedder, Model};
 use everthread_tools::Shell;
+use everthread_workers::Workers;
 
-use crate::{
-    Error, Result, Toolbox,
-    tools::{
-        self,
-        code::{self, CodeTools},
-    },
-};
+use crate::{Code, Error, Policy, Result, Toolbox, tools};
 
 pub struct Catalog {
     config: Config,
+    /// Subagents too, since a child thread runs on a subagent's route.
     agents: BTreeMap<RouteKey, Arc<Agent>>,
+    /// What clients may run.
+    roots: Vec<Arc<Agent>>,
     unconfined_shells: Vec<Problem>,
     /// The app folder's name.
     pub(crate) name: String,
+    pub(crate) env: Env,
     pub(crate) shell: Shell,
     pub(crate) embedder: Option<Embedder>,
+    pub(crate) workers: Workers,
+    pub(crate) endpoints: Endpoints,
+    pub policy: Option<Policy>,
 }
 
 pub struct Agent {
     pub definition: Arc<app::Agent>,
     pub tools: Toolbox,
     pub(crate) model: Arc<dyn Model>,
-    pub(crate) subagents: Vec<Agent>,
+    pub(crate) subagents: Vec<Arc<Agent>>,
 }
 
 /// What brings definitions to life.
 pub struct Parts<'a> {
     pub model: &'a dyn Fn(&app::Agent) -> Arc<dyn Model>,
-    pub code: CodeTools,
+    pub code: Code,
     pub embedder: Option<Embedder>,
 }
 
 impl Catalog {
-    pub fn assemble(app: App, parts: &Parts<'_>) -> Self {
-        let agents = app.agents.iter().map(|agent| (agent.route.clone(), Arc::new(Agent::assemble(agent, parts))));
+    pub fn assemble(app: App, parts: Parts<'_>) -> Self {
+        let roots: Vec<_> = app.agents.iter().map(|agent| Agent::assemble(agent, &parts)).collect();
+        let (mut agents, mut unlisted) = (BTreeMap::new(), roots.clone());
+        while let Some(agent) = unlisted.pop() {
+            unlisted.extend(agent.subagents.iter().cloned());
+            agents.insert(agent.definition.route.clone(), agent);
+        }
         Self {
-            agents: agents.collect(),
+            agents,
+            roots,
             unconfined_shells: unconfined_shells(&app),
             name: app.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             shell: Shell::new(&app),
-            embedder: parts.embedder.clone(),
+            embedder: parts.embedder,
+            workers: parts.code.workers,
+            policy: parts.code.policy,
+            endpoints: app.endpoints,
+            env: app.env,
             config: app.config,
         }
     }
@@ -59,15 +67,16 @@ impl Catalog {
     /// Loads the app in `dir` and imports its code. There is a catalog unless one of the problems is an error.
     pub async fn load(dir: &Path, env: &Env) -> (Option<Self>, Vec<Problem>) {
         let (app, mut problems) = app::load(dir, env);
-        if app.config.auth.is_some() {
+        let mut code = Code::new(&app);
+        problems.extend(code.import(&app).await);
+        if app.config.auth.is_some() || code.policy.as_ref().is_some_and(Policy::authenticates) {
             problems.extend(unconfined_shells(&app));
         }
-        let code = code::import(&app, code_tools(&app), &mut problems).await;
         let models = everthread_models::Client::new();
         let embedder = app.config.embeddings.as_ref().map(|model| models.embedder(model));
         let parts = Parts { model: &|agent| models.model(&agent.models), code, embedder };
         let usable = !problems.iter().any(Problem::is_error);
-        (usable.then(|| Self::assemble(app, &parts)), problems)
+        (usable.then(|| Self::assemble(app, parts)), problems)
     }
 
     pub fn config(&self) -> &Config {
@@ -83,41 +92,62 @@ impl Catalog {
         &self.config.limits
     }
 
+    /// Any agent, subagent or workflow.
     pub fn agent(&self, route: &RouteKey) -> Result<&Arc<Agent>> {
         self.agents.get(route).ok_or_else(|| Error::UnknownRoute(route.clone()))
     }
 
-    /// In order of their routes, without subagents.
+    /// One that clients may run.
+    pub fn root(&self, route: &RouteKey) -> Result<&Arc<Agent>> {
+        self.roots.iter().find(|root| root.definition.route == *route).ok_or_else(|| Error::UnknownRoute(route.clone()))
+    }
+
+    /// The agents and workflows that clients may run, in order of their ids.
     pub fn agents(&self) -> impl Iterator<Item = &Arc<Agent>> {
-        self.agents.values()
+        self.roots.iter()
+    }
+
+    /// The root that `route` is, or is a subagent of.
+    pub(crate) fn root_of(&self, route: &RouteKey) -> Result<&Arc<Agent>> {
+        self.roots.iter().find(|root| root.includes(route)).ok_or_else(|| Error::UnknownRoute(route.clone()))
     }
 
     /// The agent that speaks in a lane of a run of `route`.
-    pub(crate) fn agent_in(&self, route: &RouteKey, lane: &Lane) -> Result<&Agent> {
-        let root = self.agent(route)?;
-        let Some(branch) = lane.branch() else { return Ok(root) };
-        root.descendant(&branch.route_id).ok_or_else(|| Error::UnknownRoute(branch.route_id.as_str().into()))
+    pub(crate) fn agent_in(&self, route: &RouteKey, lane: &Lane) -> Result<&Arc<Agent>> {
+        match lane.task() {
+            Some(branch) => self.agent(&RouteKey::agent(branch.route_id.trim_start_matches('/'))),
+            None => self.agent(route),
+        }
     }
 }
 
 impl Agent {
-    fn assemble(definition: &Arc<app::Agent>, parts: &Parts<'_>) -> Self {
-        Self {
+    fn assemble(definition: &Arc<app::Agent>, parts: &Parts<'_>) -> Arc<Self> {
+        Arc::new(Self {
             definition: definition.clone(),
             model: (parts.model)(definition),
             tools: tools::of(definition, &parts.code),
             subagents: definition.subagents.iter().map(|subagent| Self::assemble(subagent, parts)).collect(),
-        }
+        })
     }
 
     pub(crate) fn route_id(&self) -> &str {
         self.definition.route.route_id()
     }
 
-    fn descendant(&self, route_id: &str) -> Option<&Self> {
-        self.subagents
-            .iter()
-            .find_map(|child| if child.route_id() == route_id { Some(child) } else { child.descendant(route_id) })
+    pub(crate) fn sides(&self) -> Sides {
+        let player = |backing: &Backing| match backing {
+            // No message starts a workflow.
+            _ if self.definition.workflow.is_some() => Player::Human,
+            Backing::Prompt => Player::Prompt,
+            Backing::Handler(_) => Player::Handler,
+            Backing::Human => Player::Human,
+        };
+        Sides { a: player(&self.definition.side_a), b: player(&self.definition.side_b) }
+    }
+
+    fn includes(&self, route: &RouteKey) -> bool {
+        self.definition.route == *route || self.subagents.iter().any(|subagent| subagent.includes(route))
     }
 }
 
@@ -144,12 +174,4 @@ pub(crate) fn definitions(app: &App) -> Vec<&app::Agent> {
         next += 1;
     }
     all
-}
-
-/// Each file once, however many agents share it.
-fn code_tools(app: &App) -> Vec<&app::CodeTool> {
-    let mut seen = BTreeSet::new();
-    let tools = definitions(app).into_iter().flat_map(|agent| &agent.tools);
-    let code = tools.filter_map(|tool| if let app::Tool::Code(tool) = tool { Some(tool) } else { None });
-    code.filter(|tool| seen.insert(&tool.file)).collect()
 }

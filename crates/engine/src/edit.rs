@@ -42,6 +42,8 @@ pub(crate) struct Edit {
     draft: Draft,
     /// What else must be stored with it, or not at all.
     pub(crate) also: Batch,
+    /// Edits of other threads, likewise.
+    pub(crate) companions: Vec<Edit>,
 }
 
 impl Engine {
@@ -85,9 +87,13 @@ impl Engine {
 }
 
 impl Held {
+    pub(crate) fn head(&self) -> Option<&Thread> {
+        self.local.thread.as_ref()
+    }
+
     pub(crate) fn edit(self) -> Option<Edit> {
         let draft = Draft::change(self.local.thread.clone()?, Micros::now());
-        Some(Edit { held: self, draft, also: Batch::default() })
+        Some(Edit { held: self, draft, also: Batch::default(), companions: Vec::new() })
     }
 
     pub(crate) fn edit_or_create(self, owner: &User) -> Edit {
@@ -95,7 +101,7 @@ impl Held {
             Some(thread) => Draft::change(thread, Micros::now()),
             None => Draft::create(Thread::new(self.cell.id.clone(), owner.clone(), Micros::now())),
         };
-        Edit { held: self, draft, also: Batch::default() }
+        Edit { held: self, draft, also: Batch::default(), companions: Vec::new() }
     }
 
     /// Makes this process do what the head says: work on the run if it is ours, and leave it alone if not.
@@ -107,7 +113,9 @@ impl Held {
         });
         if let Some(ousted) = runner.take_if(|runner| ours.is_none_or(|(_, _, fence)| *fence != runner.fence)) {
             ousted.stop.cancel();
-            self.cell.live.lock().hand_over(&ousted.fence);
+            // The viewers of a run that sleeps stay, and hear of it again when it wakes.
+            let sleeps = thread.as_ref().and_then(Thread::run).is_some_and(|run| run.sleeps_until.is_some());
+            self.cell.live.lock().hand_over(&ousted.fence, sleeps);
         }
         let Some((thread, run, fence)) = ours else { return };
         let link = runner.get_or_insert_with(|| {
@@ -190,6 +198,21 @@ impl Edit {
             self.join(&waiting);
         }
         self.settle_run(outcome, &history);
+        self.after_run().await
+    }
+
+    /// Does what must follow if this edit has ended the run.
+    pub(crate) async fn after_run(&mut self) -> Result<()> {
+        self.report_to_parent().await?;
+        self.take_up_inbox().await
+    }
+
+    pub(crate) async fn terminate(&mut self) -> Result<()> {
+        let history = self.salvaged_history().await?;
+        self.draft.terminate(&history);
+        if self.thread.run().is_some_and(|run| run.lease.is_none()) {
+            return self.settle(Outcome::Cancelled).await;
+        }
         self.take_up_inbox().await
     }
 
@@ -219,6 +242,10 @@ impl Edit {
         Viewer::join(self.cell(), &mut self.cell().live.lock(), interest, run.anchor, [])
     }
 
+    pub(crate) fn watch_thread(&self, interest: Interest) -> Viewer {
+        Viewer::join(self.cell(), &mut self.cell().live.lock(), interest, Seq::default(), [])
+    }
+
     /// Makes sure that there is room here for the run which this edit starts or claims.
     pub(crate) fn reserve_slot(&mut self) -> Result<()> {
         let engine = &self.held.engine;
@@ -230,17 +257,37 @@ impl Edit {
     /// Stores the change and acts on it. Both happen even if the caller goes away meanwhile; otherwise a client's
     /// disconnect could leave a stored run that nobody works on.
     pub(crate) async fn commit(self) -> Result<()> {
-        let Self { mut held, draft, also: mut batch } = self;
-        batch.writes.push((&draft).into());
+        let (store, mut batch) = (self.engine().0.store.clone(), Batch::default());
+        let (mut pending, mut parts) = (vec![self], Vec::new());
+        while let Some(Self { held, draft, also, companions }) = pending.pop() {
+            batch.writes.push((&draft).into());
+            batch.shared.extend(also.shared);
+            batch.memories.extend(also.memories);
+            pending.extend(companions);
+            parts.push((held, draft));
+        }
         let committing = tokio::spawn(async move {
-            let result = held.engine.store().commit(batch).await;
-            match result {
-                Ok(()) => held.committed(draft),
-                Err(_) => held.local.forget(),
+            let result = store.commit(batch).await;
+            for (mut held, draft) in parts {
+                if result.is_ok() { held.committed(draft) } else { held.local.forget() }
             }
             result
         });
         Ok(committing.await.map_err(|error| everthread_store::Error::Refused(error.to_string()))??)
+    }
+
+    /// Commits if there is anything to store, and otherwise only tells the viewers.
+    pub(crate) async fn finish(self) -> Result<()> {
+        let same_head = self
+            .held
+            .head()
+            .is_some_and(|head| *head == Thread { revision: head.revision.clone(), ..self.thread.clone() });
+        if !(same_head && self.changes.is_empty() && self.companions.is_empty()) {
+            return self.commit().await;
+        }
+        let mut live = self.cell().live.lock();
+        self.events.iter().for_each(|event| live.publish(event));
+        Ok(())
     }
 }
 

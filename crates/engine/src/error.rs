@@ -10,6 +10,12 @@ pub enum Error {
     AccessDenied,
     #[error("The caller has none of the roles that this agent asks for")]
     RoleRequired,
+    /// The middleware's own answer.
+    #[error("The app's middleware refused the request")]
+    Refused { status: u16, body: Option<serde_json::Value> },
+    /// Users' code failed.
+    #[error("{0}")]
+    Code(String),
     #[error("The thread is closed to new work")]
     Closed,
     #[error("The thread already has {0} messages waiting (limits.queued_messages)")]

@@ -3,17 +3,17 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use everthread_core::{
-    Entry, Event, File, FilePath, History, MessageId, Metadata, Object, Outcome, RouteKey, Run, Seq, Status, Thread, ThreadEnv,
-    ThreadId, User,
+    Entry, Event, File, FilePath, History, MessageId, Metadata, Object, Outcome, RouteKey, Run, Seq, Status, Thread,
+    ThreadEnv, ThreadId,
 };
 use everthread_store::{MessageFilter, Page};
 
-use crate::{Detached, Engine, Error, Interest, Result, Viewer, access::check_access, edit::uncontended};
+use crate::{Access, Caller, Detached, Engine, Error, Interest, Result, Viewer, edit::uncontended};
 
 /// A thread as it stood when the caller's access to it was checked.
 pub struct ThreadHandle {
     pub(crate) engine: Engine,
-    pub(crate) caller: User,
+    pub(crate) caller: Caller,
     pub(crate) thread: Thread,
 }
 
@@ -50,10 +50,13 @@ pub struct Watch {
 }
 
 impl Engine {
-    pub async fn create_thread(&self, caller: &User, new: NewThread) -> Result<Thread> {
-        if let Some(route) = &new.route {
-            self.catalog().agent_for(caller, route)?;
+    pub async fn create_thread(&self, caller: &Caller, new: NewThread) -> Result<Thread> {
+        if let Some(route) = &new.route
+            && !self.catalog().root(route)?.admits(caller)
+        {
+            return Err(Error::RoleRequired);
         }
+        self.check_access(caller, None, Access::Create).await?;
         let mut edit = self.hold_unread(&ThreadId::generate()).await.edit_or_create(caller);
         (edit.thread.route, edit.thread.tags) = (new.route, new.tags);
         if !new.metadata.is_empty() {
@@ -67,13 +70,13 @@ impl Engine {
         Ok(thread)
     }
 
-    pub async fn thread(&self, caller: &User, id: &ThreadId) -> Result<ThreadHandle> {
+    pub async fn thread(&self, caller: &Caller, id: &ThreadId, access: Access) -> Result<ThreadHandle> {
         let thread = self.store().threads().head(id).await?.ok_or(Error::ThreadNotFound)?;
-        check_access(caller, &thread)?;
+        self.check_access(caller, Some(&thread), access).await?;
         Ok(self.handle(caller, thread))
     }
 
-    pub(crate) fn handle(&self, caller: &User, thread: Thread) -> ThreadHandle {
+    pub(crate) fn handle(&self, caller: &Caller, thread: Thread) -> ThreadHandle {
         ThreadHandle { engine: self.clone(), caller: caller.clone(), thread }
     }
 }
@@ -81,6 +84,10 @@ impl Engine {
 impl ThreadHandle {
     pub fn head(&self) -> &Thread {
         &self.thread
+    }
+
+    pub fn note_body(&mut self, body: &serde_json::Value) {
+        self.caller.note_body(body);
     }
 
     pub async fn metadata(&self) -> Result<Object> {
@@ -152,7 +159,8 @@ impl ThreadHandle {
         if live.is_full() {
             return Ok(Rejoined::Full);
         }
-        let (unfinished, viewer) = (live.missed(), Viewer::join(edit.cell(), &mut live, Interest::Onlooker, run.anchor, []));
+        let (unfinished, viewer) =
+            (live.missed(), Viewer::join(edit.cell(), &mut live, Interest::Onlooker, run.anchor, []));
         Ok(Rejoined::Live(Box::new(LiveRun { run, history, unfinished, viewer })))
     }
 
@@ -160,7 +168,8 @@ impl ThreadHandle {
         let edit = self.engine.edit(&self.thread).await?;
         self.engine.refuse_if_draining()?;
         let mut live = edit.cell().live.lock();
-        let (unfinished, viewer) = (live.missed(), Viewer::join(edit.cell(), &mut live, Interest::Thread, Seq::default(), []));
+        let (unfinished, viewer) =
+            (live.missed(), Viewer::join(edit.cell(), &mut live, Interest::Thread, Seq::default(), []));
         Ok(Watch { status: edit.thread.status(), unfinished, viewer })
     }
 }

@@ -12,15 +12,21 @@ mod answer;
 mod catalog;
 mod cell;
 mod credentials;
+mod ctx;
 mod delete;
 mod edit;
+mod effects;
+mod endpoint;
 mod error;
+mod family;
 mod handle;
 mod listing;
 mod live;
 mod memory;
+mod policy;
 mod recover;
 mod run;
+mod scope;
 mod send;
 mod slots;
 mod sweep;
@@ -34,18 +40,20 @@ use parking_lot::RwLock;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use self::{
+    access::{Access, Caller},
     admit::{Idempotency, RunRequest},
     answer::Resumed,
     catalog::{Agent, Catalog, Parts, unconfined_shells},
     credentials::{ApiKey, Credentials, Digest, fresh_secret},
-    error::Error,
     delete::IfRunning,
+    error::Error,
     handle::{LiveRun, NewThread, Rejoined, ThreadHandle, Watch},
     listing::Waiting,
-    send::Delivery,
     live::{Detached, Interest, Viewer},
     memory::MemoryQuery,
-    tools::{CallContext, Checked, Output, Tool, ToolError, Toolbox, code::CodeTools},
+    policy::Policy,
+    send::Delivery,
+    tools::{CallContext, Checked, Output, Tool, ToolError, Toolbox, code::Code},
 };
 use self::{cell::Cells, slots::Slots, sweep::Alarm};
 

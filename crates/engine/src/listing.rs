@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Object, Prompt, Thread, ThreadId, User};
+use everthread_core::{Object, Prompt, Thread, ThreadId};
 use everthread_store::{Page, ThreadFilter};
 
-use crate::{Engine, Error, Result, access::check_access};
+use crate::{Access, Caller, Engine, Error, Result};
 
 /// A pending prompt, with the whole arguments of its call.
 pub struct Waiting {
@@ -15,7 +15,7 @@ pub struct Waiting {
 }
 
 impl Engine {
-    pub async fn list_threads(&self, caller: &User, mut filter: ThreadFilter) -> Result<Page<Thread>> {
+    pub async fn list_threads(&self, caller: &Caller, mut filter: ThreadFilter) -> Result<Page<Thread>> {
         if !caller.admin {
             filter.owner = Some(caller.id.clone());
         }
@@ -24,27 +24,40 @@ impl Engine {
 
     /// The prompts that the caller may answer, from a page of the threads that have waited longest, and whether
     /// there are more such threads.
-    pub async fn inbox_of(&self, caller: &User, limit: usize, offset: usize) -> Result<(Vec<Waiting>, bool)> {
+    pub async fn inbox_of(&self, caller: &Caller, limit: usize, offset: usize) -> Result<(Vec<Waiting>, bool)> {
         let audiences = (!caller.admin).then(|| caller.audiences());
         let threads = self.store().threads().waiting_for(audiences.as_deref(), limit + 1, offset).await?;
         let (more, mut all) = (threads.len() > limit, Vec::new());
         for thread in threads.into_iter().take(limit) {
-            let prompts = thread.prompts.iter().filter(|prompt| prompt.may_be_answered_by(caller, &thread.owner.id));
-            all.extend(self.with_args(prompts.cloned().collect(), thread).await?);
+            let mut prompts = self.visible_prompts(caller, &thread).await?.0;
+            prompts.retain(|prompt| prompt.may_be_answered_by(caller, &thread.owner.id));
+            all.extend(self.with_args(prompts, thread).await?);
         }
         Ok((all, more))
     }
 
     /// All of a thread's prompts for a caller who may read it, and for an approver those that are theirs.
-    pub async fn prompts_of(&self, caller: &User, id: &ThreadId) -> Result<Vec<Waiting>> {
+    pub async fn prompts_of(&self, caller: &Caller, id: &ThreadId) -> Result<Vec<Waiting>> {
         let thread = self.store().threads().head(id).await?.ok_or(Error::ThreadNotFound)?;
-        let access = check_access(caller, &thread).and_then(|()| self.handle(caller, thread.clone()).check_current_route());
-        let visible = |prompt: &&Arc<Prompt>| access.is_ok() || (!prompt.by.is_empty() && caller.has_any_role(&prompt.by));
-        let prompts: Vec<_> = thread.prompts.iter().filter(visible).cloned().collect();
-        if prompts.is_empty() {
-            access?;
+        match self.visible_prompts(caller, &thread).await? {
+            (prompts, Some(refusal)) if prompts.is_empty() => Err(refusal),
+            (prompts, _) => self.with_args(prompts, thread).await,
         }
-        self.with_args(prompts, thread).await
+    }
+
+    /// With the reason, if the caller may see no more than what they are asked to approve.
+    async fn visible_prompts(&self, caller: &Caller, thread: &Thread) -> Result<(Vec<Arc<Prompt>>, Option<Error>)> {
+        let access = async {
+            self.check_access(caller, Some(thread), Access::Read).await?;
+            self.handle(caller, thread.clone()).check_current_route().await
+        };
+        let refusal = match access.await {
+            Err(error) if !matches!(error, Error::AccessDenied) && !error.is_gate_refusal() => return Err(error),
+            other => other.err(),
+        };
+        let visible =
+            |prompt: &&Arc<Prompt>| refusal.is_none() || (!prompt.by.is_empty() && caller.has_any_role(&prompt.by));
+        Ok((thread.prompts.iter().filter(visible).cloned().collect(), refusal))
     }
 
     async fn with_args(&self, prompts: Vec<Arc<Prompt>>, thread: Thread) -> Result<Vec<Waiting>> {

@@ -14,16 +14,20 @@ impl Engine {
         attend_to_all(find, |thread| async move { uncontended(|| self.claim(&thread)).await }).await
     }
 
-    async fn claim(&self, found: &Thread) -> Result<()> {
+    pub(crate) async fn claim(&self, found: &Thread) -> Result<()> {
         let mut edit = self.edit(found).await?;
-        let Some(run) = edit.thread.run().filter(|run| run.lease.as_ref() == found.lease()) else {
+        let Some(run) = edit.thread.run().filter(|run| {
+            run.lease.as_ref() == found.lease() && run.sleeps_until.is_none_or(|until| until <= edit.now())
+        }) else {
             return Ok(());
         };
-        tracing::info!(thread = %found.id, run = %run.id, lost = run.lease.is_some(), "recovering a run");
+        if run.sleeps_until.is_none() {
+            tracing::info!(thread = %found.id, run = %run.id, lost = run.lease.is_some(), "recovering a run");
+        }
         edit.reserve_slot()?;
         let history = edit.salvaged_history().await?;
         edit.claim_run(self.store().replica(), &history);
-        edit.take_up_inbox().await?;
+        edit.after_run().await?;
         edit.commit().await
     }
 }

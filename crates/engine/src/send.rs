@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Entry, File, FilePath, Lane, Message, MessageId, MessageReceipt, Outcome, Role, State, Trigger};
+use everthread_core::{File, FilePath, Lane, Message, MessageId, MessageReceipt, Outcome, Sides, State, Trigger};
 
 use crate::{
     Error, Result, ThreadHandle,
@@ -20,7 +20,7 @@ pub struct Delivery {
 impl ThreadHandle {
     /// Returns the message's id once it is stored. A repeated key stores nothing, and returns the first one's.
     pub async fn send(&self, Delivery { message, files, idempotency_key }: Delivery) -> Result<MessageId> {
-        self.check_current_route()?;
+        let context = self.check_current_route().await?;
         let message = Arc::new(message.sent_by(&self.caller));
         uncontended(|| async {
             let mut edit = self.engine.edit(&self.thread).await?;
@@ -30,7 +30,7 @@ impl ThreadHandle {
                 }
                 edit.put(key, &MessageReceipt(message.id.clone()));
             }
-            edit.note_caller(&self.caller);
+            edit.note_caller(&self.caller, &context);
             files.iter().for_each(|(path, file)| edit.write_file(path.clone(), Some(file.clone())));
             edit.deliver(message.clone()).await?;
             edit.commit().await?;
@@ -48,20 +48,39 @@ impl Edit {
     /// Queues the message, or stores it and starts the run that it calls for.
     pub(crate) async fn deliver(&mut self, message: Arc<Message>) -> Result<()> {
         self.refuse_if_closed()?;
-        if self.thread.run().is_some() || self.thread.awaits_approver() {
-            let limit = self.engine().catalog().limits().queued_messages;
-            if self.thread.inbox.waiting >= limit {
-                return Err(Error::InboxFull(limit));
-            }
+        let limit = self.engine().catalog().limits().queued_messages;
+        match self.must_wait(&message) {
+            true if self.thread.inbox.waiting >= limit => return Err(Error::InboxFull(limit)),
+            false if self.is_woken_by(&message) => self.reserve_slot()?,
+            _ => {}
+        }
+        self.deliver_past_limits(message).await
+    }
+
+    /// For a message whose sender cannot try again.
+    pub(crate) async fn deliver_past_limits(&mut self, message: Arc<Message>) -> Result<()> {
+        if self.must_wait(&message) {
             self.enqueue(message);
             return Ok(());
         }
-        if wakes(&message) {
-            self.reserve_slot()?;
+        if self.is_woken_by(&message) {
             self.begin_turn(None, Trigger::Input, None).await?;
         }
         self.say(&Lane::ROOT, message);
         Ok(())
+    }
+
+    /// Whether a side that is not a person must answer the message.
+    pub(crate) fn is_woken_by(&self, message: &Message) -> bool {
+        let catalog = self.engine().catalog();
+        let agent = self.thread.route.as_ref().and_then(|route| catalog.agent(route).ok());
+        agent.map_or(Sides::USUAL, |agent| agent.sides()).are_woken_by(message.role)
+    }
+
+    fn must_wait(&self, message: &Message) -> bool {
+        self.thread.run().is_some()
+            || self.thread.awaits_approver()
+            || (message.from_code && !self.thread.prompts.is_empty())
     }
 
     /// Starts a run for new input, on `route` or else the thread's. What was parked is closed, and what waited joins.
@@ -84,25 +103,17 @@ impl Edit {
 
     /// Deals with the messages that wait on a thread whose run this edit has ended, so that none is left behind.
     pub(crate) async fn take_up_inbox(&mut self) -> Result<()> {
-        if self.thread.run().is_some() || self.thread.awaits_approver() {
+        if self.thread.run().is_some() {
             return Ok(());
         }
         let waiting = self.waiting().await?;
         let stopped = self.thread.state == State::Settled(Outcome::Cancelled) || self.thread.is_closed();
-        if !stopped && any_wakes(&waiting) {
+        let mut messages = waiting.iter().filter_map(|entry| entry.message());
+        if !stopped && messages.any(|message| self.is_woken_by(message) && !self.must_wait(message)) {
             self.begin_turn(None, Trigger::Input, None).await?;
-        } else {
+        } else if self.thread.prompts.is_empty() {
             self.join(&waiting);
         }
         Ok(())
     }
-}
-
-/// Whether the agent must answer the message.
-fn wakes(message: &Message) -> bool {
-    message.role == Role::User
-}
-
-pub(crate) fn any_wakes(waiting: &[Arc<Entry>]) -> bool {
-    waiting.iter().filter_map(|entry| entry.message()).any(|message| wakes(message))
 }

@@ -34,7 +34,7 @@ impl Alarm {
 
 impl Engine {
     pub(crate) fn wake_by(&self, at: Option<Micros>) {
-        let Some(at) = at.filter(|at| *at > Micros::now()) else { return };
+        let Some(at) = at else { return };
         self.0.alarm.0.send_if_modified(|set| set.is_none_or(|set| at < set) && set.replace(at) != Some(at));
     }
 
@@ -52,7 +52,15 @@ impl Engine {
 
     async fn fire_timers(&self) -> Result<()> {
         let find = || self.store().threads().due(Micros::now(), PAGE);
-        attend_to_all(find, |thread| async move { uncontended(|| self.expire_prompts(&thread)).await }).await
+        attend_to_all(find, |thread| self.wake(thread)).await
+    }
+
+    async fn wake(&self, thread: Thread) -> Result<()> {
+        uncontended(|| self.fire_effects(&thread)).await?;
+        if thread.run().is_some_and(|run| run.sleeps_until.is_some()) {
+            uncontended(|| self.claim(&thread)).await?;
+        }
+        uncontended(|| self.expire_prompts(&thread)).await
     }
 }
 

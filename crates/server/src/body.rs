@@ -21,11 +21,15 @@ const MAX_KEY_BYTES: usize = 255;
 
 /// The body as JSON, or `None` if it is blank. The content type is not asked for, since `curl -d` sends another.
 pub(crate) async fn read_json(body: Body, limits: &Limits) -> Result<Option<Value>, Fault> {
-    read_json_within(body, limits.body, limits.json_depth).await
+    read_json_within(body, (limits.body, "limits.body"), limits.json_depth).await
 }
 
-pub(crate) async fn read_json_within(body: Body, limit: usize, depth: usize) -> Result<Option<Value>, Fault> {
-    let bytes = read(body, limit).await?;
+pub(crate) async fn read_json_within(
+    body: Body,
+    (limit, name): (usize, &'static str),
+    depth: usize,
+) -> Result<Option<Value>, Fault> {
+    let bytes = read(body, limit, name).await?;
     if bytes.trim_ascii().is_empty() {
         return Ok(None);
     }
@@ -35,7 +39,8 @@ pub(crate) async fn read_json_within(body: Body, limit: usize, depth: usize) -> 
     })
 }
 
-async fn read(body: Body, limit: usize) -> Result<Vec<u8>, Fault> {
+/// `name` is the setting that `limit` comes from.
+pub(crate) async fn read(body: Body, limit: usize, name: &'static str) -> Result<Vec<u8>, Fault> {
     let (mut pieces, mut bytes, mut received) = (body.into_data_stream(), Vec::new(), 0);
     while received <= limit.saturating_add(DISCARD_BYTES) {
         let piece = tokio::time::timeout(CLIENT_SILENCE, pieces.next()).await;
@@ -46,7 +51,7 @@ async fn read(body: Body, limit: usize) -> Result<Vec<u8>, Fault> {
             bytes.extend_from_slice(&piece);
         }
     }
-    if received <= limit { Ok(bytes) } else { Err(Fault::TooLarge(limit)) }
+    if received <= limit { Ok(bytes) } else { Err(Fault::TooLarge(limit, name)) }
 }
 
 /// The request's `Idempotency-Key`, with a fingerprint of its body that ignores spacing and key order.

@@ -3,13 +3,12 @@
 use std::ops::Deref;
 
 use axum::{extract::FromRequestParts, http::request::Parts, response::Response};
-use everthread_core::User;
 
 use crate::{fault::Fault, refuse};
 
 /// [`authenticate`](crate::auth::authenticate) puts it into the request's extensions.
 #[derive(Clone)]
-pub(crate) struct Caller(pub(crate) User);
+pub(crate) struct Caller(pub(crate) everthread_engine::Caller);
 
 impl<S: Sync> FromRequestParts<S> for Caller {
     type Rejection = Response;
@@ -21,9 +20,9 @@ impl<S: Sync> FromRequestParts<S> for Caller {
 }
 
 impl Deref for Caller {
-    type Target = User;
+    type Target = everthread_engine::Caller;
 
-    fn deref(&self) -> &User {
+    fn deref(&self) -> &Self::Target {
         &self.0
     }
 }

@@ -11,8 +11,8 @@ pub(crate) enum Fault {
     NoSuchRoute,
     #[error("{0}")]
     Invalid(String),
-    #[error("The request body is larger than the limit of {0} bytes")]
-    TooLarge(usize),
+    #[error("The request body is larger than the limit of {0} bytes ({1})")]
+    TooLarge(usize, &'static str),
     #[error("The request body stopped arriving for {0:?}")]
     TooSlow(Duration),
     #[error("{0}")]
@@ -37,7 +37,7 @@ impl Fault {
         let (status, code) = match self {
             Self::NoSuchRoute => (StatusCode::NOT_FOUND, "not_found"),
             Self::Invalid(_) => (StatusCode::BAD_REQUEST, "invalid_request"),
-            Self::TooLarge(_) => (StatusCode::PAYLOAD_TOO_LARGE, "payload_too_large"),
+            Self::TooLarge(..) => (StatusCode::PAYLOAD_TOO_LARGE, "payload_too_large"),
             Self::TooSlow(_) => (StatusCode::REQUEST_TIMEOUT, "request_timeout"),
             Self::Foreign(_) => (StatusCode::FORBIDDEN, "foreign_origin"),
             Self::Unauthenticated(_) => (StatusCode::UNAUTHORIZED, "unauthenticated"),
@@ -68,6 +68,8 @@ fn status_of(error: &Error) -> (StatusCode, &'static str) {
         Error::WrongPrompts(_) => (StatusCode::CONFLICT, "interrupt_set_mismatch"),
         Error::NotCandidate => (StatusCode::CONFLICT, "conflict"),
         Error::KeyReused => (StatusCode::UNPROCESSABLE_ENTITY, "idempotency_key_reused"),
+        Error::Refused { status, .. } => (StatusCode::from_u16(*status).unwrap_or(StatusCode::FORBIDDEN), "refused"),
+        Error::Code(_) => (StatusCode::INTERNAL_SERVER_ERROR, "internal_error"),
         Error::Closed => (StatusCode::LOCKED, "thread_terminated"),
         Error::TooManyRuns(_) => (StatusCode::TOO_MANY_REQUESTS, "too_many_runs"),
         Error::InboxFull(_) => (StatusCode::TOO_MANY_REQUESTS, "too_many_queued_messages"),

@@ -17,7 +17,7 @@ mod openapi;
 mod prompts;
 mod query;
 mod recent;
-mod record;
+mod request;
 mod sse;
 mod thread_api;
 
@@ -30,6 +30,7 @@ use axum::{
     routing::get,
 };
 use everthread_engine::Engine;
+use everthread_records as record;
 use futures_util::FutureExt;
 
 use self::{addressed::Addressed, fault::Fault};
@@ -59,7 +60,7 @@ pub fn router(engine: Engine, auth: Auth) -> Router {
     let not_found = async |uri: Uri| refuse(uri.path(), Fault::NoSuchRoute);
     routes
         .route("/openapi.json", get(async move || Json(document)))
-        .fallback(not_found)
+        .fallback(thread_api::endpoint)
         .method_not_allowed_fallback(not_found)
         .layer(middleware::from_fn_with_state(context.clone(), auth::authenticate))
         .layer(middleware::from_fn(survive_panics))

@@ -1,9 +1,10 @@
 //! Prompts and the answers to them, in the shapes that all surfaces share.
 
 use everthread_core::{Answer, CallId, Choice, InterruptId, Look, Object, Prompt, Subject, Thread, ThreadId};
+pub(crate) use everthread_records::choice_name;
 use serde::Serialize;
-use utoipa::ToSchema;
 use serde_json::Value;
+use utoipa::ToSchema;
 
 use crate::Fault;
 
@@ -149,14 +150,6 @@ impl<'a> Pending<'a> {
 /// The 32 hex digits of the id's UUID.
 pub(crate) fn resume_key(id: &InterruptId) -> String {
     id.as_str().split('-').skip(1).collect()
-}
-
-pub(crate) fn choice_name(choice: Choice) -> &'static str {
-    match choice {
-        Choice::Once => "once",
-        Choice::Always => "always",
-        Choice::Deny => "deny",
-    }
 }
 
 /// Reads the list under `resume`.

@@ -2,7 +2,10 @@
 
 use std::{collections::HashMap, convert::Infallible};
 
-use axum::{extract::FromRequestParts, http::request::Parts};
+use axum::{
+    extract::FromRequestParts,
+    http::{Uri, request::Parts},
+};
 
 use crate::Fault;
 
@@ -15,11 +18,19 @@ impl<S: Sync> FromRequestParts<S> for Query {
     type Rejection = Infallible;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
-        Ok(Self(axum::extract::Query::try_from_uri(&parts.uri).map(|query| query.0).unwrap_or_default()))
+        Ok(Self::of(&parts.uri))
     }
 }
 
 impl Query {
+    pub(crate) fn of(uri: &Uri) -> Self {
+        Self(axum::extract::Query::try_from_uri(uri).map(|query| query.0).unwrap_or_default())
+    }
+
+    pub(crate) fn into_pairs(self) -> impl Iterator<Item = (String, String)> {
+        self.0.into_iter()
+    }
+
     /// Anything but `true` is false.
     pub(crate) fn flag(&self, name: &str) -> bool {
         self.get(name) == Some("true")

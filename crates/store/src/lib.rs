@@ -58,6 +58,9 @@ pub trait Threads: Send + Sync {
     /// One item as JSON. [`item`](#method.item) is the typed form.
     async fn raw_item(&self, thread: &Thread, shelf: &'static str, key: &str) -> Result<Option<String>>;
 
+    /// All of one shelf as JSON, in order of their keys' bytes.
+    async fn raw_items(&self, thread: &Thread, shelf: &'static str) -> Result<Vec<String>>;
+
     async fn file(&self, thread: &Thread, path: &FilePath) -> Result<Option<File>>;
 
     /// Every file below `folder`, at any depth, in order of their paths' bytes.
@@ -79,6 +82,10 @@ pub trait Threads: Send + Sync {
 }
 
 impl dyn Threads + '_ {
+    pub async fn items<I: Item>(&self, thread: &Thread) -> Result<Vec<I>> {
+        self.raw_items(thread, I::SHELF).await?.iter().map(|item| decode(item)).collect()
+    }
+
     pub async fn item<I: Item>(&self, thread: &Thread, key: &str) -> Result<Option<I>> {
         self.raw_item(thread, I::SHELF, key).await?.as_deref().map(decode).transpose()
     }

@@ -3,7 +3,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
-use crate::{Client, Reply, Socket, eventually, status_line};
+use crate::{Client, Reply, Socket, eventually, status_line, text_of};
 
 /// A thread on `/api`, as one caller addresses it. Paths are relative to the thread's own.
 #[derive(Clone)]
@@ -124,6 +124,24 @@ impl ApiThread {
     /// The messages of a plain read, as [`lines`].
     pub async fn transcript(&self) -> Vec<String> {
         lines(&self.messages("").await)
+    }
+
+    /// Waits for a message, perhaps a silent one, that holds `text` and is no longer pending.
+    pub async fn until_message(&self, text: &str) -> Value {
+        let mut found = None;
+        eventually(&format!("a message holds {text:?}"), async || {
+            let fits = |message: &Value| message["status"] != "pending" && text_of(&message["content"]).contains(text);
+            found = self.messages("includeSilent=true").await.into_iter().find(fits);
+            found.is_some()
+        })
+        .await;
+        found.unwrap()
+    }
+
+    /// The threads whose parent this is.
+    pub async fn children(&self) -> Vec<Self> {
+        let listed = self.client.list(&format!("/api/threads?limit=1000&parent={}", self.id), "threads").await;
+        listed.iter().map(|entry| self.client.thread(entry["id"].as_str().unwrap())).collect()
     }
 
     pub async fn status(&self) -> Value {

@@ -5,7 +5,7 @@ use std::{fs, ops::Deref, path::Path};
 pub use rustix::process::Signal;
 use tempfile::TempDir;
 
-use crate::{Client, Model, Process, Script, Step, eventually, everthread, repository};
+use crate::{Client, Language, Model, Process, Script, Step, eventually, everthread, repository, run_to_end};
 
 /// A Python tool that notes each start in `trace.log`. With `hold`, it then waits for [`TestApp::let_go`].
 pub fn traced_tool(name: &str) -> String {
@@ -60,6 +60,13 @@ impl Folder {
         fs::write(path, content).unwrap();
     }
 
+    /// Replaces a text that the file must hold.
+    pub fn edit(&self, name: &str, old: &str, new: &str) {
+        let text = self.read(name);
+        assert!(text.contains(old), "{name} does not hold {old}");
+        self.write(name, text.replace(old, new));
+    }
+
     /// Empty if there is no such file.
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path().join(name)).unwrap_or_default()
@@ -78,6 +85,7 @@ pub struct AppBuilder {
     folder: Folder,
     config: String,
     command: &'static str,
+    pub(crate) language: Language,
 }
 
 /// A running server. It dereferences to an anonymous [`Client`].
@@ -90,7 +98,8 @@ pub struct TestApp {
 }
 
 pub fn app() -> AppBuilder {
-    AppBuilder { folder: Folder::default(), config: String::new(), command: "start" }.agent("chat", "")
+    AppBuilder { folder: Folder::default(), config: String::new(), command: "start", language: Language::Python }
+        .agent("chat", "")
 }
 
 impl AppBuilder {
@@ -130,8 +139,16 @@ impl AppBuilder {
         Self { command: "dev", ..self }
     }
 
+    /// What `everthread check` says of an app that it refuses.
+    pub async fn mistakes(self) -> String {
+        self.folder.write("everthread.toml", &self.config);
+        let (code, said) = run_to_end(&mut everthread(["check", self.folder.arg()])).await;
+        assert_eq!(code, 1, "{said}");
+        said
+    }
+
     pub async fn start(self) -> TestApp {
-        let Self { folder, config, command } = self;
+        let Self { folder, config, command, .. } = self;
         let model = Model::start().await;
         let provider = format!("model = 'mock/m'\n[providers.mock]\nbase_url = '{}'\n", model.url);
         folder.write("everthread.toml", provider + &config);

@@ -90,6 +90,12 @@ impl Client {
         Self { route: format!("/{agent}#agent"), ..self.clone() }
     }
 
+    /// A client whose runs use this workflow.
+    #[must_use]
+    pub fn using_workflow(&self, name: &str) -> Self {
+        Self { route: format!("/{name}#workflow"), ..self.clone() }
+    }
+
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         self.http.request(method, format!("{}{path}", self.url)).headers(self.headers.clone())
     }
@@ -125,6 +131,15 @@ impl Client {
     pub async fn stream(&self, thread: &str, text: &str) -> Sse {
         Sse::open(self.request(Method::POST, &format!("/threads/{thread}/runs/stream")).json(&self.run_body(text)))
             .await
+    }
+
+    pub async fn wait_with(&self, thread: &str, input: Value) -> Reply {
+        self.post(&format!("/threads/{thread}/runs/wait"), json!({ "route": self.route, "input": input })).await
+    }
+
+    pub async fn stream_with(&self, thread: &str, input: Value) -> Sse {
+        let body = json!({ "route": self.route, "input": input });
+        Sse::open(self.request(Method::POST, &format!("/threads/{thread}/runs/stream")).json(&body)).await
     }
 
     pub async fn attach(&self, thread: &str) -> Sse {

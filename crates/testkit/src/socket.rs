@@ -66,6 +66,11 @@ impl Socket {
         self.find(|frame| frame["type"] == kind).await
     }
 
+    /// Reads up to the next event of this name, and returns its data.
+    pub async fn event(&mut self, name: &str) -> Value {
+        self.find(|frame| frame["eventType"] == name).await["data"].take()
+    }
+
     /// Reads up to the next status that is not `running`, and returns it as `state reason`.
     pub async fn settled(&mut self) -> String {
         let at_rest = |frame: &Value| frame["type"] == "thread_status" && frame["status"]["state"] != "running";

@@ -2,6 +2,9 @@
 
 use reqwest::{RequestBuilder, Response};
 use serde_json::Value;
+use tokio::time::{Instant, timeout_at};
+
+use crate::PATIENCE;
 
 /// An open stream. A comment is the frame `:`, and a retry hint the frame `retry`.
 pub struct Sse {
@@ -11,6 +14,8 @@ pub struct Sse {
     buffer: Vec<u8>,
     /// How much of the buffer is known to hold no end of a frame.
     searched: usize,
+    /// When the next frame that is not a comment must have come, since heartbeats would renew a time-out for ever.
+    deadline: Option<Instant>,
 }
 
 impl Sse {
@@ -18,7 +23,7 @@ impl Sse {
         let response = request.send().await.unwrap();
         assert_eq!(response.status(), 200, "{}", response.text().await.unwrap());
         assert_eq!(response.headers()["content-type"], "text/event-stream");
-        Self { response, frames: Vec::new(), buffer: Vec::new(), searched: 0 }
+        Self { response, frames: Vec::new(), buffer: Vec::new(), searched: 0, deadline: None }
     }
 
     /// Reads up to the next frame of this type, and returns its data.
@@ -62,14 +67,17 @@ impl Sse {
     }
 
     async fn next(&mut self) -> Option<&(String, Value)> {
+        let deadline = *self.deadline.get_or_insert_with(|| Instant::now() + PATIENCE);
         loop {
             if let Some(found) = self.buffer[self.searched..].windows(2).position(|pair| pair == b"\n\n") {
                 let block: Vec<u8> = self.buffer.drain(..std::mem::take(&mut self.searched) + found + 2).collect();
                 self.frames.push(parse(str::from_utf8(&block).unwrap()));
+                self.deadline = block.starts_with(b":").then_some(deadline);
                 return self.frames.last();
             }
             self.searched = self.buffer.len().saturating_sub(1);
-            self.buffer.extend(self.response.chunk().await.unwrap()?);
+            let chunk = timeout_at(deadline, self.response.chunk()).await;
+            self.buffer.extend(chunk.unwrap_or_else(|_| panic!("no frame came after {:?}", self.names())).unwrap()?);
         }
     }
 }

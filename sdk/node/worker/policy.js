@@ -14,7 +14,7 @@ const HOOKS = {
 };
 const HELP = "export a function named `authenticate`, `middleware` or `threadAccess`";
 const DECLARATION = /^(?:async\s+)?(?:function|const|let|var)\s+([\w$]+)/gm;
-const MAX_TYPOS = 2;
+const MAX_TYPOS = 3;
 
 /** @type {import("./serve.js").Loader} */
 export async function loadPolicy(file) {

@@ -33,7 +33,7 @@ fn history(draft: &Draft) -> History {
 }
 
 fn next(draft: &Draft) -> Step {
-    history(draft).next_step(&Lane::ROOT)
+    history(draft).next_step(&Lane::ROOT, Role::Assistant)
 }
 
 #[test]
@@ -43,7 +43,10 @@ fn a_turn_goes_from_the_model_through_its_calls_to_an_answer() {
 
     let asking = reply(["a", "b", "c"].map(|id| Part::Call(call(id))).into());
     draft.say(&Lane::ROOT, asking.clone());
-    draft.append(&Lane::ROOT, Record::CallStarted(CallStart { call: "c".into(), tool: "tool".into(), notes: CallNotes::default() }));
+    draft.append(
+        &Lane::ROOT,
+        Record::CallStarted(CallStart { call: "c".into(), tool: "tool".into(), notes: CallNotes::default() }),
+    );
     draft.say(&Lane::ROOT, result("b"));
     let Step::Tools(open) = next(&draft) else { panic!("calls are open") };
     let open: Vec<_> = open.iter().map(|open| (open.call.id.as_str(), open.started.is_some())).collect();
@@ -92,7 +95,7 @@ proptest! {
             draft.say(&Lane::ROOT, message);
         }
         let history = history(&draft);
-        let conversation = history.conversation(&Lane::ROOT, 100);
+        let conversation = history.conversation(&Lane::ROOT, Role::Assistant, 100);
 
         let mut rest = conversation.iter();
         while let Some(message) = rest.next() {

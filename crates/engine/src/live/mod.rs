@@ -36,8 +36,8 @@ impl Live {
     }
 
     /// Ends the streams of a run that went on elsewhere. A run that settled has ended its own.
-    pub(crate) fn hand_over(&mut self, fence: &Fence) {
-        if self.hosting.take_if(|hosting| hosting == fence).is_some() {
+    pub(crate) fn hand_over(&mut self, fence: &Fence, sleeps: bool) {
+        if self.hosting.take_if(|hosting| hosting == fence).is_some() && !sleeps {
             self.detach_all(Detached::Handover);
         }
     }
@@ -56,7 +56,7 @@ impl Live {
             Event::Stored(entry) => {
                 self.unfinished.retain(|reply| entry.message().is_none_or(|message| message.id != reply.writing.id));
             }
-            Event::Updated(_) | Event::Status(_) => {}
+            Event::Updated(_) | Event::Emitted(_) | Event::Status(_) => {}
             Event::Settled(..) => (self.hosting, self.unfinished) = (None, Vec::new()),
         }
     }

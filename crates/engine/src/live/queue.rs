@@ -49,8 +49,8 @@ impl Queue {
     /// Returns whether the viewer wants further events.
     pub(super) fn push(&self, event: &Event) -> bool {
         let last = matches!(event, Event::Settled(..));
-        if last && self.interest == Interest::Thread {
-            // It has had the status, and would only keep the history alive.
+        // Whoever follows the thread has had the status, and would only keep the history alive.
+        if self.interest == Interest::Deletion || (last && self.interest == Interest::Thread) {
             return true;
         }
         if (self.interest == Interest::Outcome && !last)

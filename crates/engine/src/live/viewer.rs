@@ -18,6 +18,8 @@ pub enum Interest {
     Outcome,
     /// Every event of the thread, run after run.
     Thread,
+    /// No event: it only waits to be detached.
+    Deletion,
 }
 
 /// Why a viewer hears no more although its run has not settled.

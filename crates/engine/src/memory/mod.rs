@@ -11,12 +11,12 @@ use serde_json::Value;
 
 pub use self::review::MemoryQuery;
 pub(crate) use self::{recall::Recall, remember::Remember};
-use crate::{Agent, ToolError, run::Runner};
+use crate::{Agent, ToolError, scope::Scope};
 
 const INDEX_RECORDS: usize = 20;
 const INDEX_CHARS: usize = 80;
 
-impl Runner {
+impl Scope {
     /// Nothing that the model says has a part in this.
     fn namespace(&self, agent: &Agent, memory: &app::Memory) -> Result<Namespace, ToolError> {
         let mut namespace = Namespace::default();
@@ -35,7 +35,7 @@ impl Runner {
 
     fn tenant(&self, agent: &Agent) -> Result<String, ToolError> {
         let in_route = agent.definition.params.iter().any(|name| name == "tenant");
-        match self.thread.params.get("tenant").filter(|_| in_route) {
+        match self.thread.context.get("tenant").or(self.thread.params.get("tenant").filter(|_| in_route)) {
             Some(Value::String(name)) => Ok(name.clone()),
             Some(Value::Number(number)) => Ok(number.to_string()),
             _ => Err(ToolError::failed("This agent's memory is kept by tenant, and the run has none")),

@@ -67,13 +67,13 @@ impl Tool for Recall {
     async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
         let Args { query, tags, limit, since, until } = typed(args)?;
         let filter = MemoryFilter {
-            namespace: Some(context.runner.namespace(context.agent, &self.0)?.name),
+            namespace: Some(context.scope.namespace(context.agent, &self.0)?.name),
             tags,
             since: since.as_deref().map(instant).transpose()?,
             until: until.as_deref().map(instant).transpose()?,
             ..MemoryFilter::new(MemoryStatus::Active, limit.unwrap_or(DEFAULT_LIMIT))
         };
-        let found = context.runner.engine.search_memories(filter, &query, 0).await.map_err(ToolError::failed)?;
+        let found = context.scope.engine.search_memories(filter, &query, 0).await.map_err(ToolError::failed)?;
         let lines: Vec<_> = found.iter().map(|memory| format!("{}: {}", memory.id, one_line(memory))).collect();
         Ok(if lines.is_empty() { "(no memories found)".into() } else { lines.join("\n").into() })
     }

@@ -42,7 +42,7 @@ impl Remember {
         let (Args { data, content, tags, confidence }, now) = (typed(args)?, Micros::now());
         Ok(Memory {
             id: MemoryId::generate(),
-            namespace: context.runner.namespace(context.agent, &self.0)?,
+            namespace: context.scope.namespace(context.agent, &self.0)?,
             identity: Memory::identify(&self.0.identity, &data, &content),
             content,
             data,
@@ -109,20 +109,20 @@ impl Tool for Remember {
             return Ok(Vec::new());
         }
         let fact = self.fact(args.clone(), context)?;
-        let active = context.runner.engine.store().memories().active_like(&fact).await.map_err(ToolError::failed)?;
+        let active = context.scope.engine.store().memories().active_like(&fact).await.map_err(ToolError::failed)?;
         Ok(self.subject(&fact.reconcile(active, Micros::now())).into_iter().collect())
     }
 
     async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
-        let (fact, runner) = (&self.fact(args, context)?, context.runner);
-        let stored = runner.persistently(|mut edit| async move {
+        let (fact, scope) = (&self.fact(args, context)?, context.scope);
+        let stored = scope.persistently(|mut edit| async move {
             let (writes, told) = if self.0.writes == Writes::Candidate {
                 (
                     vec![MemoryWrite::Insert(fact.clone())],
                     format!("Stored memory candidate {} (pending approval).", fact.id),
                 )
             } else {
-                let active = runner.engine.store().memories().active_like(fact).await?;
+                let active = scope.engine.store().memories().active_like(fact).await?;
                 self.settle(fact, active, context.cleared)
             };
             edit.also.memories = writes;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    CallNotes, CallStart, CallStatus, Lane, Message, OUTCOME_UNKNOWN, OpenCall, Outcome, Prompt, Record, Role,
+    CallNotes, CallStart, CallStatus, Lane, Message, OUTCOME_UNKNOWN, OpenCall, Prompt, Record, Role,
 };
 use futures_util::{
     FutureExt,
@@ -15,7 +15,7 @@ use super::{
     ending::is_stopping,
     gate::{Cleared, Verdict, Work, approver, failed},
 };
-use crate::{Agent, CallContext, Tool, ToolError, edit::Edit, tools::task};
+use crate::{Agent, CallContext, Error, Tool, ToolError, edit::Edit, tools::task};
 
 type Prompts = Vec<Arc<Prompt>>;
 
@@ -55,14 +55,10 @@ impl Runner {
         let Cleared { open, args, mut notes, subjects, .. } = cleared;
         let call = &open.call;
         let context =
-            CallContext { call: &call.id, agent, runner: self, approved_by: approver(open), cleared: &subjects };
-        let limit = self.catalog.limits().tool_call;
-        let returned = tokio::time::timeout(limit, tool.call(args, &context)).await.unwrap_or_else(|_| {
-            Err(ToolError::OutcomeUnknown(format!("It was stopped after {limit:?} (limits.tool_call).")))
-        });
-        let result = match returned {
+            CallContext { call: &call.id, agent, scope: self, approved_by: approver(open), cleared: &subjects };
+        let result = match context.run(tool, args).await {
             Ok(output) => {
-                notes.plan = output.plan;
+                (notes.plan, notes.structured) = (output.plan, output.structured);
                 Message::result_of(call, CallStatus::Completed, output.text)
             }
             Err(ToolError::Failed(reason)) => failed(call, &reason),
@@ -70,17 +66,20 @@ impl Runner {
                 Message::result_of(call, CallStatus::Unknown, format!("{OUTCOME_UNKNOWN} {reason}"))
             }
         };
-        self.say(&open.lane, result.noting(notes)).await
+        self.store_result(open, result.noting(notes), |_| {}).await
     }
 
     /// Boxed, because the subagent's own calls come back here.
     fn run_subagent<'a>(&'a self, subagent: &'a Agent, cleared: Cleared<'a>) -> BoxFuture<'a, Result<Prompts, Halt>> {
         async move {
-            let Cleared { open, notes, .. } = cleared;
-            let lane = inner_lane(&notes).clone();
-            let (outcome, answer) = match self.drive(subagent, &lane).await? {
-                LaneEnd::Parked(prompts) => return Ok(prompts),
+            let Cleared { open, notes, args, .. } = cleared;
+            let Some(lane) = notes.delegation.as_ref().map(|delegation| delegation.lane.clone()) else {
+                return self.start_child(subagent, open, task::input(&args), &notes).await.map(|()| Vec::new());
+            };
+            let (outcome, answer) = match self.drive(subagent, &lane, Role::Assistant).await? {
                 LaneEnd::Settled { outcome, answer } => (outcome, answer),
+                LaneEnd::Parked(prompts) => return Ok(prompts),
+                LaneEnd::Returned(_) | LaneEnd::Asleep(_) => unreachable!("a subagent is no workflow"),
             };
             let result = match outcome.error() {
                 Some(error) => Message::result_of(&open.call, CallStatus::Failed, format!("subagent_failed: {error}")),
@@ -89,16 +88,41 @@ impl Runner {
                     Message::result_of(&open.call, CallStatus::Completed, text)
                 }
             };
-            let result = Arc::new(result.noting(notes));
-            self.write(|edit| {
-                self.keep_last_words(edit, Some(&lane), answer.as_ref(), &Outcome::Completed);
-                edit.say(&open.lane, result.clone());
-                Ok(())
-            })
-            .await?;
-            Ok(Vec::new())
+            let last_words = |edit: &mut Edit| self.keep_last_words(edit, Some(&lane), answer.as_ref(), &outcome);
+            self.store_result(open, result.noting(notes), last_words).await.map(|()| Vec::new())
         }
         .boxed()
+    }
+
+    /// The child and the result that names it are one commit, so a crash makes neither two children nor none.
+    async fn start_child(&self, subagent: &Agent, open: &OpenCall, input: &str, notes: &CallNotes) -> Result<(), Halt> {
+        self.persistently(|mut edit| async move {
+            let result = match edit.spawn(subagent, input).await {
+                Ok(child) => {
+                    let started = Message::result_of(&open.call, CallStatus::Completed, child.thread.as_str());
+                    Message { child: Some(Box::new(child)), ..started }
+                }
+                Err(Error::Draining) => return Err(Halt::Draining),
+                Err(error @ Error::Store(_)) => return Err(error.into()),
+                Err(error) => failed(&open.call, &error.to_string()),
+            };
+            edit.say(&open.lane, result.noting(notes.clone()));
+            Ok(edit.commit().await?)
+        })
+        .await
+    }
+
+    /// Stores the result after what `first` adds, unless the call's message has been deleted meanwhile.
+    async fn store_result(&self, open: &OpenCall, result: Message, first: impl Fn(&mut Edit)) -> Result<(), Halt> {
+        let (result, first) = (&Arc::new(result), &first);
+        self.persistently(|mut edit| async move {
+            if edit.history().await?.call_ids().any(|call| *call == open.call.id) {
+                first(&mut edit);
+                edit.say(&open.lane, result.clone());
+            }
+            Ok(edit.finish().await?)
+        })
+        .await
     }
 }
 
@@ -107,15 +131,12 @@ fn record(edit: &mut Edit, lane: &Lane, verdict: &Verdict<'_>) {
         Verdict::Ask(_) => {}
         Verdict::Answer(result) => _ = edit.say(lane, result.clone()),
         Verdict::Run(cleared) => {
-            let Cleared { open, work, args, notes, .. } = &**cleared;
-            edit.append(lane, Record::CallStarted(CallStart { call: open.call.id.clone(), tool: open.call.name.clone(), notes: notes.clone() }));
-            if matches!(work, Work::Subagent(_)) && open.started.is_none() {
-                edit.say(inner_lane(notes), Message::from_text(Role::User, task::input(args)));
+            let Cleared { open, args, notes, .. } = &**cleared;
+            let start = CallStart { call: open.call.id.clone(), tool: open.call.name.clone(), notes: notes.clone() };
+            edit.append(lane, Record::CallStarted(start));
+            if let (Some(delegation), None) = (&notes.delegation, &open.started) {
+                edit.say(&delegation.lane, Message::from_text(Role::User, task::input(args)));
             }
         }
     }
-}
-
-fn inner_lane(notes: &CallNotes) -> &Lane {
-    &notes.delegation.as_ref().expect("a subagent is cleared with its lane").lane
 }

@@ -2,10 +2,10 @@
 
 use std::{ops::ControlFlow, sync::Arc};
 
-use everthread_core::{Cause, Channel, Finish, Lane, Message, Outcome, Part, Reply, Role};
+use everthread_core::{Cause, Channel, Finish, Lane, Message, Outcome, Part, Reply};
 
 use super::{Halt, LaneEnd, Runner};
-use crate::{edit::Edit, live::Unfinished, send::any_wakes};
+use crate::{edit::Edit, live::Unfinished};
 
 impl Runner {
     /// Breaks unless the run must go on, because a message came in just as it finished.
@@ -15,7 +15,9 @@ impl Runner {
             let concluded = match end {
                 Ok(end) => self.settle(&end).await,
                 Err(Halt::Stopped) => self.settle(&LaneEnd::bare(Outcome::Cancelled)).await,
-                Err(Halt::Engine(error)) => self.settle(&LaneEnd::bare(Outcome::failed(Cause::Other, error.to_string()))).await,
+                Err(Halt::Engine(error)) => {
+                    self.settle(&LaneEnd::bare(Outcome::failed(Cause::Other, error.to_string()))).await
+                }
                 Err(Halt::Draining) => self.release().await.map(ControlFlow::Break),
                 Err(Halt::Fenced) => Err(Halt::Fenced),
             };
@@ -48,17 +50,29 @@ impl Runner {
                 (LaneEnd::Parked(prompts), None) => {
                     let history = edit.history().await?;
                     edit.park_run(prompts.clone(), &history);
-                    edit.take_up_inbox().await?;
+                    edit.after_run().await?;
                 }
-                (LaneEnd::Parked(_), Some(outcome)) => edit.settle(outcome).await?,
+                (LaneEnd::Asleep(until), None) => edit.sleep_run(*until),
+                (LaneEnd::Returned(output), None) => {
+                    let history = edit.history().await?;
+                    edit.return_run(output.clone(), &history);
+                    edit.after_run().await?;
+                }
+                (LaneEnd::Parked(_) | LaneEnd::Asleep(_) | LaneEnd::Returned(_), Some(outcome)) => {
+                    edit.settle(outcome).await?
+                }
                 (LaneEnd::Settled { outcome, answer }, stopped) => {
                     let outcome = stopped.unwrap_or_else(|| outcome.clone());
                     self.keep_last_words(&mut edit, None, answer.as_ref(), &outcome);
-                    let waiting = if outcome == Outcome::Completed { edit.waiting().await? } else { Vec::new() };
+                    let waiting = if matches!(outcome, Outcome::Completed | Outcome::HandlerIdle) {
+                        edit.waiting().await?
+                    } else {
+                        Vec::new()
+                    };
                     if !waiting.is_empty() {
                         edit.join(&waiting);
                     }
-                    if any_wakes(&waiting) {
+                    if waiting.iter().filter_map(|entry| entry.message()).any(|message| edit.is_woken_by(message)) {
                         return Ok(edit.commit().await.map(ControlFlow::Continue)?);
                     }
                     edit.settle(outcome).await?;
@@ -106,7 +120,7 @@ fn cut_short(Unfinished { writing, parts }: &Unfinished, outcome: &Outcome) -> M
         Channel::Reasoning => Some(Part::Reasoning(part.text.clone())),
         Channel::Arguments { .. } => None,
     });
-    let message = Message::new(Role::Assistant, words.collect());
+    let message = Message::new(writing.role, words.collect());
     let kept = *outcome == Outcome::Cancelled && !message.text().is_empty();
     let reply = Reply {
         provider: writing.provider.clone(),

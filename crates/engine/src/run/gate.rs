@@ -15,10 +15,12 @@ use serde_json::Value;
 
 use super::{Halt, PREVIEW_CHARS, Runner};
 use crate::{
-    Agent, CallContext, Tool,
+    Agent, CallContext, Catalog, Tool,
+    scope::patiently,
     tools::{Action, task, user_value},
 };
 
+pub(super) const ADVICE: &str = "\n Please fix your mistakes.";
 const REPEAT_NOTE: &str = "The same call was interrupted earlier in this turn, and may already have had its effect.";
 
 pub(super) enum Verdict<'a> {
@@ -64,7 +66,7 @@ impl Runner {
     pub(super) async fn judge<'a>(&'a self, agent: &'a Agent, open: &'a OpenCall) -> Result<Verdict<'a>, Halt> {
         let (call, mut notes) = (&open.call, open.notes());
         let answer = |result: Message, notes| Ok(Verdict::Answer(Arc::new(result.noting(notes))));
-        let (work, args) = match resolve(agent, open) {
+        let (work, args) = match resolve(&self.catalog, agent, open) {
             Ok((work, args)) if open.started.is_none() || work.is_repeatable() => (work, args),
             Err(reason) if open.started.is_none() => return answer(failed(call, &reason), notes),
             _ => return answer(Message::result_of(call, CallStatus::Unknown, OUTCOME_UNKNOWN), notes),
@@ -80,7 +82,7 @@ impl Runner {
             needs.push(Need { subject, terms: Terms::Free });
         }
         if let Work::Tool(tool) = work {
-            let context = CallContext { call: &call.id, agent, runner: self, approved_by: None, cleared: &[] };
+            let context = CallContext { call: &call.id, agent, scope: self, approved_by: None, cleared: &[] };
             match tool.subjects(&args, &context).await {
                 Ok(subjects) => needs.extend(subjects.into_iter().map(|subject| Need { subject, terms: Terms::Ruled })),
                 Err(error) => return answer(failed(call, &error.to_string()), notes),
@@ -96,7 +98,9 @@ impl Runner {
         }
 
         notes.started_at.get_or_insert_with(Micros::now);
-        if let Work::Subagent(subagent) = work {
+        if let Work::Subagent(subagent) = work
+            && !subagent.definition.background
+        {
             notes.delegation = Some(delegation(open, subagent));
         }
         let subjects = needs.into_iter().map(|need| need.subject).collect();
@@ -148,7 +152,7 @@ impl Runner {
             },
             (Ruling::Ask, _) => {
                 let owner = self.thread.owner.id.as_str();
-                let saved = self.patiently(|| async { Ok(self.engine.store().shared().list(owner).await?) }).await?;
+                let saved = patiently(|| async { Ok(self.engine.store().shared().list(owner).await?) }).await?;
                 rule(permissions, &saved, subject)
             }
             (ruling, _) => ruling,
@@ -173,14 +177,14 @@ pub(super) fn approver(open: &OpenCall) -> Option<&UserId> {
 }
 
 pub(super) fn failed(call: &Call, reason: &str) -> Message {
-    Message::result_of(call, CallStatus::Failed, format!("Error: {reason}\n Please fix your mistakes."))
+    Message::result_of(call, CallStatus::Failed, format!("Error: {reason}{ADVICE}"))
 }
 
-fn resolve<'a>(agent: &'a Agent, open: &OpenCall) -> Result<(Work<'a>, Object), String> {
+fn resolve<'a>(catalog: &'a Catalog, agent: &'a Agent, open: &OpenCall) -> Result<(Work<'a>, Object), String> {
     let (action, args) = agent.tools.resolve(&open.call, open.edited_args())?;
     let work = match action {
         Action::Call(tool) => Work::Tool(&**tool),
-        Action::Task => Work::Subagent(task::subagent(agent, &args)?),
+        Action::Task => Work::Subagent(task::subagent(catalog, agent, &args, open.lane.depth())?),
     };
     Ok((work, args))
 }
@@ -193,7 +197,7 @@ fn prompt(open: &OpenCall, Need { subject, terms }: &Need<'_>, look: Option<Look
             Arc::new(Prompt {
                 id: InterruptId::generate(),
                 call: open.call.id.clone(),
-                within: open.lane.call().cloned(),
+                within: open.lane.task().map(|task| task.call.clone()),
                 subject: subject.clone(),
                 rule: suggested_rule(subject),
                 offers_always: terms.offers_always(),
@@ -215,7 +219,7 @@ fn delegation(open: &OpenCall, subagent: &Agent) -> Delegation {
     let branch = Branch {
         call: open.call.id.clone(),
         message: open.message.clone(),
-        outer_call: open.lane.call().cloned(),
+        outer_call: open.lane.task().map(|task| task.call.clone()),
         subagent: subagent.definition.name.clone(),
         route_id: subagent.route_id().into(),
         depth: open.lane.depth() + 1,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Lane, Message, Outcome, Prompt, Step};
+use everthread_core::{Lane, Message, Micros, Outcome, Prompt, Role, Step};
 
 use super::{Halt, Runner};
 use crate::Agent;
@@ -16,6 +16,10 @@ pub(super) enum LaneEnd {
         answer: Option<Arc<Message>>,
     },
     Parked(Vec<Arc<Prompt>>),
+    /// A workflow returned this.
+    Returned(serde_json::Value),
+    /// A workflow sleeps until then.
+    Asleep(Micros),
 }
 
 impl LaneEnd {
@@ -25,13 +29,17 @@ impl LaneEnd {
 }
 
 impl Runner {
-    pub(super) async fn drive(&self, agent: &Agent, lane: &Lane) -> Result<LaneEnd, Halt> {
+    pub(super) async fn drive(&self, agent: &Agent, lane: &Lane, speaker: Role) -> Result<LaneEnd, Halt> {
         let max_steps = agent.definition.max_steps;
         // Read once, so that the prompt stays the same through the turn and providers can cache it.
         let memories = self.memory_index(agent).await;
         loop {
             let history = self.history_for(lane).await?;
-            match history.next_step(lane) {
+            match history.next_step(lane, speaker) {
+                // The message that called the subagent has been deleted.
+                _ if lane.task().is_some_and(|task| !history.call_ids().any(|call| *call == task.call)) => {
+                    return Ok(LaneEnd::bare(Outcome::Cancelled));
+                }
                 Step::Done(_) => return Ok(LaneEnd::bare(Outcome::Completed)),
                 _ if self.engine.0.draining.is_cancelled() => return Err(Halt::Draining),
                 Step::Tools(open) => {
@@ -42,7 +50,7 @@ impl Runner {
                     }
                 }
                 Step::Model { taken } if taken >= max_steps => return Ok(LaneEnd::bare(Outcome::StepLimit(max_steps))),
-                Step::Model { .. } => match self.ask_model(agent, lane, history, memories.as_deref()).await {
+                Step::Model { .. } => match self.ask_model(agent, lane, speaker, history, memories.as_deref()).await {
                     Err(failure) => return Ok(LaneEnd::bare(Outcome::Failed(failure))),
                     Ok(reply) if reply.calls().next().is_some() => self.say(lane, reply).await?,
                     Ok(reply) => {

@@ -9,10 +9,12 @@ mod ending;
 mod gate;
 mod lane;
 mod reply;
+mod sides;
+mod workflow;
 
-use std::{collections::HashSet, panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use std::{collections::HashSet, ops::Deref, panic::AssertUnwindSafe, sync::Arc};
 
-use everthread_core::{CallId, Cause, Fence, History, Lane, Message, Outcome, Run, Step, Thread};
+use everthread_core::{CallId, Cause, Fence, History, Lane, Message, Outcome, Role, Run, Sides, Thread};
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -20,63 +22,42 @@ use tracing::Instrument;
 
 use self::lane::LaneEnd;
 use crate::{
-    Catalog, Engine, Error,
+    Engine,
     cell::{Cell, RunnerLink},
-    edit::Edit,
+    scope::{Halt, Scope},
     slots::Slot,
 };
 
 /// How much of a call's arguments or input a prompt shows.
 pub(crate) const PREVIEW_CHARS: usize = 500;
-const FIRST_RETRY: Duration = Duration::from_millis(50);
-const LONGEST_RETRY: Duration = Duration::from_secs(1);
 
 pub(crate) struct Runner {
-    pub(crate) engine: Engine,
-    pub(crate) catalog: Arc<Catalog>,
+    scope: Scope,
     cell: Arc<Cell>,
-    /// The head as the run found it.
-    pub(crate) thread: Thread,
     run: Run,
     fence: Fence,
     stop: CancellationToken,
     /// Every call id in the thread, those of replies still being written included.
     call_ids: Mutex<HashSet<CallId>>,
-    /// Keeps parallel calls from overwriting each other's edits to a file.
-    pub(crate) writing_files: tokio::sync::Mutex<()>,
 }
 
-/// Why a runner stops before its lane's end.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Halt {
-    #[error("the run was stopped")]
-    Stopped,
-    #[error("the server is shutting down")]
-    Draining,
-    #[error("the run is no longer this server's")]
-    Fenced,
-    #[error(transparent)]
-    Engine(Error),
-}
+impl Deref for Runner {
+    type Target = Scope;
 
-impl From<Error> for Halt {
-    fn from(error: Error) -> Self {
-        if matches!(error, Error::ThreadNotFound) { Self::Fenced } else { Self::Engine(error) }
+    fn deref(&self) -> &Scope {
+        &self.scope
     }
 }
 
 impl Runner {
     pub(crate) fn new(engine: &Engine, cell: &Arc<Cell>, thread: &Thread, run: &Run, link: &RunnerLink) -> Self {
         Self {
-            engine: engine.clone(),
-            catalog: engine.catalog(),
+            scope: Scope::new(engine, thread.clone(), Some(link.fence.clone())),
             cell: cell.clone(),
-            thread: thread.clone(),
             run: run.clone(),
             fence: link.fence.clone(),
             stop: link.stop.clone(),
             call_ids: Mutex::default(),
-            writing_files: Default::default(),
         }
     }
 
@@ -114,18 +95,19 @@ impl Runner {
         let history = self.history().await?;
         self.call_ids.lock().extend(history.taken_call_ids().cloned());
         drop(history);
-        self.drive(agent, &Lane::ROOT).await
-    }
-
-    async fn history(&self) -> Result<History, Halt> {
-        self.persistently(|mut edit| async move { Ok(edit.history().await?) }).await
+        // Boxed, so that the many runs that are plain chats carry none of the others' state.
+        match &agent.definition.workflow {
+            Some(file) => Box::pin(self.run_workflow(agent, file)).await,
+            None if agent.sides() == Sides::USUAL => self.drive(agent, &Lane::ROOT, Role::Assistant).await,
+            None => Box::pin(self.alternate(agent)).await,
+        }
     }
 
     /// The history from which a lane takes its next step. Waiting messages join the root's before it asks the model.
     async fn history_for(&self, lane: &Lane) -> Result<History, Halt> {
         self.persistently(|mut edit| async move {
             let history = edit.history().await?;
-            if !lane.is_root() || edit.thread.inbox.waiting == 0 || matches!(history.next_step(lane), Step::Tools(_)) {
+            if !lane.is_root() || edit.thread.inbox.waiting == 0 || !history.open_calls().is_empty() {
                 return Ok(history);
             }
             let waiting = edit.waiting().await?;
@@ -137,60 +119,12 @@ impl Runner {
         .await
     }
 
-    async fn say(&self, lane: &Lane, message: Message) -> Result<(), Halt> {
-        let message = Arc::new(message);
+    async fn say(&self, lane: &Lane, message: impl Into<Arc<Message>>) -> Result<(), Halt> {
+        let message = message.into();
         self.write(|edit| {
             edit.say(lane, message.clone());
             Ok(())
         })
         .await
-    }
-
-    /// Stores one change under this runner's lease. `change` may be asked more than once.
-    pub(crate) async fn write(&self, change: impl Fn(&mut Edit) -> Result<(), Halt>) -> Result<(), Halt> {
-        let change = &change;
-        self.persistently(|mut edit| async move {
-            change(&mut edit)?;
-            Ok(edit.commit().await?)
-        })
-        .await
-    }
-
-    /// Gives `attempt` an edit of the thread, as long as the lease is this runner's, until it has its way.
-    pub(crate) async fn persistently<T, F>(&self, attempt: impl Fn(Edit) -> F) -> Result<T, Halt>
-    where
-        F: Future<Output = Result<T, Halt>>,
-    {
-        self.patiently(|| async {
-            let edit = self.engine.edit(&self.thread).await?;
-            let ours = edit.thread.lease().is_some_and(|lease| lease.fence == self.fence);
-            if ours { attempt(edit).await } else { Err(Halt::Fenced) }
-        })
-        .await
-    }
-
-    /// Tries until the store answers. The run has paid for what it wants to store, so an outage only delays it.
-    async fn patiently<T, F>(&self, attempt: impl Fn() -> F) -> Result<T, Halt>
-    where
-        F: Future<Output = Result<T, Halt>>,
-    {
-        let mut pause = FIRST_RETRY;
-        loop {
-            match attempt().await {
-                Err(Halt::Engine(error)) if error.is_conflict() => {}
-                Err(Halt::Engine(error)) if error.is_outage() => {
-                    tracing::warn!(%error, "waiting for the store");
-                    tokio::time::sleep(pause).await;
-                    pause = LONGEST_RETRY.min(pause * 2);
-                }
-                result => return result,
-            }
-        }
-    }
-}
-
-impl From<everthread_store::Error> for Halt {
-    fn from(error: everthread_store::Error) -> Self {
-        Self::Engine(error.into())
     }
 }

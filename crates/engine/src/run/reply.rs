@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use everthread_app::PromptVars;
-use everthread_core::{CallId, Cause, Delta, Failure, History, Lane, Message, Micros, Object, Reply, Role, Writing};
+use everthread_core::{CallId, Cause, Delta, Failure, History, Lane, Message, Micros, Reply, Role, Writing};
 use everthread_models::{ErrorKind, Request, Sink};
 
 use super::Runner;
@@ -14,28 +14,38 @@ impl Runner {
         &self,
         agent: &Agent,
         lane: &Lane,
+        speaker: Role,
         history: History,
         memories: Option<&str>,
     ) -> Result<Message, Failure> {
         let definition = &agent.definition;
         let started_at = Micros::now();
-        let mut system = self.system_prompt(agent, started_at)?;
+        let mut system = self.system_prompt(agent, speaker, started_at)?;
         system.extend(memories.into_iter().flat_map(|memories| ["\n\n", memories]));
-        let messages = history.conversation(lane, self.catalog.limits().tool_result_chars);
+        let messages = history.conversation(lane, speaker, self.catalog.limits().tool_result_chars);
         let id = history.next_reply_id(&self.run.id, lane);
         drop(history);
 
         let first = &definition.models[0];
         let (provider, model) = (first.provider.name.clone(), first.name.clone());
-        let writing = Arc::new(Writing { id: id.clone(), lane: lane.clone(), started_at, provider, model });
+        let writing =
+            Arc::new(Writing { id: id.clone(), role: speaker, lane: lane.clone(), started_at, provider, model });
         let mut stream = Stream { runner: self, writing, spoke: false };
         let mut ask = async |inline| {
             let messages = self.with_attachments(&messages, inline).await;
-            let request = Request { system: &system, messages: &messages, tools: agent.tools.specs(), sampling: definition.sampling };
+            let request = Request {
+                system: &system,
+                messages: &messages,
+                tools: agent.tools.specs(),
+                sampling: definition.sampling,
+            };
             (agent.model.generate(&request, &mut stream).await, stream.spoke)
         };
         let completion = match ask(true).await {
-            (Err(error), false) if error.kind == ErrorKind::BadRequest && messages.iter().any(|message| !message.attachments.is_empty()) => {
+            (Err(error), false)
+                if error.kind == ErrorKind::BadRequest
+                    && messages.iter().any(|message| !message.attachments.is_empty()) =>
+            {
                 tracing::warn!(%error, "asking again with the attachments only named");
                 ask(false).await.0
             }
@@ -50,19 +60,19 @@ impl Runner {
             finish: completion.finish,
             usage: completion.usage,
         };
-        Ok(Message { id, reply: Some(reply), ..Message::new(Role::Assistant, completion.parts) })
+        Ok(Message { id, reply: Some(reply), ..Message::new(speaker, completion.parts) })
     }
 
-    fn system_prompt(&self, agent: &Agent, now: Micros) -> Result<String, Failure> {
+    fn system_prompt(&self, agent: &Agent, speaker: Role, now: Micros) -> Result<String, Failure> {
         let vars = PromptVars {
             user: &user_value(&self.thread.owner),
             today: &now.date(),
             params: &self.thread.params,
-            context: &Object::new(),
+            context: &self.thread.context,
         };
-        agent
-            .definition
-            .prompt
+        let side_b = agent.definition.side_b_prompt.as_ref().filter(|_| speaker == Role::User);
+        side_b
+            .unwrap_or(&agent.definition.prompt)
             .render(&vars)
             .map_err(|error| Failure { cause: Cause::Other, message: error.to_string() })
     }

@@ -1,43 +1,83 @@
-//! Tools written by the user, which run in worker processes.
+//! Users' code, which runs in worker processes: importing all of it, and calling its tools.
 
-use std::{collections::HashMap, path::PathBuf, time::Duration};
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use async_trait::async_trait;
-use everthread_app::{self as app, App, Problem};
+use everthread_app::{self as app, App, Backing, Problem};
 use everthread_core::{Look, Object, ToolSpec};
-use everthread_workers::{CallError, Identity, LoadError, Options, Workers};
+use everthread_workers::{CallError, Kind, LoadError, Options, Workers};
 use futures_util::future::join_all;
 
-use super::{CallContext, Checked, Output, Tool, ToolError, user_value};
+use super::{CallContext, Checked, Output, Tool, ToolError};
+use crate::{Policy, catalog::definitions, ctx::Ctx};
 
 /// How long cancelled code may keep running before its worker is retired.
 const GRACE: Duration = Duration::from_secs(5);
 
-/// By file.
-pub type CodeTools = HashMap<PathBuf, Checked>;
+pub struct Code {
+    pub(crate) workers: Workers,
+    /// By file.
+    pub tools: HashMap<PathBuf, Checked>,
+    pub(crate) policy: Option<Policy>,
+}
 
 struct CodeTool {
-    workers: Workers,
     file: PathBuf,
     look: Option<Look>,
     idempotent: bool,
 }
 
-/// Imports each tool, which leaves its worker warm. Those that fail become problems.
-pub(crate) async fn import(app: &App, tools: Vec<&app::CodeTool>, problems: &mut Vec<Problem>) -> CodeTools {
-    let env = app.env.iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-    let workers = Workers::new(Options { root: app.root.clone(), env, grace: GRACE });
-    let imports = join_all(tools.iter().map(|tool| CodeTool::import(&workers, tool))).await;
-    let mut imported = CodeTools::new();
-    for (tool, import) in tools.into_iter().zip(imports) {
-        match import {
-            Ok(checked) => _ = imported.insert(tool.file.clone(), checked),
-            Err(LoadError { message, line, help }) => {
-                problems.push(Problem::in_file(&app.root, &tool.file, line, message, help));
-            }
+impl Code {
+    /// Starts no process until something is imported.
+    pub fn new(app: &App) -> Self {
+        let env = app.env.iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        Self {
+            workers: Workers::new(Options { root: app.root.clone(), env, grace: GRACE }),
+            tools: HashMap::new(),
+            policy: None,
         }
     }
-    imported
+
+    /// Imports each file once, which leaves its worker warm, and returns the problems of those that fail.
+    pub(crate) async fn import(&mut self, app: &App) -> Vec<Problem> {
+        let (agents, workers, mut failures) = (definitions(app), &self.workers, Vec::new());
+        let listed = agents.iter().flat_map(|agent| &agent.tools);
+        let tools: BTreeMap<&Path, _> = listed
+            .filter_map(|tool| if let app::Tool::Code(tool) = tool { Some((&*tool.file, tool)) } else { None })
+            .collect();
+        for (file, import) in
+            tools.keys().zip(join_all(tools.values().map(|tool| CodeTool::import(workers, tool))).await)
+        {
+            match import {
+                Ok(checked) => _ = self.tools.insert(file.into(), checked),
+                Err(error) => failures.push((*file, error)),
+            }
+        }
+
+        let sides = agents.iter().flat_map(|agent| [&agent.side_a, &agent.side_b]);
+        let handlers = sides
+            .filter_map(|side| if let Backing::Handler(file) = side { Some((&**file, Kind::Handler)) } else { None });
+        let workflows = agents.iter().filter_map(|agent| Some((agent.workflow.as_deref()?, Kind::Workflow)));
+        let entries: BTreeMap<_, _> =
+            handlers.chain(workflows).chain(app.endpoints.files().map(|file| (file, Kind::Endpoint))).collect();
+        for (file, kind) in entries {
+            failures.extend(workers.check(kind, file).await.err().map(|error| (file, error)));
+        }
+
+        if let Some(file) = &app.policy {
+            match workers.describe_policy(file).await {
+                Ok(hooks) => self.policy = Some(Policy { workers: workers.clone(), file: file.clone(), hooks }),
+                Err(error) => failures.push((file, error)),
+            }
+        }
+        let problem =
+            |(file, LoadError { message, line, help })| Problem::in_file(&app.root, file, line, message, help);
+        failures.into_iter().map(problem).collect()
+    }
 }
 
 impl CodeTool {
@@ -45,11 +85,12 @@ impl CodeTool {
         let info = workers.describe(&tool.file).await?;
         let spec = ToolSpec { name: tool.name.clone(), description: info.description, parameters: info.parameters };
         let look = Look::new(info.icon.as_deref(), info.label.as_deref());
-        let tool = Self { workers: workers.clone(), file: tool.file.clone(), look, idempotent: info.idempotent };
-        Checked::new(spec, tool).map_err(|reason| LoadError {
-            message: format!("`parameters` is not a valid JSON Schema: {reason}"),
-            line: None,
-            help: Some(r#"describe an object, such as { "type": "object", "properties": { … } }"#.into()),
+        Checked::new(spec, Self { file: tool.file.clone(), look, idempotent: info.idempotent }).map_err(|reason| {
+            LoadError {
+                message: format!("`parameters` is not a valid JSON Schema: {reason}"),
+                line: None,
+                help: Some(r#"describe an object, such as { "type": "object", "properties": { … } }"#.into()),
+            }
         })
     }
 }
@@ -65,17 +106,14 @@ impl Tool for CodeTool {
     }
 
     async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
-        let identity = Identity {
-            thread_id: context.runner.thread.id.clone(),
-            agent_id: context.agent.definition.id.clone(),
-            call_id: context.call.clone(),
-            user: user_value(&context.runner.thread.owner),
-            approved_by: context.approved_by.cloned(),
-            context: Object::new(),
-        };
-        self.workers.call(&self.file, args, &identity).await.map(Output::from).map_err(|error| match error {
-            CallError::Threw(message) | CallError::Unavailable(message) => ToolError::Failed(message),
-            CallError::WorkerLost(message) => ToolError::OutcomeUnknown(message),
+        let CallContext { call, agent, scope, approved_by, .. } = *context;
+        let (identity, ctx) =
+            (scope.identity(&agent.definition.id, Some(call), approved_by), Ctx { scope, agent: Some(agent) });
+        scope.catalog.workers.call(&self.file, args, &identity, &ctx).await.map(Output::from).map_err(|error| {
+            match error {
+                CallError::Threw(message) | CallError::Unavailable(message) => ToolError::Failed(message),
+                CallError::WorkerLost(message) => ToolError::OutcomeUnknown(message),
+            }
         })
     }
 }

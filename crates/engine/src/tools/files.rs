@@ -5,7 +5,7 @@ use everthread_core::{File, FileInfo, FilePath, Look, Object, Subject};
 use everthread_tools::{Error, FileTool, Place, ThreadFiles};
 
 use super::{CallContext, Checked, Output, Tool, ToolError};
-use crate::run::Runner;
+use crate::scope::Scope;
 
 pub(super) struct Files(FileTool);
 
@@ -30,13 +30,13 @@ impl Tool for Files {
     }
 
     async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
-        let runner = context.runner;
+        let scope = context.scope;
         let place = match &context.agent.definition.workspace {
             Some(folder) => Place::Workspace(folder),
-            None => Place::Thread { files: runner, writing: &runner.writing_files },
+            None => Place::Thread { files: scope, writing: &scope.writing_files },
         };
         self.0
-            .call(args, place, context.cleared, &runner.catalog.shell)
+            .call(args, place, context.cleared, &scope.catalog.shell)
             .await
             .map(Output::from)
             .map_err(ToolError::failed)
@@ -44,7 +44,7 @@ impl Tool for Files {
 }
 
 #[async_trait]
-impl ThreadFiles for Runner {
+impl ThreadFiles for Scope {
     async fn read(&self, path: &FilePath) -> Result<Option<File>, Error> {
         self.engine.store().threads().file(&self.thread, path).await.map_err(told)
     }

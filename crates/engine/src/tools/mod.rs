@@ -16,11 +16,11 @@ use serde_json::Value;
 
 pub(crate) use self::toolbox::Action;
 pub use self::toolbox::{Checked, Toolbox};
-use self::{code::CodeTools, files::Files};
+use self::{code::Code, files::Files};
 use crate::{
     Agent,
     memory::{Recall, Remember},
-    run::Runner,
+    scope::Scope,
 };
 
 #[async_trait]
@@ -46,27 +46,38 @@ pub trait Tool: Send + Sync {
 pub struct CallContext<'a> {
     pub call: &'a CallId,
     pub(crate) agent: &'a Agent,
-    pub(crate) runner: &'a Runner,
+    pub(crate) scope: &'a Scope,
     pub(crate) approved_by: Option<&'a UserId>,
     /// The subjects that were allowed.
     pub(crate) cleared: &'a [Subject],
+}
+
+impl CallContext<'_> {
+    /// Makes the call, within the time limit.
+    pub(crate) async fn run(&self, tool: &dyn Tool, args: Object) -> Result<Output, ToolError> {
+        let limit = self.scope.catalog.limits().tool_call;
+        let too_long =
+            |_| Err(ToolError::OutcomeUnknown(format!("It was stopped after {limit:?} (limits.tool_call).")));
+        tokio::time::timeout(limit, tool.call(args, self)).await.unwrap_or_else(too_long)
+    }
 }
 
 /// What a call returns.
 #[derive(Debug, Default)]
 pub struct Output {
     pub text: String,
+    /// The text is JSON.
+    pub structured: bool,
     pub plan: Option<Vec<Todo>>,
 }
 
 /// A string is the result as it is, and anything else is its JSON.
 impl<T: Into<Value>> From<T> for Output {
     fn from(value: T) -> Self {
-        let text = match value.into() {
-            Value::String(text) => text,
-            other => other.to_string(),
-        };
-        Self { text, ..Self::default() }
+        match value.into() {
+            Value::String(text) => Self { text, ..Self::default() },
+            other => Self { text: other.to_string(), structured: true, ..Self::default() },
+        }
     }
 }
 
@@ -86,9 +97,9 @@ impl ToolError {
 }
 
 /// The tools that an agent lists, and those that come with its folders and its memory.
-pub(crate) fn of(agent: &app::Agent, code: &CodeTools) -> Toolbox {
+pub(crate) fn of(agent: &app::Agent, code: &Code) -> Toolbox {
     let listed = agent.tools.iter().filter_map(|tool| match tool {
-        app::Tool::Code(tool) => code.get(&tool.file).cloned(),
+        app::Tool::Code(tool) => code.tools.get(&tool.file).cloned(),
         app::Tool::Builtin(builtin) => Some(match builtin {
             Builtin::ReadFile => Files::tool(FileTool::ReadFile),
             Builtin::WriteFile => Files::tool(FileTool::WriteFile),
@@ -100,7 +111,7 @@ pub(crate) fn of(agent: &app::Agent, code: &CodeTools) -> Toolbox {
     });
     let memory = agent.memory.as_ref();
     let implied = [
-        (!agent.subagents.is_empty()).then(|| task::tool(&agent.subagents)),
+        (!agent.subagents.is_empty() || agent.workflow.is_some()).then(|| task::tool(&agent.subagents)),
         (!agent.skills.is_empty()).then(|| skills::tool(&agent.skills)),
         memory.filter(|memory| memory.writes != Writes::Off).map(Remember::tool),
         memory.map(Recall::tool),

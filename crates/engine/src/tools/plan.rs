@@ -40,6 +40,7 @@ impl Tool for WriteTodos {
 
     async fn call(&self, args: Object, _: &CallContext<'_>) -> Result<Output, ToolError> {
         let Args { todos } = typed(args)?;
-        Ok(Output { text: json!({ "todos": todos }).to_string(), plan: Some(todos) })
+        let output = Output::from(json!({ "todos": todos }));
+        Ok(Output { plan: Some(todos), ..output })
     }
 }

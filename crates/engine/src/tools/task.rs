@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Call, Object};
+use everthread_core::{Call, Object, RouteKey, Sides};
 use serde_json::json;
 
 use super::{Checked, spec, text_arg};
-use crate::Agent;
+use crate::{Agent, Catalog, family};
+
+const MAX_DEPTH: u32 = 3;
 
 pub(super) fn tool(subagents: &[Arc<everthread_app::Agent>]) -> Checked {
     let mut description =
@@ -14,18 +16,31 @@ pub(super) fn tool(subagents: &[Arc<everthread_app::Agent>]) -> Checked {
     for subagent in subagents {
         description += &format!("\n- {}", subagent.name);
         description.extend(subagent.description.iter().flat_map(|text| [": ", text]));
+        if subagent.background {
+            description += " (It works in the background, and its answer comes later as a message.)";
+        }
     }
     let properties = json!({ "subagent": { "type": "string" }, "input": { "type": "string" } });
     Checked::task(spec(Call::TASK, description, properties, &["subagent", "input"]))
 }
 
-/// The subagent that a call names.
-pub(crate) fn subagent<'a>(agent: &'a Agent, args: &Object) -> Result<&'a Agent, String> {
+/// The subagent that a call from `depth` names. A workflow may also name any agent that is a prompt for a person.
+pub(crate) fn subagent<'a>(
+    catalog: &'a Catalog,
+    agent: &'a Agent,
+    args: &Object,
+    depth: u32,
+) -> Result<&'a Agent, String> {
     let name = text_arg(args, "subagent");
-    agent.subagents.iter().find(|subagent| subagent.definition.name == name).ok_or_else(|| {
-        let known: Vec<_> = agent.subagents.iter().map(|subagent| subagent.definition.name.as_str()).collect();
-        format!("[B4_E5003] Unknown subagent: {name}. Available: {}", known.join(", "))
-    })
+    let root = catalog
+        .root(&RouteKey::agent(name))
+        .ok()
+        .filter(|root| agent.definition.workflow.is_some() && root.sides() == Sides::USUAL);
+    match family::subagent(agent, name) {
+        _ if depth >= MAX_DEPTH => Err(format!("[B4_E5003] Subagents may be {MAX_DEPTH} deep")),
+        Ok(subagent) => Ok(subagent),
+        Err(unknown) => root.map(|root| &**root).ok_or_else(|| format!("[B4_E5003] {unknown}")),
+    }
 }
 
 pub(crate) fn input(args: &Object) -> &str {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use everthread_core::{Answer, CallId, Choice, Entry, Event, History, Message, MessageId, Outcome, Role, User};
-use everthread_engine::{Rejoined, Delivery, Engine, Error, Viewer};
+use everthread_engine::{Access, Delivery, Engine, Error, Rejoined, Viewer};
 use proptest::{
     collection::vec,
     prelude::*,
@@ -105,7 +105,14 @@ impl Life<'_> {
             send(&self.engine, Message::from_text(Role::User, "last")).await.expect("a thread takes its next message");
         let (end, history) = viewer.settled().await.unwrap();
         assert_eq!(end.outcome, Outcome::Completed);
-        let stored = self.engine.thread(&User::local(), &thread_id()).await.unwrap().history().await.unwrap();
+        let stored = self
+            .engine
+            .thread(&User::local().into(), &thread_id(), Access::Update)
+            .await
+            .unwrap()
+            .history()
+            .await
+            .unwrap();
         assert_eq!(history, stored, "what the run held in memory is what is on disk");
         Some(stored)
     }
@@ -122,22 +129,29 @@ impl Life<'_> {
     }
 
     async fn queue(&mut self) {
-        let Ok(thread) = self.engine.thread(&User::local(), &thread_id()).await else { return };
-        match thread.send(Delivery { message: Message::from_text(Role::User, "more"), files: Vec::new(), idempotency_key: None }).await {
+        let Ok(thread) = self.engine.thread(&User::local().into(), &thread_id(), Access::Update).await else { return };
+        match thread
+            .send(Delivery {
+                message: Message::from_text(Role::User, "more"),
+                files: Vec::new(),
+                idempotency_key: None,
+            })
+            .await
+        {
             Ok(id) => self.told.accepted.push(id),
             Err(error) => assert!(error.is_outage(), "{error}"),
         }
     }
 
     async fn answer(&mut self, choices: [Choice; 2]) {
-        let Ok(thread) = self.engine.thread(&User::local(), &thread_id()).await else { return };
+        let Ok(thread) = self.engine.thread(&User::local().into(), &thread_id(), Access::Update).await else { return };
         let mut answers = Vec::new();
         for (prompt, choice) in thread.head().prompts.iter().zip(choices.into_iter().cycle()) {
             answers.push(Answer { prompt: prompt.id.clone(), choice, reason: None, args: None });
             self.told.approved.extend((choice == Choice::Once).then(|| prompt.call.clone()));
         }
         if !answers.is_empty() {
-            match self.engine.answer(&User::local(), &thread_id(), &answers).await {
+            match self.engine.answer(&User::local().into(), &thread_id(), &answers).await {
                 Ok(resumed) => self.viewer = resumed.map(|resumed| resumed.viewer),
                 Err(error) => assert!(error.is_outage(), "{error}"),
             }
@@ -145,7 +159,9 @@ impl Life<'_> {
     }
 
     async fn cancel(&mut self) {
-        match async { self.engine.thread(&User::local(), &thread_id()).await?.cancel().await }.await {
+        match async { self.engine.thread(&User::local().into(), &thread_id(), Access::Update).await?.cancel().await }
+            .await
+        {
             Ok(()) => assert_eq!(*self.world.hanging.borrow(), 0, "cancel stops the model and the tools"),
             Err(error) => assert!(matches!(error, Error::NoRunInFlight | Error::ThreadNotFound) || error.is_outage()),
         }
@@ -154,7 +170,15 @@ impl Life<'_> {
     async fn watch(&mut self) -> Option<()> {
         let mut viewer = match self.viewer.take() {
             Some(viewer) => viewer,
-            None => match self.engine.thread(&User::local(), &thread_id()).await.ok()?.attach().await.unwrap() {
+            None => match self
+                .engine
+                .thread(&User::local().into(), &thread_id(), Access::Update)
+                .await
+                .ok()?
+                .attach()
+                .await
+                .unwrap()
+            {
                 Rejoined::Live(live) => live.viewer,
                 _ => return None,
             },

@@ -1,7 +1,7 @@
 //! What a run does when the store has other news than it expects.
 
 use everthread_core::{Draft, History, Message, Micros, Outcome, Role, User};
-use everthread_engine::{Detached, Engine, Error};
+use everthread_engine::{Access, Detached, Engine, Error};
 use everthread_store::Store;
 use futures_util::FutureExt;
 
@@ -47,7 +47,10 @@ async fn a_message_that_could_not_be_stored_is_refused_and_leaves_nothing() {
     let engine = Engine::start(store.clone(), world.catalog()).await.unwrap();
     store.arm(Some((Fault::Refuse, 0)));
     assert!(send(&engine, hello()).await.is_err_and(|error| error.is_outage()));
-    assert!(matches!(engine.thread(&User::local(), &thread_id()).await, Err(Error::ThreadNotFound)));
+    assert!(matches!(
+        engine.thread(&User::local().into(), &thread_id(), Access::Update).await,
+        Err(Error::ThreadNotFound)
+    ));
 }
 
 #[tokio::test]
@@ -62,6 +65,6 @@ async fn a_caller_who_leaves_during_admission_leaves_no_run_unattended() {
     while engine.active_threads() > 0 {
         tokio::task::yield_now().await;
     }
-    let thread = engine.thread(&User::local(), &thread_id()).await.unwrap();
+    let thread = engine.thread(&User::local().into(), &thread_id(), Access::Update).await.unwrap();
     assert_eq!(thread.head().state, everthread_core::State::Settled(Outcome::Completed));
 }

@@ -68,7 +68,7 @@ pub(crate) async fn send(engine: &Engine, message: Message) -> everthread_engine
     let messages = vec![Arc::new(message)];
     let request =
         RunRequest { route: RouteKey::agent("chat"), messages, params: Object::new(), input: None, idempotency: None };
-    engine.start_run(&User::local(), &thread_id(), request, Interest::OwnRun).await
+    engine.start_run(&User::local().into(), &thread_id(), request, Interest::OwnRun).await
 }
 
 impl World {
@@ -97,10 +97,9 @@ impl World {
                 ToolSpec { name: name.into(), description: String::new(), parameters: json!({ "type": "object" }) };
             (tool_file(name), Checked::new(spec, Traced(self.clone(), name.into())).unwrap())
         };
-        Catalog::assemble(
-            app,
-            &Parts { model: &|_| Arc::new(self.clone()), code: TOOLS.map(tool).into(), embedder: None },
-        )
+        let mut code = everthread_engine::Code::new(&app);
+        code.tools = TOOLS.map(tool).into();
+        Catalog::assemble(app, Parts { model: &|_| Arc::new(self.clone()), code, embedder: None })
     }
 
     pub(crate) async fn until_hanging(&self, count: impl Fn(usize) -> bool) {

@@ -66,7 +66,11 @@ pub(crate) async fn run(Options { agent, url, token, thread }: Options) -> Resul
 
 fn local_agent() -> Option<RouteKey> {
     let (app, _) = everthread_app::load(Path::new("."), &Env::process());
-    app.agents.iter().min_by_key(|agent| !agent.primary).map(|agent| agent.route.clone())
+    app.agents
+        .iter()
+        .filter(|agent| agent.workflow.is_none())
+        .min_by_key(|agent| !agent.primary)
+        .map(|agent| agent.route.clone())
 }
 
 impl Chat {

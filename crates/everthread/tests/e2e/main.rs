@@ -20,3 +20,4 @@ mod thread_api;
 mod threads;
 mod tools;
 mod turns;
+mod user_code;

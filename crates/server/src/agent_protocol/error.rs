@@ -15,6 +15,8 @@ use crate::{Fault, fault::advice};
 pub(crate) struct ApiError {
     status: StatusCode,
     error: Described,
+    /// The middleware's own body, which is sent with no envelope.
+    verbatim: Option<Box<Option<serde_json::Value>>>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -50,7 +52,11 @@ struct Details {
 
 impl ApiError {
     pub(super) fn plain(status: StatusCode, message: impl ToString) -> Self {
-        Self { status, error: Described { kind: Kind::RequestError, message: message.to_string(), details: None } }
+        Self {
+            status,
+            error: Described { kind: Kind::RequestError, message: message.to_string(), details: None },
+            verbatim: None,
+        }
     }
 
     pub(super) fn coded(status: StatusCode, code: &'static str, message: impl ToString) -> Self {
@@ -60,7 +66,7 @@ impl ApiError {
     /// The request was in order, and carrying it out failed.
     pub(super) fn execution(message: impl ToString) -> Self {
         let error = Described { kind: Kind::ExecutionError, message: message.to_string(), details: None };
-        Self { status: StatusCode::INTERNAL_SERVER_ERROR, error }
+        Self { status: StatusCode::INTERNAL_SERVER_ERROR, error, verbatim: None }
     }
 
     /// For reads, where a thread that the caller may not see is answered exactly as one that does not exist.
@@ -77,11 +83,18 @@ impl ApiError {
 impl From<Fault> for ApiError {
     fn from(fault: Fault) -> Self {
         match (fault.told(), fault) {
-            ((status, code, message), Fault::TooLarge(limit)) => Self::plain(status, message).with(Details { code, max_bytes: Some(limit) }),
+            ((status, code, message), Fault::TooLarge(limit, _)) => {
+                Self::plain(status, message).with(Details { code, max_bytes: Some(limit) })
+            }
             ((status, code, _), Fault::Engine(Error::AccessDenied)) => Self::coded(status, code, "Forbidden"),
+            ((status, _, message), Fault::Engine(Error::Refused { body, .. })) => {
+                Self { verbatim: Some(Box::new(body)), ..Self::plain(status, message) }
+            }
             ((_, "internal_error", message), _) => Self::execution(message),
             // The protocol gives no code where the status says it all.
-            ((status, "invalid_request" | "not_found" | "conflict" | "request_timeout", message), _) => Self::plain(status, message),
+            ((status, "invalid_request" | "not_found" | "conflict" | "request_timeout", message), _) => {
+                Self::plain(status, message)
+            }
             ((status, code, message), _) => Self::coded(status, code, message),
         }
     }
@@ -95,6 +108,10 @@ impl From<Error> for ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        (self.status, advice(self.status), Json(ErrorEnvelope { error: self.error })).into_response()
+        match self.verbatim.map(|body| *body) {
+            Some(Some(body)) => (self.status, Json(body)).into_response(),
+            Some(None) => self.status.into_response(),
+            None => (self.status, advice(self.status), Json(ErrorEnvelope { error: self.error })).into_response(),
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::{collections::HashMap, ops::ControlFlow};
 
 use everthread_core::{
     Branch, Call, CallId, CallNotes, CallResult, CallStatus, Channel, Delta, Entry, Event, History, Lane, Message,
-    MessageId, Object, OpenCall, Outcome, Record, ThreadId, Todo, Writing,
+    MessageId, Object, OpenCall, Outcome, Record, RouteKey, RunEnd, ThreadId, Todo, Writing,
 };
 use everthread_engine::Detached;
 use serde::Serialize;
@@ -152,6 +152,7 @@ impl<'a> Frame<'a> {
 
 #[derive(Serialize)]
 pub(super) struct Done<'a> {
+    #[serde(skip_serializing_if = "Output::is_nothing")]
     pub(super) output: Option<Output<'a>>,
 }
 
@@ -159,8 +160,29 @@ pub(super) struct Done<'a> {
 #[serde(untagged)]
 pub(super) enum Output<'a> {
     Values(Values<'a>),
-    Failed { error: String },
-    Cancelled { cancelled: bool },
+    /// By a workflow.
+    Returned(Option<&'a serde_json::Value>),
+    Failed {
+        error: String,
+    },
+    Cancelled {
+        cancelled: bool,
+    },
+}
+
+impl<'a> Output<'a> {
+    pub(super) fn of(route: &RouteKey, end: &'a RunEnd, history: &'a History) -> Self {
+        match (&end.outcome, end.outcome.error()) {
+            (Outcome::Cancelled, _) => Self::Cancelled { cancelled: true },
+            (_, Some(error)) => Self::Failed { error },
+            (Outcome::Completed, _) if route.is_workflow() => Self::Returned(end.output.as_ref()),
+            (_, None) => Self::Values(Values::of(history)),
+        }
+    }
+
+    fn is_nothing(output: &Option<Self>) -> bool {
+        matches!(output, Some(Self::Returned(None)))
+    }
 }
 
 #[derive(Serialize)]
@@ -171,22 +193,32 @@ pub(super) struct Detachment {
 /// Encodes one run, up to its `done`.
 pub(super) struct RunEncoder {
     thread: ThreadId,
+    route: RouteKey,
     /// Calls that an earlier stream announced. Each is announced again, just before its result.
     parked: HashMap<CallId, OpenCall>,
 }
 
 impl RunEncoder {
-    pub(super) fn new(thread: ThreadId) -> Self {
-        Self { thread, parked: HashMap::new() }
+    pub(super) fn new(thread: ThreadId, route: RouteKey) -> Self {
+        Self { thread, route, parked: HashMap::new() }
     }
 
     /// For a run that may continue calls which are open in `before`.
-    pub(super) fn resuming(thread: ThreadId, before: &History) -> Self {
-        Self { thread, parked: before.open_calls().into_iter().map(|open| (open.call.id.clone(), open)).collect() }
+    pub(super) fn resuming(thread: ThreadId, route: &RouteKey, before: &History) -> Self {
+        Self {
+            thread,
+            route: route.clone(),
+            parked: before.open_calls().into_iter().map(|open| (open.call.id.clone(), open)).collect(),
+        }
     }
 
     /// The frames for an event, other than the run's end.
     pub(super) fn frames<'a>(&'a self, event: &'a Event) -> Vec<Frame<'a>> {
+        if self.route.is_workflow()
+            && !matches!(event, Event::Stored(entry) if matches!(entry.record, Record::Prompted(_)))
+        {
+            return Vec::new();
+        }
         let Event::Stored(entry) = event else {
             let Event::Delta(writing, delta) = event else { return Vec::new() };
             return Vec::from_iter(of_delta(writing, delta).map(|data| Frame::new(&writing.lane, data)));
@@ -281,12 +313,7 @@ impl Encoder for RunEncoder {
     fn event(&mut self, event: &Event, frames: &mut Frames) -> ControlFlow<()> {
         self.frames(event).iter().for_each(|frame| frames.event(frame.name(), frame));
         let Event::Settled(end, history) = event else { return ControlFlow::Continue(()) };
-        let output = match (&end.outcome, end.outcome.error()) {
-            (Outcome::Cancelled, _) => Output::Cancelled { cancelled: true },
-            (_, Some(error)) => Output::Failed { error },
-            (_, None) => Output::Values(Values::of(history)),
-        };
-        frames.event("done", &Done { output: Some(output) });
+        frames.event("done", &Done { output: Some(Output::of(&self.route, end, history)) });
         ControlFlow::Break(())
     }
 

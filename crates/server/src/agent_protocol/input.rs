@@ -26,7 +26,9 @@ pub(super) fn request(agent: &Agent, input: Value) -> Result<RunRequest, Fault> 
             "`input.{name}` is a route parameter, and may have {MAX_PARAM_BYTES} bytes"
         )));
     }
-    let messages = match listed_messages(&input).map(convert).transpose()? {
+    let is_workflow = agent.workflow.is_some();
+    let messages = match listed_messages(&input).filter(|_| !is_workflow).map(convert).transpose()? {
+        None if is_workflow => Vec::new(),
         Some(messages) => {
             // They are stored as messages, and not a second time.
             input["messages"].take();
@@ -38,7 +40,7 @@ pub(super) fn request(agent: &Agent, input: Value) -> Result<RunRequest, Fault> 
         route: agent.route.clone(),
         messages: messages.into_iter().map(Arc::new).collect(),
         params,
-        input: (input != json!({ "messages": null })).then_some(input),
+        input: (is_workflow || input != json!({ "messages": null })).then_some(input),
         idempotency: None,
     })
 }

@@ -16,8 +16,8 @@ use utoipa::ToSchema;
 use super::{
     Addressed, ApiError, NO_STORE, Result,
     frames::{Done, RunEncoder},
-    runs::follow,
     readable,
+    runs::follow,
 };
 use crate::{
     Fault,
@@ -48,7 +48,7 @@ pub(super) async fn pending(
     Addressed(id): Addressed,
 ) -> Result<Response> {
     let thread = readable(&engine, &caller, &id).await?;
-    thread.check_current_route()?;
+    thread.check_current_route().await?;
     Ok((NO_STORE, Json(PendingList { interrupts: Pending::all(thread.head()) })).into_response())
 }
 
@@ -64,8 +64,8 @@ pub(super) async fn resume(
 ) -> Result<Response> {
     let answers = read_answers(read_json(body, engine.catalog().limits()).await?)?;
     match engine.answer(&caller, &id, &answers).await {
-        Ok(Some(Resumed { viewer, before })) => {
-            Ok(follow(&engine, Frames::default(), viewer, RunEncoder::resuming(id, &before)))
+        Ok(Some(Resumed { viewer, route, before })) => {
+            Ok(follow(&engine, Frames::default(), viewer, RunEncoder::resuming(id, &route, &before)))
         }
         Ok(None) => {
             let mut frames = Frames::default();

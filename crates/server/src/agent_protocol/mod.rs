@@ -13,8 +13,8 @@ mod state;
 mod threads;
 mod turns;
 
-use everthread_core::{ThreadId, User};
-use everthread_engine::{Engine, Error, ThreadHandle};
+use everthread_core::ThreadId;
+use everthread_engine::{Access, Caller, Engine, Error, ThreadHandle};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 pub(crate) use self::error::{ApiError, ErrorEnvelope};
@@ -43,6 +43,9 @@ pub(crate) fn routes() -> OpenApiRouter<Context> {
 }
 
 /// For the reads that show a thread's activity, where a denial is the same as a miss.
-async fn readable(engine: &Engine, caller: &User, id: &ThreadId) -> Result<ThreadHandle> {
-    engine.thread(caller, id).await.map_err(|error| ApiError::hiding(error, || Error::ThreadNotFound.into()))
+async fn readable(engine: &Engine, caller: &Caller, id: &ThreadId) -> Result<ThreadHandle> {
+    engine
+        .thread(caller, id, Access::Read)
+        .await
+        .map_err(|error| ApiError::hiding(error, || Error::ThreadNotFound.into()))
 }

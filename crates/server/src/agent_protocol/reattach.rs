@@ -7,7 +7,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use everthread_core::{Event, History, Seq, Thread, Trigger};
-use everthread_engine::{Rejoined, Engine, LiveRun};
+use everthread_engine::{Engine, LiveRun, Rejoined};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -15,10 +15,10 @@ use super::{
     Addressed, Result,
     frames::{Detachment, Done, Frame, RunEncoder},
     input::Given,
+    readable,
     runs::follow,
     state::Values,
     threads::Status,
-    readable,
 };
 use crate::{caller::Caller, prompts::Pending, sse::Frames};
 
@@ -62,12 +62,12 @@ enum Listed<'a> {
     params(("thread_id" = String, Path)), responses((status = OK, description = "Frames", content_type = "text/event-stream")))]
 pub(super) async fn attach(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
     let thread = readable(&engine, &caller, &id).await?;
-    thread.check_all_routes()?;
+    thread.check_all_routes().await?;
     let mut frames = Frames::default();
     match thread.attach().await? {
         Rejoined::Live(live) => {
             let before = live.history.until(live.run.anchor);
-            let encoder = RunEncoder::resuming(id, &before);
+            let encoder = RunEncoder::resuming(id, &live.run.route, &before);
             frames.event("state", &Snapshot::live(&live, &before, &encoder));
             return Ok(follow(&engine, frames, live.viewer, encoder));
         }

@@ -7,12 +7,16 @@ use axum::{
     http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
 };
-use everthread_core::{Outcome, ThreadId};
-use everthread_engine::{Detached, Engine, Error, Interest, RunRequest, Viewer};
+use everthread_core::ThreadId;
+use everthread_engine::{Access, Detached, Engine, Error, Interest, RunRequest, Viewer};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Addressed, ApiError, Result, frames::RunEncoder, input, state::Values};
+use super::{
+    Addressed, ApiError, Result,
+    frames::{Output, RunEncoder},
+    input,
+};
 use crate::{
     Fault,
     body::{idempotency, read_json},
@@ -41,15 +45,16 @@ struct RunShape {
     params(("thread_id" = String, Path), ("Idempotency-Key" = Option<String>, Header)), request_body = RunShape,
     responses((status = OK, description = "Frames", content_type = "text/event-stream")))]
 pub(super) async fn stream(
-    caller: Caller,
+    Caller(mut caller): Caller,
     State(engine): State<Engine>,
     Addressed(id): Addressed,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response> {
-    let request = read_request(&engine, &headers, body).await?;
+    let request = read_request(&engine, &mut caller, &headers, body).await?;
+    let route = request.route.clone();
     let viewer = engine.start_run(&caller, &id, request, Interest::OwnRun).await?;
-    Ok(follow(&engine, Frames::default(), viewer, RunEncoder::new(id)))
+    Ok(follow(&engine, Frames::default(), viewer, RunEncoder::new(id, route)))
 }
 
 /// Run a route, and wait for the thread's values.
@@ -57,13 +62,14 @@ pub(super) async fn stream(
     params(("thread_id" = String, Path), ("Idempotency-Key" = Option<String>, Header)), request_body = RunShape,
     responses((status = OK, body = serde_json::Value)))]
 pub(super) async fn wait(
-    caller: Caller,
+    Caller(mut caller): Caller,
     State(engine): State<Engine>,
     Addressed(id): Addressed,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response> {
-    let request = read_request(&engine, &headers, body).await?;
+    let request = read_request(&engine, &mut caller, &headers, body).await?;
+    let route = request.route.clone();
     let (end, history) = match engine.start_run(&caller, &id, request, Interest::Outcome).await?.settled().await {
         Ok(settled) => settled,
         Err(Detached::Deleted) => return Err(Error::ThreadNotFound.into()),
@@ -72,10 +78,12 @@ pub(super) async fn wait(
             return Err(ApiError::coded(StatusCode::SERVICE_UNAVAILABLE, "handover", message));
         }
     };
-    match (&end.outcome, end.outcome.error()) {
-        (Outcome::Cancelled, _) => Err(ApiError::coded(StatusCode::CONFLICT, "run_cancelled", "The run was cancelled")),
-        (_, Some(error)) => Err(ApiError::execution(error)),
-        (_, None) => Ok(Json(Values::of(&history)).into_response()),
+    match Output::of(&route, &end, &history) {
+        Output::Cancelled { .. } => {
+            Err(ApiError::coded(StatusCode::CONFLICT, "run_cancelled", "The run was cancelled"))
+        }
+        Output::Failed { error } => Err(ApiError::execution(error)),
+        output => Ok(Json(output).into_response()),
     }
 }
 
@@ -87,7 +95,7 @@ pub(super) async fn cancel(
     State(engine): State<Engine>,
     Addressed(id): Addressed,
 ) -> Result<Json<Cancelled>> {
-    engine.thread(&caller, &id).await?.cancel().await?;
+    engine.thread(&caller, &id, Access::Update).await?.cancel().await?;
     Ok(Json(Cancelled { status: "interrupted", thread_id: id }))
 }
 
@@ -96,13 +104,21 @@ pub(super) fn follow(engine: &Engine, opening: Frames, viewer: Viewer, encoder: 
     sse::stream(opening, viewer, encoder, engine.catalog().config().server.heartbeat)
 }
 
-async fn read_request(engine: &Engine, headers: &HeaderMap, body: Body) -> Result<RunRequest, Fault> {
+async fn read_request(
+    engine: &Engine,
+    caller: &mut everthread_engine::Caller,
+    headers: &HeaderMap,
+    body: Body,
+) -> Result<RunRequest, Fault> {
     let catalog = engine.catalog();
     let mut body = read_json(body, catalog.limits()).await?.unwrap_or_default();
+    caller.note_body(&body);
     let idempotency = idempotency(headers, &body)?;
     let route = body["route"].as_str().ok_or_else(|| {
         Fault::invalid(r#"The request body must be an object with a string `route`, such as "/support#agent""#)
     })?;
-    let agent = catalog.agent(&route.into())?;
-    Ok(RunRequest { idempotency, ..input::request(&agent.definition, body["input"].take())? })
+    let agent = catalog.root(&route.into())?;
+    let request = input::request(&agent.definition, body["input"].take())?;
+    caller.note_params(&request.params);
+    Ok(RunRequest { idempotency, ..request })
 }

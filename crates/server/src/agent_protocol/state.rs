@@ -9,7 +9,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use everthread_core::{Entry, History, Lane, Object, Outcome, Record, RouteKey, Seq, ThreadId, Todo};
-use everthread_engine::Engine;
+use everthread_engine::{Access, Engine};
 use serde::Serialize;
 
 use super::{Addressed, ApiError, Result, envelope::Envelope};
@@ -92,9 +92,13 @@ struct TurnEnd {
     params(("thread_id" = String, Path)), responses((status = OK, body = Object)))]
 pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
     let miss = || ApiError::plain(StatusCode::NOT_FOUND, "No checkpoint found for thread");
-    let thread = engine.thread(&caller, &id).await.map_err(|error| ApiError::hiding(error, miss))?;
+    let thread = engine.thread(&caller, &id, Access::Read).await.map_err(|error| ApiError::hiding(error, miss))?;
     let history = thread.history().await?;
-    let (last, earlier) = history.entries().split_last().ok_or_else(miss)?;
+    let (last, earlier) = history
+        .entries()
+        .split_last()
+        .filter(|_| thread.head().routes.iter().any(|route| !route.is_workflow()))
+        .ok_or_else(miss)?;
 
     let config = |entry: &Entry| Config {
         configurable: Position { thread_id: &id, checkpoint_ns: "", checkpoint_id: entry.seq.to_string() },
@@ -124,7 +128,7 @@ pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed
 fn turn_end(last: &Entry) -> Option<TurnEnd> {
     let Record::RunEnded(end) = &last.record else { return None };
     let status = match end.outcome {
-        Outcome::Completed => "done",
+        Outcome::Completed | Outcome::HandlerIdle | Outcome::TurnLimit => "done",
         Outcome::Parked(_) => return None,
         Outcome::Cancelled => "stopped",
         Outcome::StepLimit(_) | Outcome::Failed(_) => "failed",

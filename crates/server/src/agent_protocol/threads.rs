@@ -2,10 +2,10 @@
 
 use axum::{Json, body::Body, extract::State, http::StatusCode};
 use everthread_core::{self as core, Object, Outcome, ThreadId, Trigger};
-use everthread_engine::{Engine, Error, IfRunning, NewThread};
+use everthread_engine::{Access, Engine, Error, IfRunning, NewThread};
 use serde::Serialize;
-use utoipa::ToSchema;
 use serde_json::Value;
+use utoipa::ToSchema;
 
 use super::{Addressed, ApiError, Result};
 use crate::{Fault, body::read_json, caller::Caller};
@@ -81,7 +81,8 @@ pub(super) async fn create(caller: Caller, State(engine): State<Engine>, body: B
         Some(_) => return Err(Fault::invalid("The request body must be a JSON object").into()),
     };
     metadata.retain(|key, _| !RESERVED.contains(&key.as_str()));
-    let thread = engine.create_thread(&caller, NewThread { metadata: metadata.clone(), ..NewThread::default() }).await?;
+    let thread =
+        engine.create_thread(&caller, NewThread { metadata: metadata.clone(), ..NewThread::default() }).await?;
     Ok(Json(Thread::new(&thread, metadata)))
 }
 
@@ -94,7 +95,7 @@ pub(super) async fn read(
     Addressed(id): Addressed,
 ) -> Result<Json<Thread>> {
     let miss = || ApiError::plain(StatusCode::NOT_FOUND, Error::ThreadNotFound);
-    let thread = engine.thread(&caller, &id).await.map_err(|error| ApiError::hiding(error, miss))?;
+    let thread = engine.thread(&caller, &id, Access::Read).await.map_err(|error| ApiError::hiding(error, miss))?;
     Ok(Json(Thread::new(thread.head(), thread.metadata().await?)))
 }
 
@@ -106,7 +107,7 @@ pub(super) async fn delete(
     State(engine): State<Engine>,
     Addressed(id): Addressed,
 ) -> Result<StatusCode> {
-    match async { engine.thread(&caller, &id).await?.delete(IfRunning::Refuse).await }.await {
+    match async { engine.thread(&caller, &id, Access::Delete).await?.delete(IfRunning::Refuse).await }.await {
         Ok(_) | Err(Error::ThreadNotFound) => Ok(StatusCode::NO_CONTENT),
         Err(error) => Err(error.into()),
     }

@@ -20,11 +20,11 @@ use axum::{
     response::Response,
 };
 use everthread_app::Secret;
-use everthread_core::User;
+use everthread_core::{Object, User};
 use everthread_engine::{Catalog, Digest, Engine};
 
 pub(crate) use self::ticket::issue_ticket;
-use crate::{Context, caller::Caller, fault::Fault, refuse, thread_api};
+use crate::{Context, caller::Caller, fault::Fault, refuse, request, thread_api};
 
 /// The only paths that need no credential.
 const PUBLIC: [&str; 3] = ["/healthz", "/readyz", "/openapi.json"];
@@ -47,7 +47,8 @@ pub enum SignIn {
 
 impl SignIn {
     pub fn of(catalog: &Catalog, has_keys: bool) -> Self {
-        if has_keys || catalog.config().auth.is_some() { Self::Required } else { Self::None }
+        let by_policy = catalog.policy.as_ref().is_some_and(|policy| policy.authenticates());
+        if has_keys || by_policy || catalog.config().auth.is_some() { Self::Required } else { Self::None }
     }
 }
 
@@ -103,9 +104,14 @@ impl Auth {
     }
 
     /// Tries each way of presenting a credential in turn.
-    async fn identify(&self, engine: &Engine, request: &Parts) -> Result<User, Fault> {
+    async fn identify(&self, engine: &Engine, request: &Parts, shown: &Object) -> Result<User, Fault> {
         if let Some(ticket) = ticket::presented(request) {
             return ticket::redeem(engine, &ticket, request.uri.path()).await;
+        }
+        if let Some(policy) = &engine.catalog().policy
+            && let Some(user) = policy.authenticate(shown).await?
+        {
+            return Ok(user);
         }
         let bearer = bearer(&request.headers);
         if let Some(bearer) = bearer
@@ -152,8 +158,9 @@ impl Auth {
 pub(crate) async fn authenticate(State(context): State<Context>, request: Request, next: Next) -> Response {
     let (mut parts, body) = request.into_parts();
     if !PUBLIC.contains(&parts.uri.path()) {
-        match context.auth.identify(&context.engine, &parts).await {
-            Ok(user) => parts.extensions.insert(Caller(user)),
+        let shown = context.engine.catalog().policy.as_ref().map(|_| request::describe(&parts)).unwrap_or_default();
+        match context.auth.identify(&context.engine, &parts, &shown).await {
+            Ok(user) => parts.extensions.insert(Caller(everthread_engine::Caller { user, request: Arc::new(shown) })),
             Err(fault) => return refuse(parts.uri.path(), fault),
         };
     }

@@ -60,9 +60,10 @@ impl From<&app::Agent> for AgentListEntry {
             description: agent.description.clone(),
             icon: agent.icon.clone(),
             primary: agent.primary,
-            side_a_backing: "prompt",
-            side_b_backing: "human",
-            scripted: matches!(agent.models[0].provider.api, Api::Scripted(_)),
+            side_a_backing: agent.side_a.name(),
+            side_b_backing: agent.side_b.name(),
+            scripted: matches!(agent.models[0].provider.api, Api::Scripted(_))
+                && [&agent.side_a, &agent.side_b].iter().any(|side| matches!(side, app::Backing::Prompt)),
         }
     }
 }
@@ -70,12 +71,28 @@ impl From<&app::Agent> for AgentListEntry {
 impl AgentSummary {
     pub(super) fn of(agent: &app::Agent) -> Self {
         let AgentListEntry { id, name, title, description, icon, side_a_backing, side_b_backing, .. } = agent.into();
-        Self { id, name, title, description, icon, side_a_backing: Some(side_a_backing), side_b_backing: Some(side_b_backing) }
+        Self {
+            id,
+            name,
+            title,
+            description,
+            icon,
+            side_a_backing: Some(side_a_backing),
+            side_b_backing: Some(side_b_backing),
+        }
     }
 
     /// For an agent whose definition is gone.
     pub(super) fn named(id: &str) -> Self {
-        Self { id: id.into(), name: id.into(), title: id.into(), description: None, icon: None, side_a_backing: None, side_b_backing: None }
+        Self {
+            id: id.into(),
+            name: id.into(),
+            title: id.into(),
+            description: None,
+            icon: None,
+            side_a_backing: None,
+            side_b_backing: None,
+        }
     }
 }
 
@@ -84,7 +101,11 @@ impl AgentSummary {
     responses((status = OK, body = AgentList)))]
 pub(super) async fn list(caller: Caller, State(engine): State<Engine>, query: Query) -> Json<AgentList> {
     let catalog = engine.catalog();
-    let listed = catalog.agents().filter(|agent| agent.admits(&caller) && (agent.definition.primary || !query.flag("primary")));
+    let listed = catalog.agents().filter(|agent| {
+        agent.definition.workflow.is_none()
+            && agent.admits(&caller)
+            && (agent.definition.primary || !query.flag("primary"))
+    });
     Json(AgentList { agents: listed.map(|agent| (&*agent.definition).into()).collect() })
 }
 

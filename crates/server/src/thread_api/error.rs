@@ -33,7 +33,10 @@ impl ApiError {
 
 impl From<Fault> for ApiError {
     fn from(fault: Fault) -> Self {
-        let (status, code, message) = fault.told();
+        let (status, code, mut message) = fault.told();
+        if let Fault::Engine(Error::Refused { body: Some(body), .. }) = fault {
+            message = body.as_str().map_or_else(|| body.to_string(), Into::into);
+        }
         Self(status, ErrorBody { error: Described { code, message } })
     }
 }

@@ -7,15 +7,23 @@ use axum::{
 };
 use bytes::Bytes;
 use everthread_core::{FilePath, ThreadId};
-use everthread_engine::Engine;
+use everthread_engine::{Access, Engine};
 
 use super::{ApiError, Result, addressed};
 use crate::{Addressed, caller::Caller};
 
 /// A browser may show these. It is told to download anything else, since many types can carry a script.
 const INERT: [&str; 10] = [
-    "image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "text/plain", "text/markdown", "text/csv",
-    "application/json", "application/pdf",
+    "image/png",
+    "image/jpeg",
+    "image/gif",
+    "image/webp",
+    "image/avif",
+    "text/plain",
+    "text/markdown",
+    "text/csv",
+    "application/json",
+    "application/pdf",
 ];
 
 /// Read one of the thread's files, such as an attachment.
@@ -27,7 +35,7 @@ pub(super) async fn read(
     State(engine): State<Engine>,
     Addressed((id, path)): Addressed<(ThreadId, String)>,
 ) -> Result<Response> {
-    let thread = addressed(&engine, &caller, &id).await?;
+    let thread = addressed(&engine, &caller, &id, Access::Read).await?;
     let miss = || ApiError::not_found("file_not_found", "File not found");
     let file = thread.file(&FilePath::parse(&path).map_err(|_| miss())?).await?.ok_or_else(miss)?;
 
@@ -35,7 +43,8 @@ pub(super) async fn read(
     let essence = file.mime_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
     let inert = INERT.contains(&&*essence) && !file.mime_type.contains(',');
     let download = (!inert).then_some([(header::CONTENT_DISPOSITION, "attachment")]);
-    let mime_type = HeaderValue::from_str(&file.mime_type).unwrap_or(HeaderValue::from_static("application/octet-stream"));
+    let mime_type =
+        HeaderValue::from_str(&file.mime_type).unwrap_or(HeaderValue::from_static("application/octet-stream"));
     let guards = [
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'"),

@@ -12,10 +12,24 @@ use crate::{
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Frame<'a> {
-    ThreadStatus { status: ThreadStatus },
-    MessageData { message_id: &'a MessageId, depth: u32, data: Box<Message<'a>> },
-    MessageChunk { message_id: &'a MessageId, depth: u32, chunk: &'a str },
-    ReasoningChunk { message_id: &'a MessageId, depth: u32, chunk: &'a str },
+    ThreadStatus {
+        status: ThreadStatus,
+    },
+    MessageData {
+        message_id: &'a MessageId,
+        depth: u32,
+        data: Box<Message<'a>>,
+    },
+    MessageChunk {
+        message_id: &'a MessageId,
+        depth: u32,
+        chunk: &'a str,
+    },
+    ReasoningChunk {
+        message_id: &'a MessageId,
+        depth: u32,
+        chunk: &'a str,
+    },
     Event {
         #[serde(rename = "eventType")]
         event_type: &'a str,
@@ -44,6 +58,13 @@ impl Encoder {
             }
             Event::Delta(writing, delta) if writing.lane.depth() <= self.max_depth => self.of_delta(writing, delta),
             Event::Stored(entry) => self.message(entry).into_iter().chain(self.announcement(entry)).collect(),
+            Event::Emitted(emitted) => {
+                vec![Frame::Event {
+                    event_type: &emitted.name,
+                    data: emitted.data.clone(),
+                    timestamp: emitted.at.millis(),
+                }]
+            }
             Event::Updated(entry) => Vec::from_iter(self.message(entry)),
             Event::Delta(..) | Event::Settled(..) => Vec::new(),
         };

@@ -61,10 +61,18 @@ pub(super) struct Resumed {
 impl<'a> ListedInterrupt<'a> {
     fn on_thread(Waiting { thread, prompt, args }: &'a Waiting) -> Self {
         let is_cut = match &prompt.subject {
-            Subject::Tool { args_preview: preview, .. } | Subject::Subagent { input_preview: preview, .. } => preview.ends_with('…'),
+            Subject::Tool { args_preview: preview, .. } | Subject::Subagent { input_preview: preview, .. } => {
+                preview.ends_with('…')
+            }
             _ => false,
         };
-        Self { pending: Pending::new(&thread.id, prompt), thread_id: None, agent_id: None, user_id: None, args: is_cut.then_some(args) }
+        Self {
+            pending: Pending::new(&thread.id, prompt),
+            thread_id: None,
+            agent_id: None,
+            user_id: None,
+            args: is_cut.then_some(args),
+        }
     }
 
     fn in_inbox(waiting: &'a Waiting) -> Self {

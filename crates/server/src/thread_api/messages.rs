@@ -8,12 +8,14 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use everthread_core::{self as core, File, FilePath, MessageId, Part, Role, ThreadId};
-use everthread_engine::{Delivery, Engine, MessageFilter};
+use everthread_engine::{Access, Delivery, Engine, MessageFilter};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{ApiError, Result, addressed, read_body};
-use crate::{Addressed, Fault, body::idempotency_key, caller::Caller, content::decode_base64, query::Query, record::Message};
+use super::{ApiError, Result, addressed, read_body, typed};
+use crate::{
+    Addressed, Fault, body::idempotency_key, caller::Caller, content::decode_base64, query::Query, record::Message,
+};
 
 const DEFAULT_PAGE: usize = 100;
 const FILE_NAME_CHARS: usize = 60;
@@ -73,11 +75,22 @@ pub(super) struct Success {
         ("includeSilent" = Option<bool>, Query), ("depth" = Option<u32>, Query),
     ),
     responses((status = OK, body = MessagesPage)))]
-pub(super) async fn list(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed, query: Query) -> Result<Response> {
-    let thread = addressed(&engine, &caller, &id).await?;
+pub(super) async fn list(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+    query: Query,
+) -> Result<Response> {
+    let thread = addressed(&engine, &caller, &id, Access::Read).await?;
     let (limit, offset) = query.page(DEFAULT_PAGE)?;
     let from_end = query.choice("order", &[("asc", false), ("desc", true)])?.unwrap_or(true);
-    let filter = MessageFilter { max_depth: query.depth()?, include_silent: query.flag("includeSilent"), from_end, limit, offset };
+    let filter = MessageFilter {
+        max_depth: query.depth()?,
+        include_silent: query.flag("includeSilent"),
+        from_end,
+        limit,
+        offset,
+    };
     let page = thread.messages(&filter).await?;
     let messages = page.items.iter().filter_map(Message::of).collect();
     Ok(Json(MessagesPage { messages, total: page.total, has_more: page.has_more(offset) }).into_response())
@@ -94,8 +107,11 @@ pub(super) async fn send(
     headers: HeaderMap,
     body: Body,
 ) -> Result<(StatusCode, Json<MessageQueued>)> {
-    let (thread, limits) = (addressed(&engine, &caller, &id).await?, *engine.catalog().limits());
-    let request: SendMessage = read_body(body, limits.message_body, limits.json_depth).await?;
+    let (mut thread, limits) = (addressed(&engine, &caller, &id, Access::Update).await?, *engine.catalog().limits());
+    let body: serde_json::Value =
+        read_body(body, (limits.message_body, "limits.message_body"), limits.json_depth).await?;
+    thread.note_body(&body);
+    let request: SendMessage = typed(body)?;
     let id = thread.send(request.into_delivery(idempotency_key(&headers)?)?).await?;
     Ok((StatusCode::ACCEPTED, Json(MessageQueued { status: "queued", message_id: id.to_string() })))
 }
@@ -108,8 +124,12 @@ pub(super) async fn delete(
     State(engine): State<Engine>,
     Addressed((id, message)): Addressed<(ThreadId, MessageId)>,
 ) -> Result<Json<Success>> {
-    let found = addressed(&engine, &caller, &id).await?.delete_message(&message).await?;
-    if found { Ok(Json(Success { success: true })) } else { Err(ApiError::not_found("message_not_found", "Message not found")) }
+    let found = addressed(&engine, &caller, &id, Access::Update).await?.delete_message(&message).await?;
+    if found {
+        Ok(Json(Success { success: true }))
+    } else {
+        Err(ApiError::not_found("message_not_found", "Message not found"))
+    }
 }
 
 impl SendMessage {
@@ -123,9 +143,11 @@ impl SendMessage {
             Sender::Assistant => Role::Assistant,
             Sender::System => Role::System,
         };
-        let (mut message, mut files) = (core::Message::new(role, Vec::from_iter(self.content.map(Part::Text))), Vec::new());
+        let (mut message, mut files) =
+            (core::Message::new(role, Vec::from_iter(self.content.map(Part::Text))), Vec::new());
         for (index, attachment) in attachments.into_iter().enumerate() {
-            let stored = attachment.into_file().map_err(|wrong| Fault::invalid(format!("`attachments[{index}].{wrong}")));
+            let stored =
+                attachment.into_file().map_err(|wrong| Fault::invalid(format!("`attachments[{index}].{wrong}")));
             let (attachment, file) = stored?;
             files.push((attachment.path.clone(), file));
             message.attachments.push(attachment);
@@ -144,15 +166,18 @@ impl Attachment {
             return Err("mimeType` is not a media type");
         }
         let id = MessageId::generate().to_string();
-        let path = FilePath::parse(&format!("attachments/{id}/{}", file_name(&name))).map_err(|_| "name` is not a file name")?;
-        let attachment = core::Attachment { id, path, name, mime_type: mime_type.into(), size: bytes.len() as u64, width, height };
+        let path = FilePath::parse(&format!("attachments/{id}/{}", file_name(&name)))
+            .map_err(|_| "name` is not a file name")?;
+        let attachment =
+            core::Attachment { id, path, name, mime_type: mime_type.into(), size: bytes.len() as u64, width, height };
         Ok((attachment, File { mime_type: mime_type.into(), bytes: bytes.into() }))
     }
 }
 
 /// The end of the given name, with nothing that a path, a URL or a shell would take for more than a name.
 fn file_name(given: &str) -> String {
-    let safe: Vec<_> = given.chars().map(|c| if c.is_alphanumeric() || c == '.' || c == '-' { c } else { '_' }).collect();
+    let safe: Vec<_> =
+        given.chars().map(|c| if c.is_alphanumeric() || c == '.' || c == '-' { c } else { '_' }).collect();
     let name = String::from_iter(&safe[safe.len().saturating_sub(FILE_NAME_CHARS)..]);
     Some(name.trim_start_matches(['.', '-'])).filter(|name| !name.is_empty()).unwrap_or("file").into()
 }

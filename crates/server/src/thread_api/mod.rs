@@ -1,6 +1,7 @@
 //! The Thread Client API of the Standard Agents specification, at `/api`. Section numbers here are that page's.
 
 mod agents;
+mod endpoints;
 mod error;
 mod files;
 mod frames;
@@ -11,13 +12,16 @@ mod threads;
 mod tickets;
 
 use axum::body::Body;
-use everthread_core::{ThreadId, User};
-use everthread_engine::{Engine, Error, ThreadHandle};
+use everthread_core::ThreadId;
+use everthread_engine::{Access, Caller, Engine, Error, ThreadHandle};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-pub(crate) use self::error::{ApiError, ErrorBody};
+pub(crate) use self::{
+    endpoints::endpoint,
+    error::{ApiError, ErrorBody},
+};
 use crate::{Context, Fault, body::read_json_within};
 
 type Result<T, E = ApiError> = std::result::Result<T, E>;
@@ -43,16 +47,22 @@ pub(crate) fn routes() -> OpenApiRouter<Context> {
 }
 
 /// A thread is on this surface once it has a route.
-async fn addressed(engine: &Engine, caller: &User, id: &ThreadId) -> Result<ThreadHandle> {
-    Ok(Some(engine.thread(caller, id).await?).filter(|thread| thread.head().route.is_some()).ok_or(Error::ThreadNotFound)?)
+async fn addressed(engine: &Engine, caller: &Caller, id: &ThreadId, access: Access) -> Result<ThreadHandle> {
+    Ok(Some(engine.thread(caller, id, access).await?)
+        .filter(|thread| thread.head().route.is_some())
+        .ok_or(Error::ThreadNotFound)?)
 }
 
-/// Reads a JSON object of at most `limit` bytes. A wrong field is named by its path, but its value is not repeated,
-/// since it may be a secret.
-async fn read_body<T: DeserializeOwned>(body: Body, limit: usize, depth: usize) -> Result<T, Fault> {
+/// Reads a JSON object of at most `limit` bytes.
+async fn read_body<T: DeserializeOwned>(body: Body, limit: (usize, &'static str), depth: usize) -> Result<T, Fault> {
     let Some(body @ Value::Object(_)) = read_json_within(body, limit, depth).await? else {
         return Err(Fault::invalid("The request body must be a JSON object"));
     };
+    typed(body)
+}
+
+/// A wrong field is named by its path, but its value is not repeated, since it may be a secret.
+fn typed<T: DeserializeOwned>(body: Value) -> Result<T, Fault> {
     serde_path_to_error::deserialize(body).map_err(|error| {
         let said = error.inner().to_string();
         Fault::invalid(match said.rsplit_once(", expected ") {
@@ -66,5 +76,5 @@ async fn read_body<T: DeserializeOwned>(body: Body, limit: usize, depth: usize) 
 /// The same, within the app's ordinary limits.
 async fn read_small_body<T: DeserializeOwned>(engine: &Engine, body: Body) -> Result<T, Fault> {
     let limits = *engine.catalog().limits();
-    read_body(body, limits.body, limits.json_depth).await
+    read_body(body, (limits.body, "limits.body"), limits.json_depth).await
 }

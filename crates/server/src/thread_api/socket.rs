@@ -10,7 +10,7 @@ use axum::{
     response::Response,
 };
 use everthread_core::Event;
-use everthread_engine::{Detached, Engine, Viewer, Watch};
+use everthread_engine::{Access, Detached, Engine, Viewer, Watch};
 use futures_util::SinkExt;
 
 use super::{Result, addressed, frames::Encoder};
@@ -39,7 +39,7 @@ pub(super) async fn open(
     query: Query,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Result<Response> {
-    let thread = addressed(&engine, &caller, &id).await?;
+    let thread = addressed(&engine, &caller, &id, Access::Read).await?;
     let upgrade = upgrade.map_err(|bad| Fault::invalid(format!("This route is a WebSocket: {}", bad.body_text())))?;
     let encoder = Encoder {
         thread: id,
@@ -49,10 +49,16 @@ pub(super) async fn open(
         open: Vec::new(),
     };
     let Watch { status, unfinished, viewer } = thread.watch().await?;
-    let opening = [Event::Status(status)].into_iter().chain(unfinished.into_iter().filter(|_| query.flag("catchUp"))).collect();
+    let opening =
+        [Event::Status(status)].into_iter().chain(unfinished.into_iter().filter(|_| query.flag("catchUp"))).collect();
     let heartbeat = engine.catalog().config().server.heartbeat;
-    let upgrade = upgrade.read_buffer_size(READ_BUFFER_BYTES).max_message_size(MAX_INCOMING_BYTES).max_frame_size(MAX_INCOMING_BYTES);
-    Ok(upgrade.on_upgrade(move |socket| async move { _ = Stream { socket, viewer, encoder }.follow(opening, heartbeat).await }))
+    let upgrade = upgrade
+        .read_buffer_size(READ_BUFFER_BYTES)
+        .max_message_size(MAX_INCOMING_BYTES)
+        .max_frame_size(MAX_INCOMING_BYTES);
+    Ok(upgrade.on_upgrade(move |socket| async move {
+        _ = Stream { socket, viewer, encoder }.follow(opening, heartbeat).await
+    }))
 }
 
 struct Stream {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use axum::{Json, body::Body, extract::State};
 use everthread_core::{RouteKey, Thread};
-use everthread_engine::{Catalog, Engine, Error, IfRunning, NewThread, Phase, ThreadFilter};
+use everthread_engine::{Access, Catalog, Engine, Error, IfRunning, NewThread, Phase, ThreadFilter};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -142,7 +142,9 @@ pub(super) async fn create(caller: Caller, State(engine): State<Engine>, body: B
     let new = NewThread { route: Some(RouteKey::agent(&agent_id)), tags: checked(tags)?, env, ..NewThread::default() };
     match engine.create_thread(&caller, new).await {
         Ok(thread) => Ok(Json(ThreadCreated { thread_id: thread.id.to_string(), agent_id })),
-        Err(Error::UnknownRoute(_) | Error::RoleRequired) => Err(ApiError::not_found("agent_not_found", "Agent not found")),
+        Err(Error::UnknownRoute(_) | Error::RoleRequired) => {
+            Err(ApiError::not_found("agent_not_found", "Agent not found"))
+        }
         Err(error) => Err(error.into()),
     }
 }
@@ -158,7 +160,8 @@ pub(super) async fn create(caller: Caller, State(engine): State<Engine>, body: B
     responses((status = OK, body = ThreadList)))]
 pub(super) async fn list(caller: Caller, State(engine): State<Engine>, query: Query) -> Result<Json<ThreadList>> {
     let (limit, offset) = query.page(DEFAULT_PAGE)?;
-    let phases = [("idle", Phase::Idle), ("running", Phase::Running), ("awaiting", Phase::Parked), ("failed", Phase::Failed)];
+    let phases =
+        [("idle", Phase::Idle), ("running", Phase::Running), ("awaiting", Phase::Parked), ("failed", Phase::Failed)];
     let filter = ThreadFilter {
         owner: None,
         agent: query.get("agent_id").map(Into::into),
@@ -177,17 +180,30 @@ pub(super) async fn list(caller: Caller, State(engine): State<Engine>, query: Qu
 /// Read a thread.
 #[utoipa::path(get, path = "/api/threads/{thread_id}", operation_id = "readThread", params(("thread_id" = String, Path)),
     responses((status = OK, body = ThreadRead)))]
-pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Json<ThreadRead>> {
-    let thread = addressed(&engine, &caller, &id).await?;
+pub(super) async fn read(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+) -> Result<Json<ThreadRead>> {
+    let thread = addressed(&engine, &caller, &id, Access::Read).await?;
     let head = thread.head();
-    Ok(Json(ThreadRead { thread: head.into(), agent: agent_of(&engine.catalog(), head), status: (&head.status()).into() }))
+    Ok(Json(ThreadRead {
+        thread: head.into(),
+        agent: agent_of(&engine.catalog(), head),
+        status: (&head.status()).into(),
+    }))
 }
 
 /// Replace a thread's tags.
 #[utoipa::path(patch, path = "/api/threads/{thread_id}", operation_id = "updateThread", params(("thread_id" = String, Path)),
     request_body = UpdateThread, responses((status = OK, body = ThreadFacts)))]
-pub(super) async fn update(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed, body: Body) -> Result<Json<ThreadFacts>> {
-    let thread = addressed(&engine, &caller, &id).await?;
+pub(super) async fn update(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+    body: Body,
+) -> Result<Json<ThreadFacts>> {
+    let thread = addressed(&engine, &caller, &id, Access::Update).await?;
     let tags = checked(read_small_body::<UpdateThread>(&engine, body).await?.tags)?;
     thread.set_tags(&tags).await?;
     Ok(Json(ThreadFacts { tags, ..thread.head().into() }))
@@ -196,17 +212,30 @@ pub(super) async fn update(caller: Caller, State(engine): State<Engine>, Address
 /// Delete a thread and its descendants, aborting their runs.
 #[utoipa::path(delete, path = "/api/threads/{thread_id}", operation_id = "deleteThread", params(("thread_id" = String, Path)),
     responses((status = OK, body = ThreadDeleted)))]
-pub(super) async fn delete(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Json<ThreadDeleted>> {
-    let deleted = addressed(&engine, &caller, &id).await?.delete(IfRunning::Abort).await?;
+pub(super) async fn delete(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+) -> Result<Json<ThreadDeleted>> {
+    let deleted = addressed(&engine, &caller, &id, Access::Delete).await?.delete(IfRunning::Abort).await?;
     let deleted_thread_ids = deleted.iter().map(ToString::to_string).collect();
-    Ok(Json(ThreadDeleted { success: true, thread_id: id.to_string(), deleted_thread_ids, deleted_count: deleted.len() }))
+    Ok(Json(ThreadDeleted {
+        success: true,
+        thread_id: id.to_string(),
+        deleted_thread_ids,
+        deleted_count: deleted.len(),
+    }))
 }
 
 /// Stop the run in flight, if there is one, and wait until it has settled.
 #[utoipa::path(post, path = "/api/threads/{thread_id}/stop", operation_id = "stopThread", params(("thread_id" = String, Path)),
     responses((status = OK, body = Stopped)))]
-pub(super) async fn stop(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Json<Stopped>> {
-    match addressed(&engine, &caller, &id).await?.cancel().await {
+pub(super) async fn stop(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+) -> Result<Json<Stopped>> {
+    match addressed(&engine, &caller, &id, Access::Update).await?.cancel().await {
         Ok(()) | Err(Error::NoRunInFlight) => Ok(Json(Stopped { status: "stopped" })),
         Err(error) => Err(error.into()),
     }

@@ -4,7 +4,10 @@ use everthread_core::{Change, Thread};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::sql::execute;
-use crate::{Batch, Error, Phase, Result, Write, encode, listing::{search_text, tag_line, visibility}};
+use crate::{
+    Batch, Error, Phase, Result, Write, encode,
+    listing::{search_text, tag_line, visibility},
+};
 
 pub(super) fn apply(db: &Connection, batch: &Batch) -> Result<()> {
     for write in &batch.writes {
@@ -22,11 +25,23 @@ pub(super) fn apply(db: &Connection, batch: &Batch) -> Result<()> {
 
 /// Stores the head if the thread is as the write expects it, and returns its row number.
 fn write_head(db: &Connection, Write { base, thread, .. }: &Write) -> Result<i64> {
-    let holder = thread.run().map(|run| run.lease.as_ref().map_or("", |lease| lease.replica.as_str()));
+    let awake = thread.run().filter(|run| run.sleeps_until.is_none());
+    let holder = awake.map(|run| run.lease.as_ref().map_or("", |lease| lease.replica.as_str()));
     let (agent, wake_at) = (thread.route.as_ref().map(|route| route.agent_id()), thread.wake_at().map(|at| at.0));
     let tags: String = thread.tags.iter().map(|tag| tag_line(tag)).collect();
     let (id, revision, phase) = (thread.id.as_str(), thread.revision.as_str(), Phase::of(thread).name());
-    let changing = params![id, revision, agent, thread.updated_at.0, phase, tags, search_text(thread), holder, wake_at, encode(thread)?];
+    let changing = params![
+        id,
+        revision,
+        agent,
+        thread.updated_at.0,
+        phase,
+        tags,
+        search_text(thread),
+        holder,
+        wake_at,
+        encode(thread)?
+    ];
     let write = |sql, further| {
         let row = [changing, further].concat();
         db.prepare_cached(sql)?.query_one(&*row, |row| row.get(0)).optional()?.ok_or(Error::Conflict)
@@ -49,14 +64,19 @@ fn write_head(db: &Connection, Write { base, thread, .. }: &Write) -> Result<i64
 fn write_audiences(db: &Connection, pk: i64, thread: &Thread) -> Result<()> {
     execute(db, "DELETE FROM audiences WHERE thread = ?", [pk])?;
     let mut audiences = thread.prompts.iter().flat_map(|prompt| prompt.audiences(&thread.owner.id));
-    audiences.try_for_each(|audience| execute(db, "INSERT OR IGNORE INTO audiences VALUES (?, ?)", params![pk, audience]))
+    audiences
+        .try_for_each(|audience| execute(db, "INSERT OR IGNORE INTO audiences VALUES (?, ?)", params![pk, audience]))
 }
 
 fn write_change(db: &Connection, pk: i64, change: &Change) -> Result<()> {
     match change {
         Change::Append(entry) | Change::Replace(entry) => {
             let (depth, silent) = visibility(entry);
-            execute(db, "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", params![pk, entry.seq.0, depth, silent, encode(entry)?])
+            execute(
+                db,
+                "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)",
+                params![pk, entry.seq.0, depth, silent, encode(entry)?],
+            )
         }
         Change::Remove(seq) => execute(db, "DELETE FROM entries WHERE thread = ? AND seq = ?", [pk, seq.0]),
         Change::Item { shelf, key, value: Some(value) } => {

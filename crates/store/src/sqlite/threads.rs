@@ -8,7 +8,10 @@ use super::{
     Sqlite,
     sql::{Conditions, integer, page, record, records},
 };
-use crate::{Error, MessageFilter, Page, Result, ThreadFilter, Threads, encode, listing::{folded, tag_line}};
+use crate::{
+    Error, MessageFilter, Page, Result, ThreadFilter, Threads, encode,
+    listing::{folded, tag_line},
+};
 
 #[async_trait]
 impl Threads for Sqlite {
@@ -33,7 +36,10 @@ impl Threads for Sqlite {
     async fn messages(&self, thread: &Thread, filter: &MessageFilter) -> Result<Page<Entry>> {
         let MessageFilter { max_depth, include_silent, from_end, limit, offset } = *filter;
         let read = move |db: &Connection, pk| {
-            let conditions = Conditions::default().and("thread = ?", pk).and("depth <= ?", max_depth).and("silent <= ?", include_silent);
+            let conditions = Conditions::default()
+                .and("thread = ?", pk)
+                .and("depth <= ?", max_depth)
+                .and("silent <= ?", include_silent);
             let order = if from_end { "seq DESC" } else { "seq" };
             let mut page = page(db, "body", "entries", &conditions, order, [limit, offset])?;
             page.items.sort_by_key(|entry: &Entry| entry.seq);
@@ -76,6 +82,14 @@ impl Threads for Sqlite {
         let read = move |db: &Connection, pk| {
             let mut query = db.prepare_cached("SELECT value FROM items WHERE thread = ? AND shelf = ? AND key = ?")?;
             Ok(query.query_one(params![pk, shelf, key], |row| row.get(0)).optional()?)
+        };
+        self.readers.read_in(thread, read).await
+    }
+
+    async fn raw_items(&self, thread: &Thread, shelf: &'static str) -> Result<Vec<String>> {
+        let read = move |db: &Connection, pk| {
+            let mut query = db.prepare_cached("SELECT value FROM items WHERE thread = ? AND shelf = ? ORDER BY key")?;
+            Ok(query.query_map(params![pk, shelf], |row| row.get(0))?.collect::<Result<_, _>>()?)
         };
         self.readers.read_in(thread, read).await
     }

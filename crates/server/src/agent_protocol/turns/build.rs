@@ -48,7 +48,7 @@ fn standing(thread: &Thread, entries: &[Arc<Entry>]) -> Standing {
         _ if is_latest && thread.run().is_some() => return open(TurnStatus::Working),
         _ if is_latest && !thread.prompts.is_empty() => return open(TurnStatus::Awaiting),
         None => (TurnStatus::Done, last.at),
-        Some((Outcome::Completed, at)) => (TurnStatus::Done, at),
+        Some((Outcome::Completed | Outcome::HandlerIdle | Outcome::TurnLimit, at)) => (TurnStatus::Done, at),
         Some((Outcome::Cancelled | Outcome::Parked(_), at)) => (TurnStatus::Stopped, at),
         Some((_, at)) => (TurnStatus::Failed, at),
     };

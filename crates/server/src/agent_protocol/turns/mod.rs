@@ -13,7 +13,7 @@ use everthread_engine::Engine;
 use serde::Serialize;
 
 use self::view::Turn;
-use super::{Addressed, NO_STORE, Result, threads::Status, readable};
+use super::{Addressed, NO_STORE, Result, readable, threads::Status};
 use crate::{caller::Caller, recent::Recent};
 
 #[derive(Serialize)]
@@ -38,7 +38,7 @@ struct Turns<'a> {
     params(("thread_id" = String, Path)), responses((status = OK, body = Object)))]
 pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
     let thread = readable(&engine, &caller, &id).await?;
-    thread.check_all_routes()?;
+    thread.check_all_routes().await?;
     let recent = Recent::of(&thread).await?;
     let restored = Restored {
         thread_id: &id,

@@ -12,7 +12,7 @@ CREATE TABLE threads (
     phase      TEXT NOT NULL,
     tags       TEXT NOT NULL,
     search     TEXT NOT NULL,
-    holder     TEXT, -- The replica that holds the run; '' if the run is released; NULL if there is no run.
+    holder     TEXT, -- The replica that holds the run; '' if the run is released; NULL if there is none, or it sleeps.
     wake_at    INTEGER,
     head       TEXT NOT NULL
 ) STRICT;

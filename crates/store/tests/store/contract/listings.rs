@@ -21,7 +21,11 @@ pub(crate) async fn threads_are_listed_by_activity_within_a_filter(place: &impl 
         let owner = User { id: owner.into(), ..User::local() };
         Draft::create(Thread { route: Some(RouteKey::agent(agent)), ..Thread::new(id.into(), owner, Micros(at)) })
     };
-    let (mut a, mut b, mut c) = (saying(thread("a", "ann", "x", 30), "50% off Éclairs\0"), thread("b", "ann", "y", 10), thread("c", "ben", "x", 20));
+    let (mut a, mut b, mut c) = (
+        saying(thread("a", "ann", "x", 30), "50% off Éclairs\0"),
+        thread("b", "ann", "y", 10),
+        thread("c", "ben", "x", 20),
+    );
     a.thread.tags = vec!["red\nwine".into()];
     (b.thread.tags, b.thread.parent) = (vec!["red".into()], Some("a".into()));
     c.begin_run(RouteKey::agent("x"), Trigger::Input, None, store.replica());
@@ -72,7 +76,8 @@ pub(crate) async fn messages_are_paged_with_those_that_wait_last(place: &impl Pl
         assert_eq!((texts(&page.items).as_str(), page.total), (expected, total), "{filter:?}");
     }
 
-    let history: History = store.threads().entries(&thread, Seq::default()).await.unwrap().into_iter().map(Arc::new).collect();
+    let history: History =
+        store.threads().entries(&thread, Seq::default()).await.unwrap().into_iter().map(Arc::new).collect();
     let waiting: Vec<_> = store.threads().waiting(&thread).await.unwrap().into_iter().map(Arc::new).collect();
     let mut draft = change(&thread);
     draft.join(&waiting);
@@ -91,10 +96,17 @@ pub(crate) async fn parked_threads_are_found_by_who_may_answer(place: &impl Plac
         threads.push(commit(&*store, draft).await);
     }
     let waiting = async |roles: Option<&[&str]>| {
-        let user = roles.map(|roles| User { id: "sam".into(), roles: roles.iter().map(|role| role.to_string()).collect(), admin: false });
+        let user = roles.map(|roles| User {
+            id: "sam".into(),
+            roles: roles.iter().map(|role| role.to_string()).collect(),
+            admin: false,
+        });
         ids(&store.threads().waiting_for(user.map(|user| user.audiences()).as_deref(), 10, 0).await.unwrap())
     };
-    assert_eq!([waiting(None).await, waiting(Some(&["staff", "boss"])).await, waiting(Some(&[])).await], ["abc", "bc", ""]);
+    assert_eq!(
+        [waiting(None).await, waiting(Some(&["staff", "boss"])).await, waiting(Some(&[])).await],
+        ["abc", "bc", ""]
+    );
     let mut answered = change(&threads[1]);
     answered.thread.prompts.clear();
     commit(&*store, answered).await;

@@ -171,9 +171,11 @@ pub(crate) async fn items_are_replaced_and_removed(place: &impl Place) {
     draft.put("dropped", &metadata("old"));
     let mut draft = change(&commit(&*store, draft).await);
     draft.put("kept", &metadata("new"));
+    draft.put("also", &metadata("first"));
     draft.remove::<Metadata>("dropped");
     let thread = commit(&*store, draft).await;
     assert_eq!(store.threads().item(&thread, "kept").await.unwrap(), Some(metadata("new")));
+    assert_eq!(store.threads().items::<Metadata>(&thread).await.unwrap(), [metadata("first"), metadata("new")]);
     assert_eq!(store.threads().item::<Metadata>(&thread, "dropped").await.unwrap(), None);
 }
 
@@ -203,10 +205,12 @@ pub(crate) async fn runs_of_vanished_replicas_and_released_runs_are_unattended(p
         draft
     };
     let (mut released, mut settled) = (running("released", store.replica()), running("settled", &"gone".into()));
+    let mut asleep = running("asleep", &"gone".into());
+    asleep.sleep_run(Micros(i64::MAX));
     released.release_run();
     settled.settle_run(Outcome::Completed, &History::default());
     let held = [running("mine", store.replica()), running("lost-0", &"0".into()), running("lost-z", &"z".into())];
-    for draft in held.into_iter().chain([released, settled, new_thread("fresh")]) {
+    for draft in held.into_iter().chain([released, asleep, settled, new_thread("fresh")]) {
         commit(&*store, draft).await;
     }
 

@@ -1,4 +1,7 @@
 //! Messages and statuses as the Standard Agents specification shapes them, for clients and for users' code alike.
+//!
+//! It is a crate of its own because `/api` and `ctx` must show the very same records, and neither may know the other.
+//! It only converts: no I/O, no rules. Internal to Everthread, with no stable API.
 
 use std::borrow::Cow;
 
@@ -7,11 +10,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use crate::prompts::choice_name;
-
 /// Every field of the specification is always there. Those after `metadata` are additions, left out when empty.
 #[derive(Serialize, ToSchema)]
-pub(crate) struct Message<'a> {
+pub struct Message<'a> {
     id: &'a str,
     role: &'static str,
     content: Option<Cow<'a, str>>,
@@ -80,7 +81,7 @@ struct AttachmentRef<'a> {
 
 /// `input_tokens` includes the cached ones, and `output_tokens` the reasoning.
 #[derive(Serialize, ToSchema)]
-pub(crate) struct Usage {
+pub struct Usage {
     input_tokens: u64,
     output_tokens: u64,
     total_tokens: u64,
@@ -104,7 +105,7 @@ struct Step<'a> {
 
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Decision<'a> {
+pub struct Decision<'a> {
     interrupt_id: &'a str,
     decision: &'static str,
     /// Null if the prompt expired, or the conversation went on without an answer.
@@ -119,11 +120,11 @@ pub(crate) struct Decision<'a> {
 }
 
 #[derive(Serialize, ToSchema)]
-pub(crate) struct ThreadStatus {
-    pub(crate) state: &'static str,
+pub struct ThreadStatus {
+    pub state: &'static str,
     /// Microseconds since the Unix epoch; 0 before the first run.
     since: i64,
-    pub(crate) reason: Option<&'static str>,
+    pub reason: Option<&'static str>,
     /// What went wrong, where something did.
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
@@ -131,12 +132,13 @@ pub(crate) struct ThreadStatus {
 
 impl<'a> Message<'a> {
     /// `None` unless the entry is a message.
-    pub(crate) fn of(entry: &'a Entry) -> Option<Self> {
+    pub fn of(entry: &'a Entry) -> Option<Self> {
         let message = entry.message()?;
         let (reply, result) = (message.reply.as_ref(), message.result.as_ref());
         let has_text = message.parts.iter().any(|part| matches!(part, Part::Text(_)));
         let calls: Vec<_> = message.calls().map(function_call).collect();
-        let replay = message.parts.iter().filter_map(|part| if let Part::Replay(data) = part { Some(data) } else { None });
+        let replay =
+            message.parts.iter().filter_map(|part| if let Part::Replay(data) = part { Some(data) } else { None });
         let attachments: Vec<_> = message.attachments.iter().map(AttachmentRef::from).collect();
         Some(Self {
             role: role_name(message.role),
@@ -154,23 +156,35 @@ impl<'a> Message<'a> {
             reasoning_content: Some(message.reasoning()).filter(|text| !text.is_empty()),
             reasoning_details: json_list(replay.cloned().collect()),
             silent: message.silent,
+            subagent: message.child.as_deref().map(Subagent::from).unwrap_or_default(),
             metadata: Cow::Borrowed(&message.metadata),
-            started_at: reply.map(|reply| reply.started_at).or(result.and_then(|result| result.notes.started_at)).map(|at| at.0),
+            started_at: reply
+                .map(|reply| reply.started_at)
+                .or(result.and_then(|result| result.notes.started_at))
+                .map(|at| at.0),
             model: reply.map(|reply| format!("{}/{}", reply.provider, reply.model)),
             usage: reply.and_then(|reply| reply.usage).map(Usage::from),
             step: result.map(Step::from),
-            decisions: result.into_iter().flat_map(|result| &result.notes.decisions).map(|decision| (&**decision).into()).collect(),
+            decisions: result
+                .into_iter()
+                .flat_map(|result| &result.notes.decisions)
+                .map(|decision| (&**decision).into())
+                .collect(),
             ..Self::blank(message.id.as_str(), &entry.lane, entry.at)
         })
     }
 
     /// A reply that has only just begun.
-    pub(crate) fn opening(writing: &'a Writing) -> Self {
-        Self { content: Some("".into()), ..Self::blank(writing.id.as_str(), &writing.lane, writing.started_at) }
+    pub fn opening(writing: &'a Writing) -> Self {
+        Self {
+            role: role_name(writing.role),
+            content: Some("".into()),
+            ..Self::blank(writing.id.as_str(), &writing.lane, writing.started_at)
+        }
     }
 
     fn blank(id: &'a str, lane: &'a Lane, at: core::Micros) -> Self {
-        let branch = lane.branch();
+        let branch = lane.task();
         Self {
             id,
             role: "assistant",
@@ -190,7 +204,7 @@ impl<'a> Message<'a> {
             silent: false,
             subagent: Subagent::default(),
             metadata: Cow::Owned(Object::new()),
-            parent_call_id: lane.call().map(|call| call.as_str()),
+            parent_call_id: branch.map(|branch| branch.call.as_str()),
             started_at: None,
             model: None,
             usage: None,
@@ -200,7 +214,15 @@ impl<'a> Message<'a> {
     }
 }
 
-pub(crate) fn role_name(role: Role) -> &'static str {
+pub fn choice_name(choice: core::Choice) -> &'static str {
+    match choice {
+        core::Choice::Once => "once",
+        core::Choice::Always => "always",
+        core::Choice::Deny => "deny",
+    }
+}
+
+pub fn role_name(role: Role) -> &'static str {
     match role {
         Role::System => "system",
         Role::User => "user",
@@ -209,7 +231,7 @@ pub(crate) fn role_name(role: Role) -> &'static str {
     }
 }
 
-pub(crate) fn tool_status(status: core::CallStatus) -> &'static str {
+pub fn tool_status(status: core::CallStatus) -> &'static str {
     if status == core::CallStatus::Completed { "success" } else { "error" }
 }
 
@@ -225,6 +247,21 @@ fn json_list(items: Vec<Value>) -> Option<String> {
 impl<'a> From<&'a core::Attachment> for AttachmentRef<'a> {
     fn from(core::Attachment { id, path, name, mime_type, size, width, height }: &'a core::Attachment) -> Self {
         Self { id, r#type: "file", path: path.as_str(), name, mime_type, size: *size, width: *width, height: *height }
+    }
+}
+
+impl<'a> From<&'a core::Child> for Subagent<'a> {
+    fn from(child: &'a core::Child) -> Self {
+        Self {
+            subagent_id: Some(child.thread.as_str()),
+            subagent_relationship: Some(&child.name),
+            subagent_name: Some(&child.name),
+            subagent_title: child.title.as_deref(),
+            subagent_description: child.description.as_deref(),
+            subagent_status: Some(&child.status),
+            subagent_blocking: Some(false),
+            ..Self::default()
+        }
     }
 }
 
@@ -266,7 +303,14 @@ impl<'a> From<&'a core::Decision> for Decision<'a> {
             Decider::Expiry => (None, Some("expired")),
             Decider::NewInput => (None, Some("superseded")),
         };
-        Self { interrupt_id: answer.prompt.as_str(), decision: choice_name(answer.choice), by, at: at.0, reason, args: answer.args.as_ref() }
+        Self {
+            interrupt_id: answer.prompt.as_str(),
+            decision: choice_name(answer.choice),
+            by,
+            at: at.0,
+            reason,
+            args: answer.args.as_ref(),
+        }
     }
 }
 
@@ -277,12 +321,18 @@ impl From<&core::Status> for ThreadStatus {
             Some(Outcome::Completed) => ("idle", Some("stop_on_response")),
             Some(Outcome::StepLimit(_)) => ("idle", Some("max_side_steps")),
             Some(Outcome::Parked(_)) => ("idle", Some("awaiting_human")),
+            Some(Outcome::HandlerIdle) => ("idle", Some("handler_idle")),
+            Some(Outcome::TurnLimit) => ("idle", Some("max_session_turns")),
+            Some(Outcome::Cancelled) if status.terminated => ("idle", Some("aborted")),
             Some(Outcome::Cancelled) => ("idle", Some("aborted_by_user")),
-            Some(Outcome::Failed(failure)) => ("failed", Some(match failure.cause {
-                Cause::Model => "step_error",
-                Cause::Lost => "execution_lost",
-                Cause::Other => "fatal_error",
-            })),
+            Some(Outcome::Failed(failure)) => (
+                "failed",
+                Some(match failure.cause {
+                    Cause::Model => "step_error",
+                    Cause::Lost => "execution_lost",
+                    Cause::Other => "fatal_error",
+                }),
+            ),
         };
         Self { state, since: status.since.0, reason, error: status.outcome.as_ref().and_then(Outcome::error) }
     }

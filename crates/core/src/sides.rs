@@ -1,0 +1,92 @@
+//! Whose turn it is. A thread has two sides: A speaks as `assistant` and B as `user`, whatever backs them.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use crate::{Entry, History, Record, Role};
+
+/// What speaks for a side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Player {
+    Prompt,
+    Handler,
+    Human,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sides {
+    pub a: Player,
+    pub b: Player,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Turn {
+    /// The model that speaks in this role answers all that it has not yet answered.
+    Prompt(Role),
+    /// The other side's handler gets this one message.
+    Handler(Arc<Entry>),
+    /// Nobody but a person has anything to do.
+    Rest,
+}
+
+impl Sides {
+    pub const USUAL: Self = Self { a: Player::Prompt, b: Player::Human };
+
+    /// Who hears a message in this role.
+    pub fn hearer(self, role: Role) -> Option<Player> {
+        match role {
+            Role::User => Some(self.a),
+            Role::Assistant => Some(self.b),
+            Role::System | Role::Tool => None,
+        }
+    }
+
+    /// Whether a message in this role calls for a run.
+    pub fn are_woken_by(self, role: Role) -> bool {
+        self.hearer(role).is_some_and(|player| player != Player::Human)
+    }
+
+    pub fn have_human(self) -> bool {
+        [self.a, self.b].contains(&Player::Human)
+    }
+}
+
+impl Role {
+    /// The role of the other side.
+    #[must_use]
+    pub fn opposite(self) -> Self {
+        if self == Self::User { Self::Assistant } else { Self::User }
+    }
+}
+
+impl History {
+    /// The next turn, and how many the sides have taken since the input that opened the session.
+    pub fn next_turn(&self, sides: Sides) -> (Turn, u32) {
+        let (mut unheard, mut speaking, mut taken) = (VecDeque::<(&Arc<Entry>, Role)>::new(), None, 0);
+        for entry in self.current_turn().iter().filter(|entry| entry.lane.is_root()) {
+            match &entry.record {
+                Record::Handled(seq) => {
+                    unheard.retain(|(entry, _)| entry.seq != *seq);
+                    taken += 1;
+                }
+                Record::Message(message) if !message.is_fragment() => {
+                    if message.reply.is_some() {
+                        unheard.retain(|(_, role)| *role == message.role);
+                        speaking = message.calls().next().map(|_| message.role);
+                        taken += u32::from(speaking.is_none());
+                    }
+                    unheard.extend(sides.are_woken_by(message.role).then_some((entry, message.role)));
+                }
+                _ => {}
+            }
+        }
+        let turn = match (speaking, unheard.front()) {
+            (Some(role), _) => Turn::Prompt(role),
+            (None, Some((entry, role))) if sides.hearer(*role) == Some(Player::Handler) => {
+                Turn::Handler(Arc::clone(entry))
+            }
+            (None, Some((_, role))) => Turn::Prompt(role.opposite()),
+            (None, None) => Turn::Rest,
+        };
+        (turn, taken)
+    }
+}

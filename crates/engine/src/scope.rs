@@ -1,0 +1,113 @@
+//! Work on behalf of one thread: a run, an effect or an endpoint.
+
+use std::{sync::Arc, time::Duration};
+
+use everthread_core::{CallId, Fence, History, Thread, UserId};
+use everthread_workers::Identity;
+
+use crate::{Catalog, Engine, Error, edit::Edit, tools::user_value};
+
+const FIRST_RETRY: Duration = Duration::from_millis(50);
+const LONGEST_RETRY: Duration = Duration::from_secs(1);
+
+pub(crate) struct Scope {
+    pub(crate) engine: Engine,
+    /// The app as the work found it.
+    pub(crate) catalog: Arc<Catalog>,
+    /// The head as the work found it.
+    pub(crate) thread: Thread,
+    /// A run's lease, without which its writes are refused.
+    fence: Option<Fence>,
+    /// Keeps parallel calls from overwriting each other's edits to a file.
+    pub(crate) writing_files: tokio::sync::Mutex<()>,
+}
+
+/// Why work stops before its end.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Halt {
+    #[error("the run was stopped")]
+    Stopped,
+    #[error("the server is shutting down")]
+    Draining,
+    #[error("the thread is gone, or its run is no longer this server's")]
+    Fenced,
+    #[error(transparent)]
+    Engine(Error),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        if matches!(error, Error::ThreadNotFound) { Self::Fenced } else { Self::Engine(error) }
+    }
+}
+
+impl From<everthread_store::Error> for Halt {
+    fn from(error: everthread_store::Error) -> Self {
+        Self::Engine(error.into())
+    }
+}
+
+impl Scope {
+    pub(crate) fn new(engine: &Engine, thread: Thread, fence: Option<Fence>) -> Self {
+        Self { engine: engine.clone(), catalog: engine.catalog(), thread, fence, writing_files: Default::default() }
+    }
+
+    /// Who users' code is told that it works for.
+    pub(crate) fn identity(&self, agent_id: &str, call_id: Option<&CallId>, approved_by: Option<&UserId>) -> Identity {
+        Identity {
+            thread_id: self.thread.id.clone(),
+            agent_id: agent_id.into(),
+            call_id: call_id.cloned(),
+            user: user_value(&self.thread.owner),
+            approved_by: approved_by.cloned(),
+            context: self.thread.context.clone(),
+        }
+    }
+
+    pub(crate) async fn history(&self) -> Result<History, Halt> {
+        self.persistently(|mut edit| async move { Ok(edit.history().await?) }).await
+    }
+
+    /// Stores one change. `change` may be asked more than once.
+    pub(crate) async fn write(&self, change: impl Fn(&mut Edit) -> Result<(), Halt>) -> Result<(), Halt> {
+        let change = &change;
+        self.persistently(|mut edit| async move {
+            change(&mut edit)?;
+            Ok(edit.commit().await?)
+        })
+        .await
+    }
+
+    /// Gives `attempt` an edit of the thread, as long as the lease holds, until it has its way.
+    pub(crate) async fn persistently<T, F>(&self, attempt: impl Fn(Edit) -> F) -> Result<T, Halt>
+    where
+        F: Future<Output = Result<T, Halt>>,
+    {
+        patiently(|| async {
+            let edit = self.engine.edit(&self.thread).await?;
+            let ours =
+                self.fence.as_ref().is_none_or(|fence| edit.thread.lease().is_some_and(|lease| lease.fence == *fence));
+            if ours { attempt(edit).await } else { Err(Halt::Fenced) }
+        })
+        .await
+    }
+}
+
+/// Tries until the store answers. What the work wants to store has been paid for, so an outage only delays it.
+pub(crate) async fn patiently<T, F>(attempt: impl Fn() -> F) -> Result<T, Halt>
+where
+    F: Future<Output = Result<T, Halt>>,
+{
+    let mut pause = FIRST_RETRY;
+    loop {
+        match attempt().await {
+            Err(Halt::Engine(error)) if error.is_conflict() => {}
+            Err(Halt::Engine(error)) if error.is_outage() => {
+                tracing::warn!(%error, "waiting for the store");
+                tokio::time::sleep(pause).await;
+                pause = LONGEST_RETRY.min(pause * 2);
+            }
+            result => return result,
+        }
+    }
+}
