@@ -74,7 +74,8 @@ fn convert(listed: &[Value]) -> Result<Vec<Message>, Fault> {
 fn as_text(input: &Value, params: &Object) -> Option<String> {
     let Value::Object(fields) = input else { return Some(show(input).into_owned()) };
     let is_said = |(key, value): &(&String, &Value)| {
-        !params.contains_key(*key) && !(*key == "messages" && value.as_array().is_some_and(Vec::is_empty))
+        let no_messages = *key == "messages" && value.as_array().is_some_and(Vec::is_empty);
+        !params.contains_key(*key) && !no_messages
     };
     match fields.iter().filter(is_said).collect::<Vec<_>>()[..] {
         [] => None,

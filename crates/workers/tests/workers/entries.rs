@@ -61,7 +61,7 @@ async fn a_policy_lists_its_hooks_and_is_refused_if_one_would_never_run() {
         assert_eq!(app.workers.hook(&file, "middleware", &json!({})).await, Ok(json!(null)));
 
         app.workers.describe_policy(&policy(&["helper"])).await.unwrap_err();
-        for miss in ["thread_acess", "ThreadAccess", language.pick("authentication", "authenticated")] {
+        for miss in ["thread_acess", "ThreadAccess", "authentication"] {
             let error = app.workers.describe_policy(&policy(&["middleware", miss])).await.unwrap_err();
             assert!(error.message.contains(miss), "{error}");
         }
