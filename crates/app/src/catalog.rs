@@ -8,7 +8,7 @@ use crate::{
     Api, Env, Model, Profile, Provider, Script, Severity, Timeouts,
     document::Field,
     predefined::{self, Predefined},
-    suggest,
+    suggest, windows,
 };
 
 /// What a count of tokens can be.
@@ -80,6 +80,7 @@ impl Offer {
     fn predefined(service: &Predefined, env: &Env) -> Self {
         let mut offer = Self { profile: (service.profile)(), ..Self::new(service.name) };
         let provider = Arc::make_mut(&mut offer.provider);
+        provider.api = service.api.clone();
         provider.base_url = service.base_url(env).unwrap_or_default();
         provider.api_key = service.api_key(env);
         offer
@@ -92,7 +93,8 @@ impl Offer {
     }
 
     fn model(&self, name: &str) -> Model {
-        let profile = self.model_profiles.get(name).unwrap_or(&self.profile).clone();
+        let mut profile = self.model_profiles.get(name).unwrap_or(&self.profile).clone();
+        profile.context_window = profile.context_window.or_else(|| windows::known(&self.provider.name, name));
         Model { provider: Arc::clone(&self.provider), name: name.into(), profile }
     }
 
@@ -265,7 +267,7 @@ pub(crate) fn base_url(text: &str) -> Result<String, &'static str> {
         Err("move the credentials to `api_key` or `headers`")
     } else {
         // Services' own pages often give the whole endpoint.
-        Ok(base.strip_suffix("/chat/completions").unwrap_or(base).into())
+        Ok(["/chat/completions", "/messages"].iter().find_map(|route| base.strip_suffix(route)).unwrap_or(base).into())
     }
 }
 

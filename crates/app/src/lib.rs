@@ -37,6 +37,7 @@ mod source;
 mod subagent;
 mod suggest;
 mod tool;
+mod windows;
 
 pub use self::{
     agent::Agent,

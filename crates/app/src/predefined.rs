@@ -2,10 +2,11 @@
 
 use std::net::Ipv6Addr;
 
-use crate::{Env, OutputLimitField, Profile, ReplayReasoning, Secret, catalog};
+use crate::{Api, Env, OutputLimitField, Profile, ReplayReasoning, Secret, catalog};
 
 pub(crate) struct Predefined {
     pub(crate) name: &'static str,
+    pub(crate) api: Api,
     /// The first that is set gives the key. Empty if the service needs none.
     pub(crate) key_variables: &'static [&'static str],
     pub(crate) url_variable: &'static str,
@@ -23,6 +24,7 @@ pub(crate) struct Predefined {
 pub(crate) const ALL: &[Predefined] = &[
     Predefined {
         name: "openai",
+        api: Api::OpenAiChat,
         key_variables: &["OPENAI_API_KEY"],
         url_variable: "OPENAI_BASE_URL",
         // Its variable often points at another service, so it is taken as it is.
@@ -34,6 +36,7 @@ pub(crate) const ALL: &[Predefined] = &[
     },
     Predefined {
         name: "anthropic",
+        api: Api::Anthropic,
         key_variables: &["ANTHROPIC_API_KEY"],
         url_variable: "ANTHROPIC_BASE_URL",
         host: "https://api.anthropic.com",
@@ -44,6 +47,7 @@ pub(crate) const ALL: &[Predefined] = &[
     },
     Predefined {
         name: "google",
+        api: Api::OpenAiChat,
         key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
         url_variable: "GOOGLE_GEMINI_BASE_URL",
         host: "https://generativelanguage.googleapis.com",
@@ -54,6 +58,7 @@ pub(crate) const ALL: &[Predefined] = &[
     },
     Predefined {
         name: "openrouter",
+        api: Api::OpenAiChat,
         key_variables: &["OPENROUTER_API_KEY"],
         url_variable: "OPENROUTER_BASE_URL",
         host: "https://openrouter.ai",
@@ -64,6 +69,7 @@ pub(crate) const ALL: &[Predefined] = &[
     },
     Predefined {
         name: "groq",
+        api: Api::OpenAiChat,
         key_variables: &["GROQ_API_KEY"],
         url_variable: "GROQ_BASE_URL",
         host: "https://api.groq.com",
@@ -74,6 +80,7 @@ pub(crate) const ALL: &[Predefined] = &[
     },
     Predefined {
         name: "mistral",
+        api: Api::OpenAiChat,
         key_variables: &["MISTRAL_API_KEY"],
         url_variable: "MISTRAL_BASE_URL",
         host: "https://api.mistral.ai",
@@ -90,6 +97,7 @@ pub(crate) const ALL: &[Predefined] = &[
     },
     Predefined {
         name: "deepseek",
+        api: Api::OpenAiChat,
         key_variables: &["DEEPSEEK_API_KEY"],
         url_variable: "DEEPSEEK_BASE_URL",
         host: "https://api.deepseek.com",
@@ -100,6 +108,7 @@ pub(crate) const ALL: &[Predefined] = &[
     },
     Predefined {
         name: "xai",
+        api: Api::OpenAiChat,
         key_variables: &["XAI_API_KEY"],
         url_variable: "XAI_BASE_URL",
         host: "https://api.x.ai",
@@ -110,6 +119,7 @@ pub(crate) const ALL: &[Predefined] = &[
     },
     Predefined {
         name: OLLAMA,
+        api: Api::OpenAiChat,
         key_variables: &[],
         url_variable: "OLLAMA_HOST",
         host: "127.0.0.1",

@@ -22,6 +22,7 @@ pub struct Provider {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Api {
+    Anthropic,
     OpenAiChat,
     /// Answers from the app's fixture file, and echoes where that has no answer.
     Scripted(Arc<Script>),
@@ -75,6 +76,10 @@ pub struct Profile {
     pub assistant_after_tools: bool,
     /// `stream_options` is left out of requests.
     pub omit_stream_options: bool,
+    /// Anthropic's marks for prompt caching are left out of requests.
+    pub omit_cache_control: bool,
+    /// `None` leaves it to the model's name.
+    pub thinking: Option<Thinking>,
     /// The model's window in tokens, if known.
     pub context_window: Option<u32>,
     /// Further top-level fields for each request.
@@ -95,6 +100,13 @@ pub enum ReplayReasoning {
     Never,
     /// On every assistant message, empty where there was none.
     Always,
+}
+
+/// How Anthropic's API is told how hard to think. Most models take only one of the two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Thinking {
+    Adaptive,
+    Budget,
 }
 
 /// An agent's wishes for each model call. What is unset is not sent.

@@ -81,7 +81,7 @@ pub enum Part {
     Media(Media),
     Call(Call),
     /// What the provider wants back with this message, such as a signature. Only the adapter that made it reads
-    /// it, and only for the provider named in [`Reply`].
+    /// it, and only for the model named in [`Reply`].
     Replay(Value),
 }
 

@@ -44,8 +44,13 @@ impl<'a> Prompt<'a> {
         Self { model, request, names: ToolNames::new(request.tools), amendments: Amendments::default() }
     }
 
-    /// Whether the provider being asked wrote `message`. No other may see its reasoning and signatures.
+    /// Whether the model being asked wrote `message`. No other may see its reasoning and signatures, not even one of
+    /// the same provider, which may be a router. A change of API is safe because each adapter stores its replay data
+    /// under keys of its own.
     pub(crate) fn issued(&self, message: &Message) -> bool {
-        message.reply.as_ref().is_some_and(|reply| reply.provider == self.model.provider.name)
+        message
+            .reply
+            .as_ref()
+            .is_some_and(|reply| reply.provider == self.model.provider.name && reply.model == self.model.name)
     }
 }

@@ -5,6 +5,7 @@ use everthread_app::Model;
 use crate::{
     Completion, Error, Request, Sink,
     adapter::{Adapter, Reader},
+    anthropic::Anthropic,
     draft::Draft,
     failure::Failure,
     openai_chat::OpenAiChat,
@@ -22,6 +23,11 @@ pub struct Decoder<'a> {
 }
 
 impl<'a> Decoder<'a> {
+    /// A decoder for a Messages response to `request`.
+    pub fn anthropic(model: &'a Model, request: &Request<'a>) -> Self {
+        Self::new(&Anthropic, model, request)
+    }
+
     /// A decoder for a Chat Completions response to `request`.
     pub fn openai_chat(model: &'a Model, request: &Request<'a>) -> Self {
         Self::new(&OpenAiChat, model, request)

@@ -20,6 +20,7 @@ const QUOTA: &[&str] = &[
     "insufficient balance",
     "insufficient credits",
     "all available credits",
+    "specified api usage limits",
 ];
 
 const OVERFLOW: &[&str] = &[
@@ -27,6 +28,7 @@ const OVERFLOW: &[&str] = &[
     "exceed_context_size",
     "context length",
     "context size",
+    "exceed context limit",
     "context window",
     "prompt is too long",
     "input is too long",

@@ -8,6 +8,7 @@
 //! This crate must not know threads or the store. It is internal to Everthread and has no stable API.
 
 mod adapter;
+mod anthropic;
 mod attachment;
 mod client;
 mod deadline;

@@ -40,7 +40,7 @@ impl<'a> ToolNames<'a> {
     }
 }
 
-fn is_allowed(letter: char) -> bool {
+pub(crate) fn is_allowed(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || matches!(letter, '_' | '-')
 }
 

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use super::script;
 use crate::{
-    Api, OutputLimitField, Profile, ReplayReasoning, Secret,
+    Api, OutputLimitField, Profile, ReplayReasoning, Secret, Thinking,
     catalog::{self, Catalog, Offer, Status},
     document::{Field, Table},
     predefined,
@@ -12,14 +12,17 @@ use crate::{
 
 #[derive(Clone, Copy)]
 enum Format {
+    Anthropic,
     OpenAiChat,
     Scripted,
 }
 
-const FORMATS: [(&str, Format); 2] = [("openai-chat", Format::OpenAiChat), ("scripted", Format::Scripted)];
+const FORMATS: [(&str, Format); 3] =
+    [("openai-chat", Format::OpenAiChat), ("anthropic", Format::Anthropic), ("scripted", Format::Scripted)];
 const OUTPUT_LIMIT_FIELDS: [(&str, OutputLimitField); 2] =
     [("max_tokens", OutputLimitField::MaxTokens), ("max_completion_tokens", OutputLimitField::MaxCompletionTokens)];
 const REPLAYS: [(&str, ReplayReasoning); 2] = [("never", ReplayReasoning::Never), ("always", ReplayReasoning::Always)];
+const THINKING: [(&str, Thinking); 2] = [("adaptive", Thinking::Adaptive), ("budget", Thinking::Budget)];
 
 /// Adds each table to the catalog. One named like a predefined provider changes only the keys that it sets.
 pub(super) fn read(field: Field<'_>, catalog: &mut Catalog) -> Option<()> {
@@ -49,6 +52,7 @@ fn provider(table: &mut Table<'_>, offer: &mut Offer, catalog: &Catalog) {
     let format = table.read("api", |field| field.choice(&FORMATS));
     let is_format_wrong = format.is_none() && table.get("api").is_some();
     match format {
+        Some(Format::Anthropic) => provider.api = Api::Anthropic,
         Some(Format::OpenAiChat) => provider.api = Api::OpenAiChat,
         Some(Format::Scripted) => provider.api = Api::Scripted(catalog.script()),
         None => {}
@@ -77,13 +81,13 @@ fn provider(table: &mut Table<'_>, offer: &mut Offer, catalog: &Catalog) {
             }
             provider.base_url.clear();
         }
-        (Api::OpenAiChat, Some(script)) => {
+        (_, Some(script)) => {
             script.reject::<()>("only a scripted provider has a `script`", r#"remove it, or set `api = "scripted"`"#);
         }
-        (Api::OpenAiChat, None) if predefined::find(&provider.name).is_none() => {
+        (_, None) if predefined::find(&provider.name).is_none() => {
             table.require("base_url", r#"add the service's address, such as `base_url = "http://127.0.0.1:8080/v1"`"#);
         }
-        (Api::OpenAiChat, None) => {}
+        (_, None) => {}
     }
 }
 
@@ -93,6 +97,8 @@ fn profile(table: &mut Table<'_>, profile: &mut Profile) {
     table.set("short_call_ids", &mut profile.short_call_ids, Field::flag);
     table.set("assistant_after_tools", &mut profile.assistant_after_tools, Field::flag);
     table.set("omit_stream_options", &mut profile.omit_stream_options, Field::flag);
+    table.set("omit_cache_control", &mut profile.omit_cache_control, Field::flag);
+    table.set("thinking", &mut profile.thinking, |field| field.choice(&THINKING).map(Some));
     table.set("context_window", &mut profile.context_window, |field| field.integer(catalog::TOKENS).map(Some));
     profile.extra_body.extend(table.read("extra_body", |field| field.secret().object()).unwrap_or_default());
 }

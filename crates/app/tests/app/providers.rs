@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use everthread_app::{
-    Api, Model, OutputLimitField, Profile, Provider, ReplayReasoning, Scene, ScriptStep, Secret, Timeouts,
+    Api, Model, OutputLimitField, Profile, Provider, ReplayReasoning, Scene, ScriptStep, Secret, Thinking, Timeouts,
 };
 use serde_json::json;
 
@@ -36,6 +36,8 @@ fn a_table_defines_a_provider_and_the_profiles_of_its_models() {
         short_call_ids = true
         assistant_after_tools = true
         omit_stream_options = true
+        omit_cache_control = true
+        thinking = "budget"
         extra_body = { top_k = 4, stop = ["x"] }
         [providers.local.models."org/big.1"]
         context_window = 9000
@@ -60,6 +62,8 @@ fn a_table_defines_a_provider_and_the_profiles_of_its_models() {
         short_call_ids: true,
         assistant_after_tools: true,
         omit_stream_options: true,
+        omit_cache_control: true,
+        thinking: Some(Thinking::Budget),
         context_window: None,
         extra_body: body(json!(4)),
     };
@@ -97,6 +101,7 @@ fn a_predefined_provider_has_its_own_rules_and_is_overridden_key_by_key() {
     };
     assert_eq!(profile("openai").output_limit_field, OutputLimitField::MaxCompletionTokens);
     assert_eq!(profile("deepseek").replay_reasoning, ReplayReasoning::Always);
+    assert_eq!(model(Fixture::new().env("ANTHROPIC_API_KEY", "key"), "anthropic/m").provider.api, Api::Anthropic);
     assert_eq!(profile("groq").replay_reasoning, ReplayReasoning::Never);
 
     let mistral =
@@ -106,12 +111,29 @@ fn a_predefined_provider_has_its_own_rules_and_is_overridden_key_by_key() {
 }
 
 #[test]
+fn a_well_known_model_has_its_window_unless_the_app_sets_another() {
+    let toml =
+        "[providers.openai]\napi_key = 'key'\nmodels.o3.context_window = 9000\n[providers.anthropic]\napi_key = 'key'";
+    for (name, window) in [
+        ("anthropic/claude-haiku-4-5", Some(200_000)),
+        ("anthropic/claude-sonnet-4-6", Some(1_000_000)),
+        ("openai/gpt-5.4-mini", Some(272_000)),
+        ("openai/o3", Some(9_000)),
+        ("openai/unheard-of", None),
+        ("ollama/o3", None),
+    ] {
+        assert_eq!(model(Fixture::new().toml(toml), name).profile.context_window, window, "{name}");
+    }
+}
+
+#[test]
 fn a_base_url_variable_is_read_in_its_loose_forms() {
     for (name, variable, value, url) in [
         ("openai", "OPENAI_BASE_URL", "http://localhost:1/x/", "http://localhost:1/x"),
         ("openai", "OPENAI_BASE_URL", "http://localhost:1/v1/chat/completions", "http://localhost:1/v1"),
         ("anthropic", "ANTHROPIC_BASE_URL", "http://localhost:1", "http://localhost:1/v1"),
         ("anthropic", "ANTHROPIC_BASE_URL", "http://localhost:1/v1", "http://localhost:1/v1"),
+        ("anthropic", "ANTHROPIC_BASE_URL", "http://localhost:1/v1/messages", "http://localhost:1/v1"),
         ("groq", "GROQ_BASE_URL", "http://localhost:1/openai", "http://localhost:1/openai/v1"),
         ("ollama", "OLLAMA_HOST", "", "http://127.0.0.1:11434/v1"),
         ("ollama", "OLLAMA_HOST", "0.0.0.0", "http://127.0.0.1:11434/v1"),

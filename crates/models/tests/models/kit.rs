@@ -124,7 +124,11 @@ impl Ask {
         let in_two = (1..body.len()).map(|at| vec![&body[..at], &body[at..]]);
         for pieces in in_two.chain([body.chunks(1).collect()]) {
             let (cut, mut sink) = (pieces.first().map(|piece| piece.len()), Recorder::default());
-            let outcome = Decoder::openai_chat(&model, &self.request()).replay(pieces, &mut sink);
+            let decoder = match model.provider.api {
+                Api::Anthropic => Decoder::anthropic,
+                _ => Decoder::openai_chat,
+            };
+            let outcome = decoder(&model, &self.request()).replay(pieces, &mut sink);
             assert_eq!((&outcome, &sink), (&whole.0, &whole.1), "first cut at {cut:?}");
         }
         for part in whole.0.iter().flat_map(|completion| &completion.parts) {

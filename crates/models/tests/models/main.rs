@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod anthropic;
 mod calls;
 mod embeddings;
 mod errors;
