@@ -9,6 +9,7 @@ mod builtins;
 mod chat;
 mod commands;
 mod memory;
+mod providers;
 mod real_model;
 mod reattach;
 mod recovery;

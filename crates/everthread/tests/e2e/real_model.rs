@@ -4,11 +4,27 @@ use everthread_testkit::*;
 
 #[tokio::test]
 #[ignore = "needs a model: scripts/test --model-url URL"]
-async fn a_real_model_calls_the_python_tool_and_its_answer_survives_a_kill() {
+async fn a_tool_round_works_over_openai_chat() {
+    tool_round_that_survives_a_kill("openai-chat").await;
+}
+
+#[tokio::test]
+#[ignore = "needs a model: scripts/test --model-url URL"]
+async fn a_tool_round_works_over_anthropic() {
+    tool_round_that_survives_a_kill("anthropic").await;
+}
+
+#[tokio::test]
+#[ignore = "needs a model: scripts/test --model-url URL"]
+async fn a_tool_round_works_over_openai_responses() {
+    tool_round_that_survives_a_kill("openai-responses").await;
+}
+
+async fn tool_round_that_survives_a_kill(api: &str) {
     let url = std::env::var("EVERTHREAD_TEST_MODEL_URL").expect("run this through scripts/test --model-url URL");
     let name = std::env::var("EVERTHREAD_TEST_MODEL").unwrap_or_else(|_| "default".into());
     let folder = Folder::example("support");
-    let provider = format!("[providers.real]\nbase_url = '{url}'\nextra_body = {{ temperature = 0 }}\n");
+    let provider = format!("[providers.real]\napi = '{api}'\nbase_url = '{url}'\nextra_body = {{ temperature = 0 }}\n");
     folder.write("everthread.toml", format!("model = 'real/{name}'\n{provider}"));
     let (mut server, client) = folder.serve("start").await;
 
