@@ -80,8 +80,8 @@ impl Offer {
     fn predefined(service: &Predefined, env: &Env) -> Self {
         let mut offer = Self { profile: (service.profile)(), ..Self::new(service.name) };
         let provider = Arc::make_mut(&mut offer.provider);
-        provider.api = service.api.clone();
         provider.base_url = service.base_url(env).unwrap_or_default();
+        provider.api = service.api(env.filled(service.url_variable).map(|_| provider.base_url.as_str()));
         provider.api_key = service.api_key(env);
         offer
     }
@@ -267,7 +267,8 @@ pub(crate) fn base_url(text: &str) -> Result<String, &'static str> {
         Err("move the credentials to `api_key` or `headers`")
     } else {
         // Services' own pages often give the whole endpoint.
-        Ok(["/chat/completions", "/messages"].iter().find_map(|route| base.strip_suffix(route)).unwrap_or(base).into())
+        let routes = ["/chat/completions", "/responses", "/messages"];
+        Ok(routes.iter().find_map(|route| base.strip_suffix(route)).unwrap_or(base).into())
     }
 }
 

@@ -1,12 +1,12 @@
 //! The services that need no `[providers]` table.
 
-use std::net::Ipv6Addr;
+use std::{mem, net::Ipv6Addr};
 
 use crate::{Api, Env, OutputLimitField, Profile, ReplayReasoning, Secret, catalog};
 
 pub(crate) struct Predefined {
     pub(crate) name: &'static str,
-    pub(crate) api: Api,
+    api: Api,
     /// The first that is set gives the key. Empty if the service needs none.
     pub(crate) key_variables: &'static [&'static str],
     pub(crate) url_variable: &'static str,
@@ -23,8 +23,8 @@ pub(crate) struct Predefined {
 /// In the order in which they are tried for an app that names no model.
 pub(crate) const ALL: &[Predefined] = &[
     Predefined {
-        name: "openai",
-        api: Api::OpenAiChat,
+        name: OPENAI,
+        api: Api::OpenAiResponses,
         key_variables: &["OPENAI_API_KEY"],
         url_variable: "OPENAI_BASE_URL",
         // Its variable often points at another service, so it is taken as it is.
@@ -46,12 +46,13 @@ pub(crate) const ALL: &[Predefined] = &[
         profile: Profile::default,
     },
     Predefined {
-        name: "google",
-        api: Api::OpenAiChat,
+        name: GOOGLE,
+        api: Api::Gemini,
         key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
         url_variable: "GOOGLE_GEMINI_BASE_URL",
-        host: "https://generativelanguage.googleapis.com",
-        path: "/v1beta/openai",
+        // The adapter adds a version that is missing.
+        host: "https://generativelanguage.googleapis.com/v1beta",
+        path: "",
         default_model: Some("gemini-flash-latest"),
         families: &["gemini-"],
         profile: Profile::default,
@@ -130,6 +131,8 @@ pub(crate) const ALL: &[Predefined] = &[
     },
 ];
 
+const OPENAI: &str = "openai";
+const GOOGLE: &str = "google";
 const OLLAMA: &str = "ollama";
 
 pub(crate) fn find(name: &str) -> Option<&'static Predefined> {
@@ -146,6 +149,23 @@ impl Predefined {
         let given = env.filled(self.url_variable).unwrap_or(self.host);
         let url = if self.name == OLLAMA { catalog::base_url(&ollama_url(given)) } else { catalog::base_url(given) };
         Some(complete(url.ok()?, self.path))
+    }
+
+    /// The format to speak where `api` is not set. `given` is the base URL, if the app or the environment gave one.
+    pub(crate) fn api(&self, given: Option<&str>) -> Api {
+        match (self.name, given) {
+            // Another address is most often a compatible service, which may know only Chat Completions.
+            (OPENAI, Some(_)) => Api::OpenAiChat,
+            (GOOGLE, Some(url)) if url.ends_with("/openai") => Api::OpenAiChat,
+            _ => self.api.clone(),
+        }
+    }
+
+    /// Google serves Chat Completions below its own API.
+    pub(crate) fn point_at_chat(&self, base_url: &mut String) {
+        if self.name == GOOGLE && !base_url.is_empty() {
+            *base_url = complete(mem::take(base_url), "/v1beta/openai");
+        }
     }
 
     pub(crate) fn makes(&self, model: &str) -> bool {

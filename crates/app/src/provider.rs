@@ -24,6 +24,8 @@ pub struct Provider {
 pub enum Api {
     Anthropic,
     OpenAiChat,
+    OpenAiResponses,
+    Gemini,
     /// Answers from the app's fixture file, and echoes where that has no answer.
     Scripted(Arc<Script>),
 }

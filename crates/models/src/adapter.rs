@@ -2,6 +2,7 @@
 
 use everthread_app::Model;
 use everthread_core::Message;
+use serde::Deserialize;
 
 use crate::{
     Request, Sink, draft::Draft, endpoint::Route, failure::Failure, names::ToolNames, retry::Amendments, sse::Event,
@@ -29,6 +30,14 @@ pub(crate) trait Reader: Send {
 
     /// Hands over what was held back until the end, such as replay data.
     fn close(&mut self, draft: &mut Draft<'_>);
+}
+
+/// Reads an event's object. An unreadable one fails the reply: to skip it would lose words unnoticed.
+pub(crate) fn parse<'a, T: Deserialize<'a>>(data: &'a [u8]) -> Result<T, Failure> {
+    if !data.trim_ascii_start().starts_with(b"{") {
+        return Err(Failure::reported(None, data));
+    }
+    serde_json::from_slice(data).map_err(|error| Failure::outage(format!("the reply is not readable: {error}")))
 }
 
 /// Everything that one attempt's request is made from.

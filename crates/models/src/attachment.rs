@@ -1,10 +1,12 @@
 //! Images and files as text, for where a model cannot be given the thing itself.
 
+use std::borrow::Cow;
+
 use base64::{
     Engine, alphabet,
     engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
 };
-use everthread_core::{Media, Source};
+use everthread_core::{Media, Message, Source};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &alphabet::STANDARD,
@@ -31,6 +33,14 @@ pub(crate) fn mention(media: &Media) -> String {
         Source::Base64(_) => format!("[{}, not shown]", label(media)),
         Source::Url(url) => format!("[{}, at {url}]", label(media)),
     }
+}
+
+/// The content of a role that can hold nothing but text.
+pub(crate) fn only_text(message: &Message) -> Cow<'_, str> {
+    message.media().fold(message.text(), |text, media| {
+        let file = as_text(media).unwrap_or_else(|| mention(media));
+        if text.is_empty() { file.into() } else { format!("{text}\n{file}").into() }
+    })
 }
 
 fn label(media: &Media) -> String {

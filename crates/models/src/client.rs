@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use everthread_app::Api;
 
 use crate::{
-    Completion, Embedder, Error, ErrorKind, Model, Request, Sink, anthropic::Anthropic, model::Watched,
-    openai_chat::OpenAiChat, pools::Pools, remote::Remote, scripted::Scripted,
+    Completion, Embedder, Error, ErrorKind, Model, Request, Sink, anthropic::Anthropic, gemini::Gemini, model::Watched,
+    openai_chat::OpenAiChat, openai_responses::OpenAiResponses, pools::Pools, remote::Remote, scripted::Scripted,
 };
 
 /// The connections that all models share. Making one does no I/O, and clones are the same client.
@@ -34,6 +34,8 @@ impl Client {
         match model.provider.api.clone() {
             Api::Anthropic => Box::new(Remote::new(model, &Anthropic, Arc::clone(&self.pools))),
             Api::OpenAiChat => Box::new(Remote::new(model, &OpenAiChat, Arc::clone(&self.pools))),
+            Api::OpenAiResponses => Box::new(Remote::new(model, &OpenAiResponses, Arc::clone(&self.pools))),
+            Api::Gemini => Box::new(Remote::new(model, &Gemini, Arc::clone(&self.pools))),
             Api::Scripted(script) => Box::new(Scripted { model, script }),
         }
     }

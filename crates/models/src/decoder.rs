@@ -8,7 +8,9 @@ use crate::{
     anthropic::Anthropic,
     draft::Draft,
     failure::Failure,
+    gemini::Gemini,
     openai_chat::OpenAiChat,
+    openai_responses::OpenAiResponses,
     sse::{self, Framer},
 };
 
@@ -31,6 +33,16 @@ impl<'a> Decoder<'a> {
     /// A decoder for a Chat Completions response to `request`.
     pub fn openai_chat(model: &'a Model, request: &Request<'a>) -> Self {
         Self::new(&OpenAiChat, model, request)
+    }
+
+    /// A decoder for a Responses API response to `request`.
+    pub fn openai_responses(model: &'a Model, request: &Request<'a>) -> Self {
+        Self::new(&OpenAiResponses, model, request)
+    }
+
+    /// A decoder for a Gemini response to `request`.
+    pub fn gemini(model: &'a Model, request: &Request<'a>) -> Self {
+        Self::new(&Gemini, model, request)
     }
 
     /// Reads a recorded body just as if `pieces` came from the network one by one.

@@ -138,6 +138,26 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
+    /// Takes a call's whole arguments, which count for more than the pieces that came before.
+    pub(crate) fn settle_arguments(
+        &mut self,
+        at: usize,
+        whole: &Fragment<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<(), Failure> {
+        let (whole, arguments) = (whole.to_text(), &mut self.calls[at].arguments);
+        if whole.is_empty() {
+            return Ok(());
+        }
+        arguments.joiner = Joiner::default();
+        if let Some(rest) = whole.strip_prefix(&arguments.text) {
+            return self.arguments(at, &Fragment(rest.as_bytes().into()), sink);
+        }
+        let len = whole.len();
+        (arguments.text, arguments.sent) = (whole, len);
+        self.count(len)
+    }
+
     pub(crate) fn complete(mut self, model: &Model, sink: &mut dyn Sink) -> Result<Completion, Failure> {
         if !self.done && self.ending.is_none() {
             return Err(Failure::outage("the stream ended before the reply was finished"));

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc, time::Duration};
 
-use everthread_app::Model;
+use everthread_app::{Api, Model};
 use reqwest::Response;
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use tokio::time::{Instant, sleep, timeout_at};
@@ -12,6 +12,7 @@ use crate::{
     adapter::Adapter,
     endpoint::{Endpoint, Route},
     failure::Failure,
+    gemini,
     openai_chat::OpenAiChat,
     pools::Pools,
     retry::Attempts,
@@ -55,7 +56,10 @@ struct Item {
 
 impl Embedder {
     pub(crate) fn new(model: Model, pools: Arc<Pools>) -> Self {
-        let route = Route { path: "/embeddings".into(), ..OpenAiChat.route(&model) };
+        let route = match model.provider.api {
+            Api::Gemini => gemini::embeddings_route(&model),
+            _ => Route { path: "/embeddings".into(), ..OpenAiChat.route(&model) },
+        };
         Self { endpoint: Arc::new(Endpoint::new(&model.provider, &route)), model: Arc::new(model), pools }
     }
 

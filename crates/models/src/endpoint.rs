@@ -14,6 +14,7 @@ use crate::{ErrorKind, failure::Failure, pools::PoolKey};
 pub(crate) struct Route {
     /// Stands in for the path of a base URL that has none.
     pub(crate) version: &'static str,
+    /// May end in a query.
     pub(crate) path: String,
     /// A provider's own headers replace these.
     pub(crate) headers: Vec<(&'static str, String)>,
@@ -30,7 +31,12 @@ impl Endpoint {
         let url = Url::parse(&provider.base_url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let mut url = url.ok_or_else(|| Failure::new(ErrorKind::BadRequest, "base_url is not an http or https URL"))?;
         let base = Some(url.path().trim_end_matches('/')).filter(|path| !path.is_empty()).unwrap_or(route.version);
-        url.set_path(&format!("{base}{}", route.path));
+        let (path, query) =
+            route.path.rsplit_once('?').map_or((&*route.path, None), |(path, query)| (path, Some(query)));
+        url.set_path(&format!("{base}{path}"));
+        if query.is_some() {
+            url.set_query(query);
+        }
 
         let mut headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
         let ours = route.headers.iter().map(|(name, value)| (*name, value.as_str()));

@@ -41,6 +41,9 @@ const OVERFLOW: &[&str] = &[
 const BAD_KEY: &[&str] =
     &["invalid_api_key", "api_key_invalid", "authentication_error", "api key not valid", "incorrect api key"];
 
+const BAD_REASONING: &[&str] =
+    &["invalid_encrypted_content", "required following item", "required 'reasoning' item", "items are not persisted"];
+
 /// One attempt's failure. Its words may quote a secret, so it leaves the crate only as an [`Error`].
 #[derive(Debug)]
 pub(crate) struct Failure {
@@ -55,6 +58,8 @@ pub(crate) struct Failure {
 pub(crate) enum Complaint {
     MissingSignature,
     BadSignature,
+    NoSummary,
+    NoEncryption,
 }
 
 impl Failure {
@@ -139,8 +144,12 @@ impl Signs {
         let about_reasoning = self.any(&["signature"]) && self.any(&["thought", "thinking"]);
         if about_reasoning && self.any(&["missing"]) {
             Some(Complaint::MissingSignature)
+        } else if self.any(&["reasoning summaries", "reasoning.summary"]) {
+            Some(Complaint::NoSummary)
+        } else if self.any(&["encrypted content is not supported"]) {
+            Some(Complaint::NoEncryption)
         } else {
-            (about_reasoning || self.any(&["invalid_encrypted_content"])).then_some(Complaint::BadSignature)
+            (about_reasoning || self.any(BAD_REASONING)).then_some(Complaint::BadSignature)
         }
     }
 }

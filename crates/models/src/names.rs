@@ -20,11 +20,13 @@ impl<'a> ToolNames<'a> {
 
     /// Takes any name, since a history may call tools that are gone or never were.
     pub(crate) fn wire(self, name: &str) -> Cow<'_, str> {
-        let fits = (1..=MAX_NAME_LEN).contains(&name.chars().count());
+        // Gemini wants a letter or an underscore first.
+        let lead = if name.starts_with(|first: char| first.is_ascii_digit() || first == '-') { "_" } else { "" };
+        let fits = lead.is_empty() && (1..=MAX_NAME_LEN).contains(&name.chars().count());
         if fits && name.chars().all(is_allowed) {
             return name.into();
         }
-        let plain: String = cleaned(name).collect();
+        let plain: String = lead.chars().chain(cleaned(name)).collect();
         if fits && !self.0.iter().any(|other| other.name != name && cleaned(&other.name).eq(plain.chars())) {
             return plain.into();
         }

@@ -31,6 +31,10 @@ pub(crate) struct Amendments {
     pub(crate) no_replay: bool,
     /// Mark this turn's unsigned calls as not to be checked.
     pub(crate) waive_signatures: bool,
+    /// Do not ask for a summary of the reasoning, which OpenAI gives only to verified organisations.
+    pub(crate) no_summary: bool,
+    /// Do not ask for encrypted reasoning.
+    pub(crate) no_encryption: bool,
     /// Only name the images and files of earlier turns.
     pub(crate) no_old_media: bool,
 }
@@ -84,6 +88,8 @@ fn amend(failure: &Failure, prompt: &mut Prompt<'_>) -> bool {
     let amendment = match failure.complaint {
         Some(Complaint::MissingSignature) => &mut prompt.amendments.waive_signatures,
         Some(Complaint::BadSignature) => &mut prompt.amendments.no_replay,
+        Some(Complaint::NoSummary) => &mut prompt.amendments.no_summary,
+        Some(Complaint::NoEncryption) => &mut prompt.amendments.no_encryption,
         // Services have no common words for a file that they cannot read.
         None if earlier.iter().any(|message| message.media().next().is_some()) => &mut prompt.amendments.no_old_media,
         None => return false,

@@ -14,11 +14,18 @@ use crate::{
 enum Format {
     Anthropic,
     OpenAiChat,
+    OpenAiResponses,
+    Gemini,
     Scripted,
 }
 
-const FORMATS: [(&str, Format); 3] =
-    [("openai-chat", Format::OpenAiChat), ("anthropic", Format::Anthropic), ("scripted", Format::Scripted)];
+const FORMATS: [(&str, Format); 5] = [
+    ("openai-chat", Format::OpenAiChat),
+    ("openai-responses", Format::OpenAiResponses),
+    ("anthropic", Format::Anthropic),
+    ("gemini", Format::Gemini),
+    ("scripted", Format::Scripted),
+];
 const OUTPUT_LIMIT_FIELDS: [(&str, OutputLimitField); 2] =
     [("max_tokens", OutputLimitField::MaxTokens), ("max_completion_tokens", OutputLimitField::MaxCompletionTokens)];
 const REPLAYS: [(&str, ReplayReasoning); 2] = [("never", ReplayReasoning::Never), ("always", ReplayReasoning::Always)];
@@ -54,12 +61,19 @@ fn provider(table: &mut Table<'_>, offer: &mut Offer, catalog: &Catalog) {
     match format {
         Some(Format::Anthropic) => provider.api = Api::Anthropic,
         Some(Format::OpenAiChat) => provider.api = Api::OpenAiChat,
+        Some(Format::OpenAiResponses) => provider.api = Api::OpenAiResponses,
+        Some(Format::Gemini) => provider.api = Api::Gemini,
         Some(Format::Scripted) => provider.api = Api::Scripted(catalog.script()),
         None => {}
     }
 
     let script = table.get("script");
     table.set("base_url", &mut provider.base_url, base_url);
+    match (predefined::find(&provider.name), format, table.get("base_url")) {
+        (Some(service), None, Some(_)) => provider.api = service.api(Some(&provider.base_url)),
+        (Some(service), Some(Format::OpenAiChat), None) => service.point_at_chat(&mut provider.base_url),
+        _ => {}
+    }
     table.set("api_key", &mut provider.api_key, api_key);
     table.set("headers", &mut provider.headers, headers);
     table.set("attempts", &mut provider.attempts, |field| field.integer(1..=100));

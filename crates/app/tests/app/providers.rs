@@ -78,8 +78,8 @@ fn with_no_model_a_key_picks_its_provider() {
     for (variable, name, url) in [
         ("OPENAI_API_KEY", "openai", "https://api.openai.com/v1"),
         ("ANTHROPIC_API_KEY", "anthropic", "https://api.anthropic.com/v1"),
-        ("GEMINI_API_KEY", "google", "https://generativelanguage.googleapis.com/v1beta/openai"),
-        ("GOOGLE_API_KEY", "google", "https://generativelanguage.googleapis.com/v1beta/openai"),
+        ("GEMINI_API_KEY", "google", "https://generativelanguage.googleapis.com/v1beta"),
+        ("GOOGLE_API_KEY", "google", "https://generativelanguage.googleapis.com/v1beta"),
         ("OPENROUTER_API_KEY", "openrouter", "https://openrouter.ai/api/v1"),
         ("GROQ_API_KEY", "groq", "https://api.groq.com/openai/v1"),
         ("MISTRAL_API_KEY", "mistral", "https://api.mistral.ai/v1"),
@@ -146,6 +146,27 @@ fn a_base_url_variable_is_read_in_its_loose_forms() {
     ] {
         let fixture = Fixture::new().env(variable, value).env(&format!("{}_API_KEY", name.to_uppercase()), "key");
         assert_eq!(model(fixture, &format!("{name}/m:7b")).provider.base_url, url, "{value}");
+    }
+}
+
+#[test]
+fn a_predefined_provider_speaks_its_own_api_unless_its_address_or_the_app_says_otherwise() {
+    let google_chat = "https://generativelanguage.googleapis.com/v1beta/openai";
+    for (name, variable, table, api, url) in [
+        ("openai", "", "", Api::OpenAiResponses, "https://api.openai.com/v1"),
+        ("openai", "", "api = 'openai-chat'", Api::OpenAiChat, "https://api.openai.com/v1"),
+        ("openai", "http://box/v1", "", Api::OpenAiChat, "http://box/v1"),
+        ("openai", "", "base_url = 'http://box/v1'", Api::OpenAiChat, "http://box/v1"),
+        ("openai", "http://box/v1/responses", "api = 'openai-responses'", Api::OpenAiResponses, "http://box/v1"),
+        ("google", "http://box", "", Api::Gemini, "http://box"),
+        ("google", google_chat, "", Api::OpenAiChat, google_chat),
+        ("google", "", "base_url = 'http://box/v1beta/openai/'", Api::OpenAiChat, "http://box/v1beta/openai"),
+        ("google", "", "api = 'openai-chat'", Api::OpenAiChat, google_chat),
+    ] {
+        let fixture = Fixture::new().env("OPENAI_BASE_URL", variable).env("GOOGLE_GEMINI_BASE_URL", variable);
+        let fixture = fixture.toml(&format!("[providers.{name}]\napi_key = 'key'\n{table}"));
+        let provider = model(fixture, &format!("{name}/m")).provider;
+        assert_eq!((&provider.api, &*provider.base_url), (&api, url), "{variable} {table}");
     }
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::history::{self, WireMessage};
-use crate::adapter::Prompt;
+use crate::{adapter::Prompt, options, schema::without_dialect};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -46,34 +46,24 @@ impl<'a> Body<'a> {
     }
 }
 
-/// Gemini refuses a schema that has `$schema`, which tells a model nothing.
-fn without_dialect(schema: &Value) -> Cow<'_, Value> {
-    match schema.as_object().filter(|keys| keys.contains_key("$schema")) {
-        Some(keys) => Cow::Owned(keys.clone().into_iter().filter(|(key, _)| key != "$schema").collect()),
-        None => Cow::Borrowed(schema),
-    }
-}
-
 fn options(prompt: &Prompt<'_>) -> Object {
     let (profile, sampling) = (&prompt.model.profile, prompt.request.sampling);
     let limit_field = match profile.output_limit_field {
         OutputLimitField::MaxTokens => "max_tokens",
         OutputLimitField::MaxCompletionTokens => "max_completion_tokens",
     };
-    let ours = [
+    let ours = options::set([
         ("model", Some(prompt.model.name.as_str().into())),
         ("stream", Some(true.into())),
         ("stream_options", (!profile.omit_stream_options).then(|| json!({ "include_usage": true }))),
         ("temperature", sampling.temperature.map(Value::from)),
         (limit_field, sampling.max_output_tokens.map(Value::from)),
         ("reasoning_effort", sampling.reasoning.map(|effort| effort_name(effort).into())),
-    ];
-    let extra = profile.extra_body.iter().filter(|(key, _)| !matches!(key.as_str(), "messages" | "tools"));
-    let ours = ours.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
-    ours.chain(extra.map(|(key, value)| (key.clone(), value.clone()))).collect()
+    ]);
+    options::with_extra(ours, &profile.extra_body, &["messages", "tools"])
 }
 
-fn effort_name(effort: Effort) -> &'static str {
+pub(crate) fn effort_name(effort: Effort) -> &'static str {
     match effort {
         Effort::None => "none",
         Effort::Minimal => "minimal",

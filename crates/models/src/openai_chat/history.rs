@@ -130,7 +130,7 @@ impl<'a> History<'a> {
         }
         self.show_result_media();
         match message.role {
-            Role::System => self.push(WireMessage::System { content: only_text(message) }),
+            Role::System => self.push(WireMessage::System { content: attachment::only_text(message) }),
             Role::User | Role::Tool => self.push(WireMessage::User { content: self.content(message, turn) }),
             Role::Assistant => self.add_assistant(message, turn),
         }
@@ -168,7 +168,7 @@ impl<'a> History<'a> {
             }
         });
         let assistant = Assistant {
-            content: Some(only_text(message)).filter(|text| !text.is_empty()),
+            content: Some(attachment::only_text(message)).filter(|text| !text.is_empty()),
             reasoning_content: self.replays_reasoning().then(|| if own { message.reasoning() } else { "".into() }),
             reasoning_details: stored.reasoning_details(),
             tool_calls: tool_calls.collect(),
@@ -222,16 +222,8 @@ impl<'a> History<'a> {
     }
 }
 
-/// The content of a role that can hold nothing but text.
-fn only_text(message: &Message) -> Cow<'_, str> {
-    message.media().fold(message.text(), |text, media| {
-        let file = attachment::as_text(media).unwrap_or_else(|| attachment::mention(media));
-        if text.is_empty() { file.into() } else { format!("{text}\n{file}").into() }
-    })
-}
-
 /// Always a JSON object: a server that parses the history would refuse anything else on every later turn.
-fn arguments(call: &Call) -> Cow<'_, str> {
+pub(crate) fn arguments(call: &Call) -> Cow<'_, str> {
     if serde_json::from_str::<Object>(&call.arguments).is_ok() {
         return call.arguments.as_str().into();
     }

@@ -8,6 +8,7 @@ mod replay;
 
 use everthread_app::Model;
 
+pub(crate) use self::{body::effort_name, history::arguments};
 use crate::{
     adapter::{Adapter, Prompt, Reader},
     endpoint::Route,

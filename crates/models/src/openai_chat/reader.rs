@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     ErrorKind, Sink,
-    adapter::Reader,
+    adapter::{Reader, parse},
     draft::{Draft, DraftCall, Ending},
     failure::Failure,
     fragment::Fragment,
@@ -40,7 +40,7 @@ impl Reader for ChatReader {
 
     fn whole(&mut self, body: &[u8], draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
         let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii();
-        let chunk = parse(body)?;
+        let chunk: Chunk<'_> = parse(body)?;
         if chunk.choices.is_none() {
             return Err(Failure::reported(None, body));
         }
@@ -51,14 +51,6 @@ impl Reader for ChatReader {
     fn close(&mut self, draft: &mut Draft<'_>) {
         draft.replay.extend(mem::take(&mut self.replay).into_value(self.indexes.len()));
     }
-}
-
-/// An unreadable chunk fails the reply: to skip it would lose words unnoticed.
-fn parse(data: &[u8]) -> Result<Chunk<'_>, Failure> {
-    if !data.starts_with(b"{") {
-        return Err(Failure::reported(None, data));
-    }
-    serde_json::from_slice(data).map_err(|error| Failure::outage(format!("the reply is not readable: {error}")))
 }
 
 impl ChatReader {

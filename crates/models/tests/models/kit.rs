@@ -126,6 +126,8 @@ impl Ask {
             let (cut, mut sink) = (pieces.first().map(|piece| piece.len()), Recorder::default());
             let decoder = match model.provider.api {
                 Api::Anthropic => Decoder::anthropic,
+                Api::OpenAiResponses => Decoder::openai_responses,
+                Api::Gemini => Decoder::gemini,
                 _ => Decoder::openai_chat,
             };
             let outcome = decoder(&model, &self.request()).replay(pieces, &mut sink);

@@ -1,0 +1,86 @@
+//! The request body, apart from its contents.
+
+use std::borrow::Cow;
+
+use everthread_app::Effort;
+use everthread_core::Object;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::contents::{self, Content};
+use crate::{adapter::Prompt, options, schema::without_dialect};
+
+#[derive(Serialize)]
+pub(super) struct Body<'a> {
+    #[serde(flatten)]
+    options: Object,
+    contents: Vec<Content<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tools: Option<[Tool<'a>; 1]>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Tool<'a> {
+    function_declarations: Vec<Function<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Function<'a> {
+    name: Cow<'a, str>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    description: &'a str,
+    /// `parameters` takes only a part of JSON Schema, and refuses the rest.
+    parameters_json_schema: Cow<'a, Value>,
+}
+
+impl<'a> Body<'a> {
+    pub(super) fn new(prompt: &'a Prompt<'a>) -> Self {
+        let functions = prompt.request.tools.iter().map(|tool| Function {
+            name: prompt.names.wire(&tool.name),
+            description: &tool.description,
+            parameters_json_schema: without_dialect(&tool.parameters),
+        });
+        let tools = (!prompt.request.tools.is_empty()).then(|| [Tool { function_declarations: functions.collect() }]);
+        Self { options: options(prompt), contents: contents::of(prompt), tools }
+    }
+}
+
+fn options(prompt: &Prompt<'_>) -> Object {
+    let (system, sampling) = (prompt.request.system, prompt.request.sampling);
+    let generation = options::set([
+        ("temperature", sampling.temperature.map(Value::from)),
+        ("maxOutputTokens", sampling.max_output_tokens.map(Value::from)),
+        ("thinkingConfig", sampling.reasoning.map(|effort| thinking(&prompt.model.name, effort))),
+    ]);
+    let ours = options::set([
+        ("systemInstruction", (!system.is_empty()).then(|| json!({ "parts": [{ "text": system }] }))),
+        ("generationConfig", (!generation.is_empty()).then(|| generation.into())),
+    ]);
+    options::with_extra(ours, &prompt.model.profile.extra_body, &["contents", "tools"])
+}
+
+/// Gemini 2.5 takes a number of tokens, and later models a level.
+fn thinking(model: &str, effort: Effort) -> Value {
+    let shown = effort != Effort::None;
+    if model.contains("gemini-2") {
+        let budget = match effort {
+            // Pro cannot stop thinking, and this is its least.
+            Effort::None if model.contains("-pro") => 128,
+            Effort::None => 0,
+            Effort::Minimal => 512,
+            Effort::Low => 1_024,
+            Effort::Medium => 8_192,
+            Effort::High => 24_576,
+        };
+        return json!({ "includeThoughts": shown, "thinkingBudget": budget });
+    }
+    let level = match effort {
+        // The lowest level that every model takes.
+        Effort::None | Effort::Minimal | Effort::Low => "LOW",
+        Effort::Medium => "MEDIUM",
+        Effort::High => "HIGH",
+    };
+    json!({ "includeThoughts": shown, "thinkingLevel": level })
+}

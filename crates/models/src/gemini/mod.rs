@@ -1,0 +1,48 @@
+//! The `gemini` API: Google's `streamGenerateContent`.
+
+mod body;
+mod contents;
+mod reader;
+mod replay;
+
+use everthread_app::Model;
+
+use crate::{
+    adapter::{Adapter, Prompt, Reader},
+    endpoint::Route,
+    openai_chat::OpenAiChat,
+};
+
+const VERSION: &str = "/v1beta";
+
+pub(crate) struct Gemini;
+
+impl Adapter for Gemini {
+    fn route(&self, model: &Model) -> Route {
+        let key = model.provider.api_key.iter().map(|key| key.expose().trim()).filter(|key| !key.is_empty());
+        let is_resource = ["models/", "tunedModels/"].iter().any(|kind| model.name.starts_with(kind));
+        let collection = if is_resource { "" } else { "models/" };
+        let path = format!("{}/{collection}{}:streamGenerateContent?alt=sse", missing_version(model), model.name);
+        Route { version: "", path, headers: key.map(|key| ("x-goog-api-key", key.into())).collect() }
+    }
+
+    fn body(&self, prompt: &Prompt<'_>) -> serde_json::Result<Vec<u8>> {
+        serde_json::to_vec(&body::Body::new(prompt))
+    }
+
+    fn reader(&self) -> Box<dyn Reader> {
+        Box::<reader::GeminiReader>::default()
+    }
+}
+
+/// Google serves embeddings in OpenAI's format too, below the same base URL.
+pub(crate) fn embeddings_route(model: &Model) -> Route {
+    Route { version: "", path: format!("{}/openai/embeddings", missing_version(model)), ..OpenAiChat.route(model) }
+}
+
+/// Google's own clients add the version to any base URL, so gateways are often given with a path and no version.
+fn missing_version(model: &Model) -> &'static str {
+    let is_version = |segment: &str| matches!(segment.as_bytes(), [b'v', b'0'..=b'9', ..]);
+    // The first three are the scheme, nothing, and the host.
+    if model.provider.base_url.split('/').skip(3).any(is_version) { "" } else { VERSION }
+}

@@ -1,0 +1,62 @@
+//! The request body, apart from its input.
+
+use std::borrow::Cow;
+
+use everthread_app::Effort;
+use everthread_core::Object;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::input::{self, Item};
+use crate::{adapter::Prompt, openai_chat::effort_name, options, schema::without_dialect};
+
+#[derive(Serialize)]
+pub(super) struct Body<'a> {
+    #[serde(flatten)]
+    options: Object,
+    input: Vec<Item<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Tool<'a> {
+    name: Cow<'a, str>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    description: &'a str,
+    parameters: Cow<'a, Value>,
+    /// Unless told otherwise, this API makes every optional parameter a required one.
+    strict: bool,
+}
+
+impl<'a> Body<'a> {
+    pub(super) fn new(prompt: &'a Prompt<'a>) -> Self {
+        let tools = prompt.request.tools.iter().map(|tool| Tool {
+            name: prompt.names.wire(&tool.name),
+            description: &tool.description,
+            parameters: without_dialect(&tool.parameters),
+            strict: false,
+        });
+        Self { options: options(prompt), input: input::items(prompt), tools: tools.collect() }
+    }
+}
+
+fn options(prompt: &Prompt<'_>) -> Object {
+    let (request, amendments) = (prompt.request, prompt.amendments);
+    let reasoning = request.sampling.reasoning.map(|effort| {
+        let summary = (effort != Effort::None && !amendments.no_summary).then(|| "auto".into());
+        options::set([("effort", Some(effort_name(effort).into())), ("summary", summary)]).into()
+    });
+    let ours = options::set([
+        ("model", Some(prompt.model.name.as_str().into())),
+        ("stream", Some(true.into())),
+        ("store", Some(false.into())),
+        ("include", (!amendments.no_encryption).then(|| json!(["reasoning.encrypted_content"]))),
+        ("instructions", (!request.system.is_empty()).then(|| request.system.into())),
+        ("temperature", request.sampling.temperature.map(Value::from)),
+        ("max_output_tokens", request.sampling.max_output_tokens.map(Value::from)),
+        ("reasoning", reasoning),
+    ]);
+    options::with_extra(ours, &prompt.model.profile.extra_body, &["input", "tools"])
+}

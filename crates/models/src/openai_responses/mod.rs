@@ -1,0 +1,31 @@
+//! The `openai-responses` API. Nothing is stored at the service, so each request carries the whole conversation.
+
+mod body;
+mod event;
+mod input;
+mod reader;
+mod replay;
+
+use everthread_app::Model;
+
+use crate::{
+    adapter::{Adapter, Prompt, Reader},
+    endpoint::Route,
+    openai_chat::OpenAiChat,
+};
+
+pub(crate) struct OpenAiResponses;
+
+impl Adapter for OpenAiResponses {
+    fn route(&self, model: &Model) -> Route {
+        Route { path: "/responses".into(), ..OpenAiChat.route(model) }
+    }
+
+    fn body(&self, prompt: &Prompt<'_>) -> serde_json::Result<Vec<u8>> {
+        serde_json::to_vec(&body::Body::new(prompt))
+    }
+
+    fn reader(&self) -> Box<dyn Reader> {
+        Box::<reader::ResponsesReader>::default()
+    }
+}
