@@ -1,14 +1,12 @@
 //! Reads Messages events into a draft.
 
-use serde::Deserialize;
-
 use super::{
     event::{Counts, Piece, StopDetails, StreamEvent, WholeMessage},
     layout::{self, Slot},
 };
 use crate::{
     ErrorKind, Sink,
-    adapter::Reader,
+    adapter::{Reader, parse},
     draft::{Draft, Ending},
     failure::Failure,
     fragment::{Fragment, Joiner},
@@ -66,14 +64,6 @@ impl Reader for MessageReader {
         let slots: Vec<_> = self.blocks.drain(..).filter_map(|(_, block)| block.into_slot()).collect();
         draft.replay.extend(layout::to_value(&slots));
     }
-}
-
-/// An unreadable event fails the reply: to skip it would lose words unnoticed.
-fn parse<'a, T: Deserialize<'a>>(data: &'a [u8]) -> Result<T, Failure> {
-    if !data.starts_with(b"{") {
-        return Err(Failure::reported(None, data));
-    }
-    serde_json::from_slice(data).map_err(|error| Failure::outage(format!("the reply is not readable: {error}")))
 }
 
 impl MessageReader {
