@@ -52,6 +52,8 @@ pub struct Agent {
     pub sampling: Sampling,
     /// Model calls per turn.
     pub max_steps: u32,
+    /// Tokens per turn, in and out, its subagents' included.
+    pub max_run_tokens: Option<u64>,
     /// Its own by name, then the built-in and shared ones as it lists them. No two have one name.
     pub tools: Vec<Tool>,
     /// The tools and subagents that need consent, by name.
@@ -117,6 +119,7 @@ impl Agent {
             models: Vec::new(),
             sampling: Sampling::default(),
             max_steps: DEFAULT_MAX_STEPS,
+            max_run_tokens: None,
             tools: Vec::new(),
             approve: BTreeMap::new(),
             memory: None,
@@ -175,6 +178,7 @@ impl Agent {
             self.memory = table.read("memory", Memory::read);
             self.workspace = table.read("workspace", workspace);
             table.set("max_steps", &mut self.max_steps, |field| field.integer(1..=100_000));
+            self.max_run_tokens = table.read("max_run_tokens", |field| field.integer(TOKENS)).map(u64::from);
             self.sampling = Sampling {
                 temperature: table.read("temperature", |field| field.number(0.0..=2.0)),
                 max_output_tokens: table.read("max_output_tokens", |field| field.integer(TOKENS)),

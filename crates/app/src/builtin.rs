@@ -41,10 +41,11 @@ pub(crate) enum Implied {
     ReadSkill,
     Remember,
     Recall,
+    ReadResult,
 }
 
 impl Implied {
-    pub(crate) const ALL: [Self; 4] = [Self::Task, Self::ReadSkill, Self::Remember, Self::Recall];
+    pub(crate) const ALL: [Self; 5] = [Self::Task, Self::ReadSkill, Self::Remember, Self::Recall, Self::ReadResult];
 
     pub(crate) fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|tool| tool.name() == name)
@@ -56,6 +57,7 @@ impl Implied {
             Self::ReadSkill => "readSkill",
             Self::Remember => "remember",
             Self::Recall => "recall",
+            Self::ReadResult => everthread_core::Call::READ_RESULT,
         }
     }
 
@@ -65,6 +67,7 @@ impl Implied {
             Self::ReadSkill => !agent.skills.is_empty(),
             Self::Remember => agent.memory.as_ref().is_some_and(|memory| memory.writes != Writes::Off),
             Self::Recall => agent.memory.is_some(),
+            Self::ReadResult => true,
         }
     }
 
@@ -75,6 +78,7 @@ impl Implied {
             Self::ReadSkill => "a `skills/NAME/SKILL.md` in its folder",
             Self::Remember => "`memory: true`, unless its `writes` is `off`",
             Self::Recall => "`memory: true`",
+            Self::ReadResult => "any result that is too long to show whole",
         }
     }
 }

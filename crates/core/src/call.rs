@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{CallId, Decision, Lane, Micros, Object, json};
+use crate::{CallId, Decision, FilePath, Lane, Micros, Object, json};
 
 /// A tool as a model sees it.
 #[derive(Clone, Debug, PartialEq)]
@@ -76,6 +76,9 @@ pub struct CallNotes {
     /// The plan that the call wrote, which replaces its lane's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<Vec<Todo>>,
+    /// The thread's file that holds a copy of a long result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<FilePath>,
 }
 
 /// How a client may show a step.
@@ -114,6 +117,8 @@ impl Call {
     pub const TASK: &str = "task";
     /// The built-in tool that writes the plan.
     pub const WRITE_TODOS: &str = "writeTodos";
+    /// The built-in tool that pages through a result which was too long to show.
+    pub const READ_RESULT: &str = "readResult";
 
     /// The arguments as an object. Blank means none.
     pub fn args(&self) -> Result<Object, json::Error> {

@@ -66,6 +66,7 @@ impl Draft {
         let entry = Entry { seq: self.thread.last_seq, at: self.tick(), lane: lane.clone(), record };
         self.thread.preview = Preview::of(&entry).or(self.thread.preview.take());
         self.thread.opening = self.thread.opening.take().or_else(|| self.thread.preview.clone());
+        self.thread.count_usage(entry.usage().unwrap_or_default());
         self.store(entry)
     }
 

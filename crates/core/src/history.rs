@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    CallId, CallStart, Change, Decision, Message, MessageId, Micros, Outcome, Prompt, RouteKey, RunId, Seq, Todo,
+    CallId, CallStart, Change, Compaction, Decision, Message, MessageId, Micros, Outcome, Prompt, RouteKey, RunId, Seq,
+    Todo, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +32,7 @@ pub enum Record {
     /// Stored before a handler gets the message at this position.
     Handled(Seq),
     Journaled(Journaled),
+    Compacted(Compaction),
     RunEnded(RunEnd),
     /// Where a message was. If that answered a call, the call stays answered and never runs again.
     Deleted(Option<CallId>),
@@ -64,6 +66,9 @@ pub struct Journaled {
     /// Of its arguments.
     pub hash: String,
     pub answer: Result<Value, String>,
+    /// It was made inside a step, where code is free to vary.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub nested: bool,
 }
 
 /// One conversation within a thread: the root's, that of one call to a subagent, or a workflow's calls.
@@ -122,9 +127,18 @@ impl Entry {
     pub fn message(&self) -> Option<&Arc<Message>> {
         if let Record::Message(message) = &self.record { Some(message) } else { None }
     }
+
+    /// What the model call behind this entry cost.
+    pub fn usage(&self) -> Option<Usage> {
+        match &self.record {
+            Record::Message(message) => message.reply.as_ref()?.usage,
+            Record::Compacted(compaction) => compaction.usage,
+            _ => None,
+        }
+    }
 }
 
-/// Entries in order. Cloning shares them.
+/// Entries in order, with no gap. They may begin at the thread's horizon. Cloning shares them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct History {
     entries: Arc<Vec<Arc<Entry>>>,
@@ -133,6 +147,11 @@ pub struct History {
 impl History {
     pub fn entries(&self) -> &[Arc<Entry>] {
         &self.entries
+    }
+
+    /// The end of what lies before the first entry here. The default if nothing does.
+    pub fn start(&self) -> Seq {
+        self.entries.first().map(|first| Seq(first.seq.0 - 1)).unwrap_or_default()
     }
 
     /// The entries that follow `seq`.

@@ -48,23 +48,26 @@ impl Draft {
     pub fn delete_waiting(&mut self, entry: &Entry) {
         self.thread.inbox.waiting = self.thread.inbox.waiting.saturating_sub(1);
         self.changes.push(Change::Remove(entry.seq));
-        self.delete_attachments(entry);
+        self.delete_files(entry);
     }
 
     /// Deletes a message with the results of its calls and all that its subagents said. False if there is none such.
+    /// `history` is the whole of it.
     pub fn delete_message(&mut self, id: &MessageId, history: &History) -> bool {
         let (mut calls, mut found) = (HashSet::new(), false);
         for entry in history.entries() {
             let Some(message) = entry.message() else { continue };
             let answered = message.result.as_ref().map(|result| &result.call);
             if message.id == *id || answered.into_iter().chain(entry.lane.call()).any(|call| calls.contains(call)) {
-                found = true;
+                if !std::mem::replace(&mut found, true) {
+                    self.discard_summaries_of(entry.seq, history);
+                }
                 calls.extend(message.calls().map(|call| &call.id));
                 self.changes.push(Change::Replace(Arc::new(Entry {
                     record: Record::Deleted(answered.cloned()),
                     ..Entry::clone(entry)
                 })));
-                self.delete_attachments(entry);
+                self.delete_files(entry);
             }
         }
         self.renew_previews(history);
@@ -91,9 +94,11 @@ impl Draft {
         (self.thread.opening, self.thread.preview) = (previews.clone().next(), previews.clone().next_back());
     }
 
-    fn delete_attachments(&mut self, entry: &Entry) {
-        for attachment in entry.message().into_iter().flat_map(|message| &message.attachments) {
-            self.write_file(attachment.path.clone(), None);
+    fn delete_files(&mut self, entry: &Entry) {
+        let Some(message) = entry.message() else { return };
+        let copy = message.result.iter().flat_map(|result| &result.notes.file);
+        for path in message.attachments.iter().map(|attachment| &attachment.path).chain(copy) {
+            self.write_file(path.clone(), None);
         }
     }
 }

@@ -6,7 +6,11 @@
 //! This crate does no I/O and knows no wire format. Its `serde` forms are the stored format: a change to one must
 //! still read what earlier releases wrote. Like every Everthread crate it is internal, with no stable API.
 
+mod budget;
 mod call;
+mod compaction;
+mod conversation;
+mod digest;
 mod draft;
 mod event;
 mod file;
@@ -20,7 +24,6 @@ mod memory;
 mod message;
 mod permission;
 mod prompt;
-mod repair;
 mod sides;
 mod step;
 pub mod text;
@@ -28,8 +31,9 @@ mod thread;
 mod time;
 
 pub use self::{
-    call::*, draft::*, event::*, file::*, history::*, id::*, inbox::*, item::*, lifecycle::*, memory::*, message::*,
-    permission::*, prompt::*, sides::*, step::*, thread::*, time::*,
+    budget::*, call::*, compaction::*, conversation::*, digest::*, draft::*, event::*, file::*, history::*, id::*,
+    inbox::*, item::*, lifecycle::*, memory::*, message::*, permission::*, prompt::*, sides::*, step::*, thread::*,
+    time::*,
 };
 
 /// Keeps default values out of stored records.

@@ -2,11 +2,14 @@
 //!
 //! Starting a run and continuing one after a crash ask the same question here, so recovery has no path of its own.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use crate::{
-    Call, CallNotes, CallStatus, Decision, Entry, History, Lane, Message, MessageId, Object, Prompt, Record, Role,
-    RunId,
+    Call, CallId, CallNotes, CallStatus, Decision, Entry, History, Lane, Message, MessageId, Object, Prompt, Record,
+    Role, RunId, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -72,6 +75,19 @@ impl History {
         });
         let lane = lane.call().map_or("", |call| call.as_str());
         MessageId::derive(&format!("{run} {lane} {}", latest.map(|entry| entry.seq).unwrap_or_default()))
+    }
+
+    /// What the current turn has cost in `lane` and the lanes below it.
+    pub fn turn_usage(&self, lane: &Lane) -> Usage {
+        let (mut calls, mut usage) = (HashSet::<&CallId>::from_iter(lane.call()), Usage::default());
+        for entry in self.current_turn() {
+            let mut links = entry.lane.branch().into_iter().flat_map(|it| it.outer_call.iter().chain([&it.call]));
+            if lane.is_root() || links.any(|call| calls.contains(call)) {
+                calls.extend(entry.lane.call());
+                usage += entry.usage().unwrap_or_default();
+            }
+        }
+        usage
     }
 
     /// What followed the latest input. Calls from before it are never run, whatever became of their results.

@@ -5,7 +5,8 @@ use std::{collections::BTreeSet, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Entry, Fence, Inbox, Micros, Object, Prompt, ReplicaId, Revision, Role, RouteKey, RunId, Seq, ThreadId, UserId,
+    Entry, Fence, Inbox, Micros, Object, Prompt, ReplicaId, Revision, Role, RouteKey, RunId, Seq, ThreadId, Usage,
+    UserId,
 };
 
 /// Who is calling, or on whose behalf a run acts.
@@ -44,6 +45,15 @@ pub struct Thread {
     /// The thread's own clock: it never goes back, whatever the machines' clocks do.
     pub updated_at: Micros,
     pub last_seq: Seq,
+    /// A turn reads only the entries after this, since a summary stands for the others.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub horizon: Seq,
+    /// Of all its model calls, and those of its child threads' finished runs.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub usage: Usage,
+    /// The part of that which its parent has not counted yet.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub unreported_usage: Usage,
     /// The route of the latest run, or else the one that it was made for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub route: Option<RouteKey>,
@@ -60,6 +70,9 @@ pub struct Thread {
     /// What a parked thread is waiting for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub prompts: Vec<Arc<Prompt>>,
+    /// When it goes on even if those prompts are unanswered, because a workflow's sleep ends.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resumes_at: Option<Micros>,
     /// Whether it has ever had prompts.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub has_parked: bool,
@@ -186,6 +199,8 @@ pub enum Outcome {
     TurnLimit,
     /// The model still wanted to go on after this many calls.
     StepLimit(u32),
+    /// The model still wanted to go on after this many tokens.
+    TokenLimit(u64),
     /// It waits for answers to the thread's prompts.
     Parked(Trigger),
     Cancelled,
@@ -218,6 +233,7 @@ impl Outcome {
         match self {
             Self::Completed | Self::HandlerIdle | Self::TurnLimit | Self::Parked(_) | Self::Cancelled => None,
             Self::StepLimit(limit) => Some(format!("The agent gave no answer within its max_steps of {limit}")),
+            Self::TokenLimit(limit) => Some(format!("The agent gave no answer within its max_run_tokens of {limit}")),
             Self::Failed(failure) => Some(failure.message.clone()),
         }
     }
@@ -232,10 +248,14 @@ impl Thread {
             created_at: now,
             updated_at: now,
             last_seq: Seq::default(),
+            horizon: Seq::default(),
+            usage: Usage::default(),
+            unreported_usage: Usage::default(),
             route: None,
             params: Object::new(),
             state: State::Fresh,
             prompts: Vec::new(),
+            resumes_at: None,
             has_parked: false,
             since: Micros::default(),
             parent: None,
@@ -254,6 +274,13 @@ impl Thread {
     pub fn status(&self) -> Status {
         let outcome = if let State::Settled(outcome) = &self.state { Some(outcome.clone()) } else { None };
         Status { running: self.run().is_some(), terminated: self.terminated.is_some(), outcome, since: self.since }
+    }
+
+    pub fn count_usage(&mut self, usage: Usage) {
+        self.usage += usage;
+        if self.parent.is_some() {
+            self.unreported_usage += usage;
+        }
     }
 
     /// Whether it takes no new work.
@@ -284,6 +311,7 @@ impl Thread {
         expiries
             .chain(self.run().and_then(|run| run.sleeps_until))
             .chain(self.next_effect)
+            .chain(self.resumes_at.filter(|_| !self.prompts.is_empty()))
             .min()
             .filter(|_| !self.is_closed())
     }

@@ -91,7 +91,7 @@ impl Engine {
 
 /// Views a run that is in flight or over, from its first event.
 async fn rejoin(mut edit: Edit, receipt: &RunReceipt, interest: Interest) -> Result<Viewer> {
-    let history = edit.history().await?;
+    let history = edit.whole_history().await?;
     let stored = history.after(receipt.anchor).iter().flat_map(|entry| {
         let mut events = Event::replay(entry);
         if let Record::RunEnded(end) = &entry.record {
@@ -102,5 +102,5 @@ async fn rejoin(mut edit: Edit, receipt: &RunReceipt, interest: Interest) -> Res
     let mut live = edit.cell().live.lock();
     let (backlog, interest) =
         (stored.chain(live.missed()), if interest == Interest::OwnRun { Interest::Onlooker } else { interest });
-    Ok(Viewer::join(edit.cell(), &mut live, interest, receipt.anchor, backlog))
+    Ok(Viewer::join(&edit, &mut live, interest, receipt.anchor, backlog))
 }

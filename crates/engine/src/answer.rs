@@ -69,7 +69,8 @@ impl Engine {
         let mut edit = self.edit(found).await?;
         let expired = edit.thread.prompts.iter().filter(|prompt| prompt.is_expired(edit.now()));
         let decisions: Vec<_> = expired.map(|prompt| prompt.denied(Decider::Expiry, edit.now())).collect();
-        if decisions.is_empty() {
+        let wakes = !edit.thread.prompts.is_empty() && edit.thread.resumes_at.is_some_and(|at| at <= edit.now());
+        if decisions.is_empty() && !wakes {
             return Ok(());
         }
         self.resume(&mut edit, decisions).await?;

@@ -3,12 +3,15 @@
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use everthread_app::{self as app, App, Backing, Builtin, Config, Endpoints, Env, Limits, Problem, Sandbox};
-use everthread_core::{Lane, Player, RouteKey, Sides};
+use everthread_core::{Lane, Player, Room, RouteKey, Sides, ToolSpec};
 use everthread_models::{Embedder, Model};
 use everthread_tools::Shell;
 use everthread_workers::Workers;
 
 use crate::{Code, Error, Policy, Result, Toolbox, tools};
+
+/// In tokens, for a model whose window is unknown. If it is smaller, the provider's refusal shows that.
+const ASSUMED_WINDOW: u32 = 128_000;
 
 pub struct Catalog {
     config: Config,
@@ -133,6 +136,12 @@ impl Agent {
 
     pub(crate) fn route_id(&self) -> &str {
         self.definition.route.route_id()
+    }
+
+    /// What a conversation may take up in the window of any of its models, beside this prompt and these tools.
+    pub(crate) fn room(&self, system: &str, tools: &[ToolSpec]) -> Room {
+        let windows = self.definition.models.iter().map(|model| model.profile.context_window.unwrap_or(ASSUMED_WINDOW));
+        Room::within(windows.min().unwrap_or(ASSUMED_WINDOW), self.definition.sampling.max_output_tokens, system, tools)
     }
 
     pub(crate) fn sides(&self) -> Sides {

@@ -2,7 +2,7 @@
 
 use everthread_core::{Thread, ThreadId};
 
-use crate::{Engine, Error, Result, ThreadHandle, edit::uncontended};
+use crate::{Access, Engine, Error, Policy, Result, ThreadHandle, edit::uncontended};
 
 /// What to do about a run in flight on the thread that is deleted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,6 +18,7 @@ impl ThreadHandle {
     /// can slip out of the set. The addressed thread goes last, and stays addressable until all is done.
     pub async fn delete(&self, if_running: IfRunning) -> Result<Vec<ThreadId>> {
         let engine = &self.engine;
+        self.check_descendants().await?;
         engine.close_for_deletion(&self.thread, if_running).await?;
         let mut tree = vec![self.thread.clone()];
         let mut next = 0;
@@ -32,6 +33,19 @@ impl ThreadHandle {
             unless_gone(engine.change(thread, |edit| edit.purge()).await)?;
         }
         Ok(tree.into_iter().map(|thread| thread.id).collect())
+    }
+
+    /// Descendants have the thread's owner, so only a policy can protect one and not the other.
+    async fn check_descendants(&self) -> Result<()> {
+        let guarded = self.engine.catalog().policy.as_ref().is_some_and(Policy::guards_threads);
+        let mut parents = Vec::from_iter(guarded.then(|| self.thread.id.clone()));
+        while let Some(parent) = parents.pop() {
+            for child in self.engine.store().threads().children(&parent).await? {
+                self.engine.check_access(&self.caller, Some(&child), Access::Delete).await?;
+                parents.push(child.id);
+            }
+        }
+        Ok(())
     }
 }
 

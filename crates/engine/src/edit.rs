@@ -78,11 +78,20 @@ impl Engine {
         .await
     }
 
-    pub(crate) async fn read_history(&self, thread: &Thread) -> Result<History> {
+    pub(crate) async fn read_history(&self, thread: &Thread, after: Seq) -> Result<History> {
         if thread.last_seq == Seq::default() {
             return Ok(History::default());
         }
-        Ok(self.store().threads().entries(thread, Seq::default()).await?.into_iter().map(Arc::new).collect())
+        Ok(self.store().threads().entries(thread, after, thread.last_seq).await?.into_iter().map(Arc::new).collect())
+    }
+
+    /// `history` with all that came before it.
+    pub(crate) async fn complete(&self, thread: &Thread, history: &History) -> Result<History> {
+        if history.start() == Seq::default() {
+            return Ok(history.clone());
+        }
+        let earlier = self.store().threads().entries(thread, Seq::default(), history.start()).await?;
+        Ok(earlier.into_iter().map(Arc::new).chain(history.entries().iter().cloned()).collect())
     }
 }
 
@@ -159,13 +168,20 @@ impl Drop for Held {
 }
 
 impl Edit {
-    /// The history as this edit found it.
+    /// The history as this edit found it, from the horizon on.
     pub(crate) async fn history(&mut self) -> Result<History> {
         let Local { thread, history, .. } = &mut *self.held.local;
         if let (Some(thread), None) = (thread, &history) {
-            *history = Some(self.held.engine.read_history(thread).await?);
+            *history = Some(self.held.engine.read_history(thread, thread.horizon).await?);
         }
         Ok(history.clone().unwrap_or_default())
+    }
+
+    /// The history as this edit found it, from its beginning.
+    pub(crate) async fn whole_history(&mut self) -> Result<History> {
+        let recent = self.history().await?;
+        let whole = self.engine().complete(&self.thread, &recent).await?;
+        Ok(self.held.local.history.insert(whole).clone())
     }
 
     /// Like [`Self::history`], but empty if it cannot be read, since even a damaged thread's run must end.
@@ -223,7 +239,7 @@ impl Edit {
             self.delete_waiting(entry);
             return Ok(true);
         }
-        let history = self.history().await?;
+        let history = self.whole_history().await?;
         let found = self.delete_message(id, &history);
         self.take_up_inbox().await?;
         Ok(found)
@@ -239,11 +255,11 @@ impl Edit {
 
     /// A viewer of `run` whose first events are this edit's.
     pub(crate) fn watch(&self, run: &Run, interest: Interest) -> Viewer {
-        Viewer::join(self.cell(), &mut self.cell().live.lock(), interest, run.anchor, [])
+        Viewer::join(self, &mut self.cell().live.lock(), interest, run.anchor, [])
     }
 
     pub(crate) fn watch_thread(&self, interest: Interest) -> Viewer {
-        Viewer::join(self.cell(), &mut self.cell().live.lock(), interest, Seq::default(), [])
+        Viewer::join(self, &mut self.cell().live.lock(), interest, Seq::default(), [])
     }
 
     /// Makes sure that there is room here for the run which this edit starts or claims.

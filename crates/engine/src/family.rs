@@ -35,6 +35,7 @@ impl Edit {
         let child = Some(Box::new(describe(&self.engine().catalog(), &self.thread)));
         let mut message = Message { silent: true, from_code: true, child, ..Message::from_text(Role::User, text) };
         message.metadata.insert("subagent_id".into(), self.thread.id.as_str().into());
+        parent.thread.count_usage(std::mem::take(&mut self.thread.unreported_usage));
         parent.deliver_past_limits(Arc::new(message)).await?;
         self.companions.push(parent);
         Ok(())

@@ -1,6 +1,6 @@
 //! What a caller can do with a thread, once allowed to.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
 use everthread_core::{
     Entry, Event, File, FilePath, History, MessageId, Metadata, Object, Outcome, RouteKey, Run, Seq, Status, Thread,
@@ -95,13 +95,12 @@ impl ThreadHandle {
     }
 
     pub async fn history(&self) -> Result<History> {
-        self.engine.read_history(&self.thread).await
+        self.engine.read_history(&self.thread, Seq::default()).await
     }
 
     /// At most the last `count` entries.
     pub async fn recent_history(&self, count: u32) -> Result<History> {
-        let after = Seq(self.thread.last_seq.0 - i64::from(count));
-        Ok(self.engine.store().threads().entries(&self.thread, after).await?.into_iter().map(Arc::new).collect())
+        self.engine.read_history(&self.thread, Seq(self.thread.last_seq.0 - i64::from(count))).await
     }
 
     pub async fn messages(&self, filter: &MessageFilter) -> Result<Page<Entry>> {
@@ -134,7 +133,7 @@ impl ThreadHandle {
         let viewer = uncontended(|| async {
             let mut edit = self.engine.edit(&self.thread).await?;
             let run = edit.thread.run().ok_or(Error::NoRunInFlight)?.clone();
-            let viewer = edit.watch(&run, Interest::Outcome);
+            let viewer = edit.watch(&run, Interest::Outcome).without_history();
             edit.stop_run();
             if run.lease.is_none() {
                 edit.settle(Outcome::Cancelled).await?;
@@ -150,7 +149,7 @@ impl ThreadHandle {
 
     pub async fn attach(&self) -> Result<Rejoined> {
         let mut edit = self.engine.edit(&self.thread).await?;
-        let history = edit.history().await?;
+        let history = edit.whole_history().await?;
         let Some(run) = edit.thread.run().cloned() else {
             return Ok(Rejoined::AtRest(Box::new(edit.thread.clone()), history));
         };
@@ -159,8 +158,7 @@ impl ThreadHandle {
         if live.is_full() {
             return Ok(Rejoined::Full);
         }
-        let (unfinished, viewer) =
-            (live.missed(), Viewer::join(edit.cell(), &mut live, Interest::Onlooker, run.anchor, []));
+        let (unfinished, viewer) = (live.missed(), Viewer::join(&edit, &mut live, Interest::Onlooker, run.anchor, []));
         Ok(Rejoined::Live(Box::new(LiveRun { run, history, unfinished, viewer })))
     }
 
@@ -169,7 +167,7 @@ impl ThreadHandle {
         self.engine.refuse_if_draining()?;
         let mut live = edit.cell().live.lock();
         let (unfinished, viewer) =
-            (live.missed(), Viewer::join(edit.cell(), &mut live, Interest::Thread, Seq::default(), []));
+            (live.missed(), Viewer::join(&edit, &mut live, Interest::Thread, Seq::default(), []));
         Ok(Watch { status: edit.thread.status(), unfinished, viewer })
     }
 }

@@ -61,7 +61,11 @@ impl Engine {
     }
 
     async fn with_args(&self, prompts: Vec<Arc<Prompt>>, thread: Thread) -> Result<Vec<Waiting>> {
-        let open = if prompts.is_empty() { Vec::new() } else { self.read_history(&thread).await?.open_calls() };
+        let open = if prompts.is_empty() {
+            Vec::new()
+        } else {
+            self.read_history(&thread, thread.horizon).await?.open_calls()
+        };
         let thread = Arc::new(thread);
         let waiting = |prompt: Arc<Prompt>| {
             let open = open.iter().find(|open| open.call.id == prompt.call);

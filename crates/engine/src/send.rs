@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use everthread_core::{File, FilePath, Lane, Message, MessageId, MessageReceipt, Outcome, Sides, State, Trigger};
+use everthread_core::{
+    File, FilePath, Lane, Message, MessageId, MessageReceipt, Outcome, RouteKey, Sides, State, Trigger,
+};
 
 use crate::{
     Error, Result, ThreadHandle,
@@ -30,7 +32,10 @@ impl ThreadHandle {
                 }
                 edit.put(key, &MessageReceipt(message.id.clone()));
             }
-            edit.note_caller(&self.caller, &context);
+            // A workflow's replay must see what its first pass saw.
+            if !edit.thread.route.as_ref().is_some_and(RouteKey::is_workflow) {
+                edit.note_caller(&self.caller, &context);
+            }
             files.iter().for_each(|(path, file)| edit.write_file(path.clone(), Some(file.clone())));
             edit.deliver(message.clone()).await?;
             edit.commit().await?;
@@ -86,7 +91,7 @@ impl Edit {
     /// Starts a run for new input, on `route` or else the thread's. What was parked is closed, and what waited joins.
     pub(crate) async fn begin_turn(
         &mut self,
-        route: Option<everthread_core::RouteKey>,
+        route: Option<RouteKey>,
         trigger: Trigger,
         input: Option<serde_json::Value>,
     ) -> Result<everthread_core::Run> {

@@ -320,6 +320,7 @@ impl From<&core::Status> for ThreadStatus {
             None => (if status.running { "running" } else { "idle" }, None),
             Some(Outcome::Completed) => ("idle", Some("stop_on_response")),
             Some(Outcome::StepLimit(_)) => ("idle", Some("max_side_steps")),
+            Some(Outcome::TokenLimit(_)) => ("idle", Some("max_run_tokens")),
             Some(Outcome::Parked(_)) => ("idle", Some("awaiting_human")),
             Some(Outcome::HandlerIdle) => ("idle", Some("handler_idle")),
             Some(Outcome::TurnLimit) => ("idle", Some("max_session_turns")),

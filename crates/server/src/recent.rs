@@ -19,6 +19,11 @@ impl Recent {
         Ok(Self { history: thread.recent_history(MAX_ENTRIES).await?, truncated })
     }
 
+    /// Each from a run's start up to the next that is no resume. The first may lack its start.
+    pub(crate) fn runs(&self) -> impl Iterator<Item = &[Arc<Entry>]> {
+        self.history.entries().chunk_by(|_, next| !matches!(&next.record, Record::RunStarted(start) if !start.resumes))
+    }
+
     /// Each from a user's message up to the next. A turn whose start was cut off is left out, unless it is all there is.
     pub(crate) fn turns(&self) -> impl Iterator<Item = &[Arc<Entry>]> {
         let pieces: Vec<_> = self.history.entries().chunk_by(|_, next| !opens_turn(next)).collect();

@@ -47,8 +47,8 @@ pub trait Store: Send + Sync {
 pub trait Threads: Send + Sync {
     async fn head(&self, id: &ThreadId) -> Result<Option<Thread>>;
 
-    /// The entries that follow `after`, in order, up to the thread's `last_seq`.
-    async fn entries(&self, thread: &Thread, after: Seq) -> Result<Vec<Entry>>;
+    /// The entries that follow `after`, in order, up to and including `until`.
+    async fn entries(&self, thread: &Thread, after: Seq, until: Seq) -> Result<Vec<Entry>>;
 
     /// The messages in the thread's inbox, in order.
     async fn waiting(&self, thread: &Thread) -> Result<Vec<Entry>>;

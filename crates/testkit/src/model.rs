@@ -15,7 +15,7 @@ use axum::{
     routing::post,
 };
 use futures_util::{StreamExt, stream};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 use tokio::{net::TcpListener, sync::Semaphore};
 
@@ -28,6 +28,19 @@ use crate::{
 pub struct Model {
     pub url: String,
     scripts: Scripts,
+    window: Arc<Mutex<Window>>,
+}
+
+/// How the model treats long requests, and what it has seen of them.
+#[derive(Default)]
+pub struct Window {
+    /// A request of more tokens, at four bytes each, is refused.
+    pub tokens: Option<usize>,
+    pub refusals: usize,
+    /// Answers a request for a summary.
+    pub summary: Option<Step>,
+    /// The records that it was asked to sum up.
+    pub records: Vec<String>,
 }
 
 type Scripts = Arc<Mutex<Vec<Script>>>;
@@ -51,13 +64,21 @@ struct Seen {
 impl Model {
     pub async fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let model = Self { url: format!("http://{}/v1", listener.local_addr().unwrap()), scripts: Scripts::default() };
+        let model = Self {
+            url: format!("http://{}/v1", listener.local_addr().unwrap()),
+            scripts: Scripts::default(),
+            window: Arc::default(),
+        };
         let router = Router::new()
             .route("/v1/chat/completions", post(answer))
             .route("/v1/embeddings", post(embed))
             .layer(DefaultBodyLimit::disable());
-        tokio::spawn(axum::serve(listener, router.with_state(model.scripts.clone())).into_future());
+        tokio::spawn(axum::serve(listener, router.with_state(model.clone())).into_future());
         model
+    }
+
+    pub fn window(&self) -> MutexGuard<'_, Window> {
+        self.window.lock()
     }
 
     pub fn script(&self, steps: impl IntoIterator<Item = Step>) -> Script {
@@ -122,6 +143,19 @@ impl Script {
     }
 }
 
+impl Window {
+    fn step_for(&mut self, messages: &[Value]) -> Option<Step> {
+        if self.tokens.is_some_and(|tokens| json!(messages).to_string().len() / 4 > tokens) {
+            self.refusals += 1;
+            return Some(fail(400, "This model's maximum context length was exceeded"));
+        }
+        text_of(&messages[0]["content"]).starts_with("You keep notes").then(|| {
+            self.records.push(text_of(&messages[1]["content"]));
+            self.summary.clone().unwrap_or_else(|| say(&format!("Notes {}", self.records.len())))
+        })
+    }
+}
+
 impl Deref for Script {
     type Target = str;
 
@@ -130,15 +164,16 @@ impl Deref for Script {
     }
 }
 
-async fn answer(State(scripts): State<Scripts>, Json(request): Json<Value>) -> Response {
+async fn answer(State(Model { scripts, window, .. }): State<Model>, Json(request): Json<Value>) -> Response {
     let messages = request["messages"].as_array().unwrap();
     let cued =
         messages.iter().enumerate().rev().filter(|(_, message)| message["role"] == "user").find_map(|(at, message)| {
             let text = text_of(&message["content"]);
             Some((at, scripts.lock().iter().rfind(|script| text.contains(&script.cue))?.clone()))
         });
-    let step = match (history_fault(messages), &cued) {
-        (Some(fault), _) => fail(400, fault),
+    let forced = history_fault(messages).map(|fault| fail(400, fault)).or_else(|| window.lock().step_for(messages));
+    let step = match (forced, &cued) {
+        (Some(step), _) => step,
         (None, Some((at, script))) => {
             script.step_for(&request, messages[*at..].iter().filter(|message| message["role"] == "assistant").count())
         }

@@ -95,7 +95,7 @@ proptest! {
             draft.say(&Lane::ROOT, message);
         }
         let history = history(&draft);
-        let conversation = history.conversation(&Lane::ROOT, Role::Assistant, 100);
+        let conversation = history.conversation(&Lane::ROOT, Role::Assistant, None, 100).messages;
 
         let mut rest = conversation.iter();
         while let Some(message) = rest.next() {

@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod digest;
 mod history;
 mod json;
 

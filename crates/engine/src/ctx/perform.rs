@@ -50,7 +50,7 @@ impl Ctx<'_> {
             }
             Op::UpdateMessage { id, content, metadata } => {
                 let entry = find(edit, id).await?.ok_or_else(|| bad(format!("The thread has no message {id}")))?;
-                let history = edit.history().await?;
+                let history = edit.whole_history().await?;
                 let message = entry.message().map(|message| updated(message, content.as_ref(), metadata.as_ref()));
                 message.map(|message| record(&edit.update_message(&entry, message, &history))).unwrap_or_default()
             }
@@ -152,13 +152,13 @@ impl Ctx<'_> {
 }
 
 async fn find(edit: &mut Edit, id: &MessageId) -> Result<Option<Arc<Entry>>> {
-    let (history, waiting) = (edit.history().await?, edit.waiting().await?);
-    Ok(history
-        .entries()
-        .iter()
-        .chain(&waiting)
-        .find(|entry| entry.message().is_some_and(|message| message.id == *id))
-        .cloned())
+    let among = |entries: &[Arc<Entry>]| {
+        entries.iter().find(|entry| entry.message().is_some_and(|message| message.id == *id)).cloned()
+    };
+    Ok(match among(edit.history().await?.entries()).or(among(&edit.waiting().await?)) {
+        None => among(edit.whole_history().await?.entries()),
+        found => found,
+    })
 }
 
 /// New text takes the place of the old. Metadata merges by key.

@@ -2,10 +2,10 @@
 
 use std::{future::poll_fn, sync::Arc};
 
-use everthread_core::{Event, History, RunEnd, Seq};
+use everthread_core::{Event, History, RunEnd, Seq, Thread};
 
 use super::{Live, Queue};
-use crate::cell::Cell;
+use crate::{Engine, cell::Cell, edit::Edit};
 
 /// What a viewer is there for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,13 +38,17 @@ pub enum Detached {
 pub struct Viewer {
     cell: Arc<Cell>,
     queue: Arc<Queue>,
+    /// Where to find the early part of the history with which a run settles.
+    source: Option<Box<(Engine, Thread)>>,
+    /// Events that have left the queue, and wait for that.
+    taken: Vec<Event>,
 }
 
 impl Viewer {
     /// Joins the run that began after `anchor`, with `backlog` to read first, which may hold all of it. `live` is the
     /// cell's, locked by a caller who may need a snapshot of the same moment.
     pub(crate) fn join(
-        cell: &Arc<Cell>,
+        edit: &Edit,
         live: &mut Live,
         interest: Interest,
         anchor: Seq,
@@ -59,12 +63,30 @@ impl Viewer {
                 live.viewers.push(queue.clone());
             }
         }
-        Self { cell: cell.clone(), queue }
+        let source = matches!(interest, Interest::OwnRun | Interest::Onlooker | Interest::Outcome)
+            .then(|| Box::new((edit.engine().clone(), edit.thread.clone())));
+        Self { cell: edit.cell().clone(), queue, source, taken: Vec::new() }
+    }
+
+    /// For a reader that has no use for the history in [`Event::Settled`], which may then lack its beginning.
+    #[must_use]
+    pub fn without_history(mut self) -> Self {
+        self.source = None;
+        self
     }
 
     /// Waits for at least one event, and takes those that are ready. Cancelling the wait loses none.
     pub async fn next(&mut self) -> Result<Vec<Event>, Detached> {
-        poll_fn(|context| self.queue.poll_take(context)).await
+        if self.taken.is_empty() {
+            self.taken = poll_fn(|context| self.queue.poll_take(context)).await?;
+        }
+        if let (Some(Event::Settled(_, history)), Some((engine, thread))) =
+            (self.taken.last_mut(), self.source.as_deref())
+        {
+            // The client finds the end when it comes back.
+            *history = Box::pin(engine.complete(thread, history)).await.map_err(|_| Detached::Handover)?;
+        }
+        Ok(std::mem::take(&mut self.taken))
     }
 
     /// Says that the viewer is still reading, while it passes on something large.

@@ -11,12 +11,25 @@ use crate::scope::patiently;
 /// How much one request carries, newest first. Older attachments are only named.
 const INLINE_BYTES: u64 = 20 << 20;
 
+pub(super) fn has_files(message: &Message) -> bool {
+    !message.attachments.is_empty() || (message.result.is_some() && message.media().next().is_some())
+}
+
 impl Runner {
-    /// Each attachment is named with its path, so that the file tools can reach it. With `inline`, its content follows.
+    /// Each attachment is named with its path, so that the file tools can reach it. With `inline`, its content
+    /// follows. Without, even the images in results are only named.
     pub(super) async fn with_attachments(&self, conversation: &[Arc<Message>], inline: bool) -> Vec<Arc<Message>> {
         let (mut conversation, mut room) = (conversation.to_vec(), if inline { INLINE_BYTES } else { 0 });
-        for message in conversation.iter_mut().rev().filter(|message| !message.attachments.is_empty()) {
+        let changes = |message: &Message| if inline { !message.attachments.is_empty() } else { has_files(message) };
+        for message in conversation.iter_mut().rev().filter(|message| changes(message)) {
             let message = Arc::make_mut(message);
+            for part in message.parts.iter_mut().filter(|_| !inline && message.result.is_some()) {
+                if let Part::Media(Media { mime_type, .. }) = part {
+                    *part = Part::Text(format!(
+                        "\n[A file of type {mime_type} was left out, because the model refused it]"
+                    ));
+                }
+            }
             for attachment in std::mem::take(&mut message.attachments) {
                 let Attachment { name, mime_type, path, size, .. } = &attachment;
                 message.parts.push(Part::Text(format!("\n[Attached: {name} ({mime_type}, {size} bytes) at {path}]")));

@@ -78,7 +78,7 @@ impl Runner {
             };
             let (outcome, answer) = match self.drive(subagent, &lane, Role::Assistant).await? {
                 LaneEnd::Settled { outcome, answer } => (outcome, answer),
-                LaneEnd::Parked(prompts) => return Ok(prompts),
+                LaneEnd::Parked(prompts, _) => return Ok(prompts),
                 LaneEnd::Returned(_) | LaneEnd::Asleep(_) => unreachable!("a subagent is no workflow"),
             };
             let result = match outcome.error() {
@@ -113,11 +113,14 @@ impl Runner {
     }
 
     /// Stores the result after what `first` adds, unless the call's message has been deleted meanwhile.
-    async fn store_result(&self, open: &OpenCall, result: Message, first: impl Fn(&mut Edit)) -> Result<(), Halt> {
+    async fn store_result(&self, open: &OpenCall, mut result: Message, first: impl Fn(&mut Edit)) -> Result<(), Halt> {
+        let for_model = open.lane.is_root() || open.lane.task().is_some();
+        let copy = &if for_model { self.copy_if_long(&mut result).await } else { None };
         let (result, first) = (&Arc::new(result), &first);
         self.persistently(|mut edit| async move {
             if edit.history().await?.call_ids().any(|call| *call == open.call.id) {
                 first(&mut edit);
+                copy.iter().for_each(|(path, file)| edit.write_file(path.clone(), Some(file.clone())));
                 edit.say(&open.lane, result.clone());
             }
             Ok(edit.finish().await?)

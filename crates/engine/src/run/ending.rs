@@ -47,9 +47,10 @@ impl Runner {
             // Whoever asked for the stop is told that it happened, so it wins over an end at the same moment.
             let stopped = is_stopping(&edit).then_some(Outcome::Cancelled);
             match (end, stopped) {
-                (LaneEnd::Parked(prompts), None) => {
+                (LaneEnd::Parked(prompts, until), None) => {
                     let history = edit.history().await?;
                     edit.park_run(prompts.clone(), &history);
+                    edit.thread.resumes_at = *until;
                     edit.after_run().await?;
                 }
                 (LaneEnd::Asleep(until), None) => edit.sleep_run(*until),
@@ -58,7 +59,7 @@ impl Runner {
                     edit.return_run(output.clone(), &history);
                     edit.after_run().await?;
                 }
-                (LaneEnd::Parked(_) | LaneEnd::Asleep(_) | LaneEnd::Returned(_), Some(outcome)) => {
+                (LaneEnd::Parked(..) | LaneEnd::Asleep(_) | LaneEnd::Returned(_), Some(outcome)) => {
                     edit.settle(outcome).await?
                 }
                 (LaneEnd::Settled { outcome, answer }, stopped) => {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Lane, Message, Micros, Outcome, Prompt, Role, Step};
+use everthread_core::{History, Lane, Message, Micros, Outcome, Prompt, Role, Step};
 
 use super::{Halt, Runner};
 use crate::Agent;
@@ -11,11 +11,9 @@ use crate::Agent;
 #[derive(Debug)]
 pub(super) enum LaneEnd {
     /// `answer` is the final reply, not stored yet. It is stored with what follows from it, which saves a commit.
-    Settled {
-        outcome: Outcome,
-        answer: Option<Arc<Message>>,
-    },
-    Parked(Vec<Arc<Prompt>>),
+    Settled { outcome: Outcome, answer: Option<Arc<Message>> },
+    /// Until the prompts are answered, or a workflow's timer is due.
+    Parked(Vec<Arc<Prompt>>, Option<Micros>),
     /// A workflow returned this.
     Returned(serde_json::Value),
     /// A workflow sleeps until then.
@@ -46,11 +44,14 @@ impl Runner {
                     drop(history);
                     let prompts = self.run_calls(agent, lane, &open).await?;
                     if !prompts.is_empty() {
-                        return Ok(LaneEnd::Parked(prompts));
+                        return Ok(LaneEnd::Parked(prompts, None));
                     }
                 }
                 Step::Model { taken } if taken >= max_steps => return Ok(LaneEnd::bare(Outcome::StepLimit(max_steps))),
-                Step::Model { .. } => match self.ask_model(agent, lane, speaker, history, memories.as_deref()).await {
+                Step::Model { .. } if let Some(limit) = self.spent_limit(agent, lane, &history) => {
+                    return Ok(LaneEnd::bare(Outcome::TokenLimit(limit)));
+                }
+                Step::Model { .. } => match self.ask_model(agent, lane, speaker, history, memories.as_deref()).await? {
                     Err(failure) => return Ok(LaneEnd::bare(Outcome::Failed(failure))),
                     Ok(reply) if reply.calls().next().is_some() => self.say(lane, reply).await?,
                     Ok(reply) => {
@@ -60,5 +61,14 @@ impl Runner {
                 },
             }
         }
+    }
+
+    /// The `max_run_tokens` that has been used up: the whole run's, or that of the lane's own agent.
+    fn spent_limit(&self, agent: &Agent, lane: &Lane, history: &History) -> Option<u64> {
+        let spent = |agent: &Agent, lane| {
+            agent.definition.max_run_tokens.filter(|limit| history.turn_usage(lane).total() >= *limit)
+        };
+        let root = self.catalog.agent(&self.run.route).ok();
+        root.and_then(|root| spent(root, const { &Lane::ROOT })).or_else(|| spent(agent, lane))
     }
 }

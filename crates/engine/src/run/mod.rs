@@ -5,6 +5,7 @@
 
 mod attachments;
 mod calls;
+mod compact;
 mod ending;
 mod gate;
 mod lane;
@@ -14,7 +15,9 @@ mod workflow;
 
 use std::{collections::HashSet, ops::Deref, panic::AssertUnwindSafe, sync::Arc};
 
-use everthread_core::{CallId, Cause, Fence, History, Lane, Message, Outcome, Role, Run, Sides, Thread};
+use everthread_core::{
+    CallId, Cause, Fence, History, Lane, Message, Outcome, RetiredCalls, Role, Run, Seq, Sides, Thread,
+};
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -24,7 +27,7 @@ use self::lane::LaneEnd;
 use crate::{
     Engine,
     cell::{Cell, RunnerLink},
-    scope::{Halt, Scope},
+    scope::{Halt, Scope, patiently},
     slots::Slot,
 };
 
@@ -95,6 +98,11 @@ impl Runner {
         let history = self.history().await?;
         self.call_ids.lock().extend(history.taken_call_ids().cloned());
         drop(history);
+        if self.thread.horizon > Seq::default() {
+            let retired = patiently(|| async { Ok(self.engine.store().threads().item(&self.thread, "").await?) });
+            let RetiredCalls(retired) = retired.await?.unwrap_or_default();
+            self.call_ids.lock().extend(retired);
+        }
         // Boxed, so that the many runs that are plain chats carry none of the others' state.
         match &agent.definition.workflow {
             Some(file) => Box::pin(self.run_workflow(agent, file)).await,

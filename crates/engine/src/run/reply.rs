@@ -4,10 +4,20 @@ use std::sync::Arc;
 
 use everthread_app::PromptVars;
 use everthread_core::{CallId, Cause, Delta, Failure, History, Lane, Message, Micros, Reply, Role, Writing};
-use everthread_models::{ErrorKind, Request, Sink};
+use everthread_models::{
+    Completion, Error,
+    ErrorKind::{BadRequest, ContextOverflow},
+    Request, Sink,
+};
 
-use super::Runner;
-use crate::{Agent, tools::user_value};
+use super::{Halt, Runner, attachments::has_files, compact::View};
+use crate::{
+    Agent,
+    tools::{results::read_result_spec, user_value},
+};
+
+/// How often a request that the provider finds too long is made shorter.
+const MAX_REFUSALS: u32 = 8;
 
 impl Runner {
     pub(super) async fn ask_model(
@@ -17,50 +27,64 @@ impl Runner {
         speaker: Role,
         history: History,
         memories: Option<&str>,
-    ) -> Result<Message, Failure> {
-        let definition = &agent.definition;
+    ) -> Result<Result<Message, Failure>, Halt> {
         let started_at = Micros::now();
-        let mut system = self.system_prompt(agent, speaker, started_at)?;
+        let mut system = match self.system_prompt(agent, speaker, started_at) {
+            Ok(system) => system,
+            Err(failure) => return Ok(Err(failure)),
+        };
         system.extend(memories.into_iter().flat_map(|memories| ["\n\n", memories]));
-        let messages = history.conversation(lane, speaker, self.catalog.limits().tool_result_chars);
-        let id = history.next_reply_id(&self.run.id, lane);
-        drop(history);
-
-        let first = &definition.models[0];
+        let (id, first) = (history.next_reply_id(&self.run.id, lane), &agent.definition.models[0]);
         let (provider, model) = (first.provider.name.clone(), first.name.clone());
         let writing =
             Arc::new(Writing { id: id.clone(), role: speaker, lane: lane.clone(), started_at, provider, model });
         let mut stream = Stream { runner: self, writing, spoke: false };
-        let mut ask = async |inline| {
-            let messages = self.with_attachments(&messages, inline).await;
-            let request = Request {
-                system: &system,
-                messages: &messages,
-                tools: agent.tools.specs(),
-                sampling: definition.sampling,
-            };
-            (agent.model.generate(&request, &mut stream).await, stream.spoke)
-        };
-        let completion = match ask(true).await {
-            (Err(error), false)
-                if error.kind == ErrorKind::BadRequest
-                    && messages.iter().any(|message| !message.attachments.is_empty()) =>
-            {
-                tracing::warn!(%error, "asking again with the attachments only named");
-                ask(false).await.0
-            }
-            (completion, _) => completion,
-        };
-        let completion = completion.map_err(|error| Failure { cause: Cause::Model, message: error.to_string() })?;
 
-        let reply = Reply {
-            provider: completion.provider,
-            model: completion.model,
-            started_at,
-            finish: completion.finish,
-            usage: completion.usage,
-        };
-        Ok(Message { id, reply: Some(reply), ..Message::new(speaker, completion.parts) })
+        let mut view = View::new(self, agent, lane, speaker, history);
+        let Completion { provider, model, parts, usage, finish } =
+            match self.generate(agent, &system, &mut view, &mut stream).await? {
+                Ok(completion) => completion,
+                Err(error) => return Ok(Err(Failure { cause: Cause::Model, message: error.to_string() })),
+            };
+        view.keep().await?;
+        let reply = Reply { provider, model, started_at, finish, usage };
+        Ok(Ok(Message { id, reply: Some(reply), ..Message::new(speaker, parts) }))
+    }
+
+    /// Asks until the provider takes the request, or nothing is left to leave out of it.
+    async fn generate(
+        &self,
+        agent: &Agent,
+        system: &str,
+        view: &mut View<'_>,
+        stream: &mut Stream<'_>,
+    ) -> Result<Result<Completion, Error>, Halt> {
+        let specs = agent.tools.specs();
+        let mut room = agent.room(system, specs);
+        let (mut conversation, mut inline, mut refusals) = (view.fitted(room).await?, true, 0);
+        loop {
+            let pager = conversation.has_cut_result.then(|| [specs, &[read_result_spec()]].concat());
+            let messages = self.with_attachments(&conversation.messages, inline).await;
+            let (tools, sampling) = (pager.as_deref().unwrap_or(specs), agent.definition.sampling);
+            let error =
+                match agent.model.generate(&Request { system, messages: &messages, tools, sampling }, stream).await {
+                    Err(error) if !stream.spoke && matches!(error.kind, ContextOverflow | BadRequest) => error,
+                    completion => return Ok(completion),
+                };
+            if error.kind == ContextOverflow && refusals < MAX_REFUSALS {
+                (room, refusals) = (room.below(&conversation.messages), refusals + 1);
+                let shorter = view.fitted(room).await?;
+                if room.cost_of(&shorter.messages) < room.cost_of(&conversation.messages) {
+                    tracing::warn!(%error, "asking again with a shorter conversation");
+                    conversation = shorter;
+                    continue;
+                }
+            }
+            if !std::mem::take(&mut inline) || !conversation.messages.iter().any(|message| has_files(message)) {
+                return Ok(Err(error));
+            }
+            tracing::warn!(%error, "asking again with images and files only named");
+        }
     }
 
     fn system_prompt(&self, agent: &Agent, speaker: Role, now: Micros) -> Result<String, Failure> {

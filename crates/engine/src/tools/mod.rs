@@ -3,6 +3,7 @@
 pub(crate) mod code;
 mod files;
 mod plan;
+pub(crate) mod results;
 mod skills;
 pub(crate) mod task;
 mod toolbox;

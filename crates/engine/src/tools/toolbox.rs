@@ -80,7 +80,8 @@ impl Toolbox {
     /// The action and the arguments for a call, or what its author must be told is wrong with it. `edited` arguments
     /// replace the call's own.
     pub(crate) fn resolve(&self, call: &Call, edited: Option<&Object>) -> Result<(&Action, Object), String> {
-        let Some(tool) = self.tools.iter().find(|tool| tool.spec.name == call.name) else {
+        let pager = || (call.name == Call::READ_RESULT).then(|| &*super::results::READ_RESULT);
+        let Some(tool) = self.tools.iter().find(|tool| tool.spec.name == call.name).or_else(pager) else {
             let names: Vec<_> = self.specs.iter().map(|spec| spec.name.as_str()).collect();
             let known = if names.is_empty() { "none".into() } else { names.join(", ") };
             return Err(format!("Unknown tool: {}. Available tools: {known}", call.name));

@@ -131,7 +131,7 @@ fn turn_end(last: &Entry) -> Option<TurnEnd> {
         Outcome::Completed | Outcome::HandlerIdle | Outcome::TurnLimit => "done",
         Outcome::Parked(_) => return None,
         Outcome::Cancelled => "stopped",
-        Outcome::StepLimit(_) | Outcome::Failed(_) => "failed",
+        Outcome::StepLimit(_) | Outcome::TokenLimit(_) | Outcome::Failed(_) => "failed",
     };
     Some(TurnEnd { status, ended_at: last.at.iso(), error: end.outcome.error() })
 }

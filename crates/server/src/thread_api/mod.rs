@@ -10,6 +10,7 @@ mod messages;
 mod socket;
 mod threads;
 mod tickets;
+mod usage;
 
 use axum::body::Body;
 use everthread_core::ThreadId;
@@ -41,6 +42,7 @@ pub(crate) fn routes() -> OpenApiRouter<Context> {
         .routes(routes!(messages::list, messages::send))
         .routes(routes!(messages::delete))
         .routes(routes!(files::read))
+        .routes(routes!(usage::read))
         .routes(routes!(socket::open))
         .routes(routes!(interrupts::list, interrupts::answer))
         .routes(routes!(interrupts::inbox))

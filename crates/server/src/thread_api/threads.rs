@@ -9,7 +9,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{ApiError, Result, addressed, agents::AgentSummary, read_small_body};
-use crate::{Addressed, Fault, caller::Caller, query::Query, record::ThreadStatus};
+use crate::{
+    Addressed, Fault,
+    caller::Caller,
+    query::Query,
+    record::{ThreadStatus, Usage},
+};
 
 const DEFAULT_PAGE: usize = 50;
 /// Tags are rewritten with the thread's head at every step.
@@ -55,6 +60,7 @@ pub(super) struct ThreadRead {
     thread: ThreadFacts,
     agent: Option<AgentSummary>,
     status: ThreadStatus,
+    usage: Usage,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -191,6 +197,7 @@ pub(super) async fn read(
         thread: head.into(),
         agent: agent_of(&engine.catalog(), head),
         status: (&head.status()).into(),
+        usage: head.usage.into(),
     }))
 }
 

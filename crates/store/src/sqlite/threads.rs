@@ -22,8 +22,7 @@ impl Threads for Sqlite {
             .await
     }
 
-    async fn entries(&self, thread: &Thread, after: Seq) -> Result<Vec<Entry>> {
-        let until = thread.last_seq;
+    async fn entries(&self, thread: &Thread, after: Seq, until: Seq) -> Result<Vec<Entry>> {
         let sql = "SELECT body FROM entries WHERE thread = ? AND seq > ? AND seq <= ? ORDER BY seq";
         self.readers.read_in(thread, move |db, pk| records(db, sql, [pk, after.0, until.0])).await
     }

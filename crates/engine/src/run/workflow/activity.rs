@@ -25,7 +25,7 @@ pub(super) struct Activity {
 
 #[derive(Default)]
 struct State {
-    /// Calls that are being worked on.
+    /// Calls that have no answer yet, those that wait included.
     moving: usize,
     /// Calls that wait, each with the step that it was made in.
     waiting: Vec<Arc<(String, Wait)>>,
@@ -70,7 +70,7 @@ impl Activity {
             }
             let (moving, blocked) = {
                 let state = changes.borrow_and_update();
-                (state.moving > 0, state.is_blocked())
+                (state.moving > state.waiting.len(), state.is_blocked())
             };
             let quiet = tokio::time::timeout(if blocked { LULL } else { limit }, changes.changed()).await.is_err();
             match (quiet && !moving, blocked) {
@@ -87,20 +87,19 @@ impl Activity {
 impl State {
     fn is_blocked(&self) -> bool {
         let waits_in = |step: &String| self.waiting.iter().any(|wait| wait.0.starts_with(step));
-        self.moving == 0 && !self.waiting.is_empty() && self.steps.iter().all(waits_in)
+        self.moving == self.waiting.len() && !self.waiting.is_empty() && self.steps.iter().all(waits_in)
     }
 
-    /// A timer that passes while the run is parked is found to be over when it resumes.
     fn pause(&self) -> Result<LaneEnd, Halt> {
-        let (mut prompts, mut wake) = (Vec::new(), Micros(i64::MAX));
+        let (mut prompts, mut wake) = (Vec::new(), None::<Micros>);
         for wait in &self.waiting {
             match &wait.1 {
                 Wait::Drain => return Err(Halt::Draining),
                 Wait::Prompts(raised) => prompts.extend(raised.iter().cloned()),
-                Wait::Timer(until) => wake = wake.min(*until),
+                Wait::Timer(until) => wake = wake.into_iter().chain([*until]).min(),
             }
         }
-        Ok(if prompts.is_empty() { LaneEnd::Asleep(wake) } else { LaneEnd::Parked(prompts) })
+        Ok(wake.filter(|_| prompts.is_empty()).map_or(LaneEnd::Parked(prompts, wake), LaneEnd::Asleep))
     }
 }
 

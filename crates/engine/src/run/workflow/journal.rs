@@ -1,21 +1,23 @@
 //! The `ctx` calls that a workflow made before, and which of them its replay has come to.
+//!
+//! Answers are handed out in the order in which they were recorded, and new ones only after all of those. So parallel
+//! branches interleave as they did before, and a race has the same winner.
 
 use std::{
-    collections::{HashMap, VecDeque},
+    collections::{BTreeSet, HashMap, VecDeque},
     time::Duration,
 };
 
-use everthread_core::{History, Journaled, Record};
+use everthread_core::{History, Journaled, Micros, Record, Seq};
 use everthread_workers::Ask;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
-use tokio::sync::Notify;
+use tokio::sync::watch;
 
 use super::{Answer, canonical};
 
-/// Parallel branches may come to their calls in another order than before, so a call that does not match waits this
-/// long for the recorded ones of its name to be claimed by the other branches.
-const REORDER_PATIENCE: Duration = Duration::from_secs(2);
+/// How long the replay waits for code to come to a recorded call, before it takes that call to be gone.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, thiserror::Error)]
 #[error("workflow_changed: {0} was called with other arguments than before; put what varies into ctx.step")]
@@ -24,15 +26,30 @@ pub(super) struct Changed(String);
 pub(super) struct Key {
     name: String,
     hash: String,
-    /// Inside a step, code is free to vary.
+    nested: bool,
+    /// Another hash under this name means that the code has changed.
     strict: bool,
 }
 
 pub(super) struct Journal {
-    /// By name, in order of occurrence.
-    unclaimed: Mutex<HashMap<String, VecDeque<Journaled>>>,
-    claimed: Notify,
+    replay: watch::Sender<Replay>,
     steps: Mutex<HashMap<String, usize>>,
+    /// The ends of the sleeps that are not over.
+    timers: watch::Sender<BTreeSet<Micros>>,
+}
+
+#[derive(Default)]
+struct Replay {
+    /// By name, in order of occurrence.
+    unclaimed: HashMap<String, VecDeque<(Seq, Journaled)>>,
+    /// The answers outside steps that are yet to be handed out.
+    owed: BTreeSet<Seq>,
+}
+
+/// Keeps later sleeps from ending while it lives.
+pub(super) struct Timer<'a> {
+    journal: &'a Journal,
+    pub(super) until: Micros,
 }
 
 impl Key {
@@ -42,27 +59,35 @@ impl Key {
         let target = ask.thread.as_ref().map_or("", |thread| thread.as_str());
         let digest = Sha256::digest(format!("{target} {}", canonical(&ask.args)));
         let hash = digest[..12].iter().map(|byte| format!("{byte:02x}")).collect();
-        Self { name: format!("{}{name}", ask.scope), hash, strict: ask.scope.is_empty() }
+        let nested = !ask.scope.is_empty();
+        Self { name: format!("{}{name}", ask.scope), hash, nested, strict: !nested }
     }
 
-    pub(super) fn step(name: &str) -> Self {
-        Self { name: name.into(), hash: String::new(), strict: false }
+    /// For the step `name`, which lies within `scope`.
+    pub(super) fn step(scope: &str, name: &str) -> Self {
+        Self { name: name.into(), hash: String::new(), nested: !scope.is_empty(), strict: false }
+    }
+
+    /// For the end of a call that takes time, whose beginning is recorded under this key with `token`.
+    pub(super) fn ending(&self, token: impl ToString) -> Self {
+        Self { name: format!("{} ended", self.name), hash: token.to_string(), nested: self.nested, strict: false }
     }
 
     pub(super) fn answered(&self, answer: Answer) -> Journaled {
-        Journaled { name: self.name.clone(), hash: self.hash.clone(), answer }
+        Journaled { name: self.name.clone(), hash: self.hash.clone(), answer, nested: self.nested }
     }
 }
 
 impl Journal {
     pub(super) fn of(history: &History) -> Self {
-        let mut unclaimed = HashMap::<_, VecDeque<_>>::new();
+        let mut replay = Replay::default();
         for entry in history.current_turn() {
             if let Record::Journaled(journaled) = &entry.record {
-                unclaimed.entry(journaled.name.clone()).or_default().push_back(journaled.clone());
+                replay.unclaimed.entry(journaled.name.clone()).or_default().push_back((entry.seq, journaled.clone()));
+                replay.owed.extend((!journaled.nested).then_some(entry.seq));
             }
         }
-        Self { unclaimed: Mutex::new(unclaimed), claimed: Notify::new(), steps: Mutex::default() }
+        Self { replay: watch::Sender::new(replay), steps: Mutex::default(), timers: Default::default() }
     }
 
     /// A name for this occurrence of a step, which the names of the calls inside it begin with.
@@ -72,27 +97,58 @@ impl Journal {
         format!("{name} {occurrence}/")
     }
 
-    /// The recorded answer, or `None` for a call that is new.
-    pub(super) async fn take(&self, key: &Key) -> Result<Option<Answer>, Changed> {
-        loop {
-            let claimed = self.claimed.notified();
-            if let Some(settled) = self.try_take(key) {
-                return Ok(settled);
-            }
-            tokio::time::timeout(REORDER_PATIENCE, claimed).await.map_err(|_| Changed(key.name.clone()))?;
-        }
+    pub(super) fn timer(&self, until: Micros) -> Timer<'_> {
+        self.timers.send_modify(|timers| _ = timers.insert(until));
+        Timer { journal: self, until }
     }
 
-    /// `None` while other calls of this name are recorded and not yet claimed.
-    fn try_take(&self, key: &Key) -> Option<Option<Answer>> {
-        let mut unclaimed = self.unclaimed.lock();
-        let Some(recorded) = unclaimed.get_mut(&key.name) else { return Some(None) };
-        match recorded.iter().position(|journaled| journaled.hash == key.hash) {
-            Some(index) => {
-                self.claimed.notify_waiters();
-                Some(recorded.remove(index).map(|journaled| journaled.answer))
+    /// The recorded answer, or `None` for a call that is new, once it is that call's turn.
+    pub(super) async fn take(&self, key: &Key) -> Result<Option<Answer>, Changed> {
+        let mut claimed = None;
+        self.replay.send_modify(|replay| claimed = replay.claim(key));
+        let (position, mut changes) = (claimed.as_ref().map_or(Seq::MAX, |(seq, _)| *seq), self.replay.subscribe());
+        while !key.nested && changes.borrow_and_update().owed.first().is_some_and(|first| *first < position) {
+            if tokio::time::timeout(PATIENCE, changes.changed()).await.is_err() {
+                self.replay.send_modify(Replay::skip_unclaimed);
             }
-            None => (recorded.is_empty() || !key.strict).then_some(None),
         }
+        if claimed.is_none() && key.strict && self.replay.borrow().has_unclaimed(&key.name) {
+            return Err(Changed(key.name.clone()));
+        }
+        self.replay.send_if_modified(|replay| replay.owed.remove(&position));
+        Ok(claimed.map(|(_, journaled)| journaled.answer))
+    }
+}
+
+impl Replay {
+    fn claim(&mut self, key: &Key) -> Option<(Seq, Journaled)> {
+        let recorded = self.unclaimed.get_mut(&key.name)?;
+        recorded.remove(recorded.iter().position(|(_, journaled)| journaled.hash == key.hash)?)
+    }
+
+    fn has_unclaimed(&self, name: &str) -> bool {
+        self.unclaimed.get(name).is_some_and(|recorded| !recorded.is_empty())
+    }
+
+    fn skip_unclaimed(&mut self) {
+        self.unclaimed.values().flatten().for_each(|(seq, _)| _ = self.owed.remove(seq));
+    }
+}
+
+impl Timer<'_> {
+    /// Sleeps that all ended while the run was away still end in the order of their times.
+    pub(super) async fn turn(&self) {
+        let _ = self
+            .journal
+            .timers
+            .subscribe()
+            .wait_for(|timers| timers.first().is_none_or(|first| *first >= self.until))
+            .await;
+    }
+}
+
+impl Drop for Timer<'_> {
+    fn drop(&mut self) {
+        self.journal.timers.send_modify(|timers| _ = timers.remove(&self.until));
     }
 }

@@ -100,20 +100,13 @@ impl Runner {
 #[async_trait]
 impl Host for Workflow<'_> {
     async fn ask(&self, ask: Ask) -> Answer {
-        let (op, moving) = (Op::read(&ask)?, self.activity.moving());
+        let (op, _moving) = (Op::read(&ask)?, self.activity.moving());
         match self.answer(&ask, &op).await {
             Ok(answer) => return answer,
             Err(Stall::End(end)) => self.activity.end(end),
             Err(Stall::Wait(wait)) => {
-                let until = if let Wait::Timer(until) = wait { Some(until) } else { None };
                 let _waiting = self.activity.waiting(&ask.scope, wait);
-                drop(moving);
-                // If other calls keep the workflow going that long, a sleep ends where it is.
-                match until {
-                    Some(until) => tokio::time::sleep(until.since(Micros::now())).await,
-                    None => std::future::pending().await,
-                }
-                return Ok(Value::Null);
+                std::future::pending().await
             }
         }
         std::future::pending().await
@@ -138,7 +131,7 @@ impl Workflow<'_> {
             }
             Op::StepEnd { key, value, error } => {
                 let answer = error.clone().map_or_else(|| Ok(value.clone().unwrap_or_default()), Err);
-                let _raised_by_the_shim = self.record(&Key::step(key), answer, None).await?;
+                let _raised_by_the_shim = self.record(&Key::step(&ask.scope, key), answer, None).await?;
                 self.activity.close_step(key);
                 return Ok(Ok(Value::Null));
             }
@@ -156,7 +149,7 @@ impl Workflow<'_> {
             (Op::Agent { id, text }, false) => {
                 self.call(&key, recorded, Call::TASK, json!({ "subagent": id, "input": text })).await
             }
-            (Op::Sleep { seconds }, false) => self.sleep(&key, recorded, *seconds).await,
+            (Op::Sleep { seconds }, false) => self.sleep(ask, &key, recorded, *seconds).await,
             _ => match recorded {
                 Some(answer) => Ok(answer),
                 None => self.perform(&key, ask, op).await,
@@ -176,7 +169,7 @@ impl Workflow<'_> {
 
     async fn begin_step(&self, scope: &str, name: &str) -> Result<Result<Value, String>, Stall> {
         let step = self.journal.name_step(scope, name);
-        Ok(match self.journal.take(&Key::step(&step)).await? {
+        Ok(match self.journal.take(&Key::step(scope, &step)).await? {
             Some(answer) => answer.map(|value| json!({ "done": true, "value": value })),
             None => {
                 self.activity.open_step(&step);
@@ -185,19 +178,27 @@ impl Workflow<'_> {
         })
     }
 
-    async fn sleep(&self, key: &Key, recorded: Option<Answer>, seconds: f64) -> Result<Answer, Stall> {
+    async fn sleep(&self, ask: &Ask, key: &Key, recorded: Option<Answer>, seconds: f64) -> Result<Answer, Stall> {
         let until = match (recorded, Duration::try_from_secs_f64(seconds.max(0.0))) {
             (Some(answer), _) => answer,
             (None, Ok(span)) => self.record(key, Ok(json!(Micros::now() + span)), None).await?,
             (None, Err(error)) => self.record(key, Err(format!("sleep: {error}")), None).await?,
         };
-        match until.map(|until| Micros(until.as_i64().unwrap_or_default())) {
-            Ok(until) if until > Micros::now() => Err(Stall::Wait(Wait::Timer(until))),
-            over => Ok(over.map(|_| Value::Null)),
+        let Ok(Some(until)) = until.as_ref().map(Value::as_i64) else { return Ok(until) };
+        let (timer, ending) = (self.journal.timer(Micros(until)), key.ending(until));
+        if let Some(answer) = self.journal.take(&ending).await? {
+            return Ok(answer);
         }
+        if timer.until > Micros::now() {
+            // If other calls keep the workflow going that long, a sleep ends where it is.
+            let _waiting = self.activity.waiting(&ask.scope, Wait::Timer(timer.until));
+            tokio::time::sleep(timer.until.since(Micros::now())).await;
+        }
+        timer.turn().await;
+        self.record(&ending, Ok(Value::Null), None).await
     }
 
-    /// The journal holds only the call's id. From there on it is a call like a model's, under the same rules.
+    /// Between the journal's notes of its id and of its answer, it is a call like a model's, under the same rules.
     async fn call(&self, key: &Key, recorded: Option<Answer>, tool: &str, args: Value) -> Result<Answer, Stall> {
         let id = match recorded {
             Some(id) => id,
@@ -208,10 +209,14 @@ impl Workflow<'_> {
             }
         };
         let id = CallId::from(id.unwrap_or_default().as_str().unwrap_or_default());
+        let ending = key.ending(&id);
+        if let Some(answer) = self.journal.take(&ending).await? {
+            return Ok(answer);
+        }
         loop {
             let history = self.runner.history().await?;
             if let Some(answer) = history.messages(&self.lane).rev().find_map(|message| returned(message, &id)) {
-                return Ok(answer);
+                return self.record(&ending, answer, None).await;
             }
             let Some(open) = history.open_calls().into_iter().find(|open| open.call.id == id) else {
                 return Ok(Err(format!("The call to {tool} was deleted")));

@@ -10,6 +10,7 @@ mod faults;
 mod handlers;
 mod policy;
 mod probe;
+mod races;
 mod reload;
 mod sides;
 mod thread_api;

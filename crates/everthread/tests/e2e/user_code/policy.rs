@@ -11,6 +11,8 @@ scenarios![
     a_caller_allowed_only_a_cheaper_route_cannot_read_what_another_parked_or_wrote,
     thread_access_overrides_the_owner_rule_but_not_listings,
     thread_access_is_told_the_action_and_the_thread,
+    thread_access_protects_a_child_from_its_parents_deletion,
+    a_message_does_not_change_a_workflows_context,
     each_hook_fails_closed,
     check_refuses_a_misspelt_hook,
 ];
@@ -215,4 +217,32 @@ async fn check_refuses_a_misspelt_hook(language: Language) {
     let javascript = "export function authenticate() {}\nexport function midleware() {}";
     let said = app_in(language).code("policy", python, javascript).mistakes().await;
     assert!(said.contains("midleware") && said.contains("middleware"), "{said}");
+}
+
+async fn thread_access_protects_a_child_from_its_parents_deletion(language: Language) {
+    let python = "if request.action == 'delete' and request.thread['parent']: return False";
+    let javascript = "if (request.action === 'delete' && request.thread.parent) return false;";
+    let app = app_in(language).with_users().policy("thread_access", python, javascript);
+    let app = app.agent("chat/subagents/clerk", "description: Helps.\nbackground: true").start().await;
+    let parent = app.user("alice").create("chat").await;
+    parent.turn(&app.script([call("task", json!({ "subagent": "clerk", "input": "go" }))])).await;
+    assert_eq!(parent.delete("").await.refusal(), 403);
+    assert_eq!(parent.children().await.len(), 1);
+    assert_eq!(parent.try_say("still open").await.status, 202);
+}
+
+async fn a_message_does_not_change_a_workflows_context(language: Language) {
+    let python = "return {'context': {'plan': request.headers.get('x-plan')}}";
+    let javascript = "return { context: { plan: request.headers['x-plan'] } };";
+    let app = app_in(language).with_users().policy("middleware", python, javascript).workflow(
+        "flow",
+        TOOLS,
+        "await ctx.tools.gated(label='g')\nreturn ctx.context['plan']",
+        "await ctx.tools.gated({ label: 'g' });\nreturn ctx.context.plan;",
+    );
+    let app = app.start().await;
+    let on = |plan| app.user("alice").using_workflow("flow").with_header("x-plan", plan);
+    let prompts = on("gold").stream_with("t", json!({})).await.finish().await.all("interrupt");
+    on("free").thread("t").say("hello").await;
+    assert_eq!(on("free").resume("t", &prompts, "once").await.finish().await.output(), "gold");
 }

@@ -76,8 +76,14 @@ pub(crate) async fn messages_are_paged_with_those_that_wait_last(place: &impl Pl
         assert_eq!((texts(&page.items).as_str(), page.total), (expected, total), "{filter:?}");
     }
 
-    let history: History =
-        store.threads().entries(&thread, Seq::default()).await.unwrap().into_iter().map(Arc::new).collect();
+    let history: History = store
+        .threads()
+        .entries(&thread, Seq::default(), thread.last_seq)
+        .await
+        .unwrap()
+        .into_iter()
+        .map(Arc::new)
+        .collect();
     let waiting: Vec<_> = store.threads().waiting(&thread).await.unwrap().into_iter().map(Arc::new).collect();
     let mut draft = change(&thread);
     draft.join(&waiting);

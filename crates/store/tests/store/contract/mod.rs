@@ -92,7 +92,7 @@ pub(crate) async fn a_commit_is_read_back_after_reopening(place: &impl Place) {
     let store = place.open().await;
     store.ping().await.unwrap();
     assert_eq!(store.threads().head(&thread.id).await.unwrap().as_ref(), Some(&thread));
-    let entries = store.threads().entries(&thread, Seq::default()).await.unwrap();
+    let entries = store.threads().entries(&thread, Seq::default(), thread.last_seq).await.unwrap();
     assert_eq!(entries.into_iter().map(Arc::new).collect::<History>(), written);
     assert_eq!(store.threads().head(&"b".into()).await.unwrap(), None);
 }

@@ -1,0 +1,68 @@
+//! Results that are too long to show a model whole: their copy among the thread's files, and `readResult`.
+
+use std::sync::LazyLock;
+
+use async_trait::async_trait;
+use everthread_core::{Call, File, FilePath, Look, Message, Object, ToolSpec, text};
+use everthread_tools::check_writable;
+use serde_json::{Value, json};
+
+use super::{CallContext, Checked, Output, Tool, ToolError, spec, text_arg};
+use crate::scope::Scope;
+
+/// Every agent has it, but its model is offered it only once there is something to read.
+pub(super) static READ_RESULT: LazyLock<Checked> = LazyLock::new(|| Checked::builtin(read_result_spec(), ReadResult));
+
+struct ReadResult;
+
+pub(crate) fn read_result_spec() -> ToolSpec {
+    let offset = json!({ "type": "integer", "minimum": 0, "description": "How many characters to skip." });
+    let properties = json!({ "call_id": { "type": "string" }, "offset": offset });
+    spec(Call::READ_RESULT, "Read on in a tool result that was cut short.", properties, &["call_id", "offset"])
+}
+
+#[async_trait]
+impl Tool for ReadResult {
+    fn is_idempotent(&self) -> bool {
+        true
+    }
+
+    fn look(&self, _: &Object) -> Option<Look> {
+        Look::new(Some("read"), Some("Reading more of a long result"))
+    }
+
+    async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
+        let (call, scope) = (text_arg(&args, "call_id").into(), context.scope);
+        let offset = args.get("offset").and_then(Value::as_f64).unwrap_or_default() as usize;
+        let history = scope.history().await.map_err(ToolError::failed)?;
+        let mut messages = history.entries().iter().filter_map(|entry| entry.message());
+        let result = messages.find(|message| message.result.as_ref().is_some_and(|result| result.call == call));
+        let whole = result.ok_or_else(|| ToolError::failed(format!("There is no result of a call {call}")))?.text();
+        let rest = &whole[text::head(&whole, offset).len()..];
+        if rest.is_empty() {
+            return Err(ToolError::failed(format!("The result has only {} characters", whole.chars().count())));
+        }
+        let chars = scope.catalog.limits().tool_result_chars.min(context.agent.room("", &[]).result_chars() / 2);
+        let page = text::head(rest, chars);
+        Ok(match rest[page.len()..].chars().count() {
+            0 => page.into(),
+            left => (page.to_owned() + &text::reading_on(&call, offset + chars, left)).into(),
+        })
+    }
+}
+
+impl Scope {
+    /// The file in which to keep a copy of `result`, if that is long. The result is told of it.
+    pub(crate) async fn copy_if_long(&self, result: &mut Message) -> Option<(FilePath, File)> {
+        let whole = result.text();
+        let is_page = result.result.as_ref()?.tool == Call::READ_RESULT;
+        if is_page || text::head(&whole, self.catalog.limits().tool_result_chars).len() == whole.len() {
+            return None;
+        }
+        let path = FilePath::parse(&format!("/tool-results/{}.txt", result.id)).ok()?;
+        check_writable(self, &path).await.ok()?;
+        let file = File { mime_type: "text/plain".into(), bytes: whole.as_bytes().into() };
+        result.result.as_mut()?.notes.file = Some(path.clone());
+        Some((path, file))
+    }
+}
