@@ -6,7 +6,7 @@ use everthread_testkit::*;
 
 use self::aimock::Aimock;
 
-const APIS: [&str; 2] = ["openai-chat", "anthropic"];
+const APIS: [&str; 4] = ["openai-chat", "openai-responses", "anthropic", "gemini"];
 const KEY: &str = "sk-test-0123456789";
 const ADD: &str = "def add(a: int, b: int) -> dict:\n    'Add.'\n    return {'sum': a + b}\n";
 
@@ -55,13 +55,18 @@ async fn replay_data_reaches_only_its_issuer_as_a_thread_changes_provider_api_an
         json!({ "match": { "userMessage": cue }, "response": response })
     };
     let Some(mock) = Aimock::start(json!(["claude", "chat", "next"].map(answer))).await else { return };
-    let marks = ["thought-claude", "signature-claude", "thought-chat"];
+    let marks = ["thought-claude", "signature-claude", "thought-chat", r#""encrypted_content":"#];
     let folder = Folder::default();
     folder.write("agents/chat/agent.md", "---\nreasoning: low\n---\nBe brief.");
 
     let turns: &[(_, _, _, _, &[&str])] = &[
         ("a", "anthropic", "m", "claude", &[]),
         ("b", "openai-chat", "m", "chat", &[]),
+        ("r", "openai-responses", "m", "next", &[]),
+        ("g", "gemini", "m", "next", &[]),
+        ("r", "openai-responses", "m", "next", &[marks[3]]),
+        ("a", "openai-responses", "m", "next", &[]),
+        ("r", "gemini", "m", "next", &[]),
         ("a", "anthropic", "m", "next", &["thought-claude", "signature-claude"]),
         ("b", "openai-chat", "m", "next", &["thought-chat"]),
         ("c", "anthropic", "m", "next", &[]),
