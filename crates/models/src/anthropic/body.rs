@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::history::{Block, History, WireMessage};
-use crate::adapter::Prompt;
+use crate::{adapter::Prompt, options};
 
 /// The API requires a limit. Every Claude model since the fourth generation allows this one.
 const DEFAULT_MAX_TOKENS: u32 = 32_000;
@@ -76,18 +76,15 @@ fn options(prompt: &Prompt<'_>, history: &History<'_>) -> Object {
     };
     // A model that thinks refuses a temperature.
     let thinks = thinking.is_some() && wish != Some(Effort::None);
-    let ours = [
+    let ours = options::set([
         ("model", Some(prompt.model.name.as_str().into())),
         ("stream", Some(true.into())),
         ("max_tokens", Some(max_tokens.into())),
         ("temperature", sampling.temperature.filter(|_| !thinks).map(Value::from)),
         ("thinking", thinking),
         ("output_config", effort.map(|effort| json!({ "effort": effort }))),
-    ];
-    let extra = prompt.model.profile.extra_body.iter();
-    let extra = extra.filter(|(key, _)| !matches!(key.as_str(), "system" | "messages" | "tools"));
-    let ours = ours.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
-    ours.chain(extra.map(|(key, value)| (key.clone(), value.clone()))).collect()
+    ]);
+    options::with_extra(ours, &prompt.model.profile.extra_body, &["system", "messages", "tools"])
 }
 
 /// Services that imitate the API know only budgets.
