@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, io::ErrorKind, path::PathBuf, sync::Arc};
 use everthread_core::RouteKey;
 
 use crate::{
-    Approval, Backing, Effort, Memory, Model, Problem, Prompt, Sampling, Severity, Skill, Tool, approval,
+    Approval, Backing, Effort, McpServer, Memory, Model, Problem, Prompt, Sampling, Severity, Skill, Tool, approval,
     builtin::Implied,
     catalog::{Catalog, Choice, TOKENS},
     document::{Document, Field},
@@ -88,6 +88,11 @@ pub(crate) struct Surroundings<'a> {
 }
 
 impl Agent {
+    /// The terms on which a tool needs consent. An MCP tool that has none of its own has its server's.
+    pub fn approval(&self, tool: &str) -> Option<&Approval> {
+        self.approve.get(tool).or_else(|| self.approve.get(McpServer::split(tool)?.0))
+    }
+
     /// The routes of one folder: its agent, its workflow or both. There are none if `agent.md` cannot be read.
     pub(crate) fn read(around: Surroundings<'_>, route: Route, parent: Option<&Lineage<'_>>) -> Vec<Self> {
         let Route { id, params, home } = route;

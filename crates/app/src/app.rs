@@ -48,7 +48,7 @@ pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
 
     let env: Env = dotenv::read(&folder).into_iter().chain(env.iter().map(|(k, v)| (k.into(), v.into()))).collect();
     let (config, catalog) = settings::read(&folder, &env);
-    let shared = Toolbox::scan(&folder, Path::new(""));
+    let shared = Toolbox::scan(&folder, Path::new("")).with_servers(&config.mcp);
     let around = Surroundings { folder: &folder, catalog: &catalog, shared: &shared };
     let agents =
         routes::find(&folder).into_iter().flat_map(|route| Agent::read(around, route, None)).map(Arc::new).collect();

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use crate::{
-    Builtin, Condition,
+    Builtin, Condition, McpServer,
     builtin::Implied,
     document::{Field, Table},
     suggest,
@@ -32,6 +32,10 @@ pub(crate) struct Targets<'a> {
 impl Targets<'_> {
     /// Help if `name` is none of them.
     fn help_for(&self, name: &str) -> Option<String> {
+        // Only the server knows its tools.
+        let of_server =
+            McpServer::split(name).filter(|(server, tool)| self.shared.has_server(server) && !tool.is_empty());
+        let name = of_server.map_or(name, |(server, _)| server);
         if self.names.contains(&name) || (self.is_excused)(name) {
             None
         } else if self.shared.has(name) || Builtin::named(name).is_some() {

@@ -2,7 +2,7 @@
 
 use std::{fmt, path::PathBuf, time::Duration};
 
-use crate::{AuthConfig, Model, Permissions};
+use crate::{AuthConfig, McpServer, Model, Permissions};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Config {
@@ -12,6 +12,7 @@ pub struct Config {
     pub auth: Option<AuthConfig>,
     pub limits: Limits,
     pub permissions: Permissions,
+    pub mcp: Vec<McpServer>,
     /// `[memory] embeddings`. Never of a scripted provider.
     pub embeddings: Option<Model>,
 }

@@ -23,6 +23,7 @@ mod env;
 mod excerpt;
 mod folder;
 mod front_matter;
+mod mcp;
 mod memory;
 mod permissions;
 mod predefined;
@@ -49,6 +50,7 @@ pub use self::{
     config::*,
     endpoints::Endpoints,
     env::Env,
+    mcp::{HeaderTemplate, McpServer, McpTransport},
     memory::{Dimension, Memory, Writes},
     permissions::*,
     problem::{Problem, Severity},

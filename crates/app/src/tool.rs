@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Builtin, Problem, Severity, builtin::Implied, code, document::Field, folder::Folder, suggest};
+use crate::{Builtin, McpServer, Problem, Severity, builtin::Implied, code, document::Field, folder::Folder, suggest};
 
 /// The longest name that every provider accepts.
 pub(crate) const MAX_NAME: usize = 64;
@@ -14,14 +14,17 @@ pub(crate) const MAX_NAME: usize = 64;
 pub enum Tool {
     Code(CodeTool),
     Builtin(Builtin),
+    /// All the tools of the MCP server with this name.
+    Mcp(String),
 }
 
 impl Tool {
-    /// What the model calls it.
+    /// What an agent lists it as.
     pub fn name(&self) -> &str {
         match self {
             Self::Code(tool) => &tool.name,
             Self::Builtin(tool) => tool.name(),
+            Self::Mcp(server) => server,
         }
     }
 }
@@ -38,6 +41,8 @@ pub struct CodeTool {
 pub(crate) struct Toolbox {
     /// `None` for a file whose name has been reported.
     tools: BTreeMap<String, Option<CodeTool>>,
+    /// The MCP servers, which are listed like shared tools.
+    servers: Vec<String>,
 }
 
 impl Toolbox {
@@ -59,7 +64,11 @@ impl Toolbox {
                 tools.insert(name.into(), Some(CodeTool { name: name.into(), file: entry.path }));
             }
         }
-        Self { tools }
+        Self { tools, servers: Vec::new() }
+    }
+
+    pub(crate) fn with_servers(self, servers: &[McpServer]) -> Self {
+        Self { servers: servers.iter().map(|server| server.name.clone()).collect(), ..self }
     }
 
     pub(crate) fn tools(&self) -> impl Iterator<Item = Tool> {
@@ -67,7 +76,11 @@ impl Toolbox {
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {
-        self.tools.contains_key(name)
+        self.tools.contains_key(name) || self.has_server(name)
+    }
+
+    pub(crate) fn has_server(&self, name: &str) -> bool {
+        self.servers.iter().any(|server| server == name)
     }
 
     /// Reads an agent's `tools` key, and returns the built-in tools and those of these that it adds to its `own`.
@@ -85,6 +98,11 @@ impl Toolbox {
     }
 
     fn pick_one(&self, item: Field<'_>, name: &str, own: &Self) -> Option<Tool> {
+        if self.has_server(name) {
+            let Some(code) = own.tools.get(name).or(self.tools.get(name)) else { return Some(Tool::Mcp(name.into())) };
+            let file = code.as_ref()?.file.display();
+            return item.reject(format!("`{name}` is both an MCP server and {file}"), "rename one of them");
+        }
         match (self.tools.get(name), own.tools.get(name), Builtin::named(name)) {
             (None, None, Some(builtin)) => Some(Tool::Builtin(builtin)),
             (_, Some(code), Some(_)) | (Some(code), _, Some(_)) => {
@@ -112,7 +130,10 @@ impl Toolbox {
         if name.contains([',', ' ']) {
             return "write several tools as a list with commas: `[one, two]`".into();
         }
-        let files = self.tools.keys().chain(own.tools.keys()).map(String::as_str);
+        if let Some((server, _)) = McpServer::split(name).filter(|(server, _)| self.has_server(server)) {
+            return format!("list `{server}`, which gives the agent all of that server's tools");
+        }
+        let files = self.tools.keys().chain(own.tools.keys()).chain(&self.servers).map(String::as_str);
         match suggest::nearest(name, files.chain(Builtin::ALL.map(Builtin::name))) {
             Some(meant) => format!("did you mean `{meant}`?"),
             None => format!("add `tools/{name}.py`, `.js`, `.mjs` or `.ts` to the app folder"),

@@ -10,6 +10,7 @@ use everthread_store::SharedWrite;
 use crate::{
     Caller, Engine, Error, Interest, Result, Viewer,
     edit::{Edit, uncontended},
+    tools::mcp::Wait,
 };
 
 /// A resumed run, for a caller who may see it.
@@ -46,7 +47,7 @@ impl Engine {
                     continue;
                 }
                 if let Some(args) = &answer.args {
-                    self.check_edited_args(&route, &before, prompt, args)?;
+                    self.check_edited_args(&edit.thread, &route, &before, prompt, args).await?;
                 }
                 let decision = prompt.decided(answer.clone(), Decider::User(caller.id.clone()), edit.now());
                 if decision.answer.choice == Choice::Always {
@@ -84,12 +85,19 @@ impl Engine {
         Ok(edit.resume_run(route, decisions, self.store().replica(), &history))
     }
 
-    fn check_edited_args(&self, route: &RouteKey, history: &History, prompt: &Prompt, args: &Object) -> Result<()> {
+    async fn check_edited_args(
+        &self,
+        thread: &Thread,
+        route: &RouteKey,
+        history: &History,
+        prompt: &Prompt,
+        args: &Object,
+    ) -> Result<()> {
         let catalog = self.catalog();
         let open =
             history.open_calls().into_iter().find(|open| open.call.id == prompt.call).ok_or(Error::NothingPending)?;
         let agent = catalog.agent_in(route, &open.lane)?;
-        agent.tools.resolve(&open.call, Some(args)).map(drop).map_err(Error::BadArguments)
+        agent.resolve(self, thread, &open.call, Some(args), Wait::Briefly).await.map(drop).map_err(Error::BadArguments)
     }
 }
 

@@ -5,10 +5,10 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 use everthread_app::{self as app, App, Backing, Builtin, Config, Endpoints, Env, Limits, Problem, Sandbox};
 use everthread_core::{Lane, Player, Room, RouteKey, Sides, ToolSpec};
 use everthread_models::{Embedder, Model};
-use everthread_tools::Shell;
+use everthread_tools::{Shell, mcp};
 use everthread_workers::Workers;
 
-use crate::{Code, Error, Policy, Result, Toolbox, tools};
+use crate::{Code, Error, Policy, Result, Servers, Toolbox, tools};
 
 /// In tokens, for a model whose window is unknown. If it is smaller, the provider's refusal shows that.
 const ASSUMED_WINDOW: u32 = 128_000;
@@ -32,7 +32,9 @@ pub struct Catalog {
 
 pub struct Agent {
     pub definition: Arc<app::Agent>,
+    /// Without those of its MCP servers.
     pub tools: Toolbox,
+    pub(crate) servers: Vec<Arc<mcp::Server>>,
     pub(crate) model: Arc<dyn Model>,
     pub(crate) subagents: Vec<Arc<Agent>>,
 }
@@ -41,6 +43,7 @@ pub struct Agent {
 pub struct Parts<'a> {
     pub model: &'a dyn Fn(&app::Agent) -> Arc<dyn Model>,
     pub code: Code,
+    pub servers: Servers,
     pub embedder: Option<Embedder>,
 }
 
@@ -77,9 +80,13 @@ impl Catalog {
         }
         let models = everthread_models::Client::new();
         let embedder = app.config.embeddings.as_ref().map(|model| models.embedder(model));
-        let parts = Parts { model: &|agent| models.model(&agent.models), code, embedder };
-        let usable = !problems.iter().any(Problem::is_error);
-        (usable.then(|| Self::assemble(app, parts)), problems)
+        if problems.iter().any(Problem::is_error) {
+            return (None, problems);
+        }
+        let (servers, warnings) = Servers::connect(&app).await;
+        problems.extend(warnings);
+        let parts = Parts { model: &|agent| models.model(&agent.models), code, servers, embedder };
+        (Some(Self::assemble(app, parts)), problems)
     }
 
     pub fn config(&self) -> &Config {
@@ -130,6 +137,7 @@ impl Agent {
             definition: definition.clone(),
             model: (parts.model)(definition),
             tools: tools::of(definition, &parts.code),
+            servers: parts.servers.of(definition),
             subagents: definition.subagents.iter().map(|subagent| Self::assemble(subagent, parts)).collect(),
         })
     }

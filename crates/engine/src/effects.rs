@@ -10,7 +10,7 @@ use crate::{
     Agent, CallContext, Engine, Error, Interest, Result, ToolError, Viewer,
     edit::Edit,
     scope::Scope,
-    tools::{Action, user_value},
+    tools::{Action, mcp::Wait, user_value},
 };
 
 const MAX_PENDING: usize = 1_000;
@@ -36,12 +36,15 @@ impl Edit {
     ) -> Result<CallId> {
         self.refuse_if_closed()?;
         let call = Call { id: CallId::generate(), name: tool.into(), arguments: serde_json::json!(args).to_string() };
-        let (action, _) = agent.tools.resolve(&call, None).map_err(Error::BadArguments)?;
+        let (action, _) = agent
+            .resolve(self.engine(), &self.thread, &call, None, Wait::Briefly)
+            .await
+            .map_err(Error::BadArguments)?;
         let owner = user_value(&self.thread.owner);
         let asks = |approval: &everthread_app::Approval| {
             approval.when.as_ref().is_none_or(|when| when.holds(args, &owner).unwrap_or(true))
         };
-        if matches!(action, Action::Task) || agent.definition.approve.get(tool).is_some_and(asks) {
+        if matches!(action, Action::Task) || agent.definition.approval(tool).is_some_and(asks) {
             return Err(Error::BadArguments(format!(
                 "{tool} cannot be an effect, because nobody is there to approve or hear it"
             )));
@@ -97,10 +100,10 @@ impl Engine {
             edit.effects().await?.into_iter().partition(|effect| effect.due_at <= now);
         let mut firing = Vec::new();
         for effect in due {
-            let action = catalog
-                .agent_in(&effect.route, &Lane::ROOT)
-                .ok()
-                .and_then(|agent| agent.tools.resolve(&effect.call, None).ok());
+            let action = match catalog.agent_in(&effect.route, &Lane::ROOT) {
+                Ok(agent) => agent.resolve(self, &edit.thread, &effect.call, None, Wait::No).await.ok(),
+                Err(_) => None,
+            };
             let repeatable = matches!(action, Some((Action::Call(tool), _)) if tool.is_idempotent())
                 && effect.attempts + 1 < MAX_ATTEMPTS;
             let effect = Effect { attempts: effect.attempts + 1, ..effect };
@@ -153,7 +156,8 @@ impl Scope {
 
     async fn call_effect(&self, Effect { call, route, .. }: &Effect) -> Result<(), ToolError> {
         let agent = self.catalog.agent(route).map_err(ToolError::failed)?;
-        let (Action::Call(tool), args) = agent.tools.resolve(call, None).map_err(ToolError::Failed)? else {
+        let resolved = agent.resolve(&self.engine, &self.thread, call, None, Wait::Fully).await;
+        let (Action::Call(tool), args) = resolved.map_err(ToolError::Failed)? else {
             return Err(ToolError::failed("it is not a tool"));
         };
         let context = CallContext { call: &call.id, agent, scope: self, approved_by: None, cleared: &[] };
@@ -164,6 +168,6 @@ impl Scope {
         {
             return Err(ToolError::failed("no rule allows it, and nobody is there to ask"));
         }
-        CallContext { cleared: &subjects, ..context }.run(&**tool, args).await.map(drop)
+        CallContext { cleared: &subjects, ..context }.run(&*tool, args).await.map(drop)
     }
 }

@@ -53,7 +53,7 @@ pub use self::{
     memory::MemoryQuery,
     policy::Policy,
     send::Delivery,
-    tools::{CallContext, Checked, Output, Tool, ToolError, Toolbox, code::Code},
+    tools::{CallContext, Checked, Output, Tool, ToolError, Toolbox, code::Code, mcp::Servers},
 };
 use self::{cell::Cells, slots::Slots, sweep::Alarm};
 

@@ -1,6 +1,6 @@
 //! What a server says when it is ready.
 
-use everthread_app::{Api, Secret};
+use everthread_app::{Api, Secret, Tool};
 use everthread_engine::{Agent, Catalog};
 use everthread_server::SignIn;
 use serde_json::json;
@@ -39,7 +39,9 @@ pub(crate) fn log(catalog: &Catalog, url: &str, sign_in: SignIn) {
 pub(crate) fn agents(catalog: &Catalog) -> String {
     let width = catalog.agents().map(|agent| agent.definition.route.as_str().chars().count()).max().unwrap_or(0);
     let line = |agent: &Agent| {
-        let tools: Vec<_> = agent.tools.specs().iter().map(|spec| spec.name.as_str()).collect();
+        let servers = agent.definition.tools.iter().filter(|tool| matches!(tool, Tool::Mcp(_)));
+        let own = agent.tools.specs().iter().map(|spec| spec.name.clone());
+        let tools: Vec<_> = own.chain(servers.map(|server| format!("{}.*", server.name()))).collect();
         let line = format!("  {:width$}  {}  {}", agent.definition.route, agent.definition.models[0], tools.join(", "));
         line.trim_end().to_owned()
     };

@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, stderr};
 
-use tracing::Level;
+use tracing::{Level, level_filters::LevelFilter};
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 
 /// Takes a level, or a list such as `warn,everthread_engine=debug`.
@@ -16,7 +16,8 @@ pub(crate) fn init(production: bool) {
             if let Some(Err(error)) = unusable {
                 eprintln!("warning: {FILTER_VARIABLE} is ignored: {error}");
             }
-            Targets::new().with_default(Level::INFO)
+            // The MCP library's lines quote URLs, which may hold keys, and repeat what is logged of each server anyway.
+            Targets::new().with_default(Level::INFO).with_target("rmcp", LevelFilter::OFF)
         }
     };
     let layer = fmt::layer().with_writer(stderr).log_internal_errors(false);

@@ -1,4 +1,4 @@
-//! File and shell tools, and the permission rules for every kind of call.
+//! File and shell tools, the client for [`mcp`] servers, and the permission rules for every kind of call.
 //!
 //! A call has three steps: [`FileTool::subjects`] says what it needs consent for, [`rule`] settles what the rules can,
 //! and [`FileTool::call`] does the work in a [`Place`]: the thread's own files or a real folder.
@@ -8,6 +8,7 @@
 
 mod error;
 mod files;
+pub mod mcp;
 mod private;
 mod rules;
 mod shell;

@@ -1,6 +1,7 @@
 //! Reads `everthread.toml`.
 
 mod auth;
+mod mcp;
 mod permissions;
 mod providers;
 mod script;
@@ -35,6 +36,7 @@ pub(crate) fn read(folder: &Folder, env: &Env) -> (Config, Catalog) {
             config.auth = table.read("auth", |field| field.secret().table(auth::read));
             table.section("limits", |table| limits(table, &mut config.limits));
             table.section("permissions", |table| permissions::read(table, &mut config.permissions, folder.root()));
+            table.set("mcp", &mut config.mcp, mcp::read);
             let embeddings = table.section("memory", |table| table.get("embeddings")).flatten();
 
             if table.may_have_lost("providers") {

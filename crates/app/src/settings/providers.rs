@@ -75,7 +75,7 @@ fn provider(table: &mut Table<'_>, offer: &mut Offer, catalog: &Catalog) {
         _ => {}
     }
     table.set("api_key", &mut provider.api_key, api_key);
-    table.set("headers", &mut provider.headers, headers);
+    table.set("headers", &mut provider.headers, |field| headers(field, |_, value| Some(value)));
     table.set("attempts", &mut provider.attempts, |field| field.integer(1..=100));
     table.set("connect_timeout", &mut provider.timeouts.connect, Field::duration);
     table.set("first_token_timeout", &mut provider.timeouts.first_token, Field::duration);
@@ -131,10 +131,16 @@ fn api_key(field: Field<'_>) -> Option<Option<Secret>> {
     Some(Some(key).filter(|key| !key.expose().is_empty()))
 }
 
-fn headers(field: Field<'_>) -> Option<BTreeMap<String, Secret>> {
+/// Checks each header's name and value, and keeps what `read` makes of the value.
+pub(super) fn headers<T>(
+    field: Field<'_>,
+    read: impl Fn(Field<'_>, Secret) -> Option<T>,
+) -> Option<BTreeMap<String, T>> {
     let is_token = |c: char| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c);
     let header = |field: Field<'_>| match field.key() {
-        name if !name.is_empty() && name.chars().all(is_token) => Some((name.into(), header_value(field)?)),
+        name if !name.is_empty() && name.chars().all(is_token) => {
+            Some((name.into(), read(field, header_value(field)?)?))
+        }
         _ => field.reject("this is not a header's name", "use letters, digits and `-`"),
     };
     Some(field.secret().entries()?.into_iter().filter_map(header).collect())

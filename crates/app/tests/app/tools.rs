@@ -6,6 +6,7 @@ fn origin(tool: &Tool) -> &str {
     match tool {
         Tool::Code(code) => code.file.to_str().unwrap(),
         Tool::Builtin(_) => "built in",
+        Tool::Mcp(_) => "MCP",
     }
 }
 

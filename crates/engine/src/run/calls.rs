@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    CallNotes, CallStart, CallStatus, Lane, Message, OUTCOME_UNKNOWN, OpenCall, Prompt, Record, Role,
+    CallNotes, CallStart, CallStatus, Lane, Message, OUTCOME_UNKNOWN, OpenCall, Part, Prompt, Record, Role,
 };
 use futures_util::{
     FutureExt,
@@ -41,8 +41,8 @@ impl Runner {
             match verdict {
                 Verdict::Answer(_) => Ok(Vec::new()),
                 Verdict::Ask(prompt) => Ok(vec![prompt]),
-                Verdict::Run(cleared) => match cleared.work {
-                    Work::Tool(tool) => self.run_tool(agent, tool, *cleared).await.map(|()| Vec::new()),
+                Verdict::Run(cleared) => match cleared.work.clone() {
+                    Work::Tool(tool) => self.run_tool(agent, &*tool, *cleared).await.map(|()| Vec::new()),
                     Work::Subagent(subagent) => self.run_subagent(subagent, *cleared).await,
                 },
             }
@@ -59,7 +59,9 @@ impl Runner {
         let result = match context.run(tool, args).await {
             Ok(output) => {
                 (notes.plan, notes.structured) = (output.plan, output.structured);
-                Message::result_of(call, CallStatus::Completed, output.text)
+                let mut result = Message::result_of(call, CallStatus::Completed, output.text);
+                result.parts.extend(output.media.into_iter().map(Part::Media));
+                result
             }
             Err(ToolError::Failed(reason)) => failed(call, &reason),
             Err(ToolError::OutcomeUnknown(reason)) => {

@@ -15,9 +15,9 @@ use serde_json::Value;
 
 use super::{Halt, PREVIEW_CHARS, Runner};
 use crate::{
-    Agent, CallContext, Catalog, Tool,
-    scope::patiently,
-    tools::{Action, task, user_value},
+    Agent, CallContext, Tool,
+    scope::{Scope, patiently},
+    tools::{Action, mcp::Wait, task, user_value},
 };
 
 pub(super) const ADVICE: &str = "\n Please fix your mistakes.";
@@ -38,9 +38,9 @@ pub(super) struct Cleared<'a> {
     pub(super) subjects: Vec<Subject>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) enum Work<'a> {
-    Tool(&'a dyn Tool),
+    Tool(Arc<dyn Tool>),
     Subagent(&'a Agent),
 }
 
@@ -66,7 +66,7 @@ impl Runner {
     pub(super) async fn judge<'a>(&'a self, agent: &'a Agent, open: &'a OpenCall) -> Result<Verdict<'a>, Halt> {
         let (call, mut notes) = (&open.call, open.notes());
         let answer = |result: Message, notes| Ok(Verdict::Answer(Arc::new(result.noting(notes))));
-        let (work, args) = match resolve(&self.catalog, agent, open) {
+        let (work, args) = match resolve(self, agent, open).await {
             Ok((work, args)) if open.started.is_none() || work.is_repeatable() => (work, args),
             Err(reason) if open.started.is_none() => return answer(failed(call, &reason), notes),
             _ => return answer(Message::result_of(call, CallStatus::Unknown, OUTCOME_UNKNOWN), notes),
@@ -76,12 +76,12 @@ impl Runner {
             return answer(denial.denial(call), notes);
         }
 
-        let mut needs = vec![self.own_need(agent, open, work, &args)];
+        let mut needs = vec![self.own_need(agent, open, &work, &args)];
         if let Work::Subagent(_) = work {
             let subject = Subject::Tool { name: call.name.clone(), args_preview: String::new() };
             needs.push(Need { subject, terms: Terms::Free });
         }
-        if let Work::Tool(tool) = work {
+        if let Work::Tool(tool) = &work {
             let context = CallContext { call: &call.id, agent, scope: self, approved_by: None, cleared: &[] };
             match tool.subjects(&args, &context).await {
                 Ok(subjects) => needs.extend(subjects.into_iter().map(|subject| Need { subject, terms: Terms::Ruled })),
@@ -108,12 +108,15 @@ impl Runner {
     }
 
     /// The need that every call has: to be made at all.
-    fn own_need<'a>(&self, agent: &'a Agent, open: &OpenCall, work: Work<'_>, args: &Object) -> Need<'a> {
+    fn own_need<'a>(&self, agent: &'a Agent, open: &OpenCall, work: &Work<'_>, args: &Object) -> Need<'a> {
         let approve = &agent.definition.approve;
         let (subject, approval) = match work {
             Work::Tool(_) => {
                 let args_preview = excerpt(&Value::from(args.clone()).to_string(), PREVIEW_CHARS).into_owned();
-                (Subject::Tool { name: open.call.name.clone(), args_preview }, approve.get(&open.call.name))
+                (
+                    Subject::Tool { name: open.call.name.clone(), args_preview },
+                    agent.definition.approval(&open.call.name),
+                )
             }
             Work::Subagent(subagent) => {
                 let name = &subagent.definition.name;
@@ -180,11 +183,12 @@ pub(super) fn failed(call: &Call, reason: &str) -> Message {
     Message::result_of(call, CallStatus::Failed, format!("Error: {reason}{ADVICE}"))
 }
 
-fn resolve<'a>(catalog: &'a Catalog, agent: &'a Agent, open: &OpenCall) -> Result<(Work<'a>, Object), String> {
-    let (action, args) = agent.tools.resolve(&open.call, open.edited_args())?;
+async fn resolve<'a>(scope: &'a Scope, agent: &'a Agent, open: &OpenCall) -> Result<(Work<'a>, Object), String> {
+    let (action, args) =
+        agent.resolve(&scope.engine, &scope.thread, &open.call, open.edited_args(), Wait::Fully).await?;
     let work = match action {
-        Action::Call(tool) => Work::Tool(&**tool),
-        Action::Task => Work::Subagent(task::subagent(catalog, agent, &args, open.lane.depth())?),
+        Action::Call(tool) => Work::Tool(tool),
+        Action::Task => Work::Subagent(task::subagent(&scope.catalog, agent, &args, open.lane.depth())?),
     };
     Ok((work, args))
 }
@@ -229,14 +233,14 @@ fn delegation(open: &OpenCall, subagent: &Agent) -> Delegation {
 
 impl Work<'_> {
     /// A subagent is continued where it stopped, and each of its own calls is judged by itself.
-    fn is_repeatable(self) -> bool {
+    fn is_repeatable(&self) -> bool {
         match self {
             Self::Tool(tool) => tool.is_idempotent(),
             Self::Subagent(_) => true,
         }
     }
 
-    fn look(self, args: &Object) -> Option<Look> {
+    fn look(&self, args: &Object) -> Option<Look> {
         match self {
             Self::Tool(tool) => tool.look(args),
             Self::Subagent(subagent) => Look::new(Some("agent"), Some(&format!("Asking {}", subagent.definition.name))),

@@ -59,7 +59,7 @@ impl Runner {
         view: &mut View<'_>,
         stream: &mut Stream<'_>,
     ) -> Result<Result<Completion, Error>, Halt> {
-        let specs = agent.tools.specs();
+        let specs = &*agent.offered_tools(&self.engine, &self.thread).await;
         let mut room = agent.room(system, specs);
         let (mut conversation, mut inline, mut refusals) = (view.fitted(room).await?, true, 0);
         loop {

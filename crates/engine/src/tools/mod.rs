@@ -2,6 +2,7 @@
 
 pub(crate) mod code;
 mod files;
+pub(crate) mod mcp;
 mod plan;
 pub(crate) mod results;
 mod skills;
@@ -10,7 +11,7 @@ mod toolbox;
 
 use async_trait::async_trait;
 use everthread_app::{self as app, Builtin, Writes};
-use everthread_core::{CallId, Look, Object, Subject, Todo, ToolSpec, User, UserId};
+use everthread_core::{CallId, Look, Media, Object, Subject, Todo, ToolSpec, User, UserId};
 use everthread_tools::FileTool;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -70,6 +71,7 @@ pub struct Output {
     /// The text is JSON.
     pub structured: bool,
     pub plan: Option<Vec<Todo>>,
+    pub media: Vec<Media>,
 }
 
 /// A string is the result as it is, and anything else is its JSON.
@@ -101,6 +103,7 @@ impl ToolError {
 pub(crate) fn of(agent: &app::Agent, code: &Code) -> Toolbox {
     let listed = agent.tools.iter().filter_map(|tool| match tool {
         app::Tool::Code(tool) => code.tools.get(&tool.file).cloned(),
+        app::Tool::Mcp(_) => None,
         app::Tool::Builtin(builtin) => Some(match builtin {
             Builtin::ReadFile => Files::tool(FileTool::ReadFile),
             Builtin::WriteFile => Files::tool(FileTool::WriteFile),

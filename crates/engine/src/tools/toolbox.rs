@@ -23,7 +23,7 @@ pub(crate) enum Action {
 pub struct Checked {
     spec: ToolSpec,
     action: Action,
-    validator: Arc<Validator>,
+    validator: Option<Arc<Validator>>,
 }
 
 impl Checked {
@@ -36,16 +36,31 @@ impl Checked {
         Self::new(spec, tool).expect("built-in schemas are valid")
     }
 
+    /// For a tool that checks its arguments itself, so that a schema which cannot be compiled here does no harm.
+    pub(super) fn lenient(spec: ToolSpec, tool: impl Tool + 'static) -> Self {
+        let validator = jsonschema::validator_for(&spec.parameters).ok().map(Arc::new);
+        Self { spec, action: Action::Call(Arc::new(tool)), validator }
+    }
+
     pub(super) fn task(spec: ToolSpec) -> Self {
         Self::compile(spec, Action::Task).expect("built-in schemas are valid")
     }
 
     fn compile(spec: ToolSpec, action: Action) -> Result<Self, String> {
         let validator = jsonschema::validator_for(&spec.parameters).map_err(|error| error.to_string())?;
-        Ok(Self { spec, action, validator: Arc::new(validator) })
+        Ok(Self { spec, action, validator: Some(Arc::new(validator)) })
+    }
+
+    pub(super) fn resolve(&self, call: &Call, edited: Option<&Object>) -> Result<(Action, Object), String> {
+        let args = edited.cloned().map_or_else(|| call.args(), Ok).map_err(|error| {
+            format!("The arguments for {} are not a complete JSON object ({error}), so it was not run", call.name)
+        })?;
+        self.validate(&args).map_err(|wrong| format!("Invalid arguments for {}: {wrong}", call.name))?;
+        Ok((self.action.clone(), args))
     }
 
     fn validate(&self, args: &Object) -> Result<(), String> {
+        let Some(validator) = &self.validator else { return Ok(()) };
         let value = Value::Object(args.clone());
         let complaint = |error: jsonschema::ValidationError<'_>| {
             let said = excerpt(&error.to_string(), COMPLAINT_CHARS).into_owned();
@@ -54,7 +69,7 @@ impl Checked {
                 None => said,
             }
         };
-        let complaints: Vec<_> = self.validator.iter_errors(&value).take(MAX_COMPLAINTS).map(complaint).collect();
+        let complaints: Vec<_> = validator.iter_errors(&value).take(MAX_COMPLAINTS).map(complaint).collect();
         if complaints.is_empty() { Ok(()) } else { Err(complaints.join("; ")) }
     }
 }
@@ -79,17 +94,18 @@ impl Toolbox {
 
     /// The action and the arguments for a call, or what its author must be told is wrong with it. `edited` arguments
     /// replace the call's own.
-    pub(crate) fn resolve(&self, call: &Call, edited: Option<&Object>) -> Result<(&Action, Object), String> {
-        let pager = || (call.name == Call::READ_RESULT).then(|| &*super::results::READ_RESULT);
-        let Some(tool) = self.tools.iter().find(|tool| tool.spec.name == call.name).or_else(pager) else {
-            let names: Vec<_> = self.specs.iter().map(|spec| spec.name.as_str()).collect();
-            let known = if names.is_empty() { "none".into() } else { names.join(", ") };
-            return Err(format!("Unknown tool: {}. Available tools: {known}", call.name));
-        };
-        let args = edited.cloned().map_or_else(|| call.args(), Ok).map_err(|error| {
-            format!("The arguments for {} are not a complete JSON object ({error}), so it was not run", call.name)
-        })?;
-        tool.validate(&args).map_err(|wrong| format!("Invalid arguments for {}: {wrong}", call.name))?;
-        Ok((&tool.action, args))
+    pub(super) fn resolve(&self, call: &Call, edited: Option<&Object>) -> Result<(Action, Object), String> {
+        self.find(&call.name).ok_or_else(|| Self::unknown(call, self.specs.iter()))?.resolve(call, edited)
+    }
+
+    pub(super) fn find(&self, name: &str) -> Option<&Checked> {
+        let pager = || (name == Call::READ_RESULT).then(|| &*super::results::READ_RESULT);
+        self.tools.iter().find(|tool| tool.spec.name == name).or_else(pager)
+    }
+
+    pub(super) fn unknown<'a>(call: &Call, available: impl Iterator<Item = &'a ToolSpec>) -> String {
+        let names: Vec<_> = available.map(|spec| spec.name.as_str()).collect();
+        let known = if names.is_empty() { "none".into() } else { names.join(", ") };
+        format!("Unknown tool: {}. Available tools: {known}", call.name)
     }
 }

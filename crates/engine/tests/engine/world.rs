@@ -99,7 +99,10 @@ impl World {
         };
         let mut code = everthread_engine::Code::new(&app);
         code.tools = TOOLS.map(tool).into();
-        Catalog::assemble(app, Parts { model: &|_| Arc::new(self.clone()), code, embedder: None })
+        Catalog::assemble(
+            app,
+            Parts { model: &|_| Arc::new(self.clone()), code, servers: Default::default(), embedder: None },
+        )
     }
 
     pub(crate) async fn until_hanging(&self, count: impl Fn(usize) -> bool) {

@@ -2,7 +2,7 @@
 
 mod mirror;
 mod output;
-mod process;
+pub(crate) mod process;
 #[cfg_attr(not(target_os = "linux"), path = "no_sandbox.rs")]
 mod sandbox;
 mod scratch;

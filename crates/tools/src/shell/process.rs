@@ -119,13 +119,13 @@ fn spawn_confined(mut command: Command, confinement: Confinement) -> io::Result<
 }
 
 /// A process group that is killed when this is dropped, or when the server dies.
-struct Group {
-    id: Pid,
+pub(crate) struct Group {
+    pub(crate) id: Pid,
     _leader: Watcher,
 }
 
 impl Group {
-    fn start() -> io::Result<Self> {
+    pub(crate) fn start() -> io::Result<Self> {
         let leader = Watcher::start("kill -s KILL 0", &[])?;
         let id = leader.process.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
         Ok(Self { id: id.ok_or_else(|| io::Error::other("the group has no id"))?, _leader: leader })

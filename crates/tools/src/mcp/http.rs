@@ -1,0 +1,109 @@
+//! A server that is reached over streamable HTTP.
+
+use std::{
+    error::Error,
+    iter::successors,
+    net::IpAddr,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use everthread_app::Secret;
+use reqwest::{
+    Url,
+    header::{HeaderName, HeaderValue},
+};
+use rmcp::transport::{
+    DynamicTransportError, StreamableHttpClientTransport,
+    common::client_side_sse::ExponentialBackoff,
+    streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError},
+};
+
+use super::{Identity, connection::silence};
+
+/// One slow call must not keep the others of a shared session waiting.
+const CONCURRENT_CALLS: usize = 1024;
+/// How often a broken stream is taken up again before its call counts as lost.
+const RESUME_ATTEMPTS: usize = 2;
+
+type HttpError = StreamableHttpError<reqwest::Error>;
+
+/// Shared by a server's sessions. It keeps no cookies, so nothing of one user's reaches another's requests.
+#[derive(Default)]
+pub(super) struct Client(OnceLock<Result<reqwest::Client, String>>);
+
+impl Client {
+    pub(super) fn transport(
+        &self,
+        url: &Secret,
+        identity: &Identity,
+    ) -> Result<StreamableHttpClientTransport<reqwest::Client>, String> {
+        let mut config = StreamableHttpClientTransportConfig::with_uri(url.expose());
+        let mut resuming = ExponentialBackoff::default();
+        resuming.max_times = Some(RESUME_ATTEMPTS);
+        (config.retry_config, config.max_concurrent_requests) = (Arc::new(resuming), CONCURRENT_CALLS);
+        for (name, value) in &identity.headers {
+            let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+            let (name, mut value) = header.ok_or_else(|| format!("the header {name} cannot be sent"))?;
+            value.set_sensitive(true);
+            config.custom_headers.insert(name, value);
+        }
+        Ok(StreamableHttpClientTransport::with_client(self.get(url)?, config))
+    }
+
+    /// Any answer will do, a refusal too.
+    pub(super) async fn probe(&self, url: &Secret, limit: Duration) -> Result<(), String> {
+        let answer = self.get(url)?.request(reqwest::Method::OPTIONS, url.expose()).timeout(limit).send().await;
+        answer.map(drop).map_err(|error| if error.is_timeout() { silence(limit) } else { cause(&error) })
+    }
+
+    fn get(&self, url: &Secret) -> Result<reqwest::Client, String> {
+        self.0.get_or_init(|| build(url)).clone()
+    }
+}
+
+fn build(url: &Secret) -> Result<reqwest::Client, String> {
+    let url = Url::parse(url.expose()).map_err(|error| error.to_string())?;
+    let mut builder = reqwest::Client::builder()
+        .user_agent(concat!("everthread/", env!("CARGO_PKG_VERSION")))
+        // On a connection that the server had closed, a call would fail with its outcome unknown.
+        .pool_max_idle_per_host(0)
+        // A redirect would take the secret headers to a host that nobody chose.
+        .redirect(reqwest::redirect::Policy::none());
+    if url.scheme() == "http" {
+        // The system's roots are slow to load, and a small container has none.
+        builder = builder.tls_certs_only([]);
+    }
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    if host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
+        builder = builder.no_proxy();
+    }
+    builder.build().map_err(|error| cause(&error))
+}
+
+/// Why a message could not be sent, without the URL, which may hold a key.
+pub(super) fn describe(error: &DynamicTransportError) -> String {
+    match error.error.downcast_ref() {
+        Some(HttpError::Client(error)) => cause(error),
+        _ => error.error.to_string(),
+    }
+}
+
+/// Whether the server is sure not to have acted on the message.
+pub(super) fn was_refused(error: &DynamicTransportError) -> bool {
+    match error.error.downcast_ref() {
+        Some(HttpError::Client(error)) => error.is_connect(),
+        Some(HttpError::HttpStatus(error)) => (400..500).contains(&error.status),
+        Some(HttpError::AuthRequired(_) | HttpError::InsufficientScope(_)) => true,
+        _ => false,
+    }
+}
+
+fn cause(error: &reqwest::Error) -> String {
+    match (successors(error.source(), |&cause| cause.source()).last(), error.status()) {
+        (Some(cause), _) if error.is_connect() => format!("cannot connect: {cause}"),
+        (Some(cause), _) => cause.to_string(),
+        (None, Some(status)) => format!("it answered {status}"),
+        (None, None) => "the request failed".into(),
+    }
+}
