@@ -9,6 +9,7 @@ mod builtins;
 mod chat;
 mod commands;
 mod long_threads;
+mod mcp;
 mod memory;
 mod providers;
 mod real_model;

@@ -47,6 +47,7 @@ impl ClientHandler for Listener {
 
     fn get_info(&self) -> ClientConfig {
         ClientConfig::new(ClientCapabilities::default(), Implementation::new("everthread", env!("CARGO_PKG_VERSION")))
+            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
     }
 }
 
@@ -59,14 +60,30 @@ impl Connection {
     ) -> Result<(Self, Arc<[RemoteTool]>), String> {
         let (mut process, limit) = (None, target.settings.connect_timeout);
         let opening = async {
-            let service = match &target.settings.transport {
+            let (current, legacy) = (vec![ProtocolVersion::LATEST], Some(ProtocolVersion::LATEST_WITH_INITIALIZE));
+            let greeted = match &target.settings.transport {
                 McpTransport::Stdio { command, env } => {
-                    let (started, transport) = Process::start(command, env, target)?;
-                    process = Some(started);
-                    greet(transport, changed).await?
+                    let mut start = || {
+                        let (started, pipes) = Process::start(command, env, target)?;
+                        process = Some(started);
+                        Ok::<_, String>(pipes)
+                    };
+                    // The earlier handshake comes first. Probing for the current protocol gives up after a fixed time,
+                    // and so would take a process that is slow to start for one that does not speak it.
+                    match greet(start()?, &changed, ClientLifecycleMode::Initialize).await {
+                        Err(ClientInitializeError::JsonRpcError(_)) => {
+                            greet(start()?, &changed, ClientLifecycleMode::Discover { preferred_versions: current })
+                                .await
+                        }
+                        greeted => greeted,
+                    }
                 }
-                McpTransport::Http { url, .. } => greet(target.http.transport(url, identity)?, changed).await?,
+                McpTransport::Http { url, .. } => {
+                    let either = ClientLifecycleMode::Auto { preferred_versions: current, legacy_version: legacy };
+                    greet(target.http.transport(url, identity)?, &changed, either).await
+                }
             };
+            let service = greeted.map_err(refusal)?;
             // A cached list would hide that the server is gone.
             service.peer().set_response_cache_config(ClientCacheConfig::disabled()).await;
             let tools = tool::list(service.peer(), &target.settings).await?;
@@ -116,13 +133,12 @@ async fn explained(reason: &str, process: Option<&mut Process>) -> String {
     excerpt(ending.as_deref().unwrap_or(reason), REASON_CHARS).into_owned()
 }
 
-/// Offers the current protocol, and falls back to the handshake of the earlier ones.
-async fn greet(transport: impl Transport<RoleClient> + 'static, changed: Arc<Notify>) -> Result<Service, String> {
-    let lifecycle = ClientLifecycleMode::Auto {
-        preferred_versions: vec![ProtocolVersion::LATEST],
-        legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
-    };
-    serve_client_with_lifecycle(Listener(changed), transport, lifecycle).await.map_err(refusal)
+async fn greet(
+    transport: impl Transport<RoleClient> + 'static,
+    changed: &Arc<Notify>,
+    lifecycle: ClientLifecycleMode,
+) -> Result<Service, ClientInitializeError> {
+    serve_client_with_lifecycle(Listener(changed.clone()), transport, lifecycle).await
 }
 
 fn refusal(error: ClientInitializeError) -> String {

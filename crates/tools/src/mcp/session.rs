@@ -16,7 +16,7 @@ use super::{CallError, Identity, RemoteTool, Returned, Target, connection::Conne
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(30);
 /// Listing the tools again also finds a server that hangs, and changes that it does not announce.
-const REFRESH: Duration = Duration::from_secs(60);
+const REFRESH: Duration = Duration::from_mins(2);
 const BRIEF_WAIT: Duration = Duration::from_secs(3);
 
 /// How long to wait for a new session's first attempt. Nobody waits for a later one.
