@@ -41,9 +41,9 @@ impl History {
         let mut results: HashMap<_, _> =
             self.messages(lane).rev().filter_map(|message| Some((&message.result.as_ref()?.call, message))).collect();
         let (mut conversation, mut request) = (Conversation::default(), None);
-        let mut counts_hold = compaction.is_none();
+        let mut after_summary = compaction.is_none();
         for entry in self.in_lane(lane) {
-            counts_hold |= matches!(&entry.record, Record::Compacted(stored) if Some(stored) == compaction);
+            after_summary |= matches!(&entry.record, Record::Compacted(stored) if Some(stored) == compaction);
             let spoken = entry.message().filter(|message| message.role != Role::Tool && !message.is_fragment());
             let Some(message) = spoken.map(|message| as_heard(message, speaker)).filter(|it| says_something(it)) else {
                 continue;
@@ -52,7 +52,7 @@ impl History {
                 request = (entry.seq < keeps).then(|| message.clone());
             }
             if entry.seq >= keeps {
-                conversation.push(entry.seq, &message, counts_hold);
+                conversation.push(entry.seq, &message, after_summary);
                 message.calls().for_each(|call| conversation.answer(call, results.remove(&call.id), result_chars));
             }
         }
@@ -90,13 +90,18 @@ impl Conversation {
         (freed > room.summary_tokens() * 3 / 2).then(|| (&self.messages[self.summaries..at], keeps))
     }
 
-    fn push(&mut self, seq: Seq, message: &Arc<Message>, counts_hold: bool) {
+    /// What a provider counted or signed before the summary was made is about another conversation.
+    fn push(&mut self, seq: Seq, message: &Arc<Message>, after_summary: bool) {
         let usage = message.reply.as_ref().and_then(|reply| reply.usage);
-        if let Some(usage) = usage.filter(|_| counts_hold && message.role == Role::Assistant) {
+        if let Some(usage) = usage.filter(|_| after_summary && message.role == Role::Assistant) {
             self.measured = Some((self.messages.len(), usage.input));
         }
         self.seams.push((self.messages.len(), seq));
-        self.messages.push(message.clone());
+        let mut message = message.clone();
+        if !after_summary && message.parts.iter().any(|part| matches!(part, Part::Replay(_))) {
+            Arc::make_mut(&mut message).parts.retain(|part| !matches!(part, Part::Replay(_)));
+        }
+        self.messages.push(message);
     }
 
     /// If an approver changed the call, the model must not go on believing in its own arguments.

@@ -13,6 +13,8 @@ pub(crate) fn welcome(catalog: &Catalog, url: &str, sign_in: SignIn, local_token
     if is_scripted(catalog) {
         sections.push(NO_MODEL.into());
     }
+    let signs_in = local_token.filter(|_| sign_in == SignIn::None).map(|token| format!("#token={}", token.expose()));
+    sections.push(format!("Console:\n  {url}/console/{}", signs_in.unwrap_or_default()));
     sections.extend(match sign_in {
         SignIn::None => local_token.map(|token| format!("Bearer token for /api:\n  {}", token.expose())),
         SignIn::Required => Some("This app has sign-in: send a token or an API key as a bearer.".into()),

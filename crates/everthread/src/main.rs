@@ -2,6 +2,7 @@
 
 mod banner;
 mod chat;
+mod console;
 mod error;
 mod init;
 mod keys;

@@ -6,12 +6,13 @@ use std::{
     time::Duration,
 };
 
+use everthread_app::Env;
 use everthread_engine::{Catalog, Engine};
-use everthread_server::{Auth, SignIn};
+use everthread_server::{Auth, Console, SignIn};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _, event::ModifyKind, event::RemoveKind};
 use tokio::sync::mpsc;
 
-use crate::{Result, banner, load};
+use crate::{Error, Result, banner, load};
 
 /// An editor's save is several events in quick succession.
 const SETTLE: Duration = Duration::from_millis(80);
@@ -41,13 +42,13 @@ impl Watcher {
         Ok(watcher)
     }
 
-    pub(crate) async fn keep_reloading(mut self, engine: Engine, auth: Auth) {
+    pub(crate) async fn keep_reloading(mut self, engine: Engine, auth: Auth, console: Console) {
         while self.changes.recv().await.is_some() {
             while tokio::time::timeout(SETTLE, self.changes.recv()).await.is_ok() {}
             if let Err(error) = self.watch_folders() {
                 tracing::warn!(%error, "changes in some folders will be missed");
             }
-            match load_again(&self.root, &auth).await {
+            match load_again(&self.root, &auth, &console).await {
                 Ok(catalog) => {
                     if catalog.config().store != engine.catalog().config().store {
                         eprintln!("warning: [store] changes only at the next start");
@@ -74,12 +75,13 @@ impl Watcher {
     }
 }
 
-async fn load_again(root: &Path, auth: &Auth) -> Result<Catalog> {
-    let catalog = load::catalog(root).await?;
-    if auth.sign_in(&catalog) == SignIn::Required {
-        load::report(catalog.unconfined_shells())?;
-    }
-    Ok(catalog)
+async fn load_again(root: &Path, auth: &Auth, console: &Console) -> Result<Catalog> {
+    let (catalog, mut problems) = Catalog::load(root, &Env::process()).await;
+    let guarded = catalog.iter().filter(|catalog| auth.sign_in(catalog) == SignIn::Required);
+    problems.extend(guarded.flat_map(Catalog::unconfined_shells).cloned());
+    console.show(problems.clone());
+    load::report(&problems)?;
+    catalog.ok_or(Error::App(problems.len()))
 }
 
 fn is_ignored(path: &Path) -> bool {

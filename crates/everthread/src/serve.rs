@@ -3,12 +3,12 @@
 use std::{io, net::SocketAddr, path::Path, sync::Arc};
 
 use everthread_engine::{Credentials, Engine};
-use everthread_server::{Auth, Exposure, SignIn};
+use everthread_server::{Auth, Console, Exposure, SignIn};
 use everthread_store::Sqlite;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use crate::{Error, Result, banner, load, local_token, reload};
+use crate::{Error, Result, banner, console, load, local_token, reload};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -41,14 +41,21 @@ pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result
     let engine = Engine::start(Arc::new(store), catalog).await?;
     let auth = Auth::start(&engine, exposure, has_keys, local_token.as_ref());
 
+    let console = Console::new(console::FILES);
     match watcher {
         Some(watcher) => {
             println!("{}", banner::welcome(&engine.catalog(), &url, sign_in, local_token.as_ref()));
-            tokio::spawn(watcher.keep_reloading(engine.clone(), auth.clone()));
+            console.show(Vec::new());
+            tokio::spawn(watcher.keep_reloading(engine.clone(), auth.clone(), console.clone()));
         }
         None => banner::log(&engine.catalog(), &url, sign_in),
     }
-    everthread_server::serve(listener, everthread_server::router(engine.clone(), auth), drain(&engine, signals)).await;
+    everthread_server::serve(
+        listener,
+        everthread_server::router(engine.clone(), auth, console),
+        drain(&engine, signals),
+    )
+    .await;
     Ok(())
 }
 

@@ -11,6 +11,7 @@ mod body;
 mod browser;
 mod caller;
 mod connection;
+mod console;
 mod content;
 mod fault;
 mod openapi;
@@ -37,6 +38,7 @@ use self::{addressed::Addressed, fault::Fault};
 pub use self::{
     auth::{Auth, Exposure, SignIn},
     connection::{listen, serve},
+    console::Console,
 };
 
 const NO_STORE: [(HeaderName, &str); 1] = [(header::CACHE_CONTROL, "no-store")];
@@ -45,6 +47,7 @@ const NO_STORE: [(HeaderName, &str); 1] = [(header::CACHE_CONTROL, "no-store")];
 struct Context {
     engine: Engine,
     auth: Auth,
+    console: Console,
 }
 
 impl FromRef<Context> for Engine {
@@ -53,13 +56,14 @@ impl FromRef<Context> for Engine {
     }
 }
 
-pub fn router(engine: Engine, auth: Auth) -> Router {
-    let context = Context { engine, auth };
+pub fn router(engine: Engine, auth: Auth, console: Console) -> Router {
+    let context = Context { engine, auth, console };
     let (routes, document) = agent_protocol::routes().merge(thread_api::routes()).split_for_parts();
     let document = std::sync::Arc::new(openapi::complete(document));
     let not_found = async |uri: Uri| refuse(uri.path(), Fault::NoSuchRoute);
     routes
         .route("/openapi.json", get(async move || Json(document)))
+        .merge(console::routes())
         .fallback(thread_api::endpoint)
         .method_not_allowed_fallback(not_found)
         .layer(middleware::from_fn_with_state(context.clone(), auth::authenticate))

@@ -8,6 +8,7 @@ mod bad_input;
 mod builtins;
 mod chat;
 mod commands;
+mod console;
 mod long_threads;
 mod mcp;
 mod memory;

@@ -1,6 +1,7 @@
 //! Sign-in: finds out who is calling. What a caller may do is the engine's to decide.
 
 mod claims;
+pub(crate) mod cookie;
 mod jwks;
 mod jwt;
 mod ticket;
@@ -24,9 +25,9 @@ use everthread_core::{Object, User};
 use everthread_engine::{Catalog, Digest, Engine};
 
 pub(crate) use self::ticket::issue_ticket;
-use crate::{Context, caller::Caller, fault::Fault, refuse, request, thread_api};
+use crate::{Context, caller::Caller, console, fault::Fault, refuse, request, thread_api};
 
-/// The only paths that need no credential.
+/// The only paths that need no credential, besides the console's files.
 const PUBLIC: [&str; 3] = ["/healthz", "/readyz", "/openapi.json"];
 /// How often a server looks for the first API key, which another process creates.
 const KEY_POLL: Duration = Duration::from_millis(200);
@@ -157,7 +158,8 @@ impl Auth {
 /// Refuses a request, or leaves its [`Caller`] in its extensions. Runs inside the browser guard.
 pub(crate) async fn authenticate(State(context): State<Context>, request: Request, next: Next) -> Response {
     let (mut parts, body) = request.into_parts();
-    if !PUBLIC.contains(&parts.uri.path()) {
+    if !PUBLIC.contains(&parts.uri.path()) && !console::owns(parts.uri.path()) {
+        cookie::promote(&mut parts.headers);
         let shown = context.engine.catalog().policy.as_ref().map(|_| request::describe(&parts)).unwrap_or_default();
         match context.auth.identify(&context.engine, &parts, &shown).await {
             Ok(user) => parts.extensions.insert(Caller(everthread_engine::Caller { user, request: Arc::new(shown) })),
@@ -167,7 +169,7 @@ pub(crate) async fn authenticate(State(context): State<Context>, request: Reques
     next.run(Request::from_parts(parts, body)).await
 }
 
-fn bearer(headers: &HeaderMap) -> Option<&str> {
+pub(crate) fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, credential) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then_some(credential.trim())
 }

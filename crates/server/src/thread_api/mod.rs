@@ -7,6 +7,7 @@ mod files;
 mod frames;
 mod interrupts;
 mod messages;
+mod session;
 mod socket;
 mod threads;
 mod tickets;
@@ -36,6 +37,8 @@ pub(crate) fn routes() -> OpenApiRouter<Context> {
         .routes(routes!(tickets::issue))
         .routes(routes!(agents::list))
         .routes(routes!(agents::me))
+        .routes(routes!(session::open, session::close))
+        .routes(routes!(session::problems))
         .routes(routes!(threads::create, threads::list))
         .routes(routes!(threads::read, threads::update, threads::delete))
         .routes(routes!(threads::stop))

@@ -75,7 +75,7 @@ async fn commit(store: &dyn Store, draft: Draft) -> Thread {
 }
 
 async fn texts(store: &dyn Store, thread: &Thread, after: i64) -> Vec<String> {
-    let entries = store.threads().entries(thread, Seq(after)).await.unwrap();
+    let entries = store.threads().entries(thread, Seq(after), thread.last_seq).await.unwrap();
     entries.iter().filter_map(|entry| Some(entry.message()?.text().into_owned())).collect()
 }
 
