@@ -14,6 +14,7 @@ fn main() -> io::Result<()> {
     let folder = |variable| env::var_os(variable).map(PathBuf::from).ok_or_else(|| io::Error::other(variable));
     let (source, out) = (folder("CARGO_MANIFEST_DIR")?.join("../../console"), folder("OUT_DIR")?);
     println!("cargo::rerun-if-env-changed=EVERTHREAD_CONSOLE");
+    println!("cargo::rerun-if-changed=../../console/{LOCK}");
     let wanted = env::var("EVERTHREAD_CONSOLE").unwrap_or_default();
     let built = if wanted == "off" { Ok(Vec::new()) } else { build(&source, &out.join("console")) };
     let rows = match built {

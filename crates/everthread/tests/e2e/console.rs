@@ -41,9 +41,9 @@ async fn dev_shows_administrators_the_errors_of_the_latest_save() {
     let app = app().with_users().dev().start().await;
     let problems = async |user| app.user(user).get("/api/problems").await.ok();
     app.folder.write("agents/chat/agent.md", "---\nmodle: x\n---\n");
-    eventually("the error shows", async || problems("admin").await["problems"] != json!([])).await;
-    assert_has(&problems("admin").await["problems"][0], json!({ "file": "agents/chat/agent.md", "line": 2 }));
+    eventually("the error shows", async || problems("root").await["problems"] != json!([])).await;
+    assert_has(&problems("root").await["problems"][0], json!({ "file": "agents/chat/agent.md", "line": 2 }));
     assert_eq!(problems("alice").await, json!({ "watching": false, "problems": [] }));
     app.folder.write("agents/chat/agent.md", "Mended.");
-    eventually("it is gone", async || problems("admin").await == json!({ "watching": true, "problems": [] })).await;
+    eventually("it is gone", async || problems("root").await == json!({ "watching": true, "problems": [] })).await;
 }
