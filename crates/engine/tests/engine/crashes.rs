@@ -1,4 +1,5 @@
-//! The promises, over random sequences of messages, approvals, subagents, cancels, failures and crashes at any write.
+//! The promises, over random sequences of messages, approvals, subagents, compactions, cancels, failures and crashes
+//! at any write.
 
 use std::{
     collections::{HashSet, VecDeque},
@@ -59,6 +60,7 @@ fn model_move() -> impl Strategy<Value = Move> {
         8 => vec(prop_oneof![4 => (tool, arguments), 1 => Just(task)], 1..4).prop_map(Move::Call),
         1 => select(&[Move::Fail, Move::FailMidway]),
         1 => Just(Move::HangMidway),
+        2 => Just(Move::Overflow),
     ]
 }
 

@@ -41,6 +41,8 @@ pub(crate) enum Move {
     /// Tool names with argument texts.
     Call(Vec<(&'static str, &'static str)>),
     Fail,
+    /// Refuses the request as too long, which makes the engine ask for a summary.
+    Overflow,
     FailMidway,
     HangMidway,
 }
@@ -144,6 +146,9 @@ impl Model for World {
             Move::Say => vec![Part::Text("words".into())],
             Move::Call(calls) => calls.into_iter().map(&mut call).collect(),
             Move::HangMidway => self.hang().await,
+            Move::Overflow => {
+                return Err(Error { kind: ErrorKind::ContextOverflow, provider, model, message: "long".into() });
+            }
             Move::Fail | Move::FailMidway => {
                 return Err(Error { kind: ErrorKind::Outage, provider, model, message: "down".into() });
             }
@@ -181,7 +186,7 @@ impl Tool for Traced {
         match self.1.as_str() {
             "throw" => Err(ToolError::Failed("thrown".into())),
             "hang" => self.0.hang().await,
-            _ => Ok("done".into()),
+            _ => Ok("done ".repeat(100).into()),
         }
     }
 }

@@ -8,6 +8,7 @@ mod endpoints;
 mod example;
 mod faults;
 mod handlers;
+mod packages;
 mod policy;
 mod probe;
 mod races;
