@@ -1,0 +1,38 @@
+import { mutate, SWRConfig, type SWRConfiguration } from "swr";
+import { Router } from "wouter";
+
+import { type ApiError, request } from "./api/client";
+import { POLL, useMe } from "./api/hooks";
+import { SignIn } from "./session/SignIn";
+import { Routes } from "./shell/Routes";
+import { Shell } from "./shell/Shell";
+import { ErrorNotice, Loading } from "./ui/feedback";
+
+const READS: SWRConfiguration<unknown, ApiError> = {
+  fetcher: (path: string) => request(path),
+  dedupingInterval: 500,
+  onError(error, path) {
+    if (error.status === 401 && path !== "/api/me") void mutate("/api/me");
+  },
+  // At a steady pace, so that the page is back within moments of a restart.
+  onErrorRetry(error, _path, _config, retry, options) {
+    if (error.isPassing) setTimeout(() => retry(options), POLL);
+  },
+};
+
+export function App({ linkError }: { linkError: Error | undefined }) {
+  return (
+    <SWRConfig value={READS}>
+      <Router base={import.meta.env.BASE_URL.replace(/\/$/, "")}>
+        <Gate linkError={linkError} />
+      </Router>
+    </SWRConfig>
+  );
+}
+
+function Gate({ linkError }: { linkError: Error | undefined }) {
+  const { data: me, error } = useMe();
+  if (error?.status === 401) return <SignIn linkError={linkError} />;
+  if (me) return <Shell><Routes /></Shell>;
+  return error ? <main className="column"><ErrorNotice error={error} /></main> : <Loading />;
+}

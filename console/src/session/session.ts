@@ -1,0 +1,27 @@
+import { ApiError, request } from "../api/client";
+
+/** Trades the token for an HttpOnly cookie. The page keeps no copy. */
+export async function signIn(token: string): Promise<void> {
+  const refused = new Error("The server does not accept that token.");
+  // `fetch` throws on a header with other characters, which would read as a server that is down.
+  if (!/^[ -~]+$/.test(token)) throw refused;
+  try {
+    await request("/api/session", { method: "POST", headers: { Authorization: `Bearer ${token}` } });
+  } catch (error) {
+    throw error instanceof ApiError && error.status === 401 ? refused : error;
+  }
+}
+
+/** Loads the page afresh, so that nothing of this user's stays in it. */
+export async function signOut(): Promise<void> {
+  await request("/api/session", { method: "DELETE" });
+  sessionStorage.clear();
+  location.assign(import.meta.env.BASE_URL);
+}
+
+/** The token of a link from `everthread dev`, which this takes out of the address. */
+export function takeLinkToken(): string | null {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (token !== null) history.replaceState(null, "", location.pathname + location.search);
+  return token;
+}

@@ -1,0 +1,18 @@
+import type { LucideIcon } from "lucide-react";
+import type { ComponentProps } from "react";
+
+interface Props extends ComponentProps<"button"> {
+  variant?: "plain" | "primary" | "danger" | "quiet";
+}
+
+export function Button({ variant = "plain", className = "", ...rest }: Props) {
+  return <button type="button" className={`button ${variant} ${className}`} {...rest} />;
+}
+
+export function IconButton({ icon: Icon, label, className = "", ...rest }: Props & { icon: LucideIcon; label: string }) {
+  return (
+    <Button variant="quiet" className={`icon ${className}`} aria-label={label} title={label} {...rest}>
+      <Icon />
+    </Button>
+  );
+}
