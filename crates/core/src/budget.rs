@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::{Message, Part, Source, ToolSpec};
+use crate::{Attachment, Message, Part, Source, ToolSpec, message::is_text_type};
 
 /// What a message or a tool costs besides its content.
 const OVERHEAD_TOKENS: u64 = 6;
@@ -46,6 +46,11 @@ impl Room {
         usize::try_from(self.tokens).unwrap_or(usize::MAX)
     }
 
+    /// How much one message's text files may take, so that the turn which works on them has room too.
+    pub(crate) fn attachment_tokens(self) -> u64 {
+        self.tokens * 3 / 4
+    }
+
     pub fn cost_of(self, messages: &[Arc<Message>]) -> u64 {
         messages.iter().map(|message| self.cost(message)).sum()
     }
@@ -55,16 +60,21 @@ impl Room {
             Part::Text(text) => tokens(text),
             Part::Call(call) => tokens(&call.name) + tokens(&call.arguments) + 2 * OVERHEAD_TOKENS,
             Part::Media(media) => match &media.source {
+                Source::Base64(data) if media.is_text() => tokens(data) * 3 / 4,
                 Source::Base64(data) => MEDIA_TOKENS.max((data.len() as u64).saturating_mul(self.tokens) / MEDIA_BYTES),
                 Source::Url(_) => MEDIA_TOKENS,
             },
             // Most providers drop these from earlier turns. Where they count, the reported usage shows it.
             Part::Reasoning(_) | Part::Replay(_) => 0,
         };
-        let attachment =
-            |file: &crate::Attachment| if file.mime_type.starts_with("text/") { file.size / 4 } else { MEDIA_TOKENS };
+        let attachment = |file: &Attachment| text_tokens(file).unwrap_or(MEDIA_TOKENS);
         OVERHEAD_TOKENS + message.parts.iter().map(part).chain(message.attachments.iter().map(attachment)).sum::<u64>()
     }
+}
+
+/// `None` for a file that is not text.
+pub(crate) fn text_tokens(file: &Attachment) -> Option<u64> {
+    is_text_type(&file.mime_type).then_some(file.size / BYTES_PER_TOKEN as u64)
 }
 
 /// Four bytes a token: that is four letters of English, and little more than one character of Chinese.

@@ -5,12 +5,13 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use crate::{Call, CallStatus, Compaction, History, Lane, Message, Part, Record, Role, Room, Seq, text};
+use crate::{Call, CallStatus, Compaction, History, Lane, Message, Part, Record, Role, Room, Seq, budget, text};
 
 const MISSING_RESULT: &str = "Error: this call has no result.";
 /// Stands in for a run without input: some providers answer only to a user or a tool.
 const NOTHING_SAID: &str = "(no message)";
 const SUMMARY_HEADING: &str = "[A summary of the conversation so far, whose earlier messages are left out]";
+const TOO_LONG: &str = " [Its content is too long to show here.]";
 /// How much longer than the limit a page of another result may be, for the line that says how to read on.
 const PAGE_FOOTER_CHARS: usize = 300;
 
@@ -73,6 +74,21 @@ impl Conversation {
             .measured
             .map_or(0, |(before, counted)| counted.saturating_sub(room.fixed + room.cost_of(&self.messages[..before])));
         room.cost_of(&self.messages) + underestimate <= room.tokens
+    }
+
+    /// Only names the text files that would leave no room for anything else. Tools can still read them.
+    pub fn name_long_attachments(&mut self, room: Room) {
+        for message in self.messages.iter_mut().filter(|message| !message.attachments.is_empty()) {
+            let (Message { parts, attachments, .. }, mut left) = (Arc::make_mut(message), room.attachment_tokens());
+            attachments.retain(|file| {
+                let rest = left.checked_sub(budget::text_tokens(file).unwrap_or(0));
+                match rest {
+                    Some(rest) => left = rest,
+                    None => parts.push(Part::Text(file.mention() + TOO_LONG)),
+                }
+                rest.is_some()
+            });
+        }
     }
 
     /// The messages to sum up, and where the rest begins. `None` if a summary would free nothing.

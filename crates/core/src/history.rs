@@ -33,6 +33,8 @@ pub enum Record {
     Handled(Seq),
     Journaled(Journaled),
     Compacted(Compaction),
+    /// What a reply cost that was empty, and so is no message.
+    Spent(Usage),
     RunEnded(RunEnd),
     /// Where a message was. If that answered a call, the call stays answered and never runs again.
     Deleted(Option<CallId>),
@@ -133,6 +135,7 @@ impl Entry {
         match &self.record {
             Record::Message(message) => message.reply.as_ref()?.usage,
             Record::Compacted(compaction) => compaction.usage,
+            Record::Spent(usage) => Some(*usage),
             _ => None,
         }
     }

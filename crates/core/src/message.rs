@@ -208,7 +208,27 @@ fn join<'a>(pieces: impl Iterator<Item = &'a String>) -> Cow<'a, str> {
     pieces.fold(Cow::Borrowed(""), |whole, piece| whole + piece.as_str())
 }
 
+/// Whether a file of this type reaches a model as text.
+pub(crate) fn is_text_type(mime_type: &str) -> bool {
+    let essence = mime_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
+    let format = essence.rsplit(['/', '+', '-']).next().unwrap_or_default();
+    essence.starts_with("text/")
+        || matches!(format, "json" | "ndjson" | "xml" | "yaml" | "toml" | "javascript" | "sql" | "sh")
+}
+
+impl Attachment {
+    /// Tells a model of the file, with the path at which its tools find it.
+    pub fn mention(&self) -> String {
+        let Self { name, mime_type, path, size, .. } = self;
+        format!("\n[Attached: {name} ({mime_type}, {size} bytes) at {path}]")
+    }
+}
+
 impl Media {
+    pub fn is_text(&self) -> bool {
+        is_text_type(&self.mime_type)
+    }
+
     pub fn is_image(&self) -> bool {
         self.mime_type.starts_with("image/")
     }

@@ -1,8 +1,11 @@
-//! Shortens text without splitting a character.
+//! Fits text to be shown: shorter without splitting a character, or without secrets.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, cmp::Reverse};
 
 use crate::{Call, CallId};
+
+/// A shorter value is a placeholder or a flag. Hiding it would only garble the words around it.
+const MIN_SECRET_LEN: usize = 4;
 
 /// The first `chars` characters.
 pub fn head(text: &str, chars: usize) -> &str {
@@ -13,6 +16,16 @@ pub fn head(text: &str, chars: usize) -> &str {
 pub fn excerpt(text: &str, chars: usize) -> Cow<'_, str> {
     let kept = head(text, chars);
     if kept.len() == text.len() { text.into() } else { format!("{kept}…").into() }
+}
+
+/// `words` with each secret replaced. To be done before a cut, which could leave half a key that is no longer found.
+pub fn hiding<'a>(words: &str, secrets: impl IntoIterator<Item = &'a str>) -> String {
+    // A service that is sent `Bearer TOKEN` quotes only the token.
+    let with_tokens = secrets.into_iter().map(str::trim).flat_map(|it| [it, it.rsplit(' ').next().unwrap_or(it)]);
+    let mut secrets: Vec<_> = with_tokens.filter(|secret| secret.len() >= MIN_SECRET_LEN).collect();
+    // One may contain another.
+    secrets.sort_by_key(|secret| Reverse(secret.len()));
+    secrets.into_iter().fold(words.to_owned(), |words, secret| words.replace(secret, "[hidden]"))
 }
 
 /// Tells a model how to get the `left` characters of a call's result that follow `offset`.

@@ -16,10 +16,7 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 /// A text file's name and content. Few services take one as a file, and all take text.
 pub(crate) fn as_text(media: &Media) -> Option<String> {
     let Source::Base64(data) = &media.source else { return None };
-    let essence = media.mime_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
-    let format = essence.rsplit(['/', '+', '-']).next().unwrap_or_default();
-    let is_text = matches!(format, "json" | "ndjson" | "xml" | "yaml" | "toml" | "javascript" | "sql" | "sh");
-    if !is_text && !essence.starts_with("text/") {
+    if !media.is_text() {
         return None;
     }
     let bytes = BASE64.decode(data.split_ascii_whitespace().collect::<String>()).ok()?;

@@ -1,13 +1,10 @@
 //! Why a model call failed, in the form that may be shown to a client.
 
-use everthread_app::Provider;
+use everthread_app::Secret;
 use everthread_core::text;
 
 /// The most characters kept of what a provider said.
 const MAX_MESSAGE_CHARS: usize = 1_000;
-
-/// A shorter value is a placeholder or a flag. Hiding it would only garble the words around it.
-const MIN_SECRET_LEN: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{provider}/{model}: {message}")]
@@ -45,19 +42,9 @@ impl ErrorKind {
 
 impl Error {
     pub(crate) fn new(model: &everthread_app::Model, kind: ErrorKind, words: &str) -> Self {
-        // Hide first: a cut could leave half a key, which would no longer be found.
-        let words = secrets(&model.provider).iter().fold(words.to_owned(), |words, it| words.replace(it, "[hidden]"));
+        let secrets = model.provider.api_key.iter().chain(model.provider.headers.values());
+        let words = text::hiding(words, secrets.map(Secret::expose));
         let message = text::excerpt(words.trim(), MAX_MESSAGE_CHARS).into_owned();
         Self { kind, provider: model.provider.name.clone(), model: model.name.clone(), message }
     }
-}
-
-/// Every text that must not be shown, longest first, since one may contain another.
-fn secrets(provider: &Provider) -> Vec<&str> {
-    let values = provider.api_key.iter().chain(provider.headers.values()).map(|secret| secret.expose().trim());
-    // A service that is sent `Bearer TOKEN` quotes only the token.
-    let with_tokens = values.flat_map(|value| [value, value.rsplit(' ').next().unwrap_or(value)]);
-    let mut secrets: Vec<_> = with_tokens.filter(|secret| secret.len() >= MIN_SECRET_LEN).collect();
-    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-    secrets
 }

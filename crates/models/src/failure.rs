@@ -125,6 +125,8 @@ impl Signs {
             Some(402) => ErrorKind::Quota,
             // Gemini words its limits per minute and per day alike. Only the quota's id tells them apart.
             Some(429) if self.any(&["perday"]) => ErrorKind::Quota,
+            // OpenAI's words for one request that exceeds a whole minute's allowance. No wait lets it through.
+            Some(429) | None if self.any(&["request too large"]) => ErrorKind::ContextOverflow,
             Some(429) => ErrorKind::RateLimit,
             _ if self.any(OVERFLOW) => ErrorKind::ContextOverflow,
             Some(413) => ErrorKind::ContextOverflow,

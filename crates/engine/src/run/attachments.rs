@@ -31,9 +31,8 @@ impl Runner {
                 }
             }
             for attachment in std::mem::take(&mut message.attachments) {
-                let Attachment { name, mime_type, path, size, .. } = &attachment;
-                message.parts.push(Part::Text(format!("\n[Attached: {name} ({mime_type}, {size} bytes) at {path}]")));
-                if let Some(left) = room.checked_sub(*size).filter(|_| inline) {
+                message.parts.push(Part::Text(attachment.mention()));
+                if let Some(left) = room.checked_sub(attachment.size).filter(|_| inline) {
                     room = left;
                     message.parts.extend(self.content_of(attachment).await.map(Part::Media));
                 }

@@ -38,18 +38,18 @@ impl<'a> View<'a> {
     /// The conversation, made to fit `room` as far as that can be done without cutting the latest input.
     pub(super) async fn fitted(&mut self, room: Room) -> Result<Conversation, Halt> {
         let mut result_chars = self.runner.catalog.limits().tool_result_chars.min(room.result_chars());
-        let mut conversation = self.conversation(result_chars);
+        let mut conversation = self.conversation(room, result_chars);
         if conversation.fits(room) {
             return Ok(conversation);
         }
         if let Some((oldest, keeps)) = conversation.oldest(room) {
             // Boxed, since nearly every model call does without.
             Box::pin(self.compact(oldest, keeps, room)).await?;
-            conversation = self.conversation(result_chars);
+            conversation = self.conversation(room, result_chars);
         }
         while !conversation.fits(room) && result_chars > LEAST_RESULT_CHARS {
             result_chars = LEAST_RESULT_CHARS.max(result_chars / 2);
-            conversation = self.conversation(result_chars);
+            conversation = self.conversation(room, result_chars);
         }
         Ok(conversation)
     }
@@ -64,8 +64,10 @@ impl<'a> View<'a> {
         self.makeshift.as_ref().or_else(|| self.history.compaction(self.lane, self.speaker))
     }
 
-    fn conversation(&self, result_chars: usize) -> Conversation {
-        self.history.conversation(self.lane, self.speaker, self.compaction(), result_chars)
+    fn conversation(&self, room: Room, result_chars: usize) -> Conversation {
+        let mut conversation = self.history.conversation(self.lane, self.speaker, self.compaction(), result_chars);
+        conversation.name_long_attachments(room);
+        conversation
     }
 
     async fn compact(&mut self, oldest: &[Arc<Message>], keeps: Seq, room: Room) -> Result<(), Halt> {
@@ -93,11 +95,14 @@ impl<'a> View<'a> {
     ) -> Result<(String, Option<Usage>), String> {
         let system =
             format!("{INSTRUCTIONS} Answer with the notes alone, in {} words at most.", room.summary_tokens() / 2);
-        let mut retries = 0;
+        // An agent may set a limit because its model refuses the default. The notes must still fit in it.
+        let needed = u32::try_from(room.summary_tokens() * 2).unwrap_or(u32::MAX);
+        let max_output_tokens = self.agent.definition.sampling.max_output_tokens.map(|limit| limit.max(needed));
+        let (sampling, mut retries) = (Sampling { max_output_tokens, ..Sampling::default() }, 0);
         let completion = loop {
             let record = digest(earlier, oldest, room.tokens.min(room.cost_of(oldest) * 2) >> (2 * retries));
             let messages = [Arc::new(Message::from_text(Role::User, record))];
-            let request = Request { system: &system, messages: &messages, tools: &[], sampling: Sampling::default() };
+            let request = Request { system: &system, messages: &messages, tools: &[], sampling };
             match self.agent.model.generate(&request, &mut Unwatched).await {
                 Err(error) if error.kind == ErrorKind::ContextOverflow && retries < SUMMARY_RETRIES => retries += 1,
                 completion => break completion.map_err(|error| error.to_string())?,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use everthread_app::PromptVars;
-use everthread_core::{CallId, Cause, Delta, Failure, History, Lane, Message, Micros, Reply, Role, Writing};
+use everthread_core::{CallId, Cause, Delta, Failure, History, Lane, Message, Micros, Record, Reply, Role, Writing};
 use everthread_models::{
     Completion, Error,
     ErrorKind::{BadRequest, ContextOverflow},
@@ -47,6 +47,13 @@ impl Runner {
                 Err(error) => return Ok(Err(Failure { cause: Cause::Model, message: error.to_string() })),
             };
         view.keep().await?;
+        if let Some(usage) = usage.filter(|_| parts.is_empty()) {
+            let spent = self.write(|edit| {
+                edit.append(lane, Record::Spent(usage));
+                Ok(())
+            });
+            Box::pin(spent).await?;
+        }
         let reply = Reply { provider, model, started_at, finish, usage };
         Ok(Ok(Message { id, reply: Some(reply), ..Message::new(speaker, parts) }))
     }
@@ -60,7 +67,8 @@ impl Runner {
         stream: &mut Stream<'_>,
     ) -> Result<Result<Completion, Error>, Halt> {
         let specs = &*agent.offered_tools(&self.engine, &self.thread).await;
-        let mut room = agent.room(system, specs);
+        let whole_room = agent.room(system, specs);
+        let mut room = whole_room;
         let (mut conversation, mut inline, mut refusals) = (view.fitted(room).await?, true, 0);
         loop {
             let pager = conversation.has_cut_result.then(|| [specs, &[read_result_spec()]].concat());
@@ -84,6 +92,11 @@ impl Runner {
                 return Ok(Err(error));
             }
             tracing::warn!(%error, "asking again with images and files only named");
+            if std::mem::take(&mut refusals) > 0 {
+                // The files were at fault, so the results need not stay as short as they were cut.
+                room = whole_room;
+                conversation = view.fitted(room).await?;
+            }
         }
     }
 

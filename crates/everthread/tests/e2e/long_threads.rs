@@ -171,3 +171,23 @@ async fn a_long_result_is_stored_whole_copied_to_a_file_and_paged_through() {
     thread.delete_message(&stored["id"]).await.ok();
     assert_eq!(thread.get(&format!("/fs{path}")).await.status, 404);
 }
+
+#[tokio::test]
+async fn an_attachment_larger_than_the_window_is_only_named_and_leaves_room_for_results() {
+    let rows = "tea,2\n".repeat(20_000);
+    for mime_type in ["text/csv", "application/json", "application/pdf"] {
+        let app = windowed("context_window: 8000\ntools: [writeFile, readFile]", 8_000).await;
+        let (thread, notes) = (app.user("alice").create("chat").await, "word ".repeat(300) + "The end");
+        thread.turn(&app.script([call("writeFile", json!({ "path": "/notes", "content": notes }))])).await;
+        let script = app.script([call("readFile", json!({ "path": "/notes" })), say("Read")]);
+        let files = [attachment("rows", mime_type, &rows)];
+        thread.send(json!({ "role": "user", "content": &*script, "attachments": files })).await.ok();
+        assert_eq!(thread.settled().await, "idle stop_on_response");
+
+        let sent = script.requests().pop().unwrap().to_string();
+        assert!(sent.contains("[Attached: rows") && !sent.contains("more characters"), "{sent}");
+        assert!(script.results().last().unwrap().contains("The end"), "{sent}");
+        // Only the provider knows what a PDF costs.
+        assert_eq!(app.model.window().refusals > 0, mime_type == "application/pdf");
+    }
+}

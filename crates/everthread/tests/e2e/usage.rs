@@ -23,6 +23,16 @@ async fn a_run_counts_its_subagents_and_a_thread_also_its_children() {
 }
 
 #[tokio::test]
+async fn an_empty_reply_after_results_counts_though_it_is_not_stored() {
+    let app = app().with_users().start().await;
+    let thread = app.user("alice").create("chat").await;
+    assert_eq!(thread.turn(&app.script([call("none", json!({})), say("")])).await, "idle stop_on_response");
+    assert_eq!(thread.messages("").await.len(), 3);
+    let usage = thread.get("/_usage").await.ok();
+    assert_eq!([&usage["total"]["total_tokens"], &usage["runs"][0]["usage"]["total_tokens"]], [30, 30]);
+}
+
+#[tokio::test]
 async fn max_run_tokens_stops_a_run_between_steps_and_the_next_starts_afresh() {
     let app =
         app().with_users().agent("chat", "max_run_tokens: 40").agent("chat/subagents/helper", "description: Helps.");

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::history::{Block, History, WireMessage};
-use crate::{adapter::Prompt, options};
+use crate::{adapter::Prompt, options, schema::portable};
 
 /// The API requires a limit. Every Claude model since the fourth generation allows this one.
 const DEFAULT_MAX_TOKENS: u32 = 32_000;
@@ -34,7 +34,7 @@ struct Tool<'a> {
     name: Cow<'a, str>,
     #[serde(skip_serializing_if = "str::is_empty")]
     description: &'a str,
-    input_schema: Object,
+    input_schema: Value,
 }
 
 impl<'a> Body<'a> {
@@ -42,7 +42,7 @@ impl<'a> Body<'a> {
         let tools = prompt.request.tools.iter().map(|tool| Tool {
             name: prompt.names.wire(&tool.name),
             description: &tool.description,
-            input_schema: input_schema(&tool.parameters),
+            input_schema: portable(&tool.parameters),
         });
         let history = History::new(prompt);
         let options = options(prompt, &history);
@@ -50,17 +50,11 @@ impl<'a> Body<'a> {
     }
 }
 
-/// The API refuses a schema whose top level is not plainly an object. Arguments are checked against the original.
-fn input_schema(schema: &Value) -> Object {
-    let mut schema = schema.as_object().cloned().unwrap_or_default();
-    schema.retain(|key, _| !matches!(key.as_str(), "$schema" | "oneOf" | "anyOf" | "allOf"));
-    schema.insert("type".into(), "object".into());
-    schema
-}
-
 fn options(prompt: &Prompt<'_>, history: &History<'_>) -> Object {
     let sampling = prompt.request.sampling;
-    let max_tokens = sampling.max_output_tokens.unwrap_or(DEFAULT_MAX_TOKENS);
+    // A service may refuse a limit that does not fit beside the prompt, which leaves a fifth of the window free.
+    let free = prompt.model.profile.context_window.map_or(u32::MAX, |window| window.div_ceil(5));
+    let max_tokens = sampling.max_output_tokens.unwrap_or(DEFAULT_MAX_TOKENS.min(free));
     let wish = sampling.reasoning.filter(|_| !prompt.amendments.no_replay);
     let (thinking, effort) = match (wish, style(prompt.model)) {
         (None, _) => (None, None),

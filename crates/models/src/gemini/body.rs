@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::contents::{self, Content};
-use crate::{adapter::Prompt, options, schema::without_dialect};
+use crate::{adapter::Prompt, options, schema::portable};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -32,7 +32,7 @@ struct Function<'a> {
     #[serde(skip_serializing_if = "str::is_empty")]
     description: &'a str,
     /// `parameters` takes only a part of JSON Schema, and refuses the rest.
-    parameters_json_schema: Cow<'a, Value>,
+    parameters_json_schema: Value,
 }
 
 impl<'a> Body<'a> {
@@ -40,7 +40,7 @@ impl<'a> Body<'a> {
         let functions = prompt.request.tools.iter().map(|tool| Function {
             name: prompt.names.wire(&tool.name),
             description: &tool.description,
-            parameters_json_schema: without_dialect(&tool.parameters),
+            parameters_json_schema: portable(&tool.parameters),
         });
         let tools = (!prompt.request.tools.is_empty()).then(|| [Tool { function_declarations: functions.collect() }]);
         Self { options: options(prompt), contents: contents::of(prompt), tools }

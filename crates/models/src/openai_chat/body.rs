@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::history::{self, WireMessage};
-use crate::{adapter::Prompt, options, schema::without_dialect};
+use crate::{adapter::Prompt, options, schema::portable};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -30,7 +30,7 @@ struct Function<'a> {
     name: Cow<'a, str>,
     #[serde(skip_serializing_if = "str::is_empty")]
     description: &'a str,
-    parameters: Cow<'a, Value>,
+    parameters: Value,
 }
 
 impl<'a> Body<'a> {
@@ -39,7 +39,7 @@ impl<'a> Body<'a> {
             function: Function {
                 name: prompt.names.wire(&tool.name),
                 description: &tool.description,
-                parameters: without_dialect(&tool.parameters),
+                parameters: portable(&tool.parameters),
             },
         });
         Self { options: options(prompt), messages: history::messages(prompt), tools: tools.collect() }

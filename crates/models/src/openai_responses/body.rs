@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::input::{self, Item};
-use crate::{adapter::Prompt, openai_chat::effort_name, options, schema::without_dialect};
+use crate::{adapter::Prompt, openai_chat::effort_name, options, schema::portable};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -25,7 +25,7 @@ struct Tool<'a> {
     name: Cow<'a, str>,
     #[serde(skip_serializing_if = "str::is_empty")]
     description: &'a str,
-    parameters: Cow<'a, Value>,
+    parameters: Value,
     /// Unless told otherwise, this API makes every optional parameter a required one.
     strict: bool,
 }
@@ -35,7 +35,7 @@ impl<'a> Body<'a> {
         let tools = prompt.request.tools.iter().map(|tool| Tool {
             name: prompt.names.wire(&tool.name),
             description: &tool.description,
-            parameters: without_dialect(&tool.parameters),
+            parameters: portable(&tool.parameters),
             strict: false,
         });
         Self { options: options(prompt), input: input::items(prompt), tools: tools.collect() }

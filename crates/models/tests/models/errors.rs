@@ -31,6 +31,7 @@ async fn a_refusal_is_classified_by_its_body_and_then_by_its_status() {
         (500, "", "Context size has been exceeded.", ContextOverflow),
         (400, "", "The input token count exceeds the maximum number of tokens allowed", ContextOverflow),
         (413, "", "Request too large", ContextOverflow),
+        (429, "rate_limit_exceeded", "Request too large for m on tokens per min (TPM)", ContextOverflow),
         (400, "tool_use_failed", "Failed to call a function", MalformedCall),
         (408, "", "too slow", Outage),
         (500, "", "oops", Outage),

@@ -1,9 +1,9 @@
 //! What is sent.
 
-use everthread_app::{Effort, OutputLimitField, Sampling};
+use everthread_app::{Api, Effort, OutputLimitField, Sampling};
 use everthread_core::{Media, Message, Part, Role, Source, ToolSpec};
 use everthread_models::ErrorKind::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{kit::*, server::Answer};
 
@@ -41,6 +41,37 @@ async fn tools_go_as_functions_without_the_schema_dialect() {
     let ask = ask().with(|ask| ask.tools = vec![ToolSpec { description: "Adds.".into(), parameters, ..tool("add") }]);
     let function = json!({ "name": "add", "description": "Adds.", "parameters": { "type": "object" } });
     assert_eq!(ask.body().await["tools"], json!([{ "type": "function", "function": function }]));
+}
+
+#[tokio::test]
+async fn a_schema_goes_as_a_plain_object_whose_arrays_have_items() {
+    let (list, filled) = (json!({ "type": ["array", "null"] }), json!({ "type": ["array", "null"], "items": {} }));
+    let by_id = |ids: &Value| json!({ "properties": { "by": { "const": "id" }, "ids": ids }, "required": ["ids"] });
+    let parameters = json!({
+        "properties": { "type": { "anyOf": [list], "default": list } },
+        "oneOf": [{ "$ref": "#/$defs/ById" }, { "properties": { "by": { "const": "name" }, "type": {} } }],
+        "allOf": [{ "required": ["by"] }],
+        "not": { "required": ["x"] },
+        "$defs": { "ById": by_id(&list) },
+    });
+    let by = json!({ "anyOf": [{ "const": "id" }, { "const": "name" }] });
+    let expected = json!({
+        "type": "object",
+        "properties": { "type": { "anyOf": [filled], "default": list }, "by": by, "ids": filled },
+        "required": ["by"],
+        "$defs": { "ById": by_id(&filled) },
+    });
+    for (api, place) in [
+        (Api::OpenAiChat, "/tools/0/function/parameters"),
+        (Api::OpenAiResponses, "/tools/0/parameters"),
+        (Api::Anthropic, "/tools/0/input_schema"),
+        (Api::Gemini, "/tools/0/functionDeclarations/0/parametersJsonSchema"),
+    ] {
+        let tools = vec![ToolSpec { parameters: parameters.clone(), ..tool("find") }];
+        let ask = ask().with(|ask| (ask.provider.api, ask.tools) = (api, tools));
+        let (_, bodies) = ask.answered([Answer::status(400, &[], "no")]).await;
+        assert_eq!(bodies[0].pointer(place), Some(&expected), "{place}");
+    }
 }
 
 #[tokio::test]

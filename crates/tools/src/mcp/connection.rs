@@ -3,7 +3,6 @@
 use std::{future::pending, sync::Arc, time::Duration};
 
 use everthread_app::McpTransport;
-use everthread_core::text::excerpt;
 use rmcp::{
     ClientHandler, Peer, RoleClient,
     model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion, SubscriptionFilter},
@@ -21,7 +20,6 @@ use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use super::{Identity, RemoteTool, Target, http, stdio::Process, tool};
 
-const REASON_CHARS: usize = 300;
 /// How long a server gets to take its leave.
 const FAREWELL: Duration = Duration::from_secs(2);
 /// Between attempts to subscribe to changes.
@@ -130,7 +128,7 @@ async fn explained(reason: &str, process: Option<&mut Process>) -> String {
         Some(process) => timeout(Duration::from_millis(500), process.ending()).await.ok(),
         None => None,
     };
-    excerpt(ending.as_deref().unwrap_or(reason), REASON_CHARS).into_owned()
+    ending.unwrap_or_else(|| reason.into())
 }
 
 async fn greet(

@@ -94,6 +94,8 @@ pub(super) fn was_refused(error: &DynamicTransportError) -> bool {
     match error.error.downcast_ref() {
         Some(HttpError::Client(error)) => error.is_connect(),
         Some(HttpError::HttpStatus(error)) => (400..500).contains(&error.status),
+        // rmcp gives most statuses only in words.
+        Some(HttpError::UnexpectedServerResponse(words)) => words.starts_with("HTTP 4"),
         Some(HttpError::AuthRequired(_) | HttpError::InsufficientScope(_)) => true,
         _ => false,
     }

@@ -6,6 +6,7 @@
 mod connection;
 mod http;
 mod pool;
+mod secrets;
 mod session;
 mod stdio;
 mod tool;

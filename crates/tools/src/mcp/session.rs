@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use everthread_core::Object;
+use everthread_core::{Object, text::excerpt};
 use rmcp::{Peer, RoleClient};
 use tokio::{
     sync::{Notify, watch},
@@ -11,13 +11,14 @@ use tokio::{
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tracing::Instrument;
 
-use super::{CallError, Identity, RemoteTool, Returned, Target, connection::Connection, tool};
+use super::{CallError, Identity, RemoteTool, Returned, Target, connection::Connection, secrets::Secrets, tool};
 
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(30);
 /// Listing the tools again also finds a server that hangs, and changes that it does not announce.
 const REFRESH: Duration = Duration::from_mins(2);
 const BRIEF_WAIT: Duration = Duration::from_secs(3);
+const REASON_CHARS: usize = 300;
 
 /// How long to wait for a new session's first attempt. Nobody waits for a later one.
 #[derive(Clone, Copy)]
@@ -37,6 +38,7 @@ pub struct Session {
 
 struct Shared {
     target: Arc<Target>,
+    secrets: Secrets,
     state: watch::Sender<State>,
     /// Told when the tools may have changed, or the server may be gone.
     doubt: Arc<Notify>,
@@ -57,8 +59,9 @@ impl Session {
     pub(super) fn start(target: Arc<Target>, identity: Identity) -> Self {
         let span = tracing::info_span!(parent: None, "mcp", server = target.settings.name);
         let (state, calls) = (watch::Sender::new(State::Starting), watch::Sender::new(()));
+        let secrets = Secrets::of(&target.settings.transport, &identity);
         let (shared, stop) =
-            (Arc::new(Shared { target, state, doubt: Arc::default(), calls }), CancellationToken::new());
+            (Arc::new(Shared { target, secrets, state, doubt: Arc::default(), calls }), CancellationToken::new());
         tokio::spawn(shared.clone().stay_connected(identity, stop.clone()).instrument(span));
         Self { shared, started: Instant::now(), _stop: stop.drop_guard() }
     }
@@ -89,7 +92,7 @@ impl Session {
         let mut unanswered = Unanswered(Some(&self.shared.doubt));
         let result = tokio::select! {
             biased;
-            result = tool::call(&peer, name, args) => result,
+            result = tool::call(&peer, name, args, &self.shared.secrets) => result,
             _ = connection.changed() => Err(CallError::Lost),
         };
         if matches!(result, Ok(_) | Err(CallError::Failed(_))) {
@@ -114,13 +117,13 @@ impl Shared {
             let opening = Connection::open(&self.target, &identity, self.doubt.clone());
             match stop.run_until_cancelled(opening).await {
                 None => return,
-                Some(Err(reason)) => self.go_down(reason),
+                Some(Err(reason)) => self.go_down(&reason),
                 Some(Ok((mut connection, tools))) => {
                     let since = Instant::now();
                     tracing::info!(tools = tools.len(), "connected to an MCP server");
                     self.state.send_replace(State::Up { peer: connection.peer.clone(), tools });
                     if let Some(reason) = stop.run_until_cancelled(self.follow(&mut connection)).await {
-                        self.go_down(reason);
+                        self.go_down(&reason);
                     }
                     connection.close().await;
                     // A server that dies soon after each start is not started ever faster.
@@ -159,7 +162,8 @@ impl Shared {
         }
     }
 
-    fn go_down(&self, reason: String) {
+    fn go_down(&self, reason: &str) {
+        let reason = excerpt(&self.secrets.hide(reason), REASON_CHARS).into_owned();
         let before = self.state.send_replace(State::Down(reason.clone()));
         self.calls.send_replace(());
         if !matches!(before, State::Down(earlier) if earlier == reason) {

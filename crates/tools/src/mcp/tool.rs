@@ -10,7 +10,7 @@ use rmcp::{
 };
 use serde_json::{Value, json};
 
-use super::http;
+use super::{http, secrets::Secrets};
 
 /// What providers take. Anything else in a history would have every later request refused.
 const MEDIA_TYPES: [&str; 5] = ["image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"];
@@ -50,14 +50,20 @@ pub(super) async fn list(peer: &Peer<RoleClient>, server: &McpServer) -> Result<
     Ok(tools.into_iter().map(|tool| RemoteTool::new(tool, server)).collect())
 }
 
-pub(super) async fn call(peer: &Peer<RoleClient>, name: &str, args: Object) -> Result<Returned, CallError> {
+pub(super) async fn call(
+    peer: &Peer<RoleClient>,
+    name: &str,
+    args: Object,
+    secrets: &Secrets,
+) -> Result<Returned, CallError> {
+    let failed = |words: &str| CallError::Failed(secrets.hide(words));
     let error = match peer.call_tool_once(CallToolRequestParams::new(name.to_owned()).with_arguments(args)).await {
-        Ok(CallToolResponse::Complete(result)) => return Returned::read(result),
+        Ok(CallToolResponse::Complete(result)) => return Returned::read(result).map_err(|words| failed(&words)),
         Ok(_) => return Err(CallError::Failed("The tool asks for further input, which it cannot be given".into())),
-        Err(ServiceError::McpError(error)) => return Err(CallError::Failed(error.message.into())),
+        Err(ServiceError::McpError(error)) => return Err(failed(&error.message)),
         Err(error) => error,
     };
-    tracing::warn!(tool = name, reason = describe(&error), "a call to an MCP server failed");
+    tracing::warn!(tool = name, reason = secrets.hide(&describe(&error)), "a call to an MCP server failed");
     Err(match error {
         ServiceError::TransportSend(error) if http::was_refused(&error) => CallError::Unreachable,
         _ => CallError::Lost,
@@ -84,19 +90,19 @@ impl RemoteTool {
 }
 
 impl Returned {
-    fn read(result: CallToolResult) -> Result<Self, CallError> {
+    fn read(result: CallToolResult) -> Result<Self, String> {
         let mut content = Content::default();
         result.content.into_iter().for_each(|block| content.add(block));
         let text = content.lines.join("\n");
         // Beside a file, structured content tends to repeat its bytes.
         let value = match result.structured_content.filter(|_| !content.has_files) {
-            _ if result.is_error == Some(true) && !text.is_empty() => return Err(CallError::Failed(text)),
+            _ if result.is_error == Some(true) && !text.is_empty() => return Err(text),
             Some(structured) => unwrapped(structured, &text),
             None => text.into(),
         };
         match result.is_error {
-            Some(true) if value == "" => Err(CallError::Failed("The tool failed, and gave no reason".into())),
-            Some(true) => Err(CallError::Failed(value.to_string())),
+            Some(true) if value == "" => Err("The tool failed, and gave no reason".into()),
+            Some(true) => Err(value.to_string()),
             _ => Ok(Self { value, media: content.media }),
         }
     }

@@ -126,3 +126,24 @@ async fn sessions_are_closed_when_there_are_too_many_or_they_are_idle() {
     remote.process.printed("closed sam", 1).await;
     assert!(!remote.process.output().contains("closed bob"));
 }
+
+#[tokio::test]
+async fn a_refusal_is_no_unknown_outcome_and_shows_no_secret() {
+    needs_installed!(PYTHON_SDK);
+    let remote = Remote::start("current").await;
+    let refused = async |user: &str| {
+        let app = remote.app(&format!("headers = {{ X-User = '{user}', Authorization = 'Bearer open-sesame' }}"));
+        let app = app.start().await;
+        let result = results(&app, &app.user("alice"), [("crm.whoami", json!({ "fail": true }))]).await.concat();
+        (app, result)
+    };
+    let unsent = "The MCP server is unavailable or refused the request, so the call was not made";
+    for (user, reason) in [("stranger", "The MCP server crm is unavailable"), ("guest", unsent)] {
+        let (app, result) = refused(user).await;
+        assert_eq!(result, error(reason));
+        eventually("it is logged", async || app.process.output().contains("Refused [hidden] with key=[hidden]")).await;
+        assert!(!app.process.output().contains("sesame"));
+    }
+    let (_app, result) = refused("al").await;
+    assert!(result.contains("al [hidden]") && !result.contains("sesame"), "{result}");
+}

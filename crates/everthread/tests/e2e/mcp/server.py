@@ -54,8 +54,11 @@ def family() -> str:
 
 
 @server.tool()
-def whoami(ctx: Context) -> str:
-    return f"{ctx.headers.get('x-user')} {ctx.headers.get('authorization')}"
+def whoami(ctx: Context, fail: bool = False) -> str:
+    seen = f"{ctx.headers.get('x-user')} {ctx.headers.get('authorization')}"
+    if fail:
+        raise ToolError(seen)
+    return seen
 
 
 @server.tool()
@@ -73,6 +76,10 @@ def over_http(port):
         headers = dict(scope.get("headers", []))
         if mode == "legacy" and headers.get(b"mcp-method") == b"server/discover":
             return await Response("No session", 400)(scope, receive, send)
+        user, is_call = headers.get(b"x-user"), headers.get(b"mcp-method") == b"tools/call"
+        if user == b"stranger" or (user == b"guest" and is_call):
+            quoted = b"Refused " + headers[b"authorization"] + b" with " + scope["query_string"]
+            return await Response(quoted, 403)(scope, receive, send)
         if scope.get("method") == "DELETE":
             print("closed", headers[b"x-user"].decode(), flush=True)
         return await inner(scope, receive, send)

@@ -55,6 +55,13 @@ async fn the_prompt_and_the_ends_of_the_last_two_requests_are_marked_for_caching
 }
 
 #[tokio::test]
+async fn the_default_output_limit_fits_a_small_window() {
+    for (window, limit) in [(30_000, 6_000), (200_000, 32_000)] {
+        assert_eq!(sent(claude().with(|ask| ask.profile.context_window = Some(window))).await["max_tokens"], limit);
+    }
+}
+
+#[tokio::test]
 async fn a_history_begins_and_ends_with_the_user_and_has_no_blank_text() {
     let system = |text| Message::from_text(Role::System, text);
     let history = [
