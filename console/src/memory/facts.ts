@@ -1,0 +1,52 @@
+// The memory routes: see docs/memory.md.
+
+import useSWR from "swr";
+import useSWRInfinite, { type SWRInfiniteResponse } from "swr/infinite";
+
+import { type ApiError, request, withQuery } from "../api/client";
+import { POLL, type Read } from "../api/hooks";
+import type { JsonObject } from "../api/types";
+
+const PAGE = 50;
+
+export interface Fact {
+  id: string;
+  namespace: string;
+  content: string;
+  data: JsonObject;
+  confidence: number;
+  tags: string[];
+  updatedAt: string;
+  /** On a candidate: the active fact that it would replace or repeat. */
+  current?: Fact;
+}
+
+interface FactPage {
+  records: Fact[];
+  hasMore: boolean;
+}
+
+/** What approving a candidate does. */
+export type Effect = "activated" | "superseded" | "deduped";
+
+export function effectOf({ current, data }: Fact): Effect {
+  if (!current) return "activated";
+  return JSON.stringify(current.data) === JSON.stringify(data) ? "deduped" : "superseded";
+}
+
+export function useCandidates(): Read<{ candidates: Fact[] }> {
+  return useSWR("/memory/candidates", { refreshInterval: POLL });
+}
+
+export function useRecords(q: string): SWRInfiniteResponse<FactPage, ApiError> {
+  const path = (page: number) => withQuery("/memory/records", { q, limit: PAGE, offset: page * PAGE });
+  return useSWRInfinite(path, { keepPreviousData: true, revalidateAll: true, dedupingInterval: 0 });
+}
+
+export function approve({ id }: Fact): Promise<{ action: Effect }> {
+  return request(`/memory/candidates/${id}/approve`, { method: "POST" });
+}
+
+export const reject = ({ id }: Fact): Promise<void> => request(`/memory/candidates/${id}/reject`, { method: "POST" });
+
+export const forget = ({ id }: Fact): Promise<void> => request(`/memory/records/${id}`, { method: "DELETE" });

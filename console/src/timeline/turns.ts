@@ -1,0 +1,105 @@
+// Works out from a thread's messages where the time of each turn went.
+
+import { callsOf } from "../api/threads";
+import type { Message, Micros, ToolCall } from "../api/types";
+
+export interface Interval {
+  start: Micros;
+  end: Micros;
+}
+
+export interface Span extends Interval {
+  id: string;
+  kind: "model" | "tool" | "subagent" | "approval";
+  name: string;
+  depth: number;
+  /** Absent when it simply finished. */
+  outcome?: "running" | "waiting" | "failed" | "unknown" | "cancelled" | "denied";
+  /** The model's reply, or the call's result. */
+  message?: Message;
+  call?: ToolCall;
+}
+
+export interface Turn extends Interval {
+  /** The message that opened it. */
+  opener: Message;
+  /** Each followed by those that it holds. Never empty. */
+  spans: Span[];
+}
+
+/** How the thread stands, which decides what a call without a result is doing. */
+export interface Present {
+  now: Micros;
+  running: boolean;
+  /** The ids of the calls that wait for approval. */
+  asking: Set<string>;
+}
+
+/** A turn runs from one user message to the next. `messages` are oldest first, and of every depth. */
+export function turnsOf(messages: Message[], present: Present): Turn[] {
+  const results = new Map(messages.map((message) => [message.tool_call_id, message]));
+  const lanes = Map.groupBy(messages, (message) => message.parent_call_id);
+  const held = (call: ToolCall) => lanes.get(call.id) ?? [];
+
+  function spansOf(message: Message): Span[] {
+    if (message.role !== "assistant") return [];
+    const calls = callsOf(message).flatMap((call) => [
+      ...callSpans(message, call, results.get(call.id), held(call)[0], present),
+      ...held(call).flatMap(spansOf),
+    ]);
+    return [...modelSpan(message, present), ...calls];
+  }
+
+  const groups: { opener: Message; spans: Span[] }[] = [];
+  for (const message of lanes.get(undefined) ?? []) {
+    if (message.role === "user" && message.status !== "pending") groups.push({ opener: message, spans: [] });
+    else if (groups.length === 0) groups.push({ opener: message, spans: spansOf(message) });
+    else groups.at(-1)?.spans.push(...spansOf(message));
+  }
+  return groups.filter(({ spans }) => spans.length > 0).map(({ opener, spans }) => ({
+    opener,
+    spans,
+    start: Math.min(opener.created_at, ...spans.map((span) => span.start)),
+    end: Math.max(...spans.map((span) => span.end)),
+  }));
+}
+
+/** Nothing for a message that no model wrote. */
+function modelSpan(message: Message, { now }: Present): Span[] {
+  const { id, depth, model, status, started_at, created_at } = message;
+  const span = { id, kind: "model", name: model ?? "Model", depth, message } as const;
+  if (status === "pending") return [{ ...span, start: created_at, end: Math.max(created_at, now), outcome: "running" }];
+  if (started_at === undefined) return [];
+  return [{ ...span, start: started_at, end: created_at, outcome: status === "failed" ? "failed" : undefined }];
+}
+
+/** The wait for approval, if there was one, and then the call. `delegated` is the first message of its subagent. */
+function callSpans(
+  caller: Message,
+  call: ToolCall,
+  result: Message | undefined,
+  delegated: Message | undefined,
+  { now, running, asking }: Present,
+): Span[] {
+  const { depth, created_at: made } = caller;
+  const end = result?.created_at ?? Math.max(made, now);
+  const approval = { id: `${call.id} approval`, kind: "approval", name: call.function.name, depth, call } as const;
+  if (!result && asking.has(call.id)) return [{ ...approval, start: made, end, outcome: "waiting" }];
+
+  const status = result?.step?.status ?? "completed";
+  const decided = result?.decisions?.at(-1)?.at;
+  if (decided && status === "denied") return [{ ...approval, start: made, end, outcome: "denied", message: result }];
+
+  const work: Span = {
+    id: call.id,
+    kind: delegated ? "subagent" : "tool",
+    name: delegated?.prompt ?? call.function.name,
+    depth,
+    start: result ? (result.started_at ?? end) : made,
+    end,
+    outcome: result ? (status === "completed" ? undefined : status) : running ? "running" : "waiting",
+    message: result,
+    call,
+  };
+  return decided ? [{ ...approval, start: made, end: decided, message: result }, work] : [work];
+}
