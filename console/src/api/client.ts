@@ -1,3 +1,5 @@
+import { parseJson } from "./json";
+
 /** A refusal, in the server's words. `status` is 0 when the server could not be reached. */
 export class ApiError extends Error {
   readonly status: number;
@@ -29,7 +31,7 @@ export async function request<T = void>(path: string, { method = "GET", body, he
   const response = await fetch(path, init).catch(unreachable);
   const text = await response.text().catch(unreachable);
   if (!response.ok) throw new ApiError(response.status, reasonIn(text) ?? `The server answered ${response.status}.`);
-  return text ? JSON.parse(text) : (undefined as T);
+  return text ? parseJson<T>(text) : (undefined as T);
 }
 
 /** Adds those of the parameters that have a value. */

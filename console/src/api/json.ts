@@ -1,0 +1,29 @@
+import type { JsonObject } from "./types";
+
+/** Absent from older browsers. */
+const { rawJSON, isRawJSON } = JSON as { rawJSON?: (source: string) => unknown; isRawJSON?: (value: unknown) => boolean };
+
+/** Like `JSON.parse`, but a huge integer keeps its digits: an approver must see the id that the tool will get. */
+export function parseJson<T = unknown>(text: string): T {
+  return JSON.parse(text, (_key, value: unknown, context?: { source: string }) => {
+    const isRounded = Number.isInteger(value) && !Number.isSafeInteger(value);
+    return isRounded && context && rawJSON ? rawJSON(context.source) : value;
+  });
+}
+
+/** The object or array that the text holds, if it holds one. */
+export function structureIn(text: string): object | undefined {
+  try {
+    const value = parseJson(text);
+    return typeof value === "object" && value !== null && !isRawJSON?.(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function objectIn(text: string): JsonObject | undefined {
+  const value = structureIn(text);
+  return Array.isArray(value) ? undefined : (value as JsonObject | undefined);
+}
+
+export const prettyJson = (value: unknown): string => JSON.stringify(value, null, 2);

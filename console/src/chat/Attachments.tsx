@@ -1,0 +1,31 @@
+import { FileText } from "lucide-react";
+import { use } from "react";
+
+import { fileUrl } from "../api/threads";
+import type { Attachment } from "../api/types";
+import { formatBytes } from "../ui/format";
+import { ChatContext } from "./context";
+
+/** The kinds of image that the server lets a browser show. */
+export const isPicture = (mimeType: string): boolean => /^image\/(png|jpeg|gif|webp|avif)$/.test(mimeType);
+
+export function Attachments({ attachments }: { attachments: Attachment[] }) {
+  const { threadId } = use(ChatContext);
+  return (
+    <ul className="attachments row plain-list" aria-label="Attachments">
+      {attachments.map(({ id, path, name, mimeType, size }) => (
+        <li key={id}>
+          <a href={fileUrl(threadId, path)} target="_blank" rel="noreferrer">
+            {isPicture(mimeType) ? <img src={fileUrl(threadId, path)} alt={name} /> : (
+              <span className="file-chip">
+                <FileText />
+                <span className="truncate">{name}</span>
+                <small className="muted">{formatBytes(size)}</small>
+              </span>
+            )}
+          </a>
+        </li>
+      ))}
+    </ul>
+  );
+}

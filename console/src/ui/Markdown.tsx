@@ -1,0 +1,69 @@
+import type { ElementContent } from "hast";
+import { Image } from "lucide-react";
+import { type ComponentProps, memo, useId } from "react";
+import ReactMarkdown, { type Components, type ExtraProps } from "react-markdown";
+import rehypeHighlight from "rehype-highlight";
+import remarkBreaks from "remark-breaks";
+import remarkGfm from "remark-gfm";
+
+import { CopyButton } from "./CopyButton";
+
+const COMPONENTS: Components = { a: Anchor, img: ImageLink, pre: CodeBlock, table: Table };
+
+/** Renders text that nobody vouches for. HTML in it stays text, and it makes the browser fetch nothing. */
+export const Markdown = memo(function Markdown({ text }: { text: string }) {
+  const footnotePrefix = useId();
+  return (
+    <div className="markdown">
+      <ReactMarkdown
+        components={COMPONENTS}
+        remarkPlugins={[remarkGfm, remarkBreaks]}
+        rehypePlugins={[rehypeHighlight]}
+        remarkRehypeOptions={{ clobberPrefix: footnotePrefix, footnoteLabelProperties: { className: "visually-hidden" } }}
+        urlTransform={safeUrl}
+      >
+        {text}
+      </ReactMarkdown>
+    </div>
+  );
+});
+
+/** Lets through footnotes, mail, and the web beyond this server, where a link would carry the reader's cookie. */
+function safeUrl(address: string): string | undefined {
+  if (/^#[\w-]+$/.test(address)) return address;
+  if (!/^(https?:\/\/|mailto:)/i.test(address) || !URL.canParse(address)) return undefined;
+  return new URL(address).origin === location.origin ? undefined : address;
+}
+
+function Anchor({ href, id, children }: ComponentProps<"a">) {
+  if (!href) return children;
+  if (href.startsWith("#")) return <a href={href} id={id}>{children}</a>;
+  return <a href={href} title={href} target="_blank" rel="noopener noreferrer">{children}</a>;
+}
+
+/** Loading an image would hand its host whatever the model put in the address. */
+function ImageLink({ src, alt }: ComponentProps<"img">) {
+  return <Anchor href={src}><span className="image-link"><Image />{alt || "Image"}</span></Anchor>;
+}
+
+function CodeBlock({ node, children }: ComponentProps<"pre"> & ExtraProps) {
+  const code = node?.children[0];
+  const language = code?.type === "element" && /language-([^,]+)/.exec(String(code.properties.className))?.[1];
+  return (
+    <figure className="code-block">
+      <figcaption>
+        <span className="truncate">{language || "text"}</span>
+        <CopyButton label="Copy code" text={code ? textOf(code).trimEnd() : ""} />
+      </figcaption>
+      <pre>{children}</pre>
+    </figure>
+  );
+}
+
+function Table({ children }: ComponentProps<"table">) {
+  return <div className="table-scroll"><table>{children}</table></div>;
+}
+
+function textOf(node: ElementContent): string {
+  return node.type === "element" ? node.children.map(textOf).join("") : node.value;
+}
