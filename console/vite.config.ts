@@ -5,5 +5,11 @@ const server = { target: process.env.EVERTHREAD_URL ?? "http://127.0.0.1:3001", 
 
 export default defineConfig({
   base: "/console/",
+  build: {
+    // One script, served from the same binary and cached for good.
+    chunkSizeWarningLimit: 1000,
+    // Libraries' "use client" means nothing where there are no server components.
+    rolldownOptions: { onLog: (level, log, handle) => log.code === "MODULE_LEVEL_DIRECTIVE" || handle(level, log) },
+  },
   server: { proxy: { "^/(?!console)": server } },
 });

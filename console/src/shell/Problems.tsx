@@ -8,7 +8,7 @@ interface Report {
   problems: Problem[];
 }
 
-const whileWatching = (report?: Report) => (report?.watching ? 1000 : 0);
+const whileWatching = (report?: Report) => (report?.watching === false ? 0 : 1000);
 
 /** What `everthread dev` found wrong when the app was last saved. */
 export function Problems() {
