@@ -53,6 +53,7 @@ export function Chat({ detail: { thread, agent } }: { detail: ThreadDetail }) {
   const name = agent?.title ?? thread.agent_id;
   return (
     <ChatContext value={{ threadId: id, running, awaiting }}>
+      {isScripted && <div className="banner"><NoModel /></div>}
       <Scroller ref={scroller} firstKey={entries[0]?.message.id}>
         {!loaded && !refusal && <Loading />}
         {loaded && entries.length === 0 && !running && (
@@ -72,7 +73,6 @@ export function Chat({ detail: { thread, agent } }: { detail: ThreadDetail }) {
       <div className="dock column stack">
         {reconnecting && !refusal && <Notice tone="warning">The connection was lost. Reconnecting…</Notice>}
         <ErrorNotice error={refusal ?? stop.error} />
-        {isScripted && <NoModel />}
         {plan.length > 0 && <Plan todos={plan} running={running} />}
         {thread.terminated ? <Notice>This thread has ended, and takes no more messages.</Notice> : (
           <Composer

@@ -28,7 +28,7 @@ export class LiveThread {
   #shown: Snapshot = { loaded: false, messages: [], hasOlder: false, reconnecting: false };
   #next = this.#shown;
   #notify = () => {};
-  #batch: number | undefined;
+  #isDue = false;
 
   constructor(id: string) {
     this.#id = id;
@@ -109,8 +109,10 @@ export class LiveThread {
 
   #publish(change: Partial<Snapshot>): void {
     this.#next = { ...this.#next, ...change };
-    this.#batch ??= setTimeout(() => {
-      this.#batch = undefined;
+    if (this.#isDue) return;
+    this.#isDue = true;
+    setTimeout(() => {
+      this.#isDue = false;
       this.#shown = { ...this.#next, messages: this.#history.list() };
       this.#notify();
     }, BATCH);

@@ -19,7 +19,7 @@ export const Markdown = memo(function Markdown({ text }: { text: string }) {
         components={COMPONENTS}
         remarkPlugins={[remarkGfm, remarkBreaks]}
         rehypePlugins={[rehypeHighlight]}
-        remarkRehypeOptions={{ clobberPrefix: footnotePrefix, footnoteLabelProperties: { className: "visually-hidden" } }}
+        remarkRehypeOptions={{ clobberPrefix: footnotePrefix, footnoteLabelProperties: { className: ["visually-hidden"] } }}
         urlTransform={safeUrl}
       >
         {text}
