@@ -33,6 +33,17 @@ export function App({ linkError }: { linkError: Error | undefined }) {
 function Gate({ linkError }: { linkError: Error | undefined }) {
   const { data: me, error } = useMe();
   if (error?.status === 401) return <SignIn linkError={linkError} />;
-  if (me) return <Shell><Routes /></Shell>;
-  return error ? <main className="column"><ErrorNotice error={error} /></main> : <Loading />;
+  if (me)
+    return (
+      <Shell>
+        <Routes />
+      </Shell>
+    );
+  return error ? (
+    <main className="column">
+      <ErrorNotice error={error} />
+    </main>
+  ) : (
+    <Loading />
+  );
 }

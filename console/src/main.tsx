@@ -11,8 +11,17 @@ import { restoreTheme } from "./shell/theme";
 async function start(): Promise<void> {
   restoreTheme();
   const token = takeLinkToken();
-  const linkError = token ? await signIn(token).then(() => undefined, (error: Error) => error) : undefined;
-  createRoot(document.getElementById("root")!).render(<StrictMode><App linkError={linkError} /></StrictMode>);
+  const linkError = token
+    ? await signIn(token).then(
+        () => undefined,
+        (error: Error) => error,
+      )
+    : undefined;
+  createRoot(document.getElementById("root")!).render(
+    <StrictMode>
+      <App linkError={linkError} />
+    </StrictMode>,
+  );
 }
 
 // A link that differs from the open page only in its token does not load the page by itself.

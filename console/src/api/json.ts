@@ -1,7 +1,10 @@
 import type { JsonObject } from "./types";
 
 /** Absent from older browsers. */
-const { rawJSON, isRawJSON } = JSON as { rawJSON?: (source: string) => unknown; isRawJSON?: (value: unknown) => boolean };
+const { rawJSON, isRawJSON } = JSON as {
+  rawJSON?: (source: string) => unknown;
+  isRawJSON?: (value: unknown) => boolean;
+};
 
 /** Like `JSON.parse`, but a huge integer keeps its digits: an approver must see the id that the tool will get. */
 export function parseJson<T = unknown>(text: string): T {

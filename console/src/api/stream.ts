@@ -12,7 +12,10 @@ interface Listener {
 /** Follows a thread until the connection ends, for whatever reason, or `signal` aborts. */
 export async function followThread(id: string, signal: AbortSignal, { onOpen, onFrame }: Listener): Promise<void> {
   const pathname = `${threadPath(id)}/stream`;
-  const { ticket } = await request<{ ticket: string }>("/api/auth/websocket-ticket", { method: "POST", body: { pathname } });
+  const { ticket } = await request<{ ticket: string }>("/api/auth/websocket-ticket", {
+    method: "POST",
+    body: { pathname },
+  });
   if (signal.aborted) return;
   const path = withQuery(pathname, { ticket, catchUp: true, reasoning: 1, depth: MAX_DEPTH, includeSilent: true });
   const socket = new WebSocket(location.origin.replace(/^http/, "ws") + path);
@@ -25,10 +28,14 @@ export async function followThread(id: string, signal: AbortSignal, { onOpen, on
     signal.addEventListener("abort", end, options);
     socket.addEventListener("close", end, options);
     socket.addEventListener("open", onOpen, options);
-    socket.addEventListener("message", ({ data }) => {
-      heard = true;
-      if (data !== "stream_pong") onFrame(JSON.parse(data));
-    }, options);
+    socket.addEventListener(
+      "message",
+      ({ data }) => {
+        heard = true;
+        if (data !== "stream_pong") onFrame(JSON.parse(data));
+      },
+      options,
+    );
     // A connection that died while the machine slept never says so.
     heartbeat = setInterval(() => {
       if (!heard) return end(undefined);

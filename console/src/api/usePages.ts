@@ -23,5 +23,11 @@ export function usePages<Page extends { hasMore: boolean }>(path: string, filter
     changes.addEventListener("change", refresh);
     return () => changes.removeEventListener("change", refresh);
   }, [mutate]);
-  return { pages: data, error, hasMore: data?.at(-1)?.hasMore ?? false, showMore: () => setSize(size + 1), refresh: () => mutate() };
+  return {
+    pages: data,
+    error,
+    hasMore: data?.at(-1)?.hasMore ?? false,
+    showMore: () => setSize(size + 1),
+    refresh: () => mutate(),
+  };
 }

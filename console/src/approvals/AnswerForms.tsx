@@ -1,4 +1,4 @@
-import { type FormEvent, type ReactNode, useState } from "react";
+import { type FormEvent, type ReactNode, useEffect, useRef, useState } from "react";
 
 import { objectIn, prettyJson } from "../api/json";
 import type { Answer, JsonObject } from "../api/types";
@@ -13,10 +13,23 @@ interface Props {
 export function DenyForm({ onAnswer, onCancel }: Props) {
   const [reason, setReason] = useState("");
   return (
-    <Form onSubmit={() => onAnswer({ payload: "deny", reason })} onCancel={onCancel} submit={<Button type="submit" variant="danger">Deny</Button>}>
+    <Form
+      onSubmit={() => onAnswer({ payload: "deny", reason })}
+      onCancel={onCancel}
+      submit={
+        <Button type="submit" variant="danger">
+          Deny
+        </Button>
+      }
+    >
       <label className="field">
         Reason (optional)
-        <input autoFocus placeholder="The agent reads this" value={reason} onChange={(event) => setReason(event.target.value)} />
+        <input
+          autoFocus
+          placeholder="The agent reads this"
+          value={reason}
+          onChange={(event) => setReason(event.target.value)}
+        />
       </label>
     </Form>
   );
@@ -33,7 +46,15 @@ export function EditForm({ args, onAnswer, onCancel }: Props & { args: JsonObjec
   }
 
   return (
-    <Form onSubmit={submit} onCancel={onCancel} submit={<Button type="submit" variant="primary">Allow with these arguments</Button>}>
+    <Form
+      onSubmit={submit}
+      onCancel={onCancel}
+      submit={
+        <Button type="submit" variant="primary">
+          Allow with these arguments
+        </Button>
+      }
+    >
       <label className="field">
         Arguments
         <textarea
@@ -58,14 +79,24 @@ interface FormProps {
 }
 
 function Form({ submit, onSubmit, onCancel, children }: FormProps) {
+  const form = useRef<HTMLFormElement>(null);
+  useEffect(() => {
+    form.current?.scrollIntoView({ block: "nearest" });
+  }, []);
+
   function submitted(event: FormEvent) {
     event.preventDefault();
     onSubmit();
   }
   return (
-    <form className="stack" onSubmit={submitted} onKeyDown={({ key }) => key === "Escape" && onCancel()}>
+    <form ref={form} className="stack" onSubmit={submitted} onKeyDown={({ key }) => key === "Escape" && onCancel()}>
       {children}
-      <div className="row">{submit}<Button variant="quiet" onClick={onCancel}>Cancel</Button></div>
+      <div className="row">
+        {submit}
+        <Button variant="quiet" onClick={onCancel}>
+          Cancel
+        </Button>
+      </div>
     </form>
   );
 }

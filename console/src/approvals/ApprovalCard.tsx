@@ -40,7 +40,10 @@ export function ApprovalCard({ interrupt, mayAnswer, held, onAnswer }: Props) {
     <section ref={card} className="approval card stack" aria-labelledby={heading} tabIndex={-1}>
       <header className="row">
         <ShieldQuestionMark />
-        <h3 id={heading}><span className="visually-hidden">Approval: </span>{questionOf(prompt)}</h3>
+        <h3 id={heading}>
+          <span className="visually-hidden">Approval: </span>
+          {questionOf(prompt)}
+        </h3>
         {prompt.expiresAt && <small className="muted">Expires {formatTime(new Date(prompt.expiresAt))}</small>}
       </header>
       {prompt.message && <p>{prompt.message}</p>}
@@ -54,16 +57,26 @@ export function ApprovalCard({ interrupt, mayAnswer, held, onAnswer }: Props) {
         <div className="row">
           <Badge tone={held.payload === "deny" ? "danger" : "success"}>{CHOSEN[held.payload]}</Badge>
           <span className="muted">Sent once the others are answered.</span>
-          <Button variant="quiet" onClick={() => answer(undefined)}>Undo</Button>
+          <Button variant="quiet" onClick={() => answer(undefined)}>
+            Undo
+          </Button>
         </div>
       )}
       {mayAnswer && !held && !form && (
         <>
           <div className="row">
-            <Button variant="primary" onClick={() => answer({ payload: "once" })}>Allow once</Button>
+            <Button variant="primary" onClick={() => answer({ payload: "once" })}>
+              Allow once
+            </Button>
             {offersAlways && <Button onClick={() => answer({ payload: "always" })}>Always allow</Button>}
-            <Button variant="danger" onClick={() => setForm("deny")}>Deny</Button>
-            {args && prompt.kind !== "memory" && <Button variant="quiet" onClick={() => setForm("edit")}>Edit arguments</Button>}
+            <Button variant="danger" onClick={() => setForm("deny")}>
+              Deny
+            </Button>
+            {args && prompt.kind !== "memory" && (
+              <Button variant="quiet" onClick={() => setForm("edit")}>
+                Edit arguments
+              </Button>
+            )}
           </div>
           {offersAlways && (
             <small className="muted">

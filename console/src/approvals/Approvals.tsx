@@ -28,7 +28,9 @@ export function Approvals({ threadId, interrupts, onAnswered }: Props) {
 
   function answer(id: string, given: Answer | undefined) {
     const all = { ...held, [id]: given };
-    const answers = mine.flatMap(({ interruptId }): [string, Answer][] => (all[interruptId] ? [[interruptId, all[interruptId]]] : []));
+    const answers = mine.flatMap(({ interruptId }): [string, Answer][] =>
+      all[interruptId] ? [[interruptId, all[interruptId]]] : [],
+    );
     if (answers.length === mine.length) void send.run(answers);
     else setHeld(all);
   }

@@ -30,7 +30,10 @@ export function InboxPage() {
         return (
           <article key={threadId} className="inbox-thread stack">
             <header className="row">
-              <h2>{agents?.find(({ id }) => id === agent_id)?.title ?? agent_id} <span className="muted">for {user_id}</span></h2>
+              <h2>
+                {agents?.find(({ id }) => id === agent_id)?.title ?? agent_id}{" "}
+                <span className="muted">for {user_id}</span>
+              </h2>
               {/* Being an approver gives no access to the thread. */}
               {(me?.admin || me?.id === user_id) && <Link href={threadHref(threadId)}>Open thread</Link>}
             </header>

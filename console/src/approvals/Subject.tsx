@@ -2,7 +2,11 @@ import { prettyJson } from "../api/json";
 import type { Interrupt, Prompt } from "../api/types";
 import { Verbatim } from "../ui/Verbatim";
 
-const OPERATIONS: Record<string, string | undefined> = { readFile: "Read a file", writeFile: "Write a file", listDir: "List a folder" };
+const OPERATIONS: Record<string, string | undefined> = {
+  readFile: "Read a file",
+  writeFile: "Write a file",
+  listDir: "List a folder",
+};
 
 export function questionOf(prompt: Prompt): string {
   if (prompt.kind === "tool") return `Run ${prompt.detail.toolName}?`;
@@ -13,10 +17,13 @@ export function questionOf(prompt: Prompt): string {
 
 /** What would happen, in full wherever the server gives it. */
 export function Subject({ interrupt: { value: prompt, args } }: { interrupt: Interrupt }) {
-  if (prompt.kind === "tool") return <Verbatim caption="Arguments" text={args ? prettyJson(args) : prompt.detail.argsPreview} />;
+  if (prompt.kind === "tool")
+    return <Verbatim caption="Arguments" text={args ? prettyJson(args) : prompt.detail.argsPreview} />;
   if (prompt.kind === "command") return <Verbatim plain caption="Command" text={prompt.detail.command} />;
   if (prompt.kind === "subagent") {
-    return <Verbatim plain caption="Task" text={typeof args?.input === "string" ? args.input : prompt.detail.inputPreview} />;
+    return (
+      <Verbatim plain caption="Task" text={typeof args?.input === "string" ? args.input : prompt.detail.inputPreview} />
+    );
   }
   if (prompt.kind === "path") {
     return (

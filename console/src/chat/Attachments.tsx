@@ -16,7 +16,9 @@ export function Attachments({ attachments }: { attachments: Attachment[] }) {
       {attachments.map(({ id, path, name, mimeType, size }) => (
         <li key={id}>
           <a href={fileUrl(threadId, path)} target="_blank" rel="noreferrer">
-            {isPicture(mimeType) ? <img src={fileUrl(threadId, path)} alt={name} /> : (
+            {isPicture(mimeType) ? (
+              <img src={fileUrl(threadId, path)} alt={name} />
+            ) : (
               <span className="file-chip">
                 <FileText />
                 <span className="truncate">{name}</span>

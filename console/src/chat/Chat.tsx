@@ -25,13 +25,18 @@ import { Transcript } from "./Transcript";
 export function Chat({ detail: { thread, agent } }: { detail: ThreadDetail }) {
   const { id } = thread;
   const [live] = useState(() => new LiveThread(id));
-  const { loaded, messages, status, hasOlder, reconnecting, refusal } = useSyncExternalStore(live.subscribe, live.snapshot);
+  const { loaded, messages, status, hasOlder, reconnecting, refusal } = useSyncExternalStore(
+    live.subscribe,
+    live.snapshot,
+  );
   const { entries, calls } = useMemo(() => nest(messages), [messages]);
   const plan = latestPlan(messages);
   const running = status?.state === "running";
   const isParked = status?.reason === "awaiting_human";
   // A thread's prompts change only with its status, so each parking has a list of its own.
-  const prompts = useSWR<{ interrupts: Interrupt[] }, Error>(isParked && `${threadPath(id)}/interrupts?since=${status.since}`);
+  const prompts = useSWR<{ interrupts: Interrupt[] }, Error>(
+    isParked && `${threadPath(id)}/interrupts?since=${status.since}`,
+  );
   const interrupts = (prompts.data?.interrupts ?? []).map((interrupt) => withArgs(interrupt, calls));
   const isScripted = useAgents().data?.agents.some((listed) => listed.id === thread.agent_id && listed.scripted);
   const scroller = useRef<ScrollerHandle>(null);
@@ -53,20 +58,38 @@ export function Chat({ detail: { thread, agent } }: { detail: ThreadDetail }) {
   const name = agent?.title ?? thread.agent_id;
   return (
     <ChatContext value={{ threadId: id, running, awaiting }}>
-      {isScripted && <div className="banner"><NoModel /></div>}
+      {isScripted && (
+        <div className="banner">
+          <NoModel />
+        </div>
+      )}
       <Scroller ref={scroller} firstKey={entries[0]?.message.id}>
         {!loaded && !refusal && <Loading />}
         {loaded && entries.length === 0 && !running && (
-          <EmptyState icon={MessageSquare} title="No messages yet">{agent?.description ?? `Say something to ${name}.`}</EmptyState>
+          <EmptyState icon={MessageSquare} title="No messages yet">
+            {agent?.description ?? `Say something to ${name}.`}
+          </EmptyState>
         )}
         <ErrorNotice error={older.error} />
-        {hasOlder && <Button className="older" disabled={older.busy} onClick={() => older.run()}>Show earlier messages</Button>}
+        {hasOlder && (
+          <Button className="older" disabled={older.busy} onClick={() => older.run()}>
+            Show earlier messages
+          </Button>
+        )}
         <div className="transcript stack" role="log" aria-label="Conversation" aria-busy={running}>
           <Transcript entries={entries.filter(({ message }) => !isQueued(message))} />
-          {running && <div className="working" role="status" aria-label="Working"><i /><i /><i /></div>}
+          {running && (
+            <div className="working" role="status" aria-label="Working">
+              <i />
+              <i />
+              <i />
+            </div>
+          )}
           {status && <RunEnd status={status} />}
           <ErrorNotice error={prompts.error} />
-          {interrupts.length > 0 && <Approvals threadId={id} interrupts={interrupts} onAnswered={() => prompts.mutate()} />}
+          {interrupts.length > 0 && (
+            <Approvals threadId={id} interrupts={interrupts} onAnswered={() => prompts.mutate()} />
+          )}
           <Transcript entries={entries.filter(({ message }) => isQueued(message))} />
         </div>
       </Scroller>
@@ -74,10 +97,14 @@ export function Chat({ detail: { thread, agent } }: { detail: ThreadDetail }) {
         {reconnecting && !refusal && <Notice tone="warning">The connection was lost. Reconnecting…</Notice>}
         <ErrorNotice error={refusal ?? stop.error} />
         {plan.length > 0 && <Plan todos={plan} running={running} />}
-        {thread.terminated ? <Notice>This thread has ended, and takes no more messages.</Notice> : (
+        {thread.terminated ? (
+          <Notice>This thread has ended, and takes no more messages.</Notice>
+        ) : (
           <Composer
             draftName={id}
-            placeholder={interrupts.some(({ value }) => !value.by) ? "Answer above, or write to deny and go on" : `Message ${name}`}
+            placeholder={
+              interrupts.some(({ value }) => !value.by) ? "A message here denies the request" : `Message ${name}`
+            }
             onSend={send}
             onStop={running ? () => stop.run() : undefined}
           />

@@ -53,12 +53,20 @@ export function Composer({ draftName, placeholder, onSend, onStop }: Props) {
   return (
     <>
       <ErrorNotice error={draft.error} />
-      <div className="composer" onDragOver={(event) => event.preventDefault()} onDrop={(event) => takeFiles(event, event.dataTransfer)}>
+      <div
+        className="composer"
+        onDragOver={(event) => event.preventDefault()}
+        onDrop={(event) => takeFiles(event, event.dataTransfer)}
+      >
         {draft.uploads.length > 0 && (
           <ul className="row plain-list" aria-label="Files to send">
             {draft.uploads.map((upload, index) => (
               <li key={index} className="file-chip">
-                {isPicture(upload.mimeType) ? <img src={`data:${upload.mimeType};base64,${upload.data}`} alt="" /> : <FileText />}
+                {isPicture(upload.mimeType) ? (
+                  <img src={`data:${upload.mimeType};base64,${upload.data}`} alt="" />
+                ) : (
+                  <FileText />
+                )}
                 <span className="truncate">{upload.name}</span>
                 <IconButton icon={X} label={`Remove ${upload.name}`} onClick={thenType(() => draft.detach(upload))} />
               </li>
@@ -89,8 +97,16 @@ export function Composer({ draftName, placeholder, onSend, onStop }: Props) {
               target.value = "";
             }}
           />
-          {onStop && <IconButton className="stop" variant="plain" icon={Square} label="Stop" onClick={thenType(onStop)} />}
-          <IconButton variant="primary" icon={ArrowUp} label="Send" disabled={!draft.canSend} onClick={thenType(draft.send)} />
+          {onStop && (
+            <IconButton className="stop" variant="plain" icon={Square} label="Stop" onClick={thenType(onStop)} />
+          )}
+          <IconButton
+            variant="primary"
+            icon={ArrowUp}
+            label="Send"
+            disabled={!draft.canSend}
+            onClick={thenType(draft.send)}
+          />
         </div>
       </div>
     </>

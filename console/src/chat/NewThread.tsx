@@ -28,14 +28,18 @@ export function NewThread() {
     return (
       <Page title="New thread">
         <EmptyState icon={Bot} title="There is no agent for you to talk to">
-          <p>An agent is a file such as <code>agents/helper/agent.md</code>. One that has <code>roles</code> is open only to those roles.</p>
+          <p>
+            An agent is a file such as <code>agents/helper/agent.md</code>. One that has <code>roles</code> is open only
+            to those roles.
+          </p>
         </EmptyState>
       </Page>
     );
   }
 
   const start = async (message: Outgoing) => {
-    if (created.current?.agent !== agent.id) created.current = { agent: agent.id, thread: await createThread(agent.id) };
+    if (created.current?.agent !== agent.id)
+      created.current = { agent: agent.id, thread: await createThread(agent.id) };
     await sendMessage(created.current.thread, message);
     localStorage.setItem(LAST_AGENT, agent.id);
     navigate(threadHref(created.current.thread));

@@ -14,7 +14,12 @@ export function Todos({ todos }: { todos: Todo[] }) {
     <ol className="todos plain-list">
       {todos.map(({ content, status }, index) => {
         const { Icon, label } = MARKS[status];
-        return <li key={index} data-status={status}><Icon role="img" aria-label={label} />{content}</li>;
+        return (
+          <li key={index} data-status={status}>
+            <Icon role="img" aria-label={label} />
+            {content}
+          </li>
+        );
       })}
     </ol>
   );
@@ -27,12 +32,16 @@ export function Plan({ todos, running }: { todos: Todo[]; running: boolean }) {
       <ListChecks />
       <strong>Plan</strong>
       <span className="gist truncate">{todos.find((todo) => todo.status === "in_progress")?.content}</span>
-      <span className="aside">{done} of {todos.length} done</span>
+      <span className="aside">
+        {done} of {todos.length} done
+      </span>
     </>
   );
   return (
     <section className="plan" aria-label="Plan">
-      <Disclosure summary={summary} suggestOpen={running && done < todos.length}><Todos todos={todos} /></Disclosure>
+      <Disclosure summary={summary} suggestOpen={running && done < todos.length}>
+        <Todos todos={todos} />
+      </Disclosure>
     </section>
   );
 }

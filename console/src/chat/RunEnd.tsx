@@ -18,7 +18,12 @@ export function RunEnd({ status: { state, reason, error } }: { status: Status })
       </Notice>
     );
   }
-  if (reason === "aborted_by_user") return <p className="stopped muted" role="status">Stopped</p>;
+  if (reason === "aborted_by_user")
+    return (
+      <p className="stopped muted" role="status">
+        Stopped
+      </p>
+    );
   const limit = reason && LIMITS[reason];
   return limit && <Notice tone="warning">{limit} Send a message to carry on.</Notice>;
 }

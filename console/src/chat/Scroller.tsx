@@ -64,7 +64,9 @@ export function Scroller({ ref, firstKey, children }: Props) {
       <div ref={viewport} className="page-body" onScroll={notePlace} onClickCapture={holdOnUnfold}>
         <div className="column">{children}</div>
       </div>
-      {isAway && <IconButton className="jump" variant="plain" icon={ArrowDown} label="Jump to the latest" onClick={follow} />}
+      {isAway && (
+        <IconButton className="jump" variant="plain" icon={ArrowDown} label="Jump to the latest" onClick={follow} />
+      )}
     </div>
   );
 }

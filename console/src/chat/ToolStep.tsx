@@ -1,5 +1,15 @@
 import {
-  BookOpen, Bot, Brain, Globe, Lightbulb, ListChecks, type LucideIcon, Pencil, Search, SquareTerminal, Wrench,
+  BookOpen,
+  Bot,
+  Brain,
+  Globe,
+  Lightbulb,
+  ListChecks,
+  type LucideIcon,
+  Pencil,
+  Search,
+  SquareTerminal,
+  Wrench,
 } from "lucide-react";
 import { type ReactNode, use } from "react";
 
@@ -14,10 +24,19 @@ import { ChatContext } from "./context";
 import type { Call } from "./entries";
 import { Todos } from "./Plan";
 
-const ICONS = new Map<string | undefined, LucideIcon>(Object.entries({
-  search: Search, read: BookOpen, write: Pencil, run: SquareTerminal, web: Globe,
-  memory: Brain, plan: ListChecks, agent: Bot, think: Lightbulb,
-}));
+const ICONS = new Map<string | undefined, LucideIcon>(
+  Object.entries({
+    search: Search,
+    read: BookOpen,
+    write: Pencil,
+    run: SquareTerminal,
+    web: Globe,
+    memory: Brain,
+    plan: ListChecks,
+    agent: Bot,
+    think: Lightbulb,
+  }),
+);
 
 /** The states that call for a word. */
 const BADGES: Record<string, [Tone, string] | undefined> = {
@@ -55,8 +74,15 @@ export function ToolStep({ call, children }: { call: Call; children?: ReactNode 
   return (
     <div className="step" role="group" aria-label={subagent ? `Subagent ${subagent}` : `Tool ${call.name}`}>
       <Disclosure summary={summary} suggestOpen={Boolean(children) && !result}>
-        {children ?? (result?.step?.todos ? <Todos todos={result.step.todos} /> : <Verbatim caption="Arguments" text={call.args} />)}
-        {result?.decisions?.map((decision) => <DecisionNote key={decision.interruptId} decision={decision} />)}
+        {children ??
+          (result?.step?.todos ? (
+            <Todos todos={result.step.todos} />
+          ) : (
+            <Verbatim caption="Arguments" text={call.args} />
+          ))}
+        {result?.decisions?.map((decision) => (
+          <DecisionNote key={decision.interruptId} decision={decision} />
+        ))}
         {showsResult && <Verbatim caption="Result" text={result.content ?? ""} />}
         {result?.attachments && <Attachments attachments={result.attachments} />}
       </Disclosure>
@@ -65,14 +91,21 @@ export function ToolStep({ call, children }: { call: Call; children?: ReactNode 
 }
 
 function gistOf(values: unknown[]): string {
-  return values.filter((value) => typeof value === "string" || typeof value === "number").join(", ").slice(0, 120);
+  return values
+    .filter((value) => typeof value === "string" || typeof value === "number")
+    .join(", ")
+    .slice(0, 120);
 }
 
 function DecisionNote({ decision: { decision, by, at, reason, args } }: { decision: Decision }) {
   const verb = { once: "Allowed once", always: "Always allowed", deny: "Denied" }[decision];
   return (
     <>
-      <p className="muted">{verb}{by && ` by ${by}`}, {formatTime(new Date(at / 1000))}{reason && `: ${reason}`}</p>
+      <p className="muted">
+        {verb}
+        {by && ` by ${by}`}, {formatTime(new Date(at / 1000))}
+        {reason && `: ${reason}`}
+      </p>
       {args && <Verbatim caption="Edited arguments" text={prettyJson(args)} />}
     </>
   );

@@ -17,7 +17,11 @@ export function Transcript({ entries }: { entries: Entry[] }) {
   return entries.map((entry) => {
     const { message } = entry;
     if (message.subagent_id) return <ChildReport key={message.id} message={message} child={message.subagent_id} />;
-    return message.role === "assistant" ? <Reply key={message.id} {...entry} /> : <Said key={message.id} message={message} />;
+    return message.role === "assistant" ? (
+      <Reply key={message.id} {...entry} />
+    ) : (
+      <Said key={message.id} message={message} />
+    );
   });
 }
 
@@ -29,7 +33,11 @@ function Said({ message }: { message: HeldMessage }) {
     <article className={isSystem || message.depth > 0 ? "instruction" : "said"} aria-label={label}>
       {isSystem && <small className="muted">System</small>}
       {message.attachments && <Attachments attachments={message.attachments} />}
-      {message.content && <p dir="auto" title={formatTime(new Date(message.created_at / 1000))}>{message.content}</p>}
+      {message.content && (
+        <p dir="auto" title={formatTime(new Date(message.created_at / 1000))}>
+          {message.content}
+        </p>
+      )}
       {isQueued(message) && <QueuedMark />}
     </article>
   );
@@ -37,7 +45,12 @@ function Said({ message }: { message: HeldMessage }) {
 
 function QueuedMark() {
   const { running } = use(ChatContext);
-  return <small className="queued muted"><Clock />{running ? "Queued for the agent's next step" : "Queued"}</small>;
+  return (
+    <small className="queued muted">
+      <Clock />
+      {running ? "Queued for the agent's next step" : "Queued"}
+    </small>
+  );
 }
 
 function Reply({ message, calls }: Entry) {
@@ -49,7 +62,15 @@ function Reply({ message, calls }: Entry) {
     <article className="reply" aria-label={message.prompt ? `Reply of ${message.prompt}` : "Agent message"}>
       {reasoning && (
         <div className="reasoning">
-          <Disclosure summary={<><Lightbulb />{isThinking ? "Thinking…" : "Reasoning"}</>} suggestOpen={isThinking}>
+          <Disclosure
+            summary={
+              <>
+                <Lightbulb />
+                {isThinking ? "Thinking…" : "Reasoning"}
+              </>
+            }
+            suggestOpen={isThinking}
+          >
             <Markdown text={reasoning} />
           </Disclosure>
         </div>
@@ -59,7 +80,9 @@ function Reply({ message, calls }: Entry) {
       {calls.length > 0 && (
         <div className="steps">
           {calls.map((call) => (
-            <ToolStep key={call.id} call={call}>{call.work.length > 0 ? <Transcript entries={call.work} /> : undefined}</ToolStep>
+            <ToolStep key={call.id} call={call}>
+              {call.work.length > 0 ? <Transcript entries={call.work} /> : undefined}
+            </ToolStep>
           ))}
         </div>
       )}
@@ -68,7 +91,8 @@ function Reply({ message, calls }: Entry) {
           <CopyButton label="Copy message" text={content} />
           <span className="truncate">
             {[message.status === "failed" && "Cut short", model, usage && formatCount(usage.total_tokens, "token")]
-              .filter(Boolean).join(" · ")}
+              .filter(Boolean)
+              .join(" · ")}
           </span>
         </footer>
       )}

@@ -27,7 +27,12 @@ export function nest(messages: HeldMessage[]): { entries: Entry[]; calls: Map<st
       const call = calls.get(message.tool_call_id);
       if (call) call.result = message;
     } else if (!message.silent || message.subagent_id) {
-      const made = callsOf(message).map(({ id, function: f }): Call => ({ id, name: f.name, args: f.arguments, work: [] }));
+      const made = callsOf(message).map(({ id, function: f }): Call => ({
+        id,
+        name: f.name,
+        args: f.arguments,
+        work: [],
+      }));
       for (const call of made) calls.set(call.id, call);
       const siblings = message.parent_call_id ? calls.get(message.parent_call_id)?.work : entries;
       siblings?.push({ message, calls: made });

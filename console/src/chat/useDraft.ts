@@ -31,12 +31,14 @@ export function useDraft(name: string, deliver: (message: Outgoing) => Promise<v
     setText("");
     setUploads([]);
     setError(undefined);
-    queue.current = queue.current.then(() => deliver(message)).catch((reason: Error) => {
-      failed.current = message;
-      setText((typed) => [message.content, typed].filter(Boolean).join("\n"));
-      setUploads((held) => [...message.attachments, ...held]);
-      setError(new Error(`Not sent. ${reason.message}`));
-    });
+    queue.current = queue.current
+      .then(() => deliver(message))
+      .catch((reason: Error) => {
+        failed.current = message;
+        setText((typed) => [message.content, typed].filter(Boolean).join("\n"));
+        setUploads((held) => [...message.attachments, ...held]);
+        setError(new Error(`Not sent. ${reason.message}`));
+      });
   }
 
   const detach = (upload: Upload) => setUploads(uploads.filter((held) => held !== upload));
@@ -44,7 +46,8 @@ export function useDraft(name: string, deliver: (message: Outgoing) => Promise<v
 }
 
 function isSame(a: Outgoing, b: Outgoing): boolean {
-  const sameFiles = a.attachments.length === b.attachments.length && a.attachments.every((file) => b.attachments.includes(file));
+  const sameFiles =
+    a.attachments.length === b.attachments.length && a.attachments.every((file) => b.attachments.includes(file));
   return a.content === b.content && sameFiles;
 }
 

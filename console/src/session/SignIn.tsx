@@ -27,10 +27,12 @@ export function SignIn({ linkError }: { linkError: Error | undefined }) {
           <input type="password" required autoFocus value={token} onChange={(event) => setToken(event.target.value)} />
         </label>
         <ErrorNotice error={action.error ?? linkError} />
-        <Button type="submit" variant="primary" disabled={action.busy}>Sign in</Button>
+        <Button type="submit" variant="primary" disabled={action.busy}>
+          Sign in
+        </Button>
         <p className="muted">
-          On your own machine, open the link that <code>everthread dev</code> prints, or paste the token
-          from <code>.everthread/local-token</code>. Elsewhere, use the token or API key that you were given.
+          On your own machine, open the link that <code>everthread dev</code> prints, or paste the token from{" "}
+          <code>.everthread/local-token</code>. Elsewhere, use the token or API key that you were given.
         </p>
       </form>
     </main>

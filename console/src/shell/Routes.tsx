@@ -12,8 +12,12 @@ import { Page } from "./Page";
 export function Routes() {
   return (
     <Switch>
-      <Route path="/"><NewThread /></Route>
-      <Route path="/approvals"><InboxPage /></Route>
+      <Route path="/">
+        <NewThread />
+      </Route>
+      <Route path="/approvals">
+        <InboxPage />
+      </Route>
       <Route path="/threads/:id/:tab?">{({ id, tab }) => <ThreadPage key={id} id={threadIdIn(id)} tab={tab} />}</Route>
       <Route path="/memory/:tab?">{({ tab }) => <MemoryPage tab={tab} />}</Route>
       <Route>

@@ -21,13 +21,23 @@ export function Shell({ children }: { children: ReactNode }) {
     if (target === drawer.current || (target instanceof Element && target.closest("a"))) close();
   }
 
-  const sidebar = <aside className="sidebar"><Sidebar onClose={close} /></aside>;
+  const sidebar = (
+    <aside className="sidebar">
+      <Sidebar onClose={close} />
+    </aside>
+  );
   return (
     <div className="shell">
-      <a className="button skip-link" href="#main">Skip to content</a>
+      <a className="button skip-link" href="#main">
+        Skip to content
+      </a>
       {isNarrow ? (
-        <dialog ref={drawer} className="drawer" aria-label="Menu" onClick={closeOnLinkOrBackdrop}>{sidebar}</dialog>
-      ) : sidebar}
+        <dialog ref={drawer} className="drawer" aria-label="Menu" onClick={closeOnLinkOrBackdrop}>
+          {sidebar}
+        </dialog>
+      ) : (
+        sidebar
+      )}
       <main id="main" tabIndex={-1}>
         <Problems />
         <OpenMenu value={() => drawer.current?.showModal()}>{children}</OpenMenu>

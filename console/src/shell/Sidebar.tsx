@@ -24,16 +24,28 @@ export function Sidebar({ onClose }: { onClose: () => void }) {
         <IconButton className="narrow-only" icon={X} label="Close menu" onClick={onClose} />
       </div>
       <nav aria-label="Main">
-        <NavLink href="/" icon={SquarePen}>New thread</NavLink>
-        <NavLink href="/approvals" icon={ShieldCheck}>
-          Approvals {interrupts.length > 0 && <Badge tone="warning">{interrupts.length}{hasMore && "+"}</Badge>}
+        <NavLink href="/" icon={SquarePen}>
+          New thread
         </NavLink>
-        <NavLink href="/memory" icon={Brain}>Memory</NavLink>
+        <NavLink href="/approvals" icon={ShieldCheck}>
+          Approvals{" "}
+          {interrupts.length > 0 && (
+            <Badge tone="warning">
+              {interrupts.length}
+              {hasMore && "+"}
+            </Badge>
+          )}
+        </NavLink>
+        <NavLink href="/memory" icon={Brain}>
+          Memory
+        </NavLink>
       </nav>
       <ThreadList />
       <ErrorNotice error={leave.error} />
       <footer className="account">
-        <span className="truncate muted">Signed in as <strong>{me?.id}</strong></span>
+        <span className="truncate muted">
+          Signed in as <strong>{me?.id}</strong>
+        </span>
         <IconButton icon={SunMoon} label="Switch theme" onClick={switchTheme} />
         <IconButton icon={LogOut} label="Sign out" onClick={() => leave.run()} />
       </footer>

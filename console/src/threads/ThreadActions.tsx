@@ -27,7 +27,9 @@ export function ThreadActions({ thread }: { thread: Thread }) {
       {dialog === "tags" && <TagsDialog thread={thread} onClose={close} />}
       {dialog === "delete" && (
         <Dialog title="Delete this thread?" confirm="Delete" danger onConfirm={remove} onClose={close}>
-          <p className="muted">Its messages, files and child threads go with it, and a run in flight is stopped. This cannot be undone.</p>
+          <p className="muted">
+            Its messages, files and child threads go with it, and a run in flight is stopped. This cannot be undone.
+          </p>
         </Dialog>
       )}
     </>
@@ -38,7 +40,14 @@ function TagsDialog({ thread, onClose }: { thread: Thread; onClose: () => void }
   const [text, setText] = useState(thread.tags.join("\n"));
 
   async function save() {
-    await setTags(thread.id, [...new Set(text.split("\n").map((tag) => tag.trim()).filter(Boolean))]);
+    await setTags(thread.id, [
+      ...new Set(
+        text
+          .split("\n")
+          .map((tag) => tag.trim())
+          .filter(Boolean),
+      ),
+    ]);
     refreshLists();
     await mutate(threadPath(thread.id));
   }

@@ -61,13 +61,29 @@ export function ThreadList() {
         />
         {showsFilters && (
           <div className="thread-filters">
-            <select aria-label="Filter by agent" value={filter.agent_id} onChange={({ target }) => setFilter({ ...filter, agent_id: target.value })}>
+            <select
+              aria-label="Filter by agent"
+              value={filter.agent_id}
+              onChange={({ target }) => setFilter({ ...filter, agent_id: target.value })}
+            >
               <option value="">All agents</option>
-              {agents.map(({ id, title }) => <option key={id} value={id}>{title}</option>)}
+              {agents.map(({ id, title }) => (
+                <option key={id} value={id}>
+                  {title}
+                </option>
+              ))}
             </select>
-            <select aria-label="Filter by status" value={filter.status} onChange={({ target }) => setFilter({ ...filter, status: target.value })}>
+            <select
+              aria-label="Filter by status"
+              value={filter.status}
+              onChange={({ target }) => setFilter({ ...filter, status: target.value })}
+            >
               <option value="">Any status</option>
-              {Object.entries(STATUSES).map(([value, label]) => <option key={value} value={value}>{label}</option>)}
+              {Object.entries(STATUSES).map(([value, label]) => (
+                <option key={value} value={value}>
+                  {label}
+                </option>
+              ))}
             </select>
           </div>
         )}
@@ -83,10 +99,20 @@ export function ThreadList() {
         {threads && <ThreadTree threads={threads} onTag={(tag) => setFilter({ ...filter, tag })} />}
         {threads?.length === 0 && (
           <div className="no-threads muted">
-            {isFiltered || q ? <>No thread matches.<Button onClick={clear}>Clear filters</Button></> : "No threads yet. Send a message to start one."}
+            {isFiltered || q ? (
+              <>
+                No thread matches.<Button onClick={clear}>Clear filters</Button>
+              </>
+            ) : (
+              "No threads yet. Send a message to start one."
+            )}
           </div>
         )}
-        {hasMore && <Button variant="quiet" className="more" onClick={showMore}>Show more</Button>}
+        {hasMore && (
+          <Button variant="quiet" className="more" onClick={showMore}>
+            Show more
+          </Button>
+        )}
       </nav>
     </>
   );

@@ -14,7 +14,10 @@ export function ThreadPage({ id, tab }: { id: string; tab: string | undefined })
   if (error?.status === 404 || error?.status === 403) {
     return (
       <Page title="Thread">
-        <EmptyState icon={SearchX} title={error.status === 404 ? "There is no such thread" : "You may not read this thread"}>
+        <EmptyState
+          icon={SearchX}
+          title={error.status === 404 ? "There is no such thread" : "You may not read this thread"}
+        >
           <p>{error.status === 404 ? "It may have been deleted." : error.message}</p>
           <Link href="/">Start a thread</Link>
         </EmptyState>
@@ -29,13 +32,22 @@ export function ThreadPage({ id, tab }: { id: string; tab: string | undefined })
     <>
       <PageHeader title={agent?.title ?? thread.agent_id}>
         {thread.parent && (
-          <Link className="button quiet icon" href={threadHref(thread.parent)} aria-label="Parent thread" title="Parent thread">
+          <Link
+            className="button quiet icon"
+            href={threadHref(thread.parent)}
+            aria-label="Parent thread"
+            title="Parent thread"
+          >
             <CornerLeftUp />
           </Link>
         )}
         <nav className="tabs" aria-label="Views of this thread">
-          <Link href={threadHref(id)} aria-current={isTimeline ? undefined : "page"}>Chat</Link>
-          <Link href={`${threadHref(id)}/timeline`} aria-current={isTimeline ? "page" : undefined}>Timeline</Link>
+          <Link href={threadHref(id)} aria-current={isTimeline ? undefined : "page"}>
+            Chat
+          </Link>
+          <Link href={`${threadHref(id)}/timeline`} aria-current={isTimeline ? "page" : undefined}>
+            Timeline
+          </Link>
         </nav>
         <ThreadActions thread={thread} />
       </PageHeader>

@@ -17,16 +17,17 @@ export function ThreadTree({ threads, onTag }: Props) {
   const byId = new Map(threads.map((thread) => [thread.id, thread]));
   const byParent = Map.groupBy(byId.values(), ({ parent }) => (parent && byId.has(parent) ? parent : null));
 
-  const branch = (parent: string | null) => byParent.has(parent) && (
-    <ul className="plain-list">
-      {byParent.get(parent)?.map((thread) => (
-        <li key={thread.id}>
-          <Row thread={thread} onTag={onTag} />
-          {branch(thread.id)}
-        </li>
-      ))}
-    </ul>
-  );
+  const branch = (parent: string | null) =>
+    byParent.has(parent) && (
+      <ul className="plain-list">
+        {byParent.get(parent)?.map((thread) => (
+          <li key={thread.id}>
+            <Row thread={thread} onTag={onTag} />
+            {branch(thread.id)}
+          </li>
+        ))}
+      </ul>
+    );
   return branch(null);
 }
 
@@ -37,18 +38,33 @@ function Row({ thread, onTag }: { thread: ListedThread; onTag: Props["onTag"] })
   return (
     <div className="thread-row">
       <Link href={threadHref(thread.id)} aria-current={open && threadIdIn(open.id) === thread.id ? "page" : undefined}>
-        <span className="thread-title truncate">{thread.first_message_preview || thread.last_message_preview || "Untitled"}</span>
+        <span className="thread-title truncate">
+          {thread.first_message_preview || thread.last_message_preview || "Untitled"}
+        </span>
         <span className="thread-facts">
           {thread.parent && <CornerDownRight role="img" aria-label="Child thread" />}
-          <span className="truncate">{thread.agent.title}{thread.user_id !== me?.id && ` · ${thread.user_id}`}</span>
+          <span className="truncate">
+            {thread.agent.title}
+            {thread.user_id !== me?.id && ` · ${thread.user_id}`}
+          </span>
           <StatusBadge thread={thread} />
-          <time dateTime={active.toISOString()} title={formatTime(active)}>{formatAge(active)}</time>
+          <time dateTime={active.toISOString()} title={formatTime(active)}>
+            {formatAge(active)}
+          </time>
         </span>
       </Link>
       {thread.tags.length > 0 && (
         <div className="thread-tags">
           {[...new Set(thread.tags)].map((tag) => (
-            <button key={tag} type="button" className="truncate" aria-label={`Filter by tag ${tag}`} onClick={() => onTag(tag)}>{tag}</button>
+            <button
+              key={tag}
+              type="button"
+              className="truncate"
+              aria-label={`Filter by tag ${tag}`}
+              onClick={() => onTag(tag)}
+            >
+              {tag}
+            </button>
           ))}
         </div>
       )}

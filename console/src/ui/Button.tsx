@@ -9,7 +9,12 @@ export function Button({ variant = "plain", className = "", ...rest }: Props) {
   return <button type="button" className={`button ${variant} ${className}`} {...rest} />;
 }
 
-export function IconButton({ icon: Icon, label, className = "", ...rest }: Props & { icon: LucideIcon; label: string }) {
+export function IconButton({
+  icon: Icon,
+  label,
+  className = "",
+  ...rest
+}: Props & { icon: LucideIcon; label: string }) {
   return (
     <Button variant="quiet" className={`icon ${className}`} aria-label={label} title={label} {...rest}>
       <Icon />

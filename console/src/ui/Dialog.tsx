@@ -36,7 +36,9 @@ export function Dialog({ title, confirm, danger, onConfirm, onClose, children }:
         <ErrorNotice error={action.error} />
         <div className="row dialog-actions">
           <Button onClick={close}>Cancel</Button>
-          <Button type="submit" variant={danger ? "danger" : "primary"} disabled={action.busy}>{confirm}</Button>
+          <Button type="submit" variant={danger ? "danger" : "primary"} disabled={action.busy}>
+            {confirm}
+          </Button>
         </div>
       </form>
     </dialog>

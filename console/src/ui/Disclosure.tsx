@@ -15,11 +15,21 @@ export function Disclosure({ summary, suggestOpen = false, children }: Props) {
   const body = useId();
   return (
     <>
-      <button type="button" className="disclosure" aria-expanded={isOpen} aria-controls={body} onClick={() => choose(!isOpen)}>
+      <button
+        type="button"
+        className="disclosure"
+        aria-expanded={isOpen}
+        aria-controls={body}
+        onClick={() => choose(!isOpen)}
+      >
         {summary}
         <ChevronRight className="chevron" />
       </button>
-      {isOpen && <div id={body} className="disclosed stack">{children}</div>}
+      {isOpen && (
+        <div id={body} className="disclosed stack">
+          {children}
+        </div>
+      )}
     </>
   );
 }

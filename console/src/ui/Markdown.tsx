@@ -19,7 +19,10 @@ export const Markdown = memo(function Markdown({ text }: { text: string }) {
         components={COMPONENTS}
         remarkPlugins={[remarkGfm, remarkBreaks]}
         rehypePlugins={[rehypeHighlight]}
-        remarkRehypeOptions={{ clobberPrefix: footnotePrefix, footnoteLabelProperties: { className: ["visually-hidden"] } }}
+        remarkRehypeOptions={{
+          clobberPrefix: footnotePrefix,
+          footnoteLabelProperties: { className: ["visually-hidden"] },
+        }}
         urlTransform={safeUrl}
       >
         {text}
@@ -37,13 +40,29 @@ function safeUrl(address: string): string | undefined {
 
 function Anchor({ href, id, children }: ComponentProps<"a">) {
   if (!href) return children;
-  if (href.startsWith("#")) return <a href={href} id={id}>{children}</a>;
-  return <a href={href} title={href} target="_blank" rel="noopener noreferrer">{children}</a>;
+  if (href.startsWith("#"))
+    return (
+      <a href={href} id={id}>
+        {children}
+      </a>
+    );
+  return (
+    <a href={href} title={href} target="_blank" rel="noopener noreferrer">
+      {children}
+    </a>
+  );
 }
 
 /** Loading an image would hand its host whatever the model put in the address. */
 function ImageLink({ src, alt }: ComponentProps<"img">) {
-  return <Anchor href={src}><span className="image-link"><Image />{alt || "Image"}</span></Anchor>;
+  return (
+    <Anchor href={src}>
+      <span className="image-link">
+        <Image />
+        {alt || "Image"}
+      </span>
+    </Anchor>
+  );
 }
 
 function CodeBlock({ node, children }: ComponentProps<"pre"> & ExtraProps) {
@@ -61,7 +80,11 @@ function CodeBlock({ node, children }: ComponentProps<"pre"> & ExtraProps) {
 }
 
 function Table({ children }: ComponentProps<"table">) {
-  return <div className="table-scroll"><table>{children}</table></div>;
+  return (
+    <div className="table-scroll">
+      <table>{children}</table>
+    </div>
+  );
 }
 
 function textOf(node: ElementContent): string {

@@ -4,7 +4,11 @@ import type { ReactNode } from "react";
 export type Tone = "neutral" | "accent" | "success" | "warning" | "danger";
 
 export function Badge({ tone = "neutral", children }: { tone?: Tone; children: ReactNode }) {
-  return <span className="badge" data-tone={tone}>{children}</span>;
+  return (
+    <span className="badge" data-tone={tone}>
+      {children}
+    </span>
+  );
 }
 
 export function Notice({ tone = "neutral", children }: { tone?: Tone; children: ReactNode }) {
@@ -35,5 +39,9 @@ export function EmptyState({ icon: Icon, title, children }: { icon: LucideIcon; 
 export const Spinner = () => <LoaderCircle className="spinner" />;
 
 export function Loading() {
-  return <div className="loading" role="status" aria-label="Loading"><Spinner /></div>;
+  return (
+    <div className="loading" role="status" aria-label="Loading">
+      <Spinner />
+    </div>
+  );
 }
