@@ -52,7 +52,7 @@ const BADGES: Record<string, [Tone, string] | undefined> = {
 export function ToolStep({ call, children }: { call: Call; children?: ReactNode }) {
   const { running, awaiting } = use(ChatContext);
   const { result } = call;
-  const args = objectIn(call.args);
+  const args = result?.decisions?.findLast((decision) => decision.args)?.args ?? objectIn(call.args);
   const subagent = call.name === "task" && typeof args?.subagent === "string" ? args.subagent : undefined;
   const state = result?.step?.status ?? (running ? "running" : awaiting.has(call.id) ? "awaiting" : "held");
   const badge = BADGES[state];

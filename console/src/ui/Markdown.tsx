@@ -6,6 +6,7 @@ import rehypeHighlight from "rehype-highlight";
 import remarkBreaks from "remark-breaks";
 import remarkGfm from "remark-gfm";
 
+import { Boundary } from "./Boundary";
 import { CopyButton } from "./CopyButton";
 
 const COMPONENTS: Components = { a: Anchor, img: ImageLink, pre: CodeBlock, table: Table };
@@ -15,18 +16,21 @@ export const Markdown = memo(function Markdown({ text }: { text: string }) {
   const footnotePrefix = useId();
   return (
     <div className="markdown">
-      <ReactMarkdown
-        components={COMPONENTS}
-        remarkPlugins={[remarkGfm, remarkBreaks]}
-        rehypePlugins={[rehypeHighlight]}
-        remarkRehypeOptions={{
-          clobberPrefix: footnotePrefix,
-          footnoteLabelProperties: { className: ["visually-hidden"] },
-        }}
-        urlTransform={safeUrl}
-      >
-        {text}
-      </ReactMarkdown>
+      {/* Markdown that is nested deeply enough overflows the parser's stack. */}
+      <Boundary fallback={<p className="unparsed">{text}</p>}>
+        <ReactMarkdown
+          components={COMPONENTS}
+          remarkPlugins={[remarkGfm, remarkBreaks]}
+          rehypePlugins={[rehypeHighlight]}
+          remarkRehypeOptions={{
+            clobberPrefix: footnotePrefix,
+            footnoteLabelProperties: { className: ["visually-hidden"] },
+          }}
+          urlTransform={safeUrl}
+        >
+          {text}
+        </ReactMarkdown>
+      </Boundary>
     </div>
   );
 });
