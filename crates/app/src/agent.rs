@@ -56,6 +56,8 @@ pub struct Agent {
     pub max_run_tokens: Option<u64>,
     /// Its own by name, then the built-in and shared ones as it lists them. No two have one name.
     pub tools: Vec<Tool>,
+    /// Whether an AG-UI client may lend it tools.
+    pub client_tools: bool,
     /// The tools and subagents that need consent, by name.
     pub approve: BTreeMap<String, Approval>,
     pub memory: Option<Memory>,
@@ -126,6 +128,7 @@ impl Agent {
             max_steps: DEFAULT_MAX_STEPS,
             max_run_tokens: None,
             tools: Vec::new(),
+            client_tools: false,
             approve: BTreeMap::new(),
             memory: None,
             workspace: None,
@@ -147,6 +150,7 @@ impl Agent {
             side_a: Backing::Prompt,
             side_b: Backing::Human,
             side_b_prompt: None,
+            client_tools: false,
             workflow: Some(file),
             ..self.clone()
         }
@@ -179,6 +183,7 @@ impl Agent {
             table.set("roles", &mut self.roles, |field| roles(field, parent));
             choice = table.read("model", |field| catalog.choose(field));
             listed = table.get("tools");
+            table.set("client_tools", &mut self.client_tools, Field::flag);
             approve = table.get("approve");
             self.memory = table.read("memory", Memory::read);
             self.workspace = table.read("workspace", workspace);

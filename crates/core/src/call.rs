@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::{CallId, Decision, FilePath, Lane, Micros, Object, json};
 
 /// A tool as a model sees it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolSpec {
     pub name: String,
     pub description: String,

@@ -72,7 +72,9 @@ impl Draft {
         }
         self.renew_previews(history);
         self.thread.prompts.retain(|prompt| !calls.contains(&prompt.call));
+        self.keep_client_calls(|call| !calls.contains(call));
         if self.thread.prompts.is_empty() && matches!(self.thread.state, State::Settled(Outcome::Parked(_))) {
+            self.give_up_on_client(history);
             self.close_calls(&Outcome::Cancelled, history);
             self.enter(State::Settled(Outcome::Completed));
         }

@@ -8,6 +8,7 @@
 
 mod budget;
 mod call;
+mod client;
 mod compaction;
 mod conversation;
 mod digest;
@@ -31,9 +32,9 @@ mod thread;
 mod time;
 
 pub use self::{
-    budget::*, call::*, compaction::*, conversation::*, digest::*, draft::*, event::*, file::*, history::*, id::*,
-    inbox::*, item::*, lifecycle::*, memory::*, message::*, permission::*, prompt::*, sides::*, step::*, thread::*,
-    time::*,
+    budget::*, call::*, client::*, compaction::*, conversation::*, digest::*, draft::*, event::*, file::*, history::*,
+    id::*, inbox::*, item::*, lifecycle::*, memory::*, message::*, permission::*, prompt::*, sides::*, step::*,
+    thread::*, time::*,
 };
 
 /// Keeps default values out of stored records.

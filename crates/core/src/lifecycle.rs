@@ -7,8 +7,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::{
-    CallId, CallStatus, Cause, Choice, Decider, Decision, Draft, Event, History, Lane, Lease, Message, Micros,
-    OpenCall, Outcome, Prompt, Record, ReplicaId, RouteKey, Run, RunEnd, RunId, RunStart, State, Trigger,
+    CallId, CallStatus, Cause, Choice, ClientCalls, Decider, Decision, Draft, Event, History, Lane, Lease, Message,
+    Micros, OpenCall, Outcome, Prompt, Record, ReplicaId, RouteKey, Run, RunEnd, RunId, RunStart, State, Trigger,
 };
 
 /// The result of a call that started and was not seen to end.
@@ -27,7 +27,10 @@ impl Draft {
             sleeps_until: None,
             losses: 0,
             stopping: false,
+            leashed: false,
         };
+        self.thread.has_client &= trigger == Trigger::Resume;
+        self.thread.client_calls = None;
         self.thread.route = Some(route.clone());
         self.thread.routes.insert(route.clone());
         self.enter(State::Running(run.clone()));
@@ -54,6 +57,7 @@ impl Draft {
 
     /// Denies all that a parked turn asks, and closes its calls, to make way for new input.
     pub fn abandon_prompts(&mut self, history: &History) {
+        self.give_up_on_client(history);
         let prompts = std::mem::take(&mut self.thread.prompts);
         self.decide(prompts.iter().map(|prompt| prompt.denied(Decider::NewInput, self.now())).collect(), history);
         self.close_calls(&Outcome::Cancelled, history);
@@ -63,6 +67,12 @@ impl Draft {
     pub fn stop_run(&mut self) {
         if let Some(run) = self.thread.run_mut() {
             run.stopping = true;
+        }
+    }
+
+    pub fn leash_run(&mut self) {
+        if let Some(run) = self.thread.run_mut() {
+            run.leashed = true;
         }
     }
 
@@ -116,13 +126,14 @@ impl Draft {
         self.thread.terminated.get_or_insert(now);
         self.thread.next_effect = None;
         self.stop_run();
-        if !self.thread.prompts.is_empty() {
+        if self.thread.is_parked() {
             self.abandon_prompts(history);
             self.enter(State::Settled(Outcome::Cancelled));
         }
     }
 
-    /// Ends the run with its calls left open, to wait for answers. From here on it holds nothing but rows.
+    /// Ends the run with its calls left open, to wait for answers. From here on it holds nothing but rows. If it
+    /// waits only for its client, nobody else has anything to do, so it reads as completed.
     pub fn park_run(&mut self, mut prompts: Vec<Arc<Prompt>>, history: &History) {
         let Some(trigger) = self.thread.run().map(|run| run.trigger) else { return };
         let open = self.projected(history).open_calls();
@@ -135,8 +146,11 @@ impl Draft {
             }
             self.append(lane_of(&open, &prompt.call), Record::Prompted(prompt.clone()));
         }
-        (self.thread.prompts, self.thread.has_parked) = (prompts, true);
-        self.end_run(Outcome::Parked(trigger), None, history);
+        self.thread.client_calls = ClientCalls::among(&self.projected(history).open_calls(), self.now());
+        self.thread.has_parked |= !prompts.is_empty();
+        let outcome = if prompts.is_empty() { Outcome::Completed } else { Outcome::Parked(trigger) };
+        self.thread.prompts = prompts;
+        self.end_run(outcome, None, history);
     }
 
     fn decide(&mut self, decisions: Vec<Decision>, history: &History) {

@@ -5,8 +5,8 @@ use std::{collections::BTreeSet, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Entry, Fence, Inbox, Micros, Object, Prompt, ReplicaId, Revision, Role, RouteKey, RunId, Seq, ThreadId, Usage,
-    UserId,
+    CallId, ClientCalls, Entry, Fence, Inbox, Micros, Object, Prompt, ReplicaId, Revision, Role, RouteKey, RunId, Seq,
+    ThreadId, Usage, UserId,
 };
 
 /// Who is calling, or on whose behalf a run acts.
@@ -73,6 +73,11 @@ pub struct Thread {
     /// When it goes on even if those prompts are unanswered, because a workflow's sleep ends.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resumes_at: Option<Micros>,
+    /// Whether the latest turn came with a [`ClientSide`](crate::ClientSide).
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub has_client: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client_calls: Option<ClientCalls>,
     /// Whether it has ever had prompts.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub has_parked: bool,
@@ -158,6 +163,9 @@ pub struct Run {
     /// Somebody asked it to stop. Stored, so that recovery does not undo the request.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub stopping: bool,
+    /// Its client cannot come back to it, so it is cancelled where another run would be handed over.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub leashed: bool,
 }
 
 /// What set a run going.
@@ -256,6 +264,8 @@ impl Thread {
             state: State::Fresh,
             prompts: Vec::new(),
             resumes_at: None,
+            has_client: false,
+            client_calls: None,
             has_parked: false,
             since: Micros::default(),
             parent: None,
@@ -300,6 +310,15 @@ impl Thread {
         self.run()?.lease.as_ref()
     }
 
+    /// Whether its turn has calls left open, for prompts or for its client.
+    pub fn is_parked(&self) -> bool {
+        !self.prompts.is_empty() || self.client_calls.is_some()
+    }
+
+    pub fn awaits_client_for(&self, call: &CallId) -> bool {
+        self.client_calls.as_ref().is_some_and(|awaited| awaited.calls.contains(call))
+    }
+
     /// Whether a prompt is for somebody else than the owner, who therefore cannot talk past it.
     pub fn awaits_approver(&self) -> bool {
         self.prompts.iter().any(|prompt| !prompt.by.is_empty())
@@ -311,6 +330,7 @@ impl Thread {
         expiries
             .chain(self.run().and_then(|run| run.sleeps_until))
             .chain(self.next_effect)
+            .chain(self.client_calls.as_ref().map(|awaited| awaited.expires_at))
             .chain(self.resumes_at.filter(|_| !self.prompts.is_empty()))
             .min()
             .filter(|_| !self.is_closed())

@@ -69,7 +69,7 @@ impl Engine {
         .await
     }
 
-    async fn admit(&self, edit: &mut Edit, request: &RunRequest, trigger: Trigger) -> Result<Run> {
+    pub(crate) async fn admit(&self, edit: &mut Edit, request: &RunRequest, trigger: Trigger) -> Result<Run> {
         edit.refuse_if_closed()?;
         if edit.thread.run().is_some() {
             return Err(Error::RunInFlight);

@@ -28,42 +28,51 @@ impl Engine {
         uncontended(|| async {
             let (held, allowed) = self.hold_for(caller, id).await?;
             let mut edit = held.edit().ok_or(Error::ThreadNotFound)?;
-            let prompts = answerable(caller, allowed, &edit.thread, answers)?;
-            let route = edit.thread.route.clone().ok_or(Error::ThreadNotFound)?;
-            edit.refuse_if_closed()?;
-            // An approver needs no leave to use the route, but without it sees nothing of the run.
-            let sees = match self.pass_gate(caller, &route).await {
-                Err(refusal) if refusal.is_gate_refusal() && prompts.iter().all(|prompt| !prompt.by.is_empty()) => {
-                    false
-                }
-                passed => passed.map(|_| allowed)?,
-            };
-
-            let before = edit.history().await?;
-            let mut decisions = Vec::new();
-            for (prompt, answer) in prompts.iter().zip(answers) {
-                if prompt.is_expired(edit.now()) {
-                    decisions.push(prompt.denied(Decider::Expiry, edit.now()));
-                    continue;
-                }
-                if let Some(args) = &answer.args {
-                    self.check_edited_args(&edit.thread, &route, &before, prompt, args).await?;
-                }
-                let decision = prompt.decided(answer.clone(), Decider::User(caller.id.clone()), edit.now());
-                if decision.answer.choice == Choice::Always {
-                    let name = format!("{} {}", prompt.rule.key.name(), prompt.rule.pattern);
-                    let rule = SharedWrite::put(edit.thread.owner.id.as_str(), name, &prompt.rule)?;
-                    edit.also.shared.push(rule);
-                }
-                decisions.push(decision);
-            }
-
-            let run = self.resume(&mut edit, decisions).await?;
-            let viewer = sees.then(|| edit.watch(&run, Interest::OwnRun));
+            let (run, seen) = self.answer_in(&mut edit, caller, allowed, answers).await?;
+            let resumed =
+                seen.map(|before| Resumed { viewer: edit.watch(&run, Interest::OwnRun), route: run.route, before });
             edit.commit().await?;
-            Ok(viewer.map(|viewer| Resumed { viewer, route, before }))
+            Ok(resumed)
         })
         .await
+    }
+
+    /// Returns the run that follows, and for a caller who may see that, the history as it was parked.
+    pub(crate) async fn answer_in(
+        &self,
+        edit: &mut Edit,
+        caller: &Caller,
+        allowed: bool,
+        answers: &[Answer],
+    ) -> Result<(Run, Option<History>)> {
+        let prompts = answerable(caller, allowed, &edit.thread, answers)?;
+        let route = edit.thread.route.clone().ok_or(Error::ThreadNotFound)?;
+        edit.refuse_if_closed()?;
+        // An approver needs no leave to use the route, but without it sees nothing of the run.
+        let sees = match self.pass_gate(caller, &route).await {
+            Err(refusal) if refusal.is_gate_refusal() && prompts.iter().all(|prompt| !prompt.by.is_empty()) => false,
+            passed => passed.map(|_| allowed)?,
+        };
+
+        let before = edit.history().await?;
+        let mut decisions = Vec::new();
+        for (prompt, answer) in prompts.iter().zip(answers) {
+            if prompt.is_expired(edit.now()) {
+                decisions.push(prompt.denied(Decider::Expiry, edit.now()));
+                continue;
+            }
+            if let Some(args) = &answer.args {
+                self.check_edited_args(&edit.thread, &route, &before, prompt, args).await?;
+            }
+            let decision = prompt.decided(answer.clone(), Decider::User(caller.id.clone()), edit.now());
+            if decision.answer.choice == Choice::Always {
+                let name = format!("{} {}", prompt.rule.key.name(), prompt.rule.pattern);
+                let rule = SharedWrite::put(edit.thread.owner.id.as_str(), name, &prompt.rule)?;
+                edit.also.shared.push(rule);
+            }
+            decisions.push(decision);
+        }
+        Ok((self.resume(edit, decisions).await?, sees.then_some(before)))
     }
 
     pub(crate) async fn expire_prompts(&self, found: &Thread) -> Result<()> {
@@ -78,7 +87,7 @@ impl Engine {
         edit.commit().await
     }
 
-    async fn resume(&self, edit: &mut Edit, decisions: Vec<Decision>) -> Result<Run> {
+    pub(crate) async fn resume(&self, edit: &mut Edit, decisions: Vec<Decision>) -> Result<Run> {
         edit.reserve_slot()?;
         let route = edit.thread.route.clone().ok_or(Error::RouteUnknown)?;
         let history = edit.salvaged_history().await?;

@@ -142,6 +142,12 @@ impl Agent {
         })
     }
 
+    /// Whether the name is taken by a tool of its own, or could be by one of its servers'.
+    pub fn has_tool(&self, name: &str) -> bool {
+        let is_listed = |(server, _)| self.servers.iter().any(|ours| ours.settings().name == server);
+        self.tools.specs().iter().any(|spec| spec.name == name) || app::McpServer::split(name).is_some_and(is_listed)
+    }
+
     pub(crate) fn route_id(&self) -> &str {
         self.definition.route.route_id()
     }

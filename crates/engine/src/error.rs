@@ -34,6 +34,8 @@ pub enum Error {
     ResumeInProgress,
     #[error("The thread is waiting for answers to its prompts")]
     ResumeRequired,
+    #[error("The thread can be resumed only on the route that parked it")]
+    ParkedElsewhere,
     #[error("No prompt is pending on this thread")]
     NothingPending,
     #[error("The answers must name each pending prompt once: {0}")]

@@ -18,6 +18,7 @@ mod edit;
 mod effects;
 mod endpoint;
 mod error;
+mod exchange;
 mod family;
 mod handle;
 mod listing;
@@ -47,6 +48,7 @@ pub use self::{
     credentials::{ApiKey, Credentials, Digest, fresh_secret},
     delete::IfRunning,
     error::Error,
+    exchange::Exchange,
     handle::{LiveRun, NewThread, Rejoined, ThreadHandle, Watch},
     listing::Waiting,
     live::{Detached, Interest, Viewer},

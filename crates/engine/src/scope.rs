@@ -1,8 +1,12 @@
 //! Work on behalf of one thread: a run, an effect or an endpoint.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    borrow::Cow,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
-use everthread_core::{CallId, Fence, History, Thread, UserId};
+use everthread_core::{CallId, ClientSide, Fence, History, Object, Thread, UserId};
 use everthread_workers::Identity;
 
 use crate::{Catalog, Engine, Error, edit::Edit, tools::user_value};
@@ -18,6 +22,8 @@ pub(crate) struct Scope {
     pub(crate) thread: Thread,
     /// A run's lease, without which its writes are refused.
     fence: Option<Fence>,
+    /// Set by a run whose turn has one, before its first step.
+    pub(crate) client: OnceLock<Box<ClientSide>>,
     /// Keeps parallel calls from overwriting each other's edits to a file.
     pub(crate) writing_files: tokio::sync::Mutex<()>,
 }
@@ -49,7 +55,14 @@ impl From<everthread_store::Error> for Halt {
 
 impl Scope {
     pub(crate) fn new(engine: &Engine, thread: Thread, fence: Option<Fence>) -> Self {
-        Self { engine: engine.clone(), catalog: engine.catalog(), thread, fence, writing_files: Default::default() }
+        Self {
+            engine: engine.clone(),
+            catalog: engine.catalog(),
+            thread,
+            fence,
+            client: OnceLock::new(),
+            writing_files: Default::default(),
+        }
     }
 
     /// Who users' code is told that it works for.
@@ -60,8 +73,17 @@ impl Scope {
             call_id: call_id.cloned(),
             user: user_value(&self.thread.owner),
             approved_by: approved_by.cloned(),
-            context: self.thread.context.clone(),
+            context: self.context().into_owned(),
         }
+    }
+
+    /// The middleware's context. A client's has one key in it, so that it can overwrite nothing that the app trusts.
+    pub(crate) fn context(&self) -> Cow<'_, Object> {
+        let mut context = Cow::Borrowed(&self.thread.context);
+        if let Some(client) = self.client.get().filter(|client| !client.context.is_empty()) {
+            context.to_mut().entry("ag_ui").or_insert_with(|| client.context.clone().into());
+        }
+        context
     }
 
     pub(crate) async fn history(&self) -> Result<History, Halt> {

@@ -83,9 +83,7 @@ impl Edit {
     }
 
     fn must_wait(&self, message: &Message) -> bool {
-        self.thread.run().is_some()
-            || self.thread.awaits_approver()
-            || (message.from_code && !self.thread.prompts.is_empty())
+        self.thread.run().is_some() || self.thread.awaits_approver() || (message.from_code && self.thread.is_parked())
     }
 
     /// Starts a run for new input, on `route` or else the thread's. What was parked is closed, and what waited joins.
@@ -96,7 +94,7 @@ impl Edit {
         input: Option<serde_json::Value>,
     ) -> Result<everthread_core::Run> {
         let route = route.or_else(|| self.thread.route.clone()).ok_or(Error::RouteUnknown)?;
-        if !self.thread.prompts.is_empty() {
+        if self.thread.is_parked() {
             let history = self.salvaged_history().await?;
             self.abandon_prompts(&history);
         }
@@ -116,7 +114,7 @@ impl Edit {
         let mut messages = waiting.iter().filter_map(|entry| entry.message());
         if !stopped && messages.any(|message| self.is_woken_by(message) && !self.must_wait(message)) {
             self.begin_turn(None, Trigger::Input, None).await?;
-        } else if self.thread.prompts.is_empty() {
+        } else if !self.thread.is_parked() {
             self.join(&waiting);
         }
         Ok(())

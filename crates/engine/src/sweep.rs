@@ -60,6 +60,9 @@ impl Engine {
         if thread.run().is_some_and(|run| run.sleeps_until.is_some()) {
             uncontended(|| self.claim(&thread)).await?;
         }
+        if thread.client_calls.is_some() {
+            uncontended(|| self.expire_client_calls(&thread)).await?;
+        }
         uncontended(|| self.expire_prompts(&thread)).await
     }
 }

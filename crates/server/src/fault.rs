@@ -64,6 +64,7 @@ fn status_of(error: &Error) -> (StatusCode, &'static str) {
         Error::NoRunInFlight => (StatusCode::CONFLICT, "no_run_in_flight"),
         Error::ResumeInProgress => (StatusCode::CONFLICT, "resume_in_progress"),
         Error::ResumeRequired => (StatusCode::CONFLICT, "resume_required"),
+        Error::ParkedElsewhere => (StatusCode::CONFLICT, "resume_route_mismatch"),
         Error::NothingPending => (StatusCode::CONFLICT, "stale_interrupt"),
         Error::WrongPrompts(_) => (StatusCode::CONFLICT, "interrupt_set_mismatch"),
         Error::NotCandidate => (StatusCode::CONFLICT, "conflict"),

@@ -6,6 +6,7 @@
 
 mod addressed;
 mod agent_protocol;
+mod agui;
 mod auth;
 mod body;
 mod browser;
@@ -15,11 +16,14 @@ mod console;
 mod content;
 mod fault;
 mod openapi;
+mod params;
 mod prompts;
 mod query;
 mod recent;
+mod refusal;
 mod request;
 mod sse;
+mod status;
 mod thread_api;
 
 use axum::{
@@ -58,7 +62,8 @@ impl FromRef<Context> for Engine {
 
 pub fn router(engine: Engine, auth: Auth, console: Console) -> Router {
     let context = Context { engine, auth, console };
-    let (routes, document) = agent_protocol::routes().merge(thread_api::routes()).split_for_parts();
+    let (routes, document) =
+        agent_protocol::routes().merge(thread_api::routes()).merge(agui::routes()).split_for_parts();
     let document = std::sync::Arc::new(openapi::complete(document));
     let not_found = async |uri: Uri| refuse(uri.path(), Fault::NoSuchRoute);
     routes
@@ -77,7 +82,7 @@ fn refuse(path: &str, fault: Fault) -> Response {
     if thread_api::owns(path) {
         thread_api::ApiError::from(fault).into_response()
     } else {
-        agent_protocol::ApiError::from(fault).into_response()
+        refusal::ApiError::from(fault).into_response()
     }
 }
 

@@ -8,7 +8,7 @@ use utoipa::{
     },
 };
 
-use crate::{agent_protocol, thread_api};
+use crate::{refusal::ErrorEnvelope, thread_api};
 
 /// Adds what is the same for every route: the credential, and each surface's error body.
 pub(crate) fn complete(mut document: OpenApi) -> OpenApi {
@@ -16,16 +16,13 @@ pub(crate) fn complete(mut document: OpenApi) -> OpenApi {
     document.security = Some(vec![SecurityRequirement::new("bearer", [""; 0])]);
     let components = document.components.get_or_insert_default();
     components.add_security_scheme("bearer", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
-    components
-        .schemas
-        .extend(with_parts::<agent_protocol::ErrorEnvelope>().chain(with_parts::<thread_api::ErrorBody>()));
+    components.schemas.extend(with_parts::<ErrorEnvelope>().chain(with_parts::<thread_api::ErrorBody>()));
 
     // The router's mark for "the rest of the path" means nothing to OpenAPI.
     let paths = std::mem::take(&mut document.paths.paths);
     document.paths.paths = paths.into_iter().map(|(path, item)| (path.replace("{*", "{"), item)).collect();
     for (path, item) in &mut document.paths.paths {
-        let body =
-            if thread_api::owns(path) { thread_api::ErrorBody::name() } else { agent_protocol::ErrorEnvelope::name() };
+        let body = if thread_api::owns(path) { thread_api::ErrorBody::name() } else { ErrorEnvelope::name() };
         let content = ContentBuilder::new().schema(Some(Ref::from_schema_name(body))).build();
         let refusal =
             ResponseBuilder::new().description("A refusal or a failure").content("application/json", content).build();

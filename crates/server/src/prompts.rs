@@ -152,6 +152,10 @@ pub(crate) fn resume_key(id: &InterruptId) -> String {
     id.as_str().split('-').skip(1).collect()
 }
 
+pub(crate) fn choice_named(name: &str) -> Option<Choice> {
+    [Choice::Once, Choice::Always, Choice::Deny].into_iter().find(|choice| choice_name(*choice) == name)
+}
+
 /// Reads the list under `resume`.
 pub(crate) fn answers(resume: &Value, extra: Extra) -> Result<Vec<Answer>, Fault> {
     let entries =
@@ -172,9 +176,8 @@ fn answer(entry: &Object, extra: Extra) -> Result<Answer, (&str, &'static str)> 
     let text = |key| entry.get(key).map(|value| value.as_str().ok_or((key, "must be a string"))).transpose();
     let prompt = text("interruptId")?.ok_or(("interruptId", "is missing"))?.into();
     let choice = match (text("status")?, text("payload")) {
-        (Some("resolved"), Ok(Some("once"))) => Choice::Once,
-        (Some("resolved"), Ok(Some("always"))) => Choice::Always,
-        (Some("resolved"), Ok(Some("deny"))) | (Some("cancelled"), Ok(None)) => Choice::Deny,
+        (Some("resolved"), Ok(Some(name))) if let Some(choice) = choice_named(name) => choice,
+        (Some("cancelled"), Ok(None)) => Choice::Deny,
         (Some("resolved"), _) => return Err(("payload", r#"must be "once", "always" or "deny""#)),
         (Some("cancelled"), _) => return Err(("payload", "must be left out of a cancelled entry")),
         _ => return Err(("status", r#"must be "resolved" or "cancelled""#)),

@@ -5,7 +5,7 @@ use std::{future::poll_fn, sync::Arc};
 use everthread_core::{Event, History, RunEnd, Seq, Thread};
 
 use super::{Live, Queue};
-use crate::{Engine, cell::Cell, edit::Edit};
+use crate::{Engine, cell::Cell, edit::Edit, exchange::Leash};
 
 /// What a viewer is there for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +34,7 @@ pub enum Detached {
     Deleted,
 }
 
-/// Receives events, up to and including [`Event::Settled`] if it follows one run. Dropping it leaves the run alone.
+/// Receives events, up to and including [`Event::Settled`] if it follows one run.
 pub struct Viewer {
     cell: Arc<Cell>,
     queue: Arc<Queue>,
@@ -42,6 +42,7 @@ pub struct Viewer {
     source: Option<Box<(Engine, Thread)>>,
     /// Events that have left the queue, and wait for that.
     taken: Vec<Event>,
+    leash: Option<Box<Leash>>,
 }
 
 impl Viewer {
@@ -65,13 +66,18 @@ impl Viewer {
         }
         let source = matches!(interest, Interest::OwnRun | Interest::Onlooker | Interest::Outcome)
             .then(|| Box::new((edit.engine().clone(), edit.thread.clone())));
-        Self { cell: edit.cell().clone(), queue, source, taken: Vec::new() }
+        Self { cell: edit.cell().clone(), queue, source, taken: Vec::new(), leash: None }
     }
 
     /// For a reader that has no use for the history in [`Event::Settled`], which may then lack its beginning.
     #[must_use]
     pub fn without_history(mut self) -> Self {
         self.source = None;
+        self
+    }
+
+    pub(crate) fn on(mut self, leash: Leash) -> Self {
+        self.leash = Some(Box::new(leash));
         self
     }
 
@@ -85,6 +91,9 @@ impl Viewer {
         {
             // The client finds the end when it comes back.
             *history = Box::pin(engine.complete(thread, history)).await.map_err(|_| Detached::Handover)?;
+        }
+        if let Some(leash) = self.leash.take_if(|_| matches!(self.taken.last(), Some(Event::Settled(..)))) {
+            leash.let_go();
         }
         Ok(std::mem::take(&mut self.taken))
     }

@@ -33,7 +33,7 @@ impl Runner {
 
     async fn release(&self) -> Result<(), Halt> {
         self.write(|edit| {
-            if is_stopping(edit) {
+            if edit.thread.run().is_some_and(|run| run.stopping || run.leashed) {
                 return Err(Halt::Stopped);
             }
             edit.release_run();

@@ -184,6 +184,9 @@ pub(super) fn failed(call: &Call, reason: &str) -> Message {
 }
 
 async fn resolve<'a>(scope: &'a Scope, agent: &'a Agent, open: &OpenCall) -> Result<(Work<'a>, Object), String> {
+    if let (true, Err(error)) = (scope.client.get().is_some_and(|client| client.offers(&open.call)), open.call.args()) {
+        return Err(format!("The arguments for {} are not a complete JSON object ({error})", open.call.name));
+    }
     let (action, args) =
         agent.resolve(&scope.engine, &scope.thread, &open.call, open.edited_args(), Wait::Fully).await?;
     let work = match action {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::{History, Lane, Message, Micros, Outcome, Prompt, Role, Step};
+use everthread_core::{History, Lane, Message, Micros, OpenCall, Outcome, Prompt, Role, Step};
 
 use super::{Halt, Runner};
 use crate::Agent;
@@ -12,7 +12,7 @@ use crate::Agent;
 pub(super) enum LaneEnd {
     /// `answer` is the final reply, not stored yet. It is stored with what follows from it, which saves a commit.
     Settled { outcome: Outcome, answer: Option<Arc<Message>> },
-    /// Until the prompts are answered, or a workflow's timer is due.
+    /// Until the prompts and the client's calls are answered, or a workflow's timer is due.
     Parked(Vec<Arc<Prompt>>, Option<Micros>),
     /// A workflow returned this.
     Returned(serde_json::Value),
@@ -42,8 +42,12 @@ impl Runner {
                 _ if self.engine.0.draining.is_cancelled() => return Err(Halt::Draining),
                 Step::Tools(open) => {
                     drop(history);
-                    let prompts = self.run_calls(agent, lane, &open).await?;
-                    if !prompts.is_empty() {
+                    let is_clients = |open: &OpenCall| {
+                        self.client_of(lane).is_some_and(|client| client.offers(&open.call)) && open.call.args().is_ok()
+                    };
+                    let (clients, own): (Vec<_>, Vec<_>) = open.into_iter().partition(is_clients);
+                    let prompts = self.run_calls(agent, lane, &own).await?;
+                    if !(prompts.is_empty() && clients.is_empty()) {
                         return Ok(LaneEnd::Parked(prompts, None));
                     }
                 }

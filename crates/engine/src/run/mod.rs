@@ -16,7 +16,7 @@ mod workflow;
 use std::{collections::HashSet, ops::Deref, panic::AssertUnwindSafe, sync::Arc};
 
 use everthread_core::{
-    CallId, Cause, Fence, History, Lane, Message, Outcome, RetiredCalls, Role, Run, Seq, Sides, Thread,
+    CallId, Cause, ClientSide, Fence, History, Lane, Message, Outcome, RetiredCalls, Role, Run, Seq, Sides, Thread,
 };
 use futures_util::FutureExt;
 use parking_lot::Mutex;
@@ -103,6 +103,10 @@ impl Runner {
             let RetiredCalls(retired) = retired.await?.unwrap_or_default();
             self.call_ids.lock().extend(retired);
         }
+        if self.thread.has_client && self.client.get().is_none() {
+            let client = patiently(|| async { Ok(self.engine.store().threads().item(&self.thread, "").await?) });
+            let _ = self.client.set(Box::new(client.await?.unwrap_or_default()));
+        }
         // Boxed, so that the many runs that are plain chats carry none of the others' state.
         match &agent.definition.workflow {
             Some(file) => Box::pin(self.run_workflow(agent, file)).await,
@@ -125,6 +129,11 @@ impl Runner {
             Ok(joined)
         })
         .await
+    }
+
+    /// What the client brings to a lane. Subagents do without it.
+    fn client_of(&self, lane: &Lane) -> Option<&ClientSide> {
+        self.client.get().filter(|_| lane.is_root()).map(Box::as_ref)
     }
 
     async fn say(&self, lane: &Lane, message: impl Into<Arc<Message>>) -> Result<(), Halt> {

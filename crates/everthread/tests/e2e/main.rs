@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod access;
+mod agui;
 mod approvals;
 mod auth;
 mod bad_input;

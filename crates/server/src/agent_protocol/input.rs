@@ -10,22 +10,13 @@ use serde_json::{Value, json};
 
 use super::envelope::Content;
 use crate::{
-    Fault, content,
+    Fault, content, params,
     prompts::{choice_name, resume_key},
 };
 
-/// A parameter's value is rewritten with the thread's head at every step.
-const MAX_PARAM_BYTES: usize = 1024;
-
 pub(super) fn request(agent: &Agent, input: Value) -> Result<RunRequest, Fault> {
     let mut input = if input.is_null() { Value::Object(Object::new()) } else { input };
-    let params: Object =
-        agent.params.iter().filter_map(|name| Some((name.clone(), input.get(name)?.clone()))).collect();
-    if let Some((name, _)) = params.iter().find(|(_, value)| show(value).len() > MAX_PARAM_BYTES) {
-        return Err(Fault::invalid(format!(
-            "`input.{name}` is a route parameter, and may have {MAX_PARAM_BYTES} bytes"
-        )));
-    }
+    let params = params::of(agent, &input, "input")?;
     let is_workflow = agent.workflow.is_some();
     let messages = match listed_messages(&input).filter(|_| !is_workflow).map(convert).transpose()? {
         None if is_workflow => Vec::new(),

@@ -1,7 +1,6 @@
 //! The Agent Protocol: threads and runs over HTTP and server-sent events.
 
 mod envelope;
-mod error;
 mod frames;
 mod health;
 mod input;
@@ -13,12 +12,12 @@ mod state;
 mod threads;
 mod turns;
 
-use everthread_core::ThreadId;
-use everthread_engine::{Access, Caller, Engine, Error, ThreadHandle};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-pub(crate) use self::error::{ApiError, ErrorEnvelope};
-use crate::{Addressed, Context, NO_STORE};
+use crate::{
+    Addressed, Context, NO_STORE,
+    refusal::{ApiError, readable},
+};
 
 type Result<T, E = ApiError> = std::result::Result<T, E>;
 
@@ -40,12 +39,4 @@ pub(crate) fn routes() -> OpenApiRouter<Context> {
         .routes(routes!(memory::reject))
         .routes(routes!(memory::records))
         .routes(routes!(memory::forget))
-}
-
-/// For the reads that show a thread's activity, where a denial is the same as a miss.
-async fn readable(engine: &Engine, caller: &Caller, id: &ThreadId) -> Result<ThreadHandle> {
-    engine
-        .thread(caller, id, Access::Read)
-        .await
-        .map_err(|error| ApiError::hiding(error, || Error::ThreadNotFound.into()))
 }

@@ -18,9 +18,8 @@ use super::{
     readable,
     runs::follow,
     state::Values,
-    threads::Status,
 };
-use crate::{caller::Caller, prompts::Pending, sse::Frames};
+use crate::{caller::Caller, prompts::Pending, sse::Frames, status::Status};
 
 /// Past this much JSON the turn so far is left out of the `state` frame.
 const MAX_TURN_BYTES: usize = 2 << 20;

@@ -1,14 +1,14 @@
 //! Creating, reading and deleting a thread.
 
 use axum::{Json, body::Body, extract::State, http::StatusCode};
-use everthread_core::{self as core, Object, Outcome, ThreadId, Trigger};
+use everthread_core::{self as core, Object, ThreadId};
 use everthread_engine::{Access, Engine, Error, IfRunning, NewThread};
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{Addressed, ApiError, Result};
-use crate::{Fault, body::read_json, caller::Caller};
+use crate::{Fault, body::read_json, caller::Caller, status::Status};
 
 /// Metadata that only the server writes, since clients and access checks rely on it.
 const RESERVED: [&str; 3] = ["route", "parked_route", "b4:access"];
@@ -24,30 +24,11 @@ pub(super) struct Thread {
     status: Status,
 }
 
-#[derive(Clone, Copy, Serialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Status {
-    Idle,
-    Busy,
-    Interrupted,
-}
-
 #[derive(ToSchema)]
 #[expect(dead_code, reason = "it only describes the body")]
 struct NewThreadShape {
     #[schema(value_type = Option<Object>)]
     metadata: Option<Object>,
-}
-
-impl Status {
-    pub(super) fn of(thread: &core::Thread) -> Self {
-        match thread.state {
-            core::State::Running(_) => Self::Busy,
-            core::State::Settled(Outcome::Parked(Trigger::AwaitedInput)) => Self::Idle,
-            core::State::Settled(Outcome::Cancelled | Outcome::Parked(_)) => Self::Interrupted,
-            core::State::Fresh | core::State::Settled(_) => Self::Idle,
-        }
-    }
 }
 
 impl Thread {

@@ -90,6 +90,7 @@ impl<'a> Builder<'a> {
         let status = match result.and_then(|(_, message)| message.result.as_ref()).map(|result| result.status) {
             Some(CallStatus::Completed) => StepStatus::Done,
             Some(status) if status.is_refusal() => StepStatus::Denied,
+            None if self.thread.awaits_client_for(&call.id) => StepStatus::Pending,
             None if prompt.is_some() => StepStatus::Awaiting,
             None if turn.status == TurnStatus::Awaiting => StepStatus::Paused,
             None if turn.status == TurnStatus::Working && latest.is_some() => StepStatus::Running,

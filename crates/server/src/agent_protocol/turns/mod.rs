@@ -13,8 +13,8 @@ use everthread_engine::Engine;
 use serde::Serialize;
 
 use self::view::Turn;
-use super::{Addressed, NO_STORE, Result, readable, threads::Status};
-use crate::{caller::Caller, recent::Recent};
+use super::{Addressed, NO_STORE, Result, readable};
+use crate::{caller::Caller, recent::Recent, status::Status};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -1,11 +1,12 @@
-//! The protocol's error envelope, and the one mapping to it.
+//! The error envelope of the Agent Protocol and AG-UI, and the one mapping to it.
 
 use axum::{
     Json,
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use everthread_engine::Error;
+use everthread_core::ThreadId;
+use everthread_engine::{Access, Caller, Engine, Error, ThreadHandle};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -31,6 +32,9 @@ struct Described {
     message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     details: Option<Details>,
+    /// Groups the faults in an AG-UI request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code: Option<&'static str>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -51,33 +55,46 @@ struct Details {
 }
 
 impl ApiError {
-    pub(super) fn plain(status: StatusCode, message: impl ToString) -> Self {
+    pub(crate) fn plain(status: StatusCode, message: impl ToString) -> Self {
         Self {
             status,
-            error: Described { kind: Kind::RequestError, message: message.to_string(), details: None },
+            error: Described { kind: Kind::RequestError, message: message.to_string(), details: None, code: None },
             verbatim: None,
         }
     }
 
-    pub(super) fn coded(status: StatusCode, code: &'static str, message: impl ToString) -> Self {
+    pub(crate) fn coded(status: StatusCode, code: &'static str, message: impl ToString) -> Self {
         Self::plain(status, message).with(Details { code, max_bytes: None })
     }
 
     /// The request was in order, and carrying it out failed.
-    pub(super) fn execution(message: impl ToString) -> Self {
-        let error = Described { kind: Kind::ExecutionError, message: message.to_string(), details: None };
+    pub(crate) fn execution(message: impl ToString) -> Self {
+        let error = Described { kind: Kind::ExecutionError, message: message.to_string(), details: None, code: None };
         Self { status: StatusCode::INTERNAL_SERVER_ERROR, error, verbatim: None }
     }
 
     /// For reads, where a thread that the caller may not see is answered exactly as one that does not exist.
-    pub(super) fn hiding(error: Error, miss: impl FnOnce() -> Self) -> Self {
+    pub(crate) fn hiding(error: Error, miss: impl FnOnce() -> Self) -> Self {
         if matches!(error, Error::ThreadNotFound | Error::AccessDenied) { miss() } else { error.into() }
+    }
+
+    pub(crate) fn in_group(mut self, code: &'static str) -> Self {
+        self.error.code = Some(code);
+        self
     }
 
     fn with(mut self, details: Details) -> Self {
         self.error.details = Some(details);
         self
     }
+}
+
+/// For the reads that show a thread's activity, where a denial is the same as a miss.
+pub(crate) async fn readable(engine: &Engine, caller: &Caller, id: &ThreadId) -> Result<ThreadHandle, ApiError> {
+    engine
+        .thread(caller, id, Access::Read)
+        .await
+        .map_err(|error| ApiError::hiding(error, || Error::ThreadNotFound.into()))
 }
 
 impl From<Fault> for ApiError {
