@@ -2,7 +2,7 @@
 
 use everthread_core::{Change, Draft, Revision, Thread};
 
-use crate::{MemoryWrite, SharedWrite};
+use crate::{Letter, MemoryWrite, SharedWrite};
 
 /// Writes that succeed or fail together.
 #[derive(Clone, Debug, Default)]
@@ -10,6 +10,8 @@ pub struct Batch {
     pub writes: Vec<Write>,
     pub shared: Vec<SharedWrite>,
     pub memories: Vec<MemoryWrite>,
+    /// Only for a store that has a [`Fleet`](crate::Fleet).
+    pub letters: Vec<Letter>,
 }
 
 /// The part of a [`Draft`] that is stored.

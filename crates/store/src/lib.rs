@@ -8,6 +8,7 @@
 
 mod batch;
 mod error;
+mod fleet;
 mod listing;
 mod memories;
 mod shared;
@@ -16,7 +17,7 @@ mod sqlite;
 use async_trait::async_trait;
 use everthread_core::{Entry, File, FileInfo, FilePath, Item, Micros, ReplicaId, Seq, Thread, ThreadId};
 
-pub use self::{batch::*, error::Error, listing::*, memories::*, shared::*, sqlite::Sqlite};
+pub use self::{batch::*, error::Error, fleet::*, listing::*, memories::*, shared::*, sqlite::Sqlite};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -40,6 +41,11 @@ pub trait Store: Send + Sync {
     fn shared(&self) -> &dyn SharedValues;
 
     fn memories(&self) -> &dyn Memories;
+
+    /// `None` for a store that only one server can have at a time.
+    fn fleet(&self) -> Option<&dyn Fleet> {
+        None
+    }
 }
 
 /// Reads that take a [`Thread`] see that thread only, never a later one that took over its id.

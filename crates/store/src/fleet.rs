@@ -1,0 +1,36 @@
+//! What replicas that share a store know of each other: who is there, and the letters that they leave.
+
+use async_trait::async_trait;
+use everthread_core::ReplicaId;
+
+use crate::Result;
+
+/// A message for another replica. One for a replica that the store has forgotten is dropped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Letter {
+    /// `None` is every other replica.
+    pub to: Option<ReplicaId>,
+    pub body: String,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Mail {
+    /// A letter whose commit began after another's had ended comes after that one, as do later letters of one batch.
+    pub letters: Vec<String>,
+    /// The store had forgotten this replica, which was away for long. Letters to it may have been dropped.
+    pub incomplete: bool,
+}
+
+/// The store renews this replica's lease for as long as it is open.
+#[async_trait]
+pub trait Fleet: Send + Sync {
+    /// The oldest of the letters to this replica, which is none only if none waits. A failure loses no letter.
+    /// It is not called while another call is in flight.
+    async fn collect(&self) -> Result<Mail>;
+
+    /// Those of `replicas` that have left or been forgotten. It costs no query if all were there a moment ago.
+    async fn gone(&self, replicas: &[ReplicaId]) -> Result<Vec<ReplicaId>>;
+
+    /// Gives up the lease, so that any run which this replica still holds can be claimed at once.
+    async fn leave(&self) -> Result<()>;
+}
