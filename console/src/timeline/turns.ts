@@ -47,7 +47,7 @@ export function turnsOf(messages: Message[], present: Present): Turn[] {
       ...callSpans(message, call, results.get(call.id), held(call)[0], present),
       ...held(call).flatMap(spansOf),
     ]);
-    return [...modelSpan(message, present), ...calls];
+    return [...modelSpan(message), ...calls];
   }
 
   const groups: { opener: Message; spans: Span[] }[] = [];
@@ -56,6 +56,8 @@ export function turnsOf(messages: Message[], present: Present): Turn[] {
     else if (groups.length === 0) groups.push({ opener: message, spans: spansOf(message) });
     else groups.at(-1)?.spans.push(...spansOf(message));
   }
+  const latest = groups.at(-1);
+  latest?.spans.push(...replyInFlight(latest.opener, latest.spans, present));
   return groups.filter(({ spans }) => spans.length > 0).map(({ opener, spans }) => ({
     opener,
     spans,
@@ -65,12 +67,18 @@ export function turnsOf(messages: Message[], present: Present): Turn[] {
 }
 
 /** Nothing for a message that no model wrote. */
-function modelSpan(message: Message, { now }: Present): Span[] {
-  const { id, depth, model, status, started_at, created_at } = message;
-  const span = { id, kind: "model", name: model ?? "Model", depth, message } as const;
-  if (status === "pending") return [{ ...span, start: created_at, end: Math.max(created_at, now), outcome: "running" }];
-  if (started_at === undefined) return [];
-  return [{ ...span, start: started_at, end: created_at, outcome: status === "failed" ? "failed" : undefined }];
+function modelSpan(message: Message): Span[] {
+  const { id, depth, model, status, started_at: start, created_at: end } = message;
+  if (!model || !start) return [];
+  const outcome = status === "failed" ? "failed" : undefined;
+  return [{ id, kind: "model", name: model, depth, start, end, message, outcome }];
+}
+
+/** A reply is stored only once it is whole, so the one being written is inferred. */
+function replyInFlight(opener: Message, spans: Span[], { now, running }: Present): Span[] {
+  if (!running || spans.some((span) => span.outcome === "running")) return [];
+  const start = Math.max(opener.created_at, ...spans.map((span) => span.end));
+  return [{ id: "next", kind: "model", name: "Reply", depth: 0, start, end: Math.max(start, now), outcome: "running" }];
 }
 
 /** The wait for approval, if there was one, and then the call. `delegated` is the first message of its subagent. */
