@@ -1,0 +1,76 @@
+// The real binary, running `dev` on a copy of `tests/app`.
+
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+
+const ROOT = resolve(import.meta.dirname, "../../..");
+const BINARY = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", "debug/everthread");
+
+export class Server {
+  /** The console's address, as `dev` printed it. */
+  link = "";
+  log = "";
+  readonly #folder = mkdtempSync(join(tmpdir(), "everthread-console-"));
+  readonly #modelUrl: string;
+  #process?: ChildProcess;
+
+  /** `files` replace or add to the app's, by path. */
+  constructor(modelUrl: string, files: Record<string, string>) {
+    this.#modelUrl = modelUrl;
+    cpSync(join(import.meta.dirname, "../app"), this.#folder, { recursive: true });
+    for (const [path, text] of Object.entries(files)) this.write(path, text);
+  }
+
+  get url() {
+    return new URL(this.link).origin;
+  }
+
+  /** The bearer of an app without sign-in. */
+  get localToken() {
+    return readFileSync(join(this.#folder, ".everthread/local-token"), "utf8").trim();
+  }
+
+  write(path: string, text: string) {
+    writeFileSync(join(this.#folder, path), text);
+  }
+
+  /** Takes a free port the first time, and the same one after that. */
+  async start() {
+    const port = this.link ? new URL(this.link).port : "0";
+    // The server would take provider keys and addresses from a developer's environment.
+    const env = { PATH: process.env.PATH, MODEL_URL: this.#modelUrl };
+    const child = (this.#process = spawn(BINARY, ["dev", this.#folder, "--port", port], { env }));
+    child.stderr.on("data", (text) => (this.log += text));
+    this.link = await new Promise<string>((ready, failed) => {
+      let banner = "";
+      child.stdout.on("data", (text) => {
+        const link = /Console:\s+(\S+)\n/.exec((banner += text))?.[1];
+        if (link) ready(link);
+      });
+      child.on("error", failed).on("close", () => failed(new Error(`The server did not start:\n${this.log}`)));
+    });
+  }
+
+  async kill() {
+    if (this.#process?.kill("SIGKILL")) await once(this.#process, "exit");
+  }
+
+  async remove() {
+    await this.kill();
+    rmSync(this.#folder, { recursive: true, force: true });
+  }
+
+  /** Runs a turn on the Agent Protocol until it ends or parks, for a test that needs a past. */
+  async run(thread: string, content: string, { agent = "support", token = this.localToken } = {}) {
+    const response = await fetch(`${this.url}/threads/${thread}/runs/wait`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${token}` },
+      body: JSON.stringify({ route: `/${agent}#agent`, input: { messages: [{ role: "user", content }] } }),
+    });
+    const body = await response.text();
+    if (!response.ok) throw new Error(`The run got ${response.status}: ${body}`);
+  }
+}

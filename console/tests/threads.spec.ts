@@ -1,0 +1,61 @@
+import type { Page } from "@playwright/test";
+
+import { call, expect, test } from "./kit/index.ts";
+
+const listOn = (page: Page) => page.getByRole("navigation", { name: "Threads" }).getByRole("link");
+
+test.beforeEach(async ({ model, server }) => {
+  model.reply("Tidied.").reply("Shipped.").reply(call("refund", { order_id: "A-1001", amount: 89 }));
+  await server.run("notes", "Shopping list", { agent: "notes" });
+  await server.run("teapot", "Where is my teapot?");
+  await server.run("refund", "I want my money back");
+});
+
+test("threads are searched, and filtered by agent and status", async ({ page, open }) => {
+  await open();
+  await expect(listOn(page)).toHaveCount(3);
+  await page.getByRole("searchbox", { name: "Search threads" }).fill("my teapot");
+  await expect(listOn(page)).toHaveText([/my teapot/]);
+
+  await page.getByRole("button", { name: "Filters", exact: true }).click();
+  await page.getByRole("combobox", { name: "Filter by agent" }).selectOption("Notes");
+  await page.getByRole("button", { name: "Clear filters" }).click();
+  await expect(listOn(page)).toHaveCount(3);
+  await page.getByRole("combobox", { name: "Filter by status" }).selectOption("Needs approval");
+  await expect(listOn(page)).toHaveText([/money back/]);
+});
+
+test("a thread is tagged, found by its tag and deleted", async ({ page, server, open }) => {
+  await open("/threads/teapot");
+  await page.getByRole("button", { name: "Edit tags" }).click();
+  await page.getByRole("dialog").getByRole("textbox").fill("urgent");
+  await page.getByRole("button", { name: "Save" }).click();
+  await page.getByRole("button", { name: "Filter by tag urgent" }).click();
+  await expect(listOn(page)).toHaveText([/my teapot/]);
+
+  await page.getByRole("button", { name: "Delete thread" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
+  await page.getByRole("button", { name: "Clear filters" }).click();
+  await expect(listOn(page)).toHaveCount(2);
+  expect((await page.request.get(`${server.url}/api/threads/teapot`)).status()).toBe(404);
+});
+
+test("at phone width the list is in a menu, and no view scrolls sideways", async ({ page, chat, open }) => {
+  const overflowing = () =>
+    page.evaluate(() =>
+      [document.documentElement, ...document.querySelectorAll("main *")]
+        .filter((element) => element.getBoundingClientRect().right > innerWidth)
+        .map((element) => element.className),
+    );
+  await page.setViewportSize({ width: 360, height: 720 });
+  await open();
+  await page.getByRole("button", { name: "Open menu" }).click();
+  await listOn(page).filter({ hasText: "money back" }).click();
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await expect(chat.log.getByRole("button", { name: "Allow once" })).toBeInViewport();
+  expect(await overflowing()).toEqual([]);
+
+  await page.getByRole("link", { name: "Timeline" }).click();
+  await expect(page.getByText("Approval of refund")).toBeVisible();
+  expect(await overflowing()).toEqual([]);
+});
