@@ -7,6 +7,7 @@ export default defineConfig({
   testDir: "tests",
   // Each test has a server and a model of its own.
   fullyParallel: true,
+  workers: 2,
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
   timeout: 60_000,

@@ -68,7 +68,10 @@ test("two prompts of one step get an answer each", async ({ page, model, server,
   await page.keyboard.press("Enter");
 
   await expect(chat.replies.last()).toContainText("One of two.");
-  const results = model.requests.at(-1)?.slice(-2).map(({ content }) => content);
+  const results = model.requests
+    .at(-1)
+    ?.slice(-2)
+    .map(({ content }) => content);
   expect(results).toEqual(["Refunded 89 for A-1001", expect.stringContaining("denied")]);
 });
 

@@ -15,19 +15,28 @@ test("a reply streams in as Markdown, after its reasoning and a tool step", asyn
 
   await chat.log.getByRole("button", { name: "Reasoning" }).click();
   await expect(chat.log.getByText("The id is given.")).toBeVisible();
-  await chat.step("lookup_order").getByRole("button", { name: /lookup_order.* m?s$/ }).click();
+  await chat
+    .step("lookup_order")
+    .getByRole("button", { name: /lookup_order.* m?s$/ })
+    .click();
   await expect(chat.step("lookup_order")).toContainText(/Arguments.*"A-1001".*Result.*cast-iron teapot/s);
 });
 
 test("the plan and a subagent's work show while they happen", async ({ page, model, chat, open }) => {
   const gate = new Gate();
-  const todos = [{ content: "Ask the clerk", status: "in_progress" }, { content: "Answer", status: "pending" }];
+  const todos = [
+    { content: "Ask the clerk", status: "in_progress" },
+    { content: "Answer", status: "pending" },
+  ];
   model.reply(call("writeTodos", { todos })).reply(call("task", { subagent: "clerk", input: "Teapots?" }));
   model.reply("Counting", gate, " gave three.").reply("We have three.");
   await open();
   await chat.start("Any teapots?");
 
-  await expect(page.getByRole("region", { name: "Plan" }).getByRole("listitem")).toHaveText(["Ask the clerk", "Answer"]);
+  await expect(page.getByRole("region", { name: "Plan" }).getByRole("listitem")).toHaveText([
+    "Ask the clerk",
+    "Answer",
+  ]);
   const clerk = chat.log.getByRole("group", { name: "Subagent clerk" });
   await expect(clerk.getByRole("article", { name: "Reply of clerk" })).toHaveText("Counting");
   gate.open();
@@ -57,7 +66,10 @@ test("a message sent during a run queues, and is answered next", async ({ model,
   await expect(chat.log.getByRole("article").last()).toContainText(/Add a cup.*Queued/);
   gate.open();
   await expect(chat.log.getByRole("article")).toHaveText([
-    "Green tea, please", /^Green tea it is\./, "Add a cup", /^And a cup\./,
+    "Green tea, please",
+    /^Green tea it is\./,
+    "Add a cup",
+    /^And a cup\./,
   ]);
   expect(model.lastRead).toEqual({ role: "user", content: "Add a cup" });
 });

@@ -14,7 +14,7 @@ const hostile = (remote: string) => `
 ![tracker](${remote}/pixel.png?secret=1) [manual](${remote}/manual)
 `;
 
-test("a model's HTML stays text, its script links are dead, and its images are not fetched", async ({ model, server, chat, open }) => {
+test("a model's HTML, script links and images do nothing", async ({ model, server, chat, open }) => {
   model.reply(hostile(model.url));
   await server.run("t", "Hello");
   await open("/threads/t");
@@ -22,17 +22,22 @@ test("a model's HTML stays text, its script links are dead, and its images are n
   await expect(chat.replies).toContainText(["<script>reportError"]);
   await expect(chat.replies).toContainText(["plain mixed escaped"]);
   await expect(chat.log.locator("script, img, iframe")).toHaveCount(0);
-  const links = await chat.log.locator("a").evaluateAll((all: HTMLAnchorElement[]) => all.map(({ href, rel }) => [href, rel]));
+  const links = await chat.log
+    .locator("a")
+    .evaluateAll((all: HTMLAnchorElement[]) => all.map(({ href, rel }) => [href, rel]));
   expect(links).toEqual([
     [`${model.url}/pixel.png?secret=1`, "noopener noreferrer"],
     [`${model.url}/manual`, "noopener noreferrer"],
   ]);
 });
 
-test("the same text stays text from a user, in a call, in memory and in the timeline", async ({ page, model, server, chat, open }) => {
+test("the same text is harmless in the other views", async ({ page, model, server, chat, open }) => {
   const text = hostile(model.url);
   const embedded = page.getByRole("main").locator("script, img, iframe, a[href*='script:' i]");
-  model.reply(call("remember", { content: text, data: { subject: text } }), call("refund", { order_id: text, amount: 1 }));
+  model.reply(
+    call("remember", { content: text, data: { subject: text } }),
+    call("refund", { order_id: text, amount: 1 }),
+  );
   await server.run("t", text);
 
   await open("/threads/t");

@@ -1,6 +1,11 @@
 import { call, expect, Gate, test } from "./kit/index.ts";
 
-test("a reload in mid-reply comes back to the same view, and the reply goes on", async ({ page, model, chat, open }) => {
+test("a reload in mid-reply comes back to the same view, and the reply goes on", async ({
+  page,
+  model,
+  chat,
+  open,
+}) => {
   const gate = new Gate();
   model.reply(call("lookup_order", { order_id: "A-1001" })).reply("It left the shop", gate, " on Monday.");
   await open();
@@ -14,8 +19,11 @@ test("a reload in mid-reply comes back to the same view, and the reply goes on",
   await expect(chat.replies.last()).toHaveText(/^It left the shop on Monday\./);
 });
 
-test("after the server is killed in mid-reply, the open page gets the reply once", async ({ page, model, server, chat, open }) => {
-  model.reply(call("lookup_order", { order_id: "A-1001" })).reply("Lost words", new Gate()).reply("It has shipped.");
+test("a server killed in mid-reply writes it again, in place", async ({ page, model, server, chat, open }) => {
+  model
+    .reply(call("lookup_order", { order_id: "A-1001" }))
+    .reply("Lost words", new Gate())
+    .reply("It has shipped.");
   await open();
   await chat.start("Where is A-1001?");
   await expect(chat.replies.last()).toHaveText("Lost words");

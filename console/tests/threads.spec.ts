@@ -5,7 +5,10 @@ import { call, expect, test } from "./kit/index.ts";
 const listOn = (page: Page) => page.getByRole("navigation", { name: "Threads" }).getByRole("link");
 
 test.beforeEach(async ({ model, server }) => {
-  model.reply("Tidied.").reply("Shipped.").reply(call("refund", { order_id: "A-1001", amount: 89 }));
+  model
+    .reply("Tidied.")
+    .reply("Shipped.")
+    .reply(call("refund", { order_id: "A-1001", amount: 89 }));
   await server.run("notes", "Shopping list", { agent: "notes" });
   await server.run("teapot", "Where is my teapot?");
   await server.run("refund", "I want my money back");
@@ -38,6 +41,25 @@ test("a thread is tagged, found by its tag and deleted", async ({ page, server, 
   await page.getByRole("button", { name: "Clear filters" }).click();
   await expect(listOn(page)).toHaveCount(2);
   expect((await page.request.get(`${server.url}/api/threads/teapot`)).status()).toBe(404);
+});
+
+test.describe("with a background subagent", () => {
+  const clerk = "---\ndescription: Checks the stock.\nbackground: true\nmodel: scripted/echo\n---\nCount.";
+  test.use({ files: { "agents/support/subagents/clerk/agent.md": clerk } });
+
+  test("its thread is listed under the parent", async ({ page, model, chat, open }) => {
+    model
+      .reply(call("task", { subagent: "clerk", input: "Count the cups" }))
+      .reply("I have asked.")
+      .reply("Done.");
+    await open("/threads/teapot");
+    await chat.send("Any cups?");
+    await expect(chat.log.getByRole("article", { name: "Report of clerk" })).toBeVisible();
+
+    const parent = page.getByRole("listitem").filter({ hasText: "Where is my teapot?" });
+    await parent.getByRole("link", { name: "Count the cups" }).click();
+    await expect(chat.log.getByRole("article", { name: "User message" })).toHaveText("Count the cups");
+  });
 });
 
 test("at phone width the list is in a menu, and no view scrolls sideways", async ({ page, chat, open }) => {

@@ -30,17 +30,22 @@ export function Candidates() {
     <div ref={list} className="stack candidates" tabIndex={-1}>
       <ErrorNotice error={error} />
       {!data && !error && <Loading />}
-      {data?.candidates.map((fact) => <Candidate key={fact.id} fact={fact} onDecided={decided} />)}
+      {data?.candidates.map((fact) => (
+        <Candidate key={fact.id} fact={fact} onDecided={decided} />
+      ))}
       {data?.candidates.length === 0 && (
         <EmptyState icon={CheckCheck} title="Nothing to review">
           <p>
-            When an agent with <code>memory: true</code> wants to remember a fact, the fact waits here. The agent can
-            recall it once you approve.
+            What an agent with <code>memory: true</code> wants to remember waits here until you approve it.
           </p>
           <Link href="/memory/records">See what is remembered</Link>
         </EmptyState>
       )}
-      {outcome && <Notice>{outcome}</Notice>}
+      {outcome && (
+        <Notice>
+          <p className="truncate">{outcome}</p>
+        </Notice>
+      )}
     </div>
   );
 }
@@ -53,9 +58,8 @@ function Candidate({ fact, onDecided }: { fact: Fact; onDecided: (said: string) 
   const { tone, before } = EFFECTS[effectOf(fact)];
   return (
     <article className="card stack" aria-label={fact.content}>
-      <header className="row">
+      <header>
         <Badge tone={tone}>{before}</Badge>
-        <FactOrigin fact={fact} />
       </header>
       {fact.current ? (
         <div className="fact-change">
@@ -68,12 +72,20 @@ function Candidate({ fact, onDecided }: { fact: Fact; onDecided: (said: string) 
             <FactView fact={fact} against={fact.current} />
           </figure>
         </div>
-      ) : <FactView fact={fact} />}
+      ) : (
+        <FactView fact={fact} />
+      )}
       <ErrorNotice error={decide.error} />
-      <div className="row">
-        <Button variant="primary" disabled={decide.busy} onClick={() => decide.run(true)}><Check />Approve</Button>
-        <Button disabled={decide.busy} onClick={() => decide.run(false)}>Reject</Button>
-      </div>
+      <footer className="row">
+        <Button variant="primary" disabled={decide.busy} onClick={() => decide.run(true)}>
+          <Check />
+          Approve
+        </Button>
+        <Button disabled={decide.busy} onClick={() => decide.run(false)}>
+          Reject
+        </Button>
+        <FactOrigin fact={fact} />
+      </footer>
     </article>
   );
 }

@@ -32,7 +32,9 @@ export function FactOrigin({ fact }: { fact: Fact }) {
   return (
     <div className="row fact-origin">
       <span>{parts.filter(Boolean).join(" · ")}</span>
-      {[...new Set(fact.tags)].map((tag) => <Badge key={tag}>{tag}</Badge>)}
+      {[...new Set(fact.tags)].map((tag) => (
+        <Badge key={tag}>{tag}</Badge>
+      ))}
     </div>
   );
 }

@@ -53,7 +53,11 @@ export function Records() {
             </li>
           ))}
         </ul>
-      ) : isLoading ? <Loading /> : !error && <NoRecords query={query} />}
+      ) : isLoading ? (
+        <Loading />
+      ) : (
+        !error && <NoRecords query={query} />
+      )}
       {pages?.at(-1)?.hasMore && <Button onClick={() => setSize(pages.length + 1)}>Show more</Button>}
       {doomed && (
         <Dialog

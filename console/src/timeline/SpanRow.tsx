@@ -41,13 +41,14 @@ export function SpanRow({ span, turnStart, scale }: Props) {
         <span className="span-figure">{formatDuration(end - start)}</span>
       </summary>
       <dl>
-        {[["Started", `${formatDuration(start - turnStart)} into the turn`], ...particulars(span)].map(([term, text]) =>
-          text && (
-            <div key={term}>
-              <dt>{term}</dt>
-              <dd>{text}</dd>
-            </div>
-          ),
+        {[["Started", `${formatDuration(start - turnStart)} into the turn`], ...particulars(span)].map(
+          ([term, text]) =>
+            text && (
+              <div key={term}>
+                <dt>{term}</dt>
+                <dd>{text}</dd>
+              </div>
+            ),
         )}
       </dl>
     </details>
@@ -56,13 +57,24 @@ export function SpanRow({ span, turnStart, scale }: Props) {
 
 function particulars({ kind, message, call }: Span): [term: string, text: string | null | undefined][] {
   const decision = message?.decisions?.at(-1);
-  if (kind === "model") return [["Tokens", message?.usage && breakdown(message.usage)], ["Reply", message?.content]];
+  if (kind === "model")
+    return [
+      ["Tokens", message?.usage && breakdown(message.usage)],
+      ["Reply", message?.content],
+    ];
   if (kind === "approval") {
     const answer = decision && `${decision.decision}, by ${decision.by ?? "default"}`;
-    return [["Arguments", call?.function.arguments], ["Answer", answer], ["Reason", decision?.reason]];
+    return [
+      ["Arguments", call?.function.arguments],
+      ["Answer", answer],
+      ["Reason", decision?.reason],
+    ];
   }
   const args = decision?.args ? JSON.stringify(decision.args) : call?.function.arguments;
-  return [["Arguments", args], ["Result", message?.content]];
+  return [
+    ["Arguments", args],
+    ["Result", message?.content],
+  ];
 }
 
 const part = (count: number, what: string): string => `${count.toLocaleString("en")} ${what}`;

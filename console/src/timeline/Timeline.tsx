@@ -50,7 +50,9 @@ export function Timeline({ threadId }: { threadId: string }) {
           <p>Once a model or a tool has worked on this thread, each turn shows here with its time and tokens.</p>
         </EmptyState>
       )}
-      {data?.turns.toReversed().map((turn) => <Waterfall key={turn.opener.id} turn={turn} />)}
+      {data?.turns.toReversed().map((turn) => (
+        <Waterfall key={turn.opener.id} turn={turn} />
+      ))}
       {data?.truncated && <Notice>The timeline covers the latest {formatCount(MESSAGES, "message")}.</Notice>}
     </PageBody>
   );
@@ -66,9 +68,13 @@ function Waterfall({ turn }: { turn: Turn }) {
   const title = titleOf(turn.opener);
   const scale = scaleOf(turn);
   const tokens = turn.spans.reduce((sum, { message }) => sum + (message?.usage?.total_tokens ?? 0), 0);
-  const kinds = ([["model", "Model"], ["tool", "Tools"], ["approval", "Approval"]] as const).filter(([kind]) =>
-    turn.spans.some((span) => span.kind === kind),
-  );
+  const kinds = (
+    [
+      ["model", "Model"],
+      ["tool", "Tools"],
+      ["approval", "Approval"],
+    ] as const
+  ).filter(([kind]) => turn.spans.some((span) => span.kind === kind));
   return (
     <article className="card waterfall" aria-label={title}>
       <header>
@@ -76,14 +82,29 @@ function Waterfall({ turn }: { turn: Turn }) {
         <span className="muted wide-only">{formatTime(new Date(turn.start / 1000))}</span>
       </header>
       <dl className="waterfall-totals">
-        <div><dt>Total</dt><dd>{formatDuration(turn.end - turn.start)}</dd></div>
+        <div>
+          <dt>Total</dt>
+          <dd>{formatDuration(turn.end - turn.start)}</dd>
+        </div>
         {kinds.map(([kind, label]) => (
-          <div key={kind} data-kind={kind}><dt>{label}</dt><dd>{formatDuration(timeIn(turn, kind))}</dd></div>
+          <div key={kind} data-kind={kind}>
+            <dt>{label}</dt>
+            <dd>{formatDuration(timeIn(turn, kind))}</dd>
+          </div>
         ))}
-        {tokens > 0 && <div><dt>Tokens</dt><dd>{tokens.toLocaleString("en")}</dd></div>}
+        {tokens > 0 && (
+          <div>
+            <dt>Tokens</dt>
+            <dd>{tokens.toLocaleString("en")}</dd>
+          </div>
+        )}
       </dl>
       <ol className="plain-list">
-        {turn.spans.map((span) => <li key={span.id}><SpanRow span={span} turnStart={turn.start} scale={scale} /></li>)}
+        {turn.spans.map((span) => (
+          <li key={span.id}>
+            <SpanRow span={span} turnStart={turn.start} scale={scale} />
+          </li>
+        ))}
       </ol>
     </article>
   );

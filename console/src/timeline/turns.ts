@@ -58,12 +58,14 @@ export function turnsOf(messages: Message[], present: Present): Turn[] {
   }
   const latest = groups.at(-1);
   latest?.spans.push(...replyInFlight(latest.opener, latest.spans, present));
-  return groups.filter(({ spans }) => spans.length > 0).map(({ opener, spans }) => ({
-    opener,
-    spans,
-    start: Math.min(opener.created_at, ...spans.map((span) => span.start)),
-    end: Math.max(...spans.map((span) => span.end)),
-  }));
+  return groups
+    .filter(({ spans }) => spans.length > 0)
+    .map(({ opener, spans }) => ({
+      opener,
+      spans,
+      start: Math.min(opener.created_at, ...spans.map((span) => span.start)),
+      end: Math.max(...spans.map((span) => span.end)),
+    }));
 }
 
 /** Nothing for a message that no model wrote. */
