@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Channel, Delta, Entry, History, Lane, MessageId, Micros, Part, Reply, Role, RunEnd, Status};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +20,7 @@ pub enum Event {
     Settled(RunEnd, History),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Emitted {
     pub name: String,
     pub data: serde_json::Value,
@@ -26,7 +28,7 @@ pub struct Emitted {
 }
 
 /// A reply that a model is writing.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Writing {
     pub id: MessageId,
     pub role: Role,

@@ -259,14 +259,15 @@ impl AddAssign for Usage {
 }
 
 /// A piece of a message that a model is still writing. Never empty.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Delta {
     pub channel: Channel,
     pub text: String,
 }
 
 /// Which part of a message a [`Delta`] extends.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Channel {
     Text,
     Reasoning,

@@ -1,6 +1,9 @@
 //! The head of a thread: all that decides whether a write may happen.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -96,6 +99,9 @@ pub struct Thread {
     pub preview: Option<Preview>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub terminated: Option<Micros>,
+    /// The replicas that have viewers of it, each with the revision at which it said so.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub watchers: BTreeMap<ReplicaId, Revision>,
     /// Its deletion has begun.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub deleting: bool,
@@ -125,7 +131,7 @@ impl Preview {
 }
 
 /// What a thread is doing, and since when.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Status {
     pub running: bool,
     pub terminated: bool,
@@ -277,6 +283,7 @@ impl Thread {
             opening: None,
             preview: None,
             terminated: None,
+            watchers: BTreeMap::new(),
             deleting: false,
         }
     }

@@ -5,7 +5,7 @@ use std::{ops::Deref, sync::Arc};
 use everthread_core::{Object, RouteKey, Thread, ThreadId, User};
 use serde_json::Value;
 
-use crate::{Agent, Engine, Error, Result, ThreadHandle, edit::Held};
+use crate::{Agent, Engine, Error, Result, ThreadHandle, held::Held};
 
 /// A user, with the request that they are making.
 #[derive(Clone, Debug)]

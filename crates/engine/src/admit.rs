@@ -53,13 +53,13 @@ impl Engine {
         uncontended(|| async {
             let (held, true) = self.hold_for(caller, id).await? else { return Err(Error::AccessDenied) };
             let mut edit = held.edit_or_create(caller);
-            edit.note_caller(caller, &context);
             if let Some(retry) = &request.idempotency
                 && let Some(receipt) = edit.item::<RunReceipt>(&retry.key).await?
             {
                 let same = receipt.fingerprint == retry.fingerprint;
                 return if same { rejoin(edit, &receipt, interest).await } else { Err(Error::KeyReused) };
             }
+            edit.note_caller(caller, &context);
             let trigger = if interest == Interest::Outcome { Trigger::AwaitedInput } else { Trigger::Input };
             let run = self.admit(&mut edit, &request, trigger).await?;
             let viewer = edit.watch(&run, interest);
@@ -99,8 +99,11 @@ async fn rejoin(mut edit: Edit, receipt: &RunReceipt, interest: Interest) -> Res
         }
         events
     });
-    let mut live = edit.cell().live.lock();
-    let (backlog, interest) =
-        (stored.chain(live.missed()), if interest == Interest::OwnRun { Interest::Onlooker } else { interest });
-    Ok(Viewer::join(&edit, &mut live, interest, receipt.anchor, backlog))
+    let interest = if interest == Interest::OwnRun { Interest::Onlooker } else { interest };
+    let viewer = {
+        let mut live = edit.cell().live.lock();
+        let backlog = stored.chain(live.missed());
+        Viewer::join(&edit, &mut live, interest, receipt.anchor, backlog)
+    };
+    edit.finish().await.map(|()| viewer)
 }

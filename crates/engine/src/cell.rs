@@ -9,7 +9,10 @@ use everthread_core::{Fence, History, Thread, ThreadId};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use crate::live::Live;
+use crate::{
+    live::Live,
+    relay::{Inbox, Subscription},
+};
 
 pub(crate) struct Cell {
     pub(crate) id: ThreadId,
@@ -17,16 +20,20 @@ pub(crate) struct Cell {
     pub(crate) state: Arc<tokio::sync::Mutex<Local>>,
     /// Never held across an await: deltas do not wait for the store.
     pub(crate) live: Mutex<Live>,
+    /// Letters from other replicas. They are read under the lock on `state`.
+    pub(crate) inbox: Mutex<Inbox>,
     cells: Arc<Cells>,
 }
 
-/// Kept between edits only while the thread's run is this replica's. It may then lag behind another replica's
-/// write, which the next commit finds out.
+/// The head and the history are kept between edits only while the thread's run is this replica's. They may then lag behind another replica's
+/// write, until a letter or the next commit tells of that.
 #[derive(Default)]
 pub(crate) struct Local {
     pub(crate) thread: Option<Thread>,
     pub(crate) history: Option<History>,
     pub(crate) runner: Option<RunnerLink>,
+    /// Kept for as long as other replicas write to this one about the thread.
+    pub(crate) subscription: Option<Box<Subscription>>,
 }
 
 /// Reaches the task that works on the thread's run.
@@ -48,8 +55,8 @@ impl Cells {
     pub(crate) fn get(self: &Arc<Self>, id: &ThreadId) -> Arc<Cell> {
         let mut cells = self.0.lock();
         cells.get(id).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let cell = Cell { id: id.clone(), state: Arc::default(), live: Mutex::default(), cells: self.clone() };
-            let cell = Arc::new(cell);
+            let (state, live, inbox) = Default::default();
+            let cell = Arc::new(Cell { id: id.clone(), state, live, inbox, cells: self.clone() });
             cells.insert(id.clone(), Arc::downgrade(&cell));
             cell
         })

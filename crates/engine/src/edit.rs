@@ -5,16 +5,13 @@ use std::{
     sync::Arc,
 };
 
-use everthread_core::{Draft, Entry, History, Item, MessageId, Micros, Outcome, Run, Seq, Thread, ThreadId, User};
+use everthread_core::{Draft, Entry, History, Item, MessageId, Outcome, Run, Seq, Thread};
 use everthread_store::Batch;
-use tokio::sync::OwnedMutexGuard;
-use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use crate::{
-    Detached, Engine, Error, Interest, Result, Viewer,
-    cell::{Cell, Local, RunnerLink},
-    run::Runner,
-    slots::Slot,
+    Engine, Error, Interest, Result, Viewer,
+    cell::{Cell, Local},
+    held::Held,
 };
 
 /// Repeats `attempt` until no other replica's write gets between its reading and its commit.
@@ -27,18 +24,9 @@ pub(crate) async fn uncontended<T, F: Future<Output = Result<T>>>(mut attempt: i
     }
 }
 
-/// A thread id that nothing else in this process can edit for now, whether or not a thread has it.
-pub(crate) struct Held {
-    engine: Engine,
-    cell: Arc<Cell>,
-    local: OwnedMutexGuard<Local>,
-    slot: Option<Slot>,
-    _in_flight: TaskTrackerToken,
-}
-
 /// A [`Draft`] of a held thread. Dropping it changes nothing.
 pub(crate) struct Edit {
-    held: Held,
+    pub(crate) held: Held,
     draft: Draft,
     /// What else must be stored with it, or not at all.
     pub(crate) also: Batch,
@@ -47,25 +35,15 @@ pub(crate) struct Edit {
 }
 
 impl Engine {
-    pub(crate) async fn hold(&self, id: &ThreadId) -> Result<Held> {
-        let mut held = self.hold_unread(id).await;
-        if held.local.thread.is_none() {
-            held.local.thread = self.store().threads().head(id).await?;
-            held.follow_head();
-        }
-        Ok(held)
-    }
-
-    /// For an id that was just generated, and so needs no looking up.
-    pub(crate) async fn hold_unread(&self, id: &ThreadId) -> Held {
-        let (cell, in_flight) = (self.0.cells.get(id), self.0.tasks.token());
-        let local = cell.state.clone().lock_owned().await;
-        Held { engine: self.clone(), cell, local, slot: None, _in_flight: in_flight }
-    }
-
     /// Edits the thread of which `known` is some state.
     pub(crate) async fn edit(&self, known: &Thread) -> Result<Edit> {
-        self.hold(&known.id).await?.edit().filter(|edit| edit.thread.is_same(known)).ok_or(Error::ThreadNotFound)
+        let mut held = self.hold_unread(&known.id).await;
+        // The caller has seen a write of another replica's, whose letter is still on its way.
+        if held.head().is_some_and(|head| head.updated_at < known.updated_at) {
+            held.local.forget();
+        }
+        held.read().await?;
+        held.edit().filter(|edit| edit.thread.is_same(known)).ok_or(Error::ThreadNotFound)
     }
 
     /// Makes a change that depends on nothing but the head.
@@ -95,79 +73,11 @@ impl Engine {
     }
 }
 
-impl Held {
-    pub(crate) fn head(&self) -> Option<&Thread> {
-        self.local.thread.as_ref()
-    }
-
-    pub(crate) fn edit(self) -> Option<Edit> {
-        let draft = Draft::change(self.local.thread.clone()?, Micros::now());
-        Some(Edit { held: self, draft, also: Batch::default(), companions: Vec::new() })
-    }
-
-    pub(crate) fn edit_or_create(self, owner: &User) -> Edit {
-        let draft = match self.local.thread.clone() {
-            Some(thread) => Draft::change(thread, Micros::now()),
-            None => Draft::create(Thread::new(self.cell.id.clone(), owner.clone(), Micros::now())),
-        };
-        Edit { held: self, draft, also: Batch::default(), companions: Vec::new() }
-    }
-
-    /// Makes this process do what the head says: work on the run if it is ours, and leave it alone if not.
-    fn follow_head(&mut self) {
-        let Local { thread, runner, .. } = &mut *self.local;
-        let ours = thread.as_ref().and_then(|thread| {
-            let (run, lease) = (thread.run()?, thread.lease()?);
-            (lease.replica == *self.engine.store().replica()).then_some((thread, run, &lease.fence))
-        });
-        if let Some(ousted) = runner.take_if(|runner| ours.is_none_or(|(_, _, fence)| *fence != runner.fence)) {
-            ousted.stop.cancel();
-            // The viewers of a run that sleeps stay, and hear of it again when it wakes.
-            let sleeps = thread.as_ref().and_then(Thread::run).is_some_and(|run| run.sleeps_until.is_some());
-            self.cell.live.lock().hand_over(&ousted.fence, sleeps);
-        }
-        let Some((thread, run, fence)) = ours else { return };
-        let link = runner.get_or_insert_with(|| {
-            let link = RunnerLink { fence: fence.clone(), stop: Default::default() };
-            let slot = self.slot.take().unwrap_or_else(|| self.engine.0.slots.force());
-            self.cell.live.lock().host(fence);
-            Runner::new(&self.engine, &self.cell, thread, run, &link).spawn(slot);
-            link
-        });
-        if run.stopping {
-            link.stop.cancel();
-        }
-    }
-
-    fn committed(&mut self, draft: Draft) {
-        if draft.base.is_none() {
-            self.local.history = Some(History::default());
-        }
-        if let Some(history) = &mut self.local.history {
-            draft.apply_to(history);
-        }
-        let purged = draft.purges();
-        let mut live = self.cell.live.lock();
-        draft.events.iter().for_each(|event| live.publish(event));
-        if purged {
-            live.detach_all(Detached::Deleted);
-        }
-        drop(live);
-        self.engine.wake_by(draft.thread.wake_at());
-        self.local.thread = (!purged).then_some(draft.thread);
-        self.follow_head();
-    }
-}
-
-impl Drop for Held {
-    fn drop(&mut self) {
-        if self.local.runner.is_none() {
-            self.local.forget();
-        }
-    }
-}
-
 impl Edit {
+    pub(crate) fn new(held: Held, draft: Draft) -> Self {
+        Self { held, draft, also: Batch::default(), companions: Vec::new() }
+    }
+
     /// The history as this edit found it, from the horizon on.
     pub(crate) async fn history(&mut self) -> Result<History> {
         let Local { thread, history, .. } = &mut *self.held.local;
@@ -275,10 +185,13 @@ impl Edit {
     pub(crate) async fn commit(self) -> Result<()> {
         let (store, mut batch) = (self.engine().0.store.clone(), Batch::default());
         let (mut pending, mut parts) = (vec![self], Vec::new());
-        while let Some(Self { held, draft, also, companions }) = pending.pop() {
+        while let Some(mut edit) = pending.pop() {
+            edit.address_watchers().await?;
+            let Self { held, draft, also, companions } = edit;
             batch.writes.push((&draft).into());
             batch.shared.extend(also.shared);
             batch.memories.extend(also.memories);
+            batch.letters.extend(also.letters);
             pending.extend(companions);
             parts.push((held, draft));
         }
@@ -293,7 +206,8 @@ impl Edit {
     }
 
     /// Commits if there is anything to store, and otherwise only tells the viewers.
-    pub(crate) async fn finish(self) -> Result<()> {
+    pub(crate) async fn finish(mut self) -> Result<()> {
+        self.enlist();
         let same_head = self
             .held
             .head()
@@ -301,8 +215,8 @@ impl Edit {
         if !(same_head && self.changes.is_empty() && self.companions.is_empty()) {
             return self.commit().await;
         }
-        let mut live = self.cell().live.lock();
-        self.events.iter().for_each(|event| live.publish(event));
+        self.events.iter().for_each(|event| self.cell().live.lock().publish(event));
+        self.tell_watchers().await;
         Ok(())
     }
 }

@@ -8,7 +8,10 @@ use everthread_core::{
 };
 use everthread_store::{MessageFilter, Page};
 
-use crate::{Access, Caller, Detached, Engine, Error, Interest, Result, Viewer, edit::uncontended};
+use crate::{
+    Access, Caller, Detached, Engine, Error, Interest, Result, Viewer,
+    edit::{Edit, uncontended},
+};
 
 /// A thread as it stood when the caller's access to it was checked.
 pub struct ThreadHandle {
@@ -133,7 +136,7 @@ impl ThreadHandle {
         let viewer = uncontended(|| async {
             let mut edit = self.engine.edit(&self.thread).await?;
             let run = edit.thread.run().ok_or(Error::NoRunInFlight)?.clone();
-            let viewer = edit.watch(&run, Interest::Outcome).without_history();
+            let viewer = edit.watch(&run, Interest::End);
             edit.stop_run();
             if run.lease.is_none() {
                 edit.settle(Outcome::Cancelled).await?;
@@ -148,26 +151,43 @@ impl ThreadHandle {
     }
 
     pub async fn attach(&self) -> Result<Rejoined> {
-        let mut edit = self.engine.edit(&self.thread).await?;
-        let history = edit.whole_history().await?;
-        let Some(run) = edit.thread.run().cloned() else {
-            return Ok(Rejoined::AtRest(Box::new(edit.thread.clone()), history));
-        };
-        self.engine.refuse_if_draining()?;
-        let mut live = edit.cell().live.lock();
-        if live.is_full() {
-            return Ok(Rejoined::Full);
-        }
-        let (unfinished, viewer) = (live.missed(), Viewer::join(&edit, &mut live, Interest::Onlooker, run.anchor, []));
-        Ok(Rejoined::Live(Box::new(LiveRun { run, history, unfinished, viewer })))
+        let _subscribed = self.engine.await_snapshot(&self.thread).await?;
+        uncontended(|| async {
+            let mut edit = self.engine.edit(&self.thread).await?;
+            let history = edit.whole_history().await?;
+            let Some(run) = edit.thread.run().cloned() else {
+                return Ok(Rejoined::AtRest(Box::new(edit.thread.clone()), history));
+            };
+            self.engine.refuse_if_draining()?;
+            if edit.cell().live.lock().is_full() {
+                return Ok(Rejoined::Full);
+            }
+            let (unfinished, viewer) = edit.watch_from_now(Interest::Onlooker, run.anchor).await?;
+            Ok(Rejoined::Live(Box::new(LiveRun { run, history, unfinished, viewer })))
+        })
+        .await
     }
 
     pub async fn watch(&self) -> Result<Watch> {
-        let edit = self.engine.edit(&self.thread).await?;
-        self.engine.refuse_if_draining()?;
-        let mut live = edit.cell().live.lock();
-        let (unfinished, viewer) =
-            (live.missed(), Viewer::join(&edit, &mut live, Interest::Thread, Seq::default(), []));
-        Ok(Watch { status: edit.thread.status(), unfinished, viewer })
+        let _subscribed = self.engine.await_snapshot(&self.thread).await?;
+        uncontended(|| async {
+            let edit = self.engine.edit(&self.thread).await?;
+            self.engine.refuse_if_draining()?;
+            let status = edit.thread.status();
+            let (unfinished, viewer) = edit.watch_from_now(Interest::Thread, Seq::default()).await?;
+            Ok(Watch { status, unfinished, viewer })
+        })
+        .await
+    }
+}
+
+impl Edit {
+    /// A viewer, and the deltas that it has missed of the replies that are being written.
+    async fn watch_from_now(self, interest: Interest, anchor: Seq) -> Result<(Vec<Event>, Viewer)> {
+        let joined = {
+            let mut live = self.cell().live.lock();
+            (live.missed(), Viewer::join(&self, &mut live, interest, anchor, []))
+        };
+        self.finish().await.map(|()| joined)
     }
 }

@@ -21,11 +21,13 @@ mod error;
 mod exchange;
 mod family;
 mod handle;
+mod held;
 mod listing;
 mod live;
 mod memory;
 mod policy;
 mod recover;
+mod relay;
 mod run;
 mod scope;
 mod send;
@@ -57,7 +59,7 @@ pub use self::{
     send::Delivery,
     tools::{CallContext, Checked, Output, Tool, ToolError, Toolbox, code::Code, mcp::Servers},
 };
-use self::{cell::Cells, slots::Slots, sweep::Alarm};
+use self::{cell::Cells, relay::Relay, slots::Slots, sweep::Alarm};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -74,6 +76,7 @@ struct Shared {
     cells: Arc<Cells>,
     slots: Slots,
     alarm: Alarm,
+    relay: Relay,
     /// Runs and edits in flight.
     tasks: TaskTracker,
     /// No new run or step may start.
@@ -91,11 +94,13 @@ impl Engine {
             cells: Arc::default(),
             slots: Slots::default(),
             alarm: Alarm::default(),
+            relay: Relay::default(),
             tasks: TaskTracker::new(),
             draining: CancellationToken::new(),
             drained: CancellationToken::new(),
         }));
         engine.recover().await?;
+        engine.start_relay();
         tokio::spawn(engine.clone().keep_sweeping());
         Ok(engine)
     }
@@ -127,6 +132,7 @@ impl Engine {
         for cell in self.0.cells.all() {
             cell.live.lock().detach_all(Detached::Handover);
         }
+        let _ = tokio::time::timeout(RELEASE_PATIENCE, self.leave_fleet()).await;
     }
 
     /// How many threads take up memory here, because they are running or being watched.

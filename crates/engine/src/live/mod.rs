@@ -7,7 +7,8 @@ mod viewer;
 
 use std::sync::Arc;
 
-use everthread_core::{Delta, Event, Fence, Writing};
+use everthread_core::{Delta, Event, Fence, Thread, Writing};
+use serde::{Deserialize, Serialize};
 
 use self::queue::Queue;
 pub use self::viewer::{Detached, Interest, Viewer};
@@ -18,7 +19,7 @@ const MAX_ONLOOKERS: usize = 16;
 #[derive(Default)]
 pub(crate) struct Live {
     viewers: Vec<Arc<Queue>>,
-    /// The lease under which this replica works on the thread's run.
+    /// The lease whose holder's deltas count.
     hosting: Option<Fence>,
     unfinished: Vec<Unfinished>,
 }
@@ -30,21 +31,64 @@ pub(crate) struct Unfinished {
     pub(crate) parts: Vec<Delta>,
 }
 
+/// Under which lease a thread's run is worked on, if any.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Hosting {
+    fence: Option<Fence>,
+    sleeps: bool,
+}
+
+impl Hosting {
+    pub(crate) fn of(thread: &Thread) -> Self {
+        let sleeps = thread.run().is_some_and(|run| run.sleeps_until.is_some());
+        Self { fence: thread.lease().map(|lease| lease.fence.clone()), sleeps }
+    }
+}
+
 impl Live {
-    pub(crate) fn host(&mut self, fence: &Fence) {
-        self.hosting = Some(fence.clone());
+    /// Ends the streams of a run that has changed hands. A run that settled has ended its own, and the viewers of
+    /// one that sleeps hear of it again when it wakes.
+    pub(crate) fn follow(&mut self, Hosting { fence, sleeps }: Hosting) {
+        let earlier = std::mem::replace(&mut self.hosting, fence);
+        if earlier.is_none() || earlier == self.hosting {
+            return;
+        }
+        // Whoever follows the thread can stay, unless it holds half a reply that no status has told it to drop.
+        let half_told = !std::mem::take(&mut self.unfinished).is_empty();
+        let must_leave = |viewer: &mut Arc<Queue>| match viewer.interest {
+            Interest::OwnRun | Interest::Onlooker | Interest::Outcome => !sleeps,
+            Interest::Thread => half_told,
+            Interest::End | Interest::Deletion => false,
+        };
+        self.viewers.extract_if(.., must_leave).for_each(|viewer| viewer.close(Detached::Handover));
     }
 
-    /// Ends the streams of a run that went on elsewhere. A run that settled has ended its own.
-    pub(crate) fn hand_over(&mut self, fence: &Fence, sleeps: bool) {
-        if self.hosting.take_if(|hosting| hosting == fence).is_some() && !sleeps {
-            self.detach_all(Detached::Handover);
+    pub(crate) fn is_hosted_under(&self, fence: &Fence) -> bool {
+        self.hosting.as_ref() == Some(fence)
+    }
+
+    /// Whether a viewer will be left once `events` are published.
+    pub(crate) fn has_viewers_after(&self, events: &[Event]) -> bool {
+        let settles = events.iter().any(|event| matches!(event, Event::Settled(..)));
+        self.viewers.iter().any(|viewer| !settles || matches!(viewer.interest, Interest::Thread | Interest::Deletion))
+    }
+
+    /// Passes on what is new of a delta that begins `offset` bytes into its part. One that leaves a gap is dropped.
+    pub(crate) fn mirror(&mut self, writing: &Arc<Writing>, offset: usize, delta: &Delta) {
+        let parts = self.unfinished.iter().filter(|reply| reply.writing.id == writing.id).flat_map(|it| &it.parts);
+        let had: usize = parts.filter(|part| part.channel == delta.channel).map(|part| part.text.len()).sum();
+        if let Some(new) = had.checked_sub(offset).and_then(|old| delta.text.get(old..)).filter(|new| !new.is_empty()) {
+            self.publish(&Event::Delta(writing.clone(), Delta { channel: delta.channel.clone(), text: new.into() }));
         }
+    }
+
+    pub(crate) fn forget_unfinished(&mut self) {
+        self.unfinished.clear();
     }
 
     /// Passes on a delta from the runner that holds `fence`.
     pub(crate) fn stream(&mut self, fence: &Fence, writing: &Arc<Writing>, delta: Delta) {
-        if self.hosting.as_ref() == Some(fence) {
+        if self.is_hosted_under(fence) {
             self.publish(&Event::Delta(writing.clone(), delta));
         }
     }
@@ -56,13 +100,13 @@ impl Live {
             Event::Stored(entry) => {
                 self.unfinished.retain(|reply| entry.message().is_none_or(|message| message.id != reply.writing.id));
             }
-            Event::Updated(_) | Event::Emitted(_) | Event::Status(_) => {}
-            Event::Settled(..) => (self.hosting, self.unfinished) = (None, Vec::new()),
+            Event::Updated(_) | Event::Emitted(_) => {}
+            Event::Status(_) => self.unfinished = Vec::new(),
+            Event::Settled(..) => self.hosting = None,
         }
     }
 
     pub(crate) fn detach_all(&mut self, why: Detached) {
-        self.unfinished.clear();
         self.viewers.drain(..).for_each(|viewer| viewer.close(why));
     }
 

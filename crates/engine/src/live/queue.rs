@@ -53,7 +53,7 @@ impl Queue {
         if self.interest == Interest::Deletion || (last && self.interest == Interest::Thread) {
             return true;
         }
-        if (self.interest == Interest::Outcome && !last)
+        if (matches!(self.interest, Interest::Outcome | Interest::End) && !last)
             || matches!(event, Event::Stored(entry) if entry.seq <= self.after)
         {
             return true;

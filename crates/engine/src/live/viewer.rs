@@ -16,6 +16,8 @@ pub enum Interest {
     Onlooker,
     /// Only how the run ends.
     Outcome,
+    /// Only that the run has ended, in whichever process.
+    End,
     /// Every event of the thread, run after run.
     Thread,
     /// No event: it only waits to be detached.
@@ -36,7 +38,7 @@ pub enum Detached {
 
 /// Receives events, up to and including [`Event::Settled`] if it follows one run.
 pub struct Viewer {
-    cell: Arc<Cell>,
+    pub(crate) cell: Arc<Cell>,
     queue: Arc<Queue>,
     /// Where to find the early part of the history with which a run settles.
     source: Option<Box<(Engine, Thread)>>,

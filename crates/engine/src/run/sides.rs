@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use everthread_app::Backing;
-use everthread_core::{Cause, Emitted, Entry, Event, Lane, Outcome, Role, Turn};
+use everthread_core::{Cause, Emitted, Entry, Event, Lane, Micros, Outcome, Role, Turn};
 use everthread_workers::Kind;
 use serde_json::json;
 
@@ -54,8 +54,12 @@ impl Runner {
             return Ok(Outcome::HandlerIdle);
         };
         let data = json!({ "message_id": message.map(|(id, _)| id), "error": error });
-        let emitted = Emitted { name: "handler_error".into(), data, at: everthread_core::Micros::now() };
-        self.cell.live.lock().publish(&Event::Emitted(Arc::new(emitted)));
+        let emitted = &Arc::new(Emitted { name: "handler_error".into(), data, at: Micros::now() });
+        self.persistently(|mut edit| async move {
+            edit.events.push(Event::Emitted(emitted.clone()));
+            Ok(edit.finish().await?)
+        })
+        .await?;
         Ok(Outcome::failed(Cause::Other, error))
     }
 }

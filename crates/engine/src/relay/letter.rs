@@ -1,0 +1,115 @@
+//! What replicas write to each other. During a deploy the reader may be the release before or after the writer's.
+
+use std::sync::Arc;
+
+use everthread_core::{
+    Delta, Emitted, Entry, Event, Fence, History, Record, ReplicaId, Revision, Status, ThreadId, Writing,
+};
+use everthread_store::Letter;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::live::Hosting;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Envelope {
+    /// A run is free to be claimed.
+    Released,
+    About {
+        thread: ThreadId,
+        /// The revision at which the reader subscribed. A run's holder is written to even if it has not.
+        subscription: Option<Revision>,
+        /// [`News`], read apart, so that news which cannot be read still tell which thread has a gap.
+        news: Box<RawValue>,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum News {
+    /// The head has changed in a way that the letter does not tell.
+    Changed,
+    /// With no `revision`, the thread is gone.
+    Committed {
+        base: Option<Revision>,
+        revision: Option<Revision>,
+        events: Vec<Told>,
+        hosting: Hosting,
+    },
+    /// Events with no change behind them.
+    Passing(Vec<Told>),
+    Words {
+        fence: Fence,
+        pieces: Vec<Piece>,
+    },
+}
+
+/// An [`Event`] of a commit.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Told {
+    Stored(Arc<Entry>),
+    Updated(Arc<Entry>),
+    Status(Status),
+    Emitted(Arc<Emitted>),
+    /// With the run's last entry for a history. A viewer who wants the rest reads it from the store.
+    Settled(Arc<Entry>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Piece {
+    pub(super) writing: Arc<Writing>,
+    /// In bytes, within the delta's part.
+    pub(super) offset: usize,
+    pub(super) delta: Delta,
+}
+
+impl Envelope {
+    pub(super) fn to(&self, replica: Option<&ReplicaId>) -> Letter {
+        Letter { to: replica.cloned(), body: serde_json::to_string(self).expect(ALWAYS_JSON) }
+    }
+}
+
+const ALWAYS_JSON: &str = "letters have only text keys, so they are always JSON";
+
+impl News {
+    pub(super) fn letters<'a>(
+        &self,
+        thread: &ThreadId,
+        readers: impl IntoIterator<Item = (&'a ReplicaId, Option<&'a Revision>)>,
+    ) -> Vec<Letter> {
+        let letter = |(replica, subscription): (_, Option<&Revision>)| {
+            let news = serde_json::value::to_raw_value(self).expect(ALWAYS_JSON);
+            Envelope::About { thread: thread.clone(), subscription: subscription.cloned(), news }.to(Some(replica))
+        };
+        readers.into_iter().map(letter).collect()
+    }
+}
+
+impl Told {
+    pub(super) fn all(events: &[Event]) -> Vec<Self> {
+        let told = |event: &Event| match event {
+            Event::Delta(..) => None,
+            Event::Stored(entry) => Some(Self::Stored(entry.clone())),
+            Event::Updated(entry) => Some(Self::Updated(entry.clone())),
+            Event::Status(status) => Some(Self::Status(status.clone())),
+            Event::Emitted(emitted) => Some(Self::Emitted(emitted.clone())),
+            Event::Settled(_, history) => history.entries().last().cloned().map(Self::Settled),
+        };
+        events.iter().filter_map(told).collect()
+    }
+
+    pub(super) fn into_event(self) -> Option<Event> {
+        Some(match self {
+            Self::Stored(entry) => Event::Stored(entry),
+            Self::Updated(entry) => Event::Updated(entry),
+            Self::Status(status) => Event::Status(status),
+            Self::Emitted(emitted) => Event::Emitted(emitted),
+            Self::Settled(entry) => {
+                let Record::RunEnded(end) = &entry.record else { return None };
+                Event::Settled(end.clone(), History::from_iter([entry.clone()]))
+            }
+        })
+    }
+}

@@ -1,0 +1,75 @@
+//! What an edit tells other replicas: that this one has viewers, and what has changed.
+
+use everthread_core::{ReplicaId, Revision, Thread};
+use everthread_store::Batch;
+
+use super::letter::{Envelope, News, Told};
+use crate::{Result, edit::Edit, live::Hosting};
+
+impl Edit {
+    /// Lists this replica among the thread's watchers if it has viewers, and strikes it off if not.
+    pub(crate) fn enlist(&mut self) {
+        let store = self.engine().store();
+        if store.fleet().is_none() {
+            return;
+        }
+        let (replica, revision) = (store.replica().clone(), self.thread.revision.clone());
+        if !self.cell().live.lock().has_viewers_after(&self.events) {
+            self.thread.watchers.remove(&replica);
+        } else if self.held.local.subscription.is_none() {
+            self.thread.watchers.insert(replica, revision);
+        }
+    }
+
+    /// Adds the letters that go with this edit's commit.
+    pub(crate) async fn address_watchers(&mut self) -> Result<()> {
+        let engine = self.engine().clone();
+        let (Some(fleet), me) = (engine.store().fleet(), engine.store().replica()) else { return Ok(()) };
+        self.enlist();
+        let others: Vec<_> = subscribers(&self.thread, me).map(|(replica, _)| replica.clone()).collect();
+        if !others.is_empty() {
+            for replica in fleet.gone(&others).await? {
+                self.thread.watchers.remove(&replica);
+            }
+            let news = News::Committed {
+                base: self.base.clone(),
+                revision: (!self.purges()).then(|| self.thread.revision.clone()),
+                events: Told::all(&self.events),
+                hosting: Hosting::of(&self.thread),
+            };
+            let letters = news.letters(&self.thread.id, subscribers(&self.thread, me));
+            self.also.letters.extend(letters);
+        }
+
+        let holder = self.held.head().and_then(Thread::lease).map(|lease| &lease.replica);
+        let unlisted = holder.filter(|holder| *holder != me && !self.thread.watchers.contains_key(*holder));
+        let mut letters = News::Changed.letters(&self.thread.id, unlisted.map(|holder| (holder, None)));
+        if holder.is_some() && self.thread.run().is_some_and(|run| run.lease.is_none() && run.sleeps_until.is_none()) {
+            letters.push(Envelope::Released.to(None));
+        }
+        self.also.letters.extend(letters);
+        Ok(())
+    }
+
+    /// For an edit that stores nothing. Its events are transient, so nobody waits for a store that is away.
+    pub(crate) async fn tell_watchers(&self) {
+        let store = self.engine().store();
+        if store.fleet().is_none() || self.events.is_empty() {
+            return;
+        }
+        let news = News::Passing(Told::all(&self.events));
+        let letters = news.letters(&self.thread.id, subscribers(&self.thread, store.replica()));
+        if !letters.is_empty()
+            && let Err(error) = store.commit(Batch { letters, ..Batch::default() }).await
+        {
+            tracing::warn!(%error, "viewers on other replicas miss an event");
+        }
+    }
+}
+
+pub(super) fn subscribers<'a>(
+    thread: &'a Thread,
+    me: &'a ReplicaId,
+) -> impl Iterator<Item = (&'a ReplicaId, Option<&'a Revision>)> {
+    thread.watchers.iter().filter(move |(replica, _)| *replica != me).map(|(replica, since)| (replica, Some(since)))
+}
