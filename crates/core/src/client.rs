@@ -1,11 +1,12 @@
 //! What a client brings to a turn, and the calls that a turn leaves for it to carry out.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Call, CallId, CallStatus, Draft, History, Item, Lane, Message, MessageId, Micros, Object, OpenCall, Part, ToolSpec,
+    Call, CallId, CallStatus, Draft, Entry, History, Item, Lane, Message, MessageId, Micros, Object, OpenCall, Outcome,
+    Part, Role, ToolSpec,
 };
 
 const NO_RESULT: &str = "The client did not return a result for this tool call.";
@@ -39,6 +40,63 @@ pub struct ClientResult {
     pub failed: bool,
 }
 
+/// What a client means by a message that it may have sent before.
+pub enum Sent<'a> {
+    /// It is to be stored, under this id.
+    Anew(Arc<Message>),
+    /// It is stored, and its turn broke off where it can be taken up.
+    Unanswered,
+    /// It is stored, and these entries are its turn, up to the end of the run that completed it.
+    Answered(&'a [Arc<Entry>]),
+}
+
+impl<'a> Sent<'a> {
+    /// A message whose id is taken, because it was edited or must be asked once more, gets that id with a suffix.
+    pub fn of(message: &Arc<Message>, history: &'a History) -> Self {
+        let is_copy = |entry: &Arc<Entry>| entry.message().is_some_and(|stored| stored.id.is_copy_of(&message.id));
+        let entries = history.entries();
+        let Some(index) = entries.iter().rposition(is_copy) else { return Self::Anew(message.clone()) };
+        let (stored, rest) = (&entries[index], &entries[index + 1..]);
+        if stored.message().is_some_and(|stored| stored.parts == message.parts) {
+            let is_users = |entry: &Arc<Entry>| {
+                entry.lane.is_root()
+                    && entry.message().is_some_and(|message| message.role == Role::User && message.reply.is_none())
+            };
+            let turn = rest.split(is_users).next().unwrap_or_default();
+            let end = turn.iter().enumerate().rev().find_map(|(index, entry)| Some((index, &entry.run_end()?.outcome)));
+            let last = history.messages(&Lane::ROOT).next_back();
+            match end {
+                Some((end, Outcome::Completed | Outcome::HandlerIdle)) => return Self::Answered(&turn[..=end]),
+                _ if turn.len() == rest.len() && last.is_some_and(|last| last.role != Role::Assistant) => {
+                    return Self::Unanswered;
+                }
+                _ => {}
+            }
+        }
+        Self::Anew(Arc::new(Message { id: format!("{}~{}", message.id, stored.seq).into(), ..Message::clone(message) }))
+    }
+}
+
+impl MessageId {
+    /// Whether [`Sent`] stores a message with the id `original` under this one.
+    pub fn is_copy_of(&self, original: &Self) -> bool {
+        self.as_str().strip_prefix(original.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with('~'))
+    }
+}
+
+impl ClientResult {
+    pub const MAX_BYTES: usize = 64 << 10;
+
+    pub fn is_too_large(&self) -> bool {
+        let size = |part: &Part| match part {
+            Part::Text(text) | Part::Reasoning(text) => text.len(),
+            Part::Media(media) => media.url().len(),
+            Part::Call(_) | Part::Replay(_) => 0,
+        };
+        self.parts.iter().map(size).sum::<usize>() > Self::MAX_BYTES
+    }
+}
+
 impl ClientSide {
     /// Keeps a client's tools from passing for the app's.
     pub const PREFIX: &str = "client_";
@@ -67,16 +125,14 @@ impl Draft {
         }
     }
 
-    /// Stores the results that the thread awaits, and ignores the others.
-    pub fn take_client_results(&mut self, results: &[ClientResult], history: &History) {
+    /// `results` are for calls that the thread has awaited from its client.
+    pub fn take_client_results(&mut self, results: &[&ClientResult], history: &History) {
         for open in self.projected(history).open_calls() {
             let Some(given) = results.iter().rfind(|given| given.call == open.call.id) else { continue };
-            if self.thread.awaits_client_for(&given.call) {
-                let status = if given.failed { CallStatus::Failed } else { CallStatus::Completed };
-                let result = Message::result_of(&open.call, status, "");
-                self.say(&Lane::ROOT, Message { parts: given.parts.clone(), id: given.id.clone(), ..result });
-                self.keep_client_calls(|call| *call != given.call);
-            }
+            let status = if given.failed { CallStatus::Failed } else { CallStatus::Completed };
+            let result = Message::result_of(&open.call, status, "");
+            self.say(&Lane::ROOT, Message { parts: given.parts.clone(), id: given.id.clone(), ..result });
+            self.keep_client_calls(|call| *call != given.call);
         }
     }
 

@@ -130,6 +130,10 @@ impl Entry {
         if let Record::Message(message) = &self.record { Some(message) } else { None }
     }
 
+    pub fn run_end(&self) -> Option<&RunEnd> {
+        if let Record::RunEnded(end) = &self.record { Some(end) } else { None }
+    }
+
     /// What the model call behind this entry cost.
     pub fn usage(&self) -> Option<Usage> {
         match &self.record {

@@ -1,6 +1,6 @@
 //! Why the engine refuses a request. Each surface maps these to its own error body.
 
-use everthread_core::{RouteKey, ThreadId};
+use everthread_core::{ClientResult, RouteKey, ThreadId};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -44,6 +44,8 @@ pub enum Error {
     NotApprover(String),
     #[error("{0}")]
     BadArguments(String),
+    #[error("A client tool's result may have {} bytes", ClientResult::MAX_BYTES)]
+    ResultTooLarge,
     #[error("Memory not found")]
     MemoryNotFound,
     #[error("The memory is not a candidate")]

@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    Answer, ClientResult, ClientSide, History, Lane, Message, MessageId, Outcome, RouteKey, Run, RunId, Thread,
+    Answer, ClientResult, ClientSide, Entry, Event, History, Outcome, RouteKey, Run, RunId, Sent, Seq, Thread,
     ThreadId, Trigger,
 };
 
 use crate::{
-    Agent, Caller, Engine, Error, Interest, Result, Resumed, RunRequest,
+    Agent, Caller, Engine, Error, Interest, Result, Resumed, RunRequest, Viewer,
     edit::{Edit, uncontended},
 };
 
 /// What such a client says. It may repeat what it has said before.
 pub struct Exchange {
-    /// With no message, it only goes on with a parked turn.
+    /// Has one message at most. With none, it only goes on with a parked turn.
     pub request: RunRequest,
     pub client: ClientSide,
     pub answers: Vec<Answer>,
@@ -43,26 +43,43 @@ impl Engine {
         uncontended(|| async {
             let (held, allowed) = self.hold_for(caller, id).await?;
             let mut edit = held.edit_or_create(caller);
-            let parked = edit.thread.route.clone().filter(|_| edit.thread.is_parked());
-            let (run, before) = match &context {
-                None if edit.base.is_none() => return Err(Error::NothingPending),
-                None => {
-                    let awaited = edit.thread.client_calls.clone();
+            let route = edit.thread.route.clone();
+            let results: Vec<_> = results.iter().filter(|it| edit.thread.awaits_client_for(&it.call)).collect();
+            let (run, before) = match (&context, request.messages.first()) {
+                (None, _) if edit.base.is_none() => return Err(Error::NothingPending),
+                (None, message) => {
                     let (run, seen) = self.answer_in(&mut edit, caller, allowed, answers).await?;
-                    refuse_other_route(parked, request)?;
+                    refuse_other_route(route, request)?;
                     let Some(before) = seen else { return edit.commit().await.map(|()| None) };
-                    edit.thread.client_calls = awaited;
-                    edit.take_client_results(results, &before);
-                    edit.thread.client_calls = None;
+                    edit.take_results(&results, &before)?;
+                    if let Some(message) = message
+                        && let Sent::Anew(message) = Sent::of(message, &before)
+                    {
+                        edit.deliver(message).await?;
+                    }
                     (run, edit.projected(&before))
                 }
-                Some(_) if !allowed => return Err(Error::AccessDenied),
-                Some(context) => {
-                    let Some(started) = self.go_on(&mut edit, exchange, parked).await? else { return Ok(None) };
-                    if !request.messages.is_empty() {
-                        edit.note_caller(caller, context);
+                (Some(_), _) if !allowed => return Err(Error::AccessDenied),
+                (Some(context), Some(message)) => {
+                    let history = edit.history_at_rest().await?;
+                    let messages = match Sent::of(message, &history) {
+                        Sent::Answered(entries) => return Ok(Some(edit.replay(entries, &history, request))),
+                        Sent::Unanswered => Vec::new(),
+                        Sent::Anew(message) => vec![message],
+                    };
+                    edit.take_results(&results, &history)?;
+                    edit.note_caller(caller, context);
+                    let request = RunRequest { messages, ..request.clone() };
+                    (self.admit(&mut edit, &request, Trigger::Input).await?, History::default())
+                }
+                (Some(_), None) => {
+                    let history = edit.history_at_rest().await?;
+                    if results.is_empty() {
+                        return Ok(None);
                     }
-                    started
+                    refuse_other_route(route, request)?;
+                    edit.take_results(&results, &history)?;
+                    (self.resume(&mut edit, Vec::new()).await?, edit.projected(&history))
                 }
             };
             // An approver's page is not the owner's.
@@ -78,33 +95,6 @@ impl Engine {
             Ok(Some(Resumed { viewer, route: run.route, before }))
         })
         .await
-    }
-
-    /// For an exchange that answers no prompt. Returns the run, and the history with the calls that it continues.
-    async fn go_on(
-        &self,
-        edit: &mut Edit,
-        Exchange { request, results, .. }: &Exchange,
-        parked: Option<RouteKey>,
-    ) -> Result<Option<(Run, History)>> {
-        edit.refuse_if_closed()?;
-        if edit.thread.run().is_some() {
-            return Err(Error::RunInFlight);
-        } else if !edit.thread.prompts.is_empty() {
-            return Err(Error::ResumeRequired);
-        }
-        let history = edit.history().await?;
-        let brings_results = results.iter().any(|result| edit.thread.awaits_client_for(&result.call));
-        edit.take_client_results(results, &history);
-        if !request.messages.is_empty() {
-            let messages = request.messages.iter().filter_map(|message| unless_stored(message, &history)).collect();
-            let run = self.admit(edit, &RunRequest { messages, ..request.clone() }, Trigger::Input).await?;
-            return Ok(Some((run, History::default())));
-        } else if !brings_results {
-            return Ok(None);
-        }
-        refuse_other_route(parked, request)?;
-        Ok(Some((self.resume(edit, Vec::new()).await?, edit.projected(&history))))
     }
 
     pub(crate) async fn expire_client_calls(&self, found: &Thread) -> Result<()> {
@@ -131,17 +121,36 @@ impl Engine {
     }
 }
 
-fn refuse_other_route(parked: Option<RouteKey>, request: &RunRequest) -> Result<()> {
-    if parked.as_ref() == Some(&request.route) { Ok(()) } else { Err(Error::ParkedElsewhere) }
+impl Edit {
+    async fn history_at_rest(&mut self) -> Result<History> {
+        self.refuse_if_closed()?;
+        match self.thread.run() {
+            Some(_) => Err(Error::RunInFlight),
+            None if !self.thread.prompts.is_empty() => Err(Error::ResumeRequired),
+            None => self.history().await,
+        }
+    }
+
+    fn take_results(&mut self, results: &[&ClientResult], history: &History) -> Result<()> {
+        if results.iter().any(|result| result.is_too_large()) {
+            return Err(Error::ResultTooLarge);
+        }
+        self.take_client_results(results, history);
+        Ok(())
+    }
+
+    /// Shows a turn again. `entries` end with its run's end.
+    fn replay(&self, entries: &[Arc<Entry>], history: &History, request: &RunRequest) -> Resumed {
+        let end =
+            entries.last().and_then(|last| last.run_end()).map(|end| Event::Settled(end.clone(), history.clone()));
+        let events = entries.iter().flat_map(Event::replay).chain(end);
+        let viewer = Viewer::join(self, &mut self.cell().live.lock(), Interest::OwnRun, Seq::default(), events);
+        Resumed { viewer: viewer.without_history(), route: request.route.clone(), before: History::default() }
+    }
 }
 
-/// A client that tries a turn again sends its message again. One that only reuses the id must not lose its words.
-fn unless_stored(message: &Arc<Message>, history: &History) -> Option<Arc<Message>> {
-    match history.messages(&Lane::ROOT).rfind(|stored| stored.id == message.id) {
-        None => Some(message.clone()),
-        Some(stored) if stored.parts == message.parts => None,
-        Some(_) => Some(Arc::new(Message { id: MessageId::generate(), ..Message::clone(message) })),
-    }
+fn refuse_other_route(parked: Option<RouteKey>, request: &RunRequest) -> Result<()> {
+    if parked.as_ref() == Some(&request.route) { Ok(()) } else { Err(Error::ParkedElsewhere) }
 }
 
 impl Leash {

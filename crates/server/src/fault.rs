@@ -67,6 +67,7 @@ fn status_of(error: &Error) -> (StatusCode, &'static str) {
         Error::ParkedElsewhere => (StatusCode::CONFLICT, "resume_route_mismatch"),
         Error::NothingPending => (StatusCode::CONFLICT, "stale_interrupt"),
         Error::WrongPrompts(_) => (StatusCode::CONFLICT, "interrupt_set_mismatch"),
+        Error::ResultTooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "client_tool_result_too_large"),
         Error::NotCandidate => (StatusCode::CONFLICT, "conflict"),
         Error::KeyReused => (StatusCode::UNPROCESSABLE_ENTITY, "idempotency_key_reused"),
         Error::Refused { status, .. } => (StatusCode::from_u16(*status).unwrap_or(StatusCode::FORBIDDEN), "refused"),

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::{
-    Delta, Emitted, Entry, Event, Fence, History, Record, ReplicaId, Revision, Status, ThreadId, Writing,
-};
+use everthread_core::{Delta, Emitted, Entry, Event, Fence, History, ReplicaId, Revision, Status, ThreadId, Writing};
 use everthread_store::Letter;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -106,10 +104,7 @@ impl Told {
             Self::Updated(entry) => Event::Updated(entry),
             Self::Status(status) => Event::Status(status),
             Self::Emitted(emitted) => Event::Emitted(emitted),
-            Self::Settled(entry) => {
-                let Record::RunEnded(end) = &entry.record else { return None };
-                Event::Settled(end.clone(), History::from_iter([entry.clone()]))
-            }
+            Self::Settled(entry) => Event::Settled(entry.run_end()?.clone(), History::from_iter([entry.clone()])),
         })
     }
 }

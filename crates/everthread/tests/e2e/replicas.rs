@@ -5,6 +5,7 @@ use everthread_testkit::*;
 async fn pair(builder: AppBuilder) -> (TestApp, Process, Client) {
     let app = builder.on_postgres().start().await;
     let (process, other) = app.replica().await;
+    let other = other.bearer(app.folder.read(".everthread/local-token").trim());
     (app, process, other)
 }
 
@@ -33,8 +34,8 @@ async fn a_socket_gets_the_same_frames_on_either_replica_whoever_runs_the_turn()
     needs!("python3");
     let tool = "async def shout(ctx):\n    await ctx.emit('shouted', 1)\n    return 'ok'";
     let (app, _process, other) = pair(app().file("agents/chat/tools/shout.py", tool)).await;
-    let near = app.api().create("chat").await;
-    let far = other.bearer(app.folder.read(".everthread/local-token").trim()).thread(&near.id);
+    let near = app.bearer(app.folder.read(".everthread/local-token").trim()).create("chat").await;
+    let far = other.thread(&near.id);
     let mut sockets = [near.watch("").await, far.watch("").await];
     for thread in [&near, &far, &near] {
         thread.say(&app.script([call("shout", json!({})), say(&"wörd ".repeat(300))])).await;
@@ -61,7 +62,7 @@ async fn a_message_queued_elsewhere_joins_the_run() {
     let (first, second) = (app.script([say("One|.")]), app.script([say("Two.")]));
     let mut run = app.stream("t", &first).await;
     run.until("chunk").await;
-    other.bearer(app.folder.read(".everthread/local-token").trim()).thread("t").say(&second).await;
+    other.thread("t").say(&second).await;
     first.release();
     assert_eq!(run.finish().await.text(), "One.Two.");
 }
@@ -90,7 +91,7 @@ async fn the_other_replica_finishes_a_run_after_a_kill_a_drain_or_a_freeze() {
         let script = app.script([call("work", json!({ "label": "a" })), say("Stale |words").then(say("Fresh."))]);
         let mut own = app.stream("t", &script).await;
         own.until("chunk").await;
-        let thread = other.bearer(app.folder.read(".everthread/local-token").trim()).thread("t");
+        let thread = other.thread("t");
         let (mut socket, mut viewer) = (thread.watch("catchUp=true").await, other.attach("t").await);
         app.process.signal(signal);
 
@@ -161,7 +162,7 @@ async fn a_replica_whose_viewers_have_left_is_no_longer_written_to() {
     app.wait("t", &app.script([say("One.")])).await.ok();
     let watched = || app.folder.database().number("SELECT count(*) FROM threads WHERE head LIKE '%watchers%'") == 1;
     assert!(!watched());
-    let socket = other.bearer(app.folder.read(".everthread/local-token").trim()).thread("t").watch("").await;
+    let socket = other.thread("t").watch("").await;
     assert!(watched());
     drop(socket);
     eventually("the replica has struck itself off", async || {

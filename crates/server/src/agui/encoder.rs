@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use everthread_core::{
     self as core, Call, CallId, CallNotes, CallResult, CallStatus, Cause, Delegation, Entry, History, Lane, Look,
-    Message, Outcome, Prompt, Record, Role, ThreadId,
+    Message, MessageId, Outcome, Prompt, Record, Role, ThreadId,
 };
 use everthread_engine::Agent;
 use serde_json::Value;
@@ -40,6 +40,8 @@ pub(super) struct Encoder {
     pub(super) prompts: Vec<Arc<Prompt>>,
     /// A replay shows a step as running only while it is parked.
     pub(super) live: bool,
+    /// The client's own message, which it need not be told of when it joins the history.
+    pub(super) said: Option<MessageId>,
 }
 
 impl Out<'_> {
@@ -61,7 +63,7 @@ fn subagent_of(lane: &Lane) -> Option<&CallId> {
 impl Encoder {
     pub(super) fn new(thread: ThreadId, run: String, agent: Option<Arc<Agent>>) -> Self {
         let (replies, calls, subagents, usage, prompts) = Default::default();
-        Self { thread, run, agent, replies, calls, subagents, usage, prompts, live: true }
+        Self { thread, run, agent, replies, calls, subagents, usage, prompts, live: true, said: None }
     }
 
     pub(super) fn start(&self, input: Option<Value>, out: &mut Out<'_>) {
@@ -128,7 +130,7 @@ impl Encoder {
         match &entry.record {
             Record::Message(message) => match &message.result {
                 Some(result) => self.result(&entry.lane, message, result, out),
-                None if message.reply.is_some() || Self::is_shown(&entry.lane, message) => {
+                None if message.reply.is_some() || self.is_news(&entry.lane, message) => {
                     self.count(message);
                     self.message(&entry.lane, message, out);
                 }
@@ -145,9 +147,10 @@ impl Encoder {
         }
     }
 
-    /// Whether a message that no model wrote belongs in the client's transcript.
-    fn is_shown(lane: &Lane, message: &Message) -> bool {
-        !(message.silent || message.role == Role::System || lane.task().is_some())
+    /// Whether a message that no model wrote belongs in the client's transcript and is not there yet.
+    fn is_news(&self, lane: &Lane, message: &Message) -> bool {
+        let is_own = self.said.as_ref().is_some_and(|said| message.id.is_copy_of(said));
+        !(is_own || message.silent || message.role == Role::System || lane.task().is_some())
     }
 
     fn result(&mut self, lane: &Lane, message: &Message, result: &CallResult, out: &mut Out<'_>) {

@@ -8,13 +8,12 @@ use everthread_engine::{Agent, Exchange, RunRequest};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Result, VERSION, client_tools};
+use super::{Result, VERSION, client_tools, encoder::RESULT_PREFIX};
 use crate::{Fault, content, params, prompts, refusal::ApiError};
 
 const ENVELOPE_FAULT: &str = "B4_E5401";
 const SCHEMA_FAULT: &str = "B4_E5402";
 const MAX_RUN_ID_CHARS: usize = 256;
-const MAX_RESULT_BYTES: usize = 64 << 10;
 
 pub(super) struct Input {
     pub(super) thread: ThreadId,
@@ -96,7 +95,9 @@ pub(super) fn read(agent: &Agent, body: Value) -> Result<Input> {
     input.check_envelope(agent)?;
     let results = input.results()?;
     let answers = input.resume.iter().flatten().map(ResumeEntry::answer).collect::<Result<Vec<_>>>()?;
-    let message = message.filter(|_| answers.is_empty());
+    // Beside answers, a message that follows no reply is the one which led to the prompts.
+    let follows_reply = input.messages.iter().any(|said| said.role == Speaker::Assistant);
+    let message = message.filter(|_| answers.is_empty() || follows_reply);
 
     let as_input = |message: &Message| json!({ "messages": [{ "role": "user", "content": message.text() }] });
     let request = RunRequest {
@@ -165,11 +166,13 @@ impl RunAgentInput {
         Ok((Some(Message { id: said.id_or(message.id), ..message }), dropped))
     }
 
-    /// Those that follow the last assistant message, since only its calls can still be open.
+    /// All of the client's own. The engine knows which of them it still awaits.
     fn results(&self) -> Result<Vec<ClientResult>> {
-        let tail = self.messages.iter().enumerate().rev().take_while(|(_, said)| said.role != Speaker::Assistant);
-        // The server's own results come back too, and may be of any size.
-        tail.filter(|(_, said)| said.role == Speaker::Tool && !said.id.starts_with(super::encoder::RESULT_PREFIX))
+        let is_clients = |said: &Said| said.role == Speaker::Tool && !said.id.starts_with(RESULT_PREFIX);
+        self.messages
+            .iter()
+            .enumerate()
+            .filter(|(_, said)| is_clients(said))
             .map(|(index, said)| said.result(index))
             .collect()
     }
@@ -188,14 +191,9 @@ impl Said {
     fn result(&self, index: usize) -> Result<ClientResult> {
         let missing = || Fault::invalid(format!("`messages[{index}].toolCallId` is missing"));
         let (call, mut parts) = (self.tool_call_id.as_deref().ok_or_else(missing)?.into(), self.parts(index)?);
-        let content = self.content.as_str().map_or_else(|| self.content.to_string().len(), str::len);
-        if content + self.error.as_ref().map_or(0, String::len) > MAX_RESULT_BYTES {
-            let message = format!("A client tool's result may have {MAX_RESULT_BYTES} bytes");
-            return Err(ApiError::coded(StatusCode::PAYLOAD_TOO_LARGE, "client_tool_result_too_large", message));
-        }
         let error = self.error.as_ref().filter(|error| !error.is_empty());
         if let Some(error) = error {
-            parts.insert(0, Part::Text(format!("Error: {error}{}", if content == 0 { "" } else { "\n" })));
+            parts.insert(0, Part::Text(format!("Error: {error}{}", if self.content == "" { "" } else { "\n" })));
         }
         Ok(ClientResult { id: self.id_or(MessageId::generate()), call, parts, failed: error.is_some() })
     }

@@ -42,6 +42,7 @@ pub(super) async fn run(
     let started = engine.exchange(&caller, &thread, &exchange).await?;
 
     let (mut encoder, mut frames) = (Encoder::new(thread, run, Some(agent.clone())), Frames::default());
+    encoder.said = exchange.request.messages.first().map(|message| message.id.clone());
     let out = &mut Out(&mut |event| frames.data(&event));
     encoder.start(None, out);
     if !dropped.is_empty() {

@@ -58,7 +58,6 @@ async fn a_malformed_input_gets_its_status_and_code_and_makes_no_thread() {
         (json!({ "tools": [tool("a"), tool("a")] }), (422, "duplicate_client_tool")),
         (many(33, 1), (422, "client_tool_budget_exceeded")),
         (many(32, 1024), (422, "client_tool_budget_exceeded")),
-        (json!({ "messages": [result(&json!("c"), &"r".repeat(65_537))] }), (413, "client_tool_result_too_large")),
     ] {
         assert_eq!(app.post(URL, input(json!([user("u", "hi")]), more.clone())).await.code(), expected, "{more:.200}");
     }
@@ -95,10 +94,50 @@ async fn a_message_sent_again_is_stored_once_but_a_reused_id_loses_nothing() {
     run(&app, json!([user("u", &script)]), json!({})).await;
     assert_eq!(app.transcript("t").await, [format!("Human: {}", &*script), "AI: Now.".into()]);
 
+    let replayed = run(&app, json!([user("u", &script)]), json!({})).await;
+    assert_eq!((each(&replayed.all("TEXT_MESSAGE_CONTENT"), "/delta"), script.requests().len()), (json!(["Now."]), 2));
+
     let other = app.script([say("Other.")]);
-    let stream = run(&app, json!([user("u", &other)]), json!({})).await;
+    for _ in 0..2 {
+        let stream = run(&app, json!([user("u", &other)]), json!({})).await;
+        assert_eq!(each(&stream.all("TEXT_MESSAGE_START"), "/role"), json!(["assistant"]));
+        assert_eq!(app.transcript("t").await[2..], [format!("Human: {}", &*other), "AI: Other.".into()]);
+    }
+}
+
+#[tokio::test]
+async fn a_message_whose_answer_was_cut_short_is_asked_again() {
+    let app = app().start().await;
+    let script = app.script([say("So |far").then(say("Whole."))]);
+    open(&app, URL, input(json!([user("u", &script)]), json!({}))).await.until("TEXT_MESSAGE_CONTENT").await;
+    app.settled("t").await;
+    run(&app, json!([user("u", &script)]), json!({})).await;
+    let asked = format!("Human: {}", &*script);
+    assert_eq!(app.transcript("t").await, [&asked, "AI: So ", &asked, "AI: Whole."]);
+}
+
+#[tokio::test]
+async fn a_new_message_beside_an_answer_follows_the_result_and_is_not_echoed() {
+    let app = app().agent("chat", "tools: [listDir]\napprove: [listDir]").start().await;
+    let (script, instead) = (app.script([call("listDir", json!({ "path": "." }))]), app.script([say("Instead.")]));
+    let parked = outcome(&run(&app, json!([user("u", &script)]), json!({})).await);
+    let messages = json!([user("u", &script), { "id": "a", "role": "assistant" }, user("v", &instead)]);
+    let stream = run(&app, messages, json!({ "resume": answer(&parked["interrupts"][0], "deny") })).await;
     assert_eq!(each(&stream.all("TEXT_MESSAGE_START"), "/role"), json!(["assistant"]));
-    assert_eq!(app.transcript("t").await[2..], [format!("Human: {}", &*other), "AI: Other.".into()]);
+    assert_eq!(app.transcript("t").await[3..], [format!("Human: {}", &*instead), "AI: Instead.".into()]);
+}
+
+#[tokio::test]
+async fn a_result_is_found_anywhere_in_the_transcript_and_is_limited_only_while_it_is_awaited() {
+    let app = app().agent("chat", "client_tools: true").start().await;
+    let (script, tools) = (app.script([call("client_a", json!({})), say("Done.")]), json!({ "tools": [tool("a")] }));
+    let call = outcome(&run(&app, json!([user("u", &script)]), tools.clone()).await)["pendingToolCallIds"][0].take();
+    let large = json!([result(&call, &"r".repeat(65_537))]);
+    assert_eq!(app.post(URL, input(large.clone(), tools.clone())).await.code(), (413, "client_tool_result_too_large"));
+    run(&app, json!([result(&call, "small"), { "id": "a", "role": "assistant", "content": "A subagent." }]), tools)
+        .await;
+    assert_eq!(script.results(), ["small"]);
+    run(&app, large, json!({})).await;
 }
 
 #[tokio::test]

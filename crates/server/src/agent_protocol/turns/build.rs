@@ -40,10 +40,7 @@ fn standing(thread: &Thread, entries: &[Arc<Entry>]) -> Standing {
     let last = &entries[entries.len() - 1];
     let is_latest =
         thread.run().map_or(last.seq == thread.last_seq, |run| last.seq > run.anchor && last.seq == thread.last_seq);
-    let end = entries
-        .iter()
-        .rev()
-        .find_map(|entry| if let Record::RunEnded(end) = &entry.record { Some((end, entry.at)) } else { None });
+    let end = entries.iter().rev().find_map(|entry| Some((entry.run_end()?, entry.at)));
     let (status, ended_at) = match end.map(|(end, at)| (&end.outcome, at)) {
         _ if is_latest && thread.run().is_some() => return open(TurnStatus::Working),
         _ if is_latest && !thread.prompts.is_empty() => return open(TurnStatus::Awaiting),
