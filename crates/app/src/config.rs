@@ -17,10 +17,28 @@ pub struct Config {
     pub embeddings: Option<Model>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct StoreConfig {
-    /// The SQLite file, absolute. `[store] url = "sqlite:PATH"`; by default `.everthread/everthread.db`.
-    pub path: PathBuf,
+    pub database: Database,
+    /// How long a silent replica keeps its runs. Only for PostgreSQL.
+    pub lease: Duration,
+    /// How many connections reads may use. Only for PostgreSQL.
+    pub connections: usize,
+}
+
+impl Default for StoreConfig {
+    fn default() -> Self {
+        Self { database: Database::Sqlite(PathBuf::new()), lease: Duration::from_secs(6), connections: 8 }
+    }
+}
+
+/// `[store] url`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Database {
+    /// The file, absolute; by default `.everthread/everthread.db`.
+    Sqlite(PathBuf),
+    /// The URL, which may hold a password.
+    Postgres(Secret),
 }
 
 #[derive(Clone, Debug, PartialEq)]

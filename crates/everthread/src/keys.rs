@@ -6,9 +6,11 @@ use clap::Subcommand;
 use everthread_app::{App, Env};
 use everthread_core::User;
 use everthread_engine::{ApiKey, Credentials};
-use everthread_store::Sqlite;
 
-use crate::{Error, Folder, Result, load};
+use crate::{
+    Error, Folder, Result, load,
+    store::{self, Purpose},
+};
 
 /// The files that say where the store is.
 const SETTINGS: [&str; 2] = ["everthread.toml", ".env"];
@@ -43,8 +45,8 @@ pub(crate) enum Command {
 pub(crate) async fn run(command: Command) -> Result<()> {
     let (Command::Create { folder, .. } | Command::List(folder) | Command::Revoke { folder, .. }) = &command;
     let app = app(&folder.dir)?;
-    let store = Sqlite::open_beside_server(&app.config.store.path)?;
-    let credentials = Credentials::new(&store);
+    let store = store::open(&app.config.store, &app.root, Purpose::Command).await?;
+    let credentials = Credentials::new(&*store);
     match command {
         Command::Create { user, admin, roles, .. } => {
             load::report(&everthread_engine::unconfined_shells(&app))?;

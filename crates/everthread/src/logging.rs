@@ -17,7 +17,9 @@ pub(crate) fn init(production: bool) {
                 eprintln!("warning: {FILTER_VARIABLE} is ignored: {error}");
             }
             // The MCP library's lines quote URLs, which may hold keys, and repeat what is logged of each server anyway.
-            Targets::new().with_default(Level::INFO).with_target("rmcp", LevelFilter::OFF)
+            // The store says once that the database is away; its pool would say so for every connection.
+            let quiet = [("rmcp", LevelFilter::OFF), ("deadpool", LevelFilter::OFF)];
+            Targets::new().with_default(Level::INFO).with_targets(quiet)
         }
     };
     let layer = fmt::layer().with_writer(stderr).log_internal_errors(false);

@@ -11,6 +11,7 @@ mod local_token;
 mod logging;
 mod reload;
 mod serve;
+mod store;
 
 use std::{path::PathBuf, process::ExitCode};
 

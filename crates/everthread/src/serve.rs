@@ -1,14 +1,16 @@
 //! `dev` and `start`: a server's life from loading the app to draining it.
 
-use std::{io, net::SocketAddr, path::Path, sync::Arc};
+use std::{io, net::SocketAddr, path::Path};
 
 use everthread_engine::{Credentials, Engine};
 use everthread_server::{Auth, Console, Exposure, SignIn};
-use everthread_store::Sqlite;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use crate::{Error, Result, banner, console, load, local_token, reload};
+use crate::{
+    Error, Result, banner, console, load, local_token, reload,
+    store::{self, Purpose},
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -21,8 +23,8 @@ pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result
     let address = resolve(host, port).await.map_err(cannot_listen)?;
     let exposure = if address.ip().is_loopback() { Exposure::Loopback } else { Exposure::Network };
     let catalog = load::catalog(dir).await?;
-    let store = Sqlite::open(&catalog.config().store.path)?;
-    let has_keys = Credentials::new(&store).has_keys().await?;
+    let store = store::open(&catalog.config().store, dir, Purpose::Serving).await?;
+    let has_keys = Credentials::new(&*store).has_keys().await?;
     let sign_in = SignIn::of(&catalog, has_keys);
     if sign_in == SignIn::Required {
         load::report(catalog.unconfined_shells())?;
@@ -38,7 +40,7 @@ pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result
     let url = format!("http://{}", listener.local_addr()?);
     let signals = Signals::listen()?;
     let watcher = (mode == Mode::Dev).then(|| reload::Watcher::new(dir)).transpose()?;
-    let engine = Engine::start(Arc::new(store), catalog).await?;
+    let engine = Engine::start(store, catalog).await?;
     let auth = Auth::start(&engine, exposure, has_keys, local_token.as_ref());
 
     let console = Console::new(console::FILES);

@@ -17,6 +17,8 @@ pub enum Error {
     Corrupt(String),
     #[error("cannot open {}: {reason}", path.display())]
     Open { path: PathBuf, reason: String },
+    #[error("cannot use {database}: {reason}")]
+    Connect { database: String, reason: String },
     #[error("another server is using {}; stop it, or give this one its own `[store] url`", .0.display())]
     InUse(PathBuf),
     #[error("the data is in format {found}, and this release knows formats up to {known}; run a newer Everthread")]

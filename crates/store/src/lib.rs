@@ -11,13 +11,23 @@ mod error;
 mod fleet;
 mod listing;
 mod memories;
+mod postgres;
 mod shared;
 mod sqlite;
 
 use async_trait::async_trait;
 use everthread_core::{Entry, File, FileInfo, FilePath, Item, Micros, ReplicaId, Seq, Thread, ThreadId};
 
-pub use self::{batch::*, error::Error, fleet::*, listing::*, memories::*, shared::*, sqlite::Sqlite};
+pub use self::{
+    batch::*,
+    error::Error,
+    fleet::*,
+    listing::*,
+    memories::*,
+    postgres::{Postgres, PostgresAddress},
+    shared::*,
+    sqlite::Sqlite,
+};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

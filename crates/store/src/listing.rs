@@ -69,6 +69,12 @@ impl Phase {
     }
 }
 
+/// The replica that holds the run: empty if the run is released, and `None` if there is none or it sleeps.
+pub(crate) fn holder(thread: &Thread) -> Option<&str> {
+    let awake = thread.run().filter(|run| run.sleeps_until.is_none());
+    awake.map(|run| run.lease.as_ref().map_or("", |lease| lease.replica.as_str()))
+}
+
 /// Text in the form in which it is searched.
 pub(crate) fn folded(text: &str) -> String {
     text.to_lowercase().replace('\0', " ")

@@ -75,9 +75,16 @@ impl Embedding {
         self.vector.iter().flat_map(|value| value.to_le_bytes()).collect()
     }
 
+    pub(crate) fn values(bytes: &[u8]) -> impl ExactSizeIterator<Item = f32> {
+        bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes))
+    }
+
+    pub(crate) fn is_finite(&self) -> bool {
+        self.vector.iter().all(|value| value.is_finite())
+    }
+
     /// The cosine of the angle to a stored vector; zero if they cannot be compared.
-    pub(crate) fn similarity(&self, stored: &[u8]) -> f64 {
-        let stored = stored.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes));
+    pub(crate) fn similarity(&self, stored: impl ExactSizeIterator<Item = f32>) -> f64 {
         if stored.len() != self.vector.len() {
             return 0.0;
         }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use everthread_app::App;
+use everthread_app::{App, Database};
 
 use crate::files::resolve;
 
@@ -21,7 +21,8 @@ pub(crate) fn has_reserved_name(path: &Path) -> bool {
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
     root: PathBuf,
-    database: PathBuf,
+    /// Only SQLite keeps one here.
+    database: Option<PathBuf>,
 }
 
 /// The private paths at one moment, with links resolved.
@@ -36,7 +37,11 @@ pub(crate) struct Private {
 
 impl Layout {
     pub(crate) fn of(app: &App) -> Self {
-        Self { root: app.root.clone(), database: app.config.store.path.clone() }
+        let database = match &app.config.store.database {
+            Database::Sqlite(path) => Some(path.clone()),
+            Database::Postgres(_) => None,
+        };
+        Self { root: app.root.clone(), database }
     }
 
     #[cfg(target_os = "linux")]
@@ -49,7 +54,7 @@ impl Layout {
         let real = |path: &Path| resolve(&self.root, path).unwrap_or_else(|_| path.into());
         let reserved = RESERVED_NAMES.iter().flat_map(|name| [self.root.join(name), real(name.as_ref())]).collect();
         let mut sealed = vec![PathBuf::from("/proc")];
-        for database in [self.database.clone(), real(&self.database)] {
+        for database in self.database.iter().flat_map(|path| [path.clone(), real(path)]) {
             sealed.extend(DATABASE_SUFFIXES.map(|suffix| {
                 let mut path = database.clone().into_os_string();
                 path.push(suffix);

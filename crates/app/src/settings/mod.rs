@@ -5,14 +5,15 @@ mod mcp;
 mod permissions;
 mod providers;
 mod script;
+mod store;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use everthread_core::json;
 use url::Url;
 
 use crate::{
-    Config, Env, Limits, Problem, ServerConfig, StoreConfig,
+    Config, Database, Env, Limits, Problem, ServerConfig,
     catalog::Catalog,
     document::{Document, Field, Table},
     folder::Folder,
@@ -25,13 +26,14 @@ pub(crate) fn read(folder: &Folder, env: &Env) -> (Config, Catalog) {
     warn_of_near_misses(folder);
     let script = folder.read_optional(script::FILE).map(|source| script::read(&source)).unwrap_or_default();
     let mut catalog = Catalog::predefined(env, script);
-    let mut config = Config { store: StoreConfig { path: folder.root().join(DEFAULT_STORE) }, ..Config::default() };
+    let mut config = Config::default();
+    config.store.database = Database::Sqlite(folder.root().join(DEFAULT_STORE));
 
     if let Some(source) = folder.read_optional(FILE) {
         Document::toml(&source, env).root(FILE).table(|table| {
             let model = table.get("model");
             table.read("providers", |field| providers::read(field, &mut catalog));
-            table.section("store", |table| store(table, &mut config.store, folder.root()));
+            table.section("store", |table| store::read(table, &mut config.store, folder.root()));
             table.section("server", |table| server(table, &mut config.server));
             config.auth = table.read("auth", |field| field.secret().table(auth::read));
             table.section("limits", |table| limits(table, &mut config.limits));
@@ -56,10 +58,6 @@ pub(crate) fn read(folder: &Folder, env: &Env) -> (Config, Catalog) {
     (config, catalog)
 }
 
-fn store(table: &mut Table<'_>, store: &mut StoreConfig, root: &Path) {
-    table.set("url", &mut store.path, |field| Some(root.join(sqlite_path(field.secret())?)));
-}
-
 fn server(table: &mut Table<'_>, server: &mut ServerConfig) {
     table.set("heartbeat", &mut server.heartbeat, Field::duration);
     table.set("drain", &mut server.drain, Field::duration);
@@ -75,17 +73,6 @@ fn limits(table: &mut Table<'_>, limits: &mut Limits) {
     table.set("command", &mut limits.command, Field::duration);
     table.set("tool_result_chars", &mut limits.tool_result_chars, |field| field.integer(1..=100_000_000));
     table.set("active_runs", &mut limits.active_runs, |field| field.integer(1..=10_000_000));
-}
-
-fn sqlite_path(field: Field<'_>) -> Option<PathBuf> {
-    let help = r#"write "sqlite:PATH", such as "sqlite:data/threads.db""#;
-    match field.text()?.trim().strip_prefix("sqlite:").map(|path| path.strip_prefix("//").unwrap_or(path)) {
-        None => field.must_be("a SQLite URL", help),
-        Some(path) if matches!(path, "" | ":memory:" | "/:memory:") || path.ends_with('/') || path.contains('?') => {
-            field.must_be("the path of a file, with no options", help)
-        }
-        Some(path) => Some(path.into()),
-    }
 }
 
 /// An origin as a browser sends it: in lower case, with no default port and no trailing slash.

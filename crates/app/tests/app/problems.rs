@@ -55,7 +55,11 @@ fn no_problem_shows_a_secret() {
         (TOML, "[providers.xai]\nbase_url = 'https://me:hunter2@host'"),
         (TOML, "providers.xai = { api_key = 'hunter2', attempts = 0, headers = { A = 'hunter2' } }"),
         (TOML, "providers.xai = 'hunter2'"),
-        (TOML, "store.url = 'postgres://me:hunter2@host/db'"),
+        (TOML, "store.url = 'mysql://me:hunter2@host/db'"),
+        (TOML, "store.url = 'postgres://me:hunter2@host/db?sslmode=on'"),
+        (TOML, "store.url = 'postgres://me:1/hunter2@host/db'"),
+        (TOML, "store.url = 'postgres://me:1?hunter2@host/db'"),
+        (TOML, "store = { url = 'postgres://me:hunter2@host/db', lease = 0 }"),
         (TOML, "server.drain = '${SECRET}'"),
         (AGENT, "---\napi_key: hunter2\n---\n"),
     ] {

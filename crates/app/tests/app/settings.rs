@@ -1,20 +1,23 @@
 use std::time::Duration;
 
-use everthread_app::{Config, Limits, ServerConfig, StoreConfig};
+use everthread_app::{Config, Database, Limits, Secret, ServerConfig, StoreConfig};
 
 use crate::fixture::{Fixture, model_names};
 
 #[test]
 fn the_file_is_optional() {
     let app = Fixture::new().app();
-    let store = StoreConfig { path: app.root.join(".everthread/everthread.db") };
+    let store = StoreConfig {
+        database: Database::Sqlite(app.root.join(".everthread/everthread.db")),
+        ..StoreConfig::default()
+    };
     assert_eq!(app.config, Config { store, ..Config::default() });
 }
 
 #[test]
 fn every_key_is_read() {
     let toml = r#"
-        store.url = "sqlite:data/t.db"
+        store = { url = "sqlite:data/t.db", lease = "2s", connections = 3 }
         [server]
         heartbeat = "500ms"
         drain = "1m 30s"
@@ -33,7 +36,11 @@ fn every_key_is_read() {
     let cors_origins =
         ["https://app.example", "http://localhost:5173", "tauri://localhost", "*"].map(String::from).into();
     let expected = Config {
-        store: StoreConfig { path: app.root.join("data/t.db") },
+        store: StoreConfig {
+            database: Database::Sqlite(app.root.join("data/t.db")),
+            lease: Duration::from_secs(2),
+            connections: 3,
+        },
         server: ServerConfig { heartbeat: Duration::from_millis(500), drain: Duration::from_secs(90), cors_origins },
         limits: Limits {
             body: 3 << 19,
@@ -57,7 +64,15 @@ fn sizes_and_store_paths_take_their_usual_forms() {
     }
     for url in ["sqlite:/data/t.db", "sqlite:///data/t.db"] {
         let store = Fixture::new().toml(&format!("store.url = '{url}'")).app().config.store;
-        assert_eq!(store.path.to_str(), Some("/data/t.db"));
+        assert_eq!(store.database, Database::Sqlite("/data/t.db".into()));
+    }
+    for url in [
+        "postgres://me:p%40ss@db.example:6432/app?sslmode=verify-full&sslrootcert=ca.pem",
+        "postgresql://[::1]/app?sslmode=require&channel_binding=require",
+        "postgres:///app?host=/run/postgresql&user=me",
+    ] {
+        let store = Fixture::new().toml(&format!("store.url = '{url}'")).app().config.store;
+        assert_eq!(store.database, Database::Postgres(Secret::new(url)));
     }
 }
 
@@ -80,6 +95,16 @@ fn a_bad_value_says_what_is_wanted() {
         ("limits.active_runs = 99999999999999999999", "out of range"),
         ("store.url = 'mysql://host/db'", "sqlite:PATH"),
         ("store.url = 'sqlite::memory:'", "path of a file"),
+        ("store.url = 'postgres:db'", "USER:PASSWORD@HOST"),
+        ("store.url = 'postgres://me:a/b@host/db'", "%2F"),
+        ("store.url = 'postgres://one,two/db'", "one host"),
+        ("store.url = 'postgres://host/db?ssl_mode=require'", "did you mean `sslmode`?"),
+        ("store.url = 'postgres://host/db?sslmode=required'", "did you mean `require`?"),
+        ("store.url = 'postgres://host/db?sslmode=verify-ca'", "sslrootcert=FILE"),
+        ("store.url = 'postgres://host/db?sslmode=require&sslrootcert=system'", "verify-full"),
+        ("store.url = 'postgres://host/db?port=x'", "not a port"),
+        ("store.lease = '10ms'", "out of range"),
+        ("store.connections = 0", "from 1 to"),
         ("model = []", "empty list"),
     ] {
         Fixture::new().toml(&format!("\n{line}")).reports(&[("everthread.toml:2", words)]);

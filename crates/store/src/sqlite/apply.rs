@@ -6,7 +6,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use super::sql::execute;
 use crate::{
     Batch, Error, Phase, Result, Write, encode,
-    listing::{search_text, tag_line, visibility},
+    listing::{holder, search_text, tag_line, visibility},
 };
 
 pub(super) fn apply(db: &Connection, batch: &Batch) -> Result<()> {
@@ -25,8 +25,7 @@ pub(super) fn apply(db: &Connection, batch: &Batch) -> Result<()> {
 
 /// Stores the head if the thread is as the write expects it, and returns its row number.
 fn write_head(db: &Connection, Write { base, thread, .. }: &Write) -> Result<i64> {
-    let awake = thread.run().filter(|run| run.sleeps_until.is_none());
-    let holder = awake.map(|run| run.lease.as_ref().map_or("", |lease| lease.replica.as_str()));
+    let holder = holder(thread);
     let (agent, wake_at) = (thread.route.as_ref().map(|route| route.agent_id()), thread.wake_at().map(|at| at.0));
     let tags: String = thread.tags.iter().map(|tag| tag_line(tag)).collect();
     let (id, revision, phase) = (thread.id.as_str(), thread.revision.as_str(), Phase::of(thread).name());

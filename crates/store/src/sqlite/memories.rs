@@ -55,7 +55,9 @@ impl Memories for Sqlite {
             (conditions(filter).and("embedded_by = ?", to.model.clone()), to.clone(), filter.limit);
         let read = move |db: &Connection| {
             let mut query = db.prepare_cached(&format!("SELECT pk, embedding FROM memories WHERE {conditions}"))?;
-            let compare = |row: &rusqlite::Row<'_>| Ok((row.get(0)?, to.similarity(row.get_ref(1)?.as_blob()?)));
+            let compare = |row: &rusqlite::Row<'_>| {
+                Ok((row.get(0)?, to.similarity(Embedding::values(row.get_ref(1)?.as_blob()?))))
+            };
             let mut scores: Vec<(i64, f64)> =
                 query.query_map(conditions.params(&[]), compare)?.collect::<Result<_, _>>()?;
             scores.sort_by(|a, b| b.1.total_cmp(&a.1));

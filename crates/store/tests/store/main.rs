@@ -1,4 +1,5 @@
 #![allow(clippy::unwrap_used)]
 
 mod contract;
+mod postgres;
 mod sqlite;

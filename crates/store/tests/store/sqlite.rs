@@ -25,7 +25,7 @@ impl Place for Folder {
     }
 }
 
-contract!(Folder::new());
+contract!(Some(Folder::new()));
 
 #[tokio::test]
 async fn a_second_server_is_refused_until_the_first_is_gone() {

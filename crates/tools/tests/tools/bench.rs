@@ -81,7 +81,7 @@ impl Bench {
         write(&root.join("app/agents/chat/agent.md"), "Hello.\n");
         fs::create_dir(root.join("work")).unwrap();
         let (mut app, _) = everthread_app::load(&root.join("app"), &Env::default());
-        app.config.store.path = root.join("app/data/app.db");
+        app.config.store.database = everthread_app::Database::Sqlite(root.join("app/data/app.db"));
         Self { root, app, workspace: None, files: Files::default(), writing: Default::default(), _folder: folder }
     }
 

@@ -20,7 +20,7 @@ pub(crate) trait Place {
     async fn open(&self) -> Arc<dyn Store>;
 }
 
-/// Declares the contract's tests for the [`Place`] that the expression makes.
+/// Declares the contract's tests for the [`Place`] that the expression makes, or skips them if it is `None`.
 macro_rules! contract {
     ($place:expr) => {
         $crate::contract::contract!($place;
@@ -50,7 +50,9 @@ macro_rules! contract {
     ($place:expr; $($case:ident),*) => {$(
         #[tokio::test]
         async fn $case() {
-            $crate::contract::$case(&$place).await;
+            if let Some(place) = $place {
+ $crate::contract::$case(&place).await;
+}
         }
     )*};
 }

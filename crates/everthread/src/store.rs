@@ -1,0 +1,31 @@
+//! Opens the store that an app's settings name.
+
+use std::{path::Path, sync::Arc};
+
+use everthread_app::{Database, StoreConfig};
+use everthread_store::{Postgres, PostgresAddress, Sqlite, Store};
+
+use crate::Result;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    Serving,
+    /// Works beside any server, and runs no threads.
+    Command,
+}
+
+pub(crate) async fn open(config: &StoreConfig, app_folder: &Path, purpose: Purpose) -> Result<Arc<dyn Store>> {
+    Ok(match &config.database {
+        Database::Sqlite(path) => Arc::new(match purpose {
+            Purpose::Serving => Sqlite::open(path)?,
+            Purpose::Command => Sqlite::open_beside_server(path)?,
+        }),
+        Database::Postgres(url) => {
+            let address = PostgresAddress::parse(url.expose(), app_folder)?;
+            Arc::new(match purpose {
+                Purpose::Serving => Postgres::open(&address, config.lease, config.connections).await?,
+                Purpose::Command => Postgres::open_beside_server(&address).await?,
+            })
+        }
+    })
+}

@@ -1,0 +1,102 @@
+//! A replica among others: its mailbox, and the chores that all of them share.
+
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use everthread_core::{Micros, ReplicaId};
+use tokio::{sync::Mutex, task::JoinSet};
+
+use super::{
+    lease::Lease,
+    pool::{Link, Pool},
+    sql::params,
+    text::key,
+};
+use crate::{Fleet, Mail, Result};
+
+const MAX_LETTERS: i64 = 512;
+const COLLECT_LIMIT: Duration = Duration::from_secs(5);
+/// More letters than a replica gets in the moment that an unflushed deletion is at risk.
+const REMEMBERED_LETTERS: usize = 16_384;
+
+pub(super) struct Member {
+    replica: ReplicaId,
+    lease: Arc<Lease>,
+    readers: Pool,
+    mailbox: Mutex<Mailbox>,
+    /// They end when this is dropped.
+    _chores: JoinSet<()>,
+}
+
+struct Mailbox {
+    pool: Pool,
+    /// What the last answer held. It is deleted only by the next statement, so a lost answer loses no letter.
+    received: Vec<i64>,
+    /// Deletions are not waited for, so a crash of the database brings back letters that were handed out.
+    handed_out: BTreeSet<i64>,
+}
+
+impl Member {
+    pub(super) async fn join(link: &Link, readers: &Pool, replica: &ReplicaId, term: Duration) -> Result<Self> {
+        let mailbox = Mailbox { pool: link.pool(1, COLLECT_LIMIT)?, received: Vec::new(), handed_out: BTreeSet::new() };
+        let lease = Arc::new(Lease::take(link, readers, replica, term).await?);
+        let mut chores = JoinSet::new();
+        chores.spawn(lease.clone().keep());
+        chores.spawn(keep_sweeping(readers.clone(), replica.clone(), term));
+        link.expect_pulse();
+        Ok(Self { replica: replica.clone(), lease, readers: readers.clone(), mailbox: mailbox.into(), _chores: chores })
+    }
+}
+
+#[async_trait]
+impl Fleet for Member {
+    async fn collect(&self) -> Result<Mail> {
+        let letters = self.mailbox.lock().await.collect(&self.replica).await?;
+        Ok(Mail { letters, incomplete: self.lease.take_forgotten() })
+    }
+
+    async fn gone(&self, replicas: &[ReplicaId]) -> Result<Vec<ReplicaId>> {
+        if self.lease.saw_all(replicas) {
+            return Ok(Vec::new());
+        }
+        let present: Vec<String> = self.readers.column("SELECT id FROM everthread.replicas", &params![]).await?;
+        Ok(replicas.iter().filter(|replica| !present.contains(&key(replica.as_str()))).cloned().collect())
+    }
+
+    async fn leave(&self) -> Result<()> {
+        self.lease.give_up().await
+    }
+}
+
+impl Mailbox {
+    async fn collect(&mut self, replica: &ReplicaId) -> Result<Vec<String>> {
+        loop {
+            let sql = "SELECT * FROM everthread.collect($1, $2, $3)";
+            let rows = self.pool.query(sql, &params![replica.as_str(), &self.received[..], MAX_LETTERS]).await?;
+            self.received = rows.iter().map(|row| row.try_get(0)).collect::<Result<_, _>>()?;
+            let mut letters = Vec::new();
+            for (row, id) in rows.iter().zip(&self.received) {
+                if self.handed_out.insert(*id) {
+                    letters.push(String::from_utf8_lossy(row.try_get(1)?).into_owned());
+                }
+            }
+            while self.handed_out.len() > REMEMBERED_LETTERS {
+                self.handed_out.pop_first();
+            }
+            if rows.is_empty() || !letters.is_empty() {
+                return Ok(letters);
+            }
+        }
+    }
+}
+
+async fn keep_sweeping(pool: Pool, replica: ReplicaId, period: Duration) {
+    loop {
+        tokio::time::sleep(period).await;
+        if let Err(error) =
+            pool.query("SELECT everthread.sweep($1, $2)", &params![replica.as_str(), Micros::now().0]).await
+        {
+            tracing::debug!(%error, "cannot delete what has expired");
+        }
+    }
+}

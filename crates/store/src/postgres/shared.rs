@@ -1,0 +1,23 @@
+//! Values that belong to no thread.
+
+use async_trait::async_trait;
+use everthread_core::Micros;
+
+use super::{Postgres, sql::params};
+use crate::{Result, SharedKey, SharedValues};
+
+const IN_SCOPE: &str = "SELECT value FROM everthread.shared
+                        WHERE shelf = $1 AND sha256(scope) = sha256($2) AND (expires_at > $3) IS NOT FALSE";
+
+#[async_trait]
+impl SharedValues for Postgres {
+    async fn raw_get(&self, SharedKey { shelf, scope, name }: &SharedKey) -> Result<Option<String>> {
+        let params = params![*shelf, scope.as_bytes(), Micros::now().0, name.as_bytes()];
+        Ok(self.readers.column(&format!("{IN_SCOPE} AND sha256(name) = sha256($4)"), &params).await?.pop())
+    }
+
+    async fn raw_list(&self, shelf: &'static str, scope: &str) -> Result<Vec<String>> {
+        let params = params![shelf, scope.as_bytes(), Micros::now().0];
+        self.readers.column(&format!("{IN_SCOPE} ORDER BY name"), &params).await
+    }
+}

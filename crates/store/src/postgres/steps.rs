@@ -1,0 +1,186 @@
+//! Turns a batch into the steps that `everthread.apply` carries out.
+//!
+//! Steps are JSON. Bodies and bytes travel beside them in a payload, so that the database neither parses nor
+//! unescapes them. A step that is `required` makes the batch a conflict unless it finds or writes a row.
+
+use everthread_core::{Change, Memory, MemoryId, MemoryStatus, Micros};
+use serde_json::{Value, json};
+
+use super::text::{array, key, words};
+use crate::{
+    Batch, Error, MemoryWrite, Phase, Result, SharedKey, SharedWrite, Write, encode,
+    listing::{folded, holder, search_text, tag_line, visibility},
+    memories::searchable,
+};
+
+/// Well below the gigabyte at which the database would hang up instead of answering.
+const MAX_BYTES: usize = 512 << 20;
+
+/// A batch as it is sent.
+pub(super) struct Encoded {
+    pub(super) thread_ids: Vec<String>,
+    pub(super) steps: String,
+    pub(super) payload: Vec<u8>,
+}
+
+impl Encoded {
+    pub(super) fn new(batch: &Batch) -> Result<Self> {
+        let mut steps = Steps::default();
+        for write in &batch.writes {
+            steps.head(write)?;
+            write.changes.iter().try_for_each(|change| steps.change(change))?;
+        }
+        batch.shared.iter().for_each(|write| steps.shared(write));
+        batch.memories.iter().try_for_each(|write| steps.memory(write))?;
+        for letter in &batch.letters {
+            let to = letter.to.as_ref().map(|replica| key(replica.as_str()));
+            steps.list.push(json!({ "do": "post", "to": to, "body": steps.payload.add(&letter.body) }));
+        }
+        let thread_ids = batch.writes.iter().map(|write| key(write.thread.id.as_str())).collect();
+        let encoded = Self { thread_ids, steps: encode(&steps.list)?, payload: steps.payload.0 };
+        match encoded.size() {
+            ..=MAX_BYTES => Ok(encoded),
+            size => Err(Error::Refused(format!("{size} bytes are too many for one commit"))),
+        }
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.steps.len() + self.payload.len()
+    }
+}
+
+#[derive(Default)]
+struct Steps {
+    list: Vec<Value>,
+    payload: Payload,
+}
+
+#[derive(Default)]
+struct Payload(Vec<u8>);
+
+impl Payload {
+    /// Gives the start and the length.
+    fn add(&mut self, bytes: impl AsRef<[u8]>) -> [usize; 2] {
+        let span = [self.0.len(), bytes.as_ref().len()];
+        self.0.extend_from_slice(bytes.as_ref());
+        span
+    }
+}
+
+impl Steps {
+    /// The changes that follow are to this thread.
+    fn head(&mut self, Write { base, thread, .. }: &Write) -> Result<()> {
+        let audiences = thread.prompts.iter().flat_map(|prompt| prompt.audiences(&thread.owner.id));
+        let mut step = json!({
+            "do": if base.is_some() { "update_thread" } else { "create_thread" },
+            "required": true,
+            "id": key(thread.id.as_str()),
+            "revision": key(thread.revision.as_str()),
+            "agent": thread.route.as_ref().map(|route| key(route.agent_id())),
+            "active_at": thread.updated_at.0,
+            "phase": Phase::of(thread).name(),
+            "tags": thread.tags.iter().map(|tag| tag_line(tag)).collect::<String>(),
+            "search": format!("{}\n{}", folded(thread.id.as_str()), search_text(thread)),
+            "holder": holder(thread).map(key),
+            "wake_at": thread.wake_at().map(|at| at.0),
+            "audiences": (!thread.prompts.is_empty()).then(|| array(audiences.map(|name| key(&name)))),
+            "head": self.payload.add(encode(thread)?),
+        });
+        match base {
+            Some(base) => step["base"] = key(base.as_str()).into(),
+            None => {
+                step["created_at"] = thread.created_at.0.into();
+                step["owner"] = key(thread.owner.id.as_str()).into();
+                step["parent"] = thread.parent.as_ref().map(|parent| key(parent.as_str())).into();
+            }
+        }
+        self.list.push(step);
+        Ok(())
+    }
+
+    fn change(&mut self, change: &Change) -> Result<()> {
+        let payload = &mut self.payload;
+        self.list.push(match change {
+            Change::Append(entry) | Change::Replace(entry) => {
+                let ((depth, silent), body) = (visibility(entry), payload.add(encode(entry)?));
+                json!({ "do": "put_entry", "seq": entry.seq.0, "depth": depth, "silent": silent, "body": body })
+            }
+            Change::Remove(seq) => json!({ "do": "remove_entry", "seq": seq.0 }),
+            Change::Item { shelf, key, value: Some(value) } => {
+                json!({ "do": "put_item", "shelf": shelf, "key": payload.add(key), "value": payload.add(value) })
+            }
+            Change::Item { shelf, key, value: None } => {
+                json!({ "do": "remove_item", "shelf": shelf, "key": payload.add(key) })
+            }
+            Change::File(path, Some(file)) => {
+                let (mime_type, bytes) = (payload.add(&file.mime_type), payload.add(&file.bytes));
+                json!({ "do": "put_file", "path": path.as_str(), "mime_type": mime_type, "bytes": bytes })
+            }
+            Change::File(path, None) => json!({ "do": "remove_file", "path": path.as_str() }),
+            Change::Purge => json!({ "do": "purge" }),
+        });
+        Ok(())
+    }
+
+    fn shared(
+        &mut self,
+        SharedWrite { key: SharedKey { shelf, scope, name }, value, expires_at, expects }: &SharedWrite,
+    ) {
+        let (scope, name) = (self.payload.add(scope), self.payload.add(name));
+        if let Some(expected) = expects {
+            self.list.push(json!({
+                "do": "expect_shared", "required": true, "shelf": shelf, "scope": scope, "name": name,
+                "value": self.payload.add(expected), "now": Micros::now().0,
+            }));
+        }
+        self.list.push(match value {
+            Some(value) => json!({
+                "do": "put_shared", "shelf": shelf, "scope": scope, "name": name,
+                "value": self.payload.add(value), "expires_at": expires_at.map(|at| at.0),
+            }),
+            None => json!({ "do": "remove_shared", "shelf": shelf, "scope": scope, "name": name }),
+        });
+    }
+
+    fn memory(&mut self, write: &MemoryWrite) -> Result<()> {
+        match write {
+            MemoryWrite::Insert(memory) => self.insert_memory(memory)?,
+            MemoryWrite::Update(memory, expected) => {
+                self.find_memory("delete_memory", &memory.id, *expected);
+                self.insert_memory(memory)?;
+            }
+            MemoryWrite::Delete(id, expected) => self.find_memory("delete_memory", id, *expected),
+            MemoryWrite::Expect(id, expected) => self.find_memory("expect_memory", id, *expected),
+            MemoryWrite::Embed { id, of, embedding } => {
+                // A vector that is not finite is close to nothing, like an empty one, and pgvector would refuse it.
+                let vector = if embedding.is_finite() { &embedding.vector[..] } else { &[] };
+                self.list.push(json!({
+                    "do": "embed_memory", "id": key(id.as_str()), "of": of.0,
+                    "model": key(&embedding.model), "vector": array(vector.iter().map(f32::to_string)),
+                }));
+            }
+        }
+        Ok(())
+    }
+
+    fn find_memory(&mut self, action: &str, id: &MemoryId, status: MemoryStatus) {
+        self.list.push(json!({ "do": action, "required": true, "id": key(id.as_str()), "status": status.name() }));
+    }
+
+    fn insert_memory(&mut self, memory: &Memory) -> Result<()> {
+        self.list.push(json!({
+            "do": "insert_memory",
+            "required": true,
+            "id": key(memory.id.as_str()),
+            "namespace": key(&memory.namespace.name),
+            "user": memory.namespace.user.as_ref().map(|user| key(user.as_str())),
+            "identity": key(&memory.identity),
+            "status": memory.status.name(),
+            "updated_at": memory.updated_at.0,
+            "tags": array(memory.tags.iter().map(|tag| key(tag))),
+            "words": (memory.status == MemoryStatus::Active).then(|| array(words(&searchable(memory)))),
+            "body": self.payload.add(encode(memory)?),
+        }));
+        Ok(())
+    }
+}
