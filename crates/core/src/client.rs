@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Call, CallId, CallStatus, Draft, Entry, History, Item, Lane, Message, MessageId, Micros, Object, OpenCall, Outcome,
-    Part, Role, ToolSpec,
+    Part, Record, Role, ToolSpec,
 };
 
 const NO_RESULT: &str = "The client did not return a result for this tool call.";
@@ -46,6 +46,8 @@ pub enum Sent<'a> {
     Anew(Arc<Message>),
     /// It is stored, and its turn broke off where it can be taken up.
     Unanswered,
+    /// It is stored, and the conversation has gone on without an answer to it.
+    Overtaken,
     /// It is stored, and these entries are its turn, up to the end of the run that completed it.
     Answered(&'a [Arc<Entry>]),
 }
@@ -64,12 +66,14 @@ impl<'a> Sent<'a> {
             };
             let turn = rest.split(is_users).next().unwrap_or_default();
             let end = turn.iter().enumerate().rev().find_map(|(index, entry)| Some((index, &entry.run_end()?.outcome)));
-            let last = history.messages(&Lane::ROOT).next_back();
+            let ends_with_words =
+                history.messages(&Lane::ROOT).next_back().is_some_and(|last| last.role == Role::Assistant);
+            let started_call = turn.iter().any(|entry| matches!(entry.record, Record::CallStarted(_)));
             match end {
                 Some((end, Outcome::Completed | Outcome::HandlerIdle)) => return Self::Answered(&turn[..=end]),
-                _ if turn.len() == rest.len() && last.is_some_and(|last| last.role != Role::Assistant) => {
-                    return Self::Unanswered;
-                }
+                _ if turn.len() < rest.len() => return Self::Overtaken,
+                // Asked once more, the model might make the same call once more.
+                _ if started_call || !ends_with_words => return Self::Unanswered,
                 _ => {}
             }
         }

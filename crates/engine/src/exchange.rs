@@ -64,6 +64,7 @@ impl Engine {
                     let history = edit.history_at_rest().await?;
                     let messages = match Sent::of(message, &history) {
                         Sent::Answered(entries) => return Ok(Some(edit.replay(entries, &history, request))),
+                        Sent::Overtaken => return Ok(None),
                         Sent::Unanswered => Vec::new(),
                         Sent::Anew(message) => vec![message],
                     };

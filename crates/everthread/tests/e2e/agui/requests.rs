@@ -117,6 +117,26 @@ async fn a_message_whose_answer_was_cut_short_is_asked_again() {
 }
 
 #[tokio::test]
+async fn a_message_is_not_stored_again_once_it_has_led_to_a_call_or_been_overtaken() {
+    let app = app().agent("chat", "tools: [listDir]").start().await;
+    let script = app.script([call("listDir", json!({ "path": "." })), say("So |far")]);
+    let asked = || input(json!([user("u", &script)]), json!({}));
+    let times_stored = async || app.settled("t").await.iter().filter(|line| line.ends_with(&*script)).count();
+    open(&app, URL, asked()).await.until("TEXT_MESSAGE_CONTENT").await;
+    app.settled("t").await;
+    open(&app, URL, asked()).await.until("RUN_STARTED").await;
+    assert_eq!(times_stored().await, 1);
+
+    let cut = app.script([say("So |far")]);
+    let asked = || input(json!([user("v", &cut)]), json!({}));
+    open(&app, URL, asked()).await.until("TEXT_MESSAGE_CONTENT").await;
+    app.settled("t").await;
+    let later = transcript(&app.wait("t", &app.script([say("Later.")])).await.ok());
+    assert_eq!(open(&app, URL, asked()).await.finish().await.names(), ["RUN_STARTED", "RUN_FINISHED"]);
+    assert_eq!(app.transcript("t").await, later);
+}
+
+#[tokio::test]
 async fn a_new_message_beside_an_answer_follows_the_result_and_is_not_echoed() {
     let app = app().agent("chat", "tools: [listDir]\napprove: [listDir]").start().await;
     let (script, instead) = (app.script([call("listDir", json!({ "path": "." }))]), app.script([say("Instead.")]));
