@@ -18,10 +18,16 @@ pub(super) async fn migrate(pool: &Pool) -> Result<()> {
     loop {
         let found = format(pool).await?;
         match SCRIPTS.get(found) {
-            Some(script) => pool.without_limit().query(&once(script, found), &params![]).await?,
+            Some(script) => {
+                let result = pool.without_limit().query(&once(script, found), &params![]).await;
+                // Under a stricter isolation level than the default, the loser of a race does not see that it lost.
+                if format(pool).await? == found {
+                    result?;
+                }
+            }
             None if found == SCRIPTS.len() => return Ok(()),
             None => return Err(Error::TooNew { found, known: SCRIPTS.len() }),
-        };
+        }
     }
 }
 

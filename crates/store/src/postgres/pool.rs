@@ -22,6 +22,8 @@ use super::{
 use crate::{Error, Result};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
+/// How often a statement gives way to others, as it must in a database that is serializable by default.
+const MAX_CONTESTS: u32 = 20;
 /// For how many seconds no connection may get an answer before the database counts as away.
 const SILENT_SECONDS: u32 = 4;
 /// How often a replica must send some statement for silence to mean anything.
@@ -87,9 +89,13 @@ impl Pool {
 
     /// Runs a statement that is safe to run twice, as it is if its connection turns out to be stale.
     pub(super) async fn query(&self, sql: &str, params: &Params<'_>) -> Result<Vec<Row>> {
-        match self.attempt(sql, params).await {
-            Err(Failure::Cut(_) | Failure::Contended(_)) => Ok(self.attempt(sql, params).await?),
-            result => Ok(result?),
+        let (mut was_cut, mut contests) = (false, 0);
+        loop {
+            match self.attempt(sql, params).await {
+                Err(Failure::Cut(_)) if !was_cut => was_cut = true,
+                Err(Failure::Contended(_)) if contests < MAX_CONTESTS => contests += 1,
+                result => return Ok(result?),
+            }
         }
     }
 

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use everthread_core::{File, FilePath, Micros, Prompt, Rule, RuleKey, Subject};
-use everthread_store::{Batch, SharedWrite};
+use everthread_core::{File, FilePath, Metadata, Micros, Prompt, RouteKey, Rule, RuleKey, Subject};
+use everthread_store::{Batch, SharedWrite, ThreadFilter};
 use futures_util::future::join_all;
 
-use super::{Place, change, commit, new_thread};
+use super::{Place, change, commit, metadata, new_thread};
 
 fn path(text: &str) -> FilePath {
     FilePath::parse(text).unwrap()
@@ -91,4 +91,38 @@ pub(crate) async fn of_many_who_take_a_shared_value_exactly_one_gets_it(place: &
     assert_eq!(taken.into_iter().filter_map(Result::unwrap).collect::<Vec<_>>(), [rule("a")]);
     assert_eq!(store.shared().get::<Rule>("ann", "a").await.unwrap(), None);
     assert_eq!(store.shared().get::<Rule>("ben", "a").await.unwrap(), Some(rule("a")));
+}
+
+pub(crate) async fn names_of_any_length_and_content_stay_apart(place: &impl Place) {
+    let store = place.open().await;
+    // Random, so that compression cannot make it fit an index.
+    let long: String = std::iter::repeat_with(fastrand::alphanumeric).take(20_000).collect();
+    let mut names = ["\0", "\u{1}", "\u{1}0", "Z", "a", "é", "{\"\\,}", "NULL"].map(String::from).to_vec();
+    names.extend([format!("{long}b"), format!("{long}a")]);
+    let mut holder = new_thread("holder");
+    for name in &names {
+        holder.put(name, &metadata(name));
+        let mut draft = new_thread(name);
+        draft.thread.owner.id = name.as_str().into();
+        draft.thread.route = Some(RouteKey::agent("agent"));
+        (draft.thread.prompts, draft.thread.has_parked) = (vec![prompt(&[], None)], true);
+        let shared = ["all", name].map(|scope| SharedWrite::put(scope, name, &rule(name)).unwrap()).into();
+        store.commit(Batch { shared, ..Batch::from(&draft) }).await.unwrap();
+    }
+    let holder = commit(&*store, holder).await;
+
+    for name in &names {
+        let thread = store.threads().head(&name.as_str().into()).await.unwrap().unwrap();
+        assert_eq!(thread.id.as_str(), name);
+        let owned = ThreadFilter { owner: Some(thread.owner.id.clone()), limit: 10, ..ThreadFilter::default() };
+        let waiting = store.threads().waiting_for(Some(&thread.owner.audiences()), 10, 0).await.unwrap();
+        assert_eq!(store.threads().list(&owned).await.unwrap().items, waiting);
+        assert_eq!(waiting, [thread]);
+        assert_eq!(store.threads().item(&holder, name).await.unwrap(), Some(metadata(name)));
+        assert_eq!(store.shared().get(name, name).await.unwrap(), Some(rule(name)));
+    }
+    names.sort();
+    let items: Vec<Metadata> = store.threads().items(&holder).await.unwrap();
+    assert_eq!(items, Vec::from_iter(names.iter().map(|name| metadata(name))));
+    assert_eq!(store.shared().list::<Rule>("all").await.unwrap(), Vec::from_iter(names.iter().map(|name| rule(name))));
 }

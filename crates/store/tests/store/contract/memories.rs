@@ -106,3 +106,30 @@ pub(crate) async fn vectors_find_the_nearest_memories_of_one_model(place: &impl 
     assert_eq!(found, ["b 0.60", "a 0.00"]);
     assert_eq!(ids(store.memories().unembedded(&of("ann"), "m").await.unwrap()), "c");
 }
+
+pub(crate) async fn a_rare_word_outweighs_common_ones_with_or_without_accents(place: &impl Place) {
+    let store = place.open().await;
+    let contents = ["It is the cat", "It is the dog", "Will runs a CAFÉ", "It is the fox", "Mail ann@example.org"];
+    let facts = ["a", "b", "c", "d", "e"].into_iter().zip(contents).map(|(id, text)| Insert(fact(id, "ann", text)));
+    write(&*store, Vec::from_iter(facts)).await.unwrap();
+    for (words, best) in [("is the cafe", "c"), ("will", "c"), ("running", "c"), ("example", "e")] {
+        let words: Vec<_> = words.split(' ').map(String::from).collect();
+        let found = store.memories().matching(&MemoryFilter { limit: 1, ..of("ann") }, &words).await.unwrap();
+        assert_eq!(ids(found.into_iter().map(|(memory, _)| memory)), best, "{words:?}");
+    }
+}
+
+pub(crate) async fn vectors_that_cannot_be_compared_are_close_to_nothing(place: &impl Place) {
+    let store = place.open().await;
+    let vectors = [&[1.0, 1e-40][..], &[0.0, 0.0], &[1.0, 0.0, 0.0], &[f32::NAN, 1.0], &[]];
+    let embedding = |vector: &[f32]| Embedding { model: "m".into(), vector: vector.into() };
+    for (id, vector) in ["a", "b", "c", "d", "e"].into_iter().zip(vectors) {
+        let fact = fact(id, "ann", "");
+        let embed = Embed { id: id.into(), of: fact.updated_at, embedding: embedding(vector) };
+        write(&*store, [Insert(fact), embed]).await.unwrap();
+    }
+    for (to, best) in [(&[1.0, 0.0][..], 1.0), (&[0.0, 0.0], 0.0), (&[f32::INFINITY, 0.0], 0.0), (&[], 0.0)] {
+        let found = store.memories().nearest(&of("ann"), &embedding(to)).await.unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(|(_, cosine)| *cosine)), [best, 0.0, 0.0, 0.0, 0.0], "{to:?}");
+    }
+}

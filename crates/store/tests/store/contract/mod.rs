@@ -31,6 +31,7 @@ macro_rules! contract {
             a_failed_batch_takes_no_neighbour_with_it,
             entries_are_read_from_a_position_up_to_the_head_in_hand,
             any_text_round_trips,
+            names_of_any_length_and_content_stay_apart,
             items_are_replaced_and_removed,
             a_purged_thread_leaves_nothing_to_its_successor,
             runs_of_vanished_replicas_and_released_runs_are_unattended,
@@ -44,7 +45,9 @@ macro_rules! contract {
             a_memory_write_on_stale_reads_is_a_conflict,
             memories_are_listed_newest_first_within_a_filter,
             words_find_the_active_memories_of_one_namespace,
-            vectors_find_the_nearest_memories_of_one_model
+            a_rare_word_outweighs_common_ones_with_or_without_accents,
+            vectors_find_the_nearest_memories_of_one_model,
+            vectors_that_cannot_be_compared_are_close_to_nothing
         );
     };
     ($place:expr; $($case:ident),*) => {$(
@@ -62,7 +65,7 @@ pub(crate) fn new_thread(id: &str) -> Draft {
     Draft::create(Thread::new(id.into(), User::local(), Micros::now()))
 }
 
-fn change(thread: &Thread) -> Draft {
+pub(crate) fn change(thread: &Thread) -> Draft {
     Draft::change(thread.clone(), Micros::now())
 }
 
@@ -71,12 +74,12 @@ pub(crate) fn saying(mut draft: Draft, text: &str) -> Draft {
     draft
 }
 
-async fn commit(store: &dyn Store, draft: Draft) -> Thread {
+pub(crate) async fn commit(store: &dyn Store, draft: Draft) -> Thread {
     store.commit((&draft).into()).await.unwrap();
     draft.thread
 }
 
-async fn texts(store: &dyn Store, thread: &Thread, after: i64) -> Vec<String> {
+pub(crate) async fn texts(store: &dyn Store, thread: &Thread, after: i64) -> Vec<String> {
     let entries = store.threads().entries(thread, Seq(after), thread.last_seq).await.unwrap();
     entries.iter().filter_map(|entry| Some(entry.message()?.text().into_owned())).collect()
 }

@@ -35,6 +35,26 @@ impl Database {
         Some(Self { url, admin })
     }
 
+    /// Few clusters have the extension, so its absence is no failure under CI either.
+    pub(crate) async fn with_pgvector() -> Option<Self> {
+        let database = Self::new().await?;
+        if database.count("pg_available_extensions WHERE name = 'vector'").await == 0 {
+            announce_skip("the cluster has no pgvector");
+            return None;
+        }
+        database.run(r#"CREATE SCHEMA "Add ons"; CREATE EXTENSION vector SCHEMA "Add ons""#).await;
+        Some(database)
+    }
+
+    pub(crate) async fn run(&self, sql: &str) {
+        connect(&self.url).await.batch_execute(sql).await.unwrap();
+    }
+
+    /// `rows` is what follows `FROM`.
+    pub(crate) async fn count(&self, rows: &str) -> i64 {
+        connect(&self.url).await.query_typed_one(&format!("SELECT count(*) FROM {rows}"), &[]).await.unwrap().get(0)
+    }
+
     pub(crate) fn name(&self) -> &str {
         &self.url.path()[1..]
     }
@@ -68,9 +88,14 @@ pub(crate) async fn connect(url: &Url) -> Client {
     client
 }
 
-/// Says why a test does not run, past the harness's capture. Under CI that is a failure.
+/// Under CI a test may not be skipped.
 pub(crate) fn skip<T>(reason: &str) -> Option<T> {
     assert!(env::var_os("CI").is_none(), "{reason}");
-    writeln!(std::io::stderr(), "skipping {}: {reason}", thread::current().name().unwrap_or("a test")).unwrap();
+    announce_skip(reason);
     None
+}
+
+/// Writes past the harness's capture.
+fn announce_skip(reason: &str) {
+    writeln!(std::io::stderr(), "skipping {}: {reason}", thread::current().name().unwrap_or("a test")).unwrap();
 }

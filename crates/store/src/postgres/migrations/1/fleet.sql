@@ -75,5 +75,9 @@ BEGIN
         SELECT id, renewed_at FROM everthread.lapsed
         WHERE witness = replica AND renewed_at + greatest(lease * 10, interval '1 minute') < now()
     );
-    DELETE FROM everthread.letters WHERE recipient NOT IN (SELECT id FROM everthread.replicas);
+    -- A replica that froze while a long answer was sent to it still locks the letters that it was deleting.
+    DELETE FROM everthread.letters WHERE (recipient, id) IN (
+        SELECT recipient, id FROM everthread.letters
+        WHERE recipient NOT IN (SELECT id FROM everthread.replicas) FOR UPDATE SKIP LOCKED
+    );
 END $$;
