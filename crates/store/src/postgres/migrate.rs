@@ -7,6 +7,7 @@ use crate::{Error, Result};
 const SCRIPTS: &[&str] = &[concat!(
     include_str!("migrations/1/tables.sql"),
     include_str!("migrations/1/commit.sql"),
+    include_str!("migrations/1/reads.sql"),
     include_str!("migrations/1/fleet.sql"),
 )];
 

@@ -17,17 +17,15 @@ use crate::{
 #[async_trait]
 impl Threads for Postgres {
     async fn head(&self, id: &ThreadId) -> Result<Option<Thread>> {
-        let sql = "SELECT head FROM everthread.threads WHERE id = $1";
-        Ok(self.readers.records(sql, &params![key(id.as_str())]).await?.pop())
+        Ok(self.readers.records("SELECT everthread.head($1)", &params![key(id.as_str())]).await?.pop())
     }
 
     async fn entries(&self, thread: &Thread, after: Seq, until: Seq) -> Result<Vec<Entry>> {
         if after >= until {
             return Ok(Vec::new());
         }
-        let conditions = within(thread).and("seq > ?", after.0).and("seq <= ?", until.0);
-        let sql = format!("SELECT body FROM everthread.entries WHERE {conditions} ORDER BY seq");
-        self.readers.records(&sql, &conditions.params).await
+        let params = params![key(thread.id.as_str()), thread.created_at.0, after.0, until.0];
+        self.readers.records("SELECT everthread.entries_between($1, $2, $3, $4)", &params).await
     }
 
     async fn waiting(&self, thread: &Thread) -> Result<Vec<Entry>> {

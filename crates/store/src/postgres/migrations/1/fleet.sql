@@ -51,8 +51,9 @@ END $$;
 
 -- Deletes the letters that were `received`, and gives the oldest of the rest. Ids commit out of order, so no
 -- position among them could stand for what was read.
-CREATE FUNCTION everthread.collect(replica text, received bigint[], at_most bigint) RETURNS TABLE (id bigint, body bytea)
-LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off AS $$
+CREATE FUNCTION everthread.collect(replica text, received bigint[], at_most bigint)
+RETURNS TABLE (id bigint, body bytea) LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 BEGIN
     IF cardinality(received) > 0 THEN
         PERFORM set_config('synchronous_commit', 'off', true);
