@@ -5,7 +5,7 @@ use std::{fs, ops::Deref, path::Path};
 pub use rustix::process::Signal;
 use tempfile::TempDir;
 
-use crate::{Client, Language, Model, Process, Script, Step, eventually, everthread, repository, run_to_end};
+use crate::{Client, Language, Model, Process, Script, Step, eventually, everthread, postgres::{PostgresDatabase, postgres_by_default}, repository, run_to_end};
 
 /// A Python tool that notes each start in `trace.log`. With `hold`, it then waits for [`TestApp::let_go`].
 pub fn traced_tool(name: &str) -> String {
@@ -23,18 +23,24 @@ def {name}(label: str, hold: bool = False) -> str:
     )
 }
 
-pub struct Folder(TempDir);
+/// Short, because the runs of a server that a test has killed wait this long for the next one.
+const LEASE: &str = "1s";
+
+pub struct Folder {
+    dir: TempDir,
+    postgres: Option<PostgresDatabase>,
+}
 
 impl Default for Folder {
     fn default() -> Self {
-        Self(TempDir::new().unwrap())
+        Self { dir: TempDir::new().unwrap(), postgres: None }
     }
 }
 
 impl Folder {
     /// A copy of one of the repository's examples, without what running it has left there.
     pub fn example(name: &str) -> Self {
-        let (folder, source) = (Self::default(), repository().join("examples").join(name));
+        let (mut folder, source) = (Self::default(), repository().join("examples").join(name));
         let mut pending = vec![source.clone()];
         while let Some(path) = pending.pop() {
             match fs::read_dir(&path) {
@@ -43,11 +49,41 @@ impl Folder {
                 Err(_) => folder.write(path.strip_prefix(&source).unwrap(), fs::read(&path).unwrap()),
             }
         }
+        if postgres_by_default() {
+            folder.use_postgres(LEASE);
+        }
         folder
     }
 
+    /// Adds a `[store]` with a fresh PostgreSQL database to `everthread.toml`.
+    fn use_postgres(&mut self, lease: &str) {
+        let (settings, database) = (self.read("everthread.toml"), PostgresDatabase::create());
+        self.write("everthread.toml", format!("{settings}\n[store]\nurl = '{}'\nlease = '{lease}'\n", database.url));
+        self.postgres = Some(database);
+    }
+
+    /// Gives the app an empty PostgreSQL database in place of the store that it has.
+    pub fn switch_to_postgres(&mut self) {
+        self.switch_to_sqlite();
+        self.use_postgres(LEASE);
+    }
+
+    /// Gives the app an empty SQLite file in place of the store that it has.
+    pub fn switch_to_sqlite(&mut self) {
+        if self.postgres.take().is_some() {
+            self.write("everthread.toml", self.read("everthread.toml").split_once("[store]").unwrap().0);
+        } else {
+            fs::remove_dir_all(self.path().join(".everthread")).unwrap();
+        }
+    }
+
+    /// `None` if the app is on SQLite.
+    pub fn postgres_url(&self) -> Option<&str> {
+        self.postgres.as_ref().map(|database| database.url.as_str())
+    }
+
     pub fn path(&self) -> &Path {
-        self.0.path()
+        self.dir.path()
     }
 
     pub fn arg(&self) -> &str {
@@ -85,6 +121,8 @@ pub struct AppBuilder {
     folder: Folder,
     config: String,
     command: &'static str,
+    on_postgres: bool,
+    lease: &'static str,
     pub(crate) language: Language,
 }
 
@@ -98,7 +136,7 @@ pub struct TestApp {
 }
 
 pub fn app() -> AppBuilder {
-    AppBuilder { folder: Folder::default(), config: String::new(), command: "start", language: Language::Python }
+    AppBuilder { folder: Folder::default(), config: String::new(), command: "start", on_postgres: postgres_by_default(), lease: LEASE, language: Language::Python }
         .agent("chat", "")
 }
 
@@ -139,6 +177,24 @@ impl AppBuilder {
         Self { command: "dev", ..self }
     }
 
+    /// Uses a fresh PostgreSQL database, whatever `EVERTHREAD_TEST_STORE` says. Guard it with `needs_postgres!()`.
+    #[must_use]
+    pub fn on_postgres(self) -> Self {
+        Self { on_postgres: true, ..self }
+    }
+
+    /// Uses SQLite, whatever `EVERTHREAD_TEST_STORE` says.
+    #[must_use]
+    pub fn on_sqlite(self) -> Self {
+        Self { on_postgres: false, ..self }
+    }
+
+    /// Sets `[store] lease`, if the app is on PostgreSQL.
+    #[must_use]
+    pub fn lease(self, lease: &'static str) -> Self {
+        Self { lease, ..self }
+    }
+
     /// What `everthread check` says of an app that it refuses.
     pub async fn mistakes(self) -> String {
         self.folder.write("everthread.toml", &self.config);
@@ -148,10 +204,13 @@ impl AppBuilder {
     }
 
     pub async fn start(self) -> TestApp {
-        let Self { folder, config, command, .. } = self;
+        let Self { mut folder, config, command, on_postgres, lease, .. } = self;
         let model = Model::start().await;
         let provider = format!("model = 'mock/m'\n[providers.mock]\nbase_url = '{}'\n", model.url);
         folder.write("everthread.toml", provider + &config);
+        if on_postgres {
+            folder.use_postgres(lease);
+        }
         let (process, client) = folder.serve(command).await;
         TestApp { process, model, folder, client, command }
     }
@@ -160,6 +219,11 @@ impl AppBuilder {
 impl TestApp {
     pub fn script(&self, steps: impl IntoIterator<Item = Step>) -> Script {
         self.model.script(steps)
+    }
+
+    /// Starts a further server on the same folder, and so on the same database and model.
+    pub async fn replica(&self) -> (Process, Client) {
+        self.folder.serve(self.command).await
     }
 
     /// Kills the server with SIGKILL, and starts another.

@@ -95,7 +95,7 @@ async fn dev_reloads_on_save_and_keeps_the_last_good_app_and_the_runs_in_flight(
 
 #[tokio::test]
 async fn start_logs_json_and_refuses_what_would_be_unsafe() {
-    let app = app().start().await;
+    let app = app().on_sqlite().start().await;
     assert!(app.process.output().lines().all(|line| line.parse::<Value>().is_ok_and(|log| log["level"].is_string())));
 
     let elsewhere = Folder::default();

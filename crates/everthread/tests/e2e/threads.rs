@@ -64,7 +64,7 @@ async fn the_state_is_a_checkpoint_that_says_how_the_turn_ended() {
 
 #[tokio::test]
 async fn twice_the_turns_take_twice_the_space() {
-    let mut app = app().start().await;
+    let mut app = app().on_sqlite().start().await;
     let mut sizes = Vec::new();
     for _ in 0..2 {
         for _ in 0..25 {

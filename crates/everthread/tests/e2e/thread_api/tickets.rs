@@ -66,7 +66,8 @@ async fn s4_7_8_a_ticket_expires_when_it_says_and_within_a_minute() {
         (issued["ticket"].as_str().unwrap(), Duration::from_secs(issued["expires_in"].as_u64().unwrap()));
     let expiry = Duration::from_micros(database.number("SELECT max(expires_at) FROM shared").cast_unsigned());
     assert!(life <= Duration::from_secs(60) && (now()..now() + life).contains(&expiry));
-    let in_clear = format!("SELECT count(*) FROM shared WHERE instr(scope || name || value, '{ticket}')");
+    let row = database.pick("scope || name || value", "encode(scope || name, 'escape') || value");
+    let in_clear = format!("SELECT count(*) FROM shared WHERE {row} LIKE '%{ticket}%'");
     assert_eq!(database.number(&in_clear), 0);
 
     // Ages the ticket rather than waiting for it.
