@@ -10,6 +10,14 @@ pub(crate) enum Error {
     Exists(PathBuf),
     #[error("cannot write {}: {source}", path.display())]
     Write { path: PathBuf, source: io::Error },
+    #[error("cannot read {}: {source}", path.display())]
+    Read { path: PathBuf, source: io::Error },
+    #[error("{} exists and is not a backup, so `export` leaves it alone; choose another --output", .0.display())]
+    NoBackup(PathBuf),
+    #[error("there is nothing to export, because {} does not exist", .0.display())]
+    NoStore(PathBuf),
+    #[error("interrupted; no backup was written")]
+    Interrupted,
     #[error("cannot listen on {host}, port {port}: {source}; choose another with --host or --port")]
     Listen { host: String, port: u16, source: io::Error },
     #[error(
@@ -29,6 +37,8 @@ pub(crate) enum Error {
     Terminal(#[from] rustyline::error::ReadlineError),
     #[error("cannot watch the app folder: {0}")]
     Watch(#[from] notify::Error),
+    #[error(transparent)]
+    Backup(#[from] everthread_store::backup::BackupError),
     #[error(transparent)]
     Store(#[from] everthread_store::Error),
     #[error(transparent)]

@@ -1,9 +1,6 @@
 //! `keys`: creates, lists and revokes API keys, whether or not a server is running.
 
-use std::path::Path;
-
 use clap::Subcommand;
-use everthread_app::{App, Env};
 use everthread_core::User;
 use everthread_engine::{ApiKey, Credentials};
 
@@ -11,9 +8,6 @@ use crate::{
     Error, Folder, Result, load,
     store::{self, Purpose},
 };
-
-/// The files that say where the store is.
-const SETTINGS: [&str; 2] = ["everthread.toml", ".env"];
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -44,7 +38,7 @@ pub(crate) enum Command {
 
 pub(crate) async fn run(command: Command) -> Result<()> {
     let (Command::Create { folder, .. } | Command::List(folder) | Command::Revoke { folder, .. }) = &command;
-    let app = app(&folder.dir)?;
+    let app = load::for_its_store(&folder.dir)?;
     let store = store::open(&app.config.store, &app.root, Purpose::Command).await?;
     let credentials = Credentials::new(&*store);
     match command {
@@ -62,16 +56,6 @@ pub(crate) async fn run(command: Command) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// A broken agent must not keep a key from being revoked, but broken settings could lead to the wrong store.
-fn app(dir: &Path) -> Result<App> {
-    let (app, mut problems) = everthread_app::load(dir, &Env::process());
-    if !app.agents.is_empty() {
-        problems.retain(|problem| problem.is_error() && SETTINGS.iter().any(|file| problem.file.ends_with(file)));
-    }
-    load::report(&problems)?;
-    Ok(app)
 }
 
 fn name(text: &str) -> Result<String, &'static str> {

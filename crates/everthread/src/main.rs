@@ -1,5 +1,6 @@
 //! The `everthread` command.
 
+mod backup;
 mod banner;
 mod chat;
 mod console;
@@ -62,6 +63,10 @@ enum Command {
     /// Create, list and revoke API keys
     #[command(subcommand)]
     Keys(keys::Command),
+    /// Write all data as JSON Lines, even while servers run
+    Export(backup::Export),
+    /// Load what `export` wrote into an empty store
+    Import(backup::Import),
 }
 
 #[derive(Args)]
@@ -80,6 +85,8 @@ async fn main() -> ExitCode {
         Command::Check(Folder { dir }) => load::check(&dir).await,
         Command::Chat(options) => chat::run(options).await,
         Command::Keys(command) => keys::run(command).await,
+        Command::Export(options) => backup::export(options).await,
+        Command::Import(options) => backup::import(options).await,
         Command::Dev { folder, port } => serve::run(&folder.dir, "127.0.0.1", port, Mode::Dev).await,
         Command::Start { folder, host, port, no_auth } => {
             serve::run(&folder.dir, &host, port, Mode::Production { no_auth }).await

@@ -21,6 +21,10 @@ pub enum Error {
     Connect { database: String, reason: String },
     #[error("another server is using {}; stop it, or give this one its own `[store] url`", .0.display())]
     InUse(PathBuf),
+    #[error("a server is using the store; stop it before an import")]
+    Served,
+    #[error("the store is not empty; an import needs a new one, which `[store] url` can name")]
+    NotEmpty,
     #[error("the data is in format {found}, and this release knows formats up to {known}; run a newer Everthread")]
     TooNew { found: usize, known: usize },
 }

@@ -6,6 +6,7 @@
 //!
 //! This crate knows nothing of agents or protocols. It is internal to Everthread, with no stable API.
 
+pub mod backup;
 mod batch;
 mod error;
 mod fleet;
@@ -51,6 +52,8 @@ pub trait Store: Send + Sync {
     fn shared(&self) -> &dyn SharedValues;
 
     fn memories(&self) -> &dyn Memories;
+
+    fn backups(&self) -> &dyn backup::Backups;
 
     /// `None` for a store that only one server can have at a time.
     fn fleet(&self) -> Option<&dyn Fleet> {

@@ -71,6 +71,10 @@ pub trait Memories: Send + Sync {
 }
 
 impl Embedding {
+    pub(crate) fn from_bytes(model: String, bytes: &[u8]) -> Self {
+        Self { model, vector: bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect() }
+    }
+
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         self.vector.iter().flat_map(|value| value.to_le_bytes()).collect()
     }

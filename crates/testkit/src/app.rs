@@ -5,7 +5,11 @@ use std::{fs, ops::Deref, path::Path};
 pub use rustix::process::Signal;
 use tempfile::TempDir;
 
-use crate::{Client, Language, Model, Process, Script, Step, eventually, everthread, postgres::{PostgresDatabase, postgres_by_default}, repository, run_to_end};
+use crate::{
+    Client, Language, Model, Process, Script, Step, eventually, everthread,
+    postgres::{PostgresDatabase, postgres_by_default},
+    repository, run_to_end,
+};
 
 /// A Python tool that notes each start in `trace.log`. With `hold`, it then waits for [`TestApp::let_go`].
 pub fn traced_tool(name: &str) -> String {
@@ -136,8 +140,15 @@ pub struct TestApp {
 }
 
 pub fn app() -> AppBuilder {
-    AppBuilder { folder: Folder::default(), config: String::new(), command: "start", on_postgres: postgres_by_default(), lease: LEASE, language: Language::Python }
-        .agent("chat", "")
+    AppBuilder {
+        folder: Folder::default(),
+        config: String::new(),
+        command: "start",
+        on_postgres: postgres_by_default(),
+        lease: LEASE,
+        language: Language::Python,
+    }
+    .agent("chat", "")
 }
 
 impl AppBuilder {

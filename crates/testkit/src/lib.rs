@@ -21,7 +21,9 @@ use std::time::{Duration, Instant};
 
 pub use serde_json::{Value, json};
 
-pub use self::{api::*, app::*, client::*, code::*, database::*, model::*, postgres::*, process::*, socket::*, sse::*, steps::*};
+pub use self::{
+    api::*, app::*, client::*, code::*, database::*, model::*, postgres::*, process::*, socket::*, sse::*, steps::*,
+};
 
 /// How long anything may take before a test gives up on it.
 pub const PATIENCE: Duration = Duration::from_secs(60);

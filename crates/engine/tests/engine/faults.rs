@@ -64,6 +64,10 @@ impl Store for Faulty {
         self.inner.ping().await
     }
 
+    fn backups(&self) -> &dyn everthread_store::backup::Backups {
+        self.inner.backups()
+    }
+
     fn threads(&self) -> &dyn Threads {
         self.inner.threads()
     }

@@ -5,6 +5,7 @@ mod access;
 mod agui;
 mod approvals;
 mod auth;
+mod backup;
 mod bad_input;
 mod builtins;
 mod chat;

@@ -1,9 +1,10 @@
 //! The PostgreSQL back end, which any number of replicas share.
 //!
 //! Each exchange with the database is one unnamed statement that leaves nothing behind in its session. So a replica
-//! that freezes holds no lock, and a pooler may hand every statement to another connection.
+//! that freezes holds no lock, and a pooler may hand every statement to another connection. Only a backup differs.
 
 mod address;
+mod backup;
 mod failure;
 mod fleet;
 mod lease;
@@ -30,7 +31,7 @@ use self::{
     sql::params,
     writer::Writer,
 };
-use crate::{Batch, Error, Fleet, Memories, Result, SharedValues, Store, Threads};
+use crate::{Batch, Error, Fleet, Memories, Result, SharedValues, Store, Threads, backup::Backups};
 
 /// The longest that a read may take while the database is otherwise answering.
 const READ_LIMIT: Duration = Duration::from_secs(30);
@@ -96,6 +97,10 @@ impl Store for Postgres {
     }
 
     fn memories(&self) -> &dyn Memories {
+        self
+    }
+
+    fn backups(&self) -> &dyn Backups {
         self
     }
 

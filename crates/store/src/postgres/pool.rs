@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use deadpool_postgres::{Client, Manager, PoolError, Runtime};
+use deadpool_postgres::{Client, ClientWrapper, Manager, PoolError, Runtime};
 use parking_lot::Mutex;
 use tokio::time::sleep;
 use tokio_postgres::{Config, Row, error::SqlState};
@@ -129,6 +129,11 @@ impl Pool {
             self.health.answers.fetch_add(1, Relaxed);
         }
         result
+    }
+
+    /// A connection that leaves the pool for good, and is closed when dropped.
+    pub(super) async fn take_connection(&self) -> Result<ClientWrapper> {
+        Ok(Client::take(self.client().await?))
     }
 
     async fn client(&self) -> Result<Client, Failure> {

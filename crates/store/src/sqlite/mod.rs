@@ -1,6 +1,7 @@
 //! The SQLite back end: one file, one server, one writer thread and a few readers.
 
 mod apply;
+mod backup;
 mod memories;
 mod migrate;
 mod open;
@@ -10,20 +11,21 @@ mod sql;
 mod threads;
 mod writer;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use everthread_core::ReplicaId;
 
 use self::{readers::Readers, writer::Writer};
-use crate::{Batch, Memories, Result, SharedValues, Store, Threads};
+use crate::{Batch, Memories, Result, SharedValues, Store, Threads, backup::Backups};
 
 pub struct Sqlite {
+    path: PathBuf,
     replica: ReplicaId,
     // Closed before the writer, whose connection can then fold the log back into the file.
     readers: Readers,
     writer: Writer,
-    _lock: Option<open::Lock>,
+    lock: Option<open::Lock>,
 }
 
 impl Sqlite {
@@ -42,7 +44,7 @@ impl Sqlite {
 
     fn connect(path: &Path, lock: Option<open::Lock>) -> Result<Self> {
         let writer = Writer::start(open::for_writing(path)?)?;
-        Ok(Self { replica: ReplicaId::generate(), readers: Readers::new(path), writer, _lock: lock })
+        Ok(Self { path: path.into(), replica: ReplicaId::generate(), readers: Readers::new(path), writer, lock })
     }
 }
 
@@ -69,6 +71,10 @@ impl Store for Sqlite {
     }
 
     fn memories(&self) -> &dyn Memories {
+        self
+    }
+
+    fn backups(&self) -> &dyn Backups {
         self
     }
 }

@@ -5,7 +5,7 @@ use everthread_store::{Batch, Embedding, Error, MemoryFilter, MemoryWrite, Memor
 
 use super::Place;
 
-fn fact(id: &str, user: &str, content: &str) -> Memory {
+pub(crate) fn fact(id: &str, user: &str, content: &str) -> Memory {
     Memory {
         id: id.into(),
         namespace: Namespace { name: format!("user={user}"), user: Some(user.into()) },

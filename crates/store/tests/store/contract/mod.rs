@@ -1,5 +1,6 @@
 //! What every back end must do. Each case sees only the trait.
 
+mod backups;
 mod holdings;
 mod listings;
 mod memories;
@@ -13,7 +14,7 @@ use everthread_store::{Batch, Error, Store};
 use futures_util::future::join_all;
 use serde_json::json;
 
-pub(crate) use self::{holdings::*, listings::*, memories::*};
+pub(crate) use self::{backups::*, holdings::*, listings::*, memories::*};
 
 /// A place that can be opened again, as by a restarted server.
 pub(crate) trait Place {
@@ -22,10 +23,19 @@ pub(crate) trait Place {
 
 /// Declares the contract's tests for the [`Place`] that the expression makes, or skips them if it is `None`.
 macro_rules! contract {
+    (from one $place:expr, to another; $($case:ident),*) => {$(
+        #[tokio::test]
+        async fn $case() {
+            if let Some(from) = $place && let Some(to) = $place {
+                $crate::contract::$case(&from, &to).await;
+            }
+        }
+    )*};
     ($place:expr) => {
         $crate::contract::contract!($place;
             a_commit_is_read_back_after_reopening,
             a_thread_is_created_only_once,
+            an_export_is_one_snapshot_and_keeps_no_write_waiting,
             of_many_writes_from_one_revision_exactly_one_wins,
             a_batch_is_applied_whole_or_not_at_all,
             a_failed_batch_takes_no_neighbour_with_it,
@@ -48,6 +58,11 @@ macro_rules! contract {
             a_rare_word_outweighs_common_ones_with_or_without_accents,
             vectors_find_the_nearest_memories_of_one_model,
             vectors_that_cannot_be_compared_are_close_to_nothing
+        );
+        $crate::contract::contract!(from one $place, to another;
+            an_import_holds_and_finds_all_that_was_exported,
+            a_store_that_holds_anything_refuses_an_import,
+            a_damaged_backup_is_refused_by_line_and_leaves_nothing
         );
     };
     ($place:expr; $($case:ident),*) => {$(
