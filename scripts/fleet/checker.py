@@ -9,7 +9,7 @@ from .records import Attempt, Claim, Entry, Records, Thread, tag_of
 
 Attempts = dict[str, Attempt]
 
-# What the server shows a model when an AG-UI message that it has answered is sent again.
+# What a model is asked when a turn goes on from an answer that was cut short.
 NO_QUESTION = "(no message)"
 # A run that loses its server three times in a row is given up, which overlapping faults can bring about.
 ORDINARY_ENDS = {"completed", "parked", "failed: lost"}
@@ -24,7 +24,7 @@ def violations(records: Records) -> list[str]:
 
 
 def messages_once_and_in_order(thread: Thread, _: Attempts) -> Iterator[str]:
-    for sent, stored in zip_longest(thread.diary.sent, [entry for entry in thread.history if entry.is_question]):
+    for sent, stored in zip_longest(thread.diary.sent, _questions(thread)):
         if not sent or not stored or sent.text != stored.text or sent.id not in (None, stored.body["id"]):
             yield f"acknowledged {sent}, but in its place is {stored}"
             return
@@ -84,12 +84,13 @@ def replies_are_stored_once(thread: Thread, attempts: Attempts) -> Iterator[str]
     yield from (f"attempt {tag} is stored twice" for tag in _repeated(reply.tag for reply in thread.replies))
     for reply in thread.replies:
         attempt = attempts.get(reply.tag)
-        asked = [entry.text for entry in thread.history if entry.is_question and entry.seq < reply.seq]
-        is_whole = reply.body["reply"]["finish"] == "complete"
-        if not attempt or not _agrees(reply.text, attempt.text, is_whole):
+        before = [entry for entry in thread.history if entry.text and entry.seq < reply.seq]
+        asked = [entry.text for entry in before if entry.is_question][-1:]
+        goes_on = [NO_QUESTION] if before and before[-1].finish == "cancelled" else []
+        if not attempt or not _agrees(reply.text, attempt.text, reply.finish == "complete"):
             yield f"entry {reply.seq} is not what the model wrote: {reply.text!r}"
-        elif attempt.question not in (NO_QUESTION, *asked[-1:]):
-            yield f"entry {reply.seq} answers {attempt.question!r}, but follows {asked[-1:]}"
+        elif attempt.question not in asked + goes_on:
+            yield f"entry {reply.seq} answers {attempt.question!r}, but follows {asked}"
 
 
 def superseded_attempts_store_nothing(thread: Thread, attempts: Attempts) -> Iterator[str]:
@@ -150,6 +151,19 @@ def one_process_per_lease(records: Records) -> Iterator[str]:
     for replica, processes in authors.items():
         if len(processes) > 1:
             yield f"the replies in the runs that {replica} held came from {dict(processes)}"
+
+
+def _questions(thread: Thread) -> Iterator[Entry]:
+    """Leaves out the one copy that is meant: AG-UI asks again when a message is repeated after a cut-short answer."""
+    latest, is_cut_short = None, False
+    for entry in thread.history:
+        if entry.is_reply:
+            is_cut_short = entry.finish == "cancelled"
+        elif entry.is_question:
+            if not (is_cut_short and latest and entry.body["id"].startswith(f"{latest.body['id']}~")):
+                latest = entry
+                yield entry
+            is_cut_short = False
 
 
 def _authorships(thread: Thread, attempts: Attempts) -> Iterator[tuple[Entry, Attempt, Claim]]:

@@ -99,6 +99,11 @@ class Entry:
         return "reply" in self.body
 
     @property
+    def finish(self) -> str | None:
+        """Of a reply: `complete`, `cancelled` or `failed`."""
+        return str(self.body["reply"]["finish"]) if self.is_reply else None
+
+    @property
     def calls(self) -> list[str]:
         return [part["call"]["id"] for part in self.body.get("parts", []) if "call" in part]
 

@@ -64,7 +64,6 @@ class Replica:
         # Nothing else is inherited: a server picks up providers' keys and addresses from its environment.
         environment = {
             "PATH": os.environ["PATH"],
-            "TMPDIR": str(self._app.parent),
             "MODEL_URL": f"{self._model_url}/{self._process_name}",
             "STORE_URL": f"postgres://postgres@127.0.0.1:{self.wire.port}/postgres?sslmode=disable",
         }

@@ -14,19 +14,20 @@ DECLARE
     earlier jsonb := OLD.head::jsonb #> '{state,running}';
 BEGIN
     IF run #>> '{lease,fence}' <> coalesce(earlier #>> '{lease,fence}', '') THEN
-        INSERT INTO chaos_claims (thread, replica, seq, at, is_takeover) VALUES (
+        INSERT INTO public.chaos_claims (thread, replica, seq, at, is_takeover) VALUES (
             NEW.id, run #>> '{lease,replica}', (head ->> 'last_seq')::bigint, (head ->> 'updated_at')::bigint,
             run -> 'id' IS NOT DISTINCT FROM earlier -> 'id');
     END IF;
     RETURN NULL;
 END $$;
 
-CREATE TRIGGER chaos_claims AFTER INSERT OR UPDATE ON threads FOR EACH ROW EXECUTE FUNCTION chaos_note_claim();
+CREATE TRIGGER chaos_claims AFTER INSERT OR UPDATE ON everthread.threads
+FOR EACH ROW EXECUTE FUNCTION chaos_note_claim();
 """
 
 _ENTRIES = """
 SELECT threads.id AS thread, seq, body::jsonb -> 'record' AS record
-FROM entries JOIN threads ON threads.pk = entries.thread ORDER BY seq
+FROM everthread.entries JOIN everthread.threads ON threads.pk = entries.thread ORDER BY seq
 """
 
 

@@ -20,10 +20,9 @@ TURNS_PER_THREAD = 10
 QUIET_SECONDS = 10
 SETTINGS = {"shared_preload_libraries": "pg_stat_statements", "autovacuum": "off"}
 
-# A transaction gets an id with its first write, so ids count the commits that are flushed.
 _COUNTERS = """
 SELECT (SELECT sum(calls) FROM pg_stat_statements WHERE query NOT LIKE '%pg_stat%') AS statements,
-       pg_snapshot_xmax(pg_current_snapshot())::text::bigint AS commits,
+       (SELECT coalesce(sum(calls), 0) FROM pg_stat_statements WHERE query LIKE '%.commit_group(%') AS commits,
        (SELECT sum(n_tup_ins + n_tup_upd + n_tup_del) FROM pg_stat_user_tables) AS "rows written",
        pg_current_wal_insert_lsn() - '0/0' AS "WAL bytes",
        (SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables) AS "bytes kept"

@@ -81,6 +81,12 @@ class Checker(unittest.TestCase):
         self.insert(13, *message("user", "chat 1"))
         self.assert_caught("messages_once_and_in_order", "acknowledged None")
 
+    def test_a_message_is_asked_again_only_after_a_cut_short_answer(self):
+        self.insert(14, *message("user", "chat 1", id="chat 1~12"))
+        self.assert_caught("messages_once_and_in_order", "chat 1~12")
+        self.entry(13).body["reply"]["finish"] = "cancelled"
+        self.assertEqual(list(checker.messages_once_and_in_order(self.thread, {})), [])
+
     def test_messages_out_of_order(self):
         self.diary.sent.reverse()
         self.assert_caught("messages_once_and_in_order", "chat 1")
