@@ -18,6 +18,7 @@ mod providers;
 mod real_model;
 mod reattach;
 mod recovery;
+mod replicas;
 mod router;
 mod runs;
 mod staff;
