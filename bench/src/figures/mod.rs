@@ -1,0 +1,72 @@
+//! What is measured, on whom, and against which targets.
+
+mod capacity;
+mod compared;
+mod growth;
+
+use clap::ValueEnum;
+
+use crate::{
+    Result,
+    report::Row,
+    rig::Rig,
+    script::Script,
+    servers::{Contender, Server, everthread::Store},
+};
+
+const EVERTHREAD: Contender = Contender::Everthread(Store::Sqlite);
+const MEGABYTE: f64 = 1e6;
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(crate) enum Figure {
+    /// CPU per turn, with the tokens in a burst
+    Burst,
+    /// CPU per turn, with a token every 20 ms
+    Paced,
+    /// CPU per turn, with one call of a Python tool
+    Tool,
+    /// CPU per turn on PostgreSQL, the database's included
+    Postgres,
+    /// Time to the first token
+    FirstToken,
+    /// Idle memory, and time to ready
+    Idle,
+    /// Memory with 9,000 runs streaming at once
+    Streams,
+    /// Memory with 15,000 idle WebSockets
+    Sockets,
+    /// Disk for a thread of 200 turns
+    Disk,
+    /// Speed and memory after 100,000 turns, against after 10,000
+    Growth,
+}
+
+impl Figure {
+    pub(crate) async fn measure(self, rig: &Rig) -> Result<Vec<Row>> {
+        Ok(match self {
+            Self::Burst => vec![compared::burst(rig).await?],
+            Self::Paced => vec![compared::paced(rig).await?],
+            Self::Tool => vec![compared::tool(rig).await?],
+            Self::Postgres => vec![compared::postgres(rig).await?],
+            Self::FirstToken => vec![compared::first_token(rig).await?],
+            Self::Idle => compared::idle(rig).await?.into(),
+            Self::Streams => vec![capacity::streams(rig).await?],
+            Self::Sockets => vec![capacity::sockets(rig).await?],
+            Self::Disk => vec![compared::disk(rig).await?],
+            Self::Growth => growth::measure(rig).await?,
+        })
+    }
+}
+
+/// Starts a server for `work` alone. A failure names the contender, and ends with its log.
+async fn with_server<T>(
+    rig: &Rig,
+    contender: Contender,
+    script: Script,
+    work: impl AsyncFnOnce(&mut Server) -> Result<T>,
+) -> Result<T> {
+    let mut server = Server::start(rig, contender, script).await?;
+    eprintln!("  {contender}, process {}", server.process.id());
+    let result = work(&mut server).await;
+    Ok(result.map_err(|error| format!("{contender}: {}{}", crate::with_causes(&*error), server.process.log_tail()))?)
+}

@@ -1,0 +1,61 @@
+//! Reads a turn's stream, and checks it.
+
+use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
+use reqwest::{RequestBuilder, Response};
+use sse_stream::{Sse, SseStream};
+
+use super::{Event, Product};
+use crate::{Result, script::ANSWER};
+
+/// A stream that has given its first token. Dropping it closes its connection.
+pub(crate) struct Answer {
+    product: &'static dyn Product,
+    events: BoxStream<'static, std::result::Result<Sse, sse_stream::Error>>,
+    text: String,
+    succeeded: bool,
+}
+
+impl Answer {
+    pub(super) async fn begin(product: &'static dyn Product, request: RequestBuilder) -> Result<Self> {
+        let events = SseStream::from_bytes_stream(send(request).await?.bytes_stream()).boxed();
+        let mut answer = Self { product, events, text: String::new(), succeeded: false };
+        while answer.text.is_empty() {
+            if !answer.read_event().await? {
+                return Err("a stream ended with no text".into());
+            }
+        }
+        Ok(answer)
+    }
+
+    /// Fails unless the stream carries exactly the model's text, and reports success.
+    pub(crate) async fn finish(mut self) -> Result {
+        while self.read_event().await? {}
+        if self.text != *ANSWER {
+            return Err(format!("a stream had the wrong text: {:?}", self.text).into());
+        }
+        if !self.succeeded {
+            return Err("a stream ended without reporting success".into());
+        }
+        Ok(())
+    }
+
+    async fn read_event(&mut self) -> Result<bool> {
+        let Some(event) = self.events.try_next().await? else { return Ok(false) };
+        match self.product.understand(&event).map_err(|error| format!("{error}: {event:?}"))? {
+            Event::Text(text) => self.text += &text,
+            Event::Success => self.succeeded = true,
+            Event::Other => {}
+        }
+        Ok(true)
+    }
+}
+
+/// Makes a refusal an error that has its body.
+pub(super) async fn send(request: RequestBuilder) -> Result<Response> {
+    let response = request.send().await?;
+    if response.status().is_success() {
+        return Ok(response);
+    }
+    let refusal = format!("{} got {}", response.url().path(), response.status());
+    Err(format!("{refusal}: {}", response.text().await?).into())
+}

@@ -1,0 +1,152 @@
+//! Everthread, with its default settings and sign-in, and the requests that only it is measured on.
+
+use std::{fs, process::Command, sync::LazyLock};
+
+use reqwest::{Client, RequestBuilder, header::AUTHORIZATION};
+use serde::Deserialize;
+use serde_json::{Value, json, value::RawValue};
+use sse_stream::Sse;
+use tokio::net::TcpStream;
+use tokio_tungstenite::{
+    MaybeTlsStream, WebSocketStream, connect_async_with_config,
+    tungstenite::{client::IntoClientRequest, protocol::WebSocketConfig},
+};
+
+use super::{Answer, Event, Product, Server, Site, answer::send, name_and_data};
+use crate::{
+    Result, process,
+    rig::{self, PATIENCE},
+    script::{ANSWER, PROMPT, QUESTION, Script},
+};
+
+const TOOL: &str = r#"def lookup_order(order_id: str) -> str:
+    """Find an order by its id."""
+    return f"{order_id} has shipped"
+"#;
+
+static SECRET: LazyLock<String> = LazyLock::new(rig::secret);
+
+pub(crate) type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Store {
+    Sqlite,
+    Postgres,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum User {
+    /// Owns the threads of the load.
+    Busy,
+    /// Owns few threads.
+    Quiet,
+    Admin,
+}
+
+impl User {
+    fn token(self) -> String {
+        format!("{self:?}-{}", *SECRET)
+    }
+}
+
+pub(super) struct Everthread;
+
+impl Product for Everthread {
+    fn prepare(&self, site: &Site) -> Result<Command> {
+        fs::write(site.dir.join("everthread.toml"), settings(site))?;
+        // The paced agent is for viewers that misbehave in mid-run.
+        for script in [site.script, Script::Paced] {
+            let agent = site.dir.join("agents").join(script.name());
+            fs::create_dir_all(agent.join("tools"))?;
+            fs::write(agent.join("agent.md"), format!("---\nmodel: mock/{}\n---\n{PROMPT}\n", script.name()))?;
+            if script == Script::Tool {
+                fs::write(agent.join("tools/lookup_order.py"), TOOL)?;
+            }
+        }
+        let mut command = process::clean_command(&site.rig.binary, site.dir);
+        command.args(["start", "--port", &site.port.to_string()]);
+        Ok(command)
+    }
+
+    fn ready_path(&self) -> &'static str {
+        "/readyz"
+    }
+
+    fn ask(&self, http: &Client, url: &str, script: Script, thread: &str) -> RequestBuilder {
+        run(http.post(format!("{url}/threads/{thread}/runs/stream")), User::Busy, script)
+    }
+
+    fn understand(&self, event: &Sse) -> Result<Event> {
+        #[derive(Deserialize)]
+        struct Done<'a> {
+            #[serde(borrow)]
+            output: Output<'a>,
+        }
+        #[derive(Deserialize)]
+        struct Output<'a> {
+            #[serde(borrow)]
+            messages: Option<&'a RawValue>,
+        }
+        match name_and_data(event) {
+            ("chunk", data) => Ok(Event::Text(serde_json::from_str(data)?)),
+            ("done", data) => match serde_json::from_str::<Done>(data)?.output.messages {
+                Some(messages) if messages.get().contains(ANSWER.as_str()) => Ok(Event::Success),
+                _ => Err("the run did not store its answer".into()),
+            },
+            ("detached", _) => Err("the viewer was detached".into()),
+            _ => Ok(Event::Other),
+        }
+    }
+}
+
+fn settings(site: &Site) -> String {
+    let (model, store) = (&site.rig.model, site.postgres.unwrap_or("sqlite:data/everthread.db"));
+    let tokens = [User::Busy, User::Quiet, User::Admin].map(|user| {
+        format!("[[auth.tokens]]\nuser = '{user:?}'\ntoken = '{}'\nadmin = {}\n", user.token(), user == User::Admin)
+    });
+    // The window holds the longest thread, which is thus never summarised.
+    let provider = format!("[providers.mock]\nbase_url = 'http://{model}/v1'\ncontext_window = 1000000\n");
+    format!("{provider}[store]\nurl = '{store}'\n{}", tokens.concat())
+}
+
+fn run(request: RequestBuilder, user: User, script: Script) -> RequestBuilder {
+    let input = json!({"messages": [{"role": "user", "content": QUESTION}]});
+    request.bearer_auth(user.token()).json(&json!({"route": format!("/{}#agent", script.name()), "input": input}))
+}
+
+/// One user's client of a running Everthread.
+#[derive(Clone, Copy)]
+pub(crate) struct Caller<'a> {
+    pub(crate) server: &'a Server,
+    pub(crate) user: User,
+}
+
+impl Caller<'_> {
+    pub(crate) async fn begin_turn(self, script: Script, thread: &str) -> Result<Answer> {
+        let request = self.server.http.post(format!("{}/threads/{thread}/runs/stream", self.server.url));
+        Answer::begin(&Everthread, run(request, self.user, script)).await
+    }
+
+    pub(crate) async fn get(self, path: &str) -> Result<Value> {
+        self.call(self.server.http.get(format!("{}{path}", self.server.url))).await
+    }
+
+    pub(crate) async fn create_thread(self) -> Result<String> {
+        let request = self.server.http.post(format!("{}/api/threads", self.server.url));
+        let thread = self.call(request.json(&json!({"agent_id": self.server.script.name()}))).await?;
+        Ok(thread["threadId"].as_str().ok_or("a new thread has no id")?.to_owned())
+    }
+
+    pub(crate) async fn open_socket(self, thread: &str) -> Result<Socket> {
+        let url = format!("{}/api/threads/{thread}/stream", self.server.url.replacen("http", "ws", 1));
+        let mut request = url.into_client_request()?;
+        request.headers_mut().insert(AUTHORIZATION, format!("Bearer {}", self.user.token()).try_into()?);
+        // The default buffer is 128 KiB a socket.
+        let config = WebSocketConfig::default().read_buffer_size(512);
+        Ok(tokio::time::timeout(PATIENCE, connect_async_with_config(request, Some(config), true)).await??.0)
+    }
+
+    async fn call(self, request: RequestBuilder) -> Result<Value> {
+        Ok(send(request.bearer_auth(self.user.token())).await?.json().await?)
+    }
+}
