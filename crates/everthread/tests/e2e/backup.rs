@@ -150,7 +150,7 @@ async fn a_backup_made_while_runs_write_holds_what_was_acknowledged_and_every_th
 
 #[tokio::test]
 async fn an_import_needs_a_sound_backup_and_an_empty_store_that_no_server_uses() {
-    let (source, mut copy) = (app().start().await, app().start().await);
+    let (source, mut copy) = (app().start().await, app().lease("1m").start().await);
     source.wait("t", "Hello").await.ok();
     succeeds(&source.folder, "export -o backup.jsonl").await;
     let backup = source.folder.read("backup.jsonl");

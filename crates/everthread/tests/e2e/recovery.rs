@@ -47,6 +47,10 @@ async fn a_run_lost_three_times_without_progress_fails_and_frees_its_thread() {
         assert_eq!(app.status("t").await, "busy");
         app.crash().await;
     }
+    // Only a lease that has run out shows PostgreSQL that the last server is dead.
+    if app.folder.postgres_url().is_some() {
+        app.settled("t").await;
+    }
     assert_eq!(app.status("t").await, "idle");
     assert!(app.state("t").await["metadata"]["b4:turn"]["error"].as_str().unwrap().contains("3 times"));
     app.wait("t", &app.script([])).await.ok();
