@@ -65,12 +65,18 @@ pub struct Limits {
     pub queued_messages: usize,
     /// At most [`everthread_core::json::MAX_DEPTH`].
     pub json_depth: usize,
+    /// In one request.
+    pub json_values: usize,
+    /// How long a request's body may stop arriving.
+    pub slow_client: Duration,
     pub tool_call: Duration,
     /// One `runBash` command.
     pub command: Duration,
     /// How much of a tool's result the model sees.
     pub tool_result_chars: usize,
     pub active_runs: usize,
+    /// The active runs of one owner who is no administrator.
+    pub user_runs: usize,
 }
 
 impl Default for Limits {
@@ -80,10 +86,13 @@ impl Default for Limits {
             message_body: 48 << 20,
             queued_messages: 1_000,
             json_depth: everthread_core::json::MAX_DEPTH,
+            json_values: 250_000,
+            slow_client: Duration::from_secs(30),
             tool_call: Duration::from_mins(10),
             command: Duration::from_secs(30),
             tool_result_chars: 40_000,
             active_runs: 10_000,
+            user_runs: 500,
         }
     }
 }

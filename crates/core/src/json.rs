@@ -39,6 +39,20 @@ pub fn parse_exact<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
     Ok(serde_json::from_slice(&mend(bytes, MAX_DEPTH, true)?)?)
 }
 
+/// About how many values the text holds. Each takes far more room once it is parsed than the two bytes it may here.
+pub fn count_values(bytes: &[u8]) -> usize {
+    let (mut count, mut in_string, mut bytes) = (1, false, bytes.iter());
+    while let Some(byte) = bytes.next() {
+        match (byte, in_string) {
+            (b'"', _) => in_string = !in_string,
+            (b'\\', true) => _ = bytes.next(),
+            (b',' | b'[' | b'{', false) => count += 1,
+            _ => {}
+        }
+    }
+    count
+}
+
 /// Replaces lone surrogate escapes and checks all that the parser does not, in one pass.
 fn mend(bytes: &[u8], limit: usize, exact: bool) -> Result<Cow<'_, [u8]>, Error> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);

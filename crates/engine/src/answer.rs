@@ -88,7 +88,7 @@ impl Engine {
     }
 
     pub(crate) async fn resume(&self, edit: &mut Edit, decisions: Vec<Decision>) -> Result<Run> {
-        edit.reserve_slot()?;
+        edit.reserve_slot_again()?;
         let route = edit.thread.route.clone().ok_or(Error::RouteUnknown)?;
         let history = edit.salvaged_history().await?;
         Ok(edit.resume_run(route, decisions, self.store().replica(), &history))

@@ -172,11 +172,22 @@ impl Edit {
         Viewer::join(self, &mut self.cell().live.lock(), interest, Seq::default(), [])
     }
 
-    /// Makes sure that there is room here for the run which this edit starts or claims.
+    /// Makes sure that there is room here for the new turn which this edit starts.
     pub(crate) fn reserve_slot(&mut self) -> Result<()> {
+        let limit = self.engine().catalog().limits().user_runs;
+        self.reserve_within((!self.thread.owner.admin).then_some(limit))
+    }
+
+    /// Likewise for a turn that goes on. Its owner's limit has had its say, and must not hold up recovery or timers.
+    pub(crate) fn reserve_slot_again(&mut self) -> Result<()> {
+        self.reserve_within(None)
+    }
+
+    fn reserve_within(&mut self, owners_limit: Option<usize>) -> Result<()> {
         let engine = &self.held.engine;
         engine.refuse_if_draining()?;
-        self.held.slot = Some(engine.0.slots.reserve(engine.catalog().limits().active_runs)?);
+        let limit = engine.catalog().limits().active_runs;
+        self.held.slot = Some(engine.0.slots.reserve(&self.thread.owner.id, limit, owners_limit)?);
         Ok(())
     }
 

@@ -54,6 +54,8 @@ pub enum Error {
     KeyReused,
     #[error("The server is at its limit of {0} active runs (limits.active_runs); try again shortly")]
     TooManyRuns(usize),
+    #[error("The thread's owner already has {0} runs going (limits.user_runs); try again when one has ended")]
+    TooManyUserRuns(usize),
     #[error("The server is shutting down")]
     Draining,
     #[error(transparent)]

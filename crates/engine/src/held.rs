@@ -103,7 +103,7 @@ impl Held {
         self.engine.feed(&self.cell, thread, fence);
         let link = runner.get_or_insert_with(|| {
             let link = RunnerLink { fence: fence.clone(), stop: Default::default() };
-            let slot = self.slot.take().unwrap_or_else(|| self.engine.0.slots.force());
+            let slot = self.slot.take().unwrap_or_else(|| self.engine.0.slots.force(&thread.owner.id));
             Runner::new(&self.engine, &self.cell, thread, run, &link).spawn(slot);
             link
         });

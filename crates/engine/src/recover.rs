@@ -24,7 +24,7 @@ impl Engine {
         if run.sleeps_until.is_none() {
             tracing::info!(thread = %found.id, run = %run.id, lost = run.lease.is_some(), "recovering a run");
         }
-        edit.reserve_slot()?;
+        edit.reserve_slot_again()?;
         let history = edit.salvaged_history().await?;
         edit.claim_run(self.store().replica(), &history);
         edit.after_run().await?;

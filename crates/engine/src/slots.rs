@@ -1,33 +1,55 @@
-//! Counts the runs that this replica is working on.
+//! Counts the runs that this replica is working on, in all and by owner.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering::Relaxed},
-};
+use std::{collections::HashMap, sync::Arc};
+
+use everthread_core::UserId;
+use parking_lot::Mutex;
 
 use crate::{Error, Result};
 
 #[derive(Default)]
-pub(crate) struct Slots(Arc<AtomicUsize>);
+pub(crate) struct Slots(Arc<Mutex<Counts>>);
 
-/// One run's place in the count, given back when dropped.
-pub(crate) struct Slot(Arc<AtomicUsize>);
+#[derive(Default)]
+struct Counts {
+    all: usize,
+    by_owner: HashMap<UserId, usize>,
+}
+
+/// One run's place in the counts, given back when dropped.
+pub(crate) struct Slot(Arc<Mutex<Counts>>, UserId);
 
 impl Slots {
-    pub(crate) fn reserve(&self, limit: usize) -> Result<Slot> {
-        let taken = self.0.fetch_update(Relaxed, Relaxed, |taken| (taken < limit).then_some(taken + 1));
-        taken.map(|_| Slot(self.0.clone())).map_err(|_| Error::TooManyRuns(limit))
+    pub(crate) fn reserve(&self, owner: &UserId, limit: usize, owners_limit: Option<usize>) -> Result<Slot> {
+        let mut counts = self.0.lock();
+        match owners_limit {
+            _ if counts.all >= limit => Err(Error::TooManyRuns(limit)),
+            Some(limit) if counts.by_owner.get(owner).is_some_and(|own| *own >= limit) => {
+                Err(Error::TooManyUserRuns(limit))
+            }
+            _ => Ok(self.take(&mut counts, owner)),
+        }
     }
 
     /// For a run that the store has already given to this replica.
-    pub(crate) fn force(&self) -> Slot {
-        self.0.fetch_add(1, Relaxed);
-        Slot(self.0.clone())
+    pub(crate) fn force(&self, owner: &UserId) -> Slot {
+        self.take(&mut self.0.lock(), owner)
+    }
+
+    fn take(&self, counts: &mut Counts, owner: &UserId) -> Slot {
+        counts.all += 1;
+        *counts.by_owner.entry(owner.clone()).or_default() += 1;
+        Slot(self.0.clone(), owner.clone())
     }
 }
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        self.0.fetch_sub(1, Relaxed);
+        let mut counts = self.0.lock();
+        counts.all -= 1;
+        match counts.by_owner.get_mut(&self.1) {
+            Some(own @ 2..) => *own -= 1,
+            _ => _ = counts.by_owner.remove(&self.1),
+        }
     }
 }

@@ -35,6 +35,8 @@ pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result
     let local_token = (sign_in == SignIn::None || mode == Mode::Dev).then(|| local_token::obtain(dir)).flatten();
 
     allow_many_connections();
+    // A file that reaches the size limit then fails its write, like a full disk, and does not end the process.
+    let _handled = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
     // Bound before any run is recovered, so that a taken port does not cost the runs one of their lives.
     let listener = everthread_server::listen(address).map_err(cannot_listen)?;
     let url = format!("http://{}", listener.local_addr()?);

@@ -13,7 +13,9 @@ pub(crate) enum Fault {
     Invalid(String),
     #[error("The request body is larger than the limit of {0} bytes ({1})")]
     TooLarge(usize, &'static str),
-    #[error("The request body stopped arriving for {0:?}")]
+    #[error("The request body holds more than {0} JSON values (limits.json_values)")]
+    TooManyValues(usize),
+    #[error("The request body stalled or fell behind for {0:?} (limits.slow_client)")]
     TooSlow(Duration),
     #[error("{0}")]
     Foreign(String),
@@ -37,7 +39,7 @@ impl Fault {
         let (status, code) = match self {
             Self::NoSuchRoute => (StatusCode::NOT_FOUND, "not_found"),
             Self::Invalid(_) => (StatusCode::BAD_REQUEST, "invalid_request"),
-            Self::TooLarge(..) => (StatusCode::PAYLOAD_TOO_LARGE, "payload_too_large"),
+            Self::TooLarge(..) | Self::TooManyValues(_) => (StatusCode::PAYLOAD_TOO_LARGE, "payload_too_large"),
             Self::TooSlow(_) => (StatusCode::REQUEST_TIMEOUT, "request_timeout"),
             Self::Foreign(_) => (StatusCode::FORBIDDEN, "foreign_origin"),
             Self::Unauthenticated(_) => (StatusCode::UNAUTHORIZED, "unauthenticated"),
@@ -73,7 +75,7 @@ fn status_of(error: &Error) -> (StatusCode, &'static str) {
         Error::Refused { status, .. } => (StatusCode::from_u16(*status).unwrap_or(StatusCode::FORBIDDEN), "refused"),
         Error::Code(_) => (StatusCode::INTERNAL_SERVER_ERROR, "internal_error"),
         Error::Closed => (StatusCode::LOCKED, "thread_terminated"),
-        Error::TooManyRuns(_) => (StatusCode::TOO_MANY_REQUESTS, "too_many_runs"),
+        Error::TooManyRuns(_) | Error::TooManyUserRuns(_) => (StatusCode::TOO_MANY_REQUESTS, "too_many_runs"),
         Error::InboxFull(_) => (StatusCode::TOO_MANY_REQUESTS, "too_many_queued_messages"),
         Error::Draining => (StatusCode::SERVICE_UNAVAILABLE, "shutting_down"),
         Error::Store(_) if error.is_outage() => (StatusCode::SERVICE_UNAVAILABLE, "store_unavailable"),

@@ -49,6 +49,26 @@ impl PostgresDatabase {
     }
 }
 
+/// While it lasts, nobody is connected to a database and nobody can connect.
+#[must_use]
+pub struct Outage(String);
+
+impl Outage {
+    pub fn of(url: &str) -> Self {
+        let name = url.rsplit('/').next().unwrap().to_owned();
+        query(&server(), &format!("ALTER DATABASE {name} ALLOW_CONNECTIONS false")).unwrap();
+        let ending = format!("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = '{name}'");
+        query(&server(), &ending).unwrap();
+        Self(name)
+    }
+}
+
+impl Drop for Outage {
+    fn drop(&mut self) {
+        query(&server(), &format!("ALTER DATABASE {} ALLOW_CONNECTIONS true", self.0)).unwrap();
+    }
+}
+
 impl Drop for PostgresDatabase {
     fn drop(&mut self) {
         let dropped = query(&server(), &format!("DROP DATABASE {} WITH (FORCE)", self.name));

@@ -8,6 +8,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
+pub use rustix::process::Resource;
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncWriteExt, BufReader},
@@ -83,6 +84,13 @@ impl Process {
 
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_raw(self.child.id().unwrap().cast_signed()).unwrap(), signal).unwrap();
+    }
+
+    /// Sets one of the process's soft limits, or lifts it.
+    #[cfg(target_os = "linux")]
+    pub fn limit(&self, resource: Resource, current: Option<u64>) {
+        let pid = Pid::from_raw(self.child.id().unwrap().cast_signed());
+        rustix::process::prlimit(pid, resource, rustix::process::Rlimit { current, maximum: None }).unwrap();
     }
 
     pub async fn exited(&mut self) -> ExitStatus {

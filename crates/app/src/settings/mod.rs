@@ -69,10 +69,13 @@ fn limits(table: &mut Table<'_>, limits: &mut Limits) {
     table.set("message_body", &mut limits.message_body, Field::size);
     table.set("queued_messages", &mut limits.queued_messages, |field| field.integer(1..=1_000_000));
     table.set("json_depth", &mut limits.json_depth, |field| field.integer(1..=json::MAX_DEPTH));
+    table.set("json_values", &mut limits.json_values, |field| field.integer(1..=100_000_000));
+    table.set("slow_client", &mut limits.slow_client, Field::duration);
     table.set("tool_call", &mut limits.tool_call, Field::duration);
     table.set("command", &mut limits.command, Field::duration);
     table.set("tool_result_chars", &mut limits.tool_result_chars, |field| field.integer(1..=100_000_000));
     table.set("active_runs", &mut limits.active_runs, |field| field.integer(1..=10_000_000));
+    table.set("user_runs", &mut limits.user_runs, |field| field.integer(1..=10_000_000));
 }
 
 /// An origin as a browser sends it: in lower case, with no default port and no trailing slash.

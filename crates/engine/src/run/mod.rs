@@ -76,7 +76,7 @@ impl Runner {
                 if self.conclude(end).await.is_break() {
                     return;
                 }
-                slot = self.engine.0.slots.force();
+                slot = self.engine.0.slots.force(&self.thread.owner.id);
             }
         };
         tasks.spawn(work.instrument(span));

@@ -11,6 +11,7 @@ mod builtins;
 mod chat;
 mod commands;
 mod console;
+mod limits;
 mod long_threads;
 mod mcp;
 mod memory;

@@ -171,3 +171,25 @@ async fn a_replica_whose_viewers_have_left_is_no_longer_written_to() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn an_outage_refuses_requests_and_only_delays_a_step_that_has_finished() {
+    needs_postgres!();
+    needs!("python3");
+    let app = app().with_work().on_postgres().start().await;
+    let script = app.script([call("work", json!({ "label": "a", "hold": true })), say("Done.")]);
+    let run = app.stream("t", &script).await;
+    app.until_started("a").await;
+
+    let outage = Outage::of(app.folder.postgres_url().unwrap());
+    app.let_go("a");
+    let (refused, ready) = tokio::join!(app.wait("other", "hi"), app.get("/readyz"));
+    assert_eq!(
+        (refused.code(), ready.status, app.get("/healthz").await.status),
+        ((503, "store_unavailable"), 503, 200)
+    );
+    drop(outage);
+
+    assert_eq!(transcript(run.finish().await.output())[2..], ["Tool: did a", "AI: Done."]);
+    assert_eq!((app.starts("a"), script.requests().len(), app.get("/threads/other").await.status), (1, 2, 404));
+}

@@ -7,7 +7,6 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use base64::{Engine as _, engine::general_purpose::STANDARD};
-use everthread_core::json;
 use everthread_engine::{Access, Engine, Error};
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
@@ -63,17 +62,15 @@ async fn call(
         ref other => (other.as_str(), Access::Update),
     };
     let (thread, limits) = (addressed(engine, caller, &thread.into(), access).await?, *engine.catalog().limits());
-    let bytes = body::read(sent, limits.body, "limits.body").await?;
+    let bytes = body::read(sent, (limits.body, "limits.body"), &limits).await?;
     let declared_json =
         parts.headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
 
     let mut shown = request::describe(&parts);
-    match (json::parse_within(&bytes, limits.json_depth), String::from_utf8(bytes)) {
+    match (body::parse(&bytes, &limits), String::from_utf8(bytes)) {
         (_, Ok(text)) if text.is_empty() => None,
         (Ok(value), _) => shown.insert("body".into(), value),
-        (Err(error), _) if declared_json => {
-            return Err(Fault::invalid(format!("The request body is not valid JSON: {error}")).into());
-        }
+        (Err(fault), _) if declared_json => return Err(fault.into()),
         (_, Ok(text)) => shown.insert("body".into(), text.into()),
         (_, Err(binary)) => shown.insert("body_base64".into(), STANDARD.encode(binary.as_bytes()).into()),
     };

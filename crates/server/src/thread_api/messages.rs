@@ -108,8 +108,7 @@ pub(super) async fn send(
     body: Body,
 ) -> Result<(StatusCode, Json<MessageQueued>)> {
     let (mut thread, limits) = (addressed(&engine, &caller, &id, Access::Update).await?, *engine.catalog().limits());
-    let body: serde_json::Value =
-        read_body(body, (limits.message_body, "limits.message_body"), limits.json_depth).await?;
+    let body: serde_json::Value = read_body(body, (limits.message_body, "limits.message_body"), &limits).await?;
     thread.note_body(&body);
     let request: SendMessage = typed(body)?;
     let id = thread.send(request.into_delivery(idempotency_key(&headers)?)?).await?;

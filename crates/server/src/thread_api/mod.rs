@@ -14,6 +14,7 @@ mod tickets;
 mod usage;
 
 use axum::body::Body;
+use everthread_app::Limits;
 use everthread_core::ThreadId;
 use everthread_engine::{Access, Caller, Engine, Error, ThreadHandle};
 use serde::de::DeserializeOwned;
@@ -24,7 +25,10 @@ pub(crate) use self::{
     endpoints::endpoint,
     error::{ApiError, ErrorBody},
 };
-use crate::{Context, Fault, body::read_json_within};
+use crate::{
+    Context, Fault,
+    body::{Size, read_json_within},
+};
 
 type Result<T, E = ApiError> = std::result::Result<T, E>;
 
@@ -58,9 +62,9 @@ async fn addressed(engine: &Engine, caller: &Caller, id: &ThreadId, access: Acce
         .ok_or(Error::ThreadNotFound)?)
 }
 
-/// Reads a JSON object of at most `limit` bytes.
-async fn read_body<T: DeserializeOwned>(body: Body, limit: (usize, &'static str), depth: usize) -> Result<T, Fault> {
-    let Some(body @ Value::Object(_)) = read_json_within(body, limit, depth).await? else {
+/// Reads a JSON object of at most `size`.
+async fn read_body<T: DeserializeOwned>(body: Body, size: Size, limits: &Limits) -> Result<T, Fault> {
+    let Some(body @ Value::Object(_)) = read_json_within(body, size, limits).await? else {
         return Err(Fault::invalid("The request body must be a JSON object"));
     };
     typed(body)
@@ -81,5 +85,5 @@ fn typed<T: DeserializeOwned>(body: Value) -> Result<T, Fault> {
 /// The same, within the app's ordinary limits.
 async fn read_small_body<T: DeserializeOwned>(engine: &Engine, body: Body) -> Result<T, Fault> {
     let limits = *engine.catalog().limits();
-    read_body(body, (limits.body, "limits.body"), limits.json_depth).await
+    read_body(body, (limits.body, "limits.body"), &limits).await
 }
