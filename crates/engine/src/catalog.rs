@@ -117,6 +117,11 @@ impl Catalog {
         self.roots.iter()
     }
 
+    /// Subagents too.
+    pub(crate) fn every_agent(&self) -> impl Iterator<Item = &Agent> {
+        self.agents.values().map(Arc::as_ref)
+    }
+
     /// The root that `route` is, or is a subagent of.
     pub(crate) fn root_of(&self, route: &RouteKey) -> Result<&Arc<Agent>> {
         self.roots.iter().find(|root| root.includes(route)).ok_or_else(|| Error::UnknownRoute(route.clone()))

@@ -6,6 +6,7 @@ use std::{
 };
 
 use everthread_core::{Fence, History, Thread, ThreadId};
+use everthread_telemetry::{METRICS, Share};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -40,6 +41,15 @@ pub(crate) struct Local {
 pub(crate) struct RunnerLink {
     pub(crate) fence: Fence,
     pub(crate) stop: CancellationToken,
+    pub(crate) queued_messages: Share,
+    _active: Share,
+}
+
+impl RunnerLink {
+    pub(crate) fn new(fence: Fence) -> Self {
+        let (queued_messages, _active) = (Share::of(&METRICS.queued_messages, 0), Share::of(&METRICS.active_runs, 1));
+        Self { fence, stop: CancellationToken::new(), queued_messages, _active }
+    }
 }
 
 impl Local {

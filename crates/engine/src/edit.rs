@@ -7,6 +7,7 @@ use std::{
 
 use everthread_core::{Draft, Entry, History, Item, MessageId, Outcome, Run, Seq, Thread};
 use everthread_store::Batch;
+use everthread_telemetry::Origin;
 
 use crate::{
     Engine, Error, Interest, Result, Viewer,
@@ -206,13 +207,13 @@ impl Edit {
             pending.extend(companions);
             parts.push((held, draft));
         }
-        let committing = tokio::spawn(async move {
+        let committing = tokio::spawn(Origin::current().scope(async move {
             let result = store.commit(batch).await;
             for (mut held, draft) in parts {
                 if result.is_ok() { held.committed(draft) } else { held.local.forget() }
             }
             result
-        });
+        }));
         Ok(committing.await.map_err(|error| everthread_store::Error::Refused(error.to_string()))??)
     }
 

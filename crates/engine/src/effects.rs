@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use everthread_core::{Call, CallId, Effect, Lane, Micros, Object, Subject, Thread};
+use everthread_telemetry::Origin;
 use everthread_tools::{Ruling, rule};
-use tracing::Instrument;
 
 use crate::{
     Agent, CallContext, Engine, Error, Interest, Result, ToolError, Viewer,
@@ -115,10 +115,8 @@ impl Engine {
         edit.commit().await?;
 
         for (effect, claimed, viewer) in firing {
-            let span = tracing::info_span!(parent: None, "effect", thread = %thread.id, tool = effect.call.name);
-            self.0
-                .tasks
-                .spawn(Scope::new(self, thread.clone(), None).see_through(effect, claimed, viewer).instrument(span));
+            let work = Scope::new(self, thread.clone(), None).see_through(effect, claimed, viewer);
+            self.0.tasks.spawn(Origin::of_thread(&thread.id).scope(work));
         }
         Ok(())
     }
@@ -147,7 +145,7 @@ impl Scope {
             () = self.engine.0.drained.cancelled() => return,
         };
         if let Err(error) = result {
-            tracing::warn!(%error, "an effect failed");
+            tracing::warn!(%error, tool = effect.call.name, "an effect failed");
         }
         if claimed {
             let _ = shift(None).await;
@@ -160,7 +158,7 @@ impl Scope {
         let (Action::Call(tool), args) = resolved.map_err(ToolError::Failed)? else {
             return Err(ToolError::failed("it is not a tool"));
         };
-        let context = CallContext { call: &call.id, agent, scope: self, approved_by: None, cleared: &[] };
+        let context = CallContext { call, agent, scope: self, approved_by: None, cleared: &[] };
         let (subjects, permissions) = (tool.subjects(&args, &context).await?, &self.catalog.config().permissions);
         let itself = Subject::Tool { name: call.name.clone(), args_preview: String::new() };
         if rule(permissions, &[], &itself) == Ruling::Deny

@@ -11,6 +11,7 @@ use crate::{
     cell::{Cell, Local, RunnerLink},
     edit::Edit,
     live::Hosting,
+    observe::count_finished_runs,
     run::Runner,
     slots::Slot,
 };
@@ -75,6 +76,9 @@ impl Held {
         if let Some(history) = &mut self.local.history {
             draft.apply_to(history);
         }
+        if let Some(run) = self.head().and_then(Thread::run) {
+            count_finished_runs(&run.route, &draft.events);
+        }
         let purged = draft.purges();
         let mut live = self.cell.live.lock();
         draft.events.iter().for_each(|event| live.publish(event));
@@ -102,11 +106,12 @@ impl Held {
         let Some((thread, run, fence)) = ours else { return };
         self.engine.feed(&self.cell, thread, fence);
         let link = runner.get_or_insert_with(|| {
-            let link = RunnerLink { fence: fence.clone(), stop: Default::default() };
+            let link = RunnerLink::new(fence.clone());
             let slot = self.slot.take().unwrap_or_else(|| self.engine.0.slots.force(&thread.owner.id));
             Runner::new(&self.engine, &self.cell, thread, run, &link).spawn(slot);
             link
         });
+        link.queued_messages.set(thread.inbox.waiting);
         if run.stopping {
             link.stop.cancel();
         }

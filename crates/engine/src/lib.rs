@@ -25,6 +25,7 @@ mod held;
 mod listing;
 mod live;
 mod memory;
+mod observe;
 mod policy;
 mod recover;
 mod relay;

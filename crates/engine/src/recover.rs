@@ -22,7 +22,7 @@ impl Engine {
             return Ok(());
         };
         if run.sleeps_until.is_none() {
-            tracing::info!(thread = %found.id, run = %run.id, lost = run.lease.is_some(), "recovering a run");
+            tracing::info!(thread_id = %found.id, run_id = %run.id, lost = run.lease.is_some(), "recovering a run");
         }
         edit.reserve_slot_again()?;
         let history = edit.salvaged_history().await?;

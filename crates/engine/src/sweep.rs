@@ -80,7 +80,7 @@ where
                 Ok(()) | Err(Error::ThreadNotFound) => true,
                 Err(Error::Draining | Error::TooManyRuns(_)) => false,
                 Err(error) => {
-                    tracing::error!(thread = %id, %error, "cannot attend to a thread");
+                    tracing::error!(thread_id = %id, %error, "cannot attend to a thread");
                     false
                 }
             }

@@ -2,8 +2,15 @@
 
 use std::io::{IsTerminal, stderr};
 
-use tracing::{Level, level_filters::LevelFilter};
-use tracing_subscriber::{filter::Targets, fmt, prelude::*};
+use everthread_telemetry::Origin;
+use serde_json::Value;
+use tracing::{Event, Level, Subscriber, level_filters::LevelFilter};
+use tracing_subscriber::{
+    filter::Targets,
+    fmt::{self, FmtContext, FormatEvent, FormatFields, format::Writer},
+    prelude::*,
+    registry::LookupSpan,
+};
 
 /// Takes a level, or a list such as `warn,everthread_engine=debug`.
 const FILTER_VARIABLE: &str = "EVERTHREAD_LOG";
@@ -24,9 +31,46 @@ pub(crate) fn init(production: bool) {
     };
     let layer = fmt::layer().with_writer(stderr).log_internal_errors(false);
     let layer = if production && !stderr().is_terminal() {
-        layer.json().flatten_event(true).with_span_list(false).boxed()
+        layer.json().flatten_event(true).with_span_list(false).map_event_format(WithIds::Json).boxed()
     } else {
-        layer.with_target(false).with_ansi(crate::load::colour(&stderr())).boxed()
+        let colour = crate::load::colour(&stderr());
+        layer
+            .with_target(false)
+            .with_ansi(colour)
+            .map_event_format(|text| WithIds::Text(text.with_ansi(colour)))
+            .boxed()
     };
     tracing_subscriber::registry().with(layer.with_filter(filter)).init();
+}
+
+/// Adds to the end of each line the ids of the task that logs it.
+enum WithIds<Format> {
+    Json(Format),
+    Text(Format),
+}
+
+impl<S, N, Format> FormatEvent<S, N> for WithIds<Format>
+where
+    S: Subscriber + for<'a> LookupSpan<'a>,
+    N: for<'a> FormatFields<'a> + 'static,
+    Format: FormatEvent<S, N>,
+{
+    fn format_event(&self, context: &FmtContext<'_, S, N>, mut out: Writer<'_>, event: &Event<'_>) -> std::fmt::Result {
+        let (format, ending) = match self {
+            Self::Json(format) => (format, "}\n"),
+            Self::Text(format) => (format, "\n"),
+        };
+        let mut line = String::new();
+        format.format_event(context, Writer::new(&mut line), event)?;
+        out.write_str(line.strip_suffix(ending).unwrap_or(&line))?;
+        for (name, id) in Origin::current().ids() {
+            // Quoted in text too, since a client may choose a thread's id.
+            let id = Value::String(id);
+            match self {
+                Self::Json(_) => write!(out, r#","{name}":{id}"#)?,
+                Self::Text(_) => write!(out, " {name}={id}")?,
+            }
+        }
+        out.write_str(ending)
+    }
 }

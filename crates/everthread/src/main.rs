@@ -13,6 +13,7 @@ mod logging;
 mod reload;
 mod serve;
 mod store;
+mod traces;
 
 use std::{path::PathBuf, process::ExitCode};
 

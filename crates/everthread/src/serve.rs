@@ -10,6 +10,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use crate::{
     Error, Result, banner, console, load, local_token, reload,
     store::{self, Purpose},
+    traces::Traces,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +43,7 @@ pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result
     let url = format!("http://{}", listener.local_addr()?);
     let signals = Signals::listen()?;
     let watcher = (mode == Mode::Dev).then(|| reload::Watcher::new(dir)).transpose()?;
+    let traces = Traces::start();
     let engine = Engine::start(store, catalog).await?;
     let auth = Auth::start(&engine, exposure, has_keys, local_token.as_ref());
 
@@ -60,6 +62,7 @@ pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result
         drain(&engine, signals),
     )
     .await;
+    traces.flush().await;
     Ok(())
 }
 

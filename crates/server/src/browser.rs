@@ -19,7 +19,7 @@ use crate::{
     Context,
     auth::{Exposure, SignIn},
     fault::Fault,
-    refuse,
+    refuse, request_id,
 };
 
 pub(crate) async fn guard(State(context): State<Context>, mut request: Request, next: Next) -> Response {
@@ -69,6 +69,6 @@ fn cors() -> CorsLayer {
         .allow_origin(AllowOrigin::mirror_request())
         .allow_methods(AllowMethods::mirror_request())
         .allow_headers(AllowHeaders::mirror_request())
-        .expose_headers([header::RETRY_AFTER, header::WWW_AUTHENTICATE])
+        .expose_headers([header::RETRY_AFTER, header::WWW_AUTHENTICATE, request_id::HEADER])
         .max_age(Duration::from_mins(10))
 }

@@ -15,6 +15,7 @@ mod connection;
 mod console;
 mod content;
 mod fault;
+mod metrics;
 mod openapi;
 mod params;
 mod prompts;
@@ -22,6 +23,7 @@ mod query;
 mod recent;
 mod refusal;
 mod request;
+mod request_id;
 mod sse;
 mod status;
 mod thread_api;
@@ -62,8 +64,11 @@ impl FromRef<Context> for Engine {
 
 pub fn router(engine: Engine, auth: Auth, console: Console) -> Router {
     let context = Context { engine, auth, console };
-    let (routes, document) =
-        agent_protocol::routes().merge(thread_api::routes()).merge(agui::routes()).split_for_parts();
+    let (routes, document) = agent_protocol::routes()
+        .merge(thread_api::routes())
+        .merge(agui::routes())
+        .merge(metrics::routes())
+        .split_for_parts();
     let document = std::sync::Arc::new(openapi::complete(document));
     let not_found = async |uri: Uri| refuse(uri.path(), Fault::NoSuchRoute);
     routes
@@ -74,6 +79,7 @@ pub fn router(engine: Engine, auth: Auth, console: Console) -> Router {
         .layer(middleware::from_fn_with_state(context.clone(), auth::authenticate))
         .layer(middleware::from_fn(survive_panics))
         .layer(middleware::from_fn_with_state(context.clone(), browser::guard))
+        .layer(middleware::from_fn(request_id::assign))
         .with_state(context)
 }
 

@@ -15,6 +15,7 @@ mod memories;
 mod postgres;
 mod shared;
 mod sqlite;
+mod timing;
 
 use async_trait::async_trait;
 use everthread_core::{Entry, File, FileInfo, FilePath, Item, Micros, ReplicaId, Seq, Thread, ThreadId};

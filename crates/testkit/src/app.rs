@@ -33,11 +33,13 @@ const LEASE: &str = "1s";
 pub struct Folder {
     dir: TempDir,
     postgres: Option<PostgresDatabase>,
+    /// For the servers that are started on it.
+    env: Vec<(String, String)>,
 }
 
 impl Default for Folder {
     fn default() -> Self {
-        Self { dir: TempDir::new().unwrap(), postgres: None }
+        Self { dir: TempDir::new().unwrap(), postgres: None, env: Vec::new() }
     }
 }
 
@@ -114,7 +116,7 @@ impl Folder {
 
     /// Runs `dev` or `start` on a free port, and waits until it is ready.
     pub async fn serve(&self, command: &str) -> (Process, Client) {
-        let process = Process::spawn(&mut everthread([command, self.arg(), "--port", "0"]));
+        let process = Process::spawn(everthread([command, self.arg(), "--port", "0"]).envs(self.env.iter().cloned()));
         let client = Client::new(&process.url().await);
         (process, client)
     }
@@ -168,6 +170,13 @@ impl AppBuilder {
     #[must_use]
     pub fn config(mut self, toml: &str) -> Self {
         self.config += &format!("{toml}\n");
+        self
+    }
+
+    /// Sets a variable in the server's own environment.
+    #[must_use]
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.folder.env.push((name.into(), value.into()));
         self
     }
 

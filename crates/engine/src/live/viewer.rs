@@ -3,6 +3,7 @@
 use std::{future::poll_fn, sync::Arc};
 
 use everthread_core::{Event, History, RunEnd, Seq, Thread};
+use everthread_telemetry::{METRICS, Share};
 
 use super::{Live, Queue};
 use crate::{Engine, cell::Cell, edit::Edit, exchange::Leash};
@@ -45,6 +46,7 @@ pub struct Viewer {
     /// Events that have left the queue, and wait for that.
     taken: Vec<Event>,
     leash: Option<Box<Leash>>,
+    _counted: Share,
 }
 
 impl Viewer {
@@ -68,7 +70,8 @@ impl Viewer {
         }
         let source = matches!(interest, Interest::OwnRun | Interest::Onlooker | Interest::Outcome)
             .then(|| Box::new((edit.engine().clone(), edit.thread.clone())));
-        Self { cell: edit.cell().clone(), queue, source, taken: Vec::new(), leash: None }
+        let _counted = Share::of(&METRICS.viewers, (!matches!(interest, Interest::End | Interest::Deletion)).into());
+        Self { cell: edit.cell().clone(), queue, source, taken: Vec::new(), leash: None, _counted }
     }
 
     /// For a reader that has no use for the history in [`Event::Settled`], which may then lack its beginning.

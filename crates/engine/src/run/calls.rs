@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    CallNotes, CallStart, CallStatus, Lane, Message, OUTCOME_UNKNOWN, OpenCall, Part, Prompt, Record, Role,
+    CallNotes, CallStart, CallStatus, Lane, Message, OUTCOME_UNKNOWN, OpenCall, Part, Prompt, Record, Role, ThreadId,
 };
 use futures_util::{
     FutureExt,
@@ -15,7 +15,12 @@ use super::{
     ending::is_stopping,
     gate::{Cleared, Verdict, Work, approver, failed},
 };
-use crate::{Agent, CallContext, Error, Tool, ToolError, edit::Edit, tools::task};
+use crate::{
+    Agent, CallContext, Error, Tool, ToolError,
+    edit::Edit,
+    observe::{Invocation, ToolCall},
+    tools::task,
+};
 
 type Prompts = Vec<Arc<Prompt>>;
 
@@ -54,8 +59,7 @@ impl Runner {
     async fn run_tool(&self, agent: &Agent, tool: &dyn Tool, cleared: Cleared<'_>) -> Result<(), Halt> {
         let Cleared { open, args, mut notes, subjects, .. } = cleared;
         let call = &open.call;
-        let context =
-            CallContext { call: &call.id, agent, scope: self, approved_by: approver(open), cleared: &subjects };
+        let context = CallContext { call, agent, scope: self, approved_by: approver(open), cleared: &subjects };
         let result = match context.run(tool, args).await {
             Ok(output) => {
                 (notes.plan, notes.structured) = (output.plan, output.structured);
@@ -75,18 +79,32 @@ impl Runner {
     fn run_subagent<'a>(&'a self, subagent: &'a Agent, cleared: Cleared<'a>) -> BoxFuture<'a, Result<Prompts, Halt>> {
         async move {
             let Cleared { open, notes, args, .. } = cleared;
+            let observed = ToolCall::begin(&self.catalog, &open.call, &args);
             let Some(lane) = notes.delegation.as_ref().map(|delegation| delegation.lane.clone()) else {
-                return self.start_child(subagent, open, task::input(&args), &notes).await.map(|()| Vec::new());
+                let child =
+                    observed.origin().scope(self.start_child(subagent, open, task::input(&args), &notes)).await?;
+                observed.end(child.as_ref().map(ThreadId::as_str));
+                return Ok(Vec::new());
             };
-            let (outcome, answer) = match self.drive(subagent, &lane, Role::Assistant).await? {
+            let (invocation, origin) = Invocation::begin(observed.origin(), &subagent.definition.route);
+            let (outcome, answer) = match origin.scope(self.drive(subagent, &lane, Role::Assistant)).await? {
                 LaneEnd::Settled { outcome, answer } => (outcome, answer),
-                LaneEnd::Parked(prompts, _) => return Ok(prompts),
+                LaneEnd::Parked(prompts, _) => {
+                    invocation.end(&self.catalog, None);
+                    observed.park();
+                    return Ok(prompts);
+                }
                 LaneEnd::Returned(_) | LaneEnd::Asleep(_) => unreachable!("a subagent is no workflow"),
             };
+            invocation.end(&self.catalog, Some(&outcome));
             let result = match outcome.error() {
-                Some(error) => Message::result_of(&open.call, CallStatus::Failed, format!("subagent_failed: {error}")),
+                Some(error) => {
+                    observed.end(Err(&ToolError::failed(&error)));
+                    Message::result_of(&open.call, CallStatus::Failed, format!("subagent_failed: {error}"))
+                }
                 None => {
                     let text = answer.as_ref().map(|answer| answer.text()).unwrap_or_default();
+                    observed.end(Ok(&text));
                     Message::result_of(&open.call, CallStatus::Completed, text)
                 }
             };
@@ -97,19 +115,27 @@ impl Runner {
     }
 
     /// The child and the result that names it are one commit, so a crash makes neither two children nor none.
-    async fn start_child(&self, subagent: &Agent, open: &OpenCall, input: &str, notes: &CallNotes) -> Result<(), Halt> {
+    async fn start_child(
+        &self,
+        subagent: &Agent,
+        open: &OpenCall,
+        input: &str,
+        notes: &CallNotes,
+    ) -> Result<Result<ThreadId, ToolError>, Halt> {
         self.persistently(|mut edit| async move {
-            let result = match edit.spawn(subagent, input).await {
+            let (result, child) = match edit.spawn(subagent, input).await {
                 Ok(child) => {
                     let started = Message::result_of(&open.call, CallStatus::Completed, child.thread.as_str());
-                    Message { child: Some(Box::new(child)), ..started }
+                    let thread = child.thread.clone();
+                    (Message { child: Some(Box::new(child)), ..started }, Ok(thread))
                 }
                 Err(Error::Draining) => return Err(Halt::Draining),
                 Err(error @ Error::Store(_)) => return Err(error.into()),
-                Err(error) => failed(&open.call, &error.to_string()),
+                Err(error) => (failed(&open.call, &error.to_string()), Err(ToolError::failed(error))),
             };
             edit.say(&open.lane, result.noting(notes.clone()));
-            Ok(edit.commit().await?)
+            edit.commit().await?;
+            Ok(child)
         })
         .await
     }

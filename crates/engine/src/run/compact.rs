@@ -9,7 +9,7 @@ use everthread_core::{
 use everthread_models::{ErrorKind, Request, Sampling, Sink};
 
 use super::{Halt, Runner};
-use crate::Agent;
+use crate::{Agent, observe::ModelCall};
 
 const INSTRUCTIONS: &str = "You keep notes for an assistant whose conversation has grown too long. You get a record of \
     its earlier part, which the assistant will no longer see. Write what it needs to carry on: the user's goals and \
@@ -103,7 +103,10 @@ impl<'a> View<'a> {
             let record = digest(earlier, oldest, room.tokens.min(room.cost_of(oldest) * 2) >> (2 * retries));
             let messages = [Arc::new(Message::from_text(Role::User, record))];
             let request = Request { system: &system, messages: &messages, tools: &[], sampling };
-            match self.agent.model.generate(&request, &mut Unwatched).await {
+            let observed = ModelCall::begin(&self.runner.catalog, self.agent, &request);
+            let result = self.agent.model.generate(&request, &mut Unwatched).await;
+            observed.end(&result, None);
+            match result {
                 Err(error) if error.kind == ErrorKind::ContextOverflow && retries < SUMMARY_RETRIES => retries += 1,
                 completion => break completion.map_err(|error| error.to_string())?,
             }

@@ -2,14 +2,17 @@
 
 use std::{ops::ControlFlow, sync::Arc};
 
-use everthread_core::{Cause, Channel, Finish, Lane, Message, Outcome, Part, Reply};
+use everthread_core::{Cause, Channel, Event, Finish, Lane, Message, Outcome, Part, Reply};
 
 use super::{Halt, LaneEnd, Runner};
 use crate::{edit::Edit, live::Unfinished};
 
+/// Whether the runner stops, and if so with which outcome. A run that goes on later or elsewhere has none.
+type Flow = ControlFlow<Option<Outcome>>;
+
 impl Runner {
     /// Breaks unless the run must go on, because a message came in just as it finished.
-    pub(super) async fn conclude(&self, mut end: Result<LaneEnd, Halt>) -> ControlFlow<()> {
+    pub(super) async fn conclude(&self, mut end: Result<LaneEnd, Halt>) -> Flow {
         // If the store refuses the ending, the refusal becomes the ending.
         for _ in 0..2 {
             let concluded = match end {
@@ -18,17 +21,17 @@ impl Runner {
                 Err(Halt::Engine(error)) => {
                     self.settle(&LaneEnd::bare(Outcome::failed(Cause::Other, error.to_string()))).await
                 }
-                Err(Halt::Draining) => self.release().await.map(ControlFlow::Break),
+                Err(Halt::Draining) => self.release().await.map(|()| ControlFlow::Break(None)),
                 Err(Halt::Fenced) => Err(Halt::Fenced),
             };
             match concluded {
                 Ok(flow) => return flow,
-                Err(Halt::Fenced) => return ControlFlow::Break(()),
+                Err(Halt::Fenced) => return ControlFlow::Break(None),
                 Err(halt) => end = Err(halt),
             }
         }
         tracing::error!(?end, "cannot end the run");
-        ControlFlow::Break(())
+        ControlFlow::Break(None)
     }
 
     async fn release(&self) -> Result<(), Halt> {
@@ -42,7 +45,7 @@ impl Runner {
         .await
     }
 
-    async fn settle(&self, end: &LaneEnd) -> Result<ControlFlow<()>, Halt> {
+    async fn settle(&self, end: &LaneEnd) -> Result<Flow, Halt> {
         let settled = self.persistently(|mut edit| async move {
             // Whoever asked for the stop is told that it happened, so it wins over an end at the same moment.
             let stopped = is_stopping(&edit).then_some(Outcome::Cancelled);
@@ -79,7 +82,11 @@ impl Runner {
                     edit.settle(outcome).await?;
                 }
             }
-            Ok(edit.commit().await.map(ControlFlow::Break)?)
+            let outcome = edit.events.iter().find_map(|event| match event {
+                Event::Settled(end, _) => Some(end.outcome.clone()),
+                _ => None,
+            });
+            Ok(edit.commit().await.map(|()| ControlFlow::Break(outcome))?)
         });
         let flow = settled.await?;
         if let LaneEnd::Settled { outcome, .. } = end

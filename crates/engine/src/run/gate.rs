@@ -82,7 +82,7 @@ impl Runner {
             needs.push(Need { subject, terms: Terms::Free });
         }
         if let Work::Tool(tool) = &work {
-            let context = CallContext { call: &call.id, agent, scope: self, approved_by: None, cleared: &[] };
+            let context = CallContext { call, agent, scope: self, approved_by: None, cleared: &[] };
             match tool.subjects(&args, &context).await {
                 Ok(subjects) => needs.extend(subjects.into_iter().map(|subject| Need { subject, terms: Terms::Ruled })),
                 Err(error) => return answer(failed(call, &error.to_string()), notes),

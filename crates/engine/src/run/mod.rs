@@ -13,20 +13,26 @@ mod reply;
 mod sides;
 mod workflow;
 
-use std::{collections::HashSet, ops::Deref, panic::AssertUnwindSafe, sync::Arc};
+use std::{
+    collections::HashSet,
+    ops::{ControlFlow, Deref},
+    panic::AssertUnwindSafe,
+    sync::Arc,
+};
 
 use everthread_core::{
     CallId, Cause, ClientSide, Fence, History, Lane, Message, Outcome, RetiredCalls, Role, Run, Seq, Sides, Thread,
 };
+use everthread_telemetry::Origin;
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
-use tracing::Instrument;
 
 use self::lane::LaneEnd;
 use crate::{
     Engine,
     cell::{Cell, RunnerLink},
+    observe::Invocation,
     scope::{Halt, Scope, patiently},
     slots::Slot,
 };
@@ -65,7 +71,7 @@ impl Runner {
     }
 
     pub(crate) fn spawn(self, slot: Slot) {
-        let span = tracing::info_span!(parent: None, "run", thread = %self.thread.id, run = %self.run.id);
+        let (invocation, origin) = Invocation::begin(Origin::of_run(&self.thread.id, &self.run.id), &self.run.route);
         let tasks = self.engine.0.tasks.clone();
         let work = async move {
             let mut slot = slot;
@@ -73,13 +79,13 @@ impl Runner {
                 let end = self.work_until_halted().await;
                 // Given back first: a client that hears of the end may start its next run at once.
                 drop(slot);
-                if self.conclude(end).await.is_break() {
-                    return;
+                if let ControlFlow::Break(outcome) = self.conclude(end).await {
+                    return invocation.end_run(&self.catalog, &self.run.route, outcome.as_ref());
                 }
                 slot = self.engine.0.slots.force(&self.thread.owner.id);
             }
         };
-        tasks.spawn(work.instrument(span));
+        tasks.spawn(origin.scope(work));
     }
 
     async fn work_until_halted(&self) -> Result<LaneEnd, Halt> {

@@ -1,6 +1,6 @@
 //! One model call: builds the request, and streams the reply to viewers.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use everthread_app::PromptVars;
 use everthread_core::{CallId, Cause, Delta, Failure, History, Lane, Message, Micros, Record, Reply, Role, Writing};
@@ -13,6 +13,7 @@ use everthread_models::{
 use super::{Halt, Runner, attachments::has_files, compact::View};
 use crate::{
     Agent,
+    observe::ModelCall,
     tools::{results::read_result_spec, user_value},
 };
 
@@ -42,7 +43,7 @@ impl Runner {
         let (provider, model) = (first.provider.name.clone(), first.name.clone());
         let writing =
             Arc::new(Writing { id: id.clone(), role: speaker, lane: lane.clone(), started_at, provider, model });
-        let mut stream = Stream { runner: self, writing, spoke: false };
+        let mut stream = Stream { runner: self, writing, spoke_at: None };
 
         let mut view = View::new(self, agent, lane, speaker, history);
         let Completion { provider, model, parts, usage, finish } =
@@ -82,11 +83,14 @@ impl Runner {
             let pager = conversation.has_cut_result.then(|| [specs, &[read_result_spec()]].concat());
             let messages = self.with_attachments(&conversation.messages, inline).await;
             let (tools, sampling) = (pager.as_deref().unwrap_or(specs), agent.definition.sampling);
-            let error =
-                match agent.model.generate(&Request { system, messages: &messages, tools, sampling }, stream).await {
-                    Err(error) if !stream.spoke && matches!(error.kind, ContextOverflow | BadRequest) => error,
-                    completion => return Ok(completion),
-                };
+            let request = Request { system, messages: &messages, tools, sampling };
+            let observed = ModelCall::begin(&self.catalog, agent, &request);
+            let result = agent.model.generate(&request, stream).await;
+            observed.end(&result, stream.spoke_at);
+            let error = match result {
+                Err(error) if stream.spoke_at.is_none() && matches!(error.kind, ContextOverflow | BadRequest) => error,
+                completion => return Ok(completion),
+            };
             if error.kind == ContextOverflow && refusals < MAX_REFUSALS {
                 (room, refusals) = (room.below(&conversation.messages), refusals + 1);
                 let shorter = view.fitted(room).await?;
@@ -126,13 +130,13 @@ impl Runner {
 struct Stream<'a> {
     runner: &'a Runner,
     writing: Arc<Writing>,
-    /// Viewers have seen some of the reply, so it must not be asked for again.
-    spoke: bool,
+    /// Since then viewers have seen some of the reply, so it must not be asked for again.
+    spoke_at: Option<Instant>,
 }
 
 impl Sink for Stream<'_> {
     fn delta(&mut self, delta: Delta) {
-        self.spoke = true;
+        self.spoke_at.get_or_insert_with(Instant::now);
         self.runner.cell.live.lock().stream(&self.runner.fence, &self.writing, delta);
     }
 

@@ -108,7 +108,7 @@ impl Tool for CodeTool {
     async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
         let CallContext { call, agent, scope, approved_by, .. } = *context;
         let (identity, ctx) =
-            (scope.identity(&agent.definition.id, Some(call), approved_by), Ctx { scope, agent: Some(agent) });
+            (scope.identity(&agent.definition.id, Some(&call.id), approved_by), Ctx { scope, agent: Some(agent) });
         scope.catalog.workers.call(&self.file, args, &identity, &ctx).await.map(Output::from).map_err(|error| {
             match error {
                 CallError::Threw(message) | CallError::Unavailable(message) => ToolError::Failed(message),

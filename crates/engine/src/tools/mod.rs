@@ -11,7 +11,7 @@ mod toolbox;
 
 use async_trait::async_trait;
 use everthread_app::{self as app, Builtin, Writes};
-use everthread_core::{CallId, Look, Media, Object, Subject, Todo, ToolSpec, User, UserId};
+use everthread_core::{Call, Look, Media, Object, Subject, Todo, ToolSpec, User, UserId};
 use everthread_tools::FileTool;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -22,6 +22,7 @@ use self::{code::Code, files::Files};
 use crate::{
     Agent,
     memory::{Recall, Remember},
+    observe::ToolCall,
     scope::Scope,
 };
 
@@ -46,7 +47,7 @@ pub trait Tool: Send + Sync {
 
 /// Where a call is made, and with whose consent.
 pub struct CallContext<'a> {
-    pub call: &'a CallId,
+    pub call: &'a Call,
     pub(crate) agent: &'a Agent,
     pub(crate) scope: &'a Scope,
     pub(crate) approved_by: Option<&'a UserId>,
@@ -60,7 +61,11 @@ impl CallContext<'_> {
         let limit = self.scope.catalog.limits().tool_call;
         let too_long =
             |_| Err(ToolError::OutcomeUnknown(format!("It was stopped after {limit:?} (limits.tool_call).")));
-        tokio::time::timeout(limit, tool.call(args, self)).await.unwrap_or_else(too_long)
+        let observed = ToolCall::begin(&self.scope.catalog, self.call, &args);
+        let call = observed.origin().scope(tool.call(args, self));
+        let result = tokio::time::timeout(limit, call).await.unwrap_or_else(too_long);
+        observed.end(result.as_ref().map(|output| &*output.text));
+        result
     }
 }
 

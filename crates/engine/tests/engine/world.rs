@@ -182,7 +182,7 @@ impl Tool for Traced {
     }
 
     async fn call(&self, _: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
-        self.0.trace.lock().starts.push((self.1.clone(), context.call.clone()));
+        self.0.trace.lock().starts.push((self.1.clone(), context.call.id.clone()));
         match self.1.as_str() {
             "throw" => Err(ToolError::Failed("thrown".into())),
             "hang" => self.0.hang().await,

@@ -15,6 +15,7 @@ mod limits;
 mod long_threads;
 mod mcp;
 mod memory;
+mod observability;
 mod providers;
 mod real_model;
 mod reattach;

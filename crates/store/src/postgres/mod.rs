@@ -31,7 +31,7 @@ use self::{
     sql::params,
     writer::Writer,
 };
-use crate::{Batch, Error, Fleet, Memories, Result, SharedValues, Store, Threads, backup::Backups};
+use crate::{Batch, Error, Fleet, Memories, Result, SharedValues, Store, Threads, backup::Backups, timing};
 
 /// The longest that a read may take while the database is otherwise answering.
 const READ_LIMIT: Duration = Duration::from_secs(30);
@@ -69,7 +69,13 @@ impl Postgres {
         let (replica, readers) = (ReplicaId::generate(), link.pool(connections, READ_LIMIT)?);
         migrate::migrate(&readers).await?;
         let pgvector = memories::find_pgvector(&readers).await?;
-        Ok(Self { writer: Writer::start(link, replica.clone())?, replica, readers, member: None, pgvector })
+        Ok(Self {
+            writer: Writer::start(link, replica.clone())?,
+            replica,
+            readers: readers.timed(),
+            member: None,
+            pgvector,
+        })
     }
 }
 
@@ -80,7 +86,7 @@ impl Store for Postgres {
     }
 
     async fn commit(&self, batch: Batch) -> Result<()> {
-        self.writer.commit(batch).await
+        timing::commit(self.writer.commit(batch)).await
     }
 
     async fn ping(&self) -> Result<()> {

@@ -19,7 +19,7 @@ use super::{
     failure::{Failure, describe},
     sql::Params,
 };
-use crate::{Error, Result};
+use crate::{Error, Result, timing};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 /// How often a statement gives way to others, as it must in a database that is serializable by default.
@@ -50,6 +50,7 @@ pub(super) struct Pool {
     clients: deadpool_postgres::Pool,
     health: Arc<Health>,
     limit: Duration,
+    is_timed: bool,
 }
 
 impl Link {
@@ -67,7 +68,7 @@ impl Link {
             .create_timeout(Some(CONNECT_LIMIT))
             .build()
             .map_err(|error| Error::Unavailable(error.to_string()))?;
-        Ok(Pool { clients, health: self.health.clone(), limit })
+        Ok(Pool { clients, health: self.health.clone(), limit, is_timed: false })
     }
 
     /// Promises a statement at every [`PULSE`]. From then on a slow statement can be told from a silent database,
@@ -87,8 +88,18 @@ impl Pool {
         self.extended_by(Duration::MAX)
     }
 
+    /// The same connections, whose queries count as the store's reads.
+    pub(super) fn timed(self) -> Self {
+        Self { is_timed: true, ..self }
+    }
+
     /// Runs a statement that is safe to run twice, as it is if its connection turns out to be stale.
     pub(super) async fn query(&self, sql: &str, params: &Params<'_>) -> Result<Vec<Row>> {
+        let rows = self.persist(sql, params);
+        if self.is_timed { timing::read(rows).await } else { rows.await }
+    }
+
+    async fn persist(&self, sql: &str, params: &Params<'_>) -> Result<Vec<Row>> {
         let (mut was_cut, mut contests) = (false, 0);
         loop {
             match self.attempt(sql, params).await {

@@ -17,7 +17,7 @@ use async_trait::async_trait;
 use everthread_core::ReplicaId;
 
 use self::{readers::Readers, writer::Writer};
-use crate::{Batch, Memories, Result, SharedValues, Store, Threads, backup::Backups};
+use crate::{Batch, Memories, Result, SharedValues, Store, Threads, backup::Backups, timing};
 
 pub struct Sqlite {
     path: PathBuf,
@@ -55,7 +55,7 @@ impl Store for Sqlite {
     }
 
     async fn commit(&self, batch: Batch) -> Result<()> {
-        self.writer.commit(batch).await
+        timing::commit(self.writer.commit(batch)).await
     }
 
     async fn ping(&self) -> Result<()> {

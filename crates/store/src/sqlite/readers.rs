@@ -11,7 +11,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use tokio::sync::Semaphore;
 
 use super::open;
-use crate::{Error, Result};
+use crate::{Error, Result, timing};
 
 const CONNECTIONS: usize = 4;
 
@@ -33,6 +33,13 @@ impl Readers {
 
     /// Runs `query` on one snapshot of the database, off the async threads.
     pub(super) async fn read<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        timing::read(self.lend(query)).await
+    }
+
+    async fn lend<T: Send + 'static>(
         &self,
         query: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {

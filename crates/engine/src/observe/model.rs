@@ -1,0 +1,124 @@
+//! One call to an agent's models, with its retries and fallbacks.
+
+use std::time::Instant;
+
+use everthread_app as app;
+use everthread_core::{Finish, Part, Usage};
+use everthread_models::{Completion, Error, ErrorKind, Request};
+use everthread_telemetry::{METRICS, Span, SpanKind};
+
+use super::content::Content;
+use crate::{Agent, Catalog};
+
+const OPERATION: &str = "chat";
+
+pub(crate) struct ModelCall<'a> {
+    catalog: &'a Catalog,
+    agent: &'a Agent,
+    /// The first choice, until it is known which model had the last word.
+    model: &'a app::Model,
+    status: &'static str,
+    span: Span,
+    started: Instant,
+}
+
+impl<'a> ModelCall<'a> {
+    pub(crate) fn begin(catalog: &'a Catalog, agent: &'a Agent, request: &Request<'_>) -> Self {
+        let model = &agent.definition.models[0];
+        let mut span = Span::begin(SpanKind::Client, OPERATION, &model.name);
+        if let Some(temperature) = request.sampling.temperature {
+            span.set_number("gen_ai.request.temperature", temperature);
+        }
+        if let Some(limit) = request.sampling.max_output_tokens {
+            span.set_count("gen_ai.request.max_tokens", limit.into());
+        }
+        if span.captures_content() {
+            let content = Content::new(catalog);
+            span.set_text("gen_ai.system_instructions", &content.instructions(request.system));
+            span.set_text("gen_ai.input.messages", &content.input(request.messages));
+        }
+        Self { catalog, agent, model, status: "cancelled", span, started: Instant::now() }
+    }
+
+    pub(crate) fn end(mut self, result: &Result<Completion, Error>, first_token: Option<Instant>) {
+        let (Ok(Completion { provider, model, .. }) | Err(Error { provider, model, .. })) = result;
+        let is_it = |listed: &&app::Model| listed.provider.name == *provider && listed.name == *model;
+        self.model = self.agent.definition.models.iter().find(is_it).unwrap_or(self.model);
+        if let Some(at) = first_token {
+            let seconds = at.duration_since(self.started).as_secs_f64();
+            METRICS.first_token_seconds.with_label_values(&[provider, model]).observe(seconds);
+            self.span.set_number("gen_ai.response.time_to_first_chunk", seconds);
+        }
+        match result {
+            Ok(completion) => self.completed(completion),
+            Err(error) => {
+                self.status = label(error.kind);
+                self.span.fail(self.status, || Content::new(self.catalog).text(&error.message));
+            }
+        }
+    }
+
+    fn completed(&mut self, Completion { parts, usage, finish, .. }: &Completion) {
+        self.status = "completed";
+        let reason = match finish {
+            Finish::Length => "length",
+            _ if parts.iter().any(|part| matches!(part, Part::Call(_))) => "tool_call",
+            _ => "stop",
+        };
+        self.span.set_list("gen_ai.response.finish_reasons", &[reason]);
+        if self.span.captures_content() {
+            self.span.set_text("gen_ai.output.messages", &Content::new(self.catalog).output(parts, reason));
+        }
+        if let Some(usage) = usage {
+            self.spent(usage);
+        }
+    }
+
+    fn spent(&mut self, usage: &Usage) {
+        let kinds = [
+            ("input", "gen_ai.usage.input_tokens", usage.input),
+            ("output", "gen_ai.usage.output_tokens", usage.output),
+            ("cache_read", "gen_ai.usage.cache_read.input_tokens", usage.cache_read),
+            ("cache_write", "gen_ai.usage.cache_creation.input_tokens", usage.cache_write),
+            ("reasoning", "gen_ai.usage.reasoning.output_tokens", usage.reasoning),
+        ];
+        for (kind, attribute, count) in kinds.into_iter().filter(|(.., count)| *count > 0) {
+            METRICS.tokens.with_label_values(&[&*self.model.provider.name, &*self.model.name, kind]).inc_by(count);
+            self.span.set_count(attribute, count);
+        }
+    }
+}
+
+impl Drop for ModelCall<'_> {
+    fn drop(&mut self) {
+        let (provider, model) = (&*self.model.provider.name, &*self.model.name);
+        let seconds = self.started.elapsed().as_secs_f64();
+        METRICS.model_seconds.with_label_values(&[provider, model, self.status]).observe(seconds);
+        self.span.rename(OPERATION, model);
+        self.span.set_text("gen_ai.provider.name", conventional(provider));
+        self.span.set_text("gen_ai.request.model", model);
+        self.span.set_text("everthread.outcome", self.status);
+    }
+}
+
+/// The name that the conventions have for a predefined provider.
+fn conventional(provider: &str) -> &str {
+    match provider {
+        "google" => "gcp.gemini",
+        "mistral" => "mistral_ai",
+        "xai" => "x_ai",
+        other => other,
+    }
+}
+
+fn label(kind: ErrorKind) -> &'static str {
+    match kind {
+        ErrorKind::Outage => "outage",
+        ErrorKind::RateLimit => "rate_limit",
+        ErrorKind::Quota => "quota",
+        ErrorKind::Auth => "auth",
+        ErrorKind::ContextOverflow => "context_overflow",
+        ErrorKind::BadRequest => "bad_request",
+        ErrorKind::MalformedCall => "malformed_call",
+    }
+}
