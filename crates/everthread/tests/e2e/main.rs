@@ -24,6 +24,7 @@ mod replicas;
 mod router;
 mod runs;
 mod staff;
+mod stored_data;
 mod subagents;
 mod thread_api;
 mod threads;
