@@ -106,7 +106,8 @@ fn settings(site: &Site) -> String {
     });
     // The window holds the longest thread, which is thus never summarised.
     let provider = format!("[providers.mock]\nbase_url = 'http://{model}/v1'\ncontext_window = 1000000\n");
-    format!("{provider}[store]\nurl = '{store}'\n{}", tokens.concat())
+    // One user stands for all who would share the server.
+    format!("{provider}[store]\nurl = '{store}'\n[limits]\nuser_runs = 10000\n{}", tokens.concat())
 }
 
 fn run(request: RequestBuilder, user: User, script: Script) -> RequestBuilder {

@@ -14,6 +14,7 @@ mod reload;
 mod serve;
 mod store;
 mod traces;
+mod trim;
 
 use std::{path::PathBuf, process::ExitCode};
 

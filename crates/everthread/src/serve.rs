@@ -47,6 +47,7 @@ pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result
     let engine = Engine::start(store, catalog).await?;
     let auth = Auth::start(&engine, exposure, has_keys, local_token.as_ref());
 
+    tokio::spawn(crate::trim::keep_trimming(engine.clone()));
     let console = Console::new(console::FILES);
     match watcher {
         Some(watcher) => {

@@ -48,8 +48,12 @@ impl Fault {
             Self::Engine(error) => status_of(error),
         };
         let Self::Engine(error @ Error::Store(_)) = self else { return (status, code, self.to_string()) };
+        if error.is_outage() {
+            tracing::warn!(%error, "a request was turned away");
+            return (status, code, "The store is unavailable".into());
+        }
         tracing::error!(%error, "a request failed");
-        (status, code, if error.is_outage() { "The store is unavailable".into() } else { Self::Bug.to_string() })
+        (status, code, Self::Bug.to_string())
     }
 }
 

@@ -15,6 +15,8 @@ use tokio::time::{Instant, Sleep};
 
 /// A large frame is written in pieces of this size, so that the viewer's progress shows.
 const PIECE_BYTES: usize = 64 << 10;
+/// Holds the frame of a token.
+const USUAL_BYTES: usize = 256;
 
 /// Frames that are ready to send.
 #[derive(Default)]
@@ -22,11 +24,13 @@ pub(crate) struct Frames(Vec<u8>);
 
 impl Frames {
     pub(crate) fn event(&mut self, name: &str, data: &impl Serialize) {
-        self.line(format_args!("event: {name}"));
+        self.0.reserve(USUAL_BYTES);
+        [b"event: ", name.as_bytes(), b"\n"].iter().for_each(|piece| self.0.extend_from_slice(piece));
         self.data(data);
     }
 
     pub(crate) fn data(&mut self, data: &impl Serialize) {
+        self.0.reserve(USUAL_BYTES / 2);
         self.0.extend_from_slice(b"data: ");
         serde_json::to_writer(&mut self.0, data).expect("wire types have only text keys, so they are always JSON");
         self.0.extend_from_slice(b"\n\n");
@@ -61,7 +65,8 @@ pub(crate) trait Encoder: Send + 'static {
 /// Sends `opening` and then the viewer's events, with a comment whenever `heartbeat` passes in silence.
 pub(crate) fn stream(opening: Frames, viewer: Viewer, encoder: impl Encoder, heartbeat: Duration) -> Response {
     let quiet = Box::pin(tokio::time::sleep(heartbeat));
-    let pump = Pump { unsent: opening.0.into(), viewer, encoder, complete: false, heartbeat, quiet };
+    let pump =
+        Pump { unsent: opening.0.into(), viewer, encoder, complete: false, heartbeat, quiet, spoke_at: Instant::now() };
     let pieces = futures_util::stream::unfold(pump, |mut pump| async {
         pump.next_piece().await.map(|piece| (Ok::<_, Infallible>(piece), pump))
     });
@@ -84,20 +89,25 @@ struct Pump<E> {
     encoder: E,
     complete: bool,
     heartbeat: Duration,
+    /// Set again only when it rings, which is cheaper than for each token.
     quiet: Pin<Box<Sleep>>,
+    spoke_at: Instant,
 }
 
 impl<E: Encoder> Pump<E> {
     async fn next_piece(&mut self) -> Option<Bytes> {
-        self.viewer.note_progress();
+        if !self.unsent.is_empty() {
+            self.viewer.note_progress();
+        }
         while self.unsent.is_empty() {
             if self.complete {
                 return None;
             }
             self.unsent = self.next_frames().await.0.into();
         }
-        self.quiet.as_mut().reset(Instant::now() + self.heartbeat);
-        Some(self.unsent.split_to(self.unsent.len().min(PIECE_BYTES)))
+        self.spoke_at = Instant::now();
+        let whole = self.unsent.len() <= PIECE_BYTES;
+        Some(if whole { std::mem::take(&mut self.unsent) } else { self.unsent.split_to(PIECE_BYTES) })
     }
 
     async fn next_frames(&mut self) -> Frames {
@@ -111,7 +121,13 @@ impl<E: Encoder> Pump<E> {
                     true
                 }
             },
-            () = &mut self.quiet => frames.line(format_args!(": ping\n")),
+            () = &mut self.quiet => {
+                if self.spoke_at.elapsed() >= self.heartbeat {
+                    frames.line(format_args!(": ping\n"));
+                    self.spoke_at = Instant::now();
+                }
+                self.quiet.as_mut().reset(self.spoke_at + self.heartbeat);
+            }
         }
         frames
     }

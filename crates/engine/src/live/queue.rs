@@ -74,15 +74,13 @@ impl Queue {
     }
 
     pub(super) fn note_progress(&self) {
-        let mut state = self.state.lock();
-        state.drop_if_stalled();
-        state.full_since = None;
+        self.state.lock().note_progress();
     }
 
     pub(super) fn poll_take(&self, context: &Context<'_>) -> Poll<Result<Vec<Event>, Detached>> {
-        self.note_progress();
         let mut state = self.state.lock();
-        let (mut events, mut bytes) = (Vec::new(), 0);
+        state.note_progress();
+        let (mut events, mut bytes) = (Vec::with_capacity(state.events.len().min(FULL_EVENTS)), 0);
         while bytes < PIECE_BYTES
             && let Some(event) = state.events.pop_front()
         {
@@ -114,6 +112,11 @@ impl State {
         if self.bytes > FULL_BYTES || self.events.len() > FULL_EVENTS {
             self.full_since.get_or_insert_with(Instant::now);
         }
+    }
+
+    fn note_progress(&mut self) {
+        self.drop_if_stalled();
+        self.full_since = None;
     }
 
     fn drop_if_stalled(&mut self) {

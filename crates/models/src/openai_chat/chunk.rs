@@ -11,13 +11,16 @@ use crate::fragment::Fragment;
 #[derive(Deserialize)]
 pub(super) struct Chunk<'a> {
     #[serde(borrow)]
-    pub(super) choices: Option<Vec<Choice<'a>>>,
+    pub(super) choices: Option<Choices<'a>>,
     pub(super) usage: Option<Counts>,
     pub(super) x_groq: Option<Groq>,
     pub(super) error: Option<&'a RawValue>,
     /// `"error"` where the error's fields are the chunk's own.
     pub(super) object: Option<Fragment<'a>>,
 }
+
+/// A list that is on the heap only if it has more than its usual one, since there is one for each token.
+pub(super) struct Choices<'a>(Option<Choice<'a>>, Vec<Choice<'a>>);
 
 #[derive(Deserialize)]
 pub(super) struct Groq {
@@ -101,6 +104,33 @@ impl<'a> Function<'a> {
     pub(super) fn arguments(&self) -> Fragment<'a> {
         let text = |raw: &'a str| serde_json::from_str(raw).unwrap_or(Fragment(raw.as_bytes().into()));
         self.arguments.map(|raw| text(raw.get())).unwrap_or_default()
+    }
+}
+
+impl<'a> Choices<'a> {
+    pub(super) fn into_all(self) -> impl Iterator<Item = Choice<'a>> {
+        self.0.into_iter().chain(self.1)
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Choices<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl<'de> de::Visitor<'de> for Visitor {
+            type Value = Choices<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a list of choices")
+            }
+
+            fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+                let Some(first) = list.next_element()? else { return Ok(Choices(None, Vec::new())) };
+                Ok(Choices(Some(first), Vec::deserialize(de::value::SeqAccessDeserializer::new(list))?))
+            }
+        }
+
+        deserializer.deserialize_seq(Visitor)
     }
 }
 

@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::{
-    chunk::{CallPiece, Change, Chunk, Content, Counts},
+    chunk::{CallPiece, Change, Choices, Chunk, Content, Counts},
     replay::Collector,
 };
 use crate::{
@@ -68,7 +68,9 @@ impl ChatReader {
             record(counts, draft);
         }
         // Further choices are other answers to the same request.
-        for choice in chunk.choices.into_iter().flatten().filter(|choice| choice.index.unwrap_or(0) == 0) {
+        for choice in
+            chunk.choices.into_iter().flat_map(Choices::into_all).filter(|choice| choice.index.unwrap_or(0) == 0)
+        {
             if let Some(error) = error(choice.error) {
                 return Err(Failure::reported(None, error.as_bytes()));
             }

@@ -214,14 +214,10 @@ impl RunEncoder {
 
     /// The frames for an event, other than the run's end.
     pub(super) fn frames<'a>(&'a self, event: &'a Event) -> Vec<Frame<'a>> {
-        if self.route.is_workflow()
-            && !matches!(event, Event::Stored(entry) if matches!(entry.record, Record::Prompted(_)))
-        {
-            return Vec::new();
-        }
-        let Event::Stored(entry) = event else {
-            let Event::Delta(writing, delta) = event else { return Vec::new() };
-            return Vec::from_iter(of_delta(writing, delta).map(|data| Frame::new(&writing.lane, data)));
+        let entry = match event {
+            Event::Delta(writing, delta) => return Vec::from_iter(self.of_delta(writing, delta)),
+            Event::Stored(entry) if !self.route.is_workflow() || matches!(entry.record, Record::Prompted(_)) => entry,
+            _ => return Vec::new(),
         };
         let in_lane = |data| Frame::new(&entry.lane, data);
         match &entry.record {
@@ -238,6 +234,10 @@ impl RunEncoder {
             }
             _ => Vec::new(),
         }
+    }
+
+    fn of_delta<'a>(&self, writing: &'a Writing, delta: &'a Delta) -> Option<Frame<'a>> {
+        of_delta(writing, delta).filter(|_| !self.route.is_workflow()).map(|data| Frame::new(&writing.lane, data))
     }
 
     fn of_result<'a>(&'a self, entry: &'a Entry, message: &'a Message, result: &'a CallResult) -> Vec<Frame<'a>> {
@@ -311,7 +311,12 @@ fn bounds<'a>(notes: &'a CallNotes, data: impl FnOnce(Bounds<'a>) -> Data<'a>) -
 
 impl Encoder for RunEncoder {
     fn event(&mut self, event: &Event, frames: &mut Frames) -> ControlFlow<()> {
-        self.frames(event).iter().for_each(|frame| frames.event(frame.name(), frame));
+        let send = |frame: Frame<'_>| frames.event(frame.name(), &frame);
+        match event {
+            // There is one for each token, so it is spared the list.
+            Event::Delta(writing, delta) => self.of_delta(writing, delta).into_iter().for_each(send),
+            _ => self.frames(event).into_iter().for_each(send),
+        }
         let Event::Settled(end, history) = event else { return ControlFlow::Continue(()) };
         frames.event("done", &Done { output: Some(Output::of(&self.route, end, history)) });
         ControlFlow::Break(())
