@@ -38,7 +38,7 @@ pub(crate) struct Edit {
 impl Engine {
     /// Edits the thread of which `known` is some state.
     pub(crate) async fn edit(&self, known: &Thread) -> Result<Edit> {
-        let mut held = self.hold_unread(&known.id).await;
+        let mut held = self.hold_unless_stuck(&known.id).await?;
         // The caller has seen a write of another replica's, whose letter is still on its way.
         if held.head().is_some_and(|head| head.updated_at < known.updated_at) {
             held.local.forget();

@@ -7,7 +7,7 @@ use everthread_telemetry::Origin;
 use everthread_tools::{Ruling, rule};
 
 use crate::{
-    Agent, CallContext, Engine, Error, Interest, Result, ToolError, Viewer,
+    Agent, CallContext, Detached, Engine, Error, Interest, Result, ToolError, Viewer,
     edit::Edit,
     scope::Scope,
     tools::{Action, mcp::Wait, user_value},
@@ -100,6 +100,11 @@ impl Engine {
             edit.effects().await?.into_iter().partition(|effect| effect.due_at <= now);
         let mut firing = Vec::new();
         for effect in due {
+            // Its server could not renew the claim while the store was away, and gets the time to do so now.
+            if effect.attempts > 0 && self.0.contact.was_lost_within(CLAIM) {
+                pending.extend(edit.keep_effect(effect, Some(now + CLAIM)));
+                continue;
+            }
             let action = match catalog.agent_in(&effect.route, &Lane::ROOT) {
                 Ok(agent) => agent.resolve(self, &edit.thread, &effect.call, None, Wait::No).await.ok(),
                 Err(_) => None,
@@ -141,7 +146,7 @@ impl Scope {
         let result = tokio::select! {
             result = self.call_effect(&effect) => result,
             () = renewals, if claimed => return,
-            _ = deletion.next() => return,
+            Err(Detached::Deleted) = deletion.next() => return,
             () = self.engine.0.drained.cancelled() => return,
         };
         if let Err(error) = result {

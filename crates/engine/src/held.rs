@@ -1,6 +1,6 @@
 //! A thread that this process has to itself for a moment, and what the process does about the thread's head.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use everthread_core::{Draft, History, Micros, Thread, ThreadId, User};
 use tokio::sync::OwnedMutexGuard;
@@ -16,6 +16,8 @@ use crate::{
     slots::Slot,
 };
 
+const PATIENCE: Duration = Duration::from_secs(10);
+
 /// A thread id that nothing else in this process can edit for now, whether or not a thread has it.
 pub(crate) struct Held {
     pub(crate) engine: Engine,
@@ -27,9 +29,15 @@ pub(crate) struct Held {
 
 impl Engine {
     pub(crate) async fn hold(&self, id: &ThreadId) -> Result<Held> {
-        let mut held = self.hold_unread(id).await;
+        let mut held = self.hold_unless_stuck(id).await?;
         held.read().await?;
         Ok(held)
+    }
+
+    /// A commit whose outcome is in doubt holds its thread for the whole of an outage. Others need not wait with it.
+    pub(crate) async fn hold_unless_stuck(&self, id: &ThreadId) -> Result<Held> {
+        let stuck = |_| everthread_store::Error::Unavailable("an earlier write to the thread has not returned".into());
+        Ok(tokio::time::timeout(PATIENCE, self.hold_unread(id)).await.map_err(stuck)?)
     }
 
     /// For an id that was just generated, and so needs no looking up.

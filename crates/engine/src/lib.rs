@@ -60,7 +60,12 @@ pub use self::{
     send::Delivery,
     tools::{CallContext, Checked, Output, Tool, ToolError, Toolbox, code::Code, mcp::Servers},
 };
-use self::{cell::Cells, relay::Relay, slots::Slots, sweep::Alarm};
+use self::{
+    cell::Cells,
+    relay::Relay,
+    slots::Slots,
+    sweep::{Alarm, Contact},
+};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -77,6 +82,7 @@ struct Shared {
     cells: Arc<Cells>,
     slots: Slots,
     alarm: Alarm,
+    contact: Contact,
     relay: Relay,
     /// Runs and edits in flight.
     tasks: TaskTracker,
@@ -95,6 +101,7 @@ impl Engine {
             cells: Arc::default(),
             slots: Slots::default(),
             alarm: Alarm::default(),
+            contact: Contact::default(),
             relay: Relay::default(),
             tasks: TaskTracker::new(),
             draining: CancellationToken::new(),

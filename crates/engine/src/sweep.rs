@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use everthread_core::{Micros, Thread};
 use futures_util::future::join_all;
-use tokio::sync::watch;
+use parking_lot::Mutex;
+use tokio::{sync::watch, time::Instant};
 
 use crate::{Engine, Error, Result, edit::uncontended};
 
@@ -16,6 +17,23 @@ pub(crate) const PAGE: usize = 256;
 /// The earliest timer that this process has stored, so that a short one need not wait for the next sweep.
 #[derive(Default)]
 pub(crate) struct Alarm(watch::Sender<Option<Micros>>);
+
+/// When the sweep last heard from the store, and when it last did so after missing a round.
+#[derive(Default)]
+pub(crate) struct Contact(Mutex<(Option<Instant>, Option<Instant>)>);
+
+impl Contact {
+    fn note(&self) {
+        let (now, (last, regained)) = (Instant::now(), &mut *self.0.lock());
+        if last.replace(now).is_some_and(|last| now - last > INTERVAL * 2) {
+            *regained = Some(now);
+        }
+    }
+
+    pub(crate) fn was_lost_within(&self, span: Duration) -> bool {
+        self.0.lock().1.is_some_and(|regained| regained.elapsed() < span)
+    }
+}
 
 impl Alarm {
     /// Completes when the alarm is due, and resets it.
@@ -39,19 +57,19 @@ impl Engine {
     }
 
     pub(crate) async fn keep_sweeping(self) {
-        let sweeps = async {
-            loop {
-                let _ = tokio::time::timeout(INTERVAL, self.0.alarm.ring()).await;
-                if let Err(error) = async { self.recover().await.and(self.fire_timers().await) }.await {
-                    tracing::warn!(%error, "cannot look for threads that need attention");
-                }
+        let pause = || tokio::time::timeout(INTERVAL, self.0.alarm.ring());
+        while self.0.draining.run_until_cancelled(pause()).await.is_some() {
+            // A drain waits for the sweep, which may have stored that an effect starts and not yet started it.
+            let _in_flight = self.0.tasks.token();
+            if let Err(error) = async { self.recover().await.and(self.fire_timers().await) }.await {
+                tracing::warn!(%error, "cannot look for threads that need attention");
             }
-        };
-        self.0.draining.run_until_cancelled(sweeps).await;
+        }
     }
 
     async fn fire_timers(&self) -> Result<()> {
-        let find = || self.store().threads().due(Micros::now(), PAGE);
+        let find =
+            || async { self.store().threads().due(Micros::now(), PAGE).await.inspect(|_| self.0.contact.note()) };
         attend_to_all(find, |thread| self.wake(thread)).await
     }
 

@@ -30,6 +30,9 @@ fn every_key_is_read() {
         command = "5s"
         tool_call = "2h"
         tool_result_chars = 1_000
+        json_values = 9
+        slow_client = "4s"
+        user_runs = 5
         active_runs = "${RUNS:-7}"
     "#;
     let app = Fixture::new().toml(toml).app();
@@ -51,6 +54,9 @@ fn every_key_is_read() {
             command: Duration::from_secs(5),
             tool_result_chars: 1000,
             active_runs: 7,
+            json_values: 9,
+            slow_client: Duration::from_secs(4),
+            user_runs: 5,
         },
         ..Config::default()
     };

@@ -193,3 +193,39 @@ async fn an_outage_refuses_requests_and_only_delays_a_step_that_has_finished() {
     assert_eq!(transcript(run.finish().await.output())[2..], ["Tool: did a", "AI: Done."]);
     assert_eq!((app.starts("a"), script.requests().len(), app.get("/threads/other").await.status), (1, 2, 404));
 }
+
+#[tokio::test]
+async fn an_outage_does_not_start_a_running_idempotent_effect_again() {
+    needs_postgres!();
+    needs!("python3");
+    let plan = "async def plan(ctx):\n    await ctx.schedule_effect('work', {'label': 'a', 'hold': True}, 0)";
+    let app = app().file("agents/chat/tools/work.py", traced_tool("work") + "\nidempotent = True");
+    let app = app.file("agents/chat/tools/plan.py", plan).on_postgres().start().await;
+    app.wait("t", &app.script([call("plan", json!({})), say("Planned.")])).await.ok();
+    app.until_started("a").await;
+    let claimed_until = || app.folder.database().number("SELECT coalesce(wake_at, 0) FROM threads");
+
+    let outage = Outage::of(app.folder.postgres_url().unwrap());
+    // Longer than the claim that the effect's server keeps renewing.
+    tokio::time::sleep(std::time::Duration::from_secs(4)).await;
+    drop(outage);
+    for _ in 0..3 {
+        let before = claimed_until();
+        eventually("the claim is renewed", async || claimed_until() > before).await;
+    }
+    app.let_go("a");
+    eventually("the effect is done", async || claimed_until() == 0).await;
+    assert_eq!(app.starts("a"), 1);
+}
+
+#[tokio::test]
+async fn a_drain_loses_no_effect() {
+    needs_postgres!();
+    needs!("python3");
+    let plan = "async def plan(ctx):\n    for n in range(100):\n        await ctx.schedule_effect('work', {'label': 'a'}, 500)";
+    let (app, _process, _other) = pair(app().with_work().file("agents/chat/tools/plan.py", plan)).await;
+    let _run = app.stream("t", &app.script([call("plan", json!({})), say("Planned.")])).await;
+    app.until_started("a").await;
+    app.process.signal(Signal::TERM);
+    eventually("every effect has started", async || app.starts("a") == 100).await;
+}

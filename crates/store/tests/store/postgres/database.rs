@@ -97,5 +97,5 @@ pub(crate) fn skip<T>(reason: &str) -> Option<T> {
 
 /// Writes past the harness's capture.
 fn announce_skip(reason: &str) {
-    writeln!(std::io::stderr(), "skipping {}: {reason}", thread::current().name().unwrap_or("a test")).unwrap();
+    let _ = writeln!(std::io::stderr(), "skipping {}: {reason}", thread::current().name().unwrap_or("a test"));
 }
