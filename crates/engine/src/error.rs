@@ -6,7 +6,7 @@ use everthread_core::{ClientResult, RouteKey, ThreadId};
 pub enum Error {
     #[error("Thread not found")]
     ThreadNotFound,
-    #[error("This thread belongs to another user")]
+    #[error("The caller may not do this with the thread")]
     AccessDenied,
     #[error("The caller has none of the roles that this agent asks for")]
     RoleRequired,

@@ -41,6 +41,8 @@ async fn shown(client: &Client) -> Value {
         paths.push(format!("/api/threads/{id}/messages?depth=3&includeSilent=true"));
     }
     let mut shown = json!({});
+    // A workflow's thread has no state to show.
+    paths.retain(|path| path != "/threads/flow/state");
     for path in paths {
         shown[&path] = client.get(&path).await.ok();
     }
