@@ -35,12 +35,10 @@ impl Database {
         Some(Self { url, admin })
     }
 
-    /// Few clusters have the extension, so its absence is no failure under CI either.
     pub(crate) async fn with_pgvector() -> Option<Self> {
         let database = Self::new().await?;
         if database.count("pg_available_extensions WHERE name = 'vector'").await == 0 {
-            announce_skip("the cluster has no pgvector");
-            return None;
+            return skip("the cluster has no pgvector");
         }
         database.run(r#"CREATE SCHEMA "Add ons"; CREATE EXTENSION vector SCHEMA "Add ons""#).await;
         Some(database)
@@ -91,11 +89,7 @@ pub(crate) async fn connect(url: &Url) -> Client {
 /// Under CI a test may not be skipped.
 pub(crate) fn skip<T>(reason: &str) -> Option<T> {
     assert!(env::var_os("CI").is_none(), "{reason}");
-    announce_skip(reason);
-    None
-}
-
-/// Writes past the harness's capture.
-fn announce_skip(reason: &str) {
+    // This gets past the harness's capture of output.
     let _ = writeln!(std::io::stderr(), "skipping {}: {reason}", thread::current().name().unwrap_or("a test"));
+    None
 }
