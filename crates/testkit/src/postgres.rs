@@ -1,11 +1,14 @@
 //! Throw-away databases on the PostgreSQL server that `EVERTHREAD_TEST_POSTGRES` names.
 
-use std::{env, thread};
+use std::{
+    env, thread,
+    time::{Duration, Instant},
+};
 
 use reqwest::Url;
 use tokio_postgres::{NoTls, SimpleQueryMessage};
 
-use crate::skip;
+use crate::{PATIENCE, skip};
 
 const SERVER: &str = "EVERTHREAD_TEST_POSTGRES";
 
@@ -51,7 +54,10 @@ impl PostgresDatabase {
 
 /// While it lasts, nobody is connected to a database and nobody can connect.
 #[must_use]
-pub struct Outage(String);
+pub struct Outage {
+    name: String,
+    url: String,
+}
 
 impl Outage {
     pub fn of(url: &str) -> Self {
@@ -59,13 +65,18 @@ impl Outage {
         query(&server(), &format!("ALTER DATABASE {name} ALLOW_CONNECTIONS false")).unwrap();
         let ending = format!("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = '{name}'");
         query(&server(), &ending).unwrap();
-        Self(name)
+        Self { name, url: url.into() }
     }
 }
 
 impl Drop for Outage {
     fn drop(&mut self) {
-        query(&server(), &format!("ALTER DATABASE {} ALLOW_CONNECTIONS true", self.0)).unwrap();
+        query(&server(), &format!("ALTER DATABASE {} ALLOW_CONNECTIONS true", self.name)).unwrap();
+        // PgBouncer remembers a failed login for a while.
+        let deadline = Instant::now() + PATIENCE;
+        while query(&self.url, "SELECT 1").is_err() && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(50));
+        }
     }
 }
 
