@@ -60,11 +60,7 @@ impl<'a> Sent<'a> {
         let Some(index) = entries.iter().rposition(is_copy) else { return Self::Anew(message.clone()) };
         let (stored, rest) = (&entries[index], &entries[index + 1..]);
         if stored.message().is_some_and(|stored| stored.parts == message.parts) {
-            let is_users = |entry: &Arc<Entry>| {
-                entry.lane.is_root()
-                    && entry.message().is_some_and(|message| message.role == Role::User && message.reply.is_none())
-            };
-            let turn = rest.split(is_users).next().unwrap_or_default();
+            let turn = rest.split(|entry| entry.opens_turn()).next().unwrap_or_default();
             let end = turn.iter().enumerate().rev().find_map(|(index, entry)| Some((index, &entry.run_end()?.outcome)));
             let ends_with_words =
                 history.messages(&Lane::ROOT).next_back().is_some_and(|last| last.role == Role::Assistant);

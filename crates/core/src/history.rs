@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    CallId, CallStart, Change, Compaction, Decision, Message, MessageId, Micros, Outcome, Prompt, RouteKey, RunId, Seq,
-    Todo, Usage,
+    CallId, CallStart, Change, Compaction, Decision, Message, MessageId, Micros, Outcome, Prompt, Role, RouteKey,
+    RunId, Seq, Todo, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -128,6 +128,12 @@ impl From<Branch> for Lane {
 impl Entry {
     pub fn message(&self) -> Option<&Arc<Message>> {
         if let Record::Message(message) = &self.record { Some(message) } else { None }
+    }
+
+    /// Whether this is a user's message in the root's lane that no model wrote.
+    pub fn opens_turn(&self) -> bool {
+        self.lane.is_root()
+            && self.message().is_some_and(|message| message.role == Role::User && message.reply.is_none())
     }
 
     pub fn run_end(&self) -> Option<&RunEnd> {

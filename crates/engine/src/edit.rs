@@ -128,6 +128,15 @@ impl Edit {
         self.after_run().await
     }
 
+    /// Asks the run to stop, and settles it here if it has no holder to do so.
+    pub(crate) async fn cancel_run(&mut self) -> Result<()> {
+        self.stop_run();
+        if self.thread.run().is_some_and(|run| run.lease.is_none()) {
+            self.settle(Outcome::Cancelled).await?;
+        }
+        Ok(())
+    }
+
     /// Does what must follow if this edit has ended the run.
     pub(crate) async fn after_run(&mut self) -> Result<()> {
         self.report_to_parent().await?;

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    Answer, ClientResult, ClientSide, Entry, Event, History, Outcome, RouteKey, Run, RunId, Sent, Seq, Thread,
-    ThreadId, Trigger,
+    Answer, ClientResult, ClientSide, Entry, Event, History, RouteKey, Run, RunId, Sent, Seq, Thread, ThreadId, Trigger,
 };
 
 use crate::{
@@ -111,13 +110,10 @@ impl Engine {
 
     async fn stop_if_running(&self, thread: &Thread, run: &RunId) -> Result<()> {
         let mut edit = self.edit(thread).await?;
-        let Some(unheld) = edit.thread.run().filter(|found| found.id == *run).map(|run| run.lease.is_none()) else {
+        if edit.thread.run().is_none_or(|found| found.id != *run) {
             return Ok(());
-        };
-        edit.stop_run();
-        if unheld {
-            edit.settle(Outcome::Cancelled).await?;
         }
+        edit.cancel_run().await?;
         edit.commit().await
     }
 }

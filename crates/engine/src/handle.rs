@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use everthread_core::{
-    Entry, Event, File, FilePath, History, MessageId, Metadata, Object, Outcome, RouteKey, Run, Seq, Status, Thread,
-    ThreadEnv, ThreadId,
+    Entry, Event, File, FilePath, History, MessageId, Metadata, Object, RouteKey, Run, Seq, Status, Thread, ThreadEnv,
+    ThreadId,
 };
 use everthread_store::{MessageFilter, Page};
 
@@ -137,10 +137,7 @@ impl ThreadHandle {
             let mut edit = self.engine.edit(&self.thread).await?;
             let run = edit.thread.run().ok_or(Error::NoRunInFlight)?.clone();
             let viewer = edit.watch(&run, Interest::End);
-            edit.stop_run();
-            if run.lease.is_none() {
-                edit.settle(Outcome::Cancelled).await?;
-            }
+            edit.cancel_run().await?;
             edit.commit().await?;
             Ok(viewer)
         });

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Entry, History, Record, Role};
+use everthread_core::{Entry, History, Record};
 use everthread_engine::{Error, ThreadHandle};
 
 /// Bounds the work of one request. A turn of one question and one answer is four entries.
@@ -26,8 +26,8 @@ impl Recent {
 
     /// Each from a user's message up to the next. A turn whose start was cut off is left out, unless it is all there is.
     pub(crate) fn turns(&self) -> impl Iterator<Item = &[Arc<Entry>]> {
-        let pieces: Vec<_> = self.history.entries().chunk_by(|_, next| !opens_turn(next)).collect();
-        let headless = |piece: &[Arc<Entry>]| !opens_turn(&piece[0]) && (self.truncated || !has_activity(piece));
+        let pieces: Vec<_> = self.history.entries().chunk_by(|_, next| !next.opens_turn()).collect();
+        let headless = |piece: &[Arc<Entry>]| !piece[0].opens_turn() && (self.truncated || !has_activity(piece));
         let skipped = usize::from(pieces.len() > 1 && headless(pieces[0]));
         // The start of the next run comes just before that run's message, and is no part of this turn.
         pieces.into_iter().skip(skipped).map(|piece| match piece {
@@ -39,10 +39,6 @@ impl Recent {
             whole => whole,
         })
     }
-}
-
-pub(crate) fn opens_turn(entry: &Entry) -> bool {
-    entry.lane.is_root() && entry.message().is_some_and(|message| message.role == Role::User && message.reply.is_none())
 }
 
 fn has_activity(entries: &[Arc<Entry>]) -> bool {

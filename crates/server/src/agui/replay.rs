@@ -17,13 +17,7 @@ use super::{
     encoder::{Encoder, Out},
     events::{Content, Event},
 };
-use crate::{
-    Addressed, NO_STORE,
-    caller::Caller,
-    recent::{Recent, opens_turn},
-    refusal::readable,
-    status::Status,
-};
+use crate::{Addressed, NO_STORE, caller::Caller, recent::Recent, refusal::readable, status::Status};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -56,7 +50,7 @@ impl Events {
     /// `entries` is not empty.
     fn add_turn(&mut self, thread: &Thread, agent: Option<Arc<Agent>>, entries: &[Arc<Entry>]) {
         let (first, last) = (&entries[0], &entries[entries.len() - 1]);
-        let opening = first.message().filter(|_| opens_turn(first));
+        let opening = first.message().filter(|_| first.opens_turn());
         let run = opening.map_or_else(|| first.seq.to_string(), |message| message.id.to_string());
         let shown = opening.filter(|message| !message.silent);
         let said = shown.map(|message| json!({ "id": message.id, "role": "user", "content": Content::of(message) }));
