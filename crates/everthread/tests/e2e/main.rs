@@ -29,6 +29,7 @@ mod subagents;
 mod thread_api;
 mod threads;
 mod tools;
+mod transcripts;
 mod turns;
 mod usage;
 mod user_code;
