@@ -1,6 +1,8 @@
 //! Data that a release has stored opens whole in every later one. `tests/data` holds a sample of each format, with
 //! what the release that wrote it showed of it. Those files never change.
 
+mod unfinished;
+
 use std::{fs, path::PathBuf};
 
 use everthread_testkit::*;
