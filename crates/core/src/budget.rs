@@ -15,13 +15,13 @@ const MEDIA_BYTES: u64 = 16 << 20;
 
 /// What a conversation may take up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Room {
+pub struct TokenBudget {
     pub tokens: u64,
     /// What the system prompt and the tools take besides.
     pub fixed: u64,
 }
 
-impl Room {
+impl TokenBudget {
     /// A fifth of the window stays free for the reply and for errors of the estimate, or up to half for `output`.
     pub fn within(window: u32, output: Option<u32>, system: &str, tools: &[ToolSpec]) -> Self {
         let free = output.unwrap_or(0).clamp(window / 5, window / 2);

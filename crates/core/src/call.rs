@@ -63,8 +63,8 @@ pub enum CallStatus {
 pub struct CallNotes {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started_at: Option<Micros>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub look: Option<Look>,
+    #[serde(rename = "look", skip_serializing_if = "Option::is_none")]
+    pub display: Option<StepDisplay>,
     /// The answers on which the call went ahead, or did not.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub decisions: Vec<Arc<Decision>>,
@@ -83,7 +83,7 @@ pub struct CallNotes {
 
 /// How a client may show a step.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Look {
+pub struct StepDisplay {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub icon: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -136,7 +136,7 @@ impl CallStatus {
     }
 }
 
-impl Look {
+impl StepDisplay {
     const LABEL_CHARS: usize = 120;
 
     /// `None` if there is nothing to show.

@@ -5,8 +5,8 @@ use std::{sync::Arc, time::Duration};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Call, CallId, CallStatus, Draft, Entry, History, Item, Lane, Message, MessageId, Micros, Object, OpenCall, Outcome,
-    Part, Record, Role, ToolSpec,
+    Call, CallId, CallStatus, Entry, History, Item, Lane, Message, MessageId, Micros, Object, OpenCall, Outcome, Part,
+    Record, Role, ThreadChange, ToolSpec,
 };
 
 const NO_RESULT: &str = "The client did not return a result for this tool call.";
@@ -21,7 +21,7 @@ pub struct ClientSide {
 }
 
 impl Item for ClientSide {
-    const SHELF: &'static str = "client";
+    const KIND: &'static str = "client";
 }
 
 /// The calls whose results a parked turn awaits from its client.
@@ -61,7 +61,8 @@ impl<'a> Sent<'a> {
         let (stored, rest) = (&entries[index], &entries[index + 1..]);
         if stored.message().is_some_and(|stored| stored.parts == message.parts) {
             let turn = rest.split(|entry| entry.opens_turn()).next().unwrap_or_default();
-            let end = turn.iter().enumerate().rev().find_map(|(index, entry)| Some((index, &entry.run_end()?.outcome)));
+            let end =
+                turn.iter().enumerate().rev().find_map(|(index, entry)| Some((index, &entry.segment_end()?.outcome)));
             let ends_with_words =
                 history.messages(&Lane::ROOT).next_back().is_some_and(|last| last.role == Role::Assistant);
             let started_call = turn.iter().any(|entry| matches!(entry.record, Record::CallStarted(_)));
@@ -109,15 +110,16 @@ impl ClientSide {
 impl ClientCalls {
     const PATIENCE: Duration = Duration::from_secs(600);
 
-    /// Of the calls that are open at a park: those that neither a prompt nor a subagent holds up.
+    /// Of the calls that are open at a park: those that neither an interrupt nor a subagent holds up.
     pub(crate) fn among(open: &[OpenCall], now: Micros) -> Option<Self> {
-        let awaited = open.iter().filter(|open| open.lane.is_root() && open.started.is_none() && open.prompt.is_none());
+        let awaited =
+            open.iter().filter(|open| open.lane.is_root() && open.started.is_none() && open.interrupt.is_none());
         let calls: Vec<_> = awaited.map(|open| open.call.id.clone()).collect();
         (!calls.is_empty()).then(|| Self { calls, expires_at: now + Self::PATIENCE })
     }
 }
 
-impl Draft {
+impl ThreadChange {
     pub fn set_client(&mut self, client: &ClientSide) {
         self.thread.has_client = *client != ClientSide::default();
         if self.thread.has_client {

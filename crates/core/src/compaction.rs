@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CallId, Change, Draft, Entry, History, Item, Lane, Record, Role, Seq, Usage};
+use crate::{CallId, Entry, History, Item, Lane, Record, Role, RowChange, Seq, ThreadChange, Usage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Compaction {
@@ -23,7 +23,7 @@ pub struct Compaction {
 pub struct RetiredCalls(pub std::collections::BTreeSet<CallId>);
 
 impl Item for RetiredCalls {
-    const SHELF: &'static str = "retired_calls";
+    const KIND: &'static str = "retired_calls";
 }
 
 impl History {
@@ -38,10 +38,10 @@ impl History {
     }
 }
 
-impl Draft {
+impl ThreadChange {
     /// Lets later turns skip what lies before `keeps`. The current turn always stays in sight.
     pub fn advance_horizon(&mut self, keeps: Seq, mut retired: RetiredCalls, history: &History) {
-        let first_needed = history.current_turn().first().map_or(keeps, |start| keeps.min(start.seq));
+        let first_needed = history.current_run().first().map_or(keeps, |start| keeps.min(start.seq));
         let horizon = Seq(first_needed.0 - 1);
         if horizon > self.thread.horizon {
             retired.0.extend(history.until(horizon).taken_call_ids().cloned());
@@ -55,7 +55,7 @@ impl Draft {
         for entry in history.after(seq) {
             if matches!(&entry.record, Record::Compacted(compaction) if compaction.keeps > seq) {
                 let erased = Entry { record: Record::Deleted(None), ..Entry::clone(entry) };
-                self.changes.push(Change::Replace(Arc::new(erased)));
+                self.changes.push(RowChange::Replace(Arc::new(erased)));
                 self.thread.horizon = Seq::default();
             }
         }

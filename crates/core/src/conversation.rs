@@ -5,7 +5,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use crate::{Call, CallStatus, Compaction, History, Lane, Message, Part, Record, Role, Room, Seq, budget, text};
+use crate::{Call, CallStatus, Compaction, History, Lane, Message, Part, Record, Role, Seq, TokenBudget, budget, text};
 
 const MISSING_RESULT: &str = "Error: this call has no result.";
 /// Stands in for a run without input: some providers answer only to a user or a tool.
@@ -22,7 +22,7 @@ pub struct Conversation {
     /// Whether a result is shown only in part.
     pub has_cut_result: bool,
     /// Where it can be divided without parting a call from its result.
-    seams: Vec<(usize, Seq)>,
+    split_points: Vec<(usize, Seq)>,
     /// How many of the messages are a summary.
     summaries: usize,
     /// The provider's own count of the request that ended before this message.
@@ -69,17 +69,17 @@ impl History {
 }
 
 impl Conversation {
-    pub fn fits(&self, room: Room) -> bool {
-        let underestimate = self
-            .measured
-            .map_or(0, |(before, counted)| counted.saturating_sub(room.fixed + room.cost_of(&self.messages[..before])));
-        room.cost_of(&self.messages) + underestimate <= room.tokens
+    pub fn fits(&self, budget: TokenBudget) -> bool {
+        let underestimate = self.measured.map_or(0, |(before, counted)| {
+            counted.saturating_sub(budget.fixed + budget.cost_of(&self.messages[..before]))
+        });
+        budget.cost_of(&self.messages) + underestimate <= budget.tokens
     }
 
     /// Only names the text files that would leave no room for anything else. Tools can still read them.
-    pub fn name_long_attachments(&mut self, room: Room) {
+    pub fn name_long_attachments(&mut self, budget: TokenBudget) {
         for message in self.messages.iter_mut().filter(|message| !message.attachments.is_empty()) {
-            let (Message { parts, attachments, .. }, mut left) = (Arc::make_mut(message), room.attachment_tokens());
+            let (Message { parts, attachments, .. }, mut left) = (Arc::make_mut(message), budget.attachment_tokens());
             attachments.retain(|file| {
                 let rest = left.checked_sub(budget::text_tokens(file).unwrap_or(0));
                 match rest {
@@ -92,18 +92,18 @@ impl Conversation {
     }
 
     /// The messages to sum up, and where the rest begins. `None` if a summary would free nothing.
-    pub fn oldest(&self, room: Room) -> Option<(&[Arc<Message>], Seq)> {
-        let mut rest = room.cost_of(&self.messages);
-        let (target, mut passed) = (rest.min(room.tokens) * 3 / 10, 0);
-        let short_enough = self.seams.iter().find(|(at, _)| {
-            rest -= room.cost_of(&self.messages[std::mem::replace(&mut passed, *at)..*at]);
+    pub fn oldest(&self, budget: TokenBudget) -> Option<(&[Arc<Message>], Seq)> {
+        let mut rest = budget.cost_of(&self.messages);
+        let (target, mut passed) = (rest.min(budget.tokens) * 3 / 10, 0);
+        let short_enough = self.split_points.iter().find(|(at, _)| {
+            rest -= budget.cost_of(&self.messages[std::mem::replace(&mut passed, *at)..*at]);
             rest <= target
         });
-        let &(at, keeps) = short_enough.or(self.seams.last())?;
+        let &(at, keeps) = short_enough.or(self.split_points.last())?;
         let request = self.messages.iter().rposition(|message| message.role == Role::User);
         let repeated = request.filter(|request| (self.summaries..at).contains(request));
-        let freed = room.cost_of(&self.messages[..at]) - repeated.map_or(0, |at| room.cost(&self.messages[at]));
-        (freed > room.summary_tokens() * 3 / 2).then(|| (&self.messages[self.summaries..at], keeps))
+        let freed = budget.cost_of(&self.messages[..at]) - repeated.map_or(0, |at| budget.cost(&self.messages[at]));
+        (freed > budget.summary_tokens() * 3 / 2).then(|| (&self.messages[self.summaries..at], keeps))
     }
 
     /// What a provider counted or signed before the summary was made is about another conversation.
@@ -112,7 +112,7 @@ impl Conversation {
         if let Some(usage) = usage.filter(|_| after_summary && message.role == Role::Assistant) {
             self.measured = Some((self.messages.len(), usage.input));
         }
-        self.seams.push((self.messages.len(), seq));
+        self.split_points.push((self.messages.len(), seq));
         let mut message = message.clone();
         if !after_summary && message.parts.iter().any(|part| matches!(part, Part::Replay(_))) {
             Arc::make_mut(&mut message).parts.retain(|part| !matches!(part, Part::Replay(_)));
@@ -153,7 +153,7 @@ impl Conversation {
         let summary = Message::from_text(Role::User, format!("{SUMMARY_HEADING}\n{}", compaction.summary));
         let added = 1 + usize::from(request.is_some());
         self.messages.splice(..0, [Arc::new(summary)].into_iter().chain(request));
-        self.seams.iter_mut().for_each(|(at, _)| *at += added);
+        self.split_points.iter_mut().for_each(|(at, _)| *at += added);
         self.measured.iter_mut().for_each(|(at, _)| *at += added);
         self.summaries = 1;
     }

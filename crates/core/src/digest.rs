@@ -12,18 +12,18 @@ const OMISSION: &str = "[Earlier messages are left out.]";
 pub fn digest(summary: Option<&str>, messages: &[Arc<Message>], tokens: u64) -> String {
     let bytes = usize::try_from(tokens).unwrap_or(usize::MAX).saturating_mul(BYTES_PER_TOKEN);
     let summary = summary.map(|summary| shortened(summary, bytes / 2));
-    let room = bytes.saturating_sub(summary.as_ref().map_or(0, String::len) + OMISSION.len());
+    let budget = bytes.saturating_sub(summary.as_ref().map_or(0, String::len) + OMISSION.len());
 
     let lines: Vec<_> = messages.iter().map(|message| line(message)).collect();
     let size = |lines: &[String], cap: usize| lines.iter().map(|line| line.len().min(cap) + 1).sum::<usize>();
-    let mut left = room;
+    let mut left = budget;
     let fitting = lines
         .iter()
         .rev()
         .take_while(|line| left.checked_sub(line.len().min(LEAST_BYTES) + 1).map(|rest| left = rest).is_some());
     let kept = &lines[lines.len() - fitting.count()..];
-    let mut cap = room.max(LEAST_BYTES);
-    while size(kept, cap) > room {
+    let mut cap = budget.max(LEAST_BYTES);
+    while size(kept, cap) > budget {
         cap = (cap * 9 / 10).max(LEAST_BYTES);
     }
     let omission = (kept.len() < lines.len()).then(|| OMISSION.to_owned());

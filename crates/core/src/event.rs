@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Channel, Delta, Entry, History, Lane, MessageId, Micros, Part, Reply, Role, RunEnd, Status};
+use crate::{Channel, Delta, Entry, History, Lane, MessageId, Micros, Part, Reply, Role, SegmentEnd, Status};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
@@ -17,7 +17,7 @@ pub enum Event {
     /// From users' code, for whoever is watching. It is not stored.
     Emitted(Arc<Emitted>),
     /// Follows all else of a run, with the history as the run left it.
-    Settled(RunEnd, History),
+    Settled(SegmentEnd, History),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    CallId, CallStart, Change, Compaction, Decision, Message, MessageId, Micros, Outcome, Prompt, Role, RouteKey,
-    RunId, Seq, Todo, Usage,
+    CallId, CallStart, Compaction, Decision, Interrupt, Message, MessageId, Micros, Outcome, Role, RouteKey, RowChange,
+    SegmentId, Seq, Todo, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,11 +23,13 @@ pub struct Entry {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Record {
-    RunStarted(RunStart),
+    #[serde(rename = "run_started")]
+    SegmentStarted(SegmentStart),
     Message(Arc<Message>),
     /// Stored before the tool runs, so that no crash can make it run twice.
     CallStarted(CallStart),
-    Prompted(Arc<Prompt>),
+    #[serde(rename = "prompted")]
+    InterruptRaised(Arc<Interrupt>),
     Decided(Arc<Decision>),
     /// Stored before a handler gets the message at this position.
     Handled(Seq),
@@ -35,14 +37,16 @@ pub enum Record {
     Compacted(Compaction),
     /// What a reply cost that was empty, and so is no message.
     Spent(Usage),
-    RunEnded(RunEnd),
+    #[serde(rename = "run_ended")]
+    SegmentEnded(SegmentEnd),
     /// Where a message was. If that answered a call, the call stays answered and never runs again.
     Deleted(Option<CallId>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct RunStart {
-    pub run: RunId,
+pub struct SegmentStart {
+    #[serde(rename = "run")]
+    pub segment: SegmentId,
     pub route: RouteKey,
     /// The run continues a parked turn, and does not begin one.
     #[serde(default, skip_serializing_if = "crate::is_default")]
@@ -53,8 +57,9 @@ pub struct RunStart {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct RunEnd {
-    pub run: RunId,
+pub struct SegmentEnd {
+    #[serde(rename = "run")]
+    pub segment: SegmentId,
     pub outcome: Outcome,
     /// What a workflow returned.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -136,8 +141,8 @@ impl Entry {
             && self.message().is_some_and(|message| message.role == Role::User && message.reply.is_none())
     }
 
-    pub fn run_end(&self) -> Option<&RunEnd> {
-        if let Record::RunEnded(end) = &self.record { Some(end) } else { None }
+    pub fn segment_end(&self) -> Option<&SegmentEnd> {
+        if let Record::SegmentEnded(end) = &self.record { Some(end) } else { None }
     }
 
     /// What the model call behind this entry cost.
@@ -196,16 +201,16 @@ impl History {
     pub fn taken_call_ids(&self) -> impl Iterator<Item = &CallId> {
         self.call_ids().chain(self.entries.iter().filter_map(|entry| match &entry.record {
             Record::CallStarted(start) => Some(&start.call),
-            Record::Prompted(prompt) => Some(&prompt.call),
+            Record::InterruptRaised(interrupt) => Some(&interrupt.call),
             Record::Deleted(answered) => answered.as_ref(),
             _ => None,
         }))
     }
 
-    pub(crate) fn apply(&mut self, change: &Change) {
+    pub(crate) fn apply(&mut self, change: &RowChange) {
         match change {
-            Change::Append(entry) if !entry.is_waiting() => Arc::make_mut(&mut self.entries).push(entry.clone()),
-            Change::Replace(entry) => {
+            RowChange::Append(entry) if !entry.is_queued() => Arc::make_mut(&mut self.entries).push(entry.clone()),
+            RowChange::Replace(entry) => {
                 if let Ok(index) = self.entries.binary_search_by_key(&entry.seq, |entry| entry.seq) {
                     Arc::make_mut(&mut self.entries)[index] = entry.clone();
                 }

@@ -62,10 +62,10 @@ text_id! {
     /// Names a message within its thread.
     MessageId,
     /// Names one continuous stretch of work on a thread. It survives a crash.
-    RunId,
+    SegmentId,
     /// Names a tool call. Unique within its thread.
     CallId,
-    /// Names a prompt.
+    /// Names an interrupt.
     InterruptId,
     /// Names a remembered fact.
     MemoryId,
@@ -85,7 +85,7 @@ text_id! {
 generated!(
     ThreadId = "t-",
     MessageId = "",
-    RunId = "",
+    SegmentId = "",
     InterruptId = "perm-",
     MemoryId = "memory_",
     ReplicaId = "",

@@ -4,23 +4,23 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Call, MessageId, Micros, Object, RouteKey, Rule, RunId, Seq};
+use crate::{Call, MessageId, Micros, Object, RouteKey, Rule, SegmentId, Seq};
 
 /// A kind of keyed value.
 pub trait Item: Serialize + DeserializeOwned {
     /// Keeps this kind's keys apart from the others'. Part of the stored format.
-    const SHELF: &'static str;
+    const KIND: &'static str;
 }
 
 /// A kind of keyed value that belongs to no thread.
 pub trait Shared: Serialize + DeserializeOwned {
     /// Keeps this kind's keys apart from the others'. Part of the stored format.
-    const SHELF: &'static str;
+    const KIND: &'static str;
 }
 
 /// A rule that a user allowed for good, kept in a scope of that user's.
 impl Shared for Rule {
-    const SHELF: &'static str = "rule";
+    const KIND: &'static str = "rule";
 }
 
 /// What the client attached to a thread when it made it. There is one, under the empty key.
@@ -28,7 +28,7 @@ impl Shared for Rule {
 pub struct Metadata(pub Object);
 
 impl Item for Metadata {
-    const SHELF: &'static str = "metadata";
+    const KIND: &'static str = "metadata";
 }
 
 /// What came of the request that first used an idempotency key.
@@ -36,12 +36,13 @@ impl Item for Metadata {
 pub struct RunReceipt {
     /// Tells a retry from another request under the same key.
     pub fingerprint: String,
-    pub run: RunId,
+    #[serde(rename = "run")]
+    pub segment: SegmentId,
     pub anchor: Seq,
 }
 
 impl Item for RunReceipt {
-    const SHELF: &'static str = "run_receipt";
+    const KIND: &'static str = "run_receipt";
 }
 
 /// The message that was first sent under an idempotency key.
@@ -49,7 +50,7 @@ impl Item for RunReceipt {
 pub struct MessageReceipt(pub MessageId);
 
 impl Item for MessageReceipt {
-    const SHELF: &'static str = "message_receipt";
+    const KIND: &'static str = "message_receipt";
 }
 
 /// The thread's own environment values, under the empty key. They are secret, so there is no `Debug`.
@@ -57,7 +58,7 @@ impl Item for MessageReceipt {
 pub struct ThreadEnv(pub BTreeMap<String, String>);
 
 impl Item for ThreadEnv {
-    const SHELF: &'static str = "env";
+    const KIND: &'static str = "env";
 }
 
 /// A value that users' code keeps by key.
@@ -65,7 +66,7 @@ impl Item for ThreadEnv {
 pub struct StoredValue(pub serde_json::Value);
 
 impl Item for StoredValue {
-    const SHELF: &'static str = "value";
+    const KIND: &'static str = "value";
 }
 
 /// A tool call that is set for later, under the call's id.
@@ -81,5 +82,5 @@ pub struct Effect {
 }
 
 impl Item for Effect {
-    const SHELF: &'static str = "effect";
+    const KIND: &'static str = "effect";
 }

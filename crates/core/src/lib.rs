@@ -1,6 +1,6 @@
 //! Threads, messages, runs and events, and the pure rules that move them.
 //!
-//! A thread is a small head ([`Thread`]) and an append-only [`History`]. A [`Draft`] describes one atomic change to
+//! A thread is a small head ([`Thread`]) and an append-only [`History`]. A [`ThreadChange`] describes one atomic change to
 //! both, [`History::next_step`] says what a run does next, and [`History::conversation`] is what a model may be sent.
 //!
 //! This crate does no I/O and knows no wire format. Its `serde` forms are the stored format: a change to one must
@@ -8,23 +8,23 @@
 
 mod budget;
 mod call;
+mod change;
 mod client;
 mod compaction;
 mod conversation;
 mod digest;
-mod draft;
 mod event;
 mod file;
 mod history;
 mod id;
-mod inbox;
+mod interrupt;
 mod item;
 pub mod json;
 mod lifecycle;
 mod memory;
 mod message;
 mod permission;
-mod prompt;
+mod queue;
 mod sides;
 mod step;
 pub mod text;
@@ -32,8 +32,8 @@ mod thread;
 mod time;
 
 pub use self::{
-    budget::*, call::*, client::*, compaction::*, conversation::*, digest::*, draft::*, event::*, file::*, history::*,
-    id::*, inbox::*, item::*, lifecycle::*, memory::*, message::*, permission::*, prompt::*, sides::*, step::*,
+    budget::*, call::*, change::*, client::*, compaction::*, conversation::*, digest::*, event::*, file::*, history::*,
+    id::*, interrupt::*, item::*, lifecycle::*, memory::*, message::*, permission::*, queue::*, sides::*, step::*,
     thread::*, time::*,
 };
 

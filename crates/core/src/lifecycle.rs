@@ -1,25 +1,32 @@
 //! The rules by which a run begins, changes hands, parks and ends.
 //!
-//! Where a rule takes a `history`, that ends where the draft began.
+//! Where a rule takes a `history`, that ends where the change began.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::{
-    CallId, CallStatus, Cause, Choice, ClientCalls, Decider, Decision, Draft, Event, History, Lane, Lease, Message,
-    Micros, OpenCall, Outcome, Prompt, Record, ReplicaId, RouteKey, Run, RunEnd, RunId, RunStart, State, Trigger,
+    CallId, CallStatus, Cause, Choice, ClientCalls, Decider, Decision, Event, History, Interrupt, Lane, Lease, Message,
+    Micros, OpenCall, Outcome, Record, ReplicaId, RouteKey, Segment, SegmentEnd, SegmentId, SegmentStart, State,
+    ThreadChange, Trigger,
 };
 
 /// The result of a call that started and was not seen to end.
 pub const OUTCOME_UNKNOWN: &str = "Error: interrupted, outcome unknown. The call may or may not have had its effect.";
 
-impl Draft {
+impl ThreadChange {
     /// Starts a run, held by `replica`, on a thread that has none.
-    pub fn begin_run(&mut self, route: RouteKey, trigger: Trigger, input: Option<Value>, replica: &ReplicaId) -> Run {
-        debug_assert!(self.thread.run().is_none(), "a thread has one run at a time");
-        let run = Run {
-            id: RunId::generate(),
+    pub fn begin_run(
+        &mut self,
+        route: RouteKey,
+        trigger: Trigger,
+        input: Option<Value>,
+        replica: &ReplicaId,
+    ) -> Segment {
+        debug_assert!(self.thread.segment().is_none(), "a thread has one run at a time");
+        let segment = Segment {
+            id: SegmentId::generate(),
             route: route.clone(),
             trigger,
             anchor: self.thread.last_seq,
@@ -27,79 +34,87 @@ impl Draft {
             sleeps_until: None,
             losses: 0,
             stopping: false,
-            leashed: false,
+            cancels_on_handover: false,
         };
         self.thread.has_client &= trigger == Trigger::Resume;
         self.thread.client_calls = None;
         self.thread.route = Some(route.clone());
         self.thread.routes.insert(route.clone());
-        self.enter(State::Running(run.clone()));
+        self.enter(State::Running(segment.clone()));
         self.append(
             &Lane::ROOT,
-            Record::RunStarted(RunStart { run: run.id.clone(), route, resumes: trigger == Trigger::Resume, input }),
+            Record::SegmentStarted(SegmentStart {
+                segment: segment.id.clone(),
+                route,
+                resumes: trigger == Trigger::Resume,
+                input,
+            }),
         );
-        run
+        segment
     }
 
-    /// Continues a parked turn. The run raises again each prompt that `decisions` leaves unanswered.
+    /// Continues a parked turn. The run raises again each interrupt that `decisions` leaves unanswered.
     pub fn resume_run(
         &mut self,
         route: RouteKey,
         decisions: Vec<Decision>,
         replica: &ReplicaId,
         history: &History,
-    ) -> Run {
-        self.thread.prompts.clear();
-        let run = self.begin_run(route, Trigger::Resume, None, replica);
+    ) -> Segment {
+        self.thread.interrupts.clear();
+        let segment = self.begin_run(route, Trigger::Resume, None, replica);
         self.decide(decisions, history);
-        run
+        segment
     }
 
     /// Denies all that a parked turn asks, and closes its calls, to make way for new input.
-    pub fn abandon_prompts(&mut self, history: &History) {
+    pub fn abandon_interrupts(&mut self, history: &History) {
         self.give_up_on_client(history);
-        let prompts = std::mem::take(&mut self.thread.prompts);
-        self.decide(prompts.iter().map(|prompt| prompt.denied(Decider::NewInput, self.now())).collect(), history);
+        let interrupts = std::mem::take(&mut self.thread.interrupts);
+        self.decide(
+            interrupts.iter().map(|interrupt| interrupt.denied(Decider::NewInput, self.now())).collect(),
+            history,
+        );
         self.close_calls(&Outcome::Cancelled, history);
     }
 
     /// Asks the run to stop. Its holder, or whoever claims it next, settles it.
     pub fn stop_run(&mut self) {
-        if let Some(run) = self.thread.run_mut() {
-            run.stopping = true;
+        if let Some(segment) = self.thread.segment_mut() {
+            segment.stopping = true;
         }
     }
 
-    pub fn leash_run(&mut self) {
-        if let Some(run) = self.thread.run_mut() {
-            run.leashed = true;
+    pub fn cancel_on_handover(&mut self) {
+        if let Some(segment) = self.thread.segment_mut() {
+            segment.cancels_on_handover = true;
         }
     }
 
     /// Gives the run up in good order, for another server to claim.
     pub fn release_run(&mut self) {
-        if let Some(run) = self.thread.run_mut() {
-            run.lease = None;
+        if let Some(segment) = self.thread.segment_mut() {
+            segment.lease = None;
         }
     }
 
     /// Gives the run up until it is due again. The thread stays busy.
     pub fn sleep_run(&mut self, until: Micros) {
-        if let Some(run) = self.thread.run_mut() {
-            (run.lease, run.sleeps_until) = (None, Some(until));
+        if let Some(segment) = self.thread.segment_mut() {
+            (segment.lease, segment.sleeps_until) = (None, Some(until));
         }
     }
 
     /// Takes over a run that nobody is working on, or fails it if it has been lost too often.
     pub fn claim_run(&mut self, replica: &ReplicaId, history: &History) {
-        let Some(run) = self.thread.run_mut() else { return };
-        run.sleeps_until = None;
-        if run.lease.replace(Lease::new(replica)).is_none() {
+        let Some(segment) = self.thread.segment_mut() else { return };
+        segment.sleeps_until = None;
+        if segment.lease.replace(Lease::new(replica)).is_none() {
             return;
         }
-        run.losses = run.losses.saturating_add(1);
-        if run.losses >= Run::MAX_LOSSES && !run.stopping {
-            let message = format!("The run lost its server {} times in a row without making progress", run.losses);
+        segment.losses = segment.losses.saturating_add(1);
+        if segment.losses >= Segment::MAX_LOSSES && !segment.stopping {
+            let message = format!("The run lost its server {} times in a row without making progress", segment.losses);
             return self.settle_run(Outcome::failed(Cause::Lost, message), history);
         }
         // Viewers hear of the loss, but the run goes on in the same change, so nothing is admitted between.
@@ -127,29 +142,29 @@ impl Draft {
         self.thread.next_effect = None;
         self.stop_run();
         if self.thread.is_parked() {
-            self.abandon_prompts(history);
+            self.abandon_interrupts(history);
             self.enter(State::Settled(Outcome::Cancelled));
         }
     }
 
     /// Ends the run with its calls left open, to wait for answers. From here on it holds nothing but rows. If it
     /// waits only for its client, nobody else has anything to do, so it reads as completed.
-    pub fn park_run(&mut self, mut prompts: Vec<Arc<Prompt>>, history: &History) {
-        let Some(trigger) = self.thread.run().map(|run| run.trigger) else { return };
+    pub fn park_run(&mut self, mut interrupts: Vec<Arc<Interrupt>>, history: &History) {
+        let Some(trigger) = self.thread.segment().map(|segment| segment.trigger) else { return };
         let open = self.projected(history).open_calls();
-        for prompt in &mut prompts {
-            // A new prompt's time starts now, however long the step's other calls took.
-            if !open.iter().any(|open| open.prompt.as_ref() == Some(prompt)) {
-                let (prompt, now) = (Arc::make_mut(prompt), self.now());
-                prompt.expires_at = prompt.expires_at.map(|expiry| now + expiry.since(prompt.asked_at));
-                prompt.asked_at = now;
+        for interrupt in &mut interrupts {
+            // A new interrupt's time starts now, however long the step's other calls took.
+            if !open.iter().any(|open| open.interrupt.as_ref() == Some(interrupt)) {
+                let (interrupt, now) = (Arc::make_mut(interrupt), self.now());
+                interrupt.expires_at = interrupt.expires_at.map(|expiry| now + expiry.since(interrupt.asked_at));
+                interrupt.asked_at = now;
             }
-            self.append(lane_of(&open, &prompt.call), Record::Prompted(prompt.clone()));
+            self.append(lane_of(&open, &interrupt.call), Record::InterruptRaised(interrupt.clone()));
         }
         self.thread.client_calls = ClientCalls::among(&self.projected(history).open_calls(), self.now());
-        self.thread.has_parked |= !prompts.is_empty();
-        let outcome = if prompts.is_empty() { Outcome::Completed } else { Outcome::Parked(trigger) };
-        self.thread.prompts = prompts;
+        self.thread.has_parked |= !interrupts.is_empty();
+        let outcome = if interrupts.is_empty() { Outcome::Completed } else { Outcome::Parked(trigger) };
+        self.thread.interrupts = interrupts;
         self.end_run(outcome, None, history);
     }
 
@@ -168,9 +183,9 @@ impl Draft {
     }
 
     fn end_run(&mut self, outcome: Outcome, output: Option<Value>, history: &History) {
-        let Some(run) = self.thread.run().map(|run| run.id.clone()) else { return };
-        let end = RunEnd { run, outcome: outcome.clone(), output };
-        self.append(&Lane::ROOT, Record::RunEnded(end.clone()));
+        let Some(segment) = self.thread.segment().map(|segment| segment.id.clone()) else { return };
+        let end = SegmentEnd { segment, outcome: outcome.clone(), output };
+        self.append(&Lane::ROOT, Record::SegmentEnded(end.clone()));
         self.enter(State::Settled(outcome));
         self.events.push(Event::Settled(end, self.projected(history)));
     }

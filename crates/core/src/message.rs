@@ -41,7 +41,7 @@ pub struct Message {
     pub untrusted: bool,
     #[serde(default, skip_serializing_if = "Object::is_empty")]
     pub metadata: Object,
-    /// It comes from users' code or a child thread, and so does not talk past a prompt.
+    /// It comes from users' code or a child thread, and so does not talk past an interrupt.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub from_code: bool,
     /// The child thread that it comes from or tells of.

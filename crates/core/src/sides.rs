@@ -19,7 +19,7 @@ pub struct Sides {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Turn {
+pub enum NextMove {
     /// The model that speaks in this role answers all that it has not yet answered.
     Prompt(Role),
     /// The other side's handler gets this one message.
@@ -60,9 +60,9 @@ impl Role {
 
 impl History {
     /// The next turn, and how many the sides have taken since the input that opened the session.
-    pub fn next_turn(&self, sides: Sides) -> (Turn, u32) {
+    pub fn next_move(&self, sides: Sides) -> (NextMove, u32) {
         let (mut unheard, mut speaking, mut taken) = (VecDeque::<(&Arc<Entry>, Role)>::new(), None, 0);
-        for entry in self.current_turn().iter().filter(|entry| entry.lane.is_root()) {
+        for entry in self.current_run().iter().filter(|entry| entry.lane.is_root()) {
             match &entry.record {
                 Record::Handled(seq) => {
                     unheard.retain(|(entry, _)| entry.seq != *seq);
@@ -80,12 +80,12 @@ impl History {
             }
         }
         let turn = match (speaking, unheard.front()) {
-            (Some(role), _) => Turn::Prompt(role),
+            (Some(role), _) => NextMove::Prompt(role),
             (None, Some((entry, role))) if sides.hearer(*role) == Some(Player::Handler) => {
-                Turn::Handler(Arc::clone(entry))
+                NextMove::Handler(Arc::clone(entry))
             }
-            (None, Some((_, role))) => Turn::Prompt(role.opposite()),
-            (None, None) => Turn::Rest,
+            (None, Some((_, role))) => NextMove::Prompt(role.opposite()),
+            (None, None) => NextMove::Rest,
         };
         (turn, taken)
     }

@@ -8,8 +8,8 @@ use std::{
 };
 
 use crate::{
-    Call, CallId, CallNotes, CallStatus, Decision, Entry, History, Lane, Message, MessageId, Object, Prompt, Record,
-    Role, RunId, Usage,
+    Call, CallId, CallNotes, CallStatus, Decision, Entry, History, Interrupt, Lane, Message, MessageId, Object, Record,
+    Role, SegmentId, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,8 +31,8 @@ pub struct OpenCall {
     pub call: Call,
     /// Set once its start is stored. From then on it may have had its effect.
     pub started: Option<CallNotes>,
-    /// The prompt about it that was left unanswered, if any.
-    pub prompt: Option<Arc<Prompt>>,
+    /// The interrupt about it that was left unanswered, if any.
+    pub interrupt: Option<Arc<Interrupt>>,
     /// In order. Those from before an edit of its arguments no longer count, and are left out.
     pub decisions: Vec<Arc<Decision>>,
     /// The latest call to the same tool with the same arguments in this turn has an unknown outcome.
@@ -42,14 +42,14 @@ pub struct OpenCall {
 impl History {
     /// For the model that speaks in the role `speaker`.
     pub fn next_step(&self, lane: &Lane, speaker: Role) -> Step {
-        let turn = self.current_turn().iter().filter(|entry| entry.lane.call() == lane.call());
-        let mut open = open_calls(self.current_turn().iter());
+        let run = self.current_run().iter().filter(|entry| entry.lane.call() == lane.call());
+        let mut open = open_calls(self.current_run().iter());
         open.retain(|open| open.lane == *lane);
         if !open.is_empty() {
             return Step::Tools(open);
         }
         let (mut taken, mut answer) = (0, None);
-        for message in turn.filter_map(|entry| entry.message()).filter(|message| !message.is_fragment()) {
+        for message in run.filter_map(|entry| entry.message()).filter(|message| !message.is_fragment()) {
             match (&message.reply, message.role) {
                 (_, role) if role == speaker.opposite() => answer = None,
                 (Some(_), _) if message.calls().next().is_none() => (taken, answer) = (0, Some(message)),
@@ -62,25 +62,25 @@ impl History {
 
     /// The open calls of every lane, innermost first.
     pub fn open_calls(&self) -> Vec<OpenCall> {
-        let mut open = open_calls(self.current_turn().iter());
+        let mut open = open_calls(self.current_run().iter());
         open.sort_by_key(|open| std::cmp::Reverse(open.lane.depth()));
         open
     }
 
     /// The id of a lane's next reply. A reply that is lost half-way is written again under the same id.
-    pub fn next_reply_id(&self, run: &RunId, lane: &Lane) -> MessageId {
+    pub fn next_reply_id(&self, segment: &SegmentId, lane: &Lane) -> MessageId {
         let latest = self.in_lane(lane).rfind(|entry| match &entry.record {
             Record::Message(message) => message.reply.is_some(),
             other => matches!(other, Record::Deleted(None)),
         });
         let lane = lane.call().map_or("", |call| call.as_str());
-        MessageId::derive(&format!("{run} {lane} {}", latest.map(|entry| entry.seq).unwrap_or_default()))
+        MessageId::derive(&format!("{segment} {lane} {}", latest.map(|entry| entry.seq).unwrap_or_default()))
     }
 
     /// What the current turn has cost in `lane` and the lanes below it.
-    pub fn turn_usage(&self, lane: &Lane) -> Usage {
+    pub fn run_usage(&self, lane: &Lane) -> Usage {
         let (mut calls, mut usage) = (HashSet::<&CallId>::from_iter(lane.call()), Usage::default());
-        for entry in self.current_turn() {
+        for entry in self.current_run() {
             let mut links = entry.lane.branch().into_iter().flat_map(|it| it.outer_call.iter().chain([&it.call]));
             if lane.is_root() || links.any(|call| calls.contains(call)) {
                 calls.extend(entry.lane.call());
@@ -91,11 +91,11 @@ impl History {
     }
 
     /// What followed the latest input. Calls from before it are never run, whatever became of their results.
-    pub fn current_turn(&self) -> &[Arc<Entry>] {
+    pub fn current_run(&self) -> &[Arc<Entry>] {
         let start = self
             .entries()
             .iter()
-            .rposition(|entry| matches!(&entry.record, Record::RunStarted(start) if !start.resumes));
+            .rposition(|entry| matches!(&entry.record, Record::SegmentStarted(start) if !start.resumes));
         &self.entries()[start.unwrap_or(0)..]
     }
 }
@@ -108,32 +108,34 @@ impl OpenCall {
 
     /// The notes for its result, as far as they are known.
     pub fn notes(&self) -> CallNotes {
-        let look = || self.prompt.as_ref().and_then(|prompt| prompt.look.clone());
-        let notes = self.started.clone().unwrap_or_else(|| CallNotes { look: look(), ..CallNotes::default() });
+        let display = || self.interrupt.as_ref().and_then(|interrupt| interrupt.display.clone());
+        let notes = self.started.clone().unwrap_or_else(|| CallNotes { display: display(), ..CallNotes::default() });
         CallNotes { decisions: self.decisions.clone(), ..notes }
     }
 
     fn note(&mut self, record: &Record) {
         match record {
             Record::CallStarted(start) if start.call == self.call.id => self.started = Some(start.notes.clone()),
-            Record::Prompted(prompt) if prompt.call == self.call.id => self.prompt = Some(prompt.clone()),
+            Record::InterruptRaised(interrupt) if interrupt.call == self.call.id => {
+                self.interrupt = Some(interrupt.clone())
+            }
             Record::Decided(decision) if decision.call == self.call.id => {
                 if decision.answer.args.is_some() {
                     self.decisions.clear();
                 }
                 self.decisions.push(decision.clone());
-                self.prompt = None;
+                self.interrupt = None;
             }
             _ => {}
         }
     }
 }
 
-fn open_calls<'a>(turn: impl Iterator<Item = &'a Arc<Entry>> + Clone) -> Vec<OpenCall> {
-    let messages = turn.clone().filter_map(|entry| Some((entry, entry.message()?)));
+fn open_calls<'a>(run: impl Iterator<Item = &'a Arc<Entry>> + Clone) -> Vec<OpenCall> {
+    let messages = run.clone().filter_map(|entry| Some((entry, entry.message()?)));
     let results = messages.clone().filter_map(|(_, message)| message.result.as_ref());
     let deleted =
-        turn.clone().filter_map(|entry| if let Record::Deleted(call) = &entry.record { call.as_ref() } else { None });
+        run.clone().filter_map(|entry| if let Record::Deleted(call) = &entry.record { call.as_ref() } else { None });
     let statuses: HashMap<_, _> = results
         .map(|result| (&result.call, result.status))
         .chain(deleted.map(|call| (call, CallStatus::Failed)))
@@ -154,11 +156,11 @@ fn open_calls<'a>(turn: impl Iterator<Item = &'a Arc<Entry>> + Clone) -> Vec<Ope
             message: message.id.clone(),
             call: call.clone(),
             started: None,
-            prompt: None,
+            interrupt: None,
             decisions: Vec::new(),
             repeats_unknown: any_unknown && repeats_unknown(call),
         };
-        turn.clone().for_each(|entry| open.note(&entry.record));
+        run.clone().for_each(|entry| open.note(&entry.record));
         open
     });
     open.collect()

@@ -8,8 +8,8 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CallId, ClientCalls, Entry, Fence, Inbox, Micros, Object, Prompt, ReplicaId, Revision, Role, RouteKey, RunId, Seq,
-    ThreadId, Usage, UserId,
+    CallId, ClientCalls, Entry, Fence, Interrupt, MessageQueue, Micros, Object, ReplicaId, Revision, Role, RouteKey,
+    SegmentId, Seq, ThreadId, Usage, UserId,
 };
 
 /// Who is calling, or on whose behalf a run acts.
@@ -71,9 +71,9 @@ pub struct Thread {
     pub context: Object,
     pub state: State,
     /// What a parked thread is waiting for.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub prompts: Vec<Arc<Prompt>>,
-    /// When it goes on even if those prompts are unanswered, because a workflow's sleep ends.
+    #[serde(rename = "prompts", default, skip_serializing_if = "Vec::is_empty")]
+    pub interrupts: Vec<Arc<Interrupt>>,
+    /// When it goes on even if those interrupts are unanswered, because a workflow's sleep ends.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resumes_at: Option<Micros>,
     /// Whether the latest turn came with a [`ClientSide`](crate::ClientSide).
@@ -81,13 +81,13 @@ pub struct Thread {
     pub has_client: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub client_calls: Option<ClientCalls>,
-    /// Whether it has ever had prompts.
+    /// Whether it has ever had interrupts.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub has_parked: bool,
     /// When `state` last changed; zero before the first run.
     pub since: Micros,
-    #[serde(default, skip_serializing_if = "crate::is_default")]
-    pub inbox: Inbox,
+    #[serde(rename = "inbox", default, skip_serializing_if = "crate::is_default")]
+    pub queue: MessageQueue,
     /// When the earliest of its scheduled effects is due.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub next_effect: Option<Micros>,
@@ -145,15 +145,15 @@ pub struct Status {
 pub enum State {
     /// Nothing has run yet.
     Fresh,
-    Running(Run),
+    Running(Segment),
     /// How the latest run ended.
     Settled(Outcome),
 }
 
 /// The one run that a thread may have in flight.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Run {
-    pub id: RunId,
+pub struct Segment {
+    pub id: SegmentId,
     pub route: RouteKey,
     pub trigger: Trigger,
     /// The end of the history as the run found it.
@@ -170,8 +170,8 @@ pub struct Run {
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub stopping: bool,
     /// Its client cannot come back to it, so it is cancelled where another run would be handed over.
-    #[serde(default, skip_serializing_if = "crate::is_default")]
-    pub leashed: bool,
+    #[serde(rename = "leashed", default, skip_serializing_if = "crate::is_default")]
+    pub cancels_on_handover: bool,
 }
 
 /// What set a run going.
@@ -185,7 +185,7 @@ pub enum Trigger {
     Resume,
 }
 
-impl Run {
+impl Segment {
     /// A run that is lost this often without progress is probably what kills its servers.
     pub const MAX_LOSSES: u8 = 3;
 }
@@ -215,7 +215,7 @@ pub enum Outcome {
     StepLimit(u32),
     /// The model still wanted to go on after this many tokens.
     TokenLimit(u64),
-    /// It waits for answers to the thread's prompts.
+    /// It waits for answers to the thread's interrupts.
     Parked(Trigger),
     Cancelled,
     Failed(Failure),
@@ -268,7 +268,7 @@ impl Thread {
             route: None,
             params: Object::new(),
             state: State::Fresh,
-            prompts: Vec::new(),
+            interrupts: Vec::new(),
             resumes_at: None,
             has_client: false,
             client_calls: None,
@@ -279,7 +279,7 @@ impl Thread {
             next_effect: None,
             tags: Vec::new(),
             routes: BTreeSet::new(),
-            inbox: Inbox::default(),
+            queue: MessageQueue::default(),
             opening: None,
             preview: None,
             terminated: None,
@@ -290,7 +290,7 @@ impl Thread {
 
     pub fn status(&self) -> Status {
         let outcome = if let State::Settled(outcome) = &self.state { Some(outcome.clone()) } else { None };
-        Status { running: self.run().is_some(), terminated: self.terminated.is_some(), outcome, since: self.since }
+        Status { running: self.segment().is_some(), terminated: self.terminated.is_some(), outcome, since: self.since }
     }
 
     pub fn count_usage(&mut self, usage: Usage) {
@@ -305,40 +305,40 @@ impl Thread {
         self.deleting || self.terminated.is_some()
     }
 
-    pub fn run(&self) -> Option<&Run> {
-        if let State::Running(run) = &self.state { Some(run) } else { None }
+    pub fn segment(&self) -> Option<&Segment> {
+        if let State::Running(segment) = &self.state { Some(segment) } else { None }
     }
 
-    pub(crate) fn run_mut(&mut self) -> Option<&mut Run> {
-        if let State::Running(run) = &mut self.state { Some(run) } else { None }
+    pub(crate) fn segment_mut(&mut self) -> Option<&mut Segment> {
+        if let State::Running(segment) = &mut self.state { Some(segment) } else { None }
     }
 
     pub fn lease(&self) -> Option<&Lease> {
-        self.run()?.lease.as_ref()
+        self.segment()?.lease.as_ref()
     }
 
-    /// Whether its turn has calls left open, for prompts or for its client.
+    /// Whether its turn has calls left open, for interrupts or for its client.
     pub fn is_parked(&self) -> bool {
-        !self.prompts.is_empty() || self.client_calls.is_some()
+        !self.interrupts.is_empty() || self.client_calls.is_some()
     }
 
     pub fn awaits_client_for(&self, call: &CallId) -> bool {
         self.client_calls.as_ref().is_some_and(|awaited| awaited.calls.contains(call))
     }
 
-    /// Whether a prompt is for somebody else than the owner, who therefore cannot talk past it.
+    /// Whether an interrupt is for somebody else than the owner, who therefore cannot talk past it.
     pub fn awaits_approver(&self) -> bool {
-        self.prompts.iter().any(|prompt| !prompt.by.is_empty())
+        self.interrupts.iter().any(|interrupt| !interrupt.by.is_empty())
     }
 
     /// When the thread next needs attention although nobody has asked for it.
     pub fn wake_at(&self) -> Option<Micros> {
-        let expiries = self.prompts.iter().filter_map(|prompt| prompt.expires_at);
+        let expiries = self.interrupts.iter().filter_map(|interrupt| interrupt.expires_at);
         expiries
-            .chain(self.run().and_then(|run| run.sleeps_until))
+            .chain(self.segment().and_then(|segment| segment.sleeps_until))
             .chain(self.next_effect)
             .chain(self.client_calls.as_ref().map(|awaited| awaited.expires_at))
-            .chain(self.resumes_at.filter(|_| !self.prompts.is_empty()))
+            .chain(self.resumes_at.filter(|_| !self.interrupts.is_empty()))
             .min()
             .filter(|_| !self.is_closed())
     }

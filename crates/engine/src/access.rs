@@ -5,7 +5,7 @@ use std::{ops::Deref, sync::Arc};
 use everthread_core::{Object, RouteKey, Thread, ThreadId, User};
 use serde_json::Value;
 
-use crate::{Agent, Engine, Error, Result, ThreadHandle, held::Held};
+use crate::{Agent, Engine, Error, Result, ThreadHandle, held::ThreadLock};
 
 /// A user, with the request that they are making.
 #[derive(Clone, Debug)]
@@ -76,23 +76,23 @@ impl Engine {
     }
 
     /// Holds a thread id, and says whether the caller may change its thread or make it.
-    pub(crate) async fn hold_for(&self, caller: &Caller, id: &ThreadId) -> Result<(Held, bool)> {
+    pub(crate) async fn lock_for(&self, caller: &Caller, id: &ThreadId) -> Result<(ThreadLock, bool)> {
         let access = |thread: Option<&Thread>| if thread.is_some() { Access::Update } else { Access::Create };
         if !self.catalog().policy.as_ref().is_some_and(|policy| policy.guards_threads()) {
-            let held = self.hold(id).await?;
-            let allowed = self.may(caller, held.head(), access(held.head())).await?;
-            return Ok((held, allowed));
+            let lock = self.lock_thread(id).await?;
+            let allowed = self.may(caller, lock.head(), access(lock.head())).await?;
+            return Ok((lock, allowed));
         }
         // Users' code is asked first, so that it cannot hold up the thread's run.
         let seen = self.store().threads().head(id).await?;
         let allowed = self.may(caller, seen.as_ref(), access(seen.as_ref())).await?;
-        let held = self.hold(id).await?;
-        let same = held.head().map(|thread| thread.created_at) == seen.map(|thread| thread.created_at);
-        if same { Ok((held, allowed)) } else { Err(everthread_store::Error::Conflict.into()) }
+        let lock = self.lock_thread(id).await?;
+        let same = lock.head().map(|thread| thread.created_at) == seen.map(|thread| thread.created_at);
+        if same { Ok((lock, allowed)) } else { Err(everthread_store::Error::Conflict.into()) }
     }
 
     /// The route gate: `roles`, then the middleware, whose context it returns. A subagent has its root's gate.
-    pub(crate) async fn pass_gate(&self, caller: &Caller, route: &RouteKey) -> Result<Object> {
+    pub(crate) async fn check_route_access(&self, caller: &Caller, route: &RouteKey) -> Result<Object> {
         let catalog = self.catalog();
         let root = catalog.root_of(route)?;
         if !root.admits(caller) {
@@ -126,14 +126,14 @@ impl ThreadHandle {
 
     /// A route that is gone cannot say who may pass, and its name is not given away.
     async fn check_route(&self, route: &RouteKey) -> Result<Object> {
-        let passed = self.engine.pass_gate(&self.caller, route).await;
+        let passed = self.engine.check_route_access(&self.caller, route).await;
         passed.map_err(|error| if matches!(error, Error::UnknownRoute(_)) { Error::RouteUnknown } else { error })
     }
 }
 
 impl Error {
     /// Whether this is a route gate's "no", and not a failure to ask it.
-    pub(crate) fn is_gate_refusal(&self) -> bool {
+    pub(crate) fn is_route_refusal(&self) -> bool {
         matches!(self, Self::RoleRequired | Self::Refused { .. } | Self::RouteUnknown)
     }
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Event, Lane, Message, Object, Record, RouteKey, Run, RunReceipt, ThreadId, Trigger};
+use everthread_core::{Event, Lane, Message, Object, Record, RouteKey, RunReceipt, Segment, ThreadId, Trigger};
 use serde_json::Value;
 
 use crate::{
     Caller, Engine, Error, Interest, Result, Viewer,
-    edit::{Edit, uncontended},
+    edit::{ThreadTx, retry_on_conflict},
 };
 
 /// A client's wish to run a route.
@@ -44,66 +44,66 @@ impl Engine {
             return Err(Error::BadThreadId);
         }
         self.catalog().root(&request.route)?;
-        let context = self.pass_gate(caller, &request.route).await?;
+        let context = self.check_route_access(caller, &request.route).await?;
         request.messages = request
             .messages
             .into_iter()
             .map(|message| Arc::new(Arc::unwrap_or_clone(message).sent_by(caller)))
             .collect();
-        uncontended(|| async {
-            let (held, true) = self.hold_for(caller, id).await? else { return Err(Error::AccessDenied) };
-            let mut edit = held.edit_or_create(caller);
+        retry_on_conflict(|| async {
+            let (lock, true) = self.lock_for(caller, id).await? else { return Err(Error::AccessDenied) };
+            let mut tx = lock.begin_or_create(caller);
             if let Some(retry) = &request.idempotency
-                && let Some(receipt) = edit.item::<RunReceipt>(&retry.key).await?
+                && let Some(receipt) = tx.item::<RunReceipt>(&retry.key).await?
             {
                 let same = receipt.fingerprint == retry.fingerprint;
-                return if same { rejoin(edit, &receipt, interest).await } else { Err(Error::KeyReused) };
+                return if same { rejoin(tx, &receipt, interest).await } else { Err(Error::KeyReused) };
             }
-            edit.note_caller(caller, &context);
+            tx.note_caller(caller, &context);
             let trigger = if interest == Interest::Outcome { Trigger::AwaitedInput } else { Trigger::Input };
-            let run = self.admit(&mut edit, &request, trigger).await?;
-            let viewer = edit.watch(&run, interest);
-            edit.commit().await?;
+            let segment = self.admit(&mut tx, &request, trigger).await?;
+            let viewer = tx.watch(&segment, interest);
+            tx.commit().await?;
             Ok(viewer)
         })
         .await
     }
 
-    pub(crate) async fn admit(&self, edit: &mut Edit, request: &RunRequest, trigger: Trigger) -> Result<Run> {
-        edit.refuse_if_closed()?;
-        if edit.thread.run().is_some() {
+    pub(crate) async fn admit(&self, tx: &mut ThreadTx, request: &RunRequest, trigger: Trigger) -> Result<Segment> {
+        tx.refuse_if_closed()?;
+        if tx.thread.segment().is_some() {
             return Err(Error::RunInFlight);
-        } else if edit.thread.awaits_approver() {
+        } else if tx.thread.awaits_approver() {
             return Err(Error::ResumeRequired);
         }
-        edit.reserve_slot()?;
-        edit.thread.params.extend(request.params.clone());
-        let run = edit.begin_turn(Some(request.route.clone()), trigger, request.input.clone()).await?;
+        tx.reserve_permit()?;
+        tx.thread.params.extend(request.params.clone());
+        let segment = tx.begin_turn(Some(request.route.clone()), trigger, request.input.clone()).await?;
         for message in &request.messages {
-            edit.say(&Lane::ROOT, message.clone());
+            tx.say(&Lane::ROOT, message.clone());
         }
         if let Some(Idempotency { key, fingerprint }) = request.idempotency.clone() {
-            edit.put(key, &RunReceipt { fingerprint, run: run.id.clone(), anchor: run.anchor });
+            tx.put(key, &RunReceipt { fingerprint, segment: segment.id.clone(), anchor: segment.anchor });
         }
-        Ok(run)
+        Ok(segment)
     }
 }
 
 /// Views a run that is in flight or over, from its first event.
-async fn rejoin(mut edit: Edit, receipt: &RunReceipt, interest: Interest) -> Result<Viewer> {
-    let history = edit.whole_history().await?;
+async fn rejoin(mut tx: ThreadTx, receipt: &RunReceipt, interest: Interest) -> Result<Viewer> {
+    let history = tx.whole_history().await?;
     let stored = history.after(receipt.anchor).iter().flat_map(|entry| {
         let mut events = Event::replay(entry);
-        if let Record::RunEnded(end) = &entry.record {
+        if let Record::SegmentEnded(end) = &entry.record {
             events.push(Event::Settled(end.clone(), history.until(entry.seq)));
         }
         events
     });
     let interest = if interest == Interest::OwnRun { Interest::Onlooker } else { interest };
     let viewer = {
-        let mut live = edit.cell().live.lock();
+        let mut live = tx.active().live.lock();
         let backlog = stored.chain(live.missed());
-        Viewer::join(&edit, &mut live, interest, receipt.anchor, backlog)
+        Viewer::join(&tx, &mut live, interest, receipt.anchor, backlog)
     };
-    edit.finish().await.map(|()| viewer)
+    tx.commit_if_changed().await.map(|()| viewer)
 }

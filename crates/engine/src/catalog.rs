@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use everthread_app::{self as app, App, Backing, Builtin, Config, Endpoints, Env, Limits, Problem, Sandbox};
-use everthread_core::{Lane, Player, Room, RouteKey, Sides, ToolSpec};
+use everthread_core::{Lane, Player, RouteKey, Sides, TokenBudget, ToolSpec};
 use everthread_models::{Embedder, Model};
 use everthread_tools::{Shell, mcp};
 use everthread_workers::Workers;
@@ -158,9 +158,14 @@ impl Agent {
     }
 
     /// What a conversation may take up in the window of any of its models, beside this prompt and these tools.
-    pub(crate) fn room(&self, system: &str, tools: &[ToolSpec]) -> Room {
+    pub(crate) fn budget(&self, system: &str, tools: &[ToolSpec]) -> TokenBudget {
         let windows = self.definition.models.iter().map(|model| model.profile.context_window.unwrap_or(ASSUMED_WINDOW));
-        Room::within(windows.min().unwrap_or(ASSUMED_WINDOW), self.definition.sampling.max_output_tokens, system, tools)
+        TokenBudget::within(
+            windows.min().unwrap_or(ASSUMED_WINDOW),
+            self.definition.sampling.max_output_tokens,
+            system,
+            tools,
+        )
     }
 
     pub(crate) fn sides(&self) -> Sides {

@@ -1,4 +1,4 @@
-//! What this process keeps of a thread while it is in use. An idle thread has no cell.
+//! What this process keeps of a thread while it is in use. An idle thread has no active thread.
 
 use std::{
     collections::HashMap,
@@ -12,24 +12,24 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     live::Live,
-    relay::{Inbox, Subscription},
+    relay::{Mailbox, Subscription},
 };
 
-pub(crate) struct Cell {
+pub(crate) struct ActiveThread {
     pub(crate) id: ThreadId,
     /// Held from reading the head to publishing the change, so that viewers hear of changes in the store's order.
-    pub(crate) state: Arc<tokio::sync::Mutex<Local>>,
+    pub(crate) state: Arc<tokio::sync::Mutex<CachedState>>,
     /// Never held across an await: deltas do not wait for the store.
     pub(crate) live: Mutex<Live>,
-    /// Letters from other replicas. They are read under the lock on `state`.
-    pub(crate) inbox: Mutex<Inbox>,
-    cells: Arc<Cells>,
+    /// Messages from other replicas. They are read under the lock on `state`.
+    pub(crate) mailbox: Mutex<Mailbox>,
+    active_threads: Arc<ActiveThreads>,
 }
 
-/// The head and the history are kept between edits only while the thread's run is this replica's. They may then lag behind another replica's
-/// write, until a letter or the next commit tells of that.
+/// The head and the history are kept between transactions only while the thread's run is this replica's. They may then lag behind another replica's
+/// write, until a replica message or the next commit tells of that.
 #[derive(Default)]
-pub(crate) struct Local {
+pub(crate) struct CachedState {
     pub(crate) thread: Option<Thread>,
     pub(crate) history: Option<History>,
     pub(crate) runner: Option<RunnerLink>,
@@ -52,27 +52,27 @@ impl RunnerLink {
     }
 }
 
-impl Local {
+impl CachedState {
     pub(crate) fn forget(&mut self) {
         (self.thread, self.history) = (None, None);
     }
 }
 
 #[derive(Default)]
-pub(crate) struct Cells(Mutex<HashMap<ThreadId, Weak<Cell>>>);
+pub(crate) struct ActiveThreads(Mutex<HashMap<ThreadId, Weak<ActiveThread>>>);
 
-impl Cells {
-    pub(crate) fn get(self: &Arc<Self>, id: &ThreadId) -> Arc<Cell> {
-        let mut cells = self.0.lock();
-        cells.get(id).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let (state, live, inbox) = Default::default();
-            let cell = Arc::new(Cell { id: id.clone(), state, live, inbox, cells: self.clone() });
-            cells.insert(id.clone(), Arc::downgrade(&cell));
-            cell
+impl ActiveThreads {
+    pub(crate) fn get(self: &Arc<Self>, id: &ThreadId) -> Arc<ActiveThread> {
+        let mut active_threads = self.0.lock();
+        active_threads.get(id).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let (state, live, mailbox) = Default::default();
+            let active = Arc::new(ActiveThread { id: id.clone(), state, live, mailbox, active_threads: self.clone() });
+            active_threads.insert(id.clone(), Arc::downgrade(&active));
+            active
         })
     }
 
-    pub(crate) fn all(&self) -> Vec<Arc<Cell>> {
+    pub(crate) fn all(&self) -> Vec<Arc<ActiveThread>> {
         self.0.lock().values().filter_map(Weak::upgrade).collect()
     }
 
@@ -81,12 +81,12 @@ impl Cells {
     }
 }
 
-impl Drop for Cell {
+impl Drop for ActiveThread {
     fn drop(&mut self) {
-        let mut cells = self.cells.0.lock();
+        let mut active_threads = self.active_threads.0.lock();
         // A successor may already have taken the place.
-        if cells.get(&self.id).is_some_and(|cell| cell.strong_count() == 0) {
-            cells.remove(&self.id);
+        if active_threads.get(&self.id).is_some_and(|active| active.strong_count() == 0) {
+            active_threads.remove(&self.id);
         }
     }
 }

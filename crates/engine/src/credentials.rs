@@ -38,11 +38,11 @@ struct Ticket {
 }
 
 impl Shared for ApiKey {
-    const SHELF: &'static str = "api_key";
+    const KIND: &'static str = "api_key";
 }
 
 impl Shared for Ticket {
-    const SHELF: &'static str = "ticket";
+    const KIND: &'static str = "ticket";
 }
 
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use everthread_core::{Thread, ThreadId};
 
-use crate::{Access, Engine, Error, Policy, Result, ThreadHandle, edit::uncontended};
+use crate::{Access, Engine, Error, Policy, Result, ThreadHandle, edit::retry_on_conflict};
 
 /// What to do about a run in flight on the thread that is deleted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,7 +30,7 @@ impl ThreadHandle {
             next += 1;
         }
         for thread in tree.iter().rev() {
-            unless_gone(engine.change(thread, |edit| edit.purge()).await)?;
+            unless_gone(engine.change(thread, |tx| tx.purge()).await)?;
         }
         Ok(tree.into_iter().map(|thread| thread.id).collect())
     }
@@ -51,14 +51,14 @@ impl ThreadHandle {
 
 impl Engine {
     async fn close_for_deletion(&self, thread: &Thread, if_running: IfRunning) -> Result<()> {
-        uncontended(|| async {
-            let mut edit = self.edit(thread).await?;
-            if edit.thread.run().is_some() && if_running == IfRunning::Refuse {
+        retry_on_conflict(|| async {
+            let mut tx = self.begin(thread).await?;
+            if tx.thread.segment().is_some() && if_running == IfRunning::Refuse {
                 return Err(Error::RunInFlight);
             }
-            edit.thread.deleting = true;
-            edit.stop_run();
-            edit.commit().await
+            tx.thread.deleting = true;
+            tx.stop_run();
+            tx.commit().await
         })
         .await
     }

@@ -8,8 +8,8 @@ use everthread_tools::{Ruling, rule};
 
 use crate::{
     Agent, CallContext, Detached, Engine, Error, Interest, Result, ToolError, Viewer,
-    edit::Edit,
-    scope::Scope,
+    edit::ThreadTx,
+    scope::WorkContext,
     tools::{Action, mcp::Wait, user_value},
 };
 
@@ -19,7 +19,7 @@ const MAX_PENDING: usize = 1_000;
 const CLAIM: Duration = Duration::from_secs(3);
 const MAX_ATTEMPTS: u8 = 3;
 
-impl Edit {
+impl ThreadTx {
     pub(crate) async fn effects(&self) -> Result<Vec<Effect>> {
         if self.thread.next_effect.is_none() {
             return Ok(Vec::new());
@@ -90,51 +90,51 @@ impl Edit {
 impl Engine {
     /// Stores that the effects which are due have started, and then starts them.
     pub(crate) async fn fire_effects(&self, found: &Thread) -> Result<()> {
-        let mut edit = self.edit(found).await?;
-        let (now, catalog) = (edit.now(), self.catalog());
-        if edit.thread.is_closed() || edit.thread.next_effect.is_none_or(|at| at > now) {
+        let mut tx = self.begin(found).await?;
+        let (now, catalog) = (tx.now(), self.catalog());
+        if tx.thread.is_closed() || tx.thread.next_effect.is_none_or(|at| at > now) {
             return Ok(());
         }
         self.refuse_if_draining()?;
         let (due, mut pending): (Vec<_>, Vec<_>) =
-            edit.effects().await?.into_iter().partition(|effect| effect.due_at <= now);
+            tx.effects().await?.into_iter().partition(|effect| effect.due_at <= now);
         let mut firing = Vec::new();
         for effect in due {
             // Its server could not renew the claim while the store was away, and gets the time to do so now.
             if effect.attempts > 0 && self.0.contact.was_lost_within(CLAIM) {
-                pending.extend(edit.keep_effect(effect, Some(now + CLAIM)));
+                pending.extend(tx.keep_effect(effect, Some(now + CLAIM)));
                 continue;
             }
             let action = match catalog.agent_in(&effect.route, &Lane::ROOT) {
-                Ok(agent) => agent.resolve(self, &edit.thread, &effect.call, None, Wait::No).await.ok(),
+                Ok(agent) => agent.resolve(self, &tx.thread, &effect.call, None, Wait::No).await.ok(),
                 Err(_) => None,
             };
             let repeatable = matches!(action, Some((Action::Call(tool), _)) if tool.is_idempotent())
                 && effect.attempts + 1 < MAX_ATTEMPTS;
             let effect = Effect { attempts: effect.attempts + 1, ..effect };
-            pending.extend(edit.keep_effect(effect.clone(), repeatable.then(|| now + CLAIM)));
-            firing.push((effect, repeatable, edit.watch_thread(Interest::Deletion)));
+            pending.extend(tx.keep_effect(effect.clone(), repeatable.then(|| now + CLAIM)));
+            firing.push((effect, repeatable, tx.watch_thread(Interest::Deletion)));
         }
-        edit.time_effects(&pending);
-        let thread = edit.thread.clone();
-        edit.commit().await?;
+        tx.time_effects(&pending);
+        let thread = tx.thread.clone();
+        tx.commit().await?;
 
         for (effect, claimed, viewer) in firing {
-            let work = Scope::new(self, thread.clone(), None).see_through(effect, claimed, viewer);
+            let work = WorkContext::new(self, thread.clone(), None).see_through(effect, claimed, viewer);
             self.0.tasks.spawn(Origin::of_thread(&thread.id).scope(work));
         }
         Ok(())
     }
 }
 
-impl Scope {
+impl WorkContext {
     async fn see_through(self, effect: Effect, claimed: bool, mut deletion: Viewer) {
         let shift = |until: Option<Duration>| {
             let id = &effect.call.id;
-            self.persistently(move |mut edit| async move {
-                let until = until.map(|claim| edit.now() + claim);
-                edit.move_effect(id, until).await?;
-                Ok(edit.commit().await?)
+            self.with_fenced_tx(move |mut tx| async move {
+                let until = until.map(|claim| tx.now() + claim);
+                tx.move_effect(id, until).await?;
+                Ok(tx.commit().await?)
             })
         };
         let renewals = async {
@@ -163,7 +163,7 @@ impl Scope {
         let (Action::Call(tool), args) = resolved.map_err(ToolError::Failed)? else {
             return Err(ToolError::failed("it is not a tool"));
         };
-        let context = CallContext { call, agent, scope: self, approved_by: None, cleared: &[] };
+        let context = CallContext { call, agent, work: self, approved_by: None, cleared: &[] };
         let (subjects, permissions) = (tool.subjects(&args, &context).await?, &self.catalog.config().permissions);
         let itself = Subject::Tool { name: call.name.clone(), args_preview: String::new() };
         if rule(permissions, &[], &itself) == Ruling::Deny

@@ -19,7 +19,7 @@ pub enum Error {
     #[error("The thread is closed to new work")]
     Closed,
     #[error("The thread already has {0} messages waiting (limits.queued_messages)")]
-    InboxFull(usize),
+    QueueFull(usize),
     #[error("A thread id has 1 to {} characters, and no control character", ThreadId::MAX_CHARS)]
     BadThreadId,
     #[error("Unknown route: {0}")]
@@ -30,16 +30,16 @@ pub enum Error {
     RunInFlight,
     #[error("No run is in flight on this thread")]
     NoRunInFlight,
-    #[error("The thread's prompts are already being answered")]
+    #[error("The thread's interrupts are already being answered")]
     ResumeInProgress,
-    #[error("The thread is waiting for answers to its prompts")]
+    #[error("The thread is waiting for answers to its interrupts")]
     ResumeRequired,
     #[error("The thread can be resumed only on the route that parked it")]
     ParkedElsewhere,
-    #[error("No prompt is pending on this thread")]
+    #[error("No interrupt is pending on this thread")]
     NothingPending,
-    #[error("The answers must name each pending prompt once: {0}")]
-    WrongPrompts(String),
+    #[error("The answers must name each pending interrupt once: {0}")]
+    WrongInterrupts(String),
     #[error("Only a caller with the role {0} may answer")]
     NotApprover(String),
     #[error("{0}")]

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    Answer, ClientResult, ClientSide, Entry, Event, History, RouteKey, Run, RunId, Sent, Seq, Thread, ThreadId, Trigger,
+    Answer, ClientResult, ClientSide, Entry, Event, History, RouteKey, Segment, SegmentId, Sent, Seq, Thread, ThreadId,
+    Trigger,
 };
 
 use crate::{
     Agent, Caller, Engine, Error, Interest, Result, Resumed, RunRequest, Viewer,
-    edit::{Edit, uncontended},
+    edit::{ThreadTx, retry_on_conflict},
 };
 
 /// What such a client says. It may repeat what it has said before.
@@ -21,13 +22,13 @@ pub struct Exchange {
 }
 
 /// Cancels a run when dropped.
-pub(crate) struct Leash(Option<(Engine, Thread, RunId)>);
+pub(crate) struct CancelOnDrop(Option<(Engine, Thread, SegmentId)>);
 
 impl Engine {
     /// The route's agent, for a caller who passes its gate.
     pub async fn agent_for(&self, caller: &Caller, route: &RouteKey) -> Result<Arc<Agent>> {
         let agent = self.catalog().root(route)?.clone();
-        self.pass_gate(caller, route).await.map(|_| agent)
+        self.check_route_access(caller, route).await.map(|_| agent)
     }
 
     /// Starts or resumes a run, which is cancelled if its viewer is dropped before the end. `None` if the client
@@ -37,93 +38,94 @@ impl Engine {
         if !id.is_acceptable() {
             return Err(Error::BadThreadId);
         }
-        // Whoever answers prompts passes the gate on the terms of those prompts.
-        let context = if answers.is_empty() { Some(self.pass_gate(caller, &request.route).await?) } else { None };
-        uncontended(|| async {
-            let (held, allowed) = self.hold_for(caller, id).await?;
-            let mut edit = held.edit_or_create(caller);
-            let route = edit.thread.route.clone();
-            let results: Vec<_> = results.iter().filter(|it| edit.thread.awaits_client_for(&it.call)).collect();
-            let (run, before) = match (&context, request.messages.first()) {
-                (None, _) if edit.base.is_none() => return Err(Error::NothingPending),
+        // Whoever answers interrupts passes the gate on the terms of those interrupts.
+        let context =
+            if answers.is_empty() { Some(self.check_route_access(caller, &request.route).await?) } else { None };
+        retry_on_conflict(|| async {
+            let (lock, allowed) = self.lock_for(caller, id).await?;
+            let mut tx = lock.begin_or_create(caller);
+            let route = tx.thread.route.clone();
+            let results: Vec<_> = results.iter().filter(|it| tx.thread.awaits_client_for(&it.call)).collect();
+            let (segment, before) = match (&context, request.messages.first()) {
+                (None, _) if tx.base.is_none() => return Err(Error::NothingPending),
                 (None, message) => {
-                    let (run, seen) = self.answer_in(&mut edit, caller, allowed, answers).await?;
+                    let (segment, seen) = self.answer_in(&mut tx, caller, allowed, answers).await?;
                     refuse_other_route(route, request)?;
-                    let Some(before) = seen else { return edit.commit().await.map(|()| None) };
-                    edit.take_results(&results, &before)?;
+                    let Some(before) = seen else { return tx.commit().await.map(|()| None) };
+                    tx.take_results(&results, &before)?;
                     if let Some(message) = message
                         && let Sent::Anew(message) = Sent::of(message, &before)
                     {
-                        edit.deliver(message).await?;
+                        tx.deliver(message).await?;
                     }
-                    (run, edit.projected(&before))
+                    (segment, tx.projected(&before))
                 }
                 (Some(_), _) if !allowed => return Err(Error::AccessDenied),
                 (Some(context), Some(message)) => {
-                    let history = edit.history_at_rest().await?;
+                    let history = tx.history_at_rest().await?;
                     let messages = match Sent::of(message, &history) {
-                        Sent::Answered(entries) => return Ok(Some(edit.replay(entries, &history, request))),
+                        Sent::Answered(entries) => return Ok(Some(tx.replay(entries, &history, request))),
                         Sent::Overtaken => return Ok(None),
                         Sent::Unanswered => Vec::new(),
                         Sent::Anew(message) => vec![message],
                     };
-                    edit.take_results(&results, &history)?;
-                    edit.note_caller(caller, context);
+                    tx.take_results(&results, &history)?;
+                    tx.note_caller(caller, context);
                     let request = RunRequest { messages, ..request.clone() };
-                    (self.admit(&mut edit, &request, Trigger::Input).await?, History::default())
+                    (self.admit(&mut tx, &request, Trigger::Input).await?, History::default())
                 }
                 (Some(_), None) => {
-                    let history = edit.history_at_rest().await?;
+                    let history = tx.history_at_rest().await?;
                     if results.is_empty() {
                         return Ok(None);
                     }
                     refuse_other_route(route, request)?;
-                    edit.take_results(&results, &history)?;
-                    (self.resume(&mut edit, Vec::new()).await?, edit.projected(&history))
+                    tx.take_results(&results, &history)?;
+                    (self.resume(&mut tx, Vec::new()).await?, tx.projected(&history))
                 }
             };
             // An approver's page is not the owner's.
-            if context.is_some() || caller.id == edit.thread.owner.id {
-                edit.set_client(client);
+            if context.is_some() || caller.id == tx.thread.owner.id {
+                tx.set_client(client);
             }
-            edit.leash_run();
-            let leash = Leash(Some((self.clone(), edit.thread.clone(), run.id.clone())));
-            // The client knows what this edit stores, since it is the one who said it.
-            let unseen = Run { anchor: edit.thread.last_seq, ..run.clone() };
-            let viewer = edit.watch(&unseen, Interest::OwnRun).without_history().on(leash);
-            edit.commit().await?;
-            Ok(Some(Resumed { viewer, route: run.route, before }))
+            tx.cancel_on_handover();
+            let cancel_guard = CancelOnDrop(Some((self.clone(), tx.thread.clone(), segment.id.clone())));
+            // The client knows what this transaction stores, since it is the one who said it.
+            let unseen = Segment { anchor: tx.thread.last_seq, ..segment.clone() };
+            let viewer = tx.watch(&unseen, Interest::OwnRun).without_history().on(cancel_guard);
+            tx.commit().await?;
+            Ok(Some(Resumed { viewer, route: segment.route, before }))
         })
         .await
     }
 
     pub(crate) async fn expire_client_calls(&self, found: &Thread) -> Result<()> {
-        let mut edit = self.edit(found).await?;
-        if edit.thread.client_calls.as_ref().is_none_or(|awaited| awaited.expires_at > edit.now()) {
+        let mut tx = self.begin(found).await?;
+        if tx.thread.client_calls.as_ref().is_none_or(|awaited| awaited.expires_at > tx.now()) {
             return Ok(());
         }
-        let history = edit.salvaged_history().await?;
-        edit.give_up_on_client(&history);
-        edit.take_up_inbox().await?;
-        edit.commit().await
+        let history = tx.salvaged_history().await?;
+        tx.give_up_on_client(&history);
+        tx.take_up_queue().await?;
+        tx.commit().await
     }
 
-    async fn stop_if_running(&self, thread: &Thread, run: &RunId) -> Result<()> {
-        let mut edit = self.edit(thread).await?;
-        if edit.thread.run().is_none_or(|found| found.id != *run) {
+    async fn stop_if_running(&self, thread: &Thread, segment: &SegmentId) -> Result<()> {
+        let mut tx = self.begin(thread).await?;
+        if tx.thread.segment().is_none_or(|found| found.id != *segment) {
             return Ok(());
         }
-        edit.cancel_run().await?;
-        edit.commit().await
+        tx.cancel_run().await?;
+        tx.commit().await
     }
 }
 
-impl Edit {
+impl ThreadTx {
     async fn history_at_rest(&mut self) -> Result<History> {
         self.refuse_if_closed()?;
-        match self.thread.run() {
+        match self.thread.segment() {
             Some(_) => Err(Error::RunInFlight),
-            None if !self.thread.prompts.is_empty() => Err(Error::ResumeRequired),
+            None if !self.thread.interrupts.is_empty() => Err(Error::ResumeRequired),
             None => self.history().await,
         }
     }
@@ -139,9 +141,9 @@ impl Edit {
     /// Shows a turn again. `entries` end with its run's end.
     fn replay(&self, entries: &[Arc<Entry>], history: &History, request: &RunRequest) -> Resumed {
         let end =
-            entries.last().and_then(|last| last.run_end()).map(|end| Event::Settled(end.clone(), history.clone()));
+            entries.last().and_then(|last| last.segment_end()).map(|end| Event::Settled(end.clone(), history.clone()));
         let events = entries.iter().flat_map(Event::replay).chain(end);
-        let viewer = Viewer::join(self, &mut self.cell().live.lock(), Interest::OwnRun, Seq::default(), events);
+        let viewer = Viewer::join(self, &mut self.active().live.lock(), Interest::OwnRun, Seq::default(), events);
         Resumed { viewer: viewer.without_history(), route: request.route.clone(), before: History::default() }
     }
 }
@@ -150,18 +152,19 @@ fn refuse_other_route(parked: Option<RouteKey>, request: &RunRequest) -> Result<
     if parked.as_ref() == Some(&request.route) { Ok(()) } else { Err(Error::ParkedElsewhere) }
 }
 
-impl Leash {
-    pub(crate) fn let_go(mut self) {
+impl CancelOnDrop {
+    pub(crate) fn disarm(mut self) {
         self.0 = None;
     }
 }
 
-impl Drop for Leash {
+impl Drop for CancelOnDrop {
     fn drop(&mut self) {
-        let Some((engine, thread, run)) = self.0.take() else { return };
+        let Some((engine, thread, segment)) = self.0.take() else { return };
         engine.0.tasks.clone().spawn(async move {
             // The thread may be gone, and then so is its run.
-            let _ = crate::scope::patiently(|| async { Ok(engine.stop_if_running(&thread, &run).await?) }).await;
+            let _ = crate::scope::retry_until_stored(|| async { Ok(engine.stop_if_running(&thread, &segment).await?) })
+                .await;
         });
     }
 }

@@ -1,18 +1,18 @@
 //! Child threads. What passes between a child and its parent is written to both in one commit.
 //!
-//! An edit that holds two threads takes the child first, or else makes it, so no two edits wait for each other.
+//! A transaction that holds two threads takes the child first, or else makes it, so no two transactions wait for each other.
 
 use std::sync::Arc;
 
 use everthread_core::{Child, Lane, Message, Outcome, Role, Thread, ThreadEnv, ThreadId};
 
-use crate::{Agent, Catalog, Error, Result, edit::Edit};
+use crate::{Agent, Catalog, Error, Result, edit::ThreadTx};
 
-impl Edit {
+impl ThreadTx {
     /// Makes a child thread for `subagent`, and sets it going with `text`.
     pub(crate) async fn spawn(&mut self, subagent: &Agent, text: &str) -> Result<Child> {
         self.refuse_if_closed()?;
-        let mut child = self.engine().hold_unread(&ThreadId::generate()).await.edit_or_create(&self.thread.owner);
+        let mut child = self.engine().lock_unread(&ThreadId::generate()).await.begin_or_create(&self.thread.owner);
         let Thread { id, params, context, .. } = self.thread.clone();
         (child.thread.parent, child.thread.route) = (Some(id), Some(subagent.definition.route.clone()));
         (child.thread.params, child.thread.context) = (params, context);
@@ -21,14 +21,14 @@ impl Edit {
         }
         child.deliver(Arc::new(Message::from_text(Role::User, text))).await?;
         let described = describe(&self.engine().catalog(), &child.thread);
-        self.companions.push(child);
+        self.linked.push(child);
         Ok(described)
     }
 
     /// Queues a silent message to the parent, unless there is none that takes messages.
     pub(crate) async fn tell_parent(&mut self, text: String) -> Result<()> {
         let Some(id) = &self.thread.parent else { return Ok(()) };
-        let mut parent = match self.engine().hold(id).await?.edit() {
+        let mut parent = match self.engine().lock_thread(id).await?.begin() {
             Some(parent) if !parent.thread.is_closed() && parent.thread.created_at <= self.thread.created_at => parent,
             _ => return Ok(()),
         };
@@ -37,11 +37,11 @@ impl Edit {
         message.metadata.insert("subagent_id".into(), self.thread.id.as_str().into());
         parent.thread.count_usage(std::mem::take(&mut self.thread.unreported_usage));
         parent.deliver_past_limits(Arc::new(message)).await?;
-        self.companions.push(parent);
+        self.linked.push(parent);
         Ok(())
     }
 
-    /// Tells the parent how the run ended that this edit has just settled.
+    /// Tells the parent how the run ended that this transaction has just settled.
     pub(crate) async fn report_to_parent(&mut self) -> Result<()> {
         let Some(outcome) = self.thread.status().outcome.filter(|_| self.thread.parent.is_some()) else {
             return Ok(());
@@ -70,7 +70,7 @@ pub(crate) fn describe(catalog: &Catalog, thread: &Thread) -> Child {
     let definition = thread.route.as_ref().and_then(|route| catalog.agent(route).ok()).map(|agent| &agent.definition);
     let status = match thread.status().outcome {
         _ if thread.terminated.is_some() => "terminated",
-        _ if thread.run().is_some() => "running",
+        _ if thread.segment().is_some() => "running",
         Some(Outcome::Parked(_)) => "awaiting_human",
         Some(Outcome::Failed(_)) => "failed",
         _ => "idle",

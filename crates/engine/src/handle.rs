@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use everthread_core::{
-    Entry, Event, File, FilePath, History, MessageId, Metadata, Object, RouteKey, Run, Seq, Status, Thread, ThreadEnv,
-    ThreadId,
+    Entry, Event, File, FilePath, History, MessageId, Metadata, Object, RouteKey, Segment, Seq, Status, Thread,
+    ThreadEnv, ThreadId,
 };
 use everthread_store::{MessageFilter, Page};
 
 use crate::{
     Access, Caller, Detached, Engine, Error, Interest, Result, Viewer,
-    edit::{Edit, uncontended},
+    edit::{ThreadTx, retry_on_conflict},
 };
 
 /// A thread as it stood when the caller's access to it was checked.
@@ -38,7 +38,7 @@ pub enum Rejoined {
 
 /// A run in flight. `history`, then `unfinished`, then the viewer's events are all of it, with nothing twice.
 pub struct LiveRun {
-    pub run: Run,
+    pub segment: Segment,
     pub history: History,
     pub unfinished: Vec<Event>,
     pub viewer: Viewer,
@@ -60,16 +60,16 @@ impl Engine {
             return Err(Error::RoleRequired);
         }
         self.check_access(caller, None, Access::Create).await?;
-        let mut edit = self.hold_unread(&ThreadId::generate()).await.edit_or_create(caller);
-        (edit.thread.route, edit.thread.tags) = (new.route, new.tags);
+        let mut tx = self.lock_unread(&ThreadId::generate()).await.begin_or_create(caller);
+        (tx.thread.route, tx.thread.tags) = (new.route, new.tags);
         if !new.metadata.is_empty() {
-            edit.put("", &Metadata(new.metadata));
+            tx.put("", &Metadata(new.metadata));
         }
         if !new.env.is_empty() {
-            edit.put("", &ThreadEnv(new.env));
+            tx.put("", &ThreadEnv(new.env));
         }
-        let thread = edit.thread.clone();
-        edit.commit().await?;
+        let thread = tx.thread.clone();
+        tx.commit().await?;
         Ok(thread)
     }
 
@@ -115,16 +115,16 @@ impl ThreadHandle {
     }
 
     pub async fn set_tags(&self, tags: &[String]) -> Result<()> {
-        self.engine.change(&self.thread, |edit| edit.thread.tags = tags.to_vec()).await
+        self.engine.change(&self.thread, |tx| tx.thread.tags = tags.to_vec()).await
     }
 
     /// False if the thread holds no such message.
     pub async fn delete_message(&self, id: &MessageId) -> Result<bool> {
-        uncontended(|| async {
-            let mut edit = self.engine.edit(&self.thread).await?;
-            let found = edit.delete_any_message(id).await?;
+        retry_on_conflict(|| async {
+            let mut tx = self.engine.begin(&self.thread).await?;
+            let found = tx.delete_any_message(id).await?;
             if found {
-                edit.commit().await?;
+                tx.commit().await?;
             }
             Ok(found)
         })
@@ -133,12 +133,12 @@ impl ThreadHandle {
 
     /// Stops the run in flight, and returns once it has settled.
     pub async fn cancel(&self) -> Result<()> {
-        let viewer = uncontended(|| async {
-            let mut edit = self.engine.edit(&self.thread).await?;
-            let run = edit.thread.run().ok_or(Error::NoRunInFlight)?.clone();
-            let viewer = edit.watch(&run, Interest::End);
-            edit.cancel_run().await?;
-            edit.commit().await?;
+        let viewer = retry_on_conflict(|| async {
+            let mut tx = self.engine.begin(&self.thread).await?;
+            let segment = tx.thread.segment().ok_or(Error::NoRunInFlight)?.clone();
+            let viewer = tx.watch(&segment, Interest::End);
+            tx.cancel_run().await?;
+            tx.commit().await?;
             Ok(viewer)
         });
         match viewer.await?.settled().await {
@@ -149,42 +149,42 @@ impl ThreadHandle {
 
     pub async fn attach(&self) -> Result<Rejoined> {
         let _subscribed = self.engine.await_snapshot(&self.thread).await?;
-        uncontended(|| async {
-            let mut edit = self.engine.edit(&self.thread).await?;
-            let history = edit.whole_history().await?;
-            let Some(run) = edit.thread.run().cloned() else {
-                return Ok(Rejoined::AtRest(Box::new(edit.thread.clone()), history));
+        retry_on_conflict(|| async {
+            let mut tx = self.engine.begin(&self.thread).await?;
+            let history = tx.whole_history().await?;
+            let Some(segment) = tx.thread.segment().cloned() else {
+                return Ok(Rejoined::AtRest(Box::new(tx.thread.clone()), history));
             };
             self.engine.refuse_if_draining()?;
-            if edit.cell().live.lock().is_full() {
+            if tx.active().live.lock().is_full() {
                 return Ok(Rejoined::Full);
             }
-            let (unfinished, viewer) = edit.watch_from_now(Interest::Onlooker, run.anchor).await?;
-            Ok(Rejoined::Live(Box::new(LiveRun { run, history, unfinished, viewer })))
+            let (unfinished, viewer) = tx.watch_from_now(Interest::Onlooker, segment.anchor).await?;
+            Ok(Rejoined::Live(Box::new(LiveRun { segment, history, unfinished, viewer })))
         })
         .await
     }
 
     pub async fn watch(&self) -> Result<Watch> {
         let _subscribed = self.engine.await_snapshot(&self.thread).await?;
-        uncontended(|| async {
-            let edit = self.engine.edit(&self.thread).await?;
+        retry_on_conflict(|| async {
+            let tx = self.engine.begin(&self.thread).await?;
             self.engine.refuse_if_draining()?;
-            let status = edit.thread.status();
-            let (unfinished, viewer) = edit.watch_from_now(Interest::Thread, Seq::default()).await?;
+            let status = tx.thread.status();
+            let (unfinished, viewer) = tx.watch_from_now(Interest::Thread, Seq::default()).await?;
             Ok(Watch { status, unfinished, viewer })
         })
         .await
     }
 }
 
-impl Edit {
+impl ThreadTx {
     /// A viewer, and the deltas that it has missed of the replies that are being written.
     async fn watch_from_now(self, interest: Interest, anchor: Seq) -> Result<(Vec<Event>, Viewer)> {
         let joined = {
-            let mut live = self.cell().live.lock();
+            let mut live = self.active().live.lock();
             (live.missed(), Viewer::join(&self, &mut live, interest, anchor, []))
         };
-        self.finish().await.map(|()| joined)
+        self.commit_if_changed().await.map(|()| joined)
     }
 }

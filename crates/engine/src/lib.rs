@@ -1,6 +1,6 @@
 //! Admits runs, drives them, recovers them and tells viewers about them.
 //!
-//! All state that matters is in the store. A thread is changed only through an `Edit`, and what follows from a
+//! All state that matters is in the store. A thread is changed only through an `ThreadTx`, and what follows from a
 //! change (events for viewers, a task for a new run, a signal for a stopped one) is derived from the committed head
 //! in one place. So a run that was just admitted and one that was found after a crash start in the same way.
 //!
@@ -53,7 +53,7 @@ pub use self::{
     error::Error,
     exchange::Exchange,
     handle::{LiveRun, NewThread, Rejoined, ThreadHandle, Watch},
-    listing::Waiting,
+    listing::PendingInterrupt,
     live::{Detached, Interest, Viewer},
     memory::MemoryQuery,
     policy::Policy,
@@ -61,9 +61,9 @@ pub use self::{
     tools::{CallContext, Checked, Output, Tool, ToolError, Toolbox, code::Code, mcp::Servers},
 };
 use self::{
-    cell::Cells,
+    cell::ActiveThreads,
     relay::Relay,
-    slots::Slots,
+    slots::RunPermits,
     sweep::{Alarm, Contact},
 };
 
@@ -79,12 +79,12 @@ pub struct Engine(Arc<Shared>);
 struct Shared {
     store: Arc<dyn Store>,
     catalog: RwLock<Arc<Catalog>>,
-    cells: Arc<Cells>,
-    slots: Slots,
+    active_threads: Arc<ActiveThreads>,
+    permits: RunPermits,
     alarm: Alarm,
     contact: Contact,
     relay: Relay,
-    /// Runs and edits in flight.
+    /// Runs and transactions in flight.
     tasks: TaskTracker,
     /// No new run or step may start.
     draining: CancellationToken,
@@ -98,8 +98,8 @@ impl Engine {
         let engine = Self(Arc::new(Shared {
             store,
             catalog: RwLock::new(Arc::new(catalog)),
-            cells: Arc::default(),
-            slots: Slots::default(),
+            active_threads: Arc::default(),
+            permits: RunPermits::default(),
             alarm: Alarm::default(),
             contact: Contact::default(),
             relay: Relay::default(),
@@ -137,15 +137,15 @@ impl Engine {
         if tokio::time::timeout(RELEASE_PATIENCE, self.0.tasks.wait()).await.is_err() {
             tracing::warn!("some runs could not be released; the next server will recover them");
         }
-        for cell in self.0.cells.all() {
-            cell.live.lock().detach_all(Detached::Handover);
+        for active in self.0.active_threads.all() {
+            active.live.lock().detach_all(Detached::Handover);
         }
         let _ = tokio::time::timeout(RELEASE_PATIENCE, self.leave_fleet()).await;
     }
 
     /// How many threads take up memory here, because they are running or being watched.
     pub fn active_threads(&self) -> usize {
-        self.0.cells.len()
+        self.0.active_threads.len()
     }
 
     fn store(&self) -> &(dyn Store + 'static) {

@@ -9,12 +9,12 @@ use std::{
 use everthread_core::{CallId, ClientSide, Fence, History, Object, Thread, UserId};
 use everthread_workers::Identity;
 
-use crate::{Catalog, Engine, Error, edit::Edit, tools::user_value};
+use crate::{Catalog, Engine, Error, edit::ThreadTx, tools::user_value};
 
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 const LONGEST_RETRY: Duration = Duration::from_secs(1);
 
-pub(crate) struct Scope {
+pub(crate) struct WorkContext {
     pub(crate) engine: Engine,
     /// The app as the work found it.
     pub(crate) catalog: Arc<Catalog>,
@@ -53,7 +53,7 @@ impl From<everthread_store::Error> for Halt {
     }
 }
 
-impl Scope {
+impl WorkContext {
     pub(crate) fn new(engine: &Engine, thread: Thread, fence: Option<Fence>) -> Self {
         Self {
             engine: engine.clone(),
@@ -87,36 +87,36 @@ impl Scope {
     }
 
     pub(crate) async fn history(&self) -> Result<History, Halt> {
-        self.persistently(|mut edit| async move { Ok(edit.history().await?) }).await
+        self.with_fenced_tx(|mut tx| async move { Ok(tx.history().await?) }).await
     }
 
     /// Stores one change. `change` may be asked more than once.
-    pub(crate) async fn write(&self, change: impl Fn(&mut Edit) -> Result<(), Halt>) -> Result<(), Halt> {
+    pub(crate) async fn write(&self, change: impl Fn(&mut ThreadTx) -> Result<(), Halt>) -> Result<(), Halt> {
         let change = &change;
-        self.persistently(|mut edit| async move {
-            change(&mut edit)?;
-            Ok(edit.commit().await?)
+        self.with_fenced_tx(|mut tx| async move {
+            change(&mut tx)?;
+            Ok(tx.commit().await?)
         })
         .await
     }
 
-    /// Gives `attempt` an edit of the thread, as long as the lease holds, until it has its way.
-    pub(crate) async fn persistently<T, F>(&self, attempt: impl Fn(Edit) -> F) -> Result<T, Halt>
+    /// Gives `attempt` a transaction of the thread, as long as the lease holds, until it has its way.
+    pub(crate) async fn with_fenced_tx<T, F>(&self, attempt: impl Fn(ThreadTx) -> F) -> Result<T, Halt>
     where
         F: Future<Output = Result<T, Halt>>,
     {
-        patiently(|| async {
-            let edit = self.engine.edit(&self.thread).await?;
+        retry_until_stored(|| async {
+            let tx = self.engine.begin(&self.thread).await?;
             let ours =
-                self.fence.as_ref().is_none_or(|fence| edit.thread.lease().is_some_and(|lease| lease.fence == *fence));
-            if ours { attempt(edit).await } else { Err(Halt::Fenced) }
+                self.fence.as_ref().is_none_or(|fence| tx.thread.lease().is_some_and(|lease| lease.fence == *fence));
+            if ours { attempt(tx).await } else { Err(Halt::Fenced) }
         })
         .await
     }
 }
 
 /// Tries until the store answers. What the work wants to store has been paid for, so an outage only delays it.
-pub(crate) async fn patiently<T, F>(attempt: impl Fn() -> F) -> Result<T, Halt>
+pub(crate) async fn retry_until_stored<T, F>(attempt: impl Fn() -> F) -> Result<T, Halt>
 where
     F: Future<Output = Result<T, Halt>>,
 {

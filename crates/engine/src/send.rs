@@ -8,7 +8,7 @@ use everthread_core::{
 
 use crate::{
     Error, Result, ThreadHandle,
-    edit::{Edit, uncontended},
+    edit::{ThreadTx, retry_on_conflict},
 };
 
 /// A message from a client.
@@ -24,28 +24,28 @@ impl ThreadHandle {
     pub async fn send(&self, Delivery { message, files, idempotency_key }: Delivery) -> Result<MessageId> {
         let context = self.check_current_route().await?;
         let message = Arc::new(message.sent_by(&self.caller));
-        uncontended(|| async {
-            let mut edit = self.engine.edit(&self.thread).await?;
+        retry_on_conflict(|| async {
+            let mut tx = self.engine.begin(&self.thread).await?;
             if let Some(key) = &idempotency_key {
-                if let Some(MessageReceipt(first)) = edit.item(key).await? {
+                if let Some(MessageReceipt(first)) = tx.item(key).await? {
                     return Ok(first);
                 }
-                edit.put(key, &MessageReceipt(message.id.clone()));
+                tx.put(key, &MessageReceipt(message.id.clone()));
             }
             // A workflow's replay must see what its first pass saw.
-            if !edit.thread.route.as_ref().is_some_and(RouteKey::is_workflow) {
-                edit.note_caller(&self.caller, &context);
+            if !tx.thread.route.as_ref().is_some_and(RouteKey::is_workflow) {
+                tx.note_caller(&self.caller, &context);
             }
-            files.iter().for_each(|(path, file)| edit.write_file(path.clone(), Some(file.clone())));
-            edit.deliver(message.clone()).await?;
-            edit.commit().await?;
+            files.iter().for_each(|(path, file)| tx.write_file(path.clone(), Some(file.clone())));
+            tx.deliver(message.clone()).await?;
+            tx.commit().await?;
             Ok(message.id.clone())
         })
         .await
     }
 }
 
-impl Edit {
+impl ThreadTx {
     pub(crate) fn refuse_if_closed(&self) -> Result<()> {
         if self.thread.is_closed() { Err(Error::Closed) } else { Ok(()) }
     }
@@ -55,8 +55,8 @@ impl Edit {
         self.refuse_if_closed()?;
         let limit = self.engine().catalog().limits().queued_messages;
         match self.must_wait(&message) {
-            true if self.thread.inbox.waiting >= limit => return Err(Error::InboxFull(limit)),
-            false if self.is_woken_by(&message) => self.reserve_slot()?,
+            true if self.thread.queue.queued >= limit => return Err(Error::QueueFull(limit)),
+            false if self.is_woken_by(&message) => self.reserve_permit()?,
             _ => {}
         }
         self.deliver_past_limits(message).await
@@ -83,7 +83,9 @@ impl Edit {
     }
 
     fn must_wait(&self, message: &Message) -> bool {
-        self.thread.run().is_some() || self.thread.awaits_approver() || (message.from_code && self.thread.is_parked())
+        self.thread.segment().is_some()
+            || self.thread.awaits_approver()
+            || (message.from_code && self.thread.is_parked())
     }
 
     /// Starts a run for new input, on `route` or else the thread's. What was parked is closed, and what waited joins.
@@ -92,24 +94,24 @@ impl Edit {
         route: Option<RouteKey>,
         trigger: Trigger,
         input: Option<serde_json::Value>,
-    ) -> Result<everthread_core::Run> {
+    ) -> Result<everthread_core::Segment> {
         let route = route.or_else(|| self.thread.route.clone()).ok_or(Error::RouteUnknown)?;
         if self.thread.is_parked() {
             let history = self.salvaged_history().await?;
-            self.abandon_prompts(&history);
+            self.abandon_interrupts(&history);
         }
-        let (waiting, replica) = (self.waiting().await?, self.engine().store().replica().clone());
-        let run = self.begin_run(route, trigger, input, &replica);
+        let (waiting, replica) = (self.queued_messages().await?, self.engine().store().replica().clone());
+        let segment = self.begin_run(route, trigger, input, &replica);
         self.join(&waiting);
-        Ok(run)
+        Ok(segment)
     }
 
-    /// Deals with the messages that wait on a thread whose run this edit has ended, so that none is left behind.
-    pub(crate) async fn take_up_inbox(&mut self) -> Result<()> {
-        if self.thread.run().is_some() {
+    /// Deals with the messages that wait on a thread whose run this transaction has ended, so that none is left behind.
+    pub(crate) async fn take_up_queue(&mut self) -> Result<()> {
+        if self.thread.segment().is_some() {
             return Ok(());
         }
-        let waiting = self.waiting().await?;
+        let waiting = self.queued_messages().await?;
         let stopped = self.thread.state == State::Settled(Outcome::Cancelled) || self.thread.is_closed();
         let mut messages = waiting.iter().filter_map(|entry| entry.message());
         if !stopped && messages.any(|message| self.is_woken_by(message) && !self.must_wait(message)) {

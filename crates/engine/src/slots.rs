@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use crate::{Error, Result};
 
 #[derive(Default)]
-pub(crate) struct Slots(Arc<Mutex<Counts>>);
+pub(crate) struct RunPermits(Arc<Mutex<Counts>>);
 
 #[derive(Default)]
 struct Counts {
@@ -17,10 +17,10 @@ struct Counts {
 }
 
 /// One run's place in the counts, given back when dropped.
-pub(crate) struct Slot(Arc<Mutex<Counts>>, UserId);
+pub(crate) struct RunPermit(Arc<Mutex<Counts>>, UserId);
 
-impl Slots {
-    pub(crate) fn reserve(&self, owner: &UserId, limit: usize, owners_limit: Option<usize>) -> Result<Slot> {
+impl RunPermits {
+    pub(crate) fn reserve(&self, owner: &UserId, limit: usize, owners_limit: Option<usize>) -> Result<RunPermit> {
         let mut counts = self.0.lock();
         match owners_limit {
             _ if counts.all >= limit => Err(Error::TooManyRuns(limit)),
@@ -32,18 +32,18 @@ impl Slots {
     }
 
     /// For a run that the store has already given to this replica.
-    pub(crate) fn force(&self, owner: &UserId) -> Slot {
+    pub(crate) fn force(&self, owner: &UserId) -> RunPermit {
         self.take(&mut self.0.lock(), owner)
     }
 
-    fn take(&self, counts: &mut Counts, owner: &UserId) -> Slot {
+    fn take(&self, counts: &mut Counts, owner: &UserId) -> RunPermit {
         counts.all += 1;
         *counts.by_owner.entry(owner.clone()).or_default() += 1;
-        Slot(self.0.clone(), owner.clone())
+        RunPermit(self.0.clone(), owner.clone())
     }
 }
 
-impl Drop for Slot {
+impl Drop for RunPermit {
     fn drop(&mut self) {
         let mut counts = self.0.lock();
         counts.all -= 1;

@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 use parking_lot::Mutex;
 use tokio::{sync::watch, time::Instant};
 
-use crate::{Engine, Error, Result, edit::uncontended};
+use crate::{Engine, Error, Result, edit::retry_on_conflict};
 
 /// How soon work is found that another process left, or that was set for later.
 const INTERVAL: Duration = Duration::from_secs(1);
@@ -74,14 +74,14 @@ impl Engine {
     }
 
     async fn wake(&self, thread: Thread) -> Result<()> {
-        uncontended(|| self.fire_effects(&thread)).await?;
-        if thread.run().is_some_and(|run| run.sleeps_until.is_some()) {
-            uncontended(|| self.claim(&thread)).await?;
+        retry_on_conflict(|| self.fire_effects(&thread)).await?;
+        if thread.segment().is_some_and(|segment| segment.sleeps_until.is_some()) {
+            retry_on_conflict(|| self.claim(&thread)).await?;
         }
         if thread.client_calls.is_some() {
-            uncontended(|| self.expire_client_calls(&thread)).await?;
+            retry_on_conflict(|| self.expire_client_calls(&thread)).await?;
         }
-        uncontended(|| self.expire_prompts(&thread)).await
+        retry_on_conflict(|| self.expire_interrupts(&thread)).await
     }
 }
 

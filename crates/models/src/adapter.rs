@@ -5,13 +5,14 @@ use everthread_core::Message;
 use serde::Deserialize;
 
 use crate::{
-    Request, Sink, draft::Draft, endpoint::Route, failure::Failure, names::ToolNames, retry::Amendments, sse::Event,
+    Request, Sink, endpoint::Route, failure::Failure, names::ToolNames, reply_builder::ReplyBuilder, retry::Amendments,
+    sse::Event,
 };
 
 pub(crate) trait Adapter: Send + Sync {
     fn route(&self, model: &Model) -> Route;
 
-    fn body(&self, prompt: &Prompt<'_>) -> serde_json::Result<Vec<u8>>;
+    fn body(&self, model_input: &ModelInput<'_>) -> serde_json::Result<Vec<u8>>;
 
     fn reader(&self) -> Box<dyn Reader>;
 
@@ -21,15 +22,15 @@ pub(crate) trait Adapter: Send + Sync {
     }
 }
 
-/// Reads one successful response into a [`Draft`].
+/// Reads one successful response into a [`ReplyBuilder`].
 pub(crate) trait Reader: Send {
-    fn event(&mut self, event: Event<'_>, draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure>;
+    fn event(&mut self, event: Event<'_>, builder: &mut ReplyBuilder<'_>, sink: &mut dyn Sink) -> Result<(), Failure>;
 
     /// Reads a body that was not a stream.
-    fn whole(&mut self, body: &[u8], draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure>;
+    fn whole(&mut self, body: &[u8], builder: &mut ReplyBuilder<'_>, sink: &mut dyn Sink) -> Result<(), Failure>;
 
     /// Hands over what was held back until the end, such as replay data.
-    fn close(&mut self, draft: &mut Draft<'_>);
+    fn close(&mut self, builder: &mut ReplyBuilder<'_>);
 }
 
 /// Reads an event's object. An unreadable one fails the reply: to skip it would lose words unnoticed.
@@ -41,14 +42,14 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(data: &'a [u8]) -> Result<T, Failure
 }
 
 /// Everything that one attempt's request is made from.
-pub(crate) struct Prompt<'a> {
+pub(crate) struct ModelInput<'a> {
     pub(crate) model: &'a Model,
     pub(crate) request: &'a Request<'a>,
     pub(crate) names: ToolNames<'a>,
     pub(crate) amendments: Amendments,
 }
 
-impl<'a> Prompt<'a> {
+impl<'a> ModelInput<'a> {
     pub(crate) fn new(model: &'a Model, request: &'a Request<'a>) -> Self {
         Self { model, request, names: ToolNames::new(request.tools), amendments: Amendments::default() }
     }

@@ -6,11 +6,11 @@ use crate::{
     Completion, Error, Request, Sink,
     adapter::{Adapter, Reader},
     anthropic::Anthropic,
-    draft::Draft,
     failure::Failure,
     gemini::Gemini,
     openai_chat::OpenAiChat,
     openai_responses::OpenAiResponses,
+    reply_builder::ReplyBuilder,
     sse::{self, Framer},
 };
 
@@ -19,7 +19,7 @@ pub struct Decoder<'a> {
     model: &'a Model,
     framer: Framer,
     reader: Box<dyn Reader>,
-    draft: Draft<'a>,
+    builder: ReplyBuilder<'a>,
     /// The body so far, until an event shows it to be a stream. Content types are not to be trusted for this.
     unframed: Option<Vec<u8>>,
 }
@@ -57,14 +57,14 @@ impl<'a> Decoder<'a> {
     }
 
     pub(crate) fn new(adapter: &dyn Adapter, model: &'a Model, request: &Request<'a>) -> Self {
-        let (reader, draft) = (adapter.reader(), Draft::new(request));
-        Self { model, framer: Framer::default(), reader, draft, unframed: Some(Vec::new()) }
+        let (reader, builder) = (adapter.reader(), ReplyBuilder::new(request));
+        Self { model, framer: Framer::default(), reader, builder, unframed: Some(Vec::new()) }
     }
 
     pub(crate) fn feed(&mut self, bytes: &[u8], sink: &mut dyn Sink) -> Result<(), Failure> {
         self.framer.feed(bytes, |event| {
             self.unframed = None;
-            if self.draft.done { Ok(()) } else { self.reader.event(event, &mut self.draft, sink) }
+            if self.builder.done { Ok(()) } else { self.reader.event(event, &mut self.builder, sink) }
         })?;
         match &mut self.unframed {
             Some(body) if body.len() + bytes.len() > sse::MAX_EVENT_BYTES => return Err(sse::too_large()),
@@ -76,17 +76,17 @@ impl<'a> Decoder<'a> {
 
     /// Whether the stream has said that nothing follows.
     pub(crate) fn is_done(&self) -> bool {
-        self.draft.done
+        self.builder.done
     }
 
     /// Whether the model has said why it stopped.
     pub(crate) fn has_ending(&self) -> bool {
-        self.draft.ending.is_some()
+        self.builder.ending.is_some()
     }
 
     /// Grows with output, and not with keep-alives or empty chunks.
     pub(crate) fn output_len(&self) -> usize {
-        self.draft.len()
+        self.builder.len()
     }
 
     pub(crate) fn finish(mut self, sink: &mut dyn Sink) -> Result<Completion, Failure> {
@@ -97,9 +97,9 @@ impl<'a> Decoder<'a> {
         }
         // A stream of nothing but comments is no body either.
         if let Some(body) = self.unframed.take().filter(|body| !matches!(body.trim_ascii(), [] | [b':', ..])) {
-            self.reader.whole(&body, &mut self.draft, sink)?;
+            self.reader.whole(&body, &mut self.builder, sink)?;
         }
-        self.reader.close(&mut self.draft);
-        self.draft.complete(self.model, sink)
+        self.reader.close(&mut self.builder);
+        self.builder.complete(self.model, sink)
     }
 }

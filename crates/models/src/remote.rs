@@ -6,7 +6,7 @@ use async_trait::async_trait;
 
 use crate::{
     Completion, Decoder, Error, ErrorKind, Model, Request, Sink,
-    adapter::{Adapter, Prompt},
+    adapter::{Adapter, ModelInput},
     deadline::Deadline,
     endpoint::Endpoint,
     failure::Failure,
@@ -31,18 +31,18 @@ impl Model for Remote {
         let endpoint = self.endpoint.as_ref().map_err(error)?;
         window::check(&self.model, request).map_err(|failure| error(&failure))?;
 
-        let mut prompt = Prompt::new(&self.model, request);
+        let mut model_input = ModelInput::new(&self.model, request);
         let mut attempts = Attempts::new(self.model.provider.attempts);
         let mut sink = Watched::new(sink);
         loop {
-            let failure = match self.attempt(endpoint, &prompt, &mut sink).await {
+            let failure = match self.attempt(endpoint, &model_input, &mut sink).await {
                 Ok(completion) => {
                     window::warn_if_cut(&self.model, request, completion.usage);
                     return Ok(completion);
                 }
                 Err(failure) => failure,
             };
-            let wait = if sink.touched { None } else { attempts.after(&failure, &mut prompt) };
+            let wait = if sink.touched { None } else { attempts.after(&failure, &mut model_input) };
             let Some(wait) = wait else { return Err(error(&failure)) };
             tracing::warn!(error = %error(&failure), ?wait, "model call failed; trying again");
             tokio::time::sleep(wait).await;
@@ -58,11 +58,12 @@ impl Remote {
     async fn attempt(
         &self,
         endpoint: &Endpoint,
-        prompt: &Prompt<'_>,
+        model_input: &ModelInput<'_>,
         sink: &mut dyn Sink,
     ) -> Result<Completion, Failure> {
         let network = |error| network_failure(endpoint, error);
-        let body = self.adapter.body(prompt).map_err(|error| Failure::new(ErrorKind::BadRequest, error.to_string()))?;
+        let body =
+            self.adapter.body(model_input).map_err(|error| Failure::new(ErrorKind::BadRequest, error.to_string()))?;
 
         let mut deadline = Deadline::start(self.model.provider.timeouts);
         let mut response = deadline.limit(post(&self.pools, endpoint, body)).await??;
@@ -70,7 +71,7 @@ impl Remote {
             return Err(refusal(self.adapter, response).await);
         }
 
-        let mut decoder = Decoder::new(self.adapter, prompt.model, prompt.request);
+        let mut decoder = Decoder::new(self.adapter, model_input.model, model_input.request);
         while !decoder.is_done() {
             let bytes = match deadline.limit(response.chunk()).await.and_then(|read| read.map_err(network)) {
                 Ok(Some(bytes)) => bytes,

@@ -9,7 +9,7 @@ use reqwest::header::{HeaderMap, RETRY_AFTER};
 
 use crate::{
     ErrorKind,
-    adapter::Prompt,
+    adapter::ModelInput,
     failure::{Complaint, Failure},
 };
 
@@ -50,13 +50,13 @@ impl Attempts {
     }
 
     /// How long to wait before the next attempt, if there is to be one.
-    pub(crate) fn after(&mut self, failure: &Failure, prompt: &mut Prompt<'_>) -> Option<Duration> {
+    pub(crate) fn after(&mut self, failure: &Failure, model_input: &mut ModelInput<'_>) -> Option<Duration> {
         match failure.kind {
             ErrorKind::MalformedCall => {
-                prompt.amendments.call_hint = true;
+                model_input.amendments.call_hint = true;
                 self.back_off(failure, Duration::ZERO)
             }
-            ErrorKind::BadRequest => amend(failure, prompt).then_some(Duration::ZERO),
+            ErrorKind::BadRequest => amend(failure, model_input).then_some(Duration::ZERO),
             _ => self.unchanged_after(failure),
         }
     }
@@ -83,15 +83,17 @@ impl Attempts {
 
 /// Takes out what in the history a service may be refusing, since it would refuse every later turn too. Each
 /// amendment is made once, and uses up no attempt. Returns whether there was one to make.
-fn amend(failure: &Failure, prompt: &mut Prompt<'_>) -> bool {
-    let earlier = &prompt.request.messages[..prompt.request.turn_start()];
+fn amend(failure: &Failure, model_input: &mut ModelInput<'_>) -> bool {
+    let earlier = &model_input.request.messages[..model_input.request.turn_start()];
     let amendment = match failure.complaint {
-        Some(Complaint::MissingSignature) => &mut prompt.amendments.waive_signatures,
-        Some(Complaint::BadSignature) => &mut prompt.amendments.no_replay,
-        Some(Complaint::NoSummary) => &mut prompt.amendments.no_summary,
-        Some(Complaint::NoEncryption) => &mut prompt.amendments.no_encryption,
+        Some(Complaint::MissingSignature) => &mut model_input.amendments.waive_signatures,
+        Some(Complaint::BadSignature) => &mut model_input.amendments.no_replay,
+        Some(Complaint::NoSummary) => &mut model_input.amendments.no_summary,
+        Some(Complaint::NoEncryption) => &mut model_input.amendments.no_encryption,
         // Services have no common words for a file that they cannot read.
-        None if earlier.iter().any(|message| message.media().next().is_some()) => &mut prompt.amendments.no_old_media,
+        None if earlier.iter().any(|message| message.media().next().is_some()) => {
+            &mut model_input.amendments.no_old_media
+        }
         None => return false,
     };
     !mem::replace(amendment, true)

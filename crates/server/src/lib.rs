@@ -15,10 +15,10 @@ mod connection;
 mod console;
 mod content;
 mod fault;
+mod interrupts;
 mod metrics;
 mod openapi;
 mod params;
-mod prompts;
 mod query;
 mod recent;
 mod refusal;
@@ -37,7 +37,7 @@ use axum::{
     routing::get,
 };
 use everthread_engine::Engine;
-use everthread_records as record;
+use everthread_views as views;
 use futures_util::FutureExt;
 
 use self::{addressed::Addressed, fault::Fault};

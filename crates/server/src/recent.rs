@@ -21,7 +21,9 @@ impl Recent {
 
     /// Each from a run's start up to the next that is no resume. The first may lack its start.
     pub(crate) fn runs(&self) -> impl Iterator<Item = &[Arc<Entry>]> {
-        self.history.entries().chunk_by(|_, next| !matches!(&next.record, Record::RunStarted(start) if !start.resumes))
+        self.history
+            .entries()
+            .chunk_by(|_, next| !matches!(&next.record, Record::SegmentStarted(start) if !start.resumes))
     }
 
     /// Each from a user's message up to the next. A turn whose start was cut off is left out, unless it is all there is.
@@ -32,7 +34,7 @@ impl Recent {
         // The start of the next run comes just before that run's message, and is no part of this turn.
         pieces.into_iter().skip(skipped).map(|piece| match piece {
             [turn @ .., last]
-                if !turn.is_empty() && matches!(&last.record, Record::RunStarted(start) if !start.resumes) =>
+                if !turn.is_empty() && matches!(&last.record, Record::SegmentStarted(start) if !start.resumes) =>
             {
                 turn
             }

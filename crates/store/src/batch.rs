@@ -1,8 +1,8 @@
 //! What a commit writes.
 
-use everthread_core::{Change, Draft, Revision, Thread};
+use everthread_core::{Revision, RowChange, Thread, ThreadChange};
 
-use crate::{Letter, MemoryWrite, SharedWrite};
+use crate::{MemoryWrite, ReplicaMessage, SharedWrite};
 
 /// Writes that succeed or fail together.
 #[derive(Clone, Debug, Default)]
@@ -11,31 +11,31 @@ pub struct Batch {
     pub shared: Vec<SharedWrite>,
     pub memories: Vec<MemoryWrite>,
     /// Only for a store that has a [`Fleet`](crate::Fleet).
-    pub letters: Vec<Letter>,
+    pub letters: Vec<ReplicaMessage>,
 }
 
-/// The part of a [`Draft`] that is stored.
+/// The part of a [`ThreadChange`] that is stored.
 #[derive(Clone, Debug)]
 pub struct Write {
     pub base: Option<Revision>,
     pub thread: Thread,
-    pub changes: Vec<Change>,
+    pub changes: Vec<RowChange>,
 }
 
-impl From<&Draft> for Write {
-    fn from(draft: &Draft) -> Self {
-        Self { base: draft.base.clone(), thread: draft.thread.clone(), changes: draft.changes.clone() }
+impl From<&ThreadChange> for Write {
+    fn from(change: &ThreadChange) -> Self {
+        Self { base: change.base.clone(), thread: change.thread.clone(), changes: change.changes.clone() }
     }
 }
 
-impl<'a> FromIterator<&'a Draft> for Batch {
-    fn from_iter<I: IntoIterator<Item = &'a Draft>>(drafts: I) -> Self {
-        Self { writes: drafts.into_iter().map(Write::from).collect(), ..Self::default() }
+impl<'a> FromIterator<&'a ThreadChange> for Batch {
+    fn from_iter<I: IntoIterator<Item = &'a ThreadChange>>(changes: I) -> Self {
+        Self { writes: changes.into_iter().map(Write::from).collect(), ..Self::default() }
     }
 }
 
-impl From<&Draft> for Batch {
-    fn from(draft: &Draft) -> Self {
-        Self::from_iter([draft])
+impl From<&ThreadChange> for Batch {
+    fn from(change: &ThreadChange) -> Self {
+        Self::from_iter([change])
     }
 }

@@ -7,7 +7,7 @@ use crate::Result;
 
 /// A message for another replica. One for a replica that the store has forgotten is dropped.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Letter {
+pub struct ReplicaMessage {
     /// `None` is every other replica.
     pub to: Option<ReplicaId>,
     pub body: String,

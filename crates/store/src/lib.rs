@@ -1,6 +1,6 @@
 //! Durable storage behind one narrow trait.
 //!
-//! There is one write, [`Store::commit`]: a batch of drafts, each valid only against the revision it was made from.
+//! There is one write, [`Store::commit`]: a batch of changes, each valid only against the revision it was made from.
 //! Every rule about who may change what is thereby checked in the transaction that makes the change, while the rules
 //! themselves stay in `everthread-core`, written once for all back ends.
 //!
@@ -71,7 +71,7 @@ pub trait Threads: Send + Sync {
     async fn entries(&self, thread: &Thread, after: Seq, until: Seq) -> Result<Vec<Entry>>;
 
     /// The messages in the thread's inbox, in order.
-    async fn waiting(&self, thread: &Thread) -> Result<Vec<Entry>>;
+    async fn queued_messages(&self, thread: &Thread) -> Result<Vec<Entry>>;
 
     async fn messages(&self, thread: &Thread, filter: &MessageFilter) -> Result<Page<Entry>>;
 
@@ -91,7 +91,7 @@ pub trait Threads: Send + Sync {
     /// Oldest first.
     async fn children(&self, parent: &ThreadId) -> Result<Vec<Thread>>;
 
-    /// Threads with a prompt for one of `audiences`, or for anyone if `None`, longest waiting first.
+    /// Threads with an interrupt for one of `audiences`, or for anyone if `None`, longest waiting first.
     async fn waiting_for(&self, audiences: Option<&[String]>, limit: usize, offset: usize) -> Result<Vec<Thread>>;
 
     /// Up to `limit` threads whose run was released, or is leased to a replica that is gone.
@@ -103,11 +103,11 @@ pub trait Threads: Send + Sync {
 
 impl dyn Threads + '_ {
     pub async fn items<I: Item>(&self, thread: &Thread) -> Result<Vec<I>> {
-        self.raw_items(thread, I::SHELF).await?.iter().map(|item| decode(item)).collect()
+        self.raw_items(thread, I::KIND).await?.iter().map(|item| decode(item)).collect()
     }
 
     pub async fn item<I: Item>(&self, thread: &Thread, key: &str) -> Result<Option<I>> {
-        self.raw_item(thread, I::SHELF, key).await?.as_deref().map(decode).transpose()
+        self.raw_item(thread, I::KIND, key).await?.as_deref().map(decode).transpose()
     }
 }
 

@@ -71,8 +71,8 @@ impl Phase {
 
 /// The replica that holds the run: empty if the run is released, and `None` if there is none or it sleeps.
 pub(crate) fn holder(thread: &Thread) -> Option<&str> {
-    let awake = thread.run().filter(|run| run.sleeps_until.is_none());
-    awake.map(|run| run.lease.as_ref().map_or("", |lease| lease.replica.as_str()))
+    let awake = thread.segment().filter(|segment| segment.sleeps_until.is_none());
+    awake.map(|segment| segment.lease.as_ref().map_or("", |lease| lease.replica.as_str()))
 }
 
 /// Text in the form in which it is searched.

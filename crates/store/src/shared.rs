@@ -39,7 +39,7 @@ impl dyn SharedValues + '_ {
     }
 
     pub async fn list<S: Shared>(&self, scope: &str) -> Result<Vec<S>> {
-        self.raw_list(S::SHELF, scope).await?.iter().map(|value| decode(value)).collect()
+        self.raw_list(S::KIND, scope).await?.iter().map(|value| decode(value)).collect()
     }
 }
 
@@ -61,7 +61,7 @@ impl dyn Store + '_ {
 
 impl SharedKey {
     pub fn new<S: Shared>(scope: impl Into<String>, name: impl Into<String>) -> Self {
-        Self { shelf: S::SHELF, scope: scope.into(), name: name.into() }
+        Self { shelf: S::KIND, scope: scope.into(), name: name.into() }
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::{RunId, ThreadId};
+use everthread_core::{SegmentId, ThreadId};
 use opentelemetry::trace::SpanContext;
 use tokio::task::futures::TaskLocalFuture;
 
@@ -20,7 +20,7 @@ pub struct Origin {
     /// The request that is being answered, or that set the work going.
     pub request: Option<Arc<str>>,
     pub thread: Option<ThreadId>,
-    pub run: Option<RunId>,
+    pub run: Option<SegmentId>,
     /// The parent of the spans that begin here. Always `None` while tracing is off.
     pub(crate) span: Option<SpanContext>,
 }
@@ -37,7 +37,7 @@ impl Origin {
     }
 
     /// For a run that the current task starts.
-    pub fn of_run(thread: &ThreadId, run: &RunId) -> Arc<Self> {
+    pub fn of_run(thread: &ThreadId, run: &SegmentId) -> Arc<Self> {
         let starter = Self::current();
         // A run that only follows another on its thread was not asked for by that one's request.
         let follows = starter.run.is_some() && starter.thread.as_ref() == Some(thread);

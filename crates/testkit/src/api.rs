@@ -25,7 +25,7 @@ pub fn lines(messages: &[Value]) -> Vec<String> {
     messages.iter().map(line).collect()
 }
 
-/// The entry of a `resume` list that answers this prompt.
+/// The entry of a `resume` list that answers this interrupt.
 pub fn answer(prompt: &Value, choice: &str) -> Value {
     json!({ "interruptId": prompt["interruptId"], "status": "resolved", "payload": choice })
 }
@@ -53,7 +53,7 @@ impl Client {
         issued["ticket"].as_str().unwrap().into()
     }
 
-    /// The prompts that this caller may answer, on any thread.
+    /// The interrupts that this caller may answer, on any thread.
     pub async fn inbox(&self) -> Vec<Value> {
         self.list("/api/interrupts", "interrupts").await
     }
@@ -95,13 +95,13 @@ impl ApiThread {
         self.settled().await
     }
 
-    /// Sends a user's message, and returns the prompts on which the thread parks.
+    /// Sends a user's message, and returns the interrupts on which the thread parks.
     pub async fn park(&self, text: &str) -> Vec<Value> {
         assert_eq!(self.turn(text).await, "idle awaiting_human");
-        self.prompts().await
+        self.interrupts().await
     }
 
-    pub async fn prompts(&self) -> Vec<Value> {
+    pub async fn interrupts(&self) -> Vec<Value> {
         self.client.list(&self.path("/interrupts"), "interrupts").await
     }
 

@@ -146,22 +146,23 @@ impl Client {
         Sse::open(self.request(Method::GET, &format!("/threads/{thread}/runs/stream"))).await
     }
 
-    /// Runs until the thread parks, and returns its prompts.
+    /// Runs until the thread parks, and returns its interrupts.
     pub async fn park(&self, thread: &str, text: &str) -> Vec<Value> {
         let stream = self.stream(thread, text).await.finish().await;
         assert!(stream.names().ends_with(&["interrupt", "done"]), "{:?}", stream.frames);
         stream.all("interrupt")
     }
 
-    pub fn resume_body(&self, prompts: &[Value], choice: &str) -> Value {
+    pub fn resume_body(&self, interrupts: &[Value], choice: &str) -> Value {
         let entry =
             |prompt: &Value| json!({ "interruptId": prompt["interruptId"], "status": "resolved", "payload": choice });
-        json!({ "route": self.route, "resume": prompts.iter().map(entry).collect::<Vec<_>>() })
+        json!({ "route": self.route, "resume": interrupts.iter().map(entry).collect::<Vec<_>>() })
     }
 
-    pub async fn resume(&self, thread: &str, prompts: &[Value], choice: &str) -> Sse {
+    pub async fn resume(&self, thread: &str, interrupts: &[Value], choice: &str) -> Sse {
         Sse::open(
-            self.request(Method::POST, &format!("/threads/{thread}/resume")).json(&self.resume_body(prompts, choice)),
+            self.request(Method::POST, &format!("/threads/{thread}/resume"))
+                .json(&self.resume_body(interrupts, choice)),
         )
         .await
     }

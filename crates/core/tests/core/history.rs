@@ -19,63 +19,63 @@ fn result(id: &str) -> Message {
     Message::result_of(&call(id), CallStatus::Completed, id)
 }
 
-fn running() -> Draft {
-    let mut draft = Draft::create(Thread::new("t".into(), User::local(), Micros(1_000)));
-    draft.begin_run(RouteKey::agent("chat"), Trigger::Input, None, &"replica".into());
-    draft.say(&Lane::ROOT, Message::from_text(Role::User, "hello"));
-    draft
+fn running() -> ThreadChange {
+    let mut change = ThreadChange::create(Thread::new("t".into(), User::local(), Micros(1_000)));
+    change.begin_run(RouteKey::agent("chat"), Trigger::Input, None, &"replica".into());
+    change.say(&Lane::ROOT, Message::from_text(Role::User, "hello"));
+    change
 }
 
-fn history(draft: &Draft) -> History {
+fn history(change: &ThreadChange) -> History {
     let mut history = History::default();
-    draft.apply_to(&mut history);
+    change.apply_to(&mut history);
     history
 }
 
-fn next(draft: &Draft) -> Step {
-    history(draft).next_step(&Lane::ROOT, Role::Assistant)
+fn next(change: &ThreadChange) -> Step {
+    history(change).next_step(&Lane::ROOT, Role::Assistant)
 }
 
 #[test]
 fn a_turn_goes_from_the_model_through_its_calls_to_an_answer() {
-    let mut draft = running();
-    assert_eq!(next(&draft), Step::Model { taken: 0 });
+    let mut change = running();
+    assert_eq!(next(&change), Step::Model { taken: 0 });
 
     let asking = reply(["a", "b", "c"].map(|id| Part::Call(call(id))).into());
-    draft.say(&Lane::ROOT, asking.clone());
-    draft.append(
+    change.say(&Lane::ROOT, asking.clone());
+    change.append(
         &Lane::ROOT,
         Record::CallStarted(CallStart { call: "c".into(), tool: "tool".into(), notes: CallNotes::default() }),
     );
-    draft.say(&Lane::ROOT, result("b"));
-    let Step::Tools(open) = next(&draft) else { panic!("calls are open") };
+    change.say(&Lane::ROOT, result("b"));
+    let Step::Tools(open) = next(&change) else { panic!("calls are open") };
     let open: Vec<_> = open.iter().map(|open| (open.call.id.as_str(), open.started.is_some())).collect();
     assert_eq!(open, [("a", false), ("c", true)]);
 
-    draft.say(&Lane::ROOT, result("c"));
-    draft.say(&Lane::ROOT, result("a"));
-    assert_eq!(next(&draft), Step::Model { taken: 1 });
+    change.say(&Lane::ROOT, result("c"));
+    change.say(&Lane::ROOT, result("a"));
+    assert_eq!(next(&change), Step::Model { taken: 1 });
 
     let answer = Arc::new(reply(vec![Part::Text("done".into())]));
-    draft.say(&Lane::ROOT, answer.clone());
-    assert_eq!(next(&draft), Step::Done(answer));
+    change.say(&Lane::ROOT, answer.clone());
+    assert_eq!(next(&change), Step::Done(answer));
 }
 
 #[test]
 fn a_thread_s_clock_never_goes_back() {
     let earlier = running();
-    let mut draft = Draft::change(earlier.thread.clone(), Micros(5));
-    assert!(draft.say(&Lane::ROOT, Message::from_text(Role::User, "late")).at > earlier.thread.updated_at);
+    let mut change = ThreadChange::update(earlier.thread.clone(), Micros(5));
+    assert!(change.say(&Lane::ROOT, Message::from_text(Role::User, "late")).at > earlier.thread.updated_at);
 }
 
 #[test]
 fn a_stop_survives_any_number_of_losses() {
-    let mut draft = running();
-    draft.stop_run();
+    let mut change = running();
+    change.stop_run();
     for _ in 0..5 {
-        draft.claim_run(&"next".into(), &History::default());
+        change.claim_run(&"next".into(), &History::default());
     }
-    assert!(draft.thread.run().unwrap().stopping);
+    assert!(change.thread.segment().unwrap().stopping);
 }
 
 proptest! {
@@ -84,7 +84,7 @@ proptest! {
     /// Any message may be missing, doubled or out of place, as after deletions.
     #[test]
     fn any_history_is_repaired_into_a_valid_one(kinds in vec((0..4_u8, 0..12_usize), 0..24)) {
-        let mut draft = running();
+        let mut change = running();
         for (index, (kind, n)) in kinds.into_iter().enumerate() {
             let message = match kind {
                 0 => Message::from_text(Role::User, "text"),
@@ -92,9 +92,9 @@ proptest! {
                 2 => reply((0..n % 3).map(|k| Part::Call(call(&format!("{index}.{k}")))).collect()),
                 _ => result(&format!("{n}.{}", index % 2)),
             };
-            draft.say(&Lane::ROOT, message);
+            change.say(&Lane::ROOT, message);
         }
-        let history = history(&draft);
+        let history = history(&change);
         let conversation = history.conversation(&Lane::ROOT, Role::Assistant, None, 100).messages;
 
         let mut rest = conversation.iter();

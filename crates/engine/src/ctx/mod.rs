@@ -13,13 +13,13 @@ use serde_json::Value;
 pub(crate) use self::ops::Op;
 use crate::{
     Agent, Error,
-    edit::Edit,
-    scope::{Halt, Scope},
+    edit::ThreadTx,
+    scope::{Halt, WorkContext},
 };
 
 #[derive(Clone, Copy)]
 pub(crate) struct Ctx<'a> {
-    pub(crate) scope: &'a Scope,
+    pub(crate) work: &'a WorkContext,
     /// Whose tools and subagents the code may use. `None` if the thread's agent is gone.
     pub(crate) agent: Option<&'a Agent>,
 }
@@ -33,14 +33,14 @@ impl Host for Ctx<'_> {
 
 impl Ctx<'_> {
     pub(crate) fn identity(&self) -> Identity {
-        let route = self.agent.map(|agent| &agent.definition.route).or(self.scope.thread.route.as_ref());
-        self.scope.identity(route.map_or("", RouteKey::agent_id), None, None)
+        let route = self.agent.map(|agent| &agent.definition.route).or(self.work.thread.route.as_ref());
+        self.work.identity(route.map_or("", RouteKey::agent_id), None, None)
     }
 
     /// Runs a handler or an endpoint within the time limit. The error is short enough for a client.
     pub(crate) async fn run(&self, kind: Kind, file: &Path, input: &Value) -> Result<Value, String> {
-        let (limit, identity) = (self.scope.catalog.limits().tool_call, self.identity());
-        match tokio::time::timeout(limit, self.scope.catalog.workers.run(kind, file, input, &identity, self)).await {
+        let (limit, identity) = (self.work.catalog.limits().tool_call, self.identity());
+        match tokio::time::timeout(limit, self.work.catalog.workers.run(kind, file, input, &identity, self)).await {
             Ok(returned) => returned.map_err(|error| error.to_string()),
             Err(_) => {
                 tracing::warn!(file = %file.display(), ?limit, "stopped code that ran too long");
@@ -49,39 +49,39 @@ impl Ctx<'_> {
         }
     }
 
-    /// Carries `op` out on this thread, or on the relative `target`. `note` may add to this thread's edit: in the
+    /// Carries `op` out on this thread, or on the relative `target`. `note` may add to this thread's transaction: in the
     /// same commit if the thread is the same, and else in the next.
     pub(crate) async fn answer(
         &self,
         op: &Op,
         target: Option<&ThreadId>,
-        note: &(dyn Fn(&mut Edit, &Value) + Sync),
+        note: &(dyn Fn(&mut ThreadTx, &Value) + Sync),
     ) -> Result<Value, Halt> {
-        let Some(target) = target.filter(|id| **id != self.scope.thread.id) else {
+        let Some(target) = target.filter(|id| **id != self.work.thread.id) else {
             return self.answer_here(op, note).await;
         };
-        let relative = self.scope.engine.store().threads().head(target).await?;
-        let relative = relative.filter(|thread| thread.owner.id == self.scope.thread.owner.id);
+        let relative = self.work.engine.store().threads().head(target).await?;
+        let relative = relative.filter(|thread| thread.owner.id == self.work.thread.owner.id);
         let gone = || Halt::Engine(Error::BadArguments(format!("The thread {target} is gone")));
-        let scope = Scope::new(&self.scope.engine, relative.ok_or_else(gone)?, None);
-        let agent = scope.thread.route.as_ref().and_then(|route| scope.catalog.agent(route).ok());
-        let answered = Ctx { scope: &scope, agent: agent.map(|agent| &**agent) }.answer_here(op, &|_, _| {}).await;
+        let work = WorkContext::new(&self.work.engine, relative.ok_or_else(gone)?, None);
+        let agent = work.thread.route.as_ref().and_then(|route| work.catalog.agent(route).ok());
+        let answered = Ctx { work: &work, agent: agent.map(|agent| &**agent) }.answer_here(op, &|_, _| {}).await;
         let value = &answered.map_err(|halt| if matches!(halt, Halt::Fenced) { gone() } else { halt })?;
-        self.scope
-            .persistently(|mut edit| async move {
-                note(&mut edit, value);
-                edit.finish().await?;
+        self.work
+            .with_fenced_tx(|mut tx| async move {
+                note(&mut tx, value);
+                tx.commit_if_changed().await?;
                 Ok(value.clone())
             })
             .await
     }
 
-    async fn answer_here(&self, op: &Op, note: &(dyn Fn(&mut Edit, &Value) + Sync)) -> Result<Value, Halt> {
-        self.scope
-            .persistently(|mut edit| async move {
-                let value = self.perform(&mut edit, op).await?;
-                note(&mut edit, &value);
-                edit.finish().await?;
+    async fn answer_here(&self, op: &Op, note: &(dyn Fn(&mut ThreadTx, &Value) + Sync)) -> Result<Value, Halt> {
+        self.work
+            .with_fenced_tx(|mut tx| async move {
+                let value = self.perform(&mut tx, op).await?;
+                note(&mut tx, &value);
+                tx.commit_if_changed().await?;
                 Ok(value)
             })
             .await

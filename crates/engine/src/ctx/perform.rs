@@ -1,4 +1,4 @@
-//! Carries out one `ctx` operation on an edit of its thread.
+//! Carries out one `ctx` operation on a transaction of its thread.
 
 use std::{sync::Arc, time::Duration};
 
@@ -7,22 +7,22 @@ use everthread_core::{
     Effect, Emitted, Entry, Event, File, FileInfo, FilePath, Lane, Message, MessageId, Object, Part, RouteKey,
     StoredValue, Thread, ThreadEnv,
 };
-use everthread_records as records;
 use everthread_store::MessageFilter;
 use everthread_tools::{check_writable, mime_type_of};
+use everthread_views as views;
 use serde_json::{Value, json};
 
 use super::{Ctx, Op, ops::Order};
-use crate::{Agent, Error, Result, edit::Edit, family, scope::Scope};
+use crate::{Agent, Error, Result, edit::ThreadTx, family, scope::WorkContext};
 
 const MAX_KEY_BYTES: usize = 1024;
 
 impl Ctx<'_> {
-    pub(super) async fn perform(&self, edit: &mut Edit, op: &Op) -> Result<Value> {
-        let (threads, catalog) = (self.scope.engine.store().threads(), &self.scope.catalog);
+    pub(super) async fn perform(&self, tx: &mut ThreadTx, op: &Op) -> Result<Value> {
+        let (threads, catalog) = (self.work.engine.store().threads(), &self.work.catalog);
         Ok(match op {
             Op::Env { name } => {
-                let own = edit.item::<ThreadEnv>("").await?.and_then(|mut env| env.0.remove(name));
+                let own = tx.item::<ThreadEnv>("").await?.and_then(|mut env| env.0.remove(name));
                 json!(own.as_deref().or(catalog.env.get(name)).ok_or_else(|| bad(format!("{name} is not set")))?)
             }
 
@@ -34,92 +34,91 @@ impl Ctx<'_> {
                     limit: limit.unwrap_or(usize::MAX),
                     offset: offset.unwrap_or_default(),
                 };
-                let page = threads.messages(&edit.thread, &filter).await?;
+                let page = threads.messages(&tx.thread, &filter).await?;
                 let mut messages: Vec<_> = page.items.iter().map(record).collect();
                 if filter.from_end {
                     messages.reverse();
                 }
                 json!({ "messages": messages, "total": page.total, "hasMore": page.has_more(filter.offset) })
             }
-            Op::GetMessage { id } => find(edit, id).await?.map(|entry| record(&entry)).unwrap_or_default(),
-            Op::InjectMessage(new) => record(&edit.say(&Lane::ROOT, new.build())),
+            Op::GetMessage { id } => find(tx, id).await?.map(|entry| record(&entry)).unwrap_or_default(),
+            Op::InjectMessage(new) => record(&tx.say(&Lane::ROOT, new.build())),
             Op::QueueMessage(new) => {
                 let message = Arc::new(new.build());
-                edit.deliver(message.clone()).await?;
+                tx.deliver(message.clone()).await?;
                 json!(message.id)
             }
             Op::UpdateMessage { id, content, metadata } => {
-                let entry = find(edit, id).await?.ok_or_else(|| bad(format!("The thread has no message {id}")))?;
-                let history = edit.whole_history().await?;
+                let entry = find(tx, id).await?.ok_or_else(|| bad(format!("The thread has no message {id}")))?;
+                let history = tx.whole_history().await?;
                 let message = entry.message().map(|message| updated(message, content.as_ref(), metadata.as_ref()));
-                message.map(|message| record(&edit.update_message(&entry, message, &history))).unwrap_or_default()
+                message.map(|message| record(&tx.update_message(&entry, message, &history))).unwrap_or_default()
             }
-            Op::DeleteMessage { id } => json!(edit.delete_any_message(id).await?),
+            Op::DeleteMessage { id } => json!(tx.delete_any_message(id).await?),
 
             Op::Emit { event, data } => {
-                let emitted = Emitted { name: event.clone(), data: data.clone().unwrap_or_default(), at: edit.now() };
-                edit.events.push(Event::Emitted(Arc::new(emitted)));
+                let emitted = Emitted { name: event.clone(), data: data.clone().unwrap_or_default(), at: tx.now() };
+                tx.events.push(Event::Emitted(Arc::new(emitted)));
                 Value::Null
             }
-            Op::GetValue { key } => edit.item::<StoredValue>(key).await?.map(|stored| stored.0).unwrap_or_default(),
+            Op::GetValue { key } => tx.item::<StoredValue>(key).await?.map(|stored| stored.0).unwrap_or_default(),
             Op::SetValue { key, .. } if key.len() > MAX_KEY_BYTES => {
                 return Err(bad(format!("A key may have {MAX_KEY_BYTES} bytes")));
             }
             Op::SetValue { key, value } => {
                 match value {
-                    Some(value) => edit.put(key, &StoredValue(value.clone())),
-                    None => edit.remove::<StoredValue>(key),
+                    Some(value) => tx.put(key, &StoredValue(value.clone())),
+                    None => tx.remove::<StoredValue>(key),
                 }
                 Value::Null
             }
-            Op::Status {} => json!(records::ThreadStatus::from(&edit.thread.status())),
-            Op::Terminate {} => edit.terminate().await.map(|()| Value::Null)?,
+            Op::Status {} => json!(views::ThreadStatus::from(&tx.thread.status())),
+            Op::Terminate {} => tx.terminate().await.map(|()| Value::Null)?,
 
             Op::ReadFile { path } => {
-                let file = threads.file(&edit.thread, &parse(path)?).await?;
+                let file = threads.file(&tx.thread, &parse(path)?).await?;
                 json!(file.map(|file| json!({ "data": STANDARD.encode(file.bytes), "mimeType": file.mime_type })))
             }
             Op::WriteFile { path, data, mime_type } => {
                 let (path, bytes) = (parse(path)?, STANDARD.decode(data).map_err(bad)?);
-                check_writable(self.scope, &path).await.map_err(bad)?;
+                check_writable(self.work, &path).await.map_err(bad)?;
                 let mime_type = mime_type.clone().unwrap_or_else(|| mime_type_of(&path));
                 if mime_type.contains(char::is_control) {
                     return Err(bad("A MIME type has no control character"));
                 }
                 let info = FileInfo { path: path.clone(), mime_type: mime_type.clone(), size: bytes.len() as u64 };
-                edit.write_file(path, Some(File { mime_type, bytes: bytes.into() }));
+                tx.write_file(path, Some(File { mime_type, bytes: bytes.into() }));
                 file_record(&info)
             }
             Op::ListFiles { path } => threads
-                .files(&edit.thread, &parse(path.as_deref().unwrap_or_default())?)
+                .files(&tx.thread, &parse(path.as_deref().unwrap_or_default())?)
                 .await?
                 .iter()
                 .map(file_record)
                 .collect(),
 
             Op::Spawn { subagent, message } => {
-                json!(edit.spawn(family::subagent(self.agent()?, subagent)?, message).await?.thread)
+                json!(tx.spawn(family::subagent(self.agent()?, subagent)?, message).await?.thread)
             }
             Op::Children {} => {
-                threads.children(&edit.thread.id).await?.iter().map(|child| self.child_record(child)).collect()
+                threads.children(&tx.thread.id).await?.iter().map(|child| self.child_record(child)).collect()
             }
-            Op::GetChildThread { reference } => self.relative(
-                threads.head(reference).await?.filter(|child| child.parent.as_ref() == Some(&edit.thread.id)),
-            ),
-            Op::GetParentThread {} => match &edit.thread.parent {
+            Op::GetChildThread { reference } => self
+                .relative(threads.head(reference).await?.filter(|child| child.parent.as_ref() == Some(&tx.thread.id))),
+            Op::GetParentThread {} => match &tx.thread.parent {
                 Some(parent) => self.relative(threads.head(parent).await?),
                 None => Value::Null,
             },
-            Op::NotifyParent { text } => edit.tell_parent(text.clone()).await.map(|()| Value::Null)?,
+            Op::NotifyParent { text } => tx.tell_parent(text.clone()).await.map(|()| Value::Null)?,
 
             Op::ScheduleEffect { tool, args, delay_ms } => {
                 let delay = Duration::try_from_secs_f64(delay_ms.unwrap_or_default().max(0.0) / 1000.0).map_err(bad)?;
-                json!(edit.schedule(self.agent()?, tool, &args.clone().unwrap_or_default(), delay).await?)
+                json!(tx.schedule(self.agent()?, tool, &args.clone().unwrap_or_default(), delay).await?)
             }
             Op::GetScheduledEffects {} => {
-                edit.effects().await?.iter().filter(|effect| effect.attempts == 0).map(effect_record).collect()
+                tx.effects().await?.iter().filter(|effect| effect.attempts == 0).map(effect_record).collect()
             }
-            Op::RemoveScheduledEffect { id } => json!(edit.move_effect(id, None).await?),
+            Op::RemoveScheduledEffect { id } => json!(tx.move_effect(id, None).await?),
 
             Op::CallTool { .. } | Op::Agent { .. } | Op::Sleep { .. } | Op::StepBegin { .. } | Op::StepEnd { .. } => {
                 return Err(bad("Only a workflow has tools, agent, step and sleep, and only on its own thread"));
@@ -134,7 +133,7 @@ impl Ctx<'_> {
     fn relative(&self, thread: Option<Thread>) -> Value {
         json!(thread.map(|thread| {
             let route = thread.route.clone();
-            Scope::new(&self.scope.engine, thread, None).identity(
+            WorkContext::new(&self.work.engine, thread, None).identity(
                 route.as_ref().map_or("", RouteKey::agent_id),
                 None,
                 None,
@@ -143,7 +142,7 @@ impl Ctx<'_> {
     }
 
     fn child_record(&self, thread: &Thread) -> Value {
-        let child = family::describe(&self.scope.catalog, thread);
+        let child = family::describe(&self.work.catalog, thread);
         json!({
             "reference": child.thread, "relationship": child.name, "name": child.name, "title": child.title,
             "description": child.description, "status": child.status, "createdAt": thread.created_at,
@@ -151,12 +150,12 @@ impl Ctx<'_> {
     }
 }
 
-async fn find(edit: &mut Edit, id: &MessageId) -> Result<Option<Arc<Entry>>> {
+async fn find(tx: &mut ThreadTx, id: &MessageId) -> Result<Option<Arc<Entry>>> {
     let among = |entries: &[Arc<Entry>]| {
         entries.iter().find(|entry| entry.message().is_some_and(|message| message.id == *id)).cloned()
     };
-    Ok(match among(edit.history().await?.entries()).or(among(&edit.waiting().await?)) {
-        None => among(edit.whole_history().await?.entries()),
+    Ok(match among(tx.history().await?.entries()).or(among(&tx.queued_messages().await?)) {
+        None => among(tx.whole_history().await?.entries()),
         found => found,
     })
 }
@@ -175,7 +174,7 @@ fn updated(message: &Message, content: Option<&String>, metadata: Option<&Object
 }
 
 fn record(entry: &Entry) -> Value {
-    json!(records::Message::of(entry))
+    json!(views::Message::of(entry))
 }
 
 fn file_record(FileInfo { path, mime_type, size }: &FileInfo) -> Value {

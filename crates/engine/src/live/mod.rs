@@ -20,7 +20,7 @@ const MAX_ONLOOKERS: usize = 16;
 pub(crate) struct Live {
     viewers: Vec<Arc<Queue>>,
     /// The lease whose holder's deltas count.
-    hosting: Option<Fence>,
+    lease: Option<Fence>,
     unfinished: Vec<Unfinished>,
 }
 
@@ -33,14 +33,14 @@ pub(crate) struct Unfinished {
 
 /// Under which lease a thread's run is worked on, if any.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Hosting {
+pub(crate) struct LeaseState {
     fence: Option<Fence>,
     sleeps: bool,
 }
 
-impl Hosting {
+impl LeaseState {
     pub(crate) fn of(thread: &Thread) -> Self {
-        let sleeps = thread.run().is_some_and(|run| run.sleeps_until.is_some());
+        let sleeps = thread.segment().is_some_and(|segment| segment.sleeps_until.is_some());
         Self { fence: thread.lease().map(|lease| lease.fence.clone()), sleeps }
     }
 }
@@ -48,9 +48,9 @@ impl Hosting {
 impl Live {
     /// Ends the streams of a run that has changed hands. A run that settled has ended its own, and the viewers of
     /// one that sleeps hear of it again when it wakes.
-    pub(crate) fn follow(&mut self, Hosting { fence, sleeps }: Hosting) {
-        let earlier = std::mem::replace(&mut self.hosting, fence);
-        if earlier.is_none() || earlier == self.hosting {
+    pub(crate) fn follow(&mut self, LeaseState { fence, sleeps }: LeaseState) {
+        let earlier = std::mem::replace(&mut self.lease, fence);
+        if earlier.is_none() || earlier == self.lease {
             return;
         }
         // Whoever follows the thread can stay, unless it holds half a reply that no status has told it to drop.
@@ -63,8 +63,8 @@ impl Live {
         self.viewers.extract_if(.., must_leave).for_each(|viewer| viewer.close(Detached::Handover));
     }
 
-    pub(crate) fn is_hosted_under(&self, fence: &Fence) -> bool {
-        self.hosting.as_ref() == Some(fence)
+    pub(crate) fn is_leased_under(&self, fence: &Fence) -> bool {
+        self.lease.as_ref() == Some(fence)
     }
 
     /// Whether a viewer will be left once `events` are published.
@@ -88,7 +88,7 @@ impl Live {
 
     /// Passes on a delta from the runner that holds `fence`.
     pub(crate) fn stream(&mut self, fence: &Fence, writing: &Arc<Writing>, delta: Delta) {
-        if self.is_hosted_under(fence) {
+        if self.is_leased_under(fence) {
             self.publish(&Event::Delta(writing.clone(), delta));
         }
     }
@@ -102,7 +102,7 @@ impl Live {
             }
             Event::Updated(_) | Event::Emitted(_) => {}
             Event::Status(_) => self.unfinished = Vec::new(),
-            Event::Settled(..) => self.hosting = None,
+            Event::Settled(..) => self.lease = None,
         }
     }
 

@@ -2,11 +2,11 @@
 
 use std::{future::poll_fn, sync::Arc};
 
-use everthread_core::{Event, History, RunEnd, Seq, Thread};
+use everthread_core::{Event, History, SegmentEnd, Seq, Thread};
 use everthread_telemetry::{METRICS, Share};
 
 use super::{Live, Queue};
-use crate::{Engine, cell::Cell, edit::Edit, exchange::Leash};
+use crate::{Engine, cell::ActiveThread, edit::ThreadTx, exchange::CancelOnDrop};
 
 /// What a viewer is there for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,21 +39,21 @@ pub enum Detached {
 
 /// Receives events, up to and including [`Event::Settled`] if it follows one run.
 pub struct Viewer {
-    pub(crate) cell: Arc<Cell>,
+    pub(crate) active: Arc<ActiveThread>,
     queue: Arc<Queue>,
     /// Where to find the early part of the history with which a run settles.
     source: Option<Box<(Engine, Thread)>>,
     /// Events that have left the queue, and wait for that.
     taken: Vec<Event>,
-    leash: Option<Box<Leash>>,
+    cancel_guard: Option<Box<CancelOnDrop>>,
     _counted: Share,
 }
 
 impl Viewer {
     /// Joins the run that began after `anchor`, with `backlog` to read first, which may hold all of it. `live` is the
-    /// cell's, locked by a caller who may need a snapshot of the same moment.
+    /// active thread's, locked by a caller who may need a snapshot of the same moment.
     pub(crate) fn join(
-        edit: &Edit,
+        tx: &ThreadTx,
         live: &mut Live,
         interest: Interest,
         anchor: Seq,
@@ -69,9 +69,9 @@ impl Viewer {
             }
         }
         let source = matches!(interest, Interest::OwnRun | Interest::Onlooker | Interest::Outcome)
-            .then(|| Box::new((edit.engine().clone(), edit.thread.clone())));
+            .then(|| Box::new((tx.engine().clone(), tx.thread.clone())));
         let _counted = Share::of(&METRICS.viewers, (!matches!(interest, Interest::End | Interest::Deletion)).into());
-        Self { cell: edit.cell().clone(), queue, source, taken: Vec::new(), leash: None, _counted }
+        Self { active: tx.active().clone(), queue, source, taken: Vec::new(), cancel_guard: None, _counted }
     }
 
     /// For a reader that has no use for the history in [`Event::Settled`], which may then lack its beginning.
@@ -81,8 +81,8 @@ impl Viewer {
         self
     }
 
-    pub(crate) fn on(mut self, leash: Leash) -> Self {
-        self.leash = Some(Box::new(leash));
+    pub(crate) fn on(mut self, cancel_guard: CancelOnDrop) -> Self {
+        self.cancel_guard = Some(Box::new(cancel_guard));
         self
     }
 
@@ -97,8 +97,9 @@ impl Viewer {
             // The client finds the end when it comes back.
             *history = Box::pin(engine.complete(thread, history)).await.map_err(|_| Detached::Handover)?;
         }
-        if let Some(leash) = self.leash.take_if(|_| matches!(self.taken.last(), Some(Event::Settled(..)))) {
-            leash.let_go();
+        if let Some(cancel_guard) = self.cancel_guard.take_if(|_| matches!(self.taken.last(), Some(Event::Settled(..))))
+        {
+            cancel_guard.disarm();
         }
         Ok(std::mem::take(&mut self.taken))
     }
@@ -109,7 +110,7 @@ impl Viewer {
     }
 
     /// Skips to the end of the run.
-    pub async fn settled(mut self) -> Result<(RunEnd, History), Detached> {
+    pub async fn settled(mut self) -> Result<(SegmentEnd, History), Detached> {
         loop {
             if let Some(Event::Settled(end, history)) = self.next().await?.pop() {
                 return Ok((end, history));
@@ -120,6 +121,6 @@ impl Viewer {
 
 impl Drop for Viewer {
     fn drop(&mut self) {
-        self.cell.live.lock().viewers.retain(|queue| !Arc::ptr_eq(queue, &self.queue));
+        self.active.live.lock().viewers.retain(|queue| !Arc::ptr_eq(queue, &self.queue));
     }
 }

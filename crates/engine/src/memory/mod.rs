@@ -11,12 +11,12 @@ use serde_json::Value;
 
 pub use self::review::MemoryQuery;
 pub(crate) use self::{recall::Recall, remember::Remember};
-use crate::{Agent, ToolError, scope::Scope};
+use crate::{Agent, ToolError, scope::WorkContext};
 
 const INDEX_RECORDS: usize = 20;
 const INDEX_CHARS: usize = 80;
 
-impl Scope {
+impl WorkContext {
     /// Nothing that the model says has a part in this.
     fn namespace(&self, agent: &Agent, memory: &app::Memory) -> Result<Namespace, ToolError> {
         let mut namespace = Namespace::default();

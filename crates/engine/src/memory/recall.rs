@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use async_trait::async_trait;
 use everthread_app as app;
-use everthread_core::{Look, Memory, MemoryStatus, Micros, Object};
+use everthread_core::{Memory, MemoryStatus, Micros, Object, StepDisplay};
 use everthread_models::Embedder;
 use everthread_store::{Batch, Embedding, MemoryFilter, MemoryWrite};
 use serde::Deserialize;
@@ -60,20 +60,20 @@ impl Tool for Recall {
         true
     }
 
-    fn look(&self, args: &Object) -> Option<Look> {
-        Look::new(Some("memory"), Some(format!("Recalling {}", text_arg(args, "query")).trim_end()))
+    fn display(&self, args: &Object) -> Option<StepDisplay> {
+        StepDisplay::new(Some("memory"), Some(format!("Recalling {}", text_arg(args, "query")).trim_end()))
     }
 
     async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
         let Args { query, tags, limit, since, until } = typed(args)?;
         let filter = MemoryFilter {
-            namespace: Some(context.scope.namespace(context.agent, &self.0)?.name),
+            namespace: Some(context.work.namespace(context.agent, &self.0)?.name),
             tags,
             since: since.as_deref().map(instant).transpose()?,
             until: until.as_deref().map(instant).transpose()?,
             ..MemoryFilter::new(MemoryStatus::Active, limit.unwrap_or(DEFAULT_LIMIT))
         };
-        let found = context.scope.engine.search_memories(filter, &query, 0).await.map_err(ToolError::failed)?;
+        let found = context.work.engine.search_memories(filter, &query, 0).await.map_err(ToolError::failed)?;
         let lines: Vec<_> = found.iter().map(|memory| format!("{}: {}", memory.id, one_line(memory))).collect();
         Ok(if lines.is_empty() { "(no memories found)".into() } else { lines.join("\n").into() })
     }

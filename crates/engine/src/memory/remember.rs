@@ -2,7 +2,9 @@
 
 use async_trait::async_trait;
 use everthread_app::{self as app, Writes};
-use everthread_core::{Look, Memory, MemoryId, MemoryStatus, Micros, Object, Reconciled, Subject, text::excerpt};
+use everthread_core::{
+    Memory, MemoryId, MemoryStatus, Micros, Object, Reconciled, StepDisplay, Subject, text::excerpt,
+};
 use everthread_store::MemoryWrite;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -42,7 +44,7 @@ impl Remember {
         let (Args { data, content, tags, confidence }, now) = (typed(args)?, Micros::now());
         Ok(Memory {
             id: MemoryId::generate(),
-            namespace: context.scope.namespace(context.agent, &self.0)?,
+            namespace: context.work.namespace(context.agent, &self.0)?,
             identity: Memory::identify(&self.0.identity, &data, &content),
             content,
             data,
@@ -100,8 +102,8 @@ impl Tool for Remember {
         true
     }
 
-    fn look(&self, _: &Object) -> Option<Look> {
-        Look::new(Some("memory"), Some("Remembering"))
+    fn display(&self, _: &Object) -> Option<StepDisplay> {
+        StepDisplay::new(Some("memory"), Some("Remembering"))
     }
 
     async fn subjects(&self, args: &Object, context: &CallContext<'_>) -> Result<Vec<Subject>, ToolError> {
@@ -109,24 +111,24 @@ impl Tool for Remember {
             return Ok(Vec::new());
         }
         let fact = self.fact(args.clone(), context)?;
-        let active = context.scope.engine.store().memories().active_like(&fact).await.map_err(ToolError::failed)?;
+        let active = context.work.engine.store().memories().active_like(&fact).await.map_err(ToolError::failed)?;
         Ok(self.subject(&fact.reconcile(active, Micros::now())).into_iter().collect())
     }
 
     async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
-        let (fact, scope) = (&self.fact(args, context)?, context.scope);
-        let stored = scope.persistently(|mut edit| async move {
+        let (fact, work) = (&self.fact(args, context)?, context.work);
+        let stored = work.with_fenced_tx(|mut tx| async move {
             let (writes, told) = if self.0.writes == Writes::Candidate {
                 (
                     vec![MemoryWrite::Insert(fact.clone())],
                     format!("Stored memory candidate {} (pending approval).", fact.id),
                 )
             } else {
-                let active = scope.engine.store().memories().active_like(fact).await?;
+                let active = work.engine.store().memories().active_like(fact).await?;
                 self.settle(fact, active, context.cleared)
             };
-            edit.also.memories = writes;
-            edit.commit().await?;
+            tx.extra_writes.memories = writes;
+            tx.commit().await?;
             Ok(told)
         });
         stored.await.map(Output::from).map_err(ToolError::failed)

@@ -4,7 +4,7 @@ use everthread_core::{Memory, MemoryId, MemoryStatus, Micros, Reconciled, User};
 use everthread_store::{Batch, MemoryFilter, MemoryWrite};
 
 use super::writes;
-use crate::{Engine, Error, Result, edit::uncontended};
+use crate::{Engine, Error, Result, edit::retry_on_conflict};
 
 /// Which active records to list.
 pub struct MemoryQuery {
@@ -33,7 +33,7 @@ impl Engine {
     }
 
     pub async fn approve_memory(&self, caller: &User, id: &MemoryId) -> Result<Reconciled> {
-        uncontended(|| async {
+        retry_on_conflict(|| async {
             let candidate = self.candidate(caller, id).await?;
             let active = self.store().memories().active_like(&candidate).await?;
             let reconciled = candidate.reconcile(active, Micros::now());
@@ -45,7 +45,7 @@ impl Engine {
     }
 
     pub async fn reject_memory(&self, caller: &User, id: &MemoryId) -> Result<()> {
-        uncontended(|| async {
+        retry_on_conflict(|| async {
             self.candidate(caller, id).await?;
             self.write_memories(vec![MemoryWrite::Delete(id.clone(), MemoryStatus::Candidate)]).await
         })
@@ -54,7 +54,7 @@ impl Engine {
 
     /// Deletes a record for good, with the superseded ones that it replaced.
     pub async fn forget_memory(&self, caller: &User, id: &MemoryId) -> Result<()> {
-        uncontended(|| async {
+        retry_on_conflict(|| async {
             let (mut next, mut deletes) = (Some(self.memory(caller, id).await?), Vec::new());
             while let Some(memory) = next.take() {
                 deletes.push(MemoryWrite::Delete(memory.id, memory.status));

@@ -6,17 +6,17 @@ use std::{
 };
 
 use everthread_core::{Delta, Fence, MessageId, ReplicaId, Revision, Thread};
-use everthread_store::{Batch, Letter};
+use everthread_store::{Batch, ReplicaMessage};
 
 use super::{
     TICK,
-    letter::{News, Piece},
+    letter::{Piece, Update},
     send::subscribers,
 };
-use crate::{Engine, cell::Cell};
+use crate::{Engine, cell::ActiveThread};
 
 pub(super) struct Feed {
-    cell: Weak<Cell>,
+    active: Weak<ActiveThread>,
     fence: Fence,
     readers: BTreeMap<ReplicaId, Revision>,
     /// How many bytes of each part have been sent. `None` until the readers have had their snapshot.
@@ -25,7 +25,7 @@ pub(super) struct Feed {
 
 impl Engine {
     /// Notes who watches a run that this replica holds under `fence`.
-    pub(crate) fn feed(&self, cell: &Arc<Cell>, thread: &Thread, fence: &Fence) {
+    pub(crate) fn feed(&self, active: &Arc<ActiveThread>, thread: &Thread, fence: &Fence) {
         if self.store().fleet().is_none() {
             return;
         }
@@ -35,7 +35,7 @@ impl Engine {
         if readers.is_empty() {
             feeds.remove(&thread.id);
         } else if feeds.get(&thread.id).is_none_or(|feed| feed.fence != *fence || feed.readers != readers) {
-            let feed = Feed { cell: Arc::downgrade(cell), fence: fence.clone(), readers, sent: None };
+            let feed = Feed { active: Arc::downgrade(active), fence: fence.clone(), readers, sent: None };
             feeds.insert(thread.id.clone(), feed);
         }
     }
@@ -54,9 +54,9 @@ impl Engine {
 
 impl Feed {
     /// `None` once the run is no longer this replica's.
-    fn unsent(&mut self) -> Option<Vec<Letter>> {
-        let cell = self.cell.upgrade()?;
-        let live = Some(cell.live.lock()).filter(|live| live.is_hosted_under(&self.fence))?;
+    fn unsent(&mut self) -> Option<Vec<ReplicaMessage>> {
+        let active = self.active.upgrade()?;
+        let live = Some(active.live.lock()).filter(|live| live.is_leased_under(&self.fence))?;
         let (earlier, mut sent, mut pieces) = (self.sent.take(), HashMap::new(), Vec::new());
         for reply in live.unfinished() {
             for (index, Delta { channel, text }) in reply.parts.iter().enumerate() {
@@ -74,6 +74,6 @@ impl Feed {
         // A snapshot is sent even if it is empty, since a new viewer waits for it.
         let readers = self.readers.iter().filter(|_| earlier.is_none() || !pieces.is_empty());
         let readers: Vec<_> = readers.map(|(to, since)| (to, Some(since))).collect();
-        Some(News::Words { fence: self.fence.clone(), pieces }.letters(&cell.id, readers))
+        Some(Update::Deltas { fence: self.fence.clone(), pieces }.letters(&active.id, readers))
     }
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use everthread_core::{Delta, Emitted, Entry, Event, Fence, History, ReplicaId, Revision, Status, ThreadId, Writing};
-use everthread_store::Letter;
+use everthread_store::ReplicaMessage;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::live::Hosting;
+use crate::live::LeaseState;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -18,26 +18,26 @@ pub(super) enum Envelope {
         thread: ThreadId,
         /// The revision at which the reader subscribed. A run's holder is written to even if it has not.
         subscription: Option<Revision>,
-        /// [`News`], read apart, so that news which cannot be read still tell which thread has a gap.
-        news: Box<RawValue>,
+        /// [`Update`], read apart, so that news which cannot be read still tell which thread has a gap.
+        update: Box<RawValue>,
     },
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum News {
-    /// The head has changed in a way that the letter does not tell.
+pub(super) enum Update {
+    /// The head has changed in a way that the replica message does not tell.
     Changed,
     /// With no `revision`, the thread is gone.
     Committed {
         base: Option<Revision>,
         revision: Option<Revision>,
-        events: Vec<Told>,
-        hosting: Hosting,
+        events: Vec<WireEvent>,
+        lease: LeaseState,
     },
     /// Events with no change behind them.
-    Passing(Vec<Told>),
-    Words {
+    Passing(Vec<WireEvent>),
+    Deltas {
         fence: Fence,
         pieces: Vec<Piece>,
     },
@@ -46,7 +46,7 @@ pub(super) enum News {
 /// An [`Event`] of a commit.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Told {
+pub(super) enum WireEvent {
     Stored(Arc<Entry>),
     Updated(Arc<Entry>),
     Status(Status),
@@ -64,30 +64,30 @@ pub(super) struct Piece {
 }
 
 impl Envelope {
-    pub(super) fn to(&self, replica: Option<&ReplicaId>) -> Letter {
-        Letter { to: replica.cloned(), body: serde_json::to_string(self).expect(ALWAYS_JSON) }
+    pub(super) fn to(&self, replica: Option<&ReplicaId>) -> ReplicaMessage {
+        ReplicaMessage { to: replica.cloned(), body: serde_json::to_string(self).expect(ALWAYS_JSON) }
     }
 }
 
 const ALWAYS_JSON: &str = "letters have only text keys, so they are always JSON";
 
-impl News {
+impl Update {
     pub(super) fn letters<'a>(
         &self,
         thread: &ThreadId,
         readers: impl IntoIterator<Item = (&'a ReplicaId, Option<&'a Revision>)>,
-    ) -> Vec<Letter> {
+    ) -> Vec<ReplicaMessage> {
         let letter = |(replica, subscription): (_, Option<&Revision>)| {
-            let news = serde_json::value::to_raw_value(self).expect(ALWAYS_JSON);
-            Envelope::About { thread: thread.clone(), subscription: subscription.cloned(), news }.to(Some(replica))
+            let update = serde_json::value::to_raw_value(self).expect(ALWAYS_JSON);
+            Envelope::About { thread: thread.clone(), subscription: subscription.cloned(), update }.to(Some(replica))
         };
         readers.into_iter().map(letter).collect()
     }
 }
 
-impl Told {
+impl WireEvent {
     pub(super) fn all(events: &[Event]) -> Vec<Self> {
-        let told = |event: &Event| match event {
+        let wire_event = |event: &Event| match event {
             Event::Delta(..) => None,
             Event::Stored(entry) => Some(Self::Stored(entry.clone())),
             Event::Updated(entry) => Some(Self::Updated(entry.clone())),
@@ -95,7 +95,7 @@ impl Told {
             Event::Emitted(emitted) => Some(Self::Emitted(emitted.clone())),
             Event::Settled(_, history) => history.entries().last().cloned().map(Self::Settled),
         };
-        events.iter().filter_map(told).collect()
+        events.iter().filter_map(wire_event).collect()
     }
 
     pub(super) fn into_event(self) -> Option<Event> {
@@ -104,7 +104,7 @@ impl Told {
             Self::Updated(entry) => Event::Updated(entry),
             Self::Status(status) => Event::Status(status),
             Self::Emitted(emitted) => Event::Emitted(emitted),
-            Self::Settled(entry) => Event::Settled(entry.run_end()?.clone(), History::from_iter([entry.clone()])),
+            Self::Settled(entry) => Event::Settled(entry.segment_end()?.clone(), History::from_iter([entry.clone()])),
         })
     }
 }

@@ -1,7 +1,7 @@
-//! Lets any replica serve any thread's viewers, with nothing between the replicas but letters in the store.
+//! Lets any replica serve any thread's viewers, with nothing between the replicas but replica messages in the store.
 //!
 //! A replica with viewers lists itself in the thread's head. Whoever commits a change then writes to the listed
-//! replicas and to the run's holder in the same transaction, so no change goes untold, and each letter names the
+//! replicas and to the run's holder in the same transaction, so no change goes untold, and each replica message names the
 //! revision before it, so none can go missing unnoticed. Deltas are no changes: the holder sends them on a timer, by
 //! position, and whatever has not arrived when a reply is stored is taken from the reply.
 
@@ -17,17 +17,17 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use self::feed::Feed;
-pub(crate) use self::receive::{Inbox, Subscription};
+pub(crate) use self::receive::{Mailbox, Subscription};
 use crate::Engine;
 
-/// How often deltas are sent, and how often a replica that has work looks for letters.
+/// How often deltas are sent, and how often a replica that has work looks for replica messages.
 const TICK: Duration = Duration::from_millis(20);
 
 #[derive(Default)]
 pub(crate) struct Relay {
     /// This replica's runs that have viewers elsewhere.
     feeds: Mutex<HashMap<ThreadId, Feed>>,
-    /// Held from asking for letters until they are in their threads' inboxes, which keeps them in order.
+    /// Held from asking for replica messages until they are in their threads' inboxes, which keeps them in order.
     collecting: tokio::sync::Mutex<()>,
     left: CancellationToken,
 }

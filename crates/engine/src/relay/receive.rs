@@ -1,4 +1,4 @@
-//! Collects this replica's letters, and passes their news on to its viewers in the store's order.
+//! Collects this replica's replica messages, and passes their news on to its viewers in the store's order.
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
@@ -8,27 +8,30 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     TICK,
-    letter::{Envelope, News, Piece, Told},
+    letter::{Envelope, Piece, Update, WireEvent},
 };
-use crate::{Detached, Engine, Interest, Result, Viewer, edit::uncontended, held::Held, live::Live, scope::patiently};
+use crate::{
+    Detached, Engine, Interest, Result, Viewer, edit::retry_on_conflict, held::ThreadLock, live::Live,
+    scope::retry_until_stored,
+};
 
-/// How often a replica looks for letters while it has no run and no viewer, or cannot reach the store.
+/// How often a replica looks for replica messages while it has no run and no viewer, or cannot reach the store.
 const SLOW_TICK: Duration = Duration::from_millis(200);
 /// How long a new viewer waits for the replies so far. If they come later, it gets them as deltas.
 const SNAPSHOT_PATIENCE: Duration = Duration::from_secs(1);
 
-/// One thread's unread letters.
+/// One thread's unread replica messages.
 #[derive(Default)]
-pub(crate) struct Inbox {
+pub(crate) struct Mailbox {
     letters: VecDeque<Received>,
     /// A task is on its way to read them.
     expected: bool,
 }
 
 enum Received {
-    Letter {
+    ReplicaMessage {
         subscription: Option<Revision>,
-        news: News,
+        update: Update,
     },
     /// Something may be missing here.
     Gap,
@@ -50,13 +53,13 @@ impl Engine {
         if self.store().fleet().is_none() || !self.is_held_elsewhere(thread) {
             return Ok(None);
         }
-        let viewer = uncontended(|| async {
-            let edit = self.edit(thread).await?;
-            let viewer = edit.watch_thread(Interest::Deletion);
-            edit.finish().await.map(|()| viewer)
+        let viewer = retry_on_conflict(|| async {
+            let tx = self.begin(thread).await?;
+            let viewer = tx.watch_thread(Interest::Deletion);
+            tx.commit_if_changed().await.map(|()| viewer)
         });
         let viewer = viewer.await?;
-        let snapshot = viewer.cell.state.lock().await.subscription.as_ref().map(|it| it.snapshot.clone());
+        let snapshot = viewer.active.state.lock().await.subscription.as_ref().map(|it| it.snapshot.clone());
         if let Some(snapshot) = snapshot {
             let _ = tokio::time::timeout(SNAPSHOT_PATIENCE, snapshot.cancelled()).await;
         }
@@ -80,7 +83,7 @@ impl Engine {
         thread.lease().is_some_and(|lease| lease.replica != *self.store().replica())
     }
 
-    /// Returns whether there were any letters. It is a task of its own, so that a caller who leaves loses none.
+    /// Returns whether there were any replica messages. It is a task of its own, so that a caller who leaves loses none.
     async fn collect(&self) -> Result<bool> {
         let engine = self.clone();
         let collecting = tokio::spawn(async move {
@@ -89,7 +92,7 @@ impl Engine {
             };
             let mail = fleet.collect().await?;
             if mail.incomplete {
-                engine.0.cells.all().iter().for_each(|cell| engine.deliver(&cell.id, Received::Gap));
+                engine.0.active_threads.all().iter().for_each(|active| engine.deliver(&active.id, Received::Gap));
             }
             mail.letters.iter().for_each(|letter| engine.sort(letter));
             Ok(!mail.letters.is_empty())
@@ -100,8 +103,9 @@ impl Engine {
     fn sort(&self, letter: &str) {
         match serde_json::from_str(letter) {
             Ok(Envelope::Released) => self.wake_by(Some(Micros::now())),
-            Ok(Envelope::About { thread, subscription, news }) => {
-                let read = serde_json::from_str(news.get()).map(|news| Received::Letter { subscription, news });
+            Ok(Envelope::About { thread, subscription, update }) => {
+                let read =
+                    serde_json::from_str(update.get()).map(|update| Received::ReplicaMessage { subscription, update });
                 self.deliver(&thread, read.unwrap_or(Received::Gap));
             }
             Err(error) => tracing::warn!(%error, "cannot read a letter from another replica"),
@@ -109,21 +113,21 @@ impl Engine {
     }
 
     fn deliver(&self, id: &ThreadId, received: Received) {
-        let (engine, cell) = (self.clone(), self.0.cells.get(id));
-        let mut inbox = cell.inbox.lock();
-        inbox.letters.push_back(received);
-        if !std::mem::replace(&mut inbox.expected, true) {
-            let cell = cell.clone();
-            tokio::spawn(async move { engine.hold_unread(&cell.id).await.open_inbox().await });
+        let (engine, active) = (self.clone(), self.0.active_threads.get(id));
+        let mut mailbox = active.mailbox.lock();
+        mailbox.letters.push_back(received);
+        if !std::mem::replace(&mut mailbox.expected, true) {
+            let active = active.clone();
+            tokio::spawn(async move { engine.lock_unread(&active.id).await.open_mailbox().await });
         }
     }
 }
 
-impl Held {
-    /// Reads letters until viewers have heard of the head at `revision`, or of its deletion, and of nothing later.
+impl ThreadLock {
+    /// Reads replica messages until viewers have heard of the head at `revision`, or of its deletion, and of nothing later.
     pub(crate) async fn catch_up(&mut self, revision: Option<&Revision>) -> Result<()> {
         let mut more = true;
-        while self.local.subscription.as_ref().is_some_and(|subscription| Some(&subscription.at) != revision) {
+        while self.cached.subscription.as_ref().is_some_and(|subscription| Some(&subscription.at) != revision) {
             match self.next_letter() {
                 Some(received) => self.take_in(received),
                 None if more => more = self.engine.collect().await?,
@@ -134,14 +138,14 @@ impl Held {
     }
 
     pub(crate) fn follow_own_commit(&mut self) {
-        let local = &mut *self.local;
+        let cached = &mut *self.cached;
         let listed =
-            local.thread.as_ref().and_then(|head| Some((head, head.watchers.get(self.engine.store().replica())?)));
-        let Some((head, since)) = listed else { return local.subscription = None };
-        let subscription = local.subscription.get_or_insert_with(|| {
+            cached.thread.as_ref().and_then(|head| Some((head, head.watchers.get(self.engine.store().replica())?)));
+        let Some((head, since)) = listed else { return cached.subscription = None };
+        let subscription = cached.subscription.get_or_insert_with(|| {
             let (snapshot, at) = (CancellationToken::new(), since.clone());
             if self.engine.is_held_elsewhere(head) {
-                self.cell.live.lock().forget_unfinished();
+                self.active.live.lock().forget_unfinished();
             } else {
                 snapshot.cancel();
             }
@@ -150,26 +154,29 @@ impl Held {
         subscription.at = head.revision.clone();
     }
 
-    async fn open_inbox(mut self) {
-        self.cell.inbox.lock().expected = false;
+    async fn open_mailbox(mut self) {
+        self.active.mailbox.lock().expected = false;
         let (mut changed, mut unwanted) = (false, false);
         while let Some(received) = self.next_letter() {
-            changed |= !matches!(received, Received::Letter { news: News::Words { .. } | News::Passing(_), .. });
-            unwanted |=
-                matches!(received, Received::Letter { subscription: Some(_), .. }) && self.local.subscription.is_none();
+            changed |= !matches!(
+                received,
+                Received::ReplicaMessage { update: Update::Deltas { .. } | Update::Passing(_), .. }
+            );
+            unwanted |= matches!(received, Received::ReplicaMessage { subscription: Some(_), .. })
+                && self.cached.subscription.is_none();
             self.take_in(received);
         }
-        let concerns_run = changed && self.local.runner.is_some();
+        let concerns_run = changed && self.cached.runner.is_some();
         if !(concerns_run || unwanted) {
             return;
         }
-        self.local.forget();
-        let (engine, cell) = (self.engine.clone(), self.cell.clone());
+        self.cached.forget();
+        let (engine, active) = (self.engine.clone(), self.active.clone());
         drop(self);
         // Reading the head stops a run that is to stop, and finishing strikes off a replica that has no viewers.
-        let _ = patiently(|| async {
-            match engine.hold(&cell.id).await?.edit() {
-                Some(edit) if unwanted => Ok(edit.finish().await?),
+        let _ = retry_until_stored(|| async {
+            match engine.lock_thread(&active.id).await?.begin() {
+                Some(tx) if unwanted => Ok(tx.commit_if_changed().await?),
                 _ => Ok(()),
             }
         })
@@ -177,55 +184,55 @@ impl Held {
     }
 
     fn next_letter(&self) -> Option<Received> {
-        self.cell.inbox.lock().letters.pop_front()
+        self.active.mailbox.lock().letters.pop_front()
     }
 
     fn take_in(&mut self, received: Received) {
-        let Received::Letter { subscription: addressed, news } = received else {
+        let Received::ReplicaMessage { subscription: addressed, update } = received else {
             return self.unsubscribe(Detached::Handover);
         };
-        let Some(subscription) = self.local.subscription.as_mut().filter(|it| addressed.as_ref() == Some(&it.since))
+        let Some(subscription) = self.cached.subscription.as_mut().filter(|it| addressed.as_ref() == Some(&it.since))
         else {
             return;
         };
-        let taken = subscription.take_in(news, &mut self.cell.live.lock());
+        let taken = subscription.take_in(update, &mut self.active.live.lock());
         if let Err(why) = taken {
             self.unsubscribe(why);
         }
     }
 
     fn unsubscribe(&mut self, why: Detached) {
-        if self.local.subscription.take().is_some() {
-            self.cell.live.lock().detach_all(why);
+        if self.cached.subscription.take().is_some() {
+            self.active.live.lock().detach_all(why);
         }
     }
 }
 
 impl Subscription {
-    fn take_in(&mut self, news: News, live: &mut Live) -> Result<(), Detached> {
-        match news {
-            News::Changed => {}
-            News::Committed { base, .. } if base.as_ref() != Some(&self.at) => return Err(Detached::Handover),
-            News::Committed { revision, events, hosting, .. } => {
+    fn take_in(&mut self, update: Update, live: &mut Live) -> Result<(), Detached> {
+        match update {
+            Update::Changed => {}
+            Update::Committed { base, .. } if base.as_ref() != Some(&self.at) => return Err(Detached::Handover),
+            Update::Committed { revision, events, lease, .. } => {
                 self.publish(events, live);
                 self.at = revision.ok_or(Detached::Deleted)?;
-                live.follow(hosting);
+                live.follow(lease);
             }
-            News::Passing(events) => self.publish(events, live),
-            News::Words { fence, pieces } if live.is_hosted_under(&fence) => {
+            Update::Passing(events) => self.publish(events, live),
+            Update::Deltas { fence, pieces } if live.is_leased_under(&fence) => {
                 for Piece { writing, offset, delta } in pieces.iter().filter(|it| !self.stored.contains(&it.writing.id))
                 {
                     live.mirror(writing, *offset, delta);
                 }
                 self.snapshot.cancel();
             }
-            News::Words { .. } => {}
+            Update::Deltas { .. } => {}
         }
         Ok(())
     }
 
-    fn publish(&mut self, events: Vec<Told>, live: &mut Live) {
-        for event in events.into_iter().filter_map(Told::into_event) {
+    fn publish(&mut self, events: Vec<WireEvent>, live: &mut Live) {
+        for event in events.into_iter().filter_map(WireEvent::into_event) {
             match &event {
                 Event::Stored(entry) => self.complete_reply(entry, live),
                 Event::Status(_) => {

@@ -1,12 +1,12 @@
-//! What an edit tells other replicas: that this one has viewers, and what has changed.
+//! What a transaction tells other replicas: that this one has viewers, and what has changed.
 
 use everthread_core::{ReplicaId, Revision, Thread};
 use everthread_store::Batch;
 
-use super::letter::{Envelope, News, Told};
-use crate::{Result, edit::Edit, live::Hosting};
+use super::letter::{Envelope, Update, WireEvent};
+use crate::{Result, edit::ThreadTx, live::LeaseState};
 
-impl Edit {
+impl ThreadTx {
     /// Lists this replica among the thread's watchers if it has viewers, and strikes it off if not.
     pub(crate) fn enlist(&mut self) {
         let store = self.engine().store();
@@ -14,14 +14,14 @@ impl Edit {
             return;
         }
         let (replica, revision) = (store.replica().clone(), self.thread.revision.clone());
-        if !self.cell().live.lock().has_viewers_after(&self.events) {
+        if !self.active().live.lock().has_viewers_after(&self.events) {
             self.thread.watchers.remove(&replica);
-        } else if self.held.local.subscription.is_none() {
+        } else if self.lock.cached.subscription.is_none() {
             self.thread.watchers.insert(replica, revision);
         }
     }
 
-    /// Adds the letters that go with this edit's commit.
+    /// Adds the replica messages that go with this transaction's commit.
     pub(crate) async fn address_watchers(&mut self) -> Result<()> {
         let engine = self.engine().clone();
         let (Some(fleet), me) = (engine.store().fleet(), engine.store().replica()) else { return Ok(()) };
@@ -31,34 +31,36 @@ impl Edit {
             for replica in fleet.gone(&others).await? {
                 self.thread.watchers.remove(&replica);
             }
-            let news = News::Committed {
+            let update = Update::Committed {
                 base: self.base.clone(),
                 revision: (!self.purges()).then(|| self.thread.revision.clone()),
-                events: Told::all(&self.events),
-                hosting: Hosting::of(&self.thread),
+                events: WireEvent::all(&self.events),
+                lease: LeaseState::of(&self.thread),
             };
-            let letters = news.letters(&self.thread.id, subscribers(&self.thread, me));
-            self.also.letters.extend(letters);
+            let letters = update.letters(&self.thread.id, subscribers(&self.thread, me));
+            self.extra_writes.letters.extend(letters);
         }
 
-        let holder = self.held.head().and_then(Thread::lease).map(|lease| &lease.replica);
+        let holder = self.lock.head().and_then(Thread::lease).map(|lease| &lease.replica);
         let unlisted = holder.filter(|holder| *holder != me && !self.thread.watchers.contains_key(*holder));
-        let mut letters = News::Changed.letters(&self.thread.id, unlisted.map(|holder| (holder, None)));
-        if holder.is_some() && self.thread.run().is_some_and(|run| run.lease.is_none() && run.sleeps_until.is_none()) {
+        let mut letters = Update::Changed.letters(&self.thread.id, unlisted.map(|holder| (holder, None)));
+        if holder.is_some()
+            && self.thread.segment().is_some_and(|segment| segment.lease.is_none() && segment.sleeps_until.is_none())
+        {
             letters.push(Envelope::Released.to(None));
         }
-        self.also.letters.extend(letters);
+        self.extra_writes.letters.extend(letters);
         Ok(())
     }
 
-    /// For an edit that stores nothing. Its events are transient, so nobody waits for a store that is away.
+    /// For a transaction that stores nothing. Its events are transient, so nobody waits for a store that is away.
     pub(crate) async fn tell_watchers(&self) {
         let store = self.engine().store();
         if store.fleet().is_none() || self.events.is_empty() {
             return;
         }
-        let news = News::Passing(Told::all(&self.events));
-        let letters = news.letters(&self.thread.id, subscribers(&self.thread, store.replica()));
+        let update = Update::Passing(WireEvent::all(&self.events));
+        let letters = update.letters(&self.thread.id, subscribers(&self.thread, store.replica()));
         if !letters.is_empty()
             && let Err(error) = store.commit(Batch { letters, ..Batch::default() }).await
         {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    CallNotes, CallStart, CallStatus, Lane, Message, OUTCOME_UNKNOWN, OpenCall, Part, Prompt, Record, Role, ThreadId,
+    CallNotes, CallStart, CallStatus, Interrupt, Lane, Message, OUTCOME_UNKNOWN, OpenCall, Part, Record, Role, ThreadId,
 };
 use futures_util::{
     FutureExt,
@@ -13,30 +13,30 @@ use futures_util::{
 use super::{
     Halt, LaneEnd, Runner,
     ending::is_stopping,
-    gate::{Cleared, Verdict, Work, approver, failed},
+    gate::{Cleared, Target, Verdict, approver, failed},
 };
 use crate::{
     Agent, CallContext, Error, Tool, ToolError,
-    edit::Edit,
+    edit::ThreadTx,
     observe::{Invocation, ToolCall},
     tools::task,
 };
 
-type Prompts = Vec<Arc<Prompt>>;
+type Interrupts = Vec<Arc<Interrupt>>;
 
 impl Runner {
-    /// Returns, once nothing more can run, the prompts on which the remaining calls wait.
-    pub(super) async fn run_calls(&self, agent: &Agent, lane: &Lane, open: &[OpenCall]) -> Result<Prompts, Halt> {
+    /// Returns, once nothing more can run, the interrupts on which the remaining calls wait.
+    pub(super) async fn run_calls(&self, agent: &Agent, lane: &Lane, open: &[OpenCall]) -> Result<Interrupts, Halt> {
         let mut verdicts = Vec::new();
         for open in open {
             verdicts.push(self.judge(agent, open).await?);
         }
         if !verdicts.iter().all(|verdict| matches!(verdict, Verdict::Ask(_))) {
-            self.write(|edit| {
-                if is_stopping(edit) {
+            self.write(|tx| {
+                if is_stopping(tx) {
                     return Err(Halt::Stopped);
                 }
-                verdicts.iter().for_each(|verdict| record(edit, lane, verdict));
+                verdicts.iter().for_each(|verdict| record(tx, lane, verdict));
                 Ok(())
             })
             .await?;
@@ -45,10 +45,10 @@ impl Runner {
         let running = verdicts.into_iter().map(|verdict| async move {
             match verdict {
                 Verdict::Answer(_) => Ok(Vec::new()),
-                Verdict::Ask(prompt) => Ok(vec![prompt]),
-                Verdict::Run(cleared) => match cleared.work.clone() {
-                    Work::Tool(tool) => self.run_tool(agent, &*tool, *cleared).await.map(|()| Vec::new()),
-                    Work::Subagent(subagent) => self.run_subagent(subagent, *cleared).await,
+                Verdict::Ask(interrupt) => Ok(vec![interrupt]),
+                Verdict::Run(cleared) => match cleared.target.clone() {
+                    Target::Tool(tool) => self.run_tool(agent, &*tool, *cleared).await.map(|()| Vec::new()),
+                    Target::Subagent(subagent) => self.run_subagent(subagent, *cleared).await,
                 },
             }
         });
@@ -59,7 +59,7 @@ impl Runner {
     async fn run_tool(&self, agent: &Agent, tool: &dyn Tool, cleared: Cleared<'_>) -> Result<(), Halt> {
         let Cleared { open, args, mut notes, subjects, .. } = cleared;
         let call = &open.call;
-        let context = CallContext { call, agent, scope: self, approved_by: approver(open), cleared: &subjects };
+        let context = CallContext { call, agent, work: self, approved_by: approver(open), cleared: &subjects };
         let result = match context.run(tool, args).await {
             Ok(output) => {
                 (notes.plan, notes.structured) = (output.plan, output.structured);
@@ -76,7 +76,11 @@ impl Runner {
     }
 
     /// Boxed, because the subagent's own calls come back here.
-    fn run_subagent<'a>(&'a self, subagent: &'a Agent, cleared: Cleared<'a>) -> BoxFuture<'a, Result<Prompts, Halt>> {
+    fn run_subagent<'a>(
+        &'a self,
+        subagent: &'a Agent,
+        cleared: Cleared<'a>,
+    ) -> BoxFuture<'a, Result<Interrupts, Halt>> {
         async move {
             let Cleared { open, notes, args, .. } = cleared;
             let observed = ToolCall::begin(&self.catalog, &open.call, &args);
@@ -89,10 +93,10 @@ impl Runner {
             let (invocation, origin) = Invocation::begin(observed.origin(), &subagent.definition.route);
             let (outcome, answer) = match origin.scope(self.drive(subagent, &lane, Role::Assistant)).await? {
                 LaneEnd::Settled { outcome, answer } => (outcome, answer),
-                LaneEnd::Parked(prompts, _) => {
+                LaneEnd::Parked(interrupts, _) => {
                     invocation.end(&self.catalog, None);
                     observed.park();
-                    return Ok(prompts);
+                    return Ok(interrupts);
                 }
                 LaneEnd::Returned(_) | LaneEnd::Asleep(_) => unreachable!("a subagent is no workflow"),
             };
@@ -108,7 +112,7 @@ impl Runner {
                     Message::result_of(&open.call, CallStatus::Completed, text)
                 }
             };
-            let last_words = |edit: &mut Edit| self.keep_last_words(edit, Some(&lane), answer.as_ref(), &outcome);
+            let last_words = |tx: &mut ThreadTx| self.keep_last_words(tx, Some(&lane), answer.as_ref(), &outcome);
             self.store_result(open, result.noting(notes), last_words).await.map(|()| Vec::new())
         }
         .boxed()
@@ -122,8 +126,8 @@ impl Runner {
         input: &str,
         notes: &CallNotes,
     ) -> Result<Result<ThreadId, ToolError>, Halt> {
-        self.persistently(|mut edit| async move {
-            let (result, child) = match edit.spawn(subagent, input).await {
+        self.with_fenced_tx(|mut tx| async move {
+            let (result, child) = match tx.spawn(subagent, input).await {
                 Ok(child) => {
                     let started = Message::result_of(&open.call, CallStatus::Completed, child.thread.as_str());
                     let thread = child.thread.clone();
@@ -133,40 +137,45 @@ impl Runner {
                 Err(error @ Error::Store(_)) => return Err(error.into()),
                 Err(error) => (failed(&open.call, &error.to_string()), Err(ToolError::failed(error))),
             };
-            edit.say(&open.lane, result.noting(notes.clone()));
-            edit.commit().await?;
+            tx.say(&open.lane, result.noting(notes.clone()));
+            tx.commit().await?;
             Ok(child)
         })
         .await
     }
 
     /// Stores the result after what `first` adds, unless the call's message has been deleted meanwhile.
-    async fn store_result(&self, open: &OpenCall, mut result: Message, first: impl Fn(&mut Edit)) -> Result<(), Halt> {
+    async fn store_result(
+        &self,
+        open: &OpenCall,
+        mut result: Message,
+        first: impl Fn(&mut ThreadTx),
+    ) -> Result<(), Halt> {
         let for_model = open.lane.is_root() || open.lane.task().is_some();
         let copy = &if for_model { self.copy_if_long(&mut result).await } else { None };
         let (result, first) = (&Arc::new(result), &first);
-        self.persistently(|mut edit| async move {
-            if edit.history().await?.call_ids().any(|call| *call == open.call.id) {
-                first(&mut edit);
-                copy.iter().for_each(|(path, file)| edit.write_file(path.clone(), Some(file.clone())));
-                edit.say(&open.lane, result.clone());
+        self.with_fenced_tx(|mut tx| async move {
+            if tx.history().await?.call_ids().any(|call| *call == open.call.id) {
+                first(&mut tx);
+                copy.iter().for_each(|(path, file)| tx.write_file(path.clone(), Some(file.clone())));
+                tx.say(&open.lane, result.clone());
             }
-            Ok(edit.finish().await?)
+            Ok(tx.commit_if_changed().await?)
         })
         .await
     }
 }
 
-fn record(edit: &mut Edit, lane: &Lane, verdict: &Verdict<'_>) {
+fn record(tx: &mut ThreadTx, lane: &Lane, verdict: &Verdict<'_>) {
     match verdict {
         Verdict::Ask(_) => {}
-        Verdict::Answer(result) => _ = edit.say(lane, result.clone()),
+        Verdict::Answer(result) => _ = tx.say(lane, result.clone()),
         Verdict::Run(cleared) => {
             let Cleared { open, args, notes, .. } = &**cleared;
             let start = CallStart { call: open.call.id.clone(), tool: open.call.name.clone(), notes: notes.clone() };
-            edit.append(lane, Record::CallStarted(start));
+            tx.append(lane, Record::CallStarted(start));
             if let (Some(delegation), None) = (&notes.delegation, &open.started) {
-                edit.say(&delegation.lane, Message::from_text(Role::User, task::input(args)));
+                tx.say(&delegation.lane, Message::from_text(Role::User, task::input(args)));
             }
         }
     }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    CallId, Compaction, Conversation, Delta, History, Lane, Message, Player, Record, Role, Room, Seq, Sides, Usage,
-    digest,
+    CallId, Compaction, Conversation, Delta, History, Lane, Message, Player, Record, Role, Seq, Sides, TokenBudget,
+    Usage, digest,
 };
 use everthread_models::{ErrorKind, Request, Sampling, Sink};
 
@@ -36,20 +36,20 @@ impl<'a> View<'a> {
     }
 
     /// The conversation, made to fit `room` as far as that can be done without cutting the latest input.
-    pub(super) async fn fitted(&mut self, room: Room) -> Result<Conversation, Halt> {
-        let mut result_chars = self.runner.catalog.limits().tool_result_chars.min(room.result_chars());
-        let mut conversation = self.conversation(room, result_chars);
-        if conversation.fits(room) {
+    pub(super) async fn fitted(&mut self, budget: TokenBudget) -> Result<Conversation, Halt> {
+        let mut result_chars = self.runner.catalog.limits().tool_result_chars.min(budget.result_chars());
+        let mut conversation = self.conversation(budget, result_chars);
+        if conversation.fits(budget) {
             return Ok(conversation);
         }
-        if let Some((oldest, keeps)) = conversation.oldest(room) {
+        if let Some((oldest, keeps)) = conversation.oldest(budget) {
             // Boxed, since nearly every model call does without.
-            Box::pin(self.compact(oldest, keeps, room)).await?;
-            conversation = self.conversation(room, result_chars);
+            Box::pin(self.compact(oldest, keeps, budget)).await?;
+            conversation = self.conversation(budget, result_chars);
         }
-        while !conversation.fits(room) && result_chars > LEAST_RESULT_CHARS {
+        while !conversation.fits(budget) && result_chars > LEAST_RESULT_CHARS {
             result_chars = LEAST_RESULT_CHARS.max(result_chars / 2);
-            conversation = self.conversation(room, result_chars);
+            conversation = self.conversation(budget, result_chars);
         }
         Ok(conversation)
     }
@@ -64,16 +64,16 @@ impl<'a> View<'a> {
         self.makeshift.as_ref().or_else(|| self.history.compaction(self.lane, self.speaker))
     }
 
-    fn conversation(&self, room: Room, result_chars: usize) -> Conversation {
+    fn conversation(&self, budget: TokenBudget, result_chars: usize) -> Conversation {
         let mut conversation = self.history.conversation(self.lane, self.speaker, self.compaction(), result_chars);
-        conversation.name_long_attachments(room);
+        conversation.name_long_attachments(budget);
         conversation
     }
 
-    async fn compact(&mut self, oldest: &[Arc<Message>], keeps: Seq, room: Room) -> Result<(), Halt> {
+    async fn compact(&mut self, oldest: &[Arc<Message>], keeps: Seq, budget: TokenBudget) -> Result<(), Halt> {
         let earlier = self.compaction().map(|compaction| compaction.summary.as_str());
         let compaction = |summary, usage| Compaction { speaker: self.speaker, keeps, summary, usage };
-        match self.summarise(earlier, oldest, room).await {
+        match self.summarise(earlier, oldest, budget).await {
             Ok((summary, usage)) => {
                 let compaction = compaction(summary, usage);
                 self.makeshift = None;
@@ -81,7 +81,7 @@ impl<'a> View<'a> {
             }
             Err(error) => {
                 tracing::warn!(error, "no summary could be had, so excerpts stand in for the earlier messages");
-                self.makeshift = Some(compaction(digest(earlier, oldest, room.summary_tokens()), None));
+                self.makeshift = Some(compaction(digest(earlier, oldest, budget.summary_tokens()), None));
             }
         }
         Ok(())
@@ -91,16 +91,16 @@ impl<'a> View<'a> {
         &self,
         earlier: Option<&str>,
         oldest: &[Arc<Message>],
-        room: Room,
+        budget: TokenBudget,
     ) -> Result<(String, Option<Usage>), String> {
         let system =
-            format!("{INSTRUCTIONS} Answer with the notes alone, in {} words at most.", room.summary_tokens() / 2);
+            format!("{INSTRUCTIONS} Answer with the notes alone, in {} words at most.", budget.summary_tokens() / 2);
         // An agent may set a limit because its model refuses the default. The notes must still fit in it.
-        let needed = u32::try_from(room.summary_tokens() * 2).unwrap_or(u32::MAX);
+        let needed = u32::try_from(budget.summary_tokens() * 2).unwrap_or(u32::MAX);
         let max_output_tokens = self.agent.definition.sampling.max_output_tokens.map(|limit| limit.max(needed));
         let (sampling, mut retries) = (Sampling { max_output_tokens, ..Sampling::default() }, 0);
         let completion = loop {
-            let record = digest(earlier, oldest, room.tokens.min(room.cost_of(oldest) * 2) >> (2 * retries));
+            let record = digest(earlier, oldest, budget.tokens.min(budget.cost_of(oldest) * 2) >> (2 * retries));
             let messages = [Arc::new(Message::from_text(Role::User, record))];
             let request = Request { system: &system, messages: &messages, tools: &[], sampling };
             let observed = ModelCall::begin(&self.runner.catalog, self.agent, &request);
@@ -115,7 +115,7 @@ impl<'a> View<'a> {
         match notes.text().trim() {
             "" => Err("the model wrote none".into()),
             // A model that ignores the limit must not undo the saving.
-            notes => Ok((digest(Some(notes), &[], room.summary_tokens() * 2), completion.usage)),
+            notes => Ok((digest(Some(notes), &[], budget.summary_tokens() * 2), completion.usage)),
         }
     }
 
@@ -124,19 +124,19 @@ impl<'a> View<'a> {
         let Self { runner, agent, lane, history: seen, .. } = &*self;
         // With two prompts, the other side may still need what this one has summed up.
         let is_alone = lane.is_root() && agent.sides() != Sides { a: Player::Prompt, b: Player::Prompt };
-        let stored = runner.persistently(|mut edit| async move {
-            let history = edit.history().await?;
+        let stored = runner.with_fenced_tx(|mut tx| async move {
+            let history = tx.history().await?;
             let (now, then) = (history.until(compaction.keeps), seen.until(compaction.keeps));
             if now.after(then.start()) != then.after(now.start()) {
-                return Ok(edit.whole_history().await?);
+                return Ok(tx.whole_history().await?);
             }
-            edit.append(lane, Record::Compacted(compaction.clone()));
+            tx.append(lane, Record::Compacted(compaction.clone()));
             if is_alone {
-                let retired = edit.item("").await?.unwrap_or_default();
-                edit.advance_horizon(compaction.keeps, retired, &history);
+                let retired = tx.item("").await?.unwrap_or_default();
+                tx.advance_horizon(compaction.keeps, retired, &history);
             }
-            let history = edit.projected(&history);
-            edit.commit().await?;
+            let history = tx.projected(&history);
+            tx.commit().await?;
             Ok(history)
         });
         self.history = stored.await?;

@@ -5,7 +5,7 @@ use std::{ops::ControlFlow, sync::Arc};
 use everthread_core::{Cause, Channel, Event, Finish, Lane, Message, Outcome, Part, Reply};
 
 use super::{Halt, LaneEnd, Runner};
-use crate::{edit::Edit, live::Unfinished};
+use crate::{edit::ThreadTx, live::Unfinished};
 
 /// Whether the runner stops, and if so with which outcome. A run that goes on later or elsewhere has none.
 type Flow = ControlFlow<Option<Outcome>>;
@@ -35,58 +35,58 @@ impl Runner {
     }
 
     async fn release(&self) -> Result<(), Halt> {
-        self.write(|edit| {
-            if edit.thread.run().is_some_and(|run| run.stopping || run.leashed) {
+        self.write(|tx| {
+            if tx.thread.segment().is_some_and(|segment| segment.stopping || segment.cancels_on_handover) {
                 return Err(Halt::Stopped);
             }
-            edit.release_run();
+            tx.release_run();
             Ok(())
         })
         .await
     }
 
     async fn settle(&self, end: &LaneEnd) -> Result<Flow, Halt> {
-        let settled = self.persistently(|mut edit| async move {
+        let settled = self.with_fenced_tx(|mut tx| async move {
             // Whoever asked for the stop is told that it happened, so it wins over an end at the same moment.
-            let stopped = is_stopping(&edit).then_some(Outcome::Cancelled);
+            let stopped = is_stopping(&tx).then_some(Outcome::Cancelled);
             match (end, stopped) {
-                (LaneEnd::Parked(prompts, until), None) => {
-                    let history = edit.history().await?;
-                    edit.park_run(prompts.clone(), &history);
-                    edit.thread.resumes_at = *until;
-                    edit.after_run().await?;
+                (LaneEnd::Parked(interrupts, until), None) => {
+                    let history = tx.history().await?;
+                    tx.park_run(interrupts.clone(), &history);
+                    tx.thread.resumes_at = *until;
+                    tx.after_run().await?;
                 }
-                (LaneEnd::Asleep(until), None) => edit.sleep_run(*until),
+                (LaneEnd::Asleep(until), None) => tx.sleep_run(*until),
                 (LaneEnd::Returned(output), None) => {
-                    let history = edit.history().await?;
-                    edit.return_run(output.clone(), &history);
-                    edit.after_run().await?;
+                    let history = tx.history().await?;
+                    tx.return_run(output.clone(), &history);
+                    tx.after_run().await?;
                 }
                 (LaneEnd::Parked(..) | LaneEnd::Asleep(_) | LaneEnd::Returned(_), Some(outcome)) => {
-                    edit.settle(outcome).await?
+                    tx.settle(outcome).await?
                 }
                 (LaneEnd::Settled { outcome, answer }, stopped) => {
                     let outcome = stopped.unwrap_or_else(|| outcome.clone());
-                    self.keep_last_words(&mut edit, None, answer.as_ref(), &outcome);
+                    self.keep_last_words(&mut tx, None, answer.as_ref(), &outcome);
                     let waiting = if matches!(outcome, Outcome::Completed | Outcome::HandlerIdle) {
-                        edit.waiting().await?
+                        tx.queued_messages().await?
                     } else {
                         Vec::new()
                     };
                     if !waiting.is_empty() {
-                        edit.join(&waiting);
+                        tx.join(&waiting);
                     }
-                    if waiting.iter().filter_map(|entry| entry.message()).any(|message| edit.is_woken_by(message)) {
-                        return Ok(edit.commit().await.map(ControlFlow::Continue)?);
+                    if waiting.iter().filter_map(|entry| entry.message()).any(|message| tx.is_woken_by(message)) {
+                        return Ok(tx.commit().await.map(ControlFlow::Continue)?);
                     }
-                    edit.settle(outcome).await?;
+                    tx.settle(outcome).await?;
                 }
             }
-            let outcome = edit.events.iter().find_map(|event| match event {
+            let outcome = tx.events.iter().find_map(|event| match event {
                 Event::Settled(end, _) => Some(end.outcome.clone()),
                 _ => None,
             });
-            Ok(edit.commit().await.map(|()| ControlFlow::Break(outcome))?)
+            Ok(tx.commit().await.map(|()| ControlFlow::Break(outcome))?)
         });
         let flow = settled.await?;
         if let LaneEnd::Settled { outcome, .. } = end
@@ -101,24 +101,24 @@ impl Runner {
     /// every lane is at its end.
     pub(super) fn keep_last_words(
         &self,
-        edit: &mut Edit,
+        tx: &mut ThreadTx,
         lane: Option<&Lane>,
         answer: Option<&Arc<Message>>,
         outcome: &Outcome,
     ) {
-        let live = self.cell.live.lock();
+        let live = self.active.live.lock();
         let unfinished = live.unfinished().iter().filter(|reply| lane.is_none_or(|lane| *lane == reply.writing.lane));
         for reply in unfinished.filter(|reply| answer.is_none_or(|answer| answer.id != reply.writing.id)) {
-            edit.say(&reply.writing.lane, cut_short(reply, outcome));
+            tx.say(&reply.writing.lane, cut_short(reply, outcome));
         }
         if let Some(answer) = answer {
-            edit.say(lane.unwrap_or(&Lane::ROOT), answer.clone());
+            tx.say(lane.unwrap_or(&Lane::ROOT), answer.clone());
         }
     }
 }
 
-pub(super) fn is_stopping(edit: &Edit) -> bool {
-    edit.thread.run().is_some_and(|run| run.stopping)
+pub(super) fn is_stopping(tx: &ThreadTx) -> bool {
+    tx.thread.segment().is_some_and(|segment| segment.stopping)
 }
 
 /// What is kept of a reply that never finished: its words, but none of its calls.

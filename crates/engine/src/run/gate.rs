@@ -7,8 +7,8 @@ use std::{mem::discriminant, sync::Arc};
 
 use everthread_app::{Approval, Mode};
 use everthread_core::{
-    Branch, Call, CallNotes, CallStatus, Choice, Decider, Decision, Delegation, InterruptId, Look, Message, Micros,
-    OUTCOME_UNKNOWN, Object, OpenCall, Prompt, Subject, UserId, text::excerpt,
+    Branch, Call, CallNotes, CallStatus, Choice, Decider, Decision, Delegation, Interrupt, InterruptId, Message,
+    Micros, OUTCOME_UNKNOWN, Object, OpenCall, StepDisplay, Subject, UserId, text::excerpt,
 };
 use everthread_tools::{Ruling, rule, suggested_rule};
 use serde_json::Value;
@@ -16,7 +16,7 @@ use serde_json::Value;
 use super::{Halt, PREVIEW_CHARS, Runner};
 use crate::{
     Agent, CallContext, Tool,
-    scope::{Scope, patiently},
+    scope::{WorkContext, retry_until_stored},
     tools::{Action, mcp::Wait, task, user_value},
 };
 
@@ -26,20 +26,20 @@ const REPEAT_NOTE: &str = "The same call was interrupted earlier in this turn, a
 pub(super) enum Verdict<'a> {
     Run(Box<Cleared<'a>>),
     Answer(Arc<Message>),
-    Ask(Arc<Prompt>),
+    Ask(Arc<Interrupt>),
 }
 
 /// A call that may start.
 pub(super) struct Cleared<'a> {
     pub(super) open: &'a OpenCall,
-    pub(super) work: Work<'a>,
+    pub(super) target: Target<'a>,
     pub(super) args: Object,
     pub(super) notes: CallNotes,
     pub(super) subjects: Vec<Subject>,
 }
 
 #[derive(Clone)]
-pub(super) enum Work<'a> {
+pub(super) enum Target<'a> {
     Tool(Arc<dyn Tool>),
     Subagent(&'a Agent),
 }
@@ -66,23 +66,23 @@ impl Runner {
     pub(super) async fn judge<'a>(&'a self, agent: &'a Agent, open: &'a OpenCall) -> Result<Verdict<'a>, Halt> {
         let (call, mut notes) = (&open.call, open.notes());
         let answer = |result: Message, notes| Ok(Verdict::Answer(Arc::new(result.noting(notes))));
-        let (work, args) = match resolve(self, agent, open).await {
-            Ok((work, args)) if open.started.is_none() || work.is_repeatable() => (work, args),
+        let (target, args) = match resolve(self, agent, open).await {
+            Ok((target, args)) if open.started.is_none() || target.is_repeatable() => (target, args),
             Err(reason) if open.started.is_none() => return answer(failed(call, &reason), notes),
             _ => return answer(Message::result_of(call, CallStatus::Unknown, OUTCOME_UNKNOWN), notes),
         };
-        notes.look = work.look(&args);
+        notes.display = target.display(&args);
         if let Some(denial) = open.decisions.iter().find(|decision| decision.answer.choice == Choice::Deny) {
             return answer(denial.denial(call), notes);
         }
 
-        let mut needs = vec![self.own_need(agent, open, &work, &args)];
-        if let Work::Subagent(_) = work {
+        let mut needs = vec![self.own_need(agent, open, &target, &args)];
+        if let Target::Subagent(_) = target {
             let subject = Subject::Tool { name: call.name.clone(), args_preview: String::new() };
             needs.push(Need { subject, terms: Terms::Free });
         }
-        if let Work::Tool(tool) = &work {
-            let context = CallContext { call, agent, scope: self, approved_by: None, cleared: &[] };
+        if let Target::Tool(tool) = &target {
+            let context = CallContext { call, agent, work: self, approved_by: None, cleared: &[] };
             match tool.subjects(&args, &context).await {
                 Ok(subjects) => needs.extend(subjects.into_iter().map(|subject| Need { subject, terms: Terms::Ruled })),
                 Err(error) => return answer(failed(call, &error.to_string()), notes),
@@ -93,32 +93,32 @@ impl Runner {
                 Ruling::Allow => {}
                 Ruling::Deny => return answer(need.subject.denial(call, "by user", ""), notes),
                 Ruling::FailClosed => return answer(need.subject.denial(call, "(fail-closed)", ""), notes),
-                Ruling::Ask => return Ok(Verdict::Ask(prompt(open, need, notes.look))),
+                Ruling::Ask => return Ok(Verdict::Ask(interrupt(open, need, notes.display))),
             }
         }
 
         notes.started_at.get_or_insert_with(Micros::now);
-        if let Work::Subagent(subagent) = work
+        if let Target::Subagent(subagent) = target
             && !subagent.definition.background
         {
             notes.delegation = Some(delegation(open, subagent));
         }
         let subjects = needs.into_iter().map(|need| need.subject).collect();
-        Ok(Verdict::Run(Box::new(Cleared { open, work, args, notes, subjects })))
+        Ok(Verdict::Run(Box::new(Cleared { open, target, args, notes, subjects })))
     }
 
     /// The need that every call has: to be made at all.
-    fn own_need<'a>(&self, agent: &'a Agent, open: &OpenCall, work: &Work<'_>, args: &Object) -> Need<'a> {
+    fn own_need<'a>(&self, agent: &'a Agent, open: &OpenCall, target: &Target<'_>, args: &Object) -> Need<'a> {
         let approve = &agent.definition.approve;
-        let (subject, approval) = match work {
-            Work::Tool(_) => {
+        let (subject, approval) = match target {
+            Target::Tool(_) => {
                 let args_preview = excerpt(&Value::from(args.clone()).to_string(), PREVIEW_CHARS).into_owned();
                 (
                     Subject::Tool { name: open.call.name.clone(), args_preview },
                     agent.definition.approval(&open.call.name),
                 )
             }
-            Work::Subagent(subagent) => {
+            Target::Subagent(subagent) => {
                 let name = &subagent.definition.name;
                 let subject = Subject::Subagent {
                     parent_route_id: agent.route_id().into(),
@@ -135,7 +135,7 @@ impl Runner {
         };
         let terms = match approval.filter(applies) {
             Some(approval) if !approval.by.is_empty() => Terms::Approval(approval),
-            approval if open.repeats_unknown && !work.is_repeatable() => Terms::Repeat(approval),
+            approval if open.repeats_unknown && !target.is_repeatable() => Terms::Repeat(approval),
             Some(approval) => Terms::Approval(approval),
             None => Terms::Free,
         };
@@ -155,7 +155,8 @@ impl Runner {
             },
             (Ruling::Ask, _) => {
                 let owner = self.thread.owner.id.as_str();
-                let saved = patiently(|| async { Ok(self.engine.store().shared().list(owner).await?) }).await?;
+                let saved =
+                    retry_until_stored(|| async { Ok(self.engine.store().shared().list(owner).await?) }).await?;
                 rule(permissions, &saved, subject)
             }
             (ruling, _) => ruling,
@@ -183,25 +184,26 @@ pub(super) fn failed(call: &Call, reason: &str) -> Message {
     Message::result_of(call, CallStatus::Failed, format!("Error: {reason}{ADVICE}"))
 }
 
-async fn resolve<'a>(scope: &'a Scope, agent: &'a Agent, open: &OpenCall) -> Result<(Work<'a>, Object), String> {
-    if let (true, Err(error)) = (scope.client.get().is_some_and(|client| client.offers(&open.call)), open.call.args()) {
+async fn resolve<'a>(work: &'a WorkContext, agent: &'a Agent, open: &OpenCall) -> Result<(Target<'a>, Object), String> {
+    if let (true, Err(error)) = (work.client.get().is_some_and(|client| client.offers(&open.call)), open.call.args()) {
         return Err(format!("The arguments for {} are not a complete JSON object ({error})", open.call.name));
     }
-    let (action, args) =
-        agent.resolve(&scope.engine, &scope.thread, &open.call, open.edited_args(), Wait::Fully).await?;
-    let work = match action {
-        Action::Call(tool) => Work::Tool(tool),
-        Action::Task => Work::Subagent(task::subagent(&scope.catalog, agent, &args, open.lane.depth())?),
+    let (action, args) = agent.resolve(&work.engine, &work.thread, &open.call, open.edited_args(), Wait::Fully).await?;
+    let target = match action {
+        Action::Call(tool) => Target::Tool(tool),
+        Action::Task => Target::Subagent(task::subagent(&work.catalog, agent, &args, open.lane.depth())?),
     };
-    Ok((work, args))
+    Ok((target, args))
 }
 
-/// A prompt that is still unanswered keeps its id and its expiry.
-fn prompt(open: &OpenCall, Need { subject, terms }: &Need<'_>, look: Option<Look>) -> Arc<Prompt> {
-    open.prompt.clone().filter(|prompt| prompt.subject == *subject && prompt.by == terms.approvers()).unwrap_or_else(
-        || {
+/// An interrupt that is still unanswered keeps its id and its expiry.
+fn interrupt(open: &OpenCall, Need { subject, terms }: &Need<'_>, display: Option<StepDisplay>) -> Arc<Interrupt> {
+    open.interrupt
+        .clone()
+        .filter(|interrupt| interrupt.subject == *subject && interrupt.by == terms.approvers())
+        .unwrap_or_else(|| {
             let now = Micros::now();
-            Arc::new(Prompt {
+            Arc::new(Interrupt {
                 id: InterruptId::generate(),
                 call: open.call.id.clone(),
                 within: open.lane.task().map(|task| task.call.clone()),
@@ -215,11 +217,10 @@ fn prompt(open: &OpenCall, Need { subject, terms }: &Need<'_>, look: Option<Look
                 } else {
                     None
                 },
-                look,
+                display,
                 note: open.repeats_unknown.then(|| REPEAT_NOTE.into()),
             })
-        },
-    )
+        })
 }
 
 fn delegation(open: &OpenCall, subagent: &Agent) -> Delegation {
@@ -234,7 +235,7 @@ fn delegation(open: &OpenCall, subagent: &Agent) -> Delegation {
     Delegation { lane: branch.into(), description: subagent.definition.description.clone() }
 }
 
-impl Work<'_> {
+impl Target<'_> {
     /// A subagent is continued where it stopped, and each of its own calls is judged by itself.
     fn is_repeatable(&self) -> bool {
         match self {
@@ -243,10 +244,12 @@ impl Work<'_> {
         }
     }
 
-    fn look(&self, args: &Object) -> Option<Look> {
+    fn display(&self, args: &Object) -> Option<StepDisplay> {
         match self {
-            Self::Tool(tool) => tool.look(args),
-            Self::Subagent(subagent) => Look::new(Some("agent"), Some(&format!("Asking {}", subagent.definition.name))),
+            Self::Tool(tool) => tool.display(args),
+            Self::Subagent(subagent) => {
+                StepDisplay::new(Some("agent"), Some(&format!("Asking {}", subagent.definition.name)))
+            }
         }
     }
 }

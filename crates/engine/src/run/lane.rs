@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::{History, Lane, Message, Micros, OpenCall, Outcome, Prompt, Role, Step};
+use everthread_core::{History, Interrupt, Lane, Message, Micros, OpenCall, Outcome, Role, Step};
 
 use super::{Halt, Runner};
 use crate::Agent;
@@ -12,8 +12,8 @@ use crate::Agent;
 pub(super) enum LaneEnd {
     /// `answer` is the final reply, not stored yet. It is stored with what follows from it, which saves a commit.
     Settled { outcome: Outcome, answer: Option<Arc<Message>> },
-    /// Until the prompts and the client's calls are answered, or a workflow's timer is due.
-    Parked(Vec<Arc<Prompt>>, Option<Micros>),
+    /// Until the interrupts and the client's calls are answered, or a workflow's timer is due.
+    Parked(Vec<Arc<Interrupt>>, Option<Micros>),
     /// A workflow returned this.
     Returned(serde_json::Value),
     /// A workflow sleeps until then.
@@ -46,9 +46,9 @@ impl Runner {
                         self.client_of(lane).is_some_and(|client| client.offers(&open.call)) && open.call.args().is_ok()
                     };
                     let (clients, own): (Vec<_>, Vec<_>) = open.into_iter().partition(is_clients);
-                    let prompts = self.run_calls(agent, lane, &own).await?;
-                    if !(prompts.is_empty() && clients.is_empty()) {
-                        return Ok(LaneEnd::Parked(prompts, None));
+                    let interrupts = self.run_calls(agent, lane, &own).await?;
+                    if !(interrupts.is_empty() && clients.is_empty()) {
+                        return Ok(LaneEnd::Parked(interrupts, None));
                     }
                 }
                 Step::Model { taken } if taken >= max_steps => return Ok(LaneEnd::bare(Outcome::StepLimit(max_steps))),
@@ -70,9 +70,9 @@ impl Runner {
     /// The `max_run_tokens` that has been used up: the whole run's, or that of the lane's own agent.
     fn spent_limit(&self, agent: &Agent, lane: &Lane, history: &History) -> Option<u64> {
         let spent = |agent: &Agent, lane| {
-            agent.definition.max_run_tokens.filter(|limit| history.turn_usage(lane).total() >= *limit)
+            agent.definition.max_run_tokens.filter(|limit| history.run_usage(lane).total() >= *limit)
         };
-        let root = self.catalog.agent(&self.run.route).ok();
+        let root = self.catalog.agent(&self.segment.route).ok();
         root.and_then(|root| spent(root, const { &Lane::ROOT })).or_else(|| spent(agent, lane))
     }
 }

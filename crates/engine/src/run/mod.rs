@@ -21,7 +21,7 @@ use std::{
 };
 
 use everthread_core::{
-    CallId, Cause, ClientSide, Fence, History, Lane, Message, Outcome, RetiredCalls, Role, Run, Seq, Sides, Thread,
+    CallId, Cause, ClientSide, Fence, History, Lane, Message, Outcome, RetiredCalls, Role, Segment, Seq, Sides, Thread,
 };
 use everthread_telemetry::Origin;
 use futures_util::FutureExt;
@@ -31,19 +31,19 @@ use tokio_util::sync::CancellationToken;
 use self::lane::LaneEnd;
 use crate::{
     Engine,
-    cell::{Cell, RunnerLink},
+    cell::{ActiveThread, RunnerLink},
     observe::Invocation,
-    scope::{Halt, Scope, patiently},
-    slots::Slot,
+    scope::{Halt, WorkContext, retry_until_stored},
+    slots::RunPermit,
 };
 
-/// How much of a call's arguments or input a prompt shows.
+/// How much of a call's arguments or input an interrupt shows.
 pub(crate) const PREVIEW_CHARS: usize = 500;
 
 pub(crate) struct Runner {
-    scope: Scope,
-    cell: Arc<Cell>,
-    run: Run,
+    work: WorkContext,
+    active: Arc<ActiveThread>,
+    segment: Segment,
     fence: Fence,
     stop: CancellationToken,
     /// Every call id in the thread, those of replies still being written included.
@@ -51,38 +51,45 @@ pub(crate) struct Runner {
 }
 
 impl Deref for Runner {
-    type Target = Scope;
+    type Target = WorkContext;
 
-    fn deref(&self) -> &Scope {
-        &self.scope
+    fn deref(&self) -> &WorkContext {
+        &self.work
     }
 }
 
 impl Runner {
-    pub(crate) fn new(engine: &Engine, cell: &Arc<Cell>, thread: &Thread, run: &Run, link: &RunnerLink) -> Self {
+    pub(crate) fn new(
+        engine: &Engine,
+        active: &Arc<ActiveThread>,
+        thread: &Thread,
+        segment: &Segment,
+        link: &RunnerLink,
+    ) -> Self {
         Self {
-            scope: Scope::new(engine, thread.clone(), Some(link.fence.clone())),
-            cell: cell.clone(),
-            run: run.clone(),
+            work: WorkContext::new(engine, thread.clone(), Some(link.fence.clone())),
+            active: active.clone(),
+            segment: segment.clone(),
             fence: link.fence.clone(),
             stop: link.stop.clone(),
             call_ids: Mutex::default(),
         }
     }
 
-    pub(crate) fn spawn(self, slot: Slot) {
-        let (invocation, origin) = Invocation::begin(Origin::of_run(&self.thread.id, &self.run.id), &self.run.route);
+    pub(crate) fn spawn(self, permit: RunPermit) {
+        let (invocation, origin) =
+            Invocation::begin(Origin::of_run(&self.thread.id, &self.segment.id), &self.segment.route);
         let tasks = self.engine.0.tasks.clone();
         let work = async move {
-            let mut slot = slot;
+            let mut permit = permit;
             loop {
                 let end = self.work_until_halted().await;
                 // Given back first: a client that hears of the end may start its next run at once.
-                drop(slot);
+                drop(permit);
                 if let ControlFlow::Break(outcome) = self.conclude(end).await {
-                    return invocation.end_run(&self.catalog, &self.run.route, outcome.as_ref());
+                    return invocation.end_run(&self.catalog, &self.segment.route, outcome.as_ref());
                 }
-                slot = self.engine.0.slots.force(&self.thread.owner.id);
+                permit = self.engine.0.permits.force(&self.thread.owner.id);
             }
         };
         tasks.spawn(origin.scope(work));
@@ -100,17 +107,19 @@ impl Runner {
     }
 
     async fn work(&self) -> Result<LaneEnd, Halt> {
-        let agent = self.catalog.agent(&self.run.route)?;
+        let agent = self.catalog.agent(&self.segment.route)?;
         let history = self.history().await?;
         self.call_ids.lock().extend(history.taken_call_ids().cloned());
         drop(history);
         if self.thread.horizon > Seq::default() {
-            let retired = patiently(|| async { Ok(self.engine.store().threads().item(&self.thread, "").await?) });
+            let retired =
+                retry_until_stored(|| async { Ok(self.engine.store().threads().item(&self.thread, "").await?) });
             let RetiredCalls(retired) = retired.await?.unwrap_or_default();
             self.call_ids.lock().extend(retired);
         }
         if self.thread.has_client && self.client.get().is_none() {
-            let client = patiently(|| async { Ok(self.engine.store().threads().item(&self.thread, "").await?) });
+            let client =
+                retry_until_stored(|| async { Ok(self.engine.store().threads().item(&self.thread, "").await?) });
             let _ = self.client.set(Box::new(client.await?.unwrap_or_default()));
         }
         // Boxed, so that the many runs that are plain chats carry none of the others' state.
@@ -123,15 +132,15 @@ impl Runner {
 
     /// The history from which a lane takes its next step. Waiting messages join the root's before it asks the model.
     async fn history_for(&self, lane: &Lane) -> Result<History, Halt> {
-        self.persistently(|mut edit| async move {
-            let history = edit.history().await?;
-            if !lane.is_root() || edit.thread.inbox.waiting == 0 || !history.open_calls().is_empty() {
+        self.with_fenced_tx(|mut tx| async move {
+            let history = tx.history().await?;
+            if !lane.is_root() || tx.thread.queue.queued == 0 || !history.open_calls().is_empty() {
                 return Ok(history);
             }
-            let waiting = edit.waiting().await?;
-            edit.join(&waiting);
-            let joined = edit.projected(&history);
-            edit.commit().await?;
+            let waiting = tx.queued_messages().await?;
+            tx.join(&waiting);
+            let joined = tx.projected(&history);
+            tx.commit().await?;
             Ok(joined)
         })
         .await
@@ -144,8 +153,8 @@ impl Runner {
 
     async fn say(&self, lane: &Lane, message: impl Into<Arc<Message>>) -> Result<(), Halt> {
         let message = message.into();
-        self.write(|edit| {
-            edit.say(lane, message.clone());
+        self.write(|tx| {
+            tx.say(lane, message.clone());
             Ok(())
         })
         .await

@@ -39,7 +39,7 @@ impl Runner {
         if let Some(client) = self.client_of(lane).filter(|client| !client.context.is_empty()) {
             system.extend([CLIENT_CONTEXT, &serde_json::Value::from(client.context.clone()).to_string()]);
         }
-        let (id, first) = (history.next_reply_id(&self.run.id, lane), &agent.definition.models[0]);
+        let (id, first) = (history.next_reply_id(&self.segment.id, lane), &agent.definition.models[0]);
         let (provider, model) = (first.provider.name.clone(), first.name.clone());
         let writing =
             Arc::new(Writing { id: id.clone(), role: speaker, lane: lane.clone(), started_at, provider, model });
@@ -53,8 +53,8 @@ impl Runner {
             };
         view.keep().await?;
         if let Some(usage) = usage.filter(|_| parts.is_empty()) {
-            let spent = self.write(|edit| {
-                edit.append(lane, Record::Spent(usage));
+            let spent = self.write(|tx| {
+                tx.append(lane, Record::Spent(usage));
                 Ok(())
             });
             Box::pin(spent).await?;
@@ -76,9 +76,9 @@ impl Runner {
             specs.to_mut().extend_from_slice(&client.tools);
         }
         let specs = &*specs;
-        let whole_room = agent.room(system, specs);
-        let mut room = whole_room;
-        let (mut conversation, mut inline, mut refusals) = (view.fitted(room).await?, true, 0);
+        let whole_budget = agent.budget(system, specs);
+        let mut budget = whole_budget;
+        let (mut conversation, mut inline, mut refusals) = (view.fitted(budget).await?, true, 0);
         loop {
             let pager = conversation.has_cut_result.then(|| [specs, &[read_result_spec()]].concat());
             let messages = self.with_attachments(&conversation.messages, inline).await;
@@ -92,9 +92,9 @@ impl Runner {
                 completion => return Ok(completion),
             };
             if error.kind == ContextOverflow && refusals < MAX_REFUSALS {
-                (room, refusals) = (room.below(&conversation.messages), refusals + 1);
-                let shorter = view.fitted(room).await?;
-                if room.cost_of(&shorter.messages) < room.cost_of(&conversation.messages) {
+                (budget, refusals) = (budget.below(&conversation.messages), refusals + 1);
+                let shorter = view.fitted(budget).await?;
+                if budget.cost_of(&shorter.messages) < budget.cost_of(&conversation.messages) {
                     tracing::warn!(%error, "asking again with a shorter conversation");
                     conversation = shorter;
                     continue;
@@ -106,8 +106,8 @@ impl Runner {
             tracing::warn!(%error, "asking again with images and files only named");
             if std::mem::take(&mut refusals) > 0 {
                 // The files were at fault, so the results need not stay as short as they were cut.
-                room = whole_room;
-                conversation = view.fitted(room).await?;
+                budget = whole_budget;
+                conversation = view.fitted(budget).await?;
             }
         }
     }
@@ -137,7 +137,7 @@ struct Stream<'a> {
 impl Sink for Stream<'_> {
     fn delta(&mut self, delta: Delta) {
         self.spoke_at.get_or_insert_with(Instant::now);
-        self.runner.cell.live.lock().stream(&self.runner.fence, &self.writing, delta);
+        self.runner.active.live.lock().stream(&self.runner.fence, &self.writing, delta);
     }
 
     fn call_id(&mut self, proposed: &str) -> CallId {

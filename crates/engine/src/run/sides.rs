@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use everthread_app::Backing;
-use everthread_core::{Cause, Emitted, Entry, Event, Lane, Micros, Outcome, Role, Turn};
+use everthread_core::{Cause, Emitted, Entry, Event, Lane, Micros, NextMove, Outcome, Role};
 use everthread_workers::Kind;
 use serde_json::json;
 
@@ -14,15 +14,15 @@ impl Runner {
     pub(super) async fn alternate(&self, agent: &Agent) -> Result<LaneEnd, Halt> {
         let (sides, mut outcome) = (agent.sides(), Outcome::HandlerIdle);
         loop {
-            let (turn, taken) = self.history_for(&Lane::ROOT).await?.next_turn(sides);
+            let (turn, taken) = self.history_for(&Lane::ROOT).await?.next_move(sides);
             outcome = match turn {
-                Turn::Rest => return Ok(LaneEnd::bare(outcome)),
+                NextMove::Rest => return Ok(LaneEnd::bare(outcome)),
                 _ if !sides.have_human() && taken >= agent.definition.max_session_turns => {
                     return Ok(LaneEnd::bare(Outcome::TurnLimit));
                 }
                 _ if self.engine.0.draining.is_cancelled() => return Err(Halt::Draining),
-                Turn::Handler(entry) => self.handle(agent, &entry).await?,
-                Turn::Prompt(speaker) => match self.drive(agent, &Lane::ROOT, speaker).await? {
+                NextMove::Handler(entry) => self.handle(agent, &entry).await?,
+                NextMove::Prompt(speaker) => match self.drive(agent, &Lane::ROOT, speaker).await? {
                     LaneEnd::Settled { outcome: Outcome::Completed, answer: Some(answer) } => {
                         self.say(&Lane::ROOT, answer).await.map(|()| Outcome::Completed)?
                     }
@@ -38,26 +38,26 @@ impl Runner {
         let message = entry.message().map(|message| (&message.id, message.role));
         let hearer =
             if message.is_some_and(|(_, role)| role == Role::User) { &definition.side_a } else { &definition.side_b };
-        self.write(|edit| {
-            if is_stopping(edit) {
+        self.write(|tx| {
+            if is_stopping(tx) {
                 return Err(Halt::Stopped);
             }
-            edit.note_handled(entry);
+            tx.note_handled(entry);
             Ok(())
         })
         .await?;
 
         let Backing::Handler(file) = hearer else { return Ok(Outcome::HandlerIdle) };
-        let record = json!(everthread_records::Message::of(entry));
-        let ctx = Ctx { scope: self, agent: Some(agent) };
+        let record = json!(everthread_views::Message::of(entry));
+        let ctx = Ctx { work: self, agent: Some(agent) };
         let Err(error) = ctx.run(Kind::Handler, file, &record).await else {
             return Ok(Outcome::HandlerIdle);
         };
         let data = json!({ "message_id": message.map(|(id, _)| id), "error": error });
         let emitted = &Arc::new(Emitted { name: "handler_error".into(), data, at: Micros::now() });
-        self.persistently(|mut edit| async move {
-            edit.events.push(Event::Emitted(emitted.clone()));
-            Ok(edit.finish().await?)
+        self.with_fenced_tx(|mut tx| async move {
+            tx.events.push(Event::Emitted(emitted.clone()));
+            Ok(tx.commit_if_changed().await?)
         })
         .await?;
         Ok(Outcome::failed(Cause::Other, error))

@@ -8,7 +8,7 @@ use std::{
 
 use async_trait::async_trait;
 use everthread_app::{self as app, App, Backing, Problem};
-use everthread_core::{Look, Object, ToolSpec};
+use everthread_core::{Object, StepDisplay, ToolSpec};
 use everthread_workers::{CallError, Kind, LoadError, Options, Workers};
 use futures_util::future::join_all;
 
@@ -27,7 +27,7 @@ pub struct Code {
 
 struct CodeTool {
     file: PathBuf,
-    look: Option<Look>,
+    display: Option<StepDisplay>,
     idempotent: bool,
 }
 
@@ -84,8 +84,8 @@ impl CodeTool {
     async fn import(workers: &Workers, tool: &app::CodeTool) -> Result<Checked, LoadError> {
         let info = workers.describe(&tool.file).await?;
         let spec = ToolSpec { name: tool.name.clone(), description: info.description, parameters: info.parameters };
-        let look = Look::new(info.icon.as_deref(), info.label.as_deref());
-        Checked::new(spec, Self { file: tool.file.clone(), look, idempotent: info.idempotent }).map_err(|reason| {
+        let display = StepDisplay::new(info.icon.as_deref(), info.label.as_deref());
+        Checked::new(spec, Self { file: tool.file.clone(), display, idempotent: info.idempotent }).map_err(|reason| {
             LoadError {
                 message: format!("`parameters` is not a valid JSON Schema: {reason}"),
                 line: None,
@@ -101,19 +101,19 @@ impl Tool for CodeTool {
         self.idempotent
     }
 
-    fn look(&self, _: &Object) -> Option<Look> {
-        self.look.clone()
+    fn display(&self, _: &Object) -> Option<StepDisplay> {
+        self.display.clone()
     }
 
     async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
-        let CallContext { call, agent, scope, approved_by, .. } = *context;
+        let CallContext { call, agent, work, approved_by, .. } = *context;
         let (identity, ctx) =
-            (scope.identity(&agent.definition.id, Some(&call.id), approved_by), Ctx { scope, agent: Some(agent) });
-        scope.catalog.workers.call(&self.file, args, &identity, &ctx).await.map(Output::from).map_err(|error| {
-            match error {
+            (work.identity(&agent.definition.id, Some(&call.id), approved_by), Ctx { work, agent: Some(agent) });
+        work.catalog.workers.call(&self.file, args, &identity, &ctx).await.map(Output::from).map_err(
+            |error| match error {
                 CallError::Threw(message) | CallError::Unavailable(message) => ToolError::Failed(message),
                 CallError::WorkerLost(message) => ToolError::OutcomeUnknown(message),
-            }
-        })
+            },
+        )
     }
 }

@@ -1,11 +1,11 @@
 //! The file and shell tools, on the agent's workspace or else the thread's own files.
 
 use async_trait::async_trait;
-use everthread_core::{File, FileInfo, FilePath, Look, Object, Subject};
+use everthread_core::{File, FileInfo, FilePath, Object, StepDisplay, Subject};
 use everthread_tools::{Error, FileTool, Place, ThreadFiles};
 
 use super::{CallContext, Checked, Output, Tool, ToolError};
-use crate::scope::Scope;
+use crate::scope::WorkContext;
 
 pub(super) struct Files(FileTool);
 
@@ -21,8 +21,8 @@ impl Tool for Files {
         self.0.is_idempotent()
     }
 
-    fn look(&self, args: &Object) -> Option<Look> {
-        Look::new(Some(self.0.icon()), Some(&self.0.label(args)))
+    fn display(&self, args: &Object) -> Option<StepDisplay> {
+        StepDisplay::new(Some(self.0.icon()), Some(&self.0.label(args)))
     }
 
     async fn subjects(&self, args: &Object, context: &CallContext<'_>) -> Result<Vec<Subject>, ToolError> {
@@ -30,13 +30,13 @@ impl Tool for Files {
     }
 
     async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
-        let scope = context.scope;
+        let work = context.work;
         let place = match &context.agent.definition.workspace {
             Some(folder) => Place::Workspace(folder),
-            None => Place::Thread { files: scope, writing: &scope.writing_files },
+            None => Place::Thread { files: work, writing: &work.writing_files },
         };
         self.0
-            .call(args, place, context.cleared, &scope.catalog.shell)
+            .call(args, place, context.cleared, &work.catalog.shell)
             .await
             .map(Output::from)
             .map_err(ToolError::failed)
@@ -44,7 +44,7 @@ impl Tool for Files {
 }
 
 #[async_trait]
-impl ThreadFiles for Scope {
+impl ThreadFiles for WorkContext {
     async fn read(&self, path: &FilePath) -> Result<Option<File>, Error> {
         self.engine.store().threads().file(&self.thread, path).await.map_err(told)
     }
@@ -54,8 +54,8 @@ impl ThreadFiles for Scope {
     }
 
     async fn apply(&self, changes: Vec<(FilePath, Option<File>)>) -> Result<(), Error> {
-        let written = self.write(|edit| {
-            changes.iter().for_each(|(path, file)| edit.write_file(path.clone(), file.clone()));
+        let written = self.write(|tx| {
+            changes.iter().for_each(|(path, file)| tx.write_file(path.clone(), file.clone()));
             Ok(())
         });
         written.await.map_err(told)

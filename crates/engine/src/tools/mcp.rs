@@ -4,13 +4,13 @@ use std::{borrow::Cow, collections::BTreeMap, path::Path, sync::Arc};
 
 use async_trait::async_trait;
 use everthread_app::{self as app, App, McpServer, Problem, Severity};
-use everthread_core::{Call, Look, Object, Thread, ThreadEnv, ToolSpec};
+use everthread_core::{Call, Object, StepDisplay, Thread, ThreadEnv, ToolSpec};
 pub(crate) use everthread_tools::mcp::Wait;
 use everthread_tools::mcp::{CallError, RemoteTool, Returned, Server, Session};
 use futures_util::future::join_all;
 
 use super::{Action, CallContext, Checked, Output, Tool, ToolError, Toolbox};
-use crate::{Agent, Engine, catalog::definitions, scope::patiently};
+use crate::{Agent, Engine, catalog::definitions, scope::retry_until_stored};
 
 /// The servers that some agent lists.
 #[derive(Default)]
@@ -20,7 +20,7 @@ struct McpTool {
     session: Arc<Session>,
     /// The server's own name for it.
     name: String,
-    look: Option<Look>,
+    display: Option<StepDisplay>,
     idempotent: bool,
 }
 
@@ -111,8 +111,8 @@ impl Agent {
         let Some(RemoteTool { spec, title, idempotent }) = tools.iter().find(|tool| tool.spec.name == call.name) else {
             return Err(Toolbox::unknown(call, tools.iter().map(|tool| &tool.spec)));
         };
-        let look = Look::new(None, title.as_deref());
-        let tool = McpTool { session, name: name.into(), look, idempotent: *idempotent };
+        let display = StepDisplay::new(None, title.as_deref());
+        let tool = McpTool { session, name: name.into(), display, idempotent: *idempotent };
         Checked::lenient(spec.clone(), tool).resolve(call, edited)
     }
 }
@@ -127,7 +127,8 @@ async fn reach(
     let unavailable = format!("The MCP server {} is unavailable", server.settings().name);
     let mut env = BTreeMap::new();
     if server.settings().is_personal() {
-        let stored = patiently(|| async { Ok(engine.store().threads().item::<ThreadEnv>(thread, "").await?) }).await;
+        let stored =
+            retry_until_stored(|| async { Ok(engine.store().threads().item::<ThreadEnv>(thread, "").await?) }).await;
         env = stored.map_err(|error| format!("{unavailable}: {error}"))?.map(|env| env.0).unwrap_or_default();
     }
     let session = server.session(thread.owner.id.as_str(), &env).map_err(|reason| {
@@ -144,8 +145,8 @@ impl Tool for McpTool {
         self.idempotent
     }
 
-    fn look(&self, _: &Object) -> Option<Look> {
-        self.look.clone()
+    fn display(&self, _: &Object) -> Option<StepDisplay> {
+        self.display.clone()
     }
 
     async fn call(&self, args: Object, _: &CallContext<'_>) -> Result<Output, ToolError> {

@@ -11,7 +11,7 @@ mod toolbox;
 
 use async_trait::async_trait;
 use everthread_app::{self as app, Builtin, Writes};
-use everthread_core::{Call, Look, Media, Object, Subject, Todo, ToolSpec, User, UserId};
+use everthread_core::{Call, Media, Object, StepDisplay, Subject, Todo, ToolSpec, User, UserId};
 use everthread_tools::FileTool;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -23,7 +23,7 @@ use crate::{
     Agent,
     memory::{Recall, Remember},
     observe::ToolCall,
-    scope::Scope,
+    scope::WorkContext,
 };
 
 #[async_trait]
@@ -32,7 +32,7 @@ pub trait Tool: Send + Sync {
     fn is_idempotent(&self) -> bool;
 
     /// How clients may show a call.
-    fn look(&self, _args: &Object) -> Option<Look> {
+    fn display(&self, _args: &Object) -> Option<StepDisplay> {
         None
     }
 
@@ -49,7 +49,7 @@ pub trait Tool: Send + Sync {
 pub struct CallContext<'a> {
     pub call: &'a Call,
     pub(crate) agent: &'a Agent,
-    pub(crate) scope: &'a Scope,
+    pub(crate) work: &'a WorkContext,
     pub(crate) approved_by: Option<&'a UserId>,
     /// The subjects that were allowed.
     pub(crate) cleared: &'a [Subject],
@@ -58,10 +58,10 @@ pub struct CallContext<'a> {
 impl CallContext<'_> {
     /// Makes the call, within the time limit.
     pub(crate) async fn run(&self, tool: &dyn Tool, args: Object) -> Result<Output, ToolError> {
-        let limit = self.scope.catalog.limits().tool_call;
+        let limit = self.work.catalog.limits().tool_call;
         let too_long =
             |_| Err(ToolError::OutcomeUnknown(format!("It was stopped after {limit:?} (limits.tool_call).")));
-        let observed = ToolCall::begin(&self.scope.catalog, self.call, &args);
+        let observed = ToolCall::begin(&self.work.catalog, self.call, &args);
         let call = observed.origin().scope(tool.call(args, self));
         let result = tokio::time::timeout(limit, call).await.unwrap_or_else(too_long);
         observed.end(result.as_ref().map(|output| &*output.text));

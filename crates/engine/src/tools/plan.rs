@@ -1,7 +1,7 @@
 //! `writeTodos`: the plan that an agent keeps and viewers see.
 
 use async_trait::async_trait;
-use everthread_core::{Call, Look, Object, Todo};
+use everthread_core::{Call, Object, StepDisplay, Todo};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -34,8 +34,8 @@ impl Tool for WriteTodos {
         true
     }
 
-    fn look(&self, _: &Object) -> Option<Look> {
-        Look::new(Some("plan"), Some("Updating the plan"))
+    fn display(&self, _: &Object) -> Option<StepDisplay> {
+        StepDisplay::new(Some("plan"), Some("Updating the plan"))
     }
 
     async fn call(&self, args: Object, _: &CallContext<'_>) -> Result<Output, ToolError> {

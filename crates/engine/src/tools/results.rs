@@ -3,12 +3,12 @@
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
-use everthread_core::{Call, File, FilePath, Look, Message, Object, ToolSpec, text};
+use everthread_core::{Call, File, FilePath, Message, Object, StepDisplay, ToolSpec, text};
 use everthread_tools::check_writable;
 use serde_json::{Value, json};
 
 use super::{CallContext, Checked, Output, Tool, ToolError, spec, text_arg};
-use crate::scope::Scope;
+use crate::scope::WorkContext;
 
 /// Every agent has it, but its model is offered it only once there is something to read.
 pub(super) static READ_RESULT: LazyLock<Checked> = LazyLock::new(|| Checked::builtin(read_result_spec(), ReadResult));
@@ -27,14 +27,14 @@ impl Tool for ReadResult {
         true
     }
 
-    fn look(&self, _: &Object) -> Option<Look> {
-        Look::new(Some("read"), Some("Reading more of a long result"))
+    fn display(&self, _: &Object) -> Option<StepDisplay> {
+        StepDisplay::new(Some("read"), Some("Reading more of a long result"))
     }
 
     async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
-        let (call, scope) = (text_arg(&args, "call_id").into(), context.scope);
+        let (call, work) = (text_arg(&args, "call_id").into(), context.work);
         let offset = args.get("offset").and_then(Value::as_f64).unwrap_or_default() as usize;
-        let history = scope.history().await.map_err(ToolError::failed)?;
+        let history = work.history().await.map_err(ToolError::failed)?;
         let mut messages = history.entries().iter().filter_map(|entry| entry.message());
         let result = messages.find(|message| message.result.as_ref().is_some_and(|result| result.call == call));
         let whole = result.ok_or_else(|| ToolError::failed(format!("There is no result of a call {call}")))?.text();
@@ -42,7 +42,7 @@ impl Tool for ReadResult {
         if rest.is_empty() {
             return Err(ToolError::failed(format!("The result has only {} characters", whole.chars().count())));
         }
-        let chars = scope.catalog.limits().tool_result_chars.min(context.agent.room("", &[]).result_chars() / 2);
+        let chars = work.catalog.limits().tool_result_chars.min(context.agent.budget("", &[]).result_chars() / 2);
         let page = text::head(rest, chars);
         Ok(match rest[page.len()..].chars().count() {
             0 => page.into(),
@@ -51,7 +51,7 @@ impl Tool for ReadResult {
     }
 }
 
-impl Scope {
+impl WorkContext {
     /// The file in which to keep a copy of `result`, if that is long. The result is told of it.
     pub(crate) async fn copy_if_long(&self, result: &mut Message) -> Option<(FilePath, File)> {
         let whole = result.text();

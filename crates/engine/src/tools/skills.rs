@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use everthread_app::Skill;
-use everthread_core::{Look, Object};
+use everthread_core::{Object, StepDisplay};
 use serde_json::json;
 
 use super::{CallContext, Checked, Output, Tool, ToolError, spec, text_arg};
@@ -26,8 +26,8 @@ impl Tool for ReadSkill {
         true
     }
 
-    fn look(&self, args: &Object) -> Option<Look> {
-        Look::new(Some("read"), Some(&format!("Reading the skill {}", text_arg(args, "name"))))
+    fn display(&self, args: &Object) -> Option<StepDisplay> {
+        StepDisplay::new(Some("read"), Some(&format!("Reading the skill {}", text_arg(args, "name"))))
     }
 
     async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {

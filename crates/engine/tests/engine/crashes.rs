@@ -27,7 +27,7 @@ enum Op {
     /// Sends a message that waits if it must.
     Queue,
     Cancel,
-    /// Answers the pending prompts, in turn with these choices.
+    /// Answers the pending interrupts, in turn with these choices.
     Answer([Choice; 2]),
     /// Lets the run go on until it ends or hangs.
     Watch,
@@ -148,9 +148,9 @@ impl Life<'_> {
     async fn answer(&mut self, choices: [Choice; 2]) {
         let Ok(thread) = self.engine.thread(&User::local().into(), &thread_id(), Access::Update).await else { return };
         let mut answers = Vec::new();
-        for (prompt, choice) in thread.head().prompts.iter().zip(choices.into_iter().cycle()) {
-            answers.push(Answer { prompt: prompt.id.clone(), choice, reason: None, args: None });
-            self.told.approved.extend((choice == Choice::Once).then(|| prompt.call.clone()));
+        for (interrupt, choice) in thread.head().interrupts.iter().zip(choices.into_iter().cycle()) {
+            answers.push(Answer { interrupt: interrupt.id.clone(), choice, reason: None, args: None });
+            self.told.approved.extend((choice == Choice::Once).then(|| interrupt.call.clone()));
         }
         if !answers.is_empty() {
             match self.engine.answer(&User::local().into(), &thread_id(), &answers).await {
@@ -193,7 +193,7 @@ impl Life<'_> {
             };
             for event in events {
                 match event {
-                    Event::Stored(entry) if !entry.is_waiting() => self.told.entries.push(entry),
+                    Event::Stored(entry) if !entry.is_queued() => self.told.entries.push(entry),
                     Event::Settled(..) => return None,
                     _ => {}
                 }

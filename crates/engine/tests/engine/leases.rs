@@ -1,6 +1,6 @@
 //! What a run does when the store has other news than it expects.
 
-use everthread_core::{Draft, History, Message, Micros, Outcome, Role, User};
+use everthread_core::{History, Message, Micros, Outcome, Role, ThreadChange, User};
 use everthread_engine::{Access, Detached, Engine, Error};
 use everthread_store::Store;
 use futures_util::FutureExt;
@@ -22,7 +22,7 @@ async fn a_run_whose_lease_was_taken_writes_nothing_and_starts_no_tool() {
     // The first attempt to store the reply fails, and another replica gets in before the second.
     store.arm(Some((Fault::Refuse, 1)));
     let viewer = send(&engine, hello()).await.unwrap();
-    let mut takeover = Draft::change(store.threads().head(&thread_id()).await.unwrap().unwrap(), Micros::now());
+    let mut takeover = ThreadChange::update(store.threads().head(&thread_id()).await.unwrap().unwrap(), Micros::now());
     takeover.claim_run(&"other".into(), &History::default());
     store.commit((&takeover).into()).await.unwrap();
 

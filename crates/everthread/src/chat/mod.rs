@@ -93,12 +93,12 @@ impl Chat {
         }
     }
 
-    /// Shows a run, and the runs that answering its prompts sets going.
+    /// Shows a run, and the runs that answering its interrupts sets going.
     async fn see_through(&mut self, mut frames: Frames) -> Result<()> {
         loop {
             let mut answers = Vec::new();
-            for prompt in self.follow(frames).await? {
-                answers.extend(self.ask(&prompt)?);
+            for interrupt in self.follow(frames).await? {
+                answers.extend(self.ask(&interrupt)?);
             }
             if answers.is_empty() {
                 return Ok(());
@@ -107,13 +107,13 @@ impl Chat {
         }
     }
 
-    /// Shows a run to its end, across lost connections, and returns the prompts on which it parked.
+    /// Shows a run to its end, across lost connections, and returns the interrupts on which it parked.
     async fn follow(&mut self, mut frames: Frames) -> Result<Vec<Value>> {
-        let (mut interrupts, mut prompts) = (signal(SignalKind::interrupt())?, Vec::new());
+        let (mut ctrl_c, mut interrupts) = (signal(SignalKind::interrupt())?, Vec::new());
         loop {
             let frame = tokio::select! {
                 frame = frames.next() => frame.filter(|(name, _)| name != "detached"),
-                _ = interrupts.recv() => {
+                _ = ctrl_c.recv() => {
                     self.remote.cancel().await?;
                     continue;
                 }
@@ -122,22 +122,22 @@ impl Chat {
                 self.screen.aside("The connection ended. Reconnecting…");
                 frames = tokio::select! {
                     frames = self.reattach() => frames?,
-                    _ = interrupts.recv() => return Ok(Vec::new()),
+                    _ = ctrl_c.recv() => return Ok(Vec::new()),
                 };
                 continue;
             };
             self.screen.frame(&name, &data);
             match &*name {
                 "state" => {
-                    prompts = data["interrupts"]
+                    interrupts = data["interrupts"]
                         .as_array()
                         .into_iter()
                         .flatten()
                         .map(|pending| pending["value"].clone())
                         .collect()
                 }
-                "interrupt" => prompts.push(data),
-                "done" => return Ok(prompts),
+                "interrupt" => interrupts.push(data),
+                "done" => return Ok(interrupts),
                 _ => {}
             }
         }
@@ -153,13 +153,13 @@ impl Chat {
         self.remote.attach().await
     }
 
-    /// `None` for a prompt that is somebody else's to answer.
-    fn ask(&mut self, prompt: &Value) -> Result<Option<Value>> {
-        self.screen.prompt(prompt);
-        if prompt["by"].is_array() {
+    /// `None` for an interrupt that is somebody else's to answer.
+    fn ask(&mut self, interrupt: &Value) -> Result<Option<Value>> {
+        self.screen.interrupt(interrupt);
+        if interrupt["by"].is_array() {
             return Ok(None);
         }
-        let always = prompt["allowAlways"] != false;
+        let always = interrupt["allowAlways"] != false;
         let question = if always { "  Allow? [y]es, [a]lways, [n]o: " } else { "  Allow? [y]es, [n]o: " };
         let choice = loop {
             let Typed::Line(typed) = self.keyboard.read(question)? else { break "deny" };
@@ -170,6 +170,6 @@ impl Chat {
                 _ => {}
             }
         };
-        Ok(Some(json!({ "interruptId": prompt["interruptId"], "status": "resolved", "payload": choice })))
+        Ok(Some(json!({ "interruptId": interrupt["interruptId"], "status": "resolved", "payload": choice })))
     }
 }

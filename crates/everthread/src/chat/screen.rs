@@ -48,10 +48,10 @@ impl Screen {
         }
     }
 
-    /// Shows all that a prompt is about, since consent to an excerpt would be worth little.
-    pub(super) fn prompt(&mut self, prompt: &Value) {
-        let detail = |key: &str| text(&prompt["detail"][key]);
-        let question = match text(&prompt["kind"]) {
+    /// Shows all that an interrupt is about, since consent to an excerpt would be worth little.
+    pub(super) fn interrupt(&mut self, interrupt: &Value) {
+        let detail = |key: &str| text(&interrupt["detail"][key]);
+        let question = match text(&interrupt["kind"]) {
             "command" => format!("Run the command: {}", detail("command")),
             "path" => format!("Use {} outside the workspace: {}", detail("operation"), detail("path")),
             "subagent" => format!("Ask {}: {}", detail("subagentName"), detail("inputPreview")),
@@ -59,12 +59,15 @@ impl Screen {
             _ => format!("Call {} {}", detail("toolName"), detail("argsPreview")),
         };
         self.line(QUESTION, &format!("? {question}"));
-        if let Some(note) = prompt["message"].as_str() {
+        if let Some(note) = interrupt["message"].as_str() {
             self.aside(&format!("  {note}"));
         }
-        if prompt["by"].is_array() {
-            self.aside(&format!("  Waiting for: {}", items(&prompt["by"]).map(text).collect::<Vec<_>>().join(" or ")));
-        } else if prompt["allowAlways"] != false {
+        if interrupt["by"].is_array() {
+            self.aside(&format!(
+                "  Waiting for: {}",
+                items(&interrupt["by"]).map(text).collect::<Vec<_>>().join(" or ")
+            ));
+        } else if interrupt["allowAlways"] != false {
             self.aside(&format!("  Always would allow: {}", detail("suggestedPattern")));
         }
     }

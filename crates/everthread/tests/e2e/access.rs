@@ -26,7 +26,7 @@ async fn gated_reads(client: &Client, thread: &str) -> Vec<u16> {
 #[tokio::test]
 async fn on_the_agent_protocol_a_denied_read_is_a_miss_and_a_denied_change_is_403() {
     let (app, thread) = started(with_till()).await;
-    let (id, prompts) = (&thread.id, thread.park(&app.script([bash()])).await);
+    let (id, interrupts) = (&thread.id, thread.park(&app.script([bash()])).await);
     for other in [app.user("bob"), app.user("sam")] {
         for rest in ["", "/state"].into_iter().chain(GATED_READS) {
             let denied = other.get(&format!("/threads/{id}{rest}")).await;
@@ -35,14 +35,14 @@ async fn on_the_agent_protocol_a_denied_read_is_a_miss_and_a_denied_change_is_40
         for refused in [
             other.wait(id, "hi").await,
             other.post(&format!("/threads/{id}/runs/stream"), other.run_body("hi")).await,
-            other.post(&format!("/threads/{id}/resume"), other.resume_body(&prompts, "once")).await,
+            other.post(&format!("/threads/{id}/resume"), other.resume_body(&interrupts, "once")).await,
             other.cancel(id).await,
             other.delete(&format!("/threads/{id}")).await,
         ] {
             assert_eq!(refused.code(), (403, "thread_access_denied"));
         }
     }
-    assert_eq!(thread.prompts().await, prompts);
+    assert_eq!(thread.interrupts().await, interrupts);
 }
 
 #[tokio::test]
@@ -82,12 +82,12 @@ async fn a_staff_route_that_an_administrator_ran_on_a_user_s_thread_is_gated_for
     thread.turn("hi").await;
     assert_eq!(gated_reads(alice, id).await, [200; 3]);
 
-    let prompts = root.using("till").park(id, &app.script([bash()])).await;
+    let interrupts = root.using("till").park(id, &app.script([bash()])).await;
     assert_eq!((gated_reads(alice, id).await, gated_reads(&root, id).await), (vec![403; 3], vec![200; 3]));
     // The route that parked the thread decides, not the one that the request names.
-    assert_eq!(alice.post(&format!("/threads/{id}/resume"), alice.resume_body(&prompts, "once")).await.status, 403);
+    assert_eq!(alice.post(&format!("/threads/{id}/resume"), alice.resume_body(&interrupts, "once")).await.status, 403);
     assert_eq!(thread.get("/interrupts").await.refusal(), 403);
-    assert_eq!(thread.resume([answer(&prompts[0], "once")]).await.refusal(), 403);
+    assert_eq!(thread.resume([answer(&interrupts[0], "once")]).await.refusal(), 403);
     assert_eq!(thread.try_say("Open the till").await.refusal(), 403);
     assert!(alice.inbox().await.is_empty());
     assert_eq!(root.pending(id).await.len(), 1);
@@ -112,8 +112,8 @@ async fn a_route_in_a_client_s_metadata_does_not_steer_the_gate() {
 #[tokio::test]
 async fn always_is_remembered_for_the_thread_s_owner_alone() {
     let (app, thread) = started(with_till()).await;
-    let prompts = thread.park(&app.script([bash()])).await;
-    app.user("root").thread(&thread.id).resume([answer(&prompts[0], "always")]).await.ok();
+    let interrupts = thread.park(&app.script([bash()])).await;
+    app.user("root").thread(&thread.id).resume([answer(&interrupts[0], "always")]).await.ok();
     thread.settled().await;
     for (name, status) in
         [("alice", "idle stop_on_response"), ("bob", "idle awaiting_human"), ("root", "idle awaiting_human")]

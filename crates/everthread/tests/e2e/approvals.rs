@@ -1,4 +1,4 @@
-//! Prompts, their answers, and the rules that answer beforehand.
+//! Interrupts, their answers, and the rules that answer beforehand.
 
 use everthread_testkit::*;
 use futures_util::future::join_all;
@@ -21,11 +21,11 @@ async fn a_parked_thread_survives_a_restart_and_resumes_where_it_stopped() {
     let mut app = gated("approve: [gated]").start().await;
     let script =
         app.script([raw_calls([("c1", "gated", r#"{"label":"a"}"#), ("c2", "work", r#"{"label":"b"}"#)]), say("Done")]);
-    let prompts = app.park("t", &script).await;
-    let id = &prompts[0]["interruptId"];
+    let interrupts = app.park("t", &script).await;
+    let id = &interrupts[0]["interruptId"];
     let detail = json!({ "toolName": "gated", "argsPreview": r#"{"label":"a"}"#, "suggestedPattern": "gated" });
     let prompt = json!({ "interruptId": id, "type": "permission-request", "kind": "tool", "detail": detail, "toolCallId": "c1" });
-    assert_eq!(prompts, std::slice::from_ref(&prompt));
+    assert_eq!(interrupts, std::slice::from_ref(&prompt));
 
     app.crash().await;
     let pending = app.pending("t").await;
@@ -38,7 +38,7 @@ async fn a_parked_thread_survives_a_restart_and_resumes_where_it_stopped() {
     assert_eq!(app.cancel("t").await.code(), (409, "no_run_in_flight"));
     assert_eq!((app.starts("a"), app.starts("b")), (0, 1));
 
-    let resumed = app.using("elsewhere").resume("t", &prompts, "once").await.finish().await;
+    let resumed = app.using("elsewhere").resume("t", &interrupts, "once").await.finish().await;
     assert_eq!(resumed.names()[..3], ["tool_call", "tool_result", "chunk"]);
     assert_eq!(resumed.all("tool_result")[0]["output"]["kwargs"]["additional_kwargs"]["b4_step"]["decision"], "once");
     assert_eq!(script.results(), ["did a", "did b"]);
@@ -52,8 +52,8 @@ async fn a_malformed_resume_names_its_field_and_a_mismatched_one_its_code() {
     let resume = async |body: Value| app.post("/threads/t/resume", body).await;
     let with = |entries: Value| json!({ "route": "/chat#agent", "resume": entries });
     assert_eq!(resume(with(json!([]))).await.code(), (404, "thread_not_found"));
-    let prompts = app.park("t", &app.script([calls([bash("echo a"), bash("echo b")])])).await;
-    let good = app.resume_body(&prompts, "once");
+    let interrupts = app.park("t", &app.script([calls([bash("echo a"), bash("echo b")])])).await;
+    let good = app.resume_body(&interrupts, "once");
     let (a, b) = (&good["resume"][0], &good["resume"][1]);
 
     for (body, field) in [
@@ -85,11 +85,11 @@ async fn a_malformed_resume_names_its_field_and_a_mismatched_one_its_code() {
 async fn while_a_resumed_run_lasts_others_are_refused_and_viewers_see_it_as_a_resume() {
     let app = app().agent("chat", "tools: [runBash]").start().await;
     let script = app.script([calls([bash("echo a")]), say("|Done")]);
-    let prompts = app.park("t", &script).await;
+    let interrupts = app.park("t", &script).await;
     let key = app.pending("t").await[0]["resumeKey"].as_str().unwrap().to_owned();
-    let _resumed = app.resume("t", &prompts, "once").await;
+    let _resumed = app.resume("t", &interrupts, "once").await;
 
-    let again = join_all((0..3).map(|_| app.post("/threads/t/resume", app.resume_body(&prompts, "once")))).await;
+    let again = join_all((0..3).map(|_| app.post("/threads/t/resume", app.resume_body(&interrupts, "once")))).await;
     assert!(again.iter().all(|reply| reply.code() == (409, "resume_in_progress")));
     assert_eq!(app.wait("t", "hi").await.code(), (409, "run_in_flight"));
     let state = app.attach("t").await.until("state").await;
@@ -142,11 +142,12 @@ async fn a_deny_rule_stops_a_tool_that_needs_no_approval() {
 #[tokio::test]
 async fn always_lasts_across_threads_and_restarts_for_its_pattern_only() {
     let mut app = app().agent("chat", "tools: [runBash]").start().await;
-    let prompts = app.park("a", &app.script([calls([bash("echo same one")])])).await;
-    app.resume("a", &prompts, "always").await.finish().await;
+    let interrupts = app.park("a", &app.script([calls([bash("echo same one")])])).await;
+    app.resume("a", &interrupts, "always").await.finish().await;
     app.crash().await;
-    let prompts = app.park("b", &app.script([calls(["echo same two", "echo same; id", "echo other"].map(bash))])).await;
-    assert_eq!(each(&prompts, "/detail/command"), json!(["echo same; id", "echo other"]));
+    let interrupts =
+        app.park("b", &app.script([calls(["echo same two", "echo same; id", "echo other"].map(bash))])).await;
+    assert_eq!(each(&interrupts, "/detail/command"), json!(["echo same; id", "echo other"]));
 }
 
 #[tokio::test]
@@ -156,8 +157,8 @@ async fn when_asks_only_if_it_holds_or_cannot_be_told() {
         .start()
         .await;
     let made = calls([labelled("gated", "big"), labelled("gated", "small"), labelled("work", "unsure")]);
-    let prompts = app.park("t", &app.script([made])).await;
-    assert_eq!(each(&prompts, "/detail/argsPreview"), json!([r#"{"label":"big"}"#, r#"{"label":"unsure"}"#]));
+    let interrupts = app.park("t", &app.script([made])).await;
+    assert_eq!(each(&interrupts, "/detail/argsPreview"), json!([r#"{"label":"big"}"#, r#"{"label":"unsure"}"#]));
     assert_eq!(app.starts("small"), 1);
 }
 
@@ -166,9 +167,9 @@ async fn an_expired_prompt_is_a_denial_and_its_neighbour_stays() {
     needs!("python3");
     let app = gated("approve:\n  gated: { expires: 50ms }\n  work:").start().await;
     let script = app.script([calls([labelled("gated", "late"), labelled("work", "patient")])]);
-    let prompts = app.park("t", &script).await;
-    eventually("one prompt is left", async || each(&app.pending("t").await, "/value") == json!(prompts[1..])).await;
-    app.resume("t", &prompts[1..], "once").await.finish().await;
+    let interrupts = app.park("t", &script).await;
+    eventually("one prompt is left", async || each(&app.pending("t").await, "/value") == json!(interrupts[1..])).await;
+    app.resume("t", &interrupts[1..], "once").await.finish().await;
     assert!(script.results()[0].contains("Nobody answered in time"));
     assert_eq!((app.starts("late"), app.starts("patient")), (0, 1));
 }

@@ -10,7 +10,7 @@ use everthread_testkit::*;
 const TOKEN: &str = "ann-0123456789abcdef0123456789";
 const WHO: &str = "{{ user.id }} [{{ user.roles | join(',') }}]{% if user.admin %} admin{% endif %}";
 
-/// An app whose agent's prompt says who is calling.
+/// An app whose agent's interrupt says who is calling.
 fn telling_app(config: &str) -> AppBuilder {
     app().file("agents/chat/agent.md", WHO).config(config)
 }

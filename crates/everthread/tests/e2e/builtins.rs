@@ -30,11 +30,11 @@ async fn a_path_outside_the_workspace_asks_first() {
     let app = app().file("work/in.txt", "inside").file("notes/out.txt", "outside");
     let app = app.agent("chat", &format!("{FILE_TOOLS}\nworkspace: work")).start().await;
     let script = app.script([calls(["in.txt", "../notes/out.txt"].map(|path| ("readFile", json!({ "path": path }))))]);
-    let prompts = app.park("t", &script).await;
+    let interrupts = app.park("t", &script).await;
     let notes = app.folder.path().canonicalize().unwrap().join("notes/");
     let detail = json!({ "operation": "readFile", "path": notes.join("out.txt"), "suggestedPattern": notes });
-    assert_eq!((each(&prompts, "/kind"), &prompts[0]["detail"]), (json!(["path"]), &detail));
-    app.resume("t", &prompts, "once").await.finish().await;
+    assert_eq!((each(&interrupts, "/kind"), &interrupts[0]["detail"]), (json!(["path"]), &detail));
+    app.resume("t", &interrupts, "once").await.finish().await;
     assert_eq!(script.results(), ["inside", "outside"]);
 }
 

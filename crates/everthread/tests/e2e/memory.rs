@@ -85,10 +85,10 @@ async fn auto_stores_at_once_ask_asks_to_replace_and_off_only_recalls() {
         assert!(result_of(&app, &auto, fact("Ann", value)).await.starts_with(told));
     }
     for (thread, choice, kept) in [("a", "deny", "Ann likes mocha"), ("b", "once", "Ann likes gin")] {
-        let prompts = app.using("ask").park(thread, &app.script([fact("Ann", "gin")])).await;
-        let detail = &prompts[0]["detail"];
+        let interrupts = app.using("ask").park(thread, &app.script([fact("Ann", "gin")])).await;
+        let detail = &interrupts[0]["detail"];
         assert_eq!([&detail["identity"], &detail["oldContent"]], ["Ann / likes", "Ann likes mocha"]);
-        app.resume(thread, &prompts, choice).await.finish().await;
+        app.resume(thread, &interrupts, choice).await.finish().await;
         assert_eq!(recall(&app, &app.using("off"), json!({})).await, [kept]);
     }
     let script = app.script([fact("Ann", "rum")]);

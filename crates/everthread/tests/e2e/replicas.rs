@@ -132,8 +132,8 @@ async fn an_approval_sent_to_both_replicas_runs_once() {
     needs!("python3");
     let (app, _process, other) = pair(app().with_work().agent("chat", "approve: [work]")).await;
     for label in ["a", "b", "c", "d"] {
-        let prompts = app.park(label, &app.script([call("work", json!({ "label": label })), say("Done.")])).await;
-        let (path, body) = (format!("/threads/{label}/resume"), app.resume_body(&prompts, "once"));
+        let interrupts = app.park(label, &app.script([call("work", json!({ "label": label })), say("Done.")])).await;
+        let (path, body) = (format!("/threads/{label}/resume"), app.resume_body(&interrupts, "once"));
         let (near, far) = tokio::join!(app.post(&path, body.clone()), other.post(&path, body));
         assert_eq!((near.status.min(far.status), near.status.max(far.status), app.starts(label)), (200, 409, 1));
     }

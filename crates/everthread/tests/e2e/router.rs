@@ -21,7 +21,7 @@ async fn every_route_refuses_an_anonymous_caller_and_another_user() {
         .map(|name| app.with_header("authorization", &format!("Bearer {name}-0123456789abcdef0123456789")));
     let remember = ("remember", json!({ "data": {}, "content": SECRET }));
     let script = app.script([calls([remember, ("runBash", json!({ "command": SECRET }))])]);
-    let prompts = owner.park("t", &format!("{} {SECRET}", &*script)).await;
+    let interrupts = owner.park("t", &format!("{} {SECRET}", &*script)).await;
     let owned = async || {
         [owner.state("t").await, owner.get("/memory/candidates").await.ok(), owner.get("/api/threads/t").await.ok()]
     };
@@ -38,7 +38,7 @@ async fn every_route_refuses_an_anonymous_caller_and_another_user() {
         assert!(!path.contains('{'), "this test must be told what {template} addresses");
         // A body that each route takes, so that a refusal is about the caller.
         let body = match template.rsplit('/').next().unwrap() {
-            "resume" | "interrupts" => owner.resume_body(&prompts, "once"),
+            "resume" | "interrupts" => owner.resume_body(&interrupts, "once"),
             _ => {
                 json!({ "route": "/chat#agent", "role": "user", "content": "hi", "tags": ["x"], "threadId": "t", "runId": "r", "messages": [] })
             }

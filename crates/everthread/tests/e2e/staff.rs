@@ -1,4 +1,4 @@
-//! Approvals on `/api`, and prompts that only some roles may answer.
+//! Approvals on `/api`, and interrupts that only some roles may answer.
 
 use everthread_testkit::*;
 
@@ -39,14 +39,14 @@ async fn the_owner_lists_and_answers_a_prompt_on_either_protocol() {
     needs!("python3");
     let (app, thread) = started(shop()).await;
     let (script, mut socket) = (app.script([calls([work(), refund(5)]), say("Done")]), thread.watch("").await);
-    let prompts = thread.park(&script).await;
-    assert_eq!(prompts, thread.client.pending(&thread.id).await);
+    let interrupts = thread.park(&script).await;
+    assert_eq!(interrupts, thread.client.pending(&thread.id).await);
     assert_eq!(socket.settled().await, "idle awaiting_human");
     let events = socket.frames.iter().filter(|frame| frame["eventType"] == "interrupt");
-    assert_eq!(each(events, "/data/interruptId"), each(&prompts, "/interruptId"));
+    assert_eq!(each(events, "/data/interruptId"), each(&interrupts, "/interruptId"));
 
-    let (good, stray) = (answer(&prompts[0], "once"), answer(&json!({ "interruptId": "x" }), "once"));
-    assert_eq!(thread.resume([answer(&prompts[0], "maybe")]).await.refusal(), 400);
+    let (good, stray) = (answer(&interrupts[0], "once"), answer(&json!({ "interruptId": "x" }), "once"));
+    assert_eq!(thread.resume([answer(&interrupts[0], "maybe")]).await.refusal(), 400);
     assert_eq!(thread.resume([]).await.code(), (409, "resume_required"));
     assert_eq!(thread.resume([stray]).await.code(), (409, "interrupt_set_mismatch"));
     assert_eq!(thread.resume([good.clone()]).await.status, 202);
@@ -71,7 +71,7 @@ async fn a_prompt_with_by_is_answered_by_that_role_alone_and_the_decision_is_rec
 
     let [thread, as_staff] = ["alice", "sam"].map(|name| app.user(name).thread(&thread.id));
     assert_eq!(as_staff.get("/messages").await.refusal(), 403);
-    assert_eq!(as_staff.prompts().await, std::slice::from_ref(&prompt));
+    assert_eq!(as_staff.interrupts().await, std::slice::from_ref(&prompt));
     assert_eq!(as_staff.resume([answer(&prompt, "once")]).await.status, 202);
     thread.settled().await;
     assert_eq!(script.results(), ["80 for alice, approved by sam"]);
@@ -87,8 +87,8 @@ async fn an_approver_on_the_agent_protocol_is_shown_nothing_of_the_thread() {
     needs!("python3");
     let (app, thread) = started(shop()).await;
     let (sam, script) = (app.user("sam"), app.script([calls([refund(80)]), say("Confidential")]));
-    let prompts = thread.park(&script).await;
-    let reply = sam.post(&format!("/threads/{}/resume", thread.id), sam.resume_body(&prompts, "once")).await;
+    let interrupts = thread.park(&script).await;
+    let reply = sam.post(&format!("/threads/{}/resume", thread.id), sam.resume_body(&interrupts, "once")).await;
     thread.settled().await;
     assert_eq!(script.results(), ["80 for alice, approved by sam"]);
     assert!(reply.status < 300 && !String::from_utf8(reply.bytes).unwrap().contains("Confidential"));
@@ -114,13 +114,13 @@ async fn edited_arguments_are_validated_and_used_and_the_model_is_told() {
     needs!("python3");
     let (app, thread) = started(shop()).await;
     let script = app.script([calls([refund(80)])]);
-    let prompts = thread.park(&script).await;
+    let interrupts = thread.park(&script).await;
     let as_staff = app.user("sam").thread(&thread.id);
-    let edit = async |args| as_staff.resume([with(answer(&prompts[0], "once"), "args", args)]).await;
+    let edit = async |args| as_staff.resume([with(answer(&interrupts[0], "once"), "args", args)]).await;
     for args in [json!({ "amount": "lots" }), json!({}), json!([60])] {
         assert_eq!(edit(args).await.refusal(), 400);
     }
-    assert_eq!(thread.prompts().await, prompts);
+    assert_eq!(thread.interrupts().await, interrupts);
     edit(json!({ "amount": 60 })).await.ok();
     assert_eq!(thread.settled().await, "idle stop_on_response");
     let told = script.results().remove(0);
@@ -132,14 +132,14 @@ async fn edited_arguments_are_validated_and_used_and_the_model_is_told() {
 async fn new_input_waits_for_the_approver() {
     needs!("python3");
     let (app, thread) = started(shop()).await;
-    let (prompts, nudge) = (thread.park(&app.script([calls([refund(80)])])).await, app.script([say("Paid")]));
+    let (interrupts, nudge) = (thread.park(&app.script([calls([refund(80)])])).await, app.script([say("Paid")]));
     assert_eq!(thread.turn(&nudge).await, "idle awaiting_human");
     assert_eq!(thread.client.wait(&thread.id, "hi").await.code(), (409, "resume_required"));
     thread.stop().await.ok();
     assert_eq!(thread.transcript().await.pop().unwrap(), format!("user (pending): {}", &*nudge));
-    assert_eq!(thread.prompts().await, prompts);
+    assert_eq!(thread.interrupts().await, interrupts);
 
-    app.user("sam").thread(&thread.id).resume([answer(&prompts[0], "once")]).await.ok();
+    app.user("sam").thread(&thread.id).resume([answer(&interrupts[0], "once")]).await.ok();
     thread.settled().await;
     assert_eq!(nudge.history()[3..], ["tool: 80 for alice, approved by sam", &format!("user: {}", &*nudge)]);
 }
@@ -149,17 +149,17 @@ async fn each_caller_answers_their_own_prompts_and_the_rest_are_raised_again() {
     needs!("python3");
     let (app, thread) = started(shop()).await;
     let script = app.script([calls([refund(80), work()])]);
-    let prompts = thread.park(&script).await;
-    let [of_staff, of_owner] = [0, 1].map(|n| answer(&prompts[n], "once"));
+    let interrupts = thread.park(&script).await;
+    let [of_staff, of_owner] = [0, 1].map(|n| answer(&interrupts[n], "once"));
     let as_staff = app.user("sam").thread(&thread.id);
-    assert_eq!(as_staff.prompts().await, prompts[..1]);
+    assert_eq!(as_staff.interrupts().await, interrupts[..1]);
     for caller in [&thread, &as_staff] {
         assert_eq!(caller.resume([of_staff.clone(), of_owner.clone()]).await.refusal(), 403);
     }
 
     thread.resume([of_owner]).await.ok();
     assert_eq!((thread.settled().await.as_str(), app.starts("a")), ("idle awaiting_human", 1));
-    assert_eq!(thread.prompts().await, prompts[..1]);
+    assert_eq!(thread.interrupts().await, interrupts[..1]);
     as_staff.resume([of_staff]).await.ok();
     thread.settled().await;
     assert_eq!(script.results(), ["80 for alice, approved by sam", "did a"]);
@@ -183,10 +183,10 @@ async fn the_inbox_lists_every_prompt_that_the_caller_may_answer() {
     needs!("python3");
     let (app, of_alice) = started(shop()).await;
     let (of_bob, sam) = (app.user("bob").create("chat").await, app.user("sam"));
-    let prompts = of_alice.park(&app.script([calls([refund(80), work()])])).await;
+    let interrupts = of_alice.park(&app.script([calls([refund(80), work()])])).await;
     of_bob.park(&app.script([calls([refund(90)])])).await;
 
-    let mut expected = prompts[0].clone();
+    let mut expected = interrupts[0].clone();
     (expected["threadId"], expected["agent_id"]) = (json!(of_alice.id), json!("chat"));
     (expected["user_id"], expected["args"]) = (json!("alice"), refund(80).1);
     assert_eq!(sam.get("/api/interrupts?limit=1").await.ok(), json!({ "interrupts": [expected], "hasMore": true }));
@@ -199,7 +199,7 @@ async fn the_inbox_lists_every_prompt_that_the_caller_may_answer() {
         assert_eq!(each(&app.user(name).inbox().await, "/args"), args, "{name}");
     }
 
-    sam.thread(&of_alice.id).resume([answer(&prompts[0], "deny")]).await.ok();
+    sam.thread(&of_alice.id).resume([answer(&interrupts[0], "deny")]).await.ok();
     of_bob.delete("").await.ok();
     of_alice.settled().await;
     assert_eq!(sam.get("/api/interrupts").await.ok(), json!({ "interrupts": [], "hasMore": false }));
@@ -220,8 +220,8 @@ async fn in_the_example_a_customer_s_large_refund_waits_for_staff() {
 
     let thread = customer.create("support").await;
     assert_eq!(thread.turn("A refund, please").await, "idle stop_on_response");
-    let prompts = thread.park("My teapot is broken").await;
-    assert_eq!(thread.resume([answer(&prompts[0], "once")]).await.refusal(), 403);
+    let interrupts = thread.park("My teapot is broken").await;
+    assert_eq!(thread.resume([answer(&interrupts[0], "once")]).await.refusal(), 403);
     let waiting = clerk.inbox().await.remove(0);
     assert_has(&waiting, json!({ "user_id": "customer", "args": { "order_id": "A-1001", "amount": 89 } }));
     clerk.thread(waiting["threadId"].as_str().unwrap()).resume([answer(&waiting, "once")]).await.ok();
@@ -235,6 +235,6 @@ async fn without_sign_in_the_local_user_approves_the_example_s_refund() {
     let folder = Folder::example("support");
     let (_server, client) = folder.serve("start").await;
     let support = client.using("support");
-    let prompts = support.park("t", "My teapot is broken").await;
-    assert!(support.resume("t", &prompts, "once").await.finish().await.text().contains(r#""approved_by":"local""#));
+    let interrupts = support.park("t", "My teapot is broken").await;
+    assert!(support.resume("t", &interrupts, "once").await.finish().await.text().contains(r#""approved_by":"local""#));
 }

@@ -92,13 +92,13 @@ async fn a_subagent_that_fails_is_unknown_or_is_denied_is_a_result() {
     let broken = app.script([say("Cut").broken_off()]);
     let parent =
         app.script([raw_calls([task("c1", "helper", &broken), task("c2", "nobody", ""), task("c3", "costly", "go")])]);
-    let prompts = app.park("t", &parent).await;
+    let interrupts = app.park("t", &parent).await;
     let detail = json!({
         "parentRouteId": "/chat", "subagentName": "costly", "subagentRouteId": "/chat/subagents/costly",
         "inputPreview": "go", "suggestedPattern": r#"["/chat","costly"]"#,
     });
-    assert_eq!([&prompts[0]["detail"], &prompts[0]["threadId"]], [&detail, &json!("t")]);
-    app.resume("t", &prompts, "deny").await.finish().await;
+    assert_eq!([&interrupts[0]["detail"], &interrupts[0]["threadId"]], [&detail, &json!("t")]);
+    app.resume("t", &interrupts, "deny").await.finish().await;
     let hints = ["subagent_failed: mock/m", "[B4_E5003] Unknown subagent: nobody", "[B4_E3002] Permission denied"];
     assert!(parent.results().iter().zip(hints).all(|(result, hint)| result.contains(hint)), "{:?}", parent.results());
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::history::{Block, History, WireMessage};
-use crate::{adapter::Prompt, options, schema::portable};
+use crate::{adapter::ModelInput, options, schema::portable};
 
 /// The API requires a limit. Every Claude model since the fourth generation allows this one.
 const DEFAULT_MAX_TOKENS: u32 = 32_000;
@@ -38,25 +38,25 @@ struct Tool<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(prompt: &'a Prompt<'a>) -> Self {
-        let tools = prompt.request.tools.iter().map(|tool| Tool {
-            name: prompt.names.wire(&tool.name),
+    pub(super) fn new(model_input: &'a ModelInput<'a>) -> Self {
+        let tools = model_input.request.tools.iter().map(|tool| Tool {
+            name: model_input.names.wire(&tool.name),
             description: &tool.description,
             input_schema: portable(&tool.parameters),
         });
-        let history = History::new(prompt);
-        let options = options(prompt, &history);
+        let history = History::new(model_input);
+        let options = options(model_input, &history);
         Self { options, system: history.system, messages: history.messages, tools: tools.collect() }
     }
 }
 
-fn options(prompt: &Prompt<'_>, history: &History<'_>) -> Object {
-    let sampling = prompt.request.sampling;
+fn options(model_input: &ModelInput<'_>, history: &History<'_>) -> Object {
+    let sampling = model_input.request.sampling;
     // A service may refuse a limit that does not fit beside the prompt, which leaves a fifth of the window free.
-    let free = prompt.model.profile.context_window.map_or(u32::MAX, |window| window.div_ceil(5));
+    let free = model_input.model.profile.context_window.map_or(u32::MAX, |window| window.div_ceil(5));
     let max_tokens = sampling.max_output_tokens.unwrap_or(DEFAULT_MAX_TOKENS.min(free));
-    let wish = sampling.reasoning.filter(|_| !prompt.amendments.no_replay);
-    let (thinking, effort) = match (wish, style(prompt.model)) {
+    let wish = sampling.reasoning.filter(|_| !model_input.amendments.no_replay);
+    let (thinking, effort) = match (wish, style(model_input.model)) {
         (None, _) => (None, None),
         (Some(Effort::None), _) => (Some(json!({ "type": "disabled" })), None),
         (Some(effort), Thinking::Adaptive) => {
@@ -71,14 +71,14 @@ fn options(prompt: &Prompt<'_>, history: &History<'_>) -> Object {
     // A model that thinks refuses a temperature.
     let thinks = thinking.is_some() && wish != Some(Effort::None);
     let ours = options::set([
-        ("model", Some(prompt.model.name.as_str().into())),
+        ("model", Some(model_input.model.name.as_str().into())),
         ("stream", Some(true.into())),
         ("max_tokens", Some(max_tokens.into())),
         ("temperature", sampling.temperature.filter(|_| !thinks).map(Value::from)),
         ("thinking", thinking),
         ("output_config", effort.map(|effort| json!({ "effort": effort }))),
     ]);
-    options::with_extra(ours, &prompt.model.profile.extra_body, &["system", "messages", "tools"])
+    options::with_extra(ours, &model_input.model.profile.extra_body, &["system", "messages", "tools"])
 }
 
 /// Services that imitate the API know only budgets.

@@ -6,7 +6,7 @@ use everthread_core::{Call, CallId, Media, Message, Object, Part, Role, Source};
 use serde::Serialize;
 
 use super::layout::{self, Slot};
-use crate::{adapter::Prompt, attachment, names, retry::CALL_HINT};
+use crate::{adapter::ModelInput, attachment, names, retry::CALL_HINT};
 
 /// Said as the user where a conversation would begin or end with the assistant, which the API refuses.
 const BRIDGE: &str = "Continue.";
@@ -87,21 +87,21 @@ pub(super) struct History<'a> {
 }
 
 impl<'a> History<'a> {
-    pub(super) fn new(prompt: &'a Prompt<'a>) -> Self {
-        let (request, mut history) = (prompt.request, Self::default());
+    pub(super) fn new(model_input: &'a ModelInput<'a>) -> Self {
+        let (request, mut history) = (model_input.request, Self::default());
         history.system.extend(text(request.system).map(Block::from));
         let turn_start = request.turn_start();
         for (at, message) in request.messages.iter().enumerate() {
-            let shows_media = at >= turn_start || !prompt.amendments.no_old_media;
-            history.add(prompt, message, shows_media);
+            let shows_media = at >= turn_start || !model_input.amendments.no_old_media;
+            history.add(model_input, message, shows_media);
         }
-        if prompt.amendments.call_hint {
+        if model_input.amendments.call_hint {
             history.push(Speaker::User, text(CALL_HINT));
         }
         if history.messages.last().is_none_or(|last| last.role == Speaker::Assistant) {
             history.push(Speaker::User, text(BRIDGE));
         }
-        if !prompt.model.profile.omit_cache_control {
+        if !model_input.model.profile.omit_cache_control {
             history.mark_for_caching();
         }
         history
@@ -115,7 +115,7 @@ impl<'a> History<'a> {
         turn.last().and_then(|reply| reply.content.first()).is_some_and(|block| !block.content.is_thinking())
     }
 
-    fn add(&mut self, prompt: &Prompt<'a>, message: &'a Message, shows_media: bool) {
+    fn add(&mut self, model_input: &ModelInput<'a>, message: &'a Message, shows_media: bool) {
         match (&message.result, message.role) {
             (Some(result), _) => {
                 let content = parts(message, shows_media);
@@ -131,7 +131,7 @@ impl<'a> History<'a> {
             }
             // To move a later instruction up would void the cache, and the signatures that cover what came before.
             (None, Role::System | Role::User | Role::Tool) => self.push(Speaker::User, parts(message, shows_media)),
-            (None, Role::Assistant) => self.push(Speaker::Assistant, reply(prompt, message)),
+            (None, Role::Assistant) => self.push(Speaker::Assistant, reply(model_input, message)),
         }
     }
 
@@ -212,11 +212,12 @@ fn described<'a>(media: &Media) -> Option<Content<'a>> {
     text(attachment::as_text(media).unwrap_or_else(|| attachment::mention(media)))
 }
 
-fn reply<'a>(prompt: &Prompt<'a>, message: &'a Message) -> Vec<Content<'a>> {
-    let slots = if prompt.issued(message) && !prompt.amendments.no_replay { layout::of(message) } else { Vec::new() };
+fn reply<'a>(model_input: &ModelInput<'a>, message: &'a Message) -> Vec<Content<'a>> {
+    let slots =
+        if model_input.issued(message) && !model_input.amendments.no_replay { layout::of(message) } else { Vec::new() };
     let tool_use = |call: &'a Call| Content::ToolUse {
         id: call_id(&call.id),
-        name: prompt.names.wire(&call.name),
+        name: model_input.names.wire(&call.name),
         input: call.args().unwrap_or_default(),
     };
     let (words, mut calls, mut content) = (message.text(), message.calls().map(tool_use), Vec::new());

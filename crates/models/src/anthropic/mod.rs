@@ -9,7 +9,7 @@ mod reader;
 use everthread_app::Model;
 
 use crate::{
-    adapter::{Adapter, Prompt, Reader},
+    adapter::{Adapter, ModelInput, Reader},
     endpoint::Route,
     failure::{Complaint, Failure},
 };
@@ -28,8 +28,8 @@ impl Adapter for Anthropic {
         Route { version: "", path: path.into(), headers: headers.collect() }
     }
 
-    fn body(&self, prompt: &Prompt<'_>) -> serde_json::Result<Vec<u8>> {
-        serde_json::to_vec(&body::Body::new(prompt))
+    fn body(&self, model_input: &ModelInput<'_>) -> serde_json::Result<Vec<u8>> {
+        serde_json::to_vec(&body::Body::new(model_input))
     }
 
     fn reader(&self) -> Box<dyn Reader> {

@@ -7,9 +7,9 @@ use super::{
 use crate::{
     ErrorKind, Sink,
     adapter::{Reader, parse},
-    draft::{Draft, Ending},
     failure::Failure,
     fragment::{Fragment, Joiner},
+    reply_builder::{Ending, ReplyBuilder},
     sse::Event,
 };
 
@@ -43,26 +43,26 @@ struct Words {
 }
 
 impl Reader for MessageReader {
-    fn event(&mut self, event: Event<'_>, draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
+    fn event(&mut self, event: Event<'_>, builder: &mut ReplyBuilder<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
         match event {
             Event { name: b"error", data } => Err(Failure::reported(None, data)),
             Event { name: b"ping", .. } | Event { data: b"[DONE]", .. } => Ok(()),
-            Event { name, data } => self.stream_event(name, data, draft, sink),
+            Event { name, data } => self.stream_event(name, data, builder, sink),
         }
     }
 
-    fn whole(&mut self, body: &[u8], draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
+    fn whole(&mut self, body: &[u8], builder: &mut ReplyBuilder<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
         let message: WholeMessage<'_> = parse(body.trim_ascii())?;
         if message.content.is_none() {
             return Err(Failure::reported(None, body));
         }
-        draft.done = true;
-        self.message(message, draft, sink)
+        builder.done = true;
+        self.message(message, builder, sink)
     }
 
-    fn close(&mut self, draft: &mut Draft<'_>) {
+    fn close(&mut self, builder: &mut ReplyBuilder<'_>) {
         let slots: Vec<_> = self.blocks.drain(..).filter_map(|(_, block)| block.into_slot()).collect();
-        draft.replay.extend(layout::to_value(&slots));
+        builder.replay.extend(layout::to_value(&slots));
     }
 }
 
@@ -71,7 +71,7 @@ impl MessageReader {
         &mut self,
         name: &[u8],
         data: &[u8],
-        draft: &mut Draft<'_>,
+        builder: &mut ReplyBuilder<'_>,
         sink: &mut dyn Sink,
     ) -> Result<(), Failure> {
         let event: StreamEvent<'_> = parse(data)?;
@@ -81,17 +81,17 @@ impl MessageReader {
         }
         match kind {
             b"message_start" => {
-                event.message.map_or(Ok(()), |it| self.message(parse(it.get().as_bytes())?, draft, sink))
+                event.message.map_or(Ok(()), |it| self.message(parse(it.get().as_bytes())?, builder, sink))
             }
-            b"content_block_start" => self.start(event.index, event.content_block.unwrap_or_default(), draft, sink),
-            b"content_block_delta" => self.extend(event.index, event.delta.unwrap_or_default(), draft, sink),
+            b"content_block_start" => self.start(event.index, event.content_block.unwrap_or_default(), builder, sink),
+            b"content_block_delta" => self.extend(event.index, event.delta.unwrap_or_default(), builder, sink),
             b"message_delta" => {
-                self.record(event.usage, draft);
+                self.record(event.usage, builder);
                 let delta = event.delta.unwrap_or_default();
-                stop(delta.stop_reason, delta.stop_details, draft)
+                stop(delta.stop_reason, delta.stop_details, builder)
             }
             b"message_stop" => {
-                draft.done = true;
+                builder.done = true;
                 Ok(())
             }
             // The API reserves the right to add events.
@@ -102,21 +102,21 @@ impl MessageReader {
     fn message(
         &mut self,
         message: WholeMessage<'_>,
-        draft: &mut Draft<'_>,
+        builder: &mut ReplyBuilder<'_>,
         sink: &mut dyn Sink,
     ) -> Result<(), Failure> {
-        self.record(message.usage, draft);
+        self.record(message.usage, builder);
         for block in message.content.into_iter().flatten() {
-            self.start(None, block, draft, sink)?;
+            self.start(None, block, builder, sink)?;
         }
-        stop(message.stop_reason, message.stop_details, draft)
+        stop(message.stop_reason, message.stop_details, builder)
     }
 
     fn start(
         &mut self,
         index: Option<u64>,
         mut piece: Piece<'_>,
-        draft: &mut Draft<'_>,
+        builder: &mut ReplyBuilder<'_>,
         sink: &mut dyn Sink,
     ) -> Result<(), Failure> {
         if self.blocks.len() == MAX_BLOCKS {
@@ -126,10 +126,10 @@ impl MessageReader {
             b"text" | b"text_delta" => Block::Text(Words::default()),
             b"thinking" | b"thinking_delta" => Block::Thinking { words: Words::default(), signature: String::new() },
             b"redacted_thinking" => Block::Redacted(String::new()),
-            b"tool_use" => Block::Call(draft.open_call()?),
+            b"tool_use" => Block::Call(builder.open_call()?),
             _ => Block::Unknown,
         };
-        block.add(piece, draft, sink)?;
+        block.add(piece, builder, sink)?;
         self.blocks.push((index, block));
         Ok(())
     }
@@ -138,20 +138,20 @@ impl MessageReader {
         &mut self,
         index: Option<u64>,
         piece: Piece<'_>,
-        draft: &mut Draft<'_>,
+        builder: &mut ReplyBuilder<'_>,
         sink: &mut dyn Sink,
     ) -> Result<(), Failure> {
         match self.blocks.iter_mut().rfind(|(known, _)| index.is_none() || *known == index) {
-            Some((_, block)) => block.add(piece, draft, sink),
+            Some((_, block)) => block.add(piece, builder, sink),
             // Some gateways announce no block before its words.
-            None => self.start(index, piece, draft, sink),
+            None => self.start(index, piece, builder, sink),
         }
     }
 
     /// Counts are running totals, so the latest of each is kept and none are added up.
-    fn record(&mut self, counts: Option<Counts>, draft: &mut Draft<'_>) {
+    fn record(&mut self, counts: Option<Counts>, builder: &mut ReplyBuilder<'_>) {
         let Some(counts) = counts else { return };
-        let usage = draft.usage.get_or_insert_default();
+        let usage = builder.usage.get_or_insert_default();
         let latest = [
             (&mut self.uncached_input, counts.input_tokens),
             (&mut usage.output, counts.output_tokens),
@@ -167,26 +167,26 @@ impl MessageReader {
 }
 
 impl Block {
-    fn add(&mut self, piece: Piece<'_>, draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
-        let keep = |kept: &mut String, more: Option<String>, draft: &mut Draft<'_>| {
+    fn add(&mut self, piece: Piece<'_>, builder: &mut ReplyBuilder<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
+        let keep = |kept: &mut String, more: Option<String>, builder: &mut ReplyBuilder<'_>| {
             let more = more.unwrap_or_default();
             kept.push_str(&more);
-            draft.count(more.len())
+            builder.count(more.len())
         };
         match self {
-            Self::Text(words) => draft.text(&words.push(piece.text), sink),
+            Self::Text(words) => builder.text(&words.push(piece.text), sink),
             Self::Thinking { words, signature } => {
-                keep(signature, piece.signature, draft)?;
-                draft.reasoning(&words.push(piece.thinking), sink)
+                keep(signature, piece.signature, builder)?;
+                builder.reasoning(&words.push(piece.thinking), sink)
             }
-            Self::Redacted(data) => keep(data, piece.data, draft),
+            Self::Redacted(data) => keep(data, piece.data, builder),
             Self::Call(at) => {
-                draft.label_call(*at, &piece.id.unwrap_or_default(), &piece.name.unwrap_or_default())?;
+                builder.label_call(*at, &piece.id.unwrap_or_default(), &piece.name.unwrap_or_default())?;
                 // A stream opens a call with an empty `input`, which is no part of the arguments.
                 let whole =
                     piece.input.map(|input| input.get()).filter(|input| input.contains('"') && input.starts_with('{'));
                 let arguments = whole.map(|input| Fragment(input.as_bytes().into())).or(piece.partial_json);
-                draft.arguments(*at, &arguments.unwrap_or_default(), sink)
+                builder.arguments(*at, &arguments.unwrap_or_default(), sink)
             }
             Self::Unknown => Ok(()),
         }
@@ -220,14 +220,14 @@ impl Words {
 }
 
 /// Stop reasons are an open set, and a few of them are failures.
-fn stop(reason: Option<String>, details: Option<StopDetails>, draft: &mut Draft<'_>) -> Result<(), Failure> {
+fn stop(reason: Option<String>, details: Option<StopDetails>, builder: &mut ReplyBuilder<'_>) -> Result<(), Failure> {
     let Some(reason) = reason.filter(|reason| !reason.is_empty()) else { return Ok(()) };
     let explanation = details.and_then(|details| details.explanation).map(|it| format!(": {it}")).unwrap_or_default();
     let failure = |kind| Err(Failure::new(kind, format!("the model stopped with the reason `{reason}`{explanation}")));
-    draft.ending = Some(match reason.as_str() {
+    builder.ending = Some(match reason.as_str() {
         "end_turn" | "stop_sequence" => Ending::Stop,
         "tool_use" => Ending::Calls,
-        "model_context_window_exceeded" if draft.len() == 0 => return failure(ErrorKind::ContextOverflow),
+        "model_context_window_exceeded" if builder.len() == 0 => return failure(ErrorKind::ContextOverflow),
         "max_tokens" | "model_context_window_exceeded" => Ending::Length,
         // The service broke the reply off, so its calls must not run.
         "refusal" => return failure(ErrorKind::BadRequest),

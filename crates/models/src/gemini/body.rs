@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::contents::{self, Content};
-use crate::{adapter::Prompt, options, schema::portable};
+use crate::{adapter::ModelInput, options, schema::portable};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -36,29 +36,30 @@ struct Function<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(prompt: &'a Prompt<'a>) -> Self {
-        let functions = prompt.request.tools.iter().map(|tool| Function {
-            name: prompt.names.wire(&tool.name),
+    pub(super) fn new(model_input: &'a ModelInput<'a>) -> Self {
+        let functions = model_input.request.tools.iter().map(|tool| Function {
+            name: model_input.names.wire(&tool.name),
             description: &tool.description,
             parameters_json_schema: portable(&tool.parameters),
         });
-        let tools = (!prompt.request.tools.is_empty()).then(|| [Tool { function_declarations: functions.collect() }]);
-        Self { options: options(prompt), contents: contents::of(prompt), tools }
+        let tools =
+            (!model_input.request.tools.is_empty()).then(|| [Tool { function_declarations: functions.collect() }]);
+        Self { options: options(model_input), contents: contents::of(model_input), tools }
     }
 }
 
-fn options(prompt: &Prompt<'_>) -> Object {
-    let (system, sampling) = (prompt.request.system, prompt.request.sampling);
+fn options(model_input: &ModelInput<'_>) -> Object {
+    let (system, sampling) = (model_input.request.system, model_input.request.sampling);
     let generation = options::set([
         ("temperature", sampling.temperature.map(Value::from)),
         ("maxOutputTokens", sampling.max_output_tokens.map(Value::from)),
-        ("thinkingConfig", sampling.reasoning.map(|effort| thinking(&prompt.model.name, effort))),
+        ("thinkingConfig", sampling.reasoning.map(|effort| thinking(&model_input.model.name, effort))),
     ]);
     let ours = options::set([
         ("systemInstruction", (!system.is_empty()).then(|| json!({ "parts": [{ "text": system }] }))),
         ("generationConfig", (!generation.is_empty()).then(|| generation.into())),
     ]);
-    options::with_extra(ours, &prompt.model.profile.extra_body, &["contents", "tools"])
+    options::with_extra(ours, &model_input.model.profile.extra_body, &["contents", "tools"])
 }
 
 /// Gemini 2.5 takes a number of tokens, and later models a level.

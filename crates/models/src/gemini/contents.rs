@@ -6,7 +6,7 @@ use everthread_core::{CallId, CallResult, Media, Message, Object, Part, Role, So
 use serde::Serialize;
 
 use super::replay::{Signatures, WAIVER};
-use crate::{adapter::Prompt, attachment, retry::CALL_HINT};
+use crate::{adapter::ModelInput, attachment, retry::CALL_HINT};
 
 /// Said as the user where a conversation would not begin, or not end, with the user.
 const GO_ON: &str = "Continue.";
@@ -71,14 +71,14 @@ enum Outcome<'a> {
     Error(Cow<'a, str>),
 }
 
-pub(super) fn of<'a>(prompt: &'a Prompt<'a>) -> Vec<Content<'a>> {
-    let mut history = History { prompt, contents: Vec::new(), result_media: Vec::new(), given_ids: Vec::new() };
-    let turn_start = prompt.request.turn_start();
-    for (at, message) in prompt.request.messages.iter().enumerate() {
+pub(super) fn of<'a>(model_input: &'a ModelInput<'a>) -> Vec<Content<'a>> {
+    let mut history = History { model_input, contents: Vec::new(), result_media: Vec::new(), given_ids: Vec::new() };
+    let turn_start = model_input.request.turn_start();
+    for (at, message) in model_input.request.messages.iter().enumerate() {
         history.add(message, at >= turn_start);
     }
     history.show_result_media();
-    if prompt.amendments.call_hint {
+    if model_input.amendments.call_hint {
         history.push(Speaker::User, Data::Text(CALL_HINT.into()), None);
     }
     if history.contents.last().is_none_or(|last| last.role == Speaker::Model) {
@@ -88,7 +88,7 @@ pub(super) fn of<'a>(prompt: &'a Prompt<'a>) -> Vec<Content<'a>> {
 }
 
 struct History<'a> {
-    prompt: &'a Prompt<'a>,
+    model_input: &'a ModelInput<'a>,
     contents: Vec<Content<'a>>,
     /// Only some models take an image inside a result, and all take one from the user after the last result.
     result_media: Vec<Data<'a>>,
@@ -98,7 +98,7 @@ struct History<'a> {
 
 impl<'a> History<'a> {
     fn add(&mut self, message: &'a Message, is_current: bool) {
-        let shows_media = is_current || !self.prompt.amendments.no_old_media;
+        let shows_media = is_current || !self.model_input.amendments.no_old_media;
         if let Some(result) = &message.result {
             return self.add_result(message, result, shows_media);
         }
@@ -128,8 +128,8 @@ impl<'a> History<'a> {
     }
 
     fn add_reply(&mut self, message: &'a Message, is_current: bool) {
-        let amendments = self.prompt.amendments;
-        let replays = self.prompt.issued(message) && !amendments.no_replay;
+        let amendments = self.model_input.amendments;
+        let replays = self.model_input.issued(message) && !amendments.no_replay;
         let stored = if replays { Signatures::stored(message) } else { Signatures::default() };
         let text = attachment::only_text(message);
         if !text.is_empty() {
@@ -143,13 +143,13 @@ impl<'a> History<'a> {
             let is_checked = at == 0 && (is_current || amendments.waive_signatures);
             let signature = marks.signature.or_else(|| is_checked.then(|| WAIVER.into()));
             self.given_ids.extend(marks.id.clone().map(|id| (&call.id, id)));
-            let (name, args) = (self.prompt.names.wire(&call.name), call.args().unwrap_or_default());
+            let (name, args) = (self.model_input.names.wire(&call.name), call.args().unwrap_or_default());
             self.push(Speaker::Model, Data::FunctionCall { id: marks.id, name, args }, signature);
         }
     }
 
     fn add_result(&mut self, message: &'a Message, result: &'a CallResult, shows_media: bool) {
-        let name = self.prompt.names.wire(&result.tool);
+        let name = self.model_input.names.wire(&result.tool);
         if message.media().next().is_some() {
             self.result_media.push(Data::Text(format!("From the result of {name}:").into()));
             self.result_media.extend(message.media().map(|file| media(file, shows_media)));

@@ -8,7 +8,7 @@ mod replay;
 use everthread_app::Model;
 
 use crate::{
-    adapter::{Adapter, Prompt, Reader},
+    adapter::{Adapter, ModelInput, Reader},
     endpoint::Route,
     openai_chat::OpenAiChat,
 };
@@ -26,8 +26,8 @@ impl Adapter for Gemini {
         Route { version: "", path, headers: key.map(|key| ("x-goog-api-key", key.into())).collect() }
     }
 
-    fn body(&self, prompt: &Prompt<'_>) -> serde_json::Result<Vec<u8>> {
-        serde_json::to_vec(&body::Body::new(prompt))
+    fn body(&self, model_input: &ModelInput<'_>) -> serde_json::Result<Vec<u8>> {
+        serde_json::to_vec(&body::Body::new(model_input))
     }
 
     fn reader(&self) -> Box<dyn Reader> {

@@ -8,9 +8,9 @@ use super::replay::{CallMarks, Signatures};
 use crate::{
     ErrorKind, Sink,
     adapter::{Reader, parse},
-    draft::{Draft, Ending},
     failure::{Complaint, Failure},
     fragment::Fragment,
+    reply_builder::{Ending, ReplyBuilder},
     sse::Event,
 };
 
@@ -87,30 +87,30 @@ pub(super) struct GeminiReader {
 }
 
 impl Reader for GeminiReader {
-    fn event(&mut self, event: Event<'_>, draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
+    fn event(&mut self, event: Event<'_>, builder: &mut ReplyBuilder<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
         match event {
             Event { name: b"error", data } => Err(Failure::reported(None, data)),
             Event { data: b"[DONE]", .. } | Event { name: b"ping" | b"keepalive", .. } => Ok(()),
-            Event { data, .. } => self.chunk(data, draft, sink),
+            Event { data, .. } => self.chunk(data, builder, sink),
         }
     }
 
     /// A proxy that loses `alt=sse` gets the chunks as one array.
-    fn whole(&mut self, body: &[u8], draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
+    fn whole(&mut self, body: &[u8], builder: &mut ReplyBuilder<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
         match serde_json::from_slice::<Vec<&RawValue>>(body) {
-            Ok(chunks) => chunks.iter().try_for_each(|chunk| self.chunk(chunk.get().as_bytes(), draft, sink)),
-            Err(_) => self.chunk(body, draft, sink),
+            Ok(chunks) => chunks.iter().try_for_each(|chunk| self.chunk(chunk.get().as_bytes(), builder, sink)),
+            Err(_) => self.chunk(body, builder, sink),
         }
     }
 
-    fn close(&mut self, draft: &mut Draft<'_>) {
-        draft.replay.extend(self.signatures.to_value());
-        draft.usage = self.counts.usage();
+    fn close(&mut self, builder: &mut ReplyBuilder<'_>) {
+        builder.replay.extend(self.signatures.to_value());
+        builder.usage = self.counts.usage();
     }
 }
 
 impl GeminiReader {
-    fn chunk(&mut self, data: &[u8], draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
+    fn chunk(&mut self, data: &[u8], builder: &mut ReplyBuilder<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
         let chunk: Chunk<'_> = parse(data)?;
         if chunk.error.is_some() {
             return Err(Failure::reported(None, data));
@@ -123,24 +123,24 @@ impl GeminiReader {
         // Further candidates are other answers to the same request.
         for candidate in chunk.candidates.into_iter().flatten().filter(|it| it.index.unwrap_or(0) == 0) {
             for part in candidate.content.and_then(|content| content.parts).into_iter().flatten() {
-                self.part(part, draft, sink)?;
+                self.part(part, builder, sink)?;
             }
             if let Some(reason) = candidate.finish_reason {
                 let words = explained(&reason, candidate.finish_message.as_ref().map(Fragment::to_text));
-                draft.ending = self.ending(&reason, words, draft)?;
+                builder.ending = self.ending(&reason, words, builder)?;
             }
         }
         Ok(())
     }
 
-    fn part(&mut self, part: Part<'_>, draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
+    fn part(&mut self, part: Part<'_>, builder: &mut ReplyBuilder<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
         let signature = part.thought_signature.filter(|signature| !signature.is_empty());
-        draft.count(signature.as_ref().map_or(0, String::len))?;
+        builder.count(signature.as_ref().map_or(0, String::len))?;
         match &part.text {
-            Some(text) if part.thought == Some(true) => draft.reasoning(text, sink)?,
+            Some(text) if part.thought == Some(true) => builder.reasoning(text, sink)?,
             Some(text) => {
                 self.has_answer |= !text.is_empty();
-                draft.text(text, sink)?;
+                builder.text(text, sink)?;
             }
             None => {}
         }
@@ -149,19 +149,19 @@ impl GeminiReader {
             return Ok(());
         };
         self.has_answer = true;
-        let at = draft.open_call()?;
-        draft.label_call(at, call.id.as_deref().unwrap_or_default(), call.name.as_deref().unwrap_or_default())?;
+        let at = builder.open_call()?;
+        builder.label_call(at, call.id.as_deref().unwrap_or_default(), call.name.as_deref().unwrap_or_default())?;
         self.signatures.calls.push(CallMarks { id: call.id.filter(|id| !id.is_empty()), signature });
         // A call comes whole, so one without arguments is finished too.
-        draft.arguments(at, &Fragment(call.args.map_or("{}", RawValue::get).as_bytes().into()), sink)
+        builder.arguments(at, &Fragment(call.args.map_or("{}", RawValue::get).as_bytes().into()), sink)
     }
 
-    fn ending(&self, reason: &str, words: String, draft: &Draft<'_>) -> Result<Option<Ending>, Failure> {
+    fn ending(&self, reason: &str, words: String, builder: &ReplyBuilder<'_>) -> Result<Option<Ending>, Failure> {
         match reason {
             "" | "FINISH_REASON_UNSPECIFIED" => Ok(None),
             "STOP" => Ok(Some(Ending::Stop)),
             "MAX_TOKENS" => Ok(Some(Ending::Length)),
-            "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" if draft.calls().is_empty() => {
+            "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" if builder.calls().is_empty() => {
                 Err(Failure::new(ErrorKind::MalformedCall, format!("the model's tool call was not valid: {words}")))
             }
             _ if self.has_answer => Ok(Some(Ending::Other(words))),

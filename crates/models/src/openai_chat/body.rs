@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::history::{self, WireMessage};
-use crate::{adapter::Prompt, options, schema::portable};
+use crate::{adapter::ModelInput, options, schema::portable};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -34,26 +34,26 @@ struct Function<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(prompt: &'a Prompt<'a>) -> Self {
-        let tools = prompt.request.tools.iter().map(|tool| Tool {
+    pub(super) fn new(model_input: &'a ModelInput<'a>) -> Self {
+        let tools = model_input.request.tools.iter().map(|tool| Tool {
             function: Function {
-                name: prompt.names.wire(&tool.name),
+                name: model_input.names.wire(&tool.name),
                 description: &tool.description,
                 parameters: portable(&tool.parameters),
             },
         });
-        Self { options: options(prompt), messages: history::messages(prompt), tools: tools.collect() }
+        Self { options: options(model_input), messages: history::messages(model_input), tools: tools.collect() }
     }
 }
 
-fn options(prompt: &Prompt<'_>) -> Object {
-    let (profile, sampling) = (&prompt.model.profile, prompt.request.sampling);
+fn options(model_input: &ModelInput<'_>) -> Object {
+    let (profile, sampling) = (&model_input.model.profile, model_input.request.sampling);
     let limit_field = match profile.output_limit_field {
         OutputLimitField::MaxTokens => "max_tokens",
         OutputLimitField::MaxCompletionTokens => "max_completion_tokens",
     };
     let ours = options::set([
-        ("model", Some(prompt.model.name.as_str().into())),
+        ("model", Some(model_input.model.name.as_str().into())),
         ("stream", Some(true.into())),
         ("stream_options", (!profile.omit_stream_options).then(|| json!({ "include_usage": true }))),
         ("temperature", sampling.temperature.map(Value::from)),

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::replay::{self, Stored};
-use crate::{adapter::Prompt, attachment, names, retry::CALL_HINT};
+use crate::{adapter::ModelInput, attachment, names, retry::CALL_HINT};
 
 /// OpenAI's limit, which ids from other services can exceed.
 const MAX_CALL_ID_LEN: usize = 40;
@@ -84,10 +84,10 @@ pub(super) struct File<'a> {
     file_data: Cow<'a, str>,
 }
 
-pub(super) fn messages<'a>(prompt: &'a Prompt<'a>) -> Vec<WireMessage<'a>> {
-    let request = prompt.request;
+pub(super) fn messages<'a>(model_input: &'a ModelInput<'a>) -> Vec<WireMessage<'a>> {
+    let request = model_input.request;
     let wire = Vec::with_capacity(request.messages.len() + 1);
-    let mut history = History { prompt, wire, result_media: Vec::new(), own_calls: false };
+    let mut history = History { model_input, wire, result_media: Vec::new(), own_calls: false };
     if !request.system.is_empty() {
         history.push(WireMessage::System { content: request.system.into() });
     }
@@ -96,7 +96,7 @@ pub(super) fn messages<'a>(prompt: &'a Prompt<'a>) -> Vec<WireMessage<'a>> {
         history.add(message, if at < turn_start { Turn::Earlier } else { Turn::Current });
     }
     history.show_result_media();
-    if prompt.amendments.call_hint {
+    if model_input.amendments.call_hint {
         history.push(WireMessage::User { content: Content::Text(CALL_HINT.into()) });
     }
     history.wire
@@ -109,7 +109,7 @@ enum Turn {
 }
 
 struct History<'a> {
-    prompt: &'a Prompt<'a>,
+    model_input: &'a ModelInput<'a>,
     wire: Vec<WireMessage<'a>>,
     /// A tool message holds only text, so its images and files follow the last result, in a user message.
     result_media: Vec<ContentPart<'a>>,
@@ -121,7 +121,7 @@ impl<'a> History<'a> {
     fn add(&mut self, message: &'a Message, turn: Turn) {
         if let Some(result) = &message.result {
             if message.media().next().is_some() {
-                let text = format!("From the result of {}:", self.prompt.names.wire(&result.tool)).into();
+                let text = format!("From the result of {}:", self.model_input.names.wire(&result.tool)).into();
                 let shown: Vec<_> = message.media().map(|media| self.media(media, turn)).collect();
                 self.result_media.extend([ContentPart::Text { text }].into_iter().chain(shown));
             }
@@ -137,7 +137,7 @@ impl<'a> History<'a> {
     }
 
     fn push(&mut self, message: WireMessage<'a>) {
-        if self.prompt.model.profile.assistant_after_tools
+        if self.model_input.model.profile.assistant_after_tools
             && matches!(self.wire.last(), Some(WireMessage::Tool { .. }))
             && matches!(message, WireMessage::User { .. } | WireMessage::System { .. })
         {
@@ -155,7 +155,7 @@ impl<'a> History<'a> {
     }
 
     fn add_assistant(&mut self, message: &'a Message, turn: Turn) {
-        let (own, amendments) = (self.prompt.issued(message), self.prompt.amendments);
+        let (own, amendments) = (self.model_input.issued(message), self.model_input.amendments);
         self.own_calls = own;
         let stored = if own && !amendments.no_replay { Stored::of(message) } else { Stored::default() };
         let tool_calls = message.calls().enumerate().map(|(at, call)| {
@@ -163,7 +163,7 @@ impl<'a> History<'a> {
             let waived = amendments.waive_signatures && at == 0 && turn == Turn::Current;
             WireCall {
                 id: self.call_id(&call.id),
-                function: Function { name: self.prompt.names.wire(&call.name), arguments: arguments(call) },
+                function: Function { name: self.model_input.names.wire(&call.name), arguments: arguments(call) },
                 extra_content: stored.extra_content(at).map(Cow::Borrowed).or_else(|| waived.then(replay::waiver)),
             }
         });
@@ -180,12 +180,12 @@ impl<'a> History<'a> {
     }
 
     fn replays_reasoning(&self) -> bool {
-        self.prompt.model.profile.replay_reasoning == ReplayReasoning::Always
+        self.model_input.model.profile.replay_reasoning == ReplayReasoning::Always
     }
 
     fn call_id(&self, id: &'a CallId) -> Cow<'a, str> {
         let id = id.as_str();
-        let shorten = self.prompt.model.profile.short_call_ids || (id.len() > MAX_CALL_ID_LEN && !self.own_calls);
+        let shorten = self.model_input.model.profile.short_call_ids || (id.len() > MAX_CALL_ID_LEN && !self.own_calls);
         if shorten { names::short_id(id) } else { id.into() }
     }
 
@@ -208,7 +208,7 @@ impl<'a> History<'a> {
         let mention = || ContentPart::Text { text: attachment::mention(media).into() };
         let audio = |data, format| ContentPart::InputAudio { input_audio: Audio { data, format } };
         match (&media.source, media.mime_type.as_str()) {
-            _ if turn == Turn::Earlier && self.prompt.amendments.no_old_media => mention(),
+            _ if turn == Turn::Earlier && self.model_input.amendments.no_old_media => mention(),
             _ if media.is_image() => ContentPart::ImageUrl { image_url: Image { url: media.url() } },
             // This API takes a link only for an image.
             (Source::Url(_), _) => mention(),

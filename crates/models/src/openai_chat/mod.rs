@@ -10,7 +10,7 @@ use everthread_app::Model;
 
 pub(crate) use self::{body::effort_name, history::arguments};
 use crate::{
-    adapter::{Adapter, Prompt, Reader},
+    adapter::{Adapter, ModelInput, Reader},
     endpoint::Route,
 };
 
@@ -23,8 +23,8 @@ impl Adapter for OpenAiChat {
         Route { version: "/v1", path: "/chat/completions".into(), headers }
     }
 
-    fn body(&self, prompt: &Prompt<'_>) -> serde_json::Result<Vec<u8>> {
-        serde_json::to_vec(&body::Body::new(prompt))
+    fn body(&self, model_input: &ModelInput<'_>) -> serde_json::Result<Vec<u8>> {
+        serde_json::to_vec(&body::Body::new(model_input))
     }
 
     fn reader(&self) -> Box<dyn Reader> {

@@ -12,9 +12,9 @@ use super::{
 use crate::{
     ErrorKind, Sink,
     adapter::{Reader, parse},
-    draft::{Draft, DraftCall, Ending},
     failure::Failure,
     fragment::Fragment,
+    reply_builder::{DraftCall, Ending, ReplyBuilder},
     sse::Event,
 };
 
@@ -26,30 +26,30 @@ pub(super) struct ChatReader {
 }
 
 impl Reader for ChatReader {
-    fn event(&mut self, event: Event<'_>, draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
+    fn event(&mut self, event: Event<'_>, builder: &mut ReplyBuilder<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
         match event {
             Event { name: b"error", data } => Err(Failure::reported(None, data)),
             Event { data: b"[DONE]", .. } => {
-                draft.done = true;
+                builder.done = true;
                 Ok(())
             }
             Event { name: b"ping" | b"keepalive" | b"heartbeat", .. } => Ok(()),
-            Event { data, .. } => self.chunk(parse(data)?, data, draft, sink),
+            Event { data, .. } => self.chunk(parse(data)?, data, builder, sink),
         }
     }
 
-    fn whole(&mut self, body: &[u8], draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
+    fn whole(&mut self, body: &[u8], builder: &mut ReplyBuilder<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
         let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii();
         let chunk: Chunk<'_> = parse(body)?;
         if chunk.choices.is_none() {
             return Err(Failure::reported(None, body));
         }
-        draft.done = true;
-        self.chunk(chunk, body, draft, sink)
+        builder.done = true;
+        self.chunk(chunk, body, builder, sink)
     }
 
-    fn close(&mut self, draft: &mut Draft<'_>) {
-        draft.replay.extend(mem::take(&mut self.replay).into_value(self.indexes.len()));
+    fn close(&mut self, builder: &mut ReplyBuilder<'_>) {
+        builder.replay.extend(mem::take(&mut self.replay).into_value(self.indexes.len()));
     }
 }
 
@@ -58,14 +58,14 @@ impl ChatReader {
         &mut self,
         chunk: Chunk<'_>,
         data: &[u8],
-        draft: &mut Draft<'_>,
+        builder: &mut ReplyBuilder<'_>,
         sink: &mut dyn Sink,
     ) -> Result<(), Failure> {
         if error(chunk.error).is_some() || chunk.object.is_some_and(|object| *object.0 == *b"error") {
             return Err(Failure::reported(None, data));
         }
         if let Some(counts) = chunk.usage.or_else(|| chunk.x_groq?.usage) {
-            record(counts, draft);
+            record(counts, builder);
         }
         // Further choices are other answers to the same request.
         for choice in
@@ -75,13 +75,13 @@ impl ChatReader {
                 return Err(Failure::reported(None, error.as_bytes()));
             }
             match (choice.delta, choice.message) {
-                (Some(delta), _) => self.change(delta, Calls::InPieces, draft, sink)?,
+                (Some(delta), _) => self.change(delta, Calls::InPieces, builder, sink)?,
                 // After deltas, a message only repeats them.
-                (None, Some(message)) if draft.len() == 0 => self.change(message, Calls::Whole, draft, sink)?,
+                (None, Some(message)) if builder.len() == 0 => self.change(message, Calls::Whole, builder, sink)?,
                 (None, _) => {}
             }
             if let Some(reason) = choice.finish_reason.filter(|reason| !reason.is_empty()) {
-                draft.ending = Some(ending(reason.to_text())?);
+                builder.ending = Some(ending(reason.to_text())?);
             }
         }
         Ok(())
@@ -91,33 +91,33 @@ impl ChatReader {
         &mut self,
         change: Change<'_>,
         calls: Calls,
-        draft: &mut Draft<'_>,
+        builder: &mut ReplyBuilder<'_>,
         sink: &mut dyn Sink,
     ) -> Result<(), Failure> {
         if let Some(thought) = [change.reasoning_content, change.reasoning].iter().flatten().find(|it| !it.is_empty()) {
-            draft.reasoning(thought, sink)?;
+            builder.reasoning(thought, sink)?;
         }
         // These mirror `reasoning`, so they are kept and not shown.
         if let Some(details) = change.reasoning_details {
-            draft.count(self.replay.details(details)?)?;
+            builder.count(self.replay.details(details)?)?;
         }
         if let Some(content) = &change.content {
-            write(content, Draft::text, draft, sink)?;
+            write(content, ReplyBuilder::text, builder, sink)?;
         }
         if let Some(refusal) = &change.refusal {
-            draft.text(refusal, sink)?;
+            builder.text(refusal, sink)?;
         }
         for piece in change.tool_calls.into_iter().flatten() {
-            self.call_piece(piece, calls, draft, sink)?;
+            self.call_piece(piece, calls, builder, sink)?;
         }
-        change.extra_content.map_or(Ok(()), |extra| draft.count(self.replay.extra_content(0, extra)))
+        change.extra_content.map_or(Ok(()), |extra| builder.count(self.replay.extra_content(0, extra)))
     }
 
     fn call_piece(
         &mut self,
         piece: CallPiece<'_>,
         calls: Calls,
-        draft: &mut Draft<'_>,
+        builder: &mut ReplyBuilder<'_>,
         sink: &mut dyn Sink,
     ) -> Result<(), Failure> {
         let function = piece.function.unwrap_or_default();
@@ -128,20 +128,20 @@ impl ChatReader {
             return Ok(());
         }
 
-        let continued = if calls == Calls::InPieces { self.continued(&seen, draft.calls()) } else { None };
+        let continued = if calls == Calls::InPieces { self.continued(&seen, builder.calls()) } else { None };
         let at = match continued {
             Some(at) => at,
             None => {
                 self.indexes.push(piece.index);
-                draft.open_call()?
+                builder.open_call()?
             }
         };
         // Some servers repeat the name with every piece.
-        draft.label_call(at, &id, if draft.calls()[at].name == name { "" } else { &name })?;
+        builder.label_call(at, &id, if builder.calls()[at].name == name { "" } else { &name })?;
         if let Some(extra) = piece.extra_content {
-            draft.count(self.replay.extra_content(at, extra))?;
+            builder.count(self.replay.extra_content(at, extra))?;
         }
-        draft.arguments(at, &arguments, sink)
+        builder.arguments(at, &arguments, sink)
     }
 
     /// The position of the call that `piece` goes on with, unless it begins one.
@@ -188,14 +188,19 @@ impl Piece<'_> {
     }
 }
 
-type Write<'a> = fn(&mut Draft<'a>, &Fragment<'_>, &mut dyn Sink) -> Result<(), Failure>;
+type Write<'a> = fn(&mut ReplyBuilder<'a>, &Fragment<'_>, &mut dyn Sink) -> Result<(), Failure>;
 
-fn write<'a>(content: &Content<'_>, to: Write<'a>, draft: &mut Draft<'a>, sink: &mut dyn Sink) -> Result<(), Failure> {
+fn write<'a>(
+    content: &Content<'_>,
+    to: Write<'a>,
+    builder: &mut ReplyBuilder<'a>,
+    sink: &mut dyn Sink,
+) -> Result<(), Failure> {
     match content {
-        Content::Text(text) => to(draft, text, sink),
+        Content::Text(text) => to(builder, text, sink),
         Content::Blocks(blocks) => blocks.iter().try_for_each(|block| match (&block.thinking, &block.text) {
-            (Some(thinking), _) => write(thinking, Draft::reasoning, draft, sink),
-            (None, Some(text)) => to(draft, text, sink),
+            (Some(thinking), _) => write(thinking, ReplyBuilder::reasoning, builder, sink),
+            (None, Some(text)) => to(builder, text, sink),
             (None, None) => Ok(()),
         }),
     }
@@ -220,16 +225,16 @@ fn ending(reason: String) -> Result<Ending, Failure> {
 }
 
 /// Counts are running totals, so the latest of each is kept and none are added up.
-fn record(counts: Counts, draft: &mut Draft<'_>) {
-    let usage = draft.usage.get_or_insert_default();
-    let prompt = counts.prompt_tokens_details.unwrap_or_default();
+fn record(counts: Counts, builder: &mut ReplyBuilder<'_>) {
+    let usage = builder.usage.get_or_insert_default();
+    let model_input = counts.prompt_tokens_details.unwrap_or_default();
     // Gemini and xAI leave reasoning out of `completion_tokens`, but not out of the total.
     let beyond_prompt = counts.total_tokens.zip(counts.prompt_tokens).and_then(|(all, input)| all.checked_sub(input));
     let latest = [
         (&mut usage.input, counts.prompt_tokens),
         (&mut usage.output, counts.completion_tokens.max(beyond_prompt)),
-        (&mut usage.cache_read, prompt.cached_tokens.or(counts.prompt_cache_hit_tokens)),
-        (&mut usage.cache_write, prompt.cache_write_tokens),
+        (&mut usage.cache_read, model_input.cached_tokens.or(counts.prompt_cache_hit_tokens)),
+        (&mut usage.cache_write, model_input.cache_write_tokens),
         (&mut usage.reasoning, counts.completion_tokens_details.and_then(|details| details.reasoning_tokens)),
     ];
     for (count, latest) in latest {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::input::{self, Item};
-use crate::{adapter::Prompt, openai_chat::effort_name, options, schema::portable};
+use crate::{adapter::ModelInput, openai_chat::effort_name, options, schema::portable};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -31,25 +31,25 @@ struct Tool<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(prompt: &'a Prompt<'a>) -> Self {
-        let tools = prompt.request.tools.iter().map(|tool| Tool {
-            name: prompt.names.wire(&tool.name),
+    pub(super) fn new(model_input: &'a ModelInput<'a>) -> Self {
+        let tools = model_input.request.tools.iter().map(|tool| Tool {
+            name: model_input.names.wire(&tool.name),
             description: &tool.description,
             parameters: portable(&tool.parameters),
             strict: false,
         });
-        Self { options: options(prompt), input: input::items(prompt), tools: tools.collect() }
+        Self { options: options(model_input), input: input::items(model_input), tools: tools.collect() }
     }
 }
 
-fn options(prompt: &Prompt<'_>) -> Object {
-    let (request, amendments) = (prompt.request, prompt.amendments);
+fn options(model_input: &ModelInput<'_>) -> Object {
+    let (request, amendments) = (model_input.request, model_input.amendments);
     let reasoning = request.sampling.reasoning.map(|effort| {
         let summary = (effort != Effort::None && !amendments.no_summary).then(|| "auto".into());
         options::set([("effort", Some(effort_name(effort).into())), ("summary", summary)]).into()
     });
     let ours = options::set([
-        ("model", Some(prompt.model.name.as_str().into())),
+        ("model", Some(model_input.model.name.as_str().into())),
         ("stream", Some(true.into())),
         ("store", Some(false.into())),
         ("include", (!amendments.no_encryption).then(|| json!(["reasoning.encrypted_content"]))),
@@ -58,5 +58,5 @@ fn options(prompt: &Prompt<'_>) -> Object {
         ("max_output_tokens", request.sampling.max_output_tokens.map(Value::from)),
         ("reasoning", reasoning),
     ]);
-    options::with_extra(ours, &prompt.model.profile.extra_body, &["input", "tools"])
+    options::with_extra(ours, &model_input.model.profile.extra_body, &["input", "tools"])
 }

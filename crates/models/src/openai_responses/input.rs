@@ -9,7 +9,7 @@ use super::{
     reader::BREAK,
     replay::{self, Kept, Reasoning},
 };
-use crate::{adapter::Prompt, attachment, names, openai_chat::arguments, retry::CALL_HINT};
+use crate::{adapter::ModelInput, attachment, names, openai_chat::arguments, retry::CALL_HINT};
 
 const MAX_CALL_ID_LEN: usize = 64;
 
@@ -71,31 +71,31 @@ pub(super) enum ContentPart<'a> {
     Link { file_url: &'a str },
 }
 
-pub(super) fn items<'a>(prompt: &'a Prompt<'a>) -> Vec<Item<'a>> {
-    let turn_start = prompt.request.turn_start();
-    let mut items = Vec::with_capacity(prompt.request.messages.len());
-    for (at, message) in prompt.request.messages.iter().enumerate() {
-        let content = || content(message, at >= turn_start || !prompt.amendments.no_old_media);
+pub(super) fn items<'a>(model_input: &'a ModelInput<'a>) -> Vec<Item<'a>> {
+    let turn_start = model_input.request.turn_start();
+    let mut items = Vec::with_capacity(model_input.request.messages.len());
+    for (at, message) in model_input.request.messages.iter().enumerate() {
+        let content = || content(message, at >= turn_start || !model_input.amendments.no_old_media);
         match (&message.result, message.role) {
             (Some(result), _) => {
-                items.push(Item::FunctionCallOutput { call_id: call_id(prompt, &result.call), output: content() });
+                items.push(Item::FunctionCallOutput { call_id: call_id(model_input, &result.call), output: content() });
             }
             (None, Role::System) => {
                 items.push(Item::Message { role: "system", content: Content::Text(attachment::only_text(message)) });
             }
             (None, Role::User | Role::Tool) => items.push(Item::Message { role: "user", content: content() }),
-            (None, Role::Assistant) => add_reply(prompt, message, &mut items),
+            (None, Role::Assistant) => add_reply(model_input, message, &mut items),
         }
     }
-    if prompt.amendments.call_hint {
+    if model_input.amendments.call_hint {
         items.push(Item::Message { role: "user", content: Content::Text(CALL_HINT.into()) });
     }
     items
 }
 
 /// Gives a reply back as the items that it came in, where those are known.
-fn add_reply<'a>(prompt: &'a Prompt<'a>, message: &'a Message, items: &mut Vec<Item<'a>>) {
-    let replays = prompt.issued(message) && !prompt.amendments.no_replay;
+fn add_reply<'a>(model_input: &'a ModelInput<'a>, message: &'a Message, items: &mut Vec<Item<'a>>) {
+    let replays = model_input.issued(message) && !model_input.amendments.no_replay;
     let layout = if replays { replay::stored(message) } else { Vec::new() };
     let last_text = layout.iter().rposition(|kept| matches!(kept, Kept::Message { .. }));
     let (text, mut calls) = (attachment::only_text(message), message.calls());
@@ -113,7 +113,7 @@ fn add_reply<'a>(prompt: &'a Prompt<'a>, message: &'a Message, items: &mut Vec<I
                 rest = later.strip_prefix(BREAK).unwrap_or(later);
                 reply(own, id, phase)
             }
-            Kept::FunctionCall { id } => calls.next().map(|call| function_call(prompt, call, id)),
+            Kept::FunctionCall { id } => calls.next().map(|call| function_call(model_input, call, id)),
         };
         match item {
             Some(item) => items.extend(reasoning.drain(..).chain([item])),
@@ -121,7 +121,7 @@ fn add_reply<'a>(prompt: &'a Prompt<'a>, message: &'a Message, items: &mut Vec<I
         }
     }
     items.extend(reply(rest, None, None));
-    items.extend(calls.map(|call| function_call(prompt, call, None)));
+    items.extend(calls.map(|call| function_call(model_input, call, None)));
 }
 
 fn reply<'a>(text: &str, id: Option<String>, phase: Option<String>) -> Option<Item<'a>> {
@@ -129,14 +129,14 @@ fn reply<'a>(text: &str, id: Option<String>, phase: Option<String>) -> Option<It
     (!text.is_empty()).then_some(Item::Reply { role: "assistant", status: "completed", content, id, phase })
 }
 
-fn function_call<'a>(prompt: &'a Prompt<'a>, call: &'a Call, id: Option<String>) -> Item<'a> {
-    let (call_id, name) = (call_id(prompt, &call.id), prompt.names.wire(&call.name));
+fn function_call<'a>(model_input: &'a ModelInput<'a>, call: &'a Call, id: Option<String>) -> Item<'a> {
+    let (call_id, name) = (call_id(model_input, &call.id), model_input.names.wire(&call.name));
     Item::FunctionCall { id, call_id, name, arguments: arguments(call) }
 }
 
-fn call_id<'a>(prompt: &Prompt<'_>, id: &'a CallId) -> Cow<'a, str> {
+fn call_id<'a>(model_input: &ModelInput<'_>, id: &'a CallId) -> Cow<'a, str> {
     let id = id.as_str();
-    if prompt.model.profile.short_call_ids || id.len() > MAX_CALL_ID_LEN { names::short_id(id) } else { id.into() }
+    if model_input.model.profile.short_call_ids || id.len() > MAX_CALL_ID_LEN { names::short_id(id) } else { id.into() }
 }
 
 fn content(message: &Message, shows_media: bool) -> Content<'_> {

@@ -9,7 +9,7 @@ mod replay;
 use everthread_app::Model;
 
 use crate::{
-    adapter::{Adapter, Prompt, Reader},
+    adapter::{Adapter, ModelInput, Reader},
     endpoint::Route,
     openai_chat::OpenAiChat,
 };
@@ -21,8 +21,8 @@ impl Adapter for OpenAiResponses {
         Route { path: "/responses".into(), ..OpenAiChat.route(model) }
     }
 
-    fn body(&self, prompt: &Prompt<'_>) -> serde_json::Result<Vec<u8>> {
-        serde_json::to_vec(&body::Body::new(prompt))
+    fn body(&self, model_input: &ModelInput<'_>) -> serde_json::Result<Vec<u8>> {
+        serde_json::to_vec(&body::Body::new(model_input))
     }
 
     fn reader(&self) -> Box<dyn Reader> {

@@ -9,9 +9,9 @@ use super::{
 use crate::{
     ErrorKind, Sink,
     adapter::{Reader, parse},
-    draft::{Draft, Ending},
     failure::Failure,
     fragment::Fragment,
+    reply_builder::{Ending, ReplyBuilder},
     sse::Event,
 };
 
@@ -64,31 +64,31 @@ struct Address<'a> {
 }
 
 impl Reader for ResponsesReader {
-    fn event(&mut self, event: Event<'_>, draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
+    fn event(&mut self, event: Event<'_>, builder: &mut ReplyBuilder<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
         let data = event.data;
         if data == b"[DONE]" || matches!(event.name, b"ping" | b"keepalive") {
             return Ok(());
         }
         let head: Head<'_> = parse(data)?;
         match head.kind.as_ref().map_or(event.name, |kind| &kind.0) {
-            b"response.output_text.delta" | b"response.refusal.delta" => self.delta(Kind::Message, data, draft, sink),
+            b"response.output_text.delta" | b"response.refusal.delta" => self.delta(Kind::Message, data, builder, sink),
             b"response.reasoning_summary_text.delta" | b"response.reasoning_text.delta" => {
-                self.delta(Kind::Reasoning, data, draft, sink)
+                self.delta(Kind::Reasoning, data, builder, sink)
             }
             b"response.function_call_arguments.delta" | b"response.function_call_arguments.done" => {
-                self.delta(Kind::Call, data, draft, sink)
+                self.delta(Kind::Call, data, builder, sink)
             }
             kind @ (b"response.output_item.added" | b"response.output_item.done") => {
                 let change: Change<'_> = parse(data)?;
                 let Some((of, item)) = change.item.map(known_item).transpose()?.flatten() else { return Ok(()) };
-                let at = self.slot(Address::of(of, change.output_index, &item), draft)?;
-                self.label(at, &item, draft)?;
-                if kind.ends_with(b"done") { self.settle(at, &item, draft, sink) } else { Ok(()) }
+                let at = self.slot(Address::of(of, change.output_index, &item), builder)?;
+                self.label(at, &item, builder)?;
+                if kind.ends_with(b"done") { self.settle(at, &item, builder, sink) } else { Ok(()) }
             }
             kind @ (b"response.completed" | b"response.incomplete" | b"response.failed") => {
                 let mut response = parse::<End<'_>>(data)?.response.unwrap_or_default();
                 response.status.get_or_insert_with(|| String::from_utf8_lossy(&kind["response.".len()..]).into());
-                self.end(response, draft, sink)
+                self.end(response, builder, sink)
             }
             b"error" | b"response.error" => Err(failure(data)),
             b"" if head.error.is_some() => Err(failure(data)),
@@ -96,15 +96,15 @@ impl Reader for ResponsesReader {
         }
     }
 
-    fn whole(&mut self, body: &[u8], draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
+    fn whole(&mut self, body: &[u8], builder: &mut ReplyBuilder<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
         let response: Response<'_> = parse(body)?;
         if response.output.is_none() {
             return Err(failure(body));
         }
-        self.end(response, draft, sink)
+        self.end(response, builder, sink)
     }
 
-    fn close(&mut self, draft: &mut Draft<'_>) {
+    fn close(&mut self, builder: &mut ReplyBuilder<'_>) {
         let (mut kept, mut follows_reasoning) = (Vec::new(), false);
         for slot in self.slots.drain(..) {
             let id = slot.id.filter(|_| follows_reasoning);
@@ -118,18 +118,24 @@ impl Reader for ResponsesReader {
                 }
             }
         }
-        draft.replay.extend(replay::to_value(&kept));
+        builder.replay.extend(replay::to_value(&kept));
     }
 }
 
 impl ResponsesReader {
-    fn delta(&mut self, kind: Kind, data: &[u8], draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
+    fn delta(
+        &mut self,
+        kind: Kind,
+        data: &[u8],
+        builder: &mut ReplyBuilder<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<(), Failure> {
         let change: Change<'_> = parse(data)?;
         let address = Address { kind, index: change.output_index, id: change.item_id.as_deref(), call_id: None };
-        let at = self.slot(address, draft)?;
+        let at = self.slot(address, builder)?;
         match (change.delta, change.arguments) {
-            (Some(delta), _) => self.extend(at, change.summary_index.unwrap_or(0), &delta, draft, sink),
-            (None, Some(whole)) if kind == Kind::Call => draft.settle_arguments(self.slots[at].call, &whole, sink),
+            (Some(delta), _) => self.extend(at, change.summary_index.unwrap_or(0), &delta, builder, sink),
+            (None, Some(whole)) if kind == Kind::Call => builder.settle_arguments(self.slots[at].call, &whole, sink),
             (None, _) => Ok(()),
         }
     }
@@ -139,24 +145,24 @@ impl ResponsesReader {
         at: usize,
         part: usize,
         more: &Fragment<'_>,
-        draft: &mut Draft<'_>,
+        builder: &mut ReplyBuilder<'_>,
         sink: &mut dyn Sink,
     ) -> Result<(), Failure> {
         let (slot, gap) = (&mut self.slots[at], Fragment(BREAK.as_bytes().into()));
         match slot.kind {
             _ if more.is_empty() => {}
-            Kind::Call => return draft.arguments(slot.call, more, sink),
+            Kind::Call => return builder.arguments(slot.call, more, sink),
             Kind::Message => {
                 if self.last_text.replace(at).is_some_and(|last| last != at) {
-                    draft.text(&gap, sink)?;
+                    builder.text(&gap, sink)?;
                 }
-                draft.text(more, sink)?;
+                builder.text(more, sink)?;
             }
             Kind::Reasoning => {
                 if self.last_thought.replace((at, part)).is_some_and(|last| last != (at, part)) {
-                    draft.reasoning(&gap, sink)?;
+                    builder.reasoning(&gap, sink)?;
                 }
-                draft.reasoning(more, sink)?;
+                builder.reasoning(more, sink)?;
             }
         }
         slot.shown.extend_from_slice(&more.0);
@@ -168,20 +174,20 @@ impl ResponsesReader {
     }
 
     /// Finds an item's slot, or opens one.
-    fn slot(&mut self, address: Address<'_>, draft: &mut Draft<'_>) -> Result<usize, Failure> {
+    fn slot(&mut self, address: Address<'_>, builder: &mut ReplyBuilder<'_>) -> Result<usize, Failure> {
         if let Some(at) = self.find(address) {
             return Ok(at);
         } else if self.slots.len() == MAX_ITEMS {
             return Err(Failure::outage(format!("the reply has more than {MAX_ITEMS} items")));
         }
         let Address { kind, index, id, .. } = address;
-        let call = if kind == Kind::Call { draft.open_call()? } else { 0 };
+        let call = if kind == Kind::Call { builder.open_call()? } else { 0 };
         let (id, shown) = (label(id), Vec::new());
         self.slots.push(Slot { kind, index, id, call_id: None, phase: None, shown, reasoning: None, call });
         Ok(self.slots.len() - 1)
     }
 
-    fn label(&mut self, at: usize, item: &Item<'_>, draft: &mut Draft<'_>) -> Result<(), Failure> {
+    fn label(&mut self, at: usize, item: &Item<'_>, builder: &mut ReplyBuilder<'_>) -> Result<(), Failure> {
         let slot = &mut self.slots[at];
         for (known, given) in
             [(&mut slot.id, &item.id), (&mut slot.call_id, &item.call_id), (&mut slot.phase, &item.phase)]
@@ -191,8 +197,8 @@ impl ResponsesReader {
         if slot.kind != Kind::Call {
             return Ok(());
         }
-        let name = item.name.as_deref().filter(|_| draft.calls()[slot.call].name.is_empty());
-        draft.label_call(slot.call, item.call_id.as_deref().unwrap_or_default(), name.unwrap_or_default())
+        let name = item.name.as_deref().filter(|_| builder.calls()[slot.call].name.is_empty());
+        builder.label_call(slot.call, item.call_id.as_deref().unwrap_or_default(), name.unwrap_or_default())
     }
 
     /// Takes from a finished item whatever its deltas did not bring.
@@ -200,34 +206,40 @@ impl ResponsesReader {
         &mut self,
         at: usize,
         item: &Item<'_>,
-        draft: &mut Draft<'_>,
+        builder: &mut ReplyBuilder<'_>,
         sink: &mut dyn Sink,
     ) -> Result<(), Failure> {
         let (slot, content, summary) = (&mut self.slots[at], item.content.as_deref(), item.summary.as_deref());
         match slot.kind {
-            Kind::Call => item.arguments.iter().try_for_each(|whole| draft.settle_arguments(slot.call, whole, sink)),
+            Kind::Call => item.arguments.iter().try_for_each(|whole| builder.settle_arguments(slot.call, whole, sink)),
             Kind::Message => {
                 let whole: Vec<u8> = texts(content).flat_map(|text| text.0.iter().copied()).collect();
                 let rest = whole.strip_prefix(slot.shown.as_slice()).unwrap_or_default();
-                self.extend(at, 0, &Fragment(rest.into()), draft, sink)
+                self.extend(at, 0, &Fragment(rest.into()), builder, sink)
             }
             Kind::Reasoning => {
                 let encrypted = item.encrypted_content.clone().filter(|it| !it.is_empty() && slot.reasoning.is_none());
                 if let Some(encrypted_content) = encrypted {
                     let summary: Vec<_> = texts(summary).map(|text| Summary { text: text.to_text() }).collect();
-                    draft.count(encrypted_content.len() + summary.iter().map(|part| part.text.len()).sum::<usize>())?;
+                    builder
+                        .count(encrypted_content.len() + summary.iter().map(|part| part.text.len()).sum::<usize>())?;
                     slot.reasoning = Some(Reasoning { id: item.id.clone(), summary, encrypted_content });
                 }
                 if !slot.shown.is_empty() {
                     return Ok(());
                 }
                 let parts = if texts(summary).next().is_some() { summary } else { content };
-                texts(parts).enumerate().try_for_each(|(part, text)| self.extend(at, part, text, draft, sink))
+                texts(parts).enumerate().try_for_each(|(part, text)| self.extend(at, part, text, builder, sink))
             }
         }
     }
 
-    fn end(&mut self, response: Response<'_>, draft: &mut Draft<'_>, sink: &mut dyn Sink) -> Result<(), Failure> {
+    fn end(
+        &mut self,
+        response: Response<'_>,
+        builder: &mut ReplyBuilder<'_>,
+        sink: &mut dyn Sink,
+    ) -> Result<(), Failure> {
         if let Some(error) = response.error {
             return Err(failure(error.get().as_bytes()));
         }
@@ -241,19 +253,19 @@ impl ResponsesReader {
             let address = Address::of(kind, Some(index), &item);
             // An item that cannot be told from those already streamed would be said, or run, twice.
             if self.find(address).is_some() || !streamed.contains(&kind) {
-                let at = self.slot(address, draft)?;
-                self.label(at, &item, draft)?;
-                self.settle(at, &item, draft, sink)?;
+                let at = self.slot(address, builder)?;
+                self.label(at, &item, builder)?;
+                self.settle(at, &item, builder, sink)?;
             }
         }
-        draft.usage = response.usage.map(Into::into);
-        draft.ending = Some(match response.incomplete_details.and_then(|details| details.reason) {
+        builder.usage = response.usage.map(Into::into);
+        builder.ending = Some(match response.incomplete_details.and_then(|details| details.reason) {
             _ if status == "completed" => Ending::Stop,
-            Some(reason) if reason != "max_output_tokens" && draft.calls().is_empty() => Ending::Other(reason),
+            Some(reason) if reason != "max_output_tokens" && builder.calls().is_empty() => Ending::Other(reason),
             // Whatever the reason, the last call may be unfinished.
             _ => Ending::Length,
         });
-        draft.done = true;
+        builder.done = true;
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use everthread_core::{
 };
 use serde::Serialize;
 
-use crate::prompts::{Shown, choice_name};
+use crate::interrupts::{DisplayView, choice_name};
 
 #[derive(Serialize)]
 pub(super) struct Envelope<'a> {
@@ -81,7 +81,7 @@ struct Step<'a> {
     started_at: String,
     settled_at: String,
     #[serde(flatten)]
-    shown: Shown<'a>,
+    display: DisplayView<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     decision: Option<&'static str>,
 }
@@ -189,7 +189,7 @@ impl<'a> Step<'a> {
             },
             started_at: notes.started_at.unwrap_or(entry.at).iso(),
             settled_at: entry.at.iso(),
-            shown: notes.look.as_ref().map(Shown::from).unwrap_or_default(),
+            display: notes.display.as_ref().map(DisplayView::from).unwrap_or_default(),
             decision: notes.decisions.last().map(|decision| choice_name(decision.answer.choice)),
         }
     }

@@ -4,7 +4,7 @@ use std::{collections::HashMap, ops::ControlFlow};
 
 use everthread_core::{
     Branch, Call, CallId, CallNotes, CallResult, CallStatus, Channel, Delta, Entry, Event, History, Lane, Message,
-    MessageId, Object, OpenCall, Outcome, Record, RouteKey, RunEnd, ThreadId, Todo, Writing,
+    MessageId, Object, OpenCall, Outcome, Record, RouteKey, SegmentEnd, ThreadId, Todo, Writing,
 };
 use everthread_engine::Detached;
 use serde::Serialize;
@@ -14,7 +14,7 @@ use super::{
     state::Values,
 };
 use crate::{
-    prompts::{Interrupt, Shown},
+    interrupts::{DisplayView, InterruptView},
     sse::{Encoder, Frames},
 };
 
@@ -65,7 +65,7 @@ pub(super) enum Data<'a> {
         tool_call_id: &'a CallId,
         status: &'static str,
         #[serde(flatten)]
-        shown: Shown<'a>,
+        display: DisplayView<'a>,
     },
     PlanUpdate {
         todos: &'a [Todo],
@@ -77,7 +77,7 @@ pub(super) enum Data<'a> {
         name: &'a str,
         output: Box<ToolOutput<'a>>,
     },
-    Interrupt(Box<Interrupt<'a>>),
+    Interrupt(Box<InterruptView<'a>>),
     Start(Bounds<'a>),
     End(Bounds<'a>),
 }
@@ -171,7 +171,7 @@ pub(super) enum Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    pub(super) fn of(route: &RouteKey, end: &'a RunEnd, history: &'a History) -> Self {
+    pub(super) fn of(route: &RouteKey, end: &'a SegmentEnd, history: &'a History) -> Self {
         match (&end.outcome, end.outcome.error()) {
             (Outcome::Cancelled, _) => Self::Cancelled { cancelled: true },
             (_, Some(error)) => Self::Failed { error },
@@ -216,7 +216,9 @@ impl RunEncoder {
     pub(super) fn frames<'a>(&'a self, event: &'a Event) -> Vec<Frame<'a>> {
         let entry = match event {
             Event::Delta(writing, delta) => return Vec::from_iter(self.of_delta(writing, delta)),
-            Event::Stored(entry) if !self.route.is_workflow() || matches!(entry.record, Record::Prompted(_)) => entry,
+            Event::Stored(entry) if !self.route.is_workflow() || matches!(entry.record, Record::InterruptRaised(_)) => {
+                entry
+            }
             _ => return Vec::new(),
         };
         let in_lane = |data| Frame::new(&entry.lane, data);
@@ -229,8 +231,8 @@ impl RunEncoder {
                 let running = step(&start.call, &start.notes, "running").map(in_lane);
                 running.into_iter().chain(bounds(&start.notes, Data::Start)).collect()
             }
-            Record::Prompted(prompt) => {
-                vec![Frame::Root(Data::Interrupt(Box::new(Interrupt::new(&self.thread, prompt))))]
+            Record::InterruptRaised(interrupt) => {
+                vec![Frame::Root(Data::Interrupt(Box::new(InterruptView::new(&self.thread, interrupt))))]
             }
             _ => Vec::new(),
         }
@@ -297,7 +299,7 @@ fn announcement<'a>(call: &'a Call, message_id: &'a MessageId) -> Data<'a> {
 }
 
 fn step<'a>(call: &'a CallId, notes: &'a CallNotes, status: &'static str) -> Option<Data<'a>> {
-    notes.look.as_ref().map(|look| Data::Step { tool_call_id: call, status, shown: look.into() })
+    notes.display.as_ref().map(|display| Data::Step { tool_call_id: call, status, display: display.into() })
 }
 
 /// The frame, in the subagent's own name, for a call that a subagent answers.

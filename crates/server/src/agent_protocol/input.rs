@@ -10,8 +10,9 @@ use serde_json::{Value, json};
 
 use super::envelope::Content;
 use crate::{
-    Fault, content, params,
-    prompts::{choice_name, resume_key},
+    Fault, content,
+    interrupts::{choice_name, resume_key},
+    params,
 };
 
 pub(super) fn request(agent: &Agent, input: Value) -> Result<RunRequest, Fault> {
@@ -106,13 +107,13 @@ impl<'a> Given<'a> {
     pub(super) fn to(run: &'a [Arc<Entry>]) -> Self {
         let start = run
             .first()
-            .and_then(|entry| if let Record::RunStarted(start) = &entry.record { Some(start) } else { None });
+            .and_then(|entry| if let Record::SegmentStarted(start) = &entry.record { Some(start) } else { None });
         if start.is_some_and(|start| start.resumes) {
             let answers = run.iter().filter_map(|entry| {
                 if let Record::Decided(decision) = &entry.record { Some(&decision.answer) } else { None }
             });
             return Self::Answers(
-                answers.map(|answer| (resume_key(&answer.prompt), choice_name(answer.choice))).collect(),
+                answers.map(|answer| (resume_key(&answer.interrupt), choice_name(answer.choice))).collect(),
             );
         }
         let mut rest = match start.and_then(|start| start.input.as_ref()) {

@@ -1,4 +1,4 @@
-//! Reading a parked thread's prompts, and answering them.
+//! Reading a parked thread's interrupts, and answering them.
 
 use axum::{
     Json,
@@ -23,7 +23,7 @@ use crate::{
     Fault,
     body::read_json,
     caller::Caller,
-    prompts::{self, AnswerShape, Extra, Pending},
+    interrupts::{self, AnswerShape, Extra, Pending},
     sse::Frames,
 };
 
@@ -39,7 +39,7 @@ struct ResumeShape {
     route: String,
 }
 
-/// List a thread's pending prompts.
+/// List a thread's pending interrupts.
 #[utoipa::path(get, path = "/threads/{thread_id}/pending_interrupts", operation_id = "getPendingInterrupts",
     params(("thread_id" = String, Path)), responses((status = OK, body = PendingList)))]
 pub(super) async fn pending(
@@ -52,7 +52,7 @@ pub(super) async fn pending(
     Ok((NO_STORE, Json(PendingList { interrupts: Pending::all(thread.head()) })).into_response())
 }
 
-/// Answer a thread's prompts, and stream the run that follows.
+/// Answer a thread's interrupts, and stream the run that follows.
 #[utoipa::path(post, path = "/threads/{thread_id}/resume", operation_id = "resumeRun",
     params(("thread_id" = String, Path)), request_body = ResumeShape,
     responses((status = OK, description = "Frames", content_type = "text/event-stream")))]
@@ -90,5 +90,5 @@ fn read_answers(body: Option<Value>) -> Result<Vec<Answer>, Fault> {
     if !body.get("route").is_some_and(Value::is_string) {
         return Err(Fault::invalid(r#"`route` must be a string, such as "/support#agent""#));
     }
-    prompts::answers(body.get("resume").unwrap_or(&Value::Null), Extra::Refused)
+    interrupts::answers(body.get("resume").unwrap_or(&Value::Null), Extra::Refused)
 }

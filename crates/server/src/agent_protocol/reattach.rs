@@ -19,7 +19,7 @@ use super::{
     runs::follow,
     state::Values,
 };
-use crate::{caller::Caller, prompts::Pending, sse::Frames, status::Status};
+use crate::{caller::Caller, interrupts::Pending, sse::Frames, status::Status};
 
 /// Past this much JSON the turn so far is left out of the `state` frame.
 const MAX_TURN_BYTES: usize = 2 << 20;
@@ -65,8 +65,8 @@ pub(super) async fn attach(caller: Caller, State(engine): State<Engine>, Address
     let mut frames = Frames::default();
     match thread.attach().await? {
         Rejoined::Live(live) => {
-            let before = live.history.until(live.run.anchor);
-            let encoder = RunEncoder::resuming(id, &live.run.route, &before);
+            let before = live.history.until(live.segment.anchor);
+            let encoder = RunEncoder::resuming(id, &live.segment.route, &before);
             frames.event("state", &Snapshot::live(&live, &before, &encoder));
             return Ok(follow(&engine, frames, live.viewer, encoder));
         }
@@ -97,14 +97,14 @@ impl<'a> Snapshot<'a> {
     }
 
     fn live(live: &'a LiveRun, before: &'a History, encoder: &RunEncoder) -> Self {
-        let entries = live.history.after(live.run.anchor);
+        let entries = live.history.after(live.segment.anchor);
         let turn = turn_so_far(encoder, entries.iter().flat_map(Event::replay).chain(live.unfinished.iter().cloned()));
         Self {
             status: Status::Busy,
             live: true,
-            anchor: (live.run.anchor != Seq::default()).then(|| live.run.anchor.to_string()),
+            anchor: (live.segment.anchor != Seq::default()).then(|| live.segment.anchor.to_string()),
             run_started_at: entries.first().map(|start| start.at.iso()),
-            resume: live.run.trigger == Trigger::Resume,
+            resume: live.segment.trigger == Trigger::Resume,
             values: Values::if_any(before),
             input: Some(Given::to(entries)),
             turn_truncated: turn.is_none(),

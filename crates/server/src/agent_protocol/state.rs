@@ -104,7 +104,7 @@ pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed
         configurable: Position { thread_id: &id, checkpoint_ns: "", checkpoint_id: entry.seq.to_string() },
     };
     let routes = history.entries().iter().filter_map(|entry| match &entry.record {
-        Record::RunStarted(start) => Some(&start.route),
+        Record::SegmentStarted(start) => Some(&start.route),
         _ => None,
     });
     let metadata = Metadata {
@@ -117,7 +117,7 @@ pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed
     let checkpoint = Checkpoint {
         config: config(last),
         created_at: last.at.iso(),
-        next: Vec::from_iter(thread.head().prompts.first().map(|_| "__interrupt__")),
+        next: Vec::from_iter(thread.head().interrupts.first().map(|_| "__interrupt__")),
         parent_config: earlier.last().map(|entry| config(entry)),
         metadata,
         values: Values::of(&history),
@@ -126,7 +126,7 @@ pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed
 }
 
 fn turn_end(last: &Entry) -> Option<TurnEnd> {
-    let Record::RunEnded(end) = &last.record else { return None };
+    let Record::SegmentEnded(end) = &last.record else { return None };
     let status = match end.outcome {
         Outcome::Completed | Outcome::HandlerIdle | Outcome::TurnLimit => "done",
         Outcome::Parked(_) => return None,

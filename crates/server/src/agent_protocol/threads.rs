@@ -35,7 +35,7 @@ impl Thread {
     fn new(thread: &core::Thread, mut metadata: Object) -> Self {
         metadata.extend(thread.route.as_ref().map(|route| ("route".to_owned(), route.as_str().into())));
         if thread.has_parked {
-            let parked = thread.route.as_ref().filter(|_| !thread.prompts.is_empty());
+            let parked = thread.route.as_ref().filter(|_| !thread.interrupts.is_empty());
             metadata.insert("parked_route".into(), parked.map(|route| route.as_str()).into());
         }
         Self {

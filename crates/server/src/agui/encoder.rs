@@ -8,8 +8,8 @@ mod reply;
 use std::sync::Arc;
 
 use everthread_core::{
-    self as core, Call, CallId, CallNotes, CallResult, CallStatus, Cause, Delegation, Entry, History, Lane, Look,
-    Message, MessageId, Outcome, Prompt, Record, Role, ThreadId,
+    self as core, Call, CallId, CallNotes, CallResult, CallStatus, Cause, Delegation, Entry, History, Interrupt, Lane,
+    Message, MessageId, Outcome, Record, Role, StepDisplay, ThreadId,
 };
 use everthread_engine::Agent;
 use serde_json::Value;
@@ -17,7 +17,7 @@ use serde_json::Value;
 use self::reply::OpenReply;
 use super::{
     VERSION,
-    events::{Content, Custom, Event, Interrupt, Kind, Plan, RunOutcome, SubagentOutcome, TokenUsage},
+    events::{AgUiInterrupt, Content, Custom, Event, Kind, Plan, RunOutcome, SubagentOutcome, TokenUsage},
 };
 
 /// Begins the id of each tool message that the server makes.
@@ -37,7 +37,7 @@ pub(super) struct Encoder {
     /// The `task` calls whose subagents are at work, outermost first.
     subagents: Vec<CallId>,
     usage: Vec<TokenUsage>,
-    pub(super) prompts: Vec<Arc<Prompt>>,
+    pub(super) interrupts: Vec<Arc<Interrupt>>,
     /// A replay shows a step as running only while it is parked.
     pub(super) live: bool,
     /// The client's own message, which it need not be told of when it joins the history.
@@ -49,9 +49,9 @@ impl Out<'_> {
         self.0(Event { kind, subagent_run_id: subagent, timestamp: None });
     }
 
-    fn step(&mut self, subagent: Option<&CallId>, call: &CallId, look: Option<&Look>, status: &'static str) {
-        if let Some(look) = look {
-            self.send(subagent, Kind::Custom(Custom::Step { tool_call_id: call, status, shown: look.into() }));
+    fn step(&mut self, subagent: Option<&CallId>, call: &CallId, display: Option<&StepDisplay>, status: &'static str) {
+        if let Some(display) = display {
+            self.send(subagent, Kind::Custom(Custom::Step { tool_call_id: call, status, display: display.into() }));
         }
     }
 }
@@ -62,8 +62,8 @@ fn subagent_of(lane: &Lane) -> Option<&CallId> {
 
 impl Encoder {
     pub(super) fn new(thread: ThreadId, run: String, agent: Option<Arc<Agent>>) -> Self {
-        let (replies, calls, subagents, usage, prompts) = Default::default();
-        Self { thread, run, agent, replies, calls, subagents, usage, prompts, live: true, said: None }
+        let (replies, calls, subagents, usage, interrupts) = Default::default();
+        Self { thread, run, agent, replies, calls, subagents, usage, interrupts, live: true, said: None }
     }
 
     pub(super) fn start(&self, input: Option<Value>, out: &mut Out<'_>) {
@@ -91,20 +91,20 @@ impl Encoder {
     pub(super) fn event(&mut self, event: &core::Event, out: &mut Out<'_>) {
         match event {
             core::Event::Delta(writing, delta) if self.shows(&writing.lane) => self.delta(writing, delta, out),
-            core::Event::Stored(entry) if self.shows(&entry.lane) && !entry.is_waiting() => self.entry(entry, out),
+            core::Event::Stored(entry) if self.shows(&entry.lane) && !entry.is_queued() => self.entry(entry, out),
             _ => {}
         }
     }
 
     pub(super) fn finish(&mut self, outcome: &Outcome, result: Option<&Value>, out: &mut Out<'_>) {
         std::mem::take(&mut self.replies).into_iter().for_each(|reply| reply.close(out));
-        let parked = matches!(outcome, Outcome::Parked(_)) && !self.prompts.is_empty();
-        for prompt in self.prompts.iter().filter(|_| parked) {
-            out.step(prompt.within.as_ref(), &prompt.call, prompt.look.as_ref(), "running");
+        let parked = matches!(outcome, Outcome::Parked(_)) && !self.interrupts.is_empty();
+        for interrupt in self.interrupts.iter().filter(|_| parked) {
+            out.step(interrupt.within.as_ref(), &interrupt.call, interrupt.display.as_ref(), "running");
         }
         for call in self.subagents.iter().rev() {
-            let own = self.prompts.iter().filter(|prompt| prompt.within.as_ref() == Some(call));
-            let outcome = SubagentOutcome::Suspended { interrupt_ids: own.map(|prompt| &prompt.id).collect() };
+            let own = self.interrupts.iter().filter(|interrupt| interrupt.within.as_ref() == Some(call));
+            let outcome = SubagentOutcome::Suspended { interrupt_ids: own.map(|interrupt| &interrupt.id).collect() };
             let cut_off = Kind::SubagentError { message: "The run ended first", code: Some("unterminated") };
             out.send(Some(call), if parked { Kind::SubagentFinished { result: None, outcome } } else { cut_off });
         }
@@ -113,7 +113,11 @@ impl Encoder {
         }
         let outcome = match outcome {
             _ if parked => RunOutcome::Interrupt {
-                interrupts: self.prompts.iter().map(|prompt| Interrupt::new(&self.thread, prompt)).collect(),
+                interrupts: self
+                    .interrupts
+                    .iter()
+                    .map(|interrupt| AgUiInterrupt::new(&self.thread, interrupt))
+                    .collect(),
             },
             Outcome::Cancelled | Outcome::Parked(_) => RunOutcome::Cancelled,
             _ => RunOutcome::Success { pending_tool_call_ids: &self.calls },
@@ -138,11 +142,11 @@ impl Encoder {
             },
             Record::CallStarted(start) => {
                 if self.live && self.calls.contains(&start.call) {
-                    out.step(subagent_of(&entry.lane), &start.call, start.notes.look.as_ref(), "running");
+                    out.step(subagent_of(&entry.lane), &start.call, start.notes.display.as_ref(), "running");
                 }
                 start.notes.delegation.iter().for_each(|delegation| self.start_subagent(delegation, out));
             }
-            Record::Prompted(prompt) => self.prompts.push(prompt.clone()),
+            Record::InterruptRaised(interrupt) => self.interrupts.push(interrupt.clone()),
             _ => {}
         }
     }
@@ -154,7 +158,7 @@ impl Encoder {
     }
 
     fn result(&mut self, lane: &Lane, message: &Message, result: &CallResult, out: &mut Out<'_>) {
-        let CallResult { call, status, notes: CallNotes { plan, look, .. }, .. } = result;
+        let CallResult { call, status, notes: CallNotes { plan, display, .. }, .. } = result;
         let subagent = subagent_of(lane);
         if remove(&mut self.subagents, call) {
             out.send(Some(call), subagent_end(*status, &message.text()));
@@ -169,12 +173,12 @@ impl Encoder {
         }
         let failed = !(*status == CallStatus::Completed || status.is_refusal());
         if !failed {
-            out.step(subagent, call, look.as_ref(), if status.is_refusal() { "denied" } else { "completed" });
+            out.step(subagent, call, display.as_ref(), if status.is_refusal() { "denied" } else { "completed" });
         }
         let message_id = format!("{RESULT_PREFIX}{}", message.id);
         out.send(subagent, Kind::ToolCallResult { message_id, tool_call_id: call, content: Content::of(message) });
         if failed {
-            out.step(subagent, call, look.as_ref(), "failed");
+            out.step(subagent, call, display.as_ref(), "failed");
         }
     }
 

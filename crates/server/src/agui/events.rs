@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
-use everthread_core::{CallId, InterruptId, Message, MessageId, Millis, Part, Prompt, Source, ThreadId, Todo, Usage};
+use everthread_core::{
+    CallId, Interrupt, InterruptId, Message, MessageId, Millis, Part, Source, ThreadId, Todo, Usage,
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::prompts::{self, Shown};
+use crate::interrupts::{self, DisplayView};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -124,7 +126,7 @@ pub(super) enum Custom<'a> {
         tool_call_id: &'a CallId,
         status: &'static str,
         #[serde(flatten)]
-        shown: Shown<'a>,
+        display: DisplayView<'a>,
     },
     #[serde(rename = "b4.content_parts_dropped")]
     PartsDropped { types: &'a [Value] },
@@ -143,7 +145,7 @@ pub(super) enum RunOutcome<'a> {
         pending_tool_call_ids: &'a [CallId],
     },
     Interrupt {
-        interrupts: Vec<Interrupt<'a>>,
+        interrupts: Vec<AgUiInterrupt<'a>>,
     },
     Cancelled,
 }
@@ -160,7 +162,7 @@ pub(super) enum SubagentOutcome<'a> {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Interrupt<'a> {
+pub(super) struct AgUiInterrupt<'a> {
     id: &'a InterruptId,
     reason: &'static str,
     tool_call_id: &'a CallId,
@@ -169,7 +171,7 @@ pub(super) struct Interrupt<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     expires_at: Option<String>,
     response_schema: Value,
-    metadata: prompts::Interrupt<'a>,
+    metadata: interrupts::InterruptView<'a>,
 }
 
 #[derive(Serialize)]
@@ -188,15 +190,15 @@ pub(super) enum Content<'a> {
     Parts(Vec<Value>),
 }
 
-impl<'a> Interrupt<'a> {
-    pub(super) fn new(thread: &'a ThreadId, prompt: &'a Prompt) -> Self {
-        let metadata = prompts::Interrupt::new(thread, prompt);
+impl<'a> AgUiInterrupt<'a> {
+    pub(super) fn new(thread: &'a ThreadId, interrupt: &'a Interrupt) -> Self {
+        let metadata = interrupts::InterruptView::new(thread, interrupt);
         Self {
-            id: &prompt.id,
+            id: &interrupt.id,
             reason: metadata.kind,
-            tool_call_id: &prompt.call,
-            subagent_run_id: prompt.within.as_ref(),
-            expires_at: prompt.expires_at.map(|at| at.iso()),
+            tool_call_id: &interrupt.call,
+            subagent_run_id: interrupt.within.as_ref(),
+            expires_at: interrupt.expires_at.map(|at| at.iso()),
             response_schema: json!({ "type": "string", "enum": ["once", "always", "deny"] }),
             metadata,
         }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Result, VERSION, client_tools, encoder::RESULT_PREFIX};
-use crate::{Fault, content, params, prompts, refusal::ApiError};
+use crate::{Fault, content, interrupts, params, refusal::ApiError};
 
 const ENVELOPE_FAULT: &str = "B4_E5401";
 const SCHEMA_FAULT: &str = "B4_E5402";
@@ -95,7 +95,7 @@ pub(super) fn read(agent: &Agent, body: Value) -> Result<Input> {
     input.check_envelope(agent)?;
     let results = input.results()?;
     let answers = input.resume.iter().flatten().map(ResumeEntry::answer).collect::<Result<Vec<_>>>()?;
-    // Beside answers, a message that follows no reply is the one which led to the prompts.
+    // Beside answers, a message that follows no reply is the one which led to the interrupts.
     let follows_reply = input.messages.iter().any(|said| said.role == Speaker::Assistant);
     let message = message.filter(|_| answers.is_empty() || follows_reply);
 
@@ -203,14 +203,14 @@ impl ResumeEntry {
     fn answer(&self) -> Result<Answer> {
         let choice = match self.status {
             Resolution::Cancelled => Some(Choice::Deny),
-            Resolution::Resolved => self.payload.as_str().and_then(prompts::choice_named),
+            Resolution::Resolved => self.payload.as_str().and_then(interrupts::choice_named),
         };
         let wrong = || {
             let message = r#"The `payload` of a resolved interrupt must be "once", "always" or "deny""#;
             ApiError::coded(StatusCode::BAD_REQUEST, "invalid_resume_payload", message)
         };
         Ok(Answer {
-            prompt: self.interrupt_id.as_str().into(),
+            interrupt: self.interrupt_id.as_str().into(),
             choice: choice.ok_or_else(wrong)?,
             reason: None,
             args: None,

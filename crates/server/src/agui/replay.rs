@@ -65,17 +65,17 @@ impl Events {
         let mut end = None;
         for entry in &entries[usize::from(opening.is_some())..] {
             match &entry.record {
-                Record::RunStarted(_) => end = None,
-                Record::RunEnded(ended) => end = Some(ended),
+                Record::SegmentStarted(_) => end = None,
+                Record::SegmentEnded(ended) => end = Some(ended),
                 _ => {}
             }
             self.at(entry.at, |out| core::Event::replay(entry).iter().for_each(|event| encoder.event(event, out)));
         }
         let is_latest = last.seq == thread.last_seq;
-        if is_latest && thread.run().is_some() {
+        if is_latest && thread.segment().is_some() {
             return;
         }
-        encoder.prompts = if is_latest { thread.prompts.clone() } else { Vec::new() };
+        encoder.interrupts = if is_latest { thread.interrupts.clone() } else { Vec::new() };
         let outcome = end.map_or(&Outcome::Completed, |end| &end.outcome);
         self.at(last.at, |out| encoder.finish(outcome, end.and_then(|end| end.output.as_ref()), out));
     }

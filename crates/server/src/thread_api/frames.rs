@@ -5,8 +5,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    prompts::Interrupt,
-    record::{Decision, Message, ThreadStatus},
+    interrupts::InterruptView,
+    views::{Decision, Message, ThreadStatus},
 };
 
 #[derive(Serialize)]
@@ -96,15 +96,15 @@ impl Encoder {
     /// The `event` frames that the server sends by itself.
     fn announcement<'a>(&self, entry: &'a Entry) -> Option<Frame<'a>> {
         let (event_type, data) = match &entry.record {
-            Record::Prompted(prompt) => ("interrupt", json!(Interrupt::new(&self.thread, prompt))),
+            Record::InterruptRaised(interrupt) => ("interrupt", json!(InterruptView::new(&self.thread, interrupt))),
             Record::Decided(decision) => ("interrupt_answered", json!(Decision::from(&**decision))),
             Record::CallStarted(start) => {
-                let progress = start.notes.look.as_ref().and_then(|look| look.label.as_ref());
+                let progress = start.notes.display.as_ref().and_then(|display| display.label.as_ref());
                 ("tool_call_started", json!({ "id": start.call, "name": start.tool, "progress": progress }))
             }
             _ => {
                 let result = entry.message()?.result.as_ref()?;
-                let status = crate::record::tool_status(result.status);
+                let status = crate::views::tool_status(result.status);
                 ("tool_call_done", json!({ "id": result.call, "name": result.tool, "status": status }))
             }
         };

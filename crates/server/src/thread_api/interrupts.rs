@@ -1,4 +1,4 @@
-//! Prompts: a thread's own, and all that wait for the caller.
+//! Interrupts: a thread's own, and all that wait for the caller.
 
 use axum::{
     Json,
@@ -8,7 +8,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use everthread_core::{Object, Subject};
-use everthread_engine::{Engine, Waiting};
+use everthread_engine::{Engine, PendingInterrupt};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -17,7 +17,7 @@ use super::{Result, read_small_body};
 use crate::{
     Addressed, NO_STORE,
     caller::Caller,
-    prompts::{self, AnswerShape, Extra, Pending},
+    interrupts::{self, AnswerShape, Extra, Pending},
     query::Query,
 };
 
@@ -59,15 +59,15 @@ pub(super) struct Resumed {
 }
 
 impl<'a> ListedInterrupt<'a> {
-    fn on_thread(Waiting { thread, prompt, args }: &'a Waiting) -> Self {
-        let is_cut = match &prompt.subject {
+    fn on_thread(PendingInterrupt { thread, interrupt, args }: &'a PendingInterrupt) -> Self {
+        let is_cut = match &interrupt.subject {
             Subject::Tool { args_preview: preview, .. } | Subject::Subagent { input_preview: preview, .. } => {
                 preview.ends_with('…')
             }
             _ => false,
         };
         Self {
-            pending: Pending::new(&thread.id, prompt),
+            pending: Pending::new(&thread.id, interrupt),
             thread_id: None,
             agent_id: None,
             user_id: None,
@@ -75,7 +75,7 @@ impl<'a> ListedInterrupt<'a> {
         }
     }
 
-    fn in_inbox(waiting: &'a Waiting) -> Self {
+    fn in_inbox(waiting: &'a PendingInterrupt) -> Self {
         let thread = &waiting.thread;
         Self {
             thread_id: Some(thread.id.as_str()),
@@ -87,16 +87,16 @@ impl<'a> ListedInterrupt<'a> {
     }
 }
 
-/// List a thread's pending prompts. An approver with no other access sees those that are theirs.
+/// List a thread's pending interrupts. An approver with no other access sees those that are theirs.
 #[utoipa::path(get, path = "/api/threads/{thread_id}/interrupts", operation_id = "listThreadInterrupts",
     params(("thread_id" = String, Path)), responses((status = OK, body = Interrupts)))]
 pub(super) async fn list(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
-    let waiting = engine.prompts_of(&caller, &id).await?;
+    let waiting = engine.interrupts_of(&caller, &id).await?;
     let interrupts = waiting.iter().map(ListedInterrupt::on_thread).collect();
     Ok((NO_STORE, Json(Interrupts { interrupts, has_more: None })).into_response())
 }
 
-/// Answer all of a thread's prompts that the caller may answer.
+/// Answer all of a thread's interrupts that the caller may answer.
 #[utoipa::path(post, path = "/api/threads/{thread_id}/interrupts", operation_id = "answerInterrupts",
     params(("thread_id" = String, Path)), request_body = Answers, responses((status = ACCEPTED, body = Resumed)))]
 pub(super) async fn answer(
@@ -106,11 +106,11 @@ pub(super) async fn answer(
     body: Body,
 ) -> Result<(StatusCode, Json<Resumed>)> {
     let Answers { resume } = read_small_body(&engine, body).await?;
-    engine.answer(&caller, &id, &prompts::answers(&resume, Extra::Ignored)?).await?;
+    engine.answer(&caller, &id, &interrupts::answers(&resume, Extra::Ignored)?).await?;
     Ok((StatusCode::ACCEPTED, Json(Resumed { status: "resumed" })))
 }
 
-/// List every prompt that the caller may answer. Pages count threads, longest waiting first.
+/// List every interrupt that the caller may answer. Pages count threads, longest waiting first.
 #[utoipa::path(get, path = "/api/interrupts", operation_id = "listInterrupts",
     params(("limit" = Option<u32>, Query), ("offset" = Option<u32>, Query)), responses((status = OK, body = Interrupts)))]
 pub(super) async fn inbox(caller: Caller, State(engine): State<Engine>, query: Query) -> Result<Response> {

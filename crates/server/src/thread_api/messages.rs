@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 
 use super::{ApiError, Result, addressed, read_body, typed};
 use crate::{
-    Addressed, Fault, body::idempotency_key, caller::Caller, content::decode_base64, query::Query, record::Message,
+    Addressed, Fault, body::idempotency_key, caller::Caller, content::decode_base64, query::Query, views::Message,
 };
 
 const DEFAULT_PAGE: usize = 100;

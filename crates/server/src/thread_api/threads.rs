@@ -13,7 +13,7 @@ use crate::{
     Addressed, Fault,
     caller::Caller,
     query::Query,
-    record::{ThreadStatus, Usage},
+    views::{ThreadStatus, Usage},
 };
 
 const DEFAULT_PAGE: usize = 50;
@@ -81,7 +81,7 @@ struct ThreadListEntry {
     last_message_at: Option<i64>,
     status: &'static str,
     status_reason: Option<&'static str>,
-    /// How many prompts wait for an answer.
+    /// How many interrupts wait for an answer.
     pending_interrupts: usize,
     agent: AgentSummary,
 }
@@ -124,7 +124,7 @@ impl ThreadListEntry {
             last_message_at: thread.preview.as_ref().map(|preview| preview.at.seconds().0),
             status: status.state,
             status_reason: status.reason.filter(|_| status.state == "failed"),
-            pending_interrupts: thread.prompts.len(),
+            pending_interrupts: thread.interrupts.len(),
             agent: agent_of(catalog, thread).unwrap_or_else(|| AgentSummary::named(&facts.agent_id)),
             facts,
         }

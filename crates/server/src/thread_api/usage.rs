@@ -9,7 +9,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Result, addressed};
-use crate::{Addressed, caller::Caller, recent::Recent, record::Usage};
+use crate::{Addressed, caller::Caller, recent::Recent, views::Usage};
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct ThreadUsage {
@@ -45,8 +45,8 @@ pub(super) async fn read(
 
 fn run_usage(entries: &[Arc<Entry>]) -> Option<RunUsage> {
     let first = entries.first()?;
-    let Record::RunStarted(start) = &first.record else { return None };
+    let Record::SegmentStarted(start) = &first.record else { return None };
     let mut usage = core::Usage::default();
     entries.iter().filter_map(|entry| entry.usage()).for_each(|more| usage += more);
-    Some(RunUsage { run_id: start.run.to_string(), started_at: first.at.0, usage: usage.into() })
+    Some(RunUsage { run_id: start.segment.to_string(), started_at: first.at.0, usage: usage.into() })
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, mem};
 
-use everthread_core::{Change, File, FilePath};
+use everthread_core::{File, FilePath, RowChange};
 use tokio::io::AsyncRead;
 
 use super::{
@@ -67,14 +67,14 @@ impl Batches {
     fn add(&mut self, line: Line) -> Result<Option<Counts>, String> {
         match line {
             Line::Thread(thread) => self.batch.writes.push(Write { base: None, thread: *thread, changes: Vec::new() }),
-            Line::Entry(entry) => self.change(Change::Append(entry.into()))?,
+            Line::Entry(entry) => self.change(RowChange::Append(entry.into()))?,
             Line::Item { shelf, key, value } => {
                 let shelf = self.shelf(shelf)?;
-                self.change(Change::Item { shelf, key, value: Some(value.get().into()) })?;
+                self.change(RowChange::Item { shelf, key, value: Some(value.get().into()) })?;
             }
             Line::File { path, mime_type, data } => {
                 let path = FilePath::parse(&path).map_err(|error| error.to_string())?;
-                self.change(Change::File(path, Some(File { mime_type, bytes: data.0 })))?;
+                self.change(RowChange::File(path, Some(File { mime_type, bytes: data.0 })))?;
             }
             Line::Shared { shelf, scope, name, expires_at, value } => {
                 let key = SharedKey { shelf: self.shelf(shelf)?, scope, name };
@@ -104,7 +104,7 @@ impl Batches {
         mem::replace(&mut self.batch, Batch { writes: Vec::from_iter(continued), ..Batch::default() })
     }
 
-    fn change(&mut self, change: Change) -> Result<(), String> {
+    fn change(&mut self, change: RowChange) -> Result<(), String> {
         self.batch.writes.last_mut().ok_or("no `thread` line comes before it")?.changes.push(change);
         Ok(())
     }

@@ -3,7 +3,7 @@
 //! Steps are JSON. Bodies and bytes travel beside them in a payload, so that the database neither parses nor
 //! unescapes them. A step that is `required` makes the batch a conflict unless it finds or writes a row.
 
-use everthread_core::{Change, Memory, MemoryId, MemoryStatus, Micros};
+use everthread_core::{Memory, MemoryId, MemoryStatus, Micros, RowChange};
 use serde_json::{Value, json};
 
 use super::text::{array, key, words};
@@ -70,7 +70,7 @@ impl Payload {
 impl Steps {
     /// The changes that follow are to this thread.
     fn head(&mut self, Write { base, thread, .. }: &Write) -> Result<()> {
-        let audiences = thread.prompts.iter().flat_map(|prompt| prompt.audiences(&thread.owner.id));
+        let audiences = thread.interrupts.iter().flat_map(|interrupt| interrupt.audiences(&thread.owner.id));
         let mut step = json!({
             "do": if base.is_some() { "update_thread" } else { "create_thread" },
             "required": true,
@@ -83,7 +83,7 @@ impl Steps {
             "search": format!("{}\n{}", folded(thread.id.as_str()), search_text(thread)),
             "holder": holder(thread).map(key),
             "wake_at": thread.wake_at().map(|at| at.0),
-            "audiences": (!thread.prompts.is_empty()).then(|| array(audiences.map(|name| key(&name)))),
+            "audiences": (!thread.interrupts.is_empty()).then(|| array(audiences.map(|name| key(&name)))),
             "head": self.payload.add(encode(thread)?),
         });
         match base {
@@ -98,26 +98,26 @@ impl Steps {
         Ok(())
     }
 
-    fn change(&mut self, change: &Change) -> Result<()> {
+    fn change(&mut self, change: &RowChange) -> Result<()> {
         let payload = &mut self.payload;
         self.list.push(match change {
-            Change::Append(entry) | Change::Replace(entry) => {
+            RowChange::Append(entry) | RowChange::Replace(entry) => {
                 let ((depth, silent), body) = (visibility(entry), payload.add(encode(entry)?));
                 json!({ "do": "put_entry", "seq": entry.seq.0, "depth": depth, "silent": silent, "body": body })
             }
-            Change::Remove(seq) => json!({ "do": "remove_entry", "seq": seq.0 }),
-            Change::Item { shelf, key, value: Some(value) } => {
+            RowChange::Remove(seq) => json!({ "do": "remove_entry", "seq": seq.0 }),
+            RowChange::Item { shelf, key, value: Some(value) } => {
                 json!({ "do": "put_item", "shelf": shelf, "key": payload.add(key), "value": payload.add(value) })
             }
-            Change::Item { shelf, key, value: None } => {
+            RowChange::Item { shelf, key, value: None } => {
                 json!({ "do": "remove_item", "shelf": shelf, "key": payload.add(key) })
             }
-            Change::File(path, Some(file)) => {
+            RowChange::File(path, Some(file)) => {
                 let (mime_type, bytes) = (payload.add(&file.mime_type), payload.add(&file.bytes));
                 json!({ "do": "put_file", "path": path.as_str(), "mime_type": mime_type, "bytes": bytes })
             }
-            Change::File(path, None) => json!({ "do": "remove_file", "path": path.as_str() }),
-            Change::Purge => json!({ "do": "purge" }),
+            RowChange::File(path, None) => json!({ "do": "remove_file", "path": path.as_str() }),
+            RowChange::Purge => json!({ "do": "purge" }),
         });
         Ok(())
     }

@@ -28,8 +28,8 @@ impl Threads for Postgres {
         self.readers.records("SELECT everthread.entries_between($1, $2, $3, $4)", &params).await
     }
 
-    async fn waiting(&self, thread: &Thread) -> Result<Vec<Entry>> {
-        self.entries(thread, Seq::INBOX, Seq(i64::MAX)).await
+    async fn queued_messages(&self, thread: &Thread) -> Result<Vec<Entry>> {
+        self.entries(thread, Seq::QUEUE, Seq(i64::MAX)).await
     }
 
     async fn messages(&self, thread: &Thread, filter: &MessageFilter) -> Result<Page<Entry>> {

@@ -1,6 +1,6 @@
 //! Turns a batch into statements.
 
-use everthread_core::{Change, Thread};
+use everthread_core::{RowChange, Thread};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::sql::execute;
@@ -62,14 +62,14 @@ fn write_head(db: &Connection, Write { base, thread, .. }: &Write) -> Result<i64
 
 fn write_audiences(db: &Connection, pk: i64, thread: &Thread) -> Result<()> {
     execute(db, "DELETE FROM audiences WHERE thread = ?", [pk])?;
-    let mut audiences = thread.prompts.iter().flat_map(|prompt| prompt.audiences(&thread.owner.id));
+    let mut audiences = thread.interrupts.iter().flat_map(|interrupt| interrupt.audiences(&thread.owner.id));
     audiences
         .try_for_each(|audience| execute(db, "INSERT OR IGNORE INTO audiences VALUES (?, ?)", params![pk, audience]))
 }
 
-fn write_change(db: &Connection, pk: i64, change: &Change) -> Result<()> {
+fn write_change(db: &Connection, pk: i64, change: &RowChange) -> Result<()> {
     match change {
-        Change::Append(entry) | Change::Replace(entry) => {
+        RowChange::Append(entry) | RowChange::Replace(entry) => {
             let (depth, silent) = visibility(entry);
             execute(
                 db,
@@ -77,21 +77,21 @@ fn write_change(db: &Connection, pk: i64, change: &Change) -> Result<()> {
                 params![pk, entry.seq.0, depth, silent, encode(entry)?],
             )
         }
-        Change::Remove(seq) => execute(db, "DELETE FROM entries WHERE thread = ? AND seq = ?", [pk, seq.0]),
-        Change::Item { shelf, key, value: Some(value) } => {
+        RowChange::Remove(seq) => execute(db, "DELETE FROM entries WHERE thread = ? AND seq = ?", [pk, seq.0]),
+        RowChange::Item { shelf, key, value: Some(value) } => {
             execute(db, "INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?)", params![pk, shelf, key.as_bytes(), value])
         }
-        Change::Item { shelf, key, value: None } => {
+        RowChange::Item { shelf, key, value: None } => {
             let sql = "DELETE FROM items WHERE thread = ? AND shelf = ? AND key = ?";
             execute(db, sql, params![pk, shelf, key.as_bytes()])
         }
-        Change::File(path, Some(file)) => {
+        RowChange::File(path, Some(file)) => {
             let row = params![pk, path.as_str(), file.mime_type, &*file.bytes];
             execute(db, "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", row)
         }
-        Change::File(path, None) => {
+        RowChange::File(path, None) => {
             execute(db, "DELETE FROM files WHERE thread = ? AND path = ?", params![pk, path.as_str()])
         }
-        Change::Purge => execute(db, "DELETE FROM threads WHERE pk = ?", [pk]),
+        RowChange::Purge => execute(db, "DELETE FROM threads WHERE pk = ?", [pk]),
     }
 }

@@ -27,9 +27,9 @@ impl Threads for Sqlite {
         self.readers.read_in(thread, move |db, pk| records(db, sql, [pk, after.0, until.0])).await
     }
 
-    async fn waiting(&self, thread: &Thread) -> Result<Vec<Entry>> {
+    async fn queued_messages(&self, thread: &Thread) -> Result<Vec<Entry>> {
         let sql = "SELECT body FROM entries WHERE thread = ? AND seq > ? ORDER BY seq";
-        self.readers.read_in(thread, move |db, pk| records(db, sql, [pk, Seq::INBOX.0])).await
+        self.readers.read_in(thread, move |db, pk| records(db, sql, [pk, Seq::QUEUE.0])).await
     }
 
     async fn messages(&self, thread: &Thread, filter: &MessageFilter) -> Result<Page<Entry>> {

@@ -54,9 +54,9 @@ async fn a_damaged_thread_does_not_keep_the_others_from_being_recovered() {
     let folder = Folder::new();
     let store = folder.open().await;
     for id in ["damaged", "sound"] {
-        let mut draft = new_thread(id);
-        draft.begin_run("/chat#agent".into(), everthread_core::Trigger::Input, None, &"gone".into());
-        store.commit((&draft).into()).await.unwrap();
+        let mut change = new_thread(id);
+        change.begin_run("/chat#agent".into(), everthread_core::Trigger::Input, None, &"gone".into());
+        store.commit((&change).into()).await.unwrap();
     }
     rusqlite::Connection::open(folder.file())
         .unwrap()
@@ -93,10 +93,10 @@ async fn a_write_waits_for_another_program_that_has_the_file() {
     let store = folder.open().await;
     let outsider = rusqlite::Connection::open(folder.file()).unwrap();
     outsider.execute_batch("BEGIN IMMEDIATE").unwrap();
-    let draft = new_thread("a");
-    let mut write = store.commit((&draft).into());
+    let change = new_thread("a");
+    let mut write = store.commit((&change).into());
     assert!(futures_util::FutureExt::now_or_never(&mut write).is_none());
-    assert_eq!(store.threads().head(&draft.thread.id).await.unwrap(), None);
+    assert_eq!(store.threads().head(&change.thread.id).await.unwrap(), None);
     outsider.execute_batch("COMMIT").unwrap();
     write.await.unwrap();
 }

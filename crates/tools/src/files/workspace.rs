@@ -37,7 +37,7 @@ impl Target {
             return Err(Error::BadPath { path, source: PathError::Control });
         }
         let real = resolve(workspace, path.as_ref()).map_err(|error| Error::io(&path, error))?;
-        // A prompt could not name it exactly.
+        // An interrupt could not name it exactly.
         if real.to_str().is_none() {
             return Err(Error::BadName(real.display().to_string()));
         }

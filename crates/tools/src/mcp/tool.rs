@@ -42,7 +42,7 @@ pub enum CallError {
     Lost,
 }
 
-/// Sorted by name, so that a prompt stays the same and providers can cache it.
+/// Sorted by name, so that an interrupt stays the same and providers can cache it.
 pub(super) async fn list(peer: &Peer<RoleClient>, server: &McpServer) -> Result<Arc<[RemoteTool]>, String> {
     let mut tools = peer.list_all_tools().await.map_err(|error| describe(&error))?;
     tools.sort_by(|a, b| a.name.cmp(&b.name));

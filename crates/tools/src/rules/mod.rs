@@ -51,7 +51,7 @@ pub fn rule(permissions: &Permissions, saved: &[Rule], subject: &Subject) -> Rul
     ruling.unwrap_or(otherwise)
 }
 
-/// What `always` saves, and the prompt's `suggestedPattern`.
+/// What `always` saves, and the interrupt's `suggestedPattern`.
 pub fn suggested_rule(subject: &Subject) -> Rule {
     let pattern = match subject {
         Subject::Command { command } => command.split_ascii_whitespace().take(2).collect::<Vec<_>>().join(" "),

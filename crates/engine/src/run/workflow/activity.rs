@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use everthread_core::{Micros, Prompt};
+use everthread_core::{Interrupt, Micros};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
@@ -12,7 +12,7 @@ use super::{Halt, LaneEnd, failed};
 const LULL: Duration = Duration::from_millis(40);
 
 pub(super) enum Wait {
-    Prompts(Vec<Arc<Prompt>>),
+    Interrupts(Vec<Arc<Interrupt>>),
     Timer(Micros),
     Drain,
 }
@@ -91,15 +91,15 @@ impl State {
     }
 
     fn pause(&self) -> Result<LaneEnd, Halt> {
-        let (mut prompts, mut wake) = (Vec::new(), None::<Micros>);
+        let (mut interrupts, mut wake) = (Vec::new(), None::<Micros>);
         for wait in &self.waiting {
             match &wait.1 {
                 Wait::Drain => return Err(Halt::Draining),
-                Wait::Prompts(raised) => prompts.extend(raised.iter().cloned()),
+                Wait::Interrupts(raised) => interrupts.extend(raised.iter().cloned()),
                 Wait::Timer(until) => wake = wake.into_iter().chain([*until]).min(),
             }
         }
-        Ok(wake.filter(|_| prompts.is_empty()).map_or(LaneEnd::Parked(prompts, wake), LaneEnd::Asleep))
+        Ok(wake.filter(|_| interrupts.is_empty()).map_or(LaneEnd::Parked(interrupts, wake), LaneEnd::Asleep))
     }
 }
 

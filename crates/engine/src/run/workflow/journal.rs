@@ -81,7 +81,7 @@ impl Key {
 impl Journal {
     pub(super) fn of(history: &History) -> Self {
         let mut replay = Replay::default();
-        for entry in history.current_turn() {
+        for entry in history.current_run() {
             if let Record::Journaled(journaled) = &entry.record {
                 replay.unclaimed.entry(journaled.name.clone()).or_default().push_back((entry.seq, journaled.clone()));
                 replay.owed.extend((!journaled.nested).then_some(entry.seq));

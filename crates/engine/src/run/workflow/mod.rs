@@ -25,7 +25,7 @@ use super::{Halt, LaneEnd, Runner};
 use crate::{
     Agent,
     ctx::{Ctx, Op},
-    edit::Edit,
+    edit::ThreadTx,
 };
 
 /// What a `ctx` call gives the code: a value, or an error to raise.
@@ -65,10 +65,10 @@ fn failed(message: impl Into<String>) -> LaneEnd {
 impl Runner {
     pub(super) async fn run_workflow(&self, agent: &Agent, file: &Path) -> Result<LaneEnd, Halt> {
         let history = self.history().await?;
-        let Some(Record::RunStarted(start)) = history.current_turn().first().map(|entry| &entry.record) else {
+        let Some(Record::SegmentStarted(start)) = history.current_run().first().map(|entry| &entry.record) else {
             return Ok(failed("The workflow's input is lost"));
         };
-        let (input, name) = (start.input.clone().unwrap_or_default(), format!("workflow-{}", start.run));
+        let (input, name) = (start.input.clone().unwrap_or_default(), format!("workflow-{}", start.segment));
         let branch = Branch {
             call: name.as_str().into(),
             message: MessageId::from(name),
@@ -115,7 +115,7 @@ impl Host for Workflow<'_> {
 
 impl Workflow<'_> {
     fn ctx(&self) -> Ctx<'_> {
-        Ctx { scope: self.runner, agent: Some(self.agent) }
+        Ctx { work: self.runner, agent: Some(self.agent) }
     }
 
     async fn answer(&self, ask: &Ask, op: &Op) -> Result<Answer, Stall> {
@@ -159,7 +159,7 @@ impl Workflow<'_> {
 
     /// Carries out an ordinary `ctx` call, and journals it in the same commit.
     async fn perform(&self, key: &Key, ask: &Ask, op: &Op) -> Result<Answer, Stall> {
-        let note = |edit: &mut Edit, value: &Value| edit.note_journaled(&self.lane, key.answered(Ok(value.clone())));
+        let note = |tx: &mut ThreadTx, value: &Value| tx.note_journaled(&self.lane, key.answered(Ok(value.clone())));
         match self.ctx().answer(op, ask.thread.as_ref(), &note).await {
             Ok(value) => Ok(Ok(value)),
             Err(Halt::Engine(error)) => self.record(key, Err(error.to_string()), None).await,
@@ -222,18 +222,18 @@ impl Workflow<'_> {
                 return Ok(Err(format!("The call to {tool} was deleted")));
             };
             drop(history);
-            let prompts = self.runner.run_calls(self.agent, &self.lane, &[open]).await?;
-            if !prompts.is_empty() {
-                return Err(Stall::Wait(Wait::Prompts(prompts)));
+            let interrupts = self.runner.run_calls(self.agent, &self.lane, &[open]).await?;
+            if !interrupts.is_empty() {
+                return Err(Stall::Wait(Wait::Interrupts(interrupts)));
             }
         }
     }
 
     async fn record(&self, key: &Key, answer: Answer, with: Option<Message>) -> Result<Answer, Stall> {
         let journaled: Journaled = key.answered(answer);
-        let written = self.runner.write(|edit| {
-            edit.note_journaled(&self.lane, journaled.clone());
-            with.iter().for_each(|message| _ = edit.say(&self.lane, message.clone()));
+        let written = self.runner.write(|tx| {
+            tx.note_journaled(&self.lane, journaled.clone());
+            with.iter().for_each(|message| _ = tx.say(&self.lane, message.clone()));
             Ok(())
         });
         written.await?;

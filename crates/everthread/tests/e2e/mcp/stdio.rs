@@ -46,16 +46,16 @@ async fn approve_guards_one_tool_or_a_whole_server() {
     let mut app = with_crm("approve: [crm.work.again, crm.wrok]").agent("whole", whole).start().await;
     app.process.printed("`approve` names `crm.wrok`, which the MCP server does not have", 1).await;
     let script = app.script([calls([("crm_work", label("a")), ("crm_work_again", label("b"))]), say("Done")]);
-    let prompts = app.user("alice").park("one", &script).await;
-    assert_eq!(each(&prompts, "/detail/toolName"), json!(["crm.work.again"]));
+    let interrupts = app.user("alice").park("one", &script).await;
+    assert_eq!(each(&interrupts, "/detail/toolName"), json!(["crm.work.again"]));
     assert_eq!((app.starts("a"), app.starts("b")), (1, 0));
     app.crash().await;
-    app.user("alice").resume("one", &prompts, "once").await.finish().await;
+    app.user("alice").resume("one", &interrupts, "once").await.finish().await;
     assert_eq!(script.results(), ["did a", "did b"]);
 
     let step = [("crm_work", label("small")), ("crm_work", label("big")), ("crm_refuse", json!({}))];
-    let prompts = app.user("alice").using("whole").park("all", &app.script([calls(step)])).await;
-    assert_eq!(each(&prompts, "/detail/toolName"), json!(["crm.work", "crm.refuse"]));
+    let interrupts = app.user("alice").using("whole").park("all", &app.script([calls(step)])).await;
+    assert_eq!(each(&interrupts, "/detail/toolName"), json!(["crm.work", "crm.refuse"]));
     assert_eq!((app.starts("small"), app.starts("big")), (1, 0));
 }
 

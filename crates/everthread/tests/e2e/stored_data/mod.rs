@@ -75,8 +75,8 @@ async fn assert_opens_whole(app: &TestApp) {
     let values = alice.wait("talk", &app.script([call("writeFile", write), say("Still here.")])).await.ok();
     assert_eq!(transcript(&values).pop().unwrap(), "AI: Still here.");
 
-    let prompts = app.user("sam").thread("parked").prompts().await;
-    app.user("sam").thread("parked").resume([answer(&prompts[0], "once")]).await.ok();
+    let interrupts = app.user("sam").thread("parked").interrupts().await;
+    app.user("sam").thread("parked").resume([answer(&interrupts[0], "once")]).await.ok();
     assert!(alice.settled("parked").await.contains(&"Human: Any news?".into()));
 
     let bob = app.user("bob").using_workflow("flow");

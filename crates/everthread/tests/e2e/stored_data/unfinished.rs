@@ -54,7 +54,7 @@ async fn assert_goes_on(app: &TestApp) {
     assert_eq!(alice.settled("cut off").await.pop().unwrap(), "AI: ok");
 
     assert_eq!(alice.thread("parked").transcript().await.pop().unwrap(), "user (pending): Any news?");
-    let interrupts = sam.thread("parked").prompts().await;
+    let interrupts = sam.thread("parked").interrupts().await;
     sam.thread("parked").resume([answer(&interrupts[0], "once")]).await.ok();
     assert!(alice.settled("parked").await.ends_with(&["Human: Any news?".into(), "AI: ok".into()]));
 

@@ -111,10 +111,10 @@ async fn a_call_can_be_deleted_while_its_tool_runs() {
 #[tokio::test]
 async fn deleting_a_parked_call_withdraws_its_prompt() {
     let (app, thread) = started(shell()).await;
-    let prompts = thread.park(&app.script([call("runBash", json!({ "command": "echo a" })).then(say("ok"))])).await;
+    let interrupts = thread.park(&app.script([call("runBash", json!({ "command": "echo a" })).then(say("ok"))])).await;
     thread.delete_message(&thread.messages("").await[1]["id"]).await.ok();
-    assert!(thread.prompts().await.is_empty() && thread.client.inbox().await.is_empty());
-    assert_eq!(thread.resume([answer(&prompts[0], "once")]).await.refusal(), 409);
+    assert!(thread.interrupts().await.is_empty() && thread.client.inbox().await.is_empty());
+    assert_eq!(thread.resume([answer(&interrupts[0], "once")]).await.refusal(), 409);
     thread.settled().await;
     assert_takes_its_next_message(&app, &thread).await;
 }
@@ -124,9 +124,9 @@ async fn deleting_another_message_of_a_parked_thread_leaves_its_prompt() {
     let (app, thread) = started(shell()).await;
     thread.turn("hi").await;
     let script = app.script([call("runBash", json!({ "command": "echo a" })), say("Done")]);
-    let prompts = thread.park(&script).await;
+    let interrupts = thread.park(&script).await;
     thread.delete_message(&thread.messages("").await[0]["id"]).await.ok();
-    thread.resume([answer(&prompts[0], "deny")]).await.ok();
+    thread.resume([answer(&interrupts[0], "deny")]).await.ok();
     assert_eq!(thread.settled().await, "idle stop_on_response");
     assert_eq!(thread.transcript().await.pop().unwrap(), "assistant: Done");
 }

@@ -11,8 +11,8 @@ fn assert_5xx(reply: &Reply) {
 async fn s3_2_5_a_store_failure_is_5xx_and_changes_nothing() {
     let (app, thread) = started(app().agent("chat", "tools: [runBash]")).await;
     let (alice, database) = (&thread.client, || app.folder.database());
-    let prompts = thread.park(&app.script([call("runBash", json!({ "command": "echo a" }))])).await;
-    let read = async || (alice.get("/api/threads").await.ok(), thread.messages("").await, thread.prompts().await);
+    let interrupts = thread.park(&app.script([call("runBash", json!({ "command": "echo a" }))])).await;
+    let read = async || (alice.get("/api/threads").await.ok(), thread.messages("").await, thread.interrupts().await);
     let before = read().await;
 
     let fault = database().fail("INSERT ON threads");
@@ -24,7 +24,7 @@ async fn s3_2_5_a_store_failure_is_5xx_and_changes_nothing() {
     let fault = database().fail("UPDATE ON threads");
     assert_5xx(&thread.patch(json!({ "tags": ["a"] })).await);
     assert_5xx(&thread.delete_message(&before.1[0]["id"]).await);
-    assert_5xx(&thread.resume([answer(&prompts[0], "deny")]).await);
+    assert_5xx(&thread.resume([answer(&interrupts[0], "deny")]).await);
     assert_5xx(&thread.try_say("hi").await);
     assert_5xx(&thread.delete("").await);
     drop(fault);

@@ -143,13 +143,13 @@ async fn a_repeated_idempotency_key_returns_the_first_answer_even_after_a_crash(
 #[tokio::test]
 async fn a_message_closes_the_prompts_as_denied_and_goes_on() {
     let (app, thread) = started(app().agent("chat", "tools: [runBash]")).await;
-    let prompts = thread.park(&app.script([call("runBash", json!({ "command": "echo a" }))])).await;
+    let interrupts = thread.park(&app.script([call("runBash", json!({ "command": "echo a" }))])).await;
     let next = app.script([say("Moving on")]);
     assert_eq!(thread.turn(&next).await, "idle stop_on_response");
-    assert!(next.results()[0].contains("denied") && thread.prompts().await.is_empty());
+    assert!(next.results()[0].contains("denied") && thread.interrupts().await.is_empty());
     let decision = thread.messages("").await[2]["decisions"][0].take();
     assert_has(&decision, json!({ "decision": "deny", "by": null, "reason": "superseded" }));
-    assert_eq!(thread.resume([answer(&prompts[0], "once")]).await.refusal(), 409);
+    assert_eq!(thread.resume([answer(&interrupts[0], "once")]).await.refusal(), 409);
 }
 
 #[tokio::test]

@@ -143,7 +143,7 @@ async fn s15_3_4_stopping_a_thread_that_is_new_idle_failed_or_parked_changes_not
         if let Some(step) = step {
             thread.turn(&app.script([step])).await;
         }
-        let read = async || (thread.get("").await.ok(), thread.messages("").await, thread.prompts().await);
+        let read = async || (thread.get("").await.ok(), thread.messages("").await, thread.interrupts().await);
         let (before, mut socket) = (read().await, thread.watch("").await);
         socket.ping().await;
         assert_eq!(thread.stop().await.ok(), json!({ "status": "stopped" }));

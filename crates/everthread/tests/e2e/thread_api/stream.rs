@@ -155,11 +155,11 @@ async fn s16_1_7_8_and_s16_2_6_8_depth_filters_messages_but_not_statuses_or_even
     let (mut shallow, mut deep) = (thread.watch("reasoning=1").await, thread.watch("reasoning=1&depth=1").await);
     let child = app.script([call("runBash", json!({ "command": "echo a" })), say("Not allowed").thinking("Hm")]);
     let from = now();
-    let prompts = thread.park(&app.script([call("task", json!({ "subagent": "helper", "input": *child }))])).await;
-    thread.resume([answer(&prompts[0], "deny")]).await.ok();
+    let interrupts = thread.park(&app.script([call("task", json!({ "subagent": "helper", "input": *child }))])).await;
+    thread.resume([answer(&interrupts[0], "deny")]).await.ok();
     for socket in [&mut shallow, &mut deep] {
         let event = socket.find(|frame| frame["eventType"] == "interrupt").await;
-        assert_eq!(event["data"]["interruptId"], prompts[0]["interruptId"]);
+        assert_eq!(event["data"]["interruptId"], interrupts[0]["interruptId"]);
         assert!((from.as_millis()..=now().as_millis()).contains(&event["timestamp"].as_u64().unwrap().into()));
         assert_eq!([socket.settled().await, socket.settled().await], ["idle awaiting_human", "idle stop_on_response"]);
     }
@@ -241,8 +241,8 @@ async fn s16_1_7_a_call_s_prompt_answer_start_and_end_are_events() {
     needs!("python3");
     let (app, thread) = started(app().with_work().agent("chat", "approve: [work]")).await;
     let mut socket = thread.watch("").await;
-    let prompts = thread.park(&app.script([raw_calls([("c1", "work", r#"{"label":"a"}"#)])])).await;
-    thread.resume([answer(&prompts[0], "once")]).await.ok();
+    let interrupts = thread.park(&app.script([raw_calls([("c1", "work", r#"{"label":"a"}"#)])])).await;
+    thread.resume([answer(&interrupts[0], "once")]).await.ok();
     socket.find(|frame| frame["eventType"] == "tool_call_done").await;
     let (events, decision) = (socket.all("event"), thread.messages("").await[2]["decisions"][0].take());
     assert_eq!(
@@ -253,7 +253,7 @@ async fn s16_1_7_a_call_s_prompt_answer_start_and_end_are_events() {
         json!({ "id": "c1", "name": "work", "progress": null }),
         json!({ "id": "c1", "name": "work", "status": "success" }),
     ];
-    assert_eq!(each(&events, "/data"), json!([prompts[0]["value"], decision, start, done]));
+    assert_eq!(each(&events, "/data"), json!([interrupts[0]["value"], decision, start, done]));
 }
 
 #[tokio::test]

@@ -74,7 +74,7 @@ async fn a_childs_prompt_is_answered_on_the_child() {
     thread.turn(&app.script([scout(&report)])).await;
     let child = only_child(&thread).await;
     assert_eq!([child.settled().await, thread.settled().await], ["idle awaiting_human", "idle stop_on_response"]);
-    child.resume([answer(&child.prompts().await[0], "once")]).await.ok();
+    child.resume([answer(&child.interrupts().await[0], "once")]).await.ok();
     thread.until_message("Planned").await;
 }
 

@@ -17,13 +17,13 @@ async fn the_orders_example_fills_a_basket_parks_survives_a_crash_and_ships() {
     let checkout = client.using_workflow("checkout");
     let park = async || checkout.stream_with("demo", input.clone()).await.finish().await.all("interrupt");
     assert_eq!(checkout.resume("demo", &park().await, "deny").await.finish().await.output()["status"], "unpaid");
-    let prompts = park().await;
+    let interrupts = park().await;
     server.signal(Signal::KILL);
     server.exited().await;
 
     let (_server, client) = folder.serve("dev").await;
     let checkout = client.using_workflow("checkout");
-    let stream = checkout.resume("demo", &prompts, "once").await.finish().await;
+    let stream = checkout.resume("demo", &interrupts, "once").await.finish().await;
     let receipt = &stream.output()["receipt"];
     assert_has(receipt, json!({ "amount": 101.5, "approved_by": "local" }));
     let shipped = format!("AI: Order {} is on its way.", text_of(&receipt["order"]));

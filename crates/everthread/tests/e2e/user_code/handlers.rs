@@ -132,11 +132,11 @@ async fn an_injected_message_wakes_nobody(language: Language) {
 
 async fn a_message_from_code_waits_behind_a_prompt(language: Language) {
     let (app, thread) = started(writing(language), "chat").await;
-    let prompts = thread.park(&app.script([call("gated", json!({ "label": "a" }))])).await;
+    let interrupts = thread.park(&app.script([call("gated", json!({ "label": "a" }))])).await;
     let later = app.script([say("Both done")]);
     thread.client.post(&thread.path("/queue"), json!(*later)).await.ok();
-    assert_eq!((thread.settled().await, thread.prompts().await), ("idle awaiting_human".into(), prompts.clone()));
-    thread.resume([answer(&prompts[0], "once")]).await.ok();
+    assert_eq!((thread.settled().await, thread.interrupts().await), ("idle awaiting_human".into(), interrupts.clone()));
+    thread.resume([answer(&interrupts[0], "once")]).await.ok();
     thread.until_message("Both done").await;
     assert_eq!(later.results(), ["did a"]);
 }

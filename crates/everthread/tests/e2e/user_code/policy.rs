@@ -121,12 +121,12 @@ async fn a_caller_allowed_only_a_cheaper_route_cannot_read_what_another_parked_o
         }
         statuses
     };
-    let prompts = gold.park("t", &app.script([call("gated", json!({ "label": "a" }))])).await;
+    let interrupts = gold.park("t", &app.script([call("gated", json!({ "label": "a" }))])).await;
     let reads =
         ["/threads/t/turns", "/threads/t/runs/stream", "/threads/t/pending_interrupts", "/api/threads/t/interrupts"];
     assert_eq!(statuses(&reads).await, [402; 4]);
-    assert_eq!(cheap.post("/threads/t/resume", cheap.resume_body(&prompts, "once")).await.status, 402);
-    assert_eq!(cheap.thread("t").resume([answer(&prompts[0], "once")]).await.refusal(), 402);
+    assert_eq!(cheap.post("/threads/t/resume", cheap.resume_body(&interrupts, "once")).await.status, 402);
+    assert_eq!(cheap.thread("t").resume([answer(&interrupts[0], "once")]).await.refusal(), 402);
     assert_eq!((gold.pending("t").await.len(), cheap.inbox().await.len()), (1, 0));
 
     cheap.wait("t", "Move the route").await.ok();
@@ -242,7 +242,7 @@ async fn a_message_does_not_change_a_workflows_context(language: Language) {
     );
     let app = app.start().await;
     let on = |plan| app.user("alice").using_workflow("flow").with_header("x-plan", plan);
-    let prompts = on("gold").stream_with("t", json!({})).await.finish().await.all("interrupt");
+    let interrupts = on("gold").stream_with("t", json!({})).await.finish().await.all("interrupt");
     on("free").thread("t").say("hello").await;
-    assert_eq!(on("free").resume("t", &prompts, "once").await.finish().await.output(), "gold");
+    assert_eq!(on("free").resume("t", &interrupts, "once").await.finish().await.output(), "gold");
 }

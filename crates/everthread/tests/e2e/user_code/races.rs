@@ -35,8 +35,8 @@ async fn a_race_has_the_same_winner_on_replay(language: Language) {
     let stream = alice.stream_with("t", json!({})).await;
     app.until_started("sleep").await;
     app.let_go("a");
-    let prompts = stream.finish().await.all("interrupt");
-    assert_eq!(alice.resume("t", &prompts, "once").await.finish().await.output(), "sleep");
+    let interrupts = stream.finish().await.all("interrupt");
+    assert_eq!(alice.resume("t", &interrupts, "once").await.finish().await.output(), "sleep");
     assert_eq!([app.starts("sleep"), app.starts("work")], [1, 0]);
 }
 
@@ -64,8 +64,8 @@ async fn parallel_steps_of_one_name_keep_their_own_results(language: Language) {
     let stream = alice.stream_with("t", json!({})).await;
     app.until_started("ticket b").await;
     app.let_go("a");
-    let prompts = stream.finish().await.all("interrupt");
-    assert_eq!(alice.resume("t", &prompts, "once").await.finish().await.output(), &json!(["ticket a", "ticket b"]));
+    let interrupts = stream.finish().await.all("interrupt");
+    assert_eq!(alice.resume("t", &interrupts, "once").await.finish().await.output(), &json!(["ticket a", "ticket b"]));
 }
 
 async fn a_sleep_times_a_parked_call_out(language: Language) {
@@ -92,8 +92,8 @@ async fn a_deleted_result_is_still_replayed(language: Language) {
         await ctx.tools.gated({ label: 'g' });
         return said;";
     let (_app, alice) = flow(language, python, javascript).await;
-    let prompts = alice.stream_with("t", json!({})).await.finish().await.all("interrupt");
+    let interrupts = alice.stream_with("t", json!({})).await.finish().await.all("interrupt");
     let result = alice.thread("t").until_message("did a").await;
     alice.thread("t").delete_message(&result["id"]).await.ok();
-    assert_eq!(alice.resume("t", &prompts, "once").await.finish().await.output(), "did a");
+    assert_eq!(alice.resume("t", &interrupts, "once").await.finish().await.output(), "did a");
 }

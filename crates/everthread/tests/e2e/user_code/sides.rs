@@ -1,4 +1,4 @@
-//! Other pairs than a prompt on side A and a human on side B.
+//! Other pairs than an interrupt on side A and a human on side B.
 
 use super::*;
 

@@ -30,15 +30,15 @@ fn alice(app: &TestApp) -> Client {
     app.user("alice").using_workflow("flow")
 }
 
-/// Runs the workflow on the thread `t` until it parks, and returns its prompts.
+/// Runs the workflow on the thread `t` until it parks, and returns its interrupts.
 async fn park(app: &TestApp) -> Vec<Value> {
     let stream = alice(app).stream_with("t", json!({})).await.finish().await;
     assert_eq!(stream.names(), ["interrupt", "done"], "{:?}", stream.frames);
     stream.all("interrupt")
 }
 
-async fn resume(app: &TestApp, prompts: &[Value], choice: &str) -> Value {
-    let stream = alice(app).resume("t", prompts, choice).await.finish().await;
+async fn resume(app: &TestApp, interrupts: &[Value], choice: &str) -> Value {
+    let stream = alice(app).resume("t", interrupts, choice).await.finish().await;
     assert_eq!(stream.names(), ["done"], "{:?}", stream.frames);
     stream.output().clone()
 }
@@ -148,12 +148,12 @@ async fn parallel_calls_park_together(language: Language) {
         return Promise.all([ctx.tools.gated({ label: 'a' }), ctx.tools.work({ label: 'b', hold: true }),
                             ctx.tools.gated({ label: 'c' })]);";
     let app = flow(language, python, javascript).start().await;
-    let (prompts, ()) = tokio::join!(park(&app), async {
+    let (interrupts, ()) = tokio::join!(park(&app), async {
         app.until_started("b").await;
         app.let_go("b");
     });
-    assert_eq!(prompts.len(), 2);
-    assert_eq!(resume(&app, &prompts, "once").await, json!(["did a", "did b", "did c"]));
+    assert_eq!(interrupts.len(), 2);
+    assert_eq!(resume(&app, &interrupts, "once").await, json!(["did a", "did b", "did c"]));
     assert_eq!(["a", "b", "c"].map(|label| app.starts(label)), [1; 3]);
 }
 
@@ -252,10 +252,10 @@ async fn a_changed_call_fails_the_replay(language: Language) {
         await ctx.tools.work({ label: 'old' }).catch(() => {});
         return ctx.tools.gated({ label: 'b' });";
     let mut app = flow(language, python, javascript).start().await;
-    let prompts = park(&app).await;
+    let interrupts = park(&app).await;
     app.folder.edit(&language.file("agents/flow/workflow"), "'old'", "'new'");
     app.crash().await;
-    let output = resume(&app, &prompts, "once").await;
+    let output = resume(&app, &interrupts, "once").await;
     assert!(text_of(&output["error"]).starts_with("workflow_changed"), "{output}");
     assert_eq!(traces(&app), ["old"]);
     assert_eq!(resume(&app, &park(&app).await, "once").await, "did b");
@@ -265,14 +265,14 @@ async fn env_is_never_journalled(language: Language) {
     let python = "key = await ctx.env('KEY')\nawait ctx.tools.gated(label='a')\nreturn key[-3:]";
     let javascript = "const key = await ctx.env('KEY');\nawait ctx.tools.gated({ label: 'a' });\nreturn key.slice(-3);";
     let mut app = flow(language, python, javascript).file(".env", "KEY=confidential-old").start().await;
-    let prompts = park(&app).await;
+    let interrupts = park(&app).await;
     for (table, column) in [("threads", "head"), ("entries", "body"), ("items", "value")] {
         let stored = format!("SELECT count(*) FROM {table} WHERE {column} LIKE '%confidential%'");
         assert_eq!(app.folder.database().number(&stored), 0, "{table}");
     }
     app.folder.edit(".env", "old", "new");
     app.crash().await;
-    assert_eq!(resume(&app, &prompts, "once").await, "new");
+    assert_eq!(resume(&app, &interrupts, "once").await, "new");
 }
 
 async fn each_run_has_a_journal_of_its_own(language: Language) {
@@ -280,9 +280,9 @@ async fn each_run_has_a_journal_of_its_own(language: Language) {
     let javascript = "await ctx.tools.work({ label: 'a' });\nreturn ctx.tools.gated({ label: 'b' });";
     let app = flow(language, python, javascript).start().await;
     let abandoned = park(&app).await;
-    let prompts = park(&app).await;
-    assert_ne!(abandoned[0]["interruptId"], prompts[0]["interruptId"]);
-    assert_eq!(resume(&app, &prompts, "once").await, "did b");
+    let interrupts = park(&app).await;
+    assert_ne!(abandoned[0]["interruptId"], interrupts[0]["interruptId"]);
+    assert_eq!(resume(&app, &interrupts, "once").await, "did b");
     assert_eq!(traces(&app), ["a", "a", "b"]);
     let script = app.script([say("Still here")]);
     assert_eq!(app.user("alice").stream("t", &script).await.finish().await.text(), "Still here");

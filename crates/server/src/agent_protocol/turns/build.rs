@@ -7,7 +7,7 @@ use everthread_core::{
 };
 
 use super::view::{Approval, Progress, Step, StepStatus, Turn, TurnStatus};
-use crate::prompts::{Interrupt, Shown};
+use crate::interrupts::{DisplayView, InterruptView};
 
 /// How a turn stands, and since when if it is over.
 #[derive(Clone)]
@@ -38,12 +38,13 @@ pub(super) fn turn<'a>(thread: &'a Thread, entries: &'a [Arc<Entry>]) -> Turn<'a
 fn standing(thread: &Thread, entries: &[Arc<Entry>]) -> Standing {
     let open = |status| Standing { status, ended_at: None, error: None };
     let last = &entries[entries.len() - 1];
-    let is_latest =
-        thread.run().map_or(last.seq == thread.last_seq, |run| last.seq > run.anchor && last.seq == thread.last_seq);
-    let end = entries.iter().rev().find_map(|entry| Some((entry.run_end()?, entry.at)));
+    let is_latest = thread
+        .segment()
+        .map_or(last.seq == thread.last_seq, |run| last.seq > run.anchor && last.seq == thread.last_seq);
+    let end = entries.iter().rev().find_map(|entry| Some((entry.segment_end()?, entry.at)));
     let (status, ended_at) = match end.map(|(end, at)| (&end.outcome, at)) {
-        _ if is_latest && thread.run().is_some() => return open(TurnStatus::Working),
-        _ if is_latest && !thread.prompts.is_empty() => return open(TurnStatus::Awaiting),
+        _ if is_latest && thread.segment().is_some() => return open(TurnStatus::Working),
+        _ if is_latest && !thread.interrupts.is_empty() => return open(TurnStatus::Awaiting),
         None => (TurnStatus::Done, last.at),
         Some((Outcome::Completed | Outcome::HandlerIdle | Outcome::TurnLimit, at)) => (TurnStatus::Done, at),
         Some((Outcome::Cancelled | Outcome::Parked(_), at)) => (TurnStatus::Stopped, at),
@@ -83,12 +84,12 @@ impl<'a> Builder<'a> {
         let latest = self.calls.get(&call.id);
         let notes = latest.map(|(_, notes)| *notes);
         let result = latest.and_then(|(entry, _)| Some((entry.at, entry.message()?)));
-        let prompt = self.thread.prompts.iter().find(|prompt| prompt.call == call.id);
+        let interrupt = self.thread.interrupts.iter().find(|interrupt| interrupt.call == call.id);
         let status = match result.and_then(|(_, message)| message.result.as_ref()).map(|result| result.status) {
             Some(CallStatus::Completed) => StepStatus::Done,
             Some(status) if status.is_refusal() => StepStatus::Denied,
             None if self.thread.awaits_client_for(&call.id) => StepStatus::Pending,
-            None if prompt.is_some() => StepStatus::Awaiting,
+            None if interrupt.is_some() => StepStatus::Awaiting,
             None if turn.status == TurnStatus::Awaiting => StepStatus::Paused,
             None if turn.status == TurnStatus::Working && latest.is_some() => StepStatus::Running,
             None if turn.status == TurnStatus::Working => StepStatus::Pending,
@@ -112,18 +113,19 @@ impl<'a> Builder<'a> {
                 name: &call.name,
                 args: &call.arguments,
                 progress,
-                shown: prompt
-                    .map_or(notes.and_then(|notes| notes.look.as_ref()), |prompt| prompt.look.as_ref())
-                    .map(Shown::from)
+                display: interrupt
+                    .map_or(notes.and_then(|notes| notes.display.as_ref()), |interrupt| interrupt.display.as_ref())
+                    .map(DisplayView::from)
                     .unwrap_or_default(),
-                approval: prompt.map(|prompt| {
-                    let Interrupt { interrupt_id, kind, detail, .. } = Interrupt::new(&self.thread.id, prompt);
+                approval: interrupt.map(|interrupt| {
+                    let InterruptView { interrupt_id, kind, detail, .. } =
+                        InterruptView::new(&self.thread.id, interrupt);
                     Approval {
                         interrupt_id,
                         kind,
                         detail,
-                        message: prompt.note.as_deref(),
-                        offers_always: prompt.offers_always,
+                        message: interrupt.note.as_deref(),
+                        offers_always: interrupt.offers_always,
                     }
                 }),
             },

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use everthread_core::{CallId, InterruptId, MessageId, Millis, Todo};
 use serde::Serialize;
 
-use crate::prompts::{Detail, Shown};
+use crate::interrupts::{Detail, DisplayView};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -44,7 +44,7 @@ pub(super) enum Step<'a> {
         #[serde(flatten)]
         progress: Progress<'a>,
         #[serde(flatten)]
-        shown: Shown<'a>,
+        display: DisplayView<'a>,
         #[serde(skip_serializing_if = "Option::is_none")]
         approval: Option<Approval<'a>>,
     },

@@ -7,7 +7,7 @@ use everthread_store::{
 };
 use tokio::io::AsyncReadExt;
 
-use super::{Place, change, commit, fact, metadata, new_thread, prompt, saying, texts};
+use super::{Place, commit, fact, interrupt, metadata, new_thread, saying, texts, update};
 
 const ODD: &str = "nul \0, quote ' \", \u{2028} 🧵\r\n";
 
@@ -41,7 +41,7 @@ fn vector() -> Embedding {
 
 /// A thread that takes several batches to import.
 async fn long_thread(store: &dyn Store, id: &str) -> Thread {
-    commit(store, (0..30).fold(new_thread(id), |draft, _| saying(draft, &"tea ".repeat(12_000)))).await
+    commit(store, (0..30).fold(new_thread(id), |change, _| saying(change, &"tea ".repeat(12_000)))).await
 }
 
 /// Stores some of everything, and returns the thread that holds most of it.
@@ -51,7 +51,7 @@ async fn fill(store: &dyn Store) -> Thread {
     parked.write_file(file().0, Some(file().1));
     parked.thread.route = Some("/chat#agent".into());
     parked.thread.tags.push("Urgent".into());
-    parked.thread.prompts.push(prompt(&["staff"], Some(Micros(5))));
+    parked.thread.interrupts.push(interrupt(&["staff"], Some(Micros(5))));
     parked.thread.has_parked = true;
     let parked = commit(store, parked).await;
     for id in ["z", "y", "x"] {
@@ -101,7 +101,7 @@ pub(crate) async fn an_import_holds_and_finds_all_that_was_exported(from: &impl 
     assert_eq!(store.memories().matching(&active, &["tea".into()]).await.unwrap().len(), 1);
     assert!(store.memories().nearest(&active, &vector()).await.unwrap()[0].1 > 0.999);
 
-    assert_eq!(texts(&*store, &commit(&*store, saying(change(&parked), "more")).await, 1).await, ["more"]);
+    assert_eq!(texts(&*store, &commit(&*store, saying(update(&parked), "more")).await, 1).await, ["more"]);
 }
 
 pub(crate) async fn an_export_is_one_snapshot_and_keeps_no_write_waiting(place: &impl Place) {
@@ -115,7 +115,7 @@ pub(crate) async fn an_export_is_one_snapshot_and_keeps_no_write_waiting(place: 
     let (output, mut pipe) = tokio::io::duplex(1024);
     let meanwhile = async {
         let mut backup = String::from(char::from(pipe.read_u8().await.unwrap()));
-        let mut batch = Batch::from_iter([&saying(change(&last), "late"), &new_thread("late")]);
+        let mut batch = Batch::from_iter([&saying(update(&last), "late"), &new_thread("late")]);
         batch.memories.push(MemoryWrite::Insert(fact("c", "ann", "late")));
         store.commit(batch).await.unwrap();
         pipe.read_to_string(&mut backup).await.unwrap();
@@ -132,7 +132,7 @@ pub(crate) async fn a_store_that_holds_anything_refuses_an_import(from: &impl Pl
     let shared = |write| Batch { shared: vec![write], ..Batch::default() };
     let memory = |write| Batch { memories: vec![write], ..Batch::default() };
     let (put, thread) = (SharedWrite::put("ann", "a", &rule()).unwrap(), new_thread("a"));
-    let mut purge = change(&thread.thread);
+    let mut purge = update(&thread.thread);
     purge.purge();
     for (add, remove) in [
         (Batch::from(&thread), Batch::from(&purge)),

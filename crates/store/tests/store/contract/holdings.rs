@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use everthread_core::{File, FilePath, Metadata, Micros, Prompt, RouteKey, Rule, RuleKey, Subject};
+use everthread_core::{File, FilePath, Interrupt, Metadata, Micros, RouteKey, Rule, RuleKey, Subject};
 use everthread_store::{Batch, SharedWrite, ThreadFilter};
 use futures_util::future::join_all;
 
-use super::{Place, change, commit, metadata, new_thread};
+use super::{Place, commit, metadata, new_thread, update};
 
 fn path(text: &str) -> FilePath {
     FilePath::parse(text).unwrap()
@@ -16,8 +16,8 @@ fn rule(pattern: &str) -> Rule {
     Rule { key: RuleKey::Bash, pattern: pattern.into() }
 }
 
-pub(crate) fn prompt(by: &[&str], expires_at: Option<Micros>) -> Arc<Prompt> {
-    Arc::new(Prompt {
+pub(crate) fn interrupt(by: &[&str], expires_at: Option<Micros>) -> Arc<Interrupt> {
+    Arc::new(Interrupt {
         id: "p".into(),
         call: "c".into(),
         within: None,
@@ -27,7 +27,7 @@ pub(crate) fn prompt(by: &[&str], expires_at: Option<Micros>) -> Arc<Prompt> {
         by: by.iter().map(|role| role.to_string()).collect(),
         asked_at: Micros(0),
         expires_at,
-        look: None,
+        display: None,
         note: None,
     })
 }
@@ -35,13 +35,13 @@ pub(crate) fn prompt(by: &[&str], expires_at: Option<Micros>) -> Arc<Prompt> {
 pub(crate) async fn files_are_kept_by_thread_and_listed_by_folder(place: &impl Place) {
     let store = place.open().await;
     let file = File { mime_type: "x/y".into(), bytes: (0..=255).collect() };
-    let mut draft = new_thread("a");
+    let mut change = new_thread("a");
     for name in ["a%/Z", "a%/b/é", "a%/gone", "a%0", "a%.txt", "ab/c"] {
-        draft.write_file(path(name), Some(file.clone()));
+        change.write_file(path(name), Some(file.clone()));
     }
-    let mut draft = change(&commit(&*store, draft).await);
-    draft.write_file(path("a%/gone"), None);
-    let (thread, other) = (commit(&*store, draft).await, commit(&*store, new_thread("b")).await);
+    let mut change = update(&commit(&*store, change).await);
+    change.write_file(path("a%/gone"), None);
+    let (thread, other) = (commit(&*store, change).await, commit(&*store, new_thread("b")).await);
 
     let listed = store.threads().files(&thread, &path("a%")).await.unwrap();
     assert_eq!(
@@ -56,9 +56,9 @@ pub(crate) async fn files_are_kept_by_thread_and_listed_by_folder(place: &impl P
 pub(crate) async fn threads_are_due_in_the_order_of_their_timers(place: &impl Place) {
     let store = place.open().await;
     for (id, expiry) in [("late", Some(20)), ("early", Some(10)), ("future", Some(21)), ("never", None)] {
-        let mut draft = new_thread(id);
-        draft.thread.prompts.push(prompt(&[], expiry.map(Micros)));
-        commit(&*store, draft).await;
+        let mut change = new_thread(id);
+        change.thread.interrupts.push(interrupt(&[], expiry.map(Micros)));
+        commit(&*store, change).await;
     }
     let due = store.threads().due(Micros(20), 10).await.unwrap();
     assert_eq!(due.iter().map(|thread| thread.id.as_str()).collect::<Vec<_>>(), ["early", "late"]);
@@ -102,12 +102,12 @@ pub(crate) async fn names_of_any_length_and_content_stay_apart(place: &impl Plac
     let mut holder = new_thread("holder");
     for name in &names {
         holder.put(name, &metadata(name));
-        let mut draft = new_thread(name);
-        draft.thread.owner.id = name.as_str().into();
-        draft.thread.route = Some(RouteKey::agent("agent"));
-        (draft.thread.prompts, draft.thread.has_parked) = (vec![prompt(&[], None)], true);
+        let mut change = new_thread(name);
+        change.thread.owner.id = name.as_str().into();
+        change.thread.route = Some(RouteKey::agent("agent"));
+        (change.thread.interrupts, change.thread.has_parked) = (vec![interrupt(&[], None)], true);
         let shared = ["all", name].map(|scope| SharedWrite::put(scope, name, &rule(name)).unwrap()).into();
-        store.commit(Batch { shared, ..Batch::from(&draft) }).await.unwrap();
+        store.commit(Batch { shared, ..Batch::from(&change) }).await.unwrap();
     }
     let holder = commit(&*store, holder).await;
 

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Draft, Entry, History, Lane, Message, Micros, Role, RouteKey, Seq, Thread, Trigger, User};
+use everthread_core::{
+    Entry, History, Lane, Message, Micros, Role, RouteKey, Seq, Thread, ThreadChange, Trigger, User,
+};
 use everthread_store::{MessageFilter, Phase, ThreadFilter};
 
-use super::{Place, change, commit, new_thread, prompt, saying};
+use super::{Place, commit, interrupt, new_thread, saying, update};
 
 fn ids(threads: &[Thread]) -> String {
     threads.iter().map(|thread| thread.id.to_string()).collect()
@@ -19,7 +21,10 @@ pub(crate) async fn threads_are_listed_by_activity_within_a_filter(place: &impl 
     let store = place.open().await;
     let thread = |id: &str, owner: &str, agent: &str, at| {
         let owner = User { id: owner.into(), ..User::local() };
-        Draft::create(Thread { route: Some(RouteKey::agent(agent)), ..Thread::new(id.into(), owner, Micros(at)) })
+        ThreadChange::create(Thread {
+            route: Some(RouteKey::agent(agent)),
+            ..Thread::new(id.into(), owner, Micros(at))
+        })
     };
     let (mut a, mut b, mut c) = (
         saying(thread("a", "ann", "x", 30), "50% off Éclairs\0"),
@@ -29,8 +34,8 @@ pub(crate) async fn threads_are_listed_by_activity_within_a_filter(place: &impl 
     a.thread.tags = vec!["red\nwine".into()];
     (b.thread.tags, b.thread.parent) = (vec!["red".into()], Some("a".into()));
     c.begin_run(RouteKey::agent("x"), Trigger::Input, None, store.replica());
-    for draft in [a, b, c, new_thread("no route")] {
-        commit(&*store, draft).await;
+    for change in [a, b, c, new_thread("no route")] {
+        commit(&*store, change).await;
     }
 
     let all = || ThreadFilter { limit: 10, ..ThreadFilter::default() };
@@ -57,11 +62,11 @@ pub(crate) async fn threads_are_listed_by_activity_within_a_filter(place: &impl 
 
 pub(crate) async fn messages_are_paged_with_those_that_wait_last(place: &impl Place) {
     let store = place.open().await;
-    let mut draft = saying(new_thread("t"), "a");
-    draft.begin_run(RouteKey::agent("x"), Trigger::Input, None, store.replica());
-    draft.enqueue(Arc::new(Message::from_text(Role::User, "w")));
-    draft.say(&Lane::ROOT, Message { silent: true, ..Message::from_text(Role::User, "s") });
-    let thread = commit(&*store, saying(draft, "b")).await;
+    let mut change = saying(new_thread("t"), "a");
+    change.begin_run(RouteKey::agent("x"), Trigger::Input, None, store.replica());
+    change.enqueue(Arc::new(Message::from_text(Role::User, "w")));
+    change.say(&Lane::ROOT, Message { silent: true, ..Message::from_text(Role::User, "s") });
+    let thread = commit(&*store, saying(change, "b")).await;
 
     let all = MessageFilter { max_depth: u32::MAX, include_silent: false, from_end: true, limit: 10, offset: 0 };
     let cases = [
@@ -84,12 +89,12 @@ pub(crate) async fn messages_are_paged_with_those_that_wait_last(place: &impl Pl
         .into_iter()
         .map(Arc::new)
         .collect();
-    let waiting: Vec<_> = store.threads().waiting(&thread).await.unwrap().into_iter().map(Arc::new).collect();
-    let mut draft = change(&thread);
-    draft.join(&waiting);
-    assert!(draft.delete_message(&history.entries()[0].message().unwrap().id, &history));
-    let thread = commit(&*store, draft).await;
-    assert_eq!(store.threads().waiting(&thread).await.unwrap(), []);
+    let waiting: Vec<_> = store.threads().queued_messages(&thread).await.unwrap().into_iter().map(Arc::new).collect();
+    let mut change = update(&thread);
+    change.join(&waiting);
+    assert!(change.delete_message(&history.entries()[0].message().unwrap().id, &history));
+    let thread = commit(&*store, change).await;
+    assert_eq!(store.threads().queued_messages(&thread).await.unwrap(), []);
     assert_eq!(texts(&store.threads().messages(&thread, &all).await.unwrap().items), "bw");
 }
 
@@ -97,9 +102,9 @@ pub(crate) async fn parked_threads_are_found_by_who_may_answer(place: &impl Plac
     let store = place.open().await;
     let mut threads = Vec::new();
     for (id, by) in [("a", &[][..]), ("b", &["staff", "boss"]), ("c", &["boss"])] {
-        let mut draft = new_thread(id);
-        (draft.thread.prompts, draft.thread.has_parked) = (vec![prompt(by, None)], true);
-        threads.push(commit(&*store, draft).await);
+        let mut change = new_thread(id);
+        (change.thread.interrupts, change.thread.has_parked) = (vec![interrupt(by, None)], true);
+        threads.push(commit(&*store, change).await);
     }
     let waiting = async |roles: Option<&[&str]>| {
         let user = roles.map(|roles| User {
@@ -113,8 +118,8 @@ pub(crate) async fn parked_threads_are_found_by_who_may_answer(place: &impl Plac
         [waiting(None).await, waiting(Some(&["staff", "boss"])).await, waiting(Some(&[])).await],
         ["abc", "bc", ""]
     );
-    let mut answered = change(&threads[1]);
-    answered.thread.prompts.clear();
+    let mut answered = update(&threads[1]);
+    answered.thread.interrupts.clear();
     commit(&*store, answered).await;
     assert_eq!(waiting(None).await, "ac");
 }

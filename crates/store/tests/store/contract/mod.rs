@@ -8,7 +8,8 @@ mod memories;
 use std::sync::Arc;
 
 use everthread_core::{
-    Draft, History, Lane, Message, Metadata, Micros, Outcome, ReplicaId, Role, Seq, Thread, ThreadId, Trigger, User,
+    History, Lane, Message, Metadata, Micros, Outcome, ReplicaId, Role, Seq, Thread, ThreadChange, ThreadId, Trigger,
+    User,
 };
 use everthread_store::{Batch, Error, Store};
 use futures_util::future::join_all;
@@ -76,22 +77,22 @@ macro_rules! contract {
 }
 pub(crate) use contract;
 
-pub(crate) fn new_thread(id: &str) -> Draft {
-    Draft::create(Thread::new(id.into(), User::local(), Micros::now()))
+pub(crate) fn new_thread(id: &str) -> ThreadChange {
+    ThreadChange::create(Thread::new(id.into(), User::local(), Micros::now()))
 }
 
-pub(crate) fn change(thread: &Thread) -> Draft {
-    Draft::change(thread.clone(), Micros::now())
+pub(crate) fn update(thread: &Thread) -> ThreadChange {
+    ThreadChange::update(thread.clone(), Micros::now())
 }
 
-pub(crate) fn saying(mut draft: Draft, text: &str) -> Draft {
-    draft.say(&Lane::ROOT, Message::from_text(Role::User, text));
-    draft
+pub(crate) fn saying(mut change: ThreadChange, text: &str) -> ThreadChange {
+    change.say(&Lane::ROOT, Message::from_text(Role::User, text));
+    change
 }
 
-pub(crate) async fn commit(store: &dyn Store, draft: Draft) -> Thread {
-    store.commit((&draft).into()).await.unwrap();
-    draft.thread
+pub(crate) async fn commit(store: &dyn Store, change: ThreadChange) -> Thread {
+    store.commit((&change).into()).await.unwrap();
+    change.thread
 }
 
 pub(crate) async fn texts(store: &dyn Store, thread: &Thread, after: i64) -> Vec<String> {
@@ -104,10 +105,10 @@ fn metadata(value: &str) -> Metadata {
 }
 
 pub(crate) async fn a_commit_is_read_back_after_reopening(place: &impl Place) {
-    let draft = saying(saying(new_thread("a"), "one"), "two");
+    let change = saying(saying(new_thread("a"), "one"), "two");
     let mut written = History::default();
-    draft.apply_to(&mut written);
-    let thread = commit(&*place.open().await, draft).await;
+    change.apply_to(&mut written);
+    let thread = commit(&*place.open().await, change).await;
 
     let store = place.open().await;
     store.ping().await.unwrap();
@@ -127,24 +128,24 @@ pub(crate) async fn a_thread_is_created_only_once(place: &impl Place) {
 pub(crate) async fn of_many_writes_from_one_revision_exactly_one_wins(place: &impl Place) {
     let store = place.open().await;
     let thread = commit(&*store, new_thread("a")).await;
-    let drafts: Vec<_> = (0..20).map(|n| saying(change(&thread), &n.to_string())).collect();
-    let results = join_all(drafts.iter().map(|draft| store.commit(draft.into()))).await;
+    let changes: Vec<_> = (0..20).map(|n| saying(update(&thread), &n.to_string())).collect();
+    let results = join_all(changes.iter().map(|change| store.commit(change.into()))).await;
 
     assert_eq!(results.iter().filter(|result| matches!(result, Err(Error::Conflict))).count(), 19);
     let winner = results.iter().position(Result::is_ok).unwrap();
-    assert_eq!(texts(&*store, &drafts[winner].thread, 0).await, [winner.to_string()]);
+    assert_eq!(texts(&*store, &changes[winner].thread, 0).await, [winner.to_string()]);
 }
 
 pub(crate) async fn a_batch_is_applied_whole_or_not_at_all(place: &impl Place) {
     let store = place.open().await;
     let stale = commit(&*store, new_thread("a")).await;
-    let current = commit(&*store, change(&stale)).await;
+    let current = commit(&*store, update(&stale)).await;
     let other = saying(new_thread("b"), "hello");
 
-    assert!(matches!(store.commit(Batch::from_iter([&other, &change(&stale)])).await, Err(Error::Conflict)));
+    assert!(matches!(store.commit(Batch::from_iter([&other, &update(&stale)])).await, Err(Error::Conflict)));
     assert_eq!(store.threads().head(&other.thread.id).await.unwrap(), None);
 
-    store.commit(Batch::from_iter([&other, &change(&current)])).await.unwrap();
+    store.commit(Batch::from_iter([&other, &update(&current)])).await.unwrap();
     assert_eq!(texts(&*store, &other.thread, 0).await, ["hello"]);
 }
 
@@ -165,7 +166,7 @@ pub(crate) async fn a_failed_batch_takes_no_neighbour_with_it(place: &impl Place
 pub(crate) async fn entries_are_read_from_a_position_up_to_the_head_in_hand(place: &impl Place) {
     let store = place.open().await;
     let earlier = commit(&*store, saying(saying(new_thread("a"), "one"), "two")).await;
-    let later = commit(&*store, saying(change(&earlier), "three")).await;
+    let later = commit(&*store, saying(update(&earlier), "three")).await;
     commit(&*store, saying(new_thread("b"), "elsewhere")).await;
     assert_eq!(texts(&*store, &earlier, 0).await, ["one", "two"]);
     assert_eq!(texts(&*store, &later, 1).await, ["two", "three"]);
@@ -174,9 +175,9 @@ pub(crate) async fn entries_are_read_from_a_position_up_to_the_head_in_hand(plac
 pub(crate) async fn any_text_round_trips(place: &impl Place) {
     let store = place.open().await;
     let text = "nul \0, quote ' \", percent %, \u{fffd}, \u{ffff}, 🧵\r\n";
-    let mut draft = saying(new_thread("é/?'%🧵"), text);
-    draft.put(text, &metadata(text));
-    let thread = commit(&*store, draft).await;
+    let mut change = saying(new_thread("é/?'%🧵"), text);
+    change.put(text, &metadata(text));
+    let thread = commit(&*store, change).await;
     assert_eq!(store.threads().head(&thread.id).await.unwrap().as_ref(), Some(&thread));
     assert_eq!(texts(&*store, &thread, 0).await, [text]);
     assert_eq!(store.threads().item(&thread, text).await.unwrap(), Some(metadata(text)));
@@ -186,14 +187,14 @@ pub(crate) async fn any_text_round_trips(place: &impl Place) {
 
 pub(crate) async fn items_are_replaced_and_removed(place: &impl Place) {
     let store = place.open().await;
-    let mut draft = new_thread("a");
-    draft.put("kept", &metadata("old"));
-    draft.put("dropped", &metadata("old"));
-    let mut draft = change(&commit(&*store, draft).await);
-    draft.put("kept", &metadata("new"));
-    draft.put("also", &metadata("first"));
-    draft.remove::<Metadata>("dropped");
-    let thread = commit(&*store, draft).await;
+    let mut change = new_thread("a");
+    change.put("kept", &metadata("old"));
+    change.put("dropped", &metadata("old"));
+    let mut change = update(&commit(&*store, change).await);
+    change.put("kept", &metadata("new"));
+    change.put("also", &metadata("first"));
+    change.remove::<Metadata>("dropped");
+    let thread = commit(&*store, change).await;
     assert_eq!(store.threads().item(&thread, "kept").await.unwrap(), Some(metadata("new")));
     assert_eq!(store.threads().items::<Metadata>(&thread).await.unwrap(), [metadata("first"), metadata("new")]);
     assert_eq!(store.threads().item::<Metadata>(&thread, "dropped").await.unwrap(), None);
@@ -201,10 +202,10 @@ pub(crate) async fn items_are_replaced_and_removed(place: &impl Place) {
 
 pub(crate) async fn a_purged_thread_leaves_nothing_to_its_successor(place: &impl Place) {
     let store = place.open().await;
-    let mut draft = saying(new_thread("a"), "old");
-    draft.put("", &metadata("old"));
-    let old = commit(&*store, draft).await;
-    let mut purge = change(&old);
+    let mut change = saying(new_thread("a"), "old");
+    change.put("", &metadata("old"));
+    let old = commit(&*store, change).await;
+    let mut purge = update(&old);
     purge.purge();
     commit(&*store, purge).await;
     assert_eq!(store.threads().head(&old.id).await.unwrap(), None);
@@ -214,15 +215,15 @@ pub(crate) async fn a_purged_thread_leaves_nothing_to_its_successor(place: &impl
     assert_eq!(store.threads().item::<Metadata>(&new, "").await.unwrap(), None);
     // Whoever still holds the old head can neither read nor write the new thread.
     assert_eq!(texts(&*store, &old, 0).await, [""; 0]);
-    assert!(matches!(store.commit((&change(&old)).into()).await, Err(Error::Conflict)));
+    assert!(matches!(store.commit((&update(&old)).into()).await, Err(Error::Conflict)));
 }
 
 pub(crate) async fn runs_of_vanished_replicas_and_released_runs_are_unattended(place: &impl Place) {
     let store = place.open().await;
     let running = |id: &str, replica: &ReplicaId| {
-        let mut draft = new_thread(id);
-        draft.begin_run("/chat#agent".into(), Trigger::Input, None, replica);
-        draft
+        let mut change = new_thread(id);
+        change.begin_run("/chat#agent".into(), Trigger::Input, None, replica);
+        change
     };
     let (mut released, mut settled) = (running("released", store.replica()), running("settled", &"gone".into()));
     let mut asleep = running("asleep", &"gone".into());
@@ -230,8 +231,8 @@ pub(crate) async fn runs_of_vanished_replicas_and_released_runs_are_unattended(p
     released.release_run();
     settled.settle_run(Outcome::Completed, &History::default());
     let held = [running("mine", store.replica()), running("lost-0", &"0".into()), running("lost-z", &"z".into())];
-    for draft in held.into_iter().chain([released, asleep, settled, new_thread("fresh")]) {
-        commit(&*store, draft).await;
+    for change in held.into_iter().chain([released, asleep, settled, new_thread("fresh")]) {
+        commit(&*store, change).await;
     }
 
     let mut found: Vec<_> = store.threads().unattended(10).await.unwrap().into_iter().map(|thread| thread.id).collect();

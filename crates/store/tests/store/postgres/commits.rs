@@ -8,7 +8,7 @@ use super::{
     database::{Database, connect},
     eventually, head,
 };
-use crate::contract::{Place, change, commit, new_thread, saying, texts};
+use crate::contract::{Place, commit, new_thread, saying, texts, update};
 
 #[tokio::test]
 async fn what_the_database_rejects_fails_alone() {
@@ -41,11 +41,11 @@ async fn replicas_that_race_for_the_same_threads_lose_no_update() {
         commit(&*stores[0], new_thread(id)).await;
     }
     let append = async |store: &dyn Store, ids: [&str; 2], text: String| loop {
-        let mut drafts = Vec::new();
+        let mut changes = Vec::new();
         for id in ids {
-            drafts.push(saying(change(&head(store, id).await.unwrap()), &text));
+            changes.push(saying(update(&head(store, id).await.unwrap()), &text));
         }
-        match store.commit(drafts.iter().collect()).await {
+        match store.commit(changes.iter().collect()).await {
             Err(Error::Conflict) => {}
             result => return result.unwrap(),
         }

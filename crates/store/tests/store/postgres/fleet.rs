@@ -17,9 +17,9 @@ const SHORT_LEASE: Duration = Duration::from_millis(500);
 const NONE: [&str; 0] = [];
 
 async fn begin_run(store: &dyn Store, id: &str) {
-    let mut draft = new_thread(id);
-    draft.begin_run("/chat#agent".into(), Trigger::Input, None, store.replica());
-    commit(store, draft).await;
+    let mut change = new_thread(id);
+    change.begin_run("/chat#agent".into(), Trigger::Input, None, store.replica());
+    commit(store, change).await;
 }
 
 async fn unattended(store: &dyn Store) -> Vec<String> {

@@ -12,7 +12,7 @@ mod tls;
 use std::time::Duration;
 
 use everthread_core::Thread;
-use everthread_store::{Batch, Letter, Store};
+use everthread_store::{Batch, ReplicaMessage, Store};
 
 use self::database::Database;
 use crate::contract::contract;
@@ -40,7 +40,7 @@ async fn eventually<T>(mut check: impl AsyncFnMut() -> Option<T>) -> T {
 }
 
 fn letters(to: Option<&dyn Store>, bodies: &[&str]) -> Batch {
-    let letter = |body: &&str| Letter { to: to.map(|store| store.replica().clone()), body: body.to_string() };
+    let letter = |body: &&str| ReplicaMessage { to: to.map(|store| store.replica().clone()), body: body.to_string() };
     Batch { letters: bodies.iter().map(letter).collect(), ..Batch::default() }
 }
 

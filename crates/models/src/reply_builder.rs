@@ -27,7 +27,7 @@ pub(crate) enum Ending {
     Other(String),
 }
 
-pub(crate) struct Draft<'a> {
+pub(crate) struct ReplyBuilder<'a> {
     names: ToolNames<'a>,
     follows_results: bool,
     len: usize,
@@ -59,7 +59,7 @@ struct Growing {
     sent: usize,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> ReplyBuilder<'a> {
     pub(crate) fn new(request: &Request<'a>) -> Self {
         Self {
             names: ToolNames::new(request.tools),

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Call, CallId, CallStatus, InterruptId, Look, Message, Micros, Object, Rule, Subject, User, UserId};
+use crate::{Call, CallId, CallStatus, InterruptId, Message, Micros, Object, Rule, StepDisplay, Subject, User, UserId};
 
 /// Asks for consent to one subject of one call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Prompt {
+pub struct Interrupt {
     pub id: InterruptId,
     pub call: CallId,
     /// The `task` call in whose lane the call was made.
@@ -22,8 +22,8 @@ pub struct Prompt {
     pub asked_at: Micros,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expires_at: Option<Micros>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub look: Option<Look>,
+    #[serde(rename = "look", default, skip_serializing_if = "Option::is_none")]
+    pub display: Option<StepDisplay>,
     /// Why it is asked, where the subject does not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
@@ -37,10 +37,11 @@ pub enum Choice {
     Deny,
 }
 
-/// What somebody says to a prompt.
+/// What somebody says to an interrupt.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Answer {
-    pub prompt: InterruptId,
+    #[serde(rename = "prompt")]
+    pub interrupt: InterruptId,
     pub choice: Choice,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -57,7 +58,7 @@ pub struct Decision {
     pub answer: Answer,
     pub by: Decider,
     pub at: Micros,
-    /// The prompt was one for certain roles.
+    /// The interrupt was one for certain roles.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub as_approver: bool,
 }
@@ -71,12 +72,12 @@ pub enum Decider {
     NewInput,
 }
 
-impl Prompt {
+impl Interrupt {
     pub fn may_be_answered_by(&self, caller: &User, owner: &UserId) -> bool {
         if self.by.is_empty() { caller.admin || caller.id == *owner } else { caller.has_any_role(&self.by) }
     }
 
-    /// The names under which the prompt is listed. See [`User::audiences`].
+    /// The names under which the interrupt is listed. See [`User::audiences`].
     pub fn audiences(&self, owner: &UserId) -> Vec<String> {
         if self.by.is_empty() { vec![format!("user:{owner}")] } else { role_audiences(&self.by).collect() }
     }
@@ -100,12 +101,12 @@ impl Prompt {
     }
 
     pub fn denied(&self, by: Decider, at: Micros) -> Decision {
-        self.decided(Answer { prompt: self.id.clone(), choice: Choice::Deny, reason: None, args: None }, by, at)
+        self.decided(Answer { interrupt: self.id.clone(), choice: Choice::Deny, reason: None, args: None }, by, at)
     }
 }
 
 impl User {
-    /// The names under which the prompts that this user may answer are listed.
+    /// The names under which the interrupts that this user may answer are listed.
     pub fn audiences(&self) -> Vec<String> {
         role_audiences(&self.roles).chain([format!("user:{}", self.id)]).collect()
     }

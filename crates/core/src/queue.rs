@@ -7,47 +7,50 @@ use std::{collections::HashSet, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Change, Draft, Entry, Event, History, Lane, Message, MessageId, Outcome, Preview, Record, Seq, State};
+use crate::{
+    Entry, Event, History, Lane, Message, MessageId, Outcome, Preview, Record, RowChange, Seq, State, ThreadChange,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Inbox {
-    pub waiting: usize,
+pub struct MessageQueue {
+    #[serde(rename = "waiting")]
+    pub queued: usize,
     /// How many positions have been handed out since it was last empty.
     used: i64,
 }
 
 impl Seq {
     /// Waiting messages lie after this.
-    pub const INBOX: Self = Self(1 << 62);
+    pub const QUEUE: Self = Self(1 << 62);
 }
 
 impl Entry {
-    pub fn is_waiting(&self) -> bool {
-        self.seq > Seq::INBOX
+    pub fn is_queued(&self) -> bool {
+        self.seq > Seq::QUEUE
     }
 }
 
-impl Draft {
+impl ThreadChange {
     pub fn enqueue(&mut self, message: Arc<Message>) -> Arc<Entry> {
-        let inbox = &mut self.thread.inbox;
-        (inbox.waiting, inbox.used) = (inbox.waiting + 1, inbox.used + 1);
-        let seq = Seq(Seq::INBOX.0 + inbox.used);
+        let queue = &mut self.thread.queue;
+        (queue.queued, queue.used) = (queue.queued + 1, queue.used + 1);
+        let seq = Seq(Seq::QUEUE.0 + queue.used);
         let at = self.tick();
         self.store(Entry { seq, at, lane: Lane::ROOT, record: Record::Message(message) })
     }
 
     /// Moves all the waiting messages into the history, where each gets its final time.
-    pub fn join(&mut self, waiting: &[Arc<Entry>]) {
-        for entry in waiting {
-            self.changes.push(Change::Remove(entry.seq));
+    pub fn join(&mut self, queued: &[Arc<Entry>]) {
+        for entry in queued {
+            self.changes.push(RowChange::Remove(entry.seq));
             entry.message().into_iter().for_each(|message| _ = self.say(&Lane::ROOT, message.clone()));
         }
-        self.thread.inbox = Inbox::default();
+        self.thread.queue = MessageQueue::default();
     }
 
-    pub fn delete_waiting(&mut self, entry: &Entry) {
-        self.thread.inbox.waiting = self.thread.inbox.waiting.saturating_sub(1);
-        self.changes.push(Change::Remove(entry.seq));
+    pub fn delete_queued(&mut self, entry: &Entry) {
+        self.thread.queue.queued = self.thread.queue.queued.saturating_sub(1);
+        self.changes.push(RowChange::Remove(entry.seq));
         self.delete_files(entry);
     }
 
@@ -63,7 +66,7 @@ impl Draft {
                     self.discard_summaries_of(entry.seq, history);
                 }
                 calls.extend(message.calls().map(|call| &call.id));
-                self.changes.push(Change::Replace(Arc::new(Entry {
+                self.changes.push(RowChange::Replace(Arc::new(Entry {
                     record: Record::Deleted(answered.cloned()),
                     ..Entry::clone(entry)
                 })));
@@ -71,9 +74,9 @@ impl Draft {
             }
         }
         self.renew_previews(history);
-        self.thread.prompts.retain(|prompt| !calls.contains(&prompt.call));
+        self.thread.interrupts.retain(|interrupt| !calls.contains(&interrupt.call));
         self.keep_client_calls(|call| !calls.contains(call));
-        if self.thread.prompts.is_empty() && matches!(self.thread.state, State::Settled(Outcome::Parked(_))) {
+        if self.thread.interrupts.is_empty() && matches!(self.thread.state, State::Settled(Outcome::Parked(_))) {
             self.give_up_on_client(history);
             self.close_calls(&Outcome::Cancelled, history);
             self.enter(State::Settled(Outcome::Completed));
@@ -84,7 +87,7 @@ impl Draft {
     /// Puts `message` in the place of the one in `entry`.
     pub fn update_message(&mut self, entry: &Entry, message: Message, history: &History) -> Arc<Entry> {
         let updated = Arc::new(Entry { record: Record::Message(Arc::new(message)), ..entry.clone() });
-        self.changes.push(Change::Replace(updated.clone()));
+        self.changes.push(RowChange::Replace(updated.clone()));
         self.events.push(Event::Updated(updated.clone()));
         self.renew_previews(history);
         updated

@@ -108,7 +108,7 @@ struct Step<'a> {
 pub struct Decision<'a> {
     interrupt_id: &'a str,
     decision: &'static str,
-    /// Null if the prompt expired, or the conversation went on without an answer.
+    /// Null if the interrupt expired, or the conversation went on without an answer.
     by: Option<&'a str>,
     /// Microseconds since the Unix epoch.
     at: i64,
@@ -148,7 +148,7 @@ impl<'a> Message<'a> {
             tool_call_id: result.map(|result| result.call.as_str()),
             tool_status: result.map(|result| tool_status(result.status)),
             status: match () {
-                () if entry.is_waiting() => "pending",
+                () if entry.is_queued() => "pending",
                 () if message.is_fragment() => "failed",
                 () => "completed",
             },
@@ -280,7 +280,7 @@ impl From<core::Usage> for Usage {
 
 impl<'a> From<&'a core::CallResult> for Step<'a> {
     fn from(core::CallResult { status, notes, .. }: &'a core::CallResult) -> Self {
-        let look = notes.look.as_ref();
+        let display = notes.display.as_ref();
         Self {
             status: match status {
                 core::CallStatus::Completed => "completed",
@@ -289,8 +289,8 @@ impl<'a> From<&'a core::CallResult> for Step<'a> {
                 core::CallStatus::Cancelled => "cancelled",
                 core::CallStatus::Denied | core::CallStatus::Declined => "denied",
             },
-            icon: look.and_then(|look| look.icon.as_deref()),
-            label: look.and_then(|look| look.label.as_deref()),
+            icon: display.and_then(|display| display.icon.as_deref()),
+            label: display.and_then(|display| display.label.as_deref()),
             todos: notes.plan.as_deref(),
         }
     }
@@ -304,7 +304,7 @@ impl<'a> From<&'a core::Decision> for Decision<'a> {
             Decider::NewInput => (None, Some("superseded")),
         };
         Self {
-            interrupt_id: answer.prompt.as_str(),
+            interrupt_id: answer.interrupt.as_str(),
             decision: choice_name(answer.choice),
             by,
             at: at.0,

@@ -10,19 +10,19 @@ use crate::{
 /// A change in the making. The store applies it only if the thread is still at the revision it was drafted from, so
 /// whatever its author checked still holds when it commits.
 #[derive(Debug)]
-pub struct Draft {
+pub struct ThreadChange {
     /// The head as it will be.
     pub thread: Thread,
     /// The revision that the store must find, or `None` if it must find no thread.
     pub base: Option<Revision>,
-    pub changes: Vec<Change>,
+    pub changes: Vec<RowChange>,
     /// What viewers are told once the change is on disk.
     pub events: Vec<Event>,
     now: Micros,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Change {
+pub enum RowChange {
     Append(Arc<Entry>),
     /// Overwrites the entry at the same position.
     Replace(Arc<Entry>),
@@ -40,12 +40,12 @@ pub enum Change {
     Purge,
 }
 
-impl Draft {
+impl ThreadChange {
     pub fn create(thread: Thread) -> Self {
         Self { base: None, now: thread.created_at, thread, changes: Vec::new(), events: Vec::new() }
     }
 
-    pub fn change(mut thread: Thread, now: Micros) -> Self {
+    pub fn update(mut thread: Thread, now: Micros) -> Self {
         let base = std::mem::replace(&mut thread.revision, Revision::generate());
         Self { base: Some(base), now, thread, changes: Vec::new(), events: Vec::new() }
     }
@@ -72,7 +72,7 @@ impl Draft {
 
     pub(crate) fn store(&mut self, entry: Entry) -> Arc<Entry> {
         let entry = Arc::new(entry);
-        self.changes.push(Change::Append(entry.clone()));
+        self.changes.push(RowChange::Append(entry.clone()));
         self.events.push(Event::Stored(entry.clone()));
         entry
     }
@@ -96,38 +96,38 @@ impl Draft {
     }
 
     fn note_progress(&mut self) {
-        if let Some(run) = self.thread.run_mut() {
-            run.losses = 0;
+        if let Some(segment) = self.thread.segment_mut() {
+            segment.losses = 0;
         }
     }
 
     pub fn put<I: Item>(&mut self, key: impl Into<String>, item: &I) {
         let value = serde_json::to_string(item).expect("items have only text keys, so they are always JSON");
-        self.changes.push(Change::Item { shelf: I::SHELF, key: key.into(), value: Some(value) });
+        self.changes.push(RowChange::Item { shelf: I::KIND, key: key.into(), value: Some(value) });
     }
 
     pub fn remove<I: Item>(&mut self, key: impl Into<String>) {
-        self.changes.push(Change::Item { shelf: I::SHELF, key: key.into(), value: None });
+        self.changes.push(RowChange::Item { shelf: I::KIND, key: key.into(), value: None });
     }
 
     pub fn write_file(&mut self, path: FilePath, file: Option<File>) {
-        self.changes.push(Change::File(path, file));
+        self.changes.push(RowChange::File(path, file));
     }
 
     pub fn purge(&mut self) {
-        self.changes.push(Change::Purge);
+        self.changes.push(RowChange::Purge);
     }
 
     pub fn purges(&self) -> bool {
-        self.changes.contains(&Change::Purge)
+        self.changes.contains(&RowChange::Purge)
     }
 
-    /// Brings a history that ends where this draft began up to date with it.
+    /// Brings a history that ends where this change began up to date with it.
     pub fn apply_to(&self, history: &mut History) {
         self.changes.iter().for_each(|change| history.apply(change));
     }
 
-    /// `history`, which ends where this draft began, with what the draft has added.
+    /// `history`, which ends where this change began, with what the change has added.
     pub fn projected(&self, history: &History) -> History {
         let mut history = history.clone();
         self.apply_to(&mut history);

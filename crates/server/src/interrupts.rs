@@ -1,17 +1,18 @@
-//! Prompts and the answers to them, in the shapes that all surfaces share.
+//! Interrupts and the answers to them, in the shapes that all surfaces share.
 
-use everthread_core::{Answer, CallId, Choice, InterruptId, Look, Object, Prompt, Subject, Thread, ThreadId};
-pub(crate) use everthread_records::choice_name;
+use everthread_core::{Answer, CallId, Choice, Interrupt, InterruptId, Object, StepDisplay, Subject, Thread, ThreadId};
+pub(crate) use everthread_views::choice_name;
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::Fault;
 
-/// A prompt as an `interrupt` frame shows it.
+/// An interrupt as an `interrupt` frame shows it.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Interrupt<'a> {
+#[schema(as = Interrupt)]
+pub(crate) struct InterruptView<'a> {
     #[schema(value_type = String)]
     pub(crate) interrupt_id: &'a InterruptId,
     r#type: &'static str,
@@ -27,7 +28,7 @@ pub(crate) struct Interrupt<'a> {
     #[schema(value_type = Option<String>)]
     thread_id: Option<&'a ThreadId>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    step: Option<Shown<'a>>,
+    step: Option<DisplayView<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     allow_always: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,21 +60,22 @@ enum About<'a> {
 
 /// A step's icon and label.
 #[derive(Clone, Copy, Default, Serialize, ToSchema)]
-pub(crate) struct Shown<'a> {
+#[schema(as = Shown)]
+pub(crate) struct DisplayView<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     icon: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     label: Option<&'a str>,
 }
 
-/// A prompt as a list of those that are pending shows it.
+/// An interrupt as a list of those that are pending shows it.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Pending<'a> {
     #[schema(value_type = String)]
     interrupt_id: &'a InterruptId,
     resume_key: String,
-    value: Interrupt<'a>,
+    value: InterruptView<'a>,
 }
 
 #[derive(ToSchema)]
@@ -100,9 +102,9 @@ pub(crate) enum Extra {
     Ignored,
 }
 
-impl<'a> Interrupt<'a> {
-    pub(crate) fn new(thread: &'a ThreadId, prompt: &'a Prompt) -> Self {
-        let (kind, about) = match &prompt.subject {
+impl<'a> InterruptView<'a> {
+    pub(crate) fn new(thread: &'a ThreadId, interrupt: &'a Interrupt) -> Self {
+        let (kind, about) = match &interrupt.subject {
             Subject::Command { command } => ("command", About::Command { command }),
             Subject::Path { operation, path } => ("path", About::Path { operation: operation.rule_key().name(), path }),
             Subject::Tool { name, args_preview } => ("tool", About::Tool { tool_name: name, args_preview }),
@@ -115,35 +117,39 @@ impl<'a> Interrupt<'a> {
             }
         };
         Self {
-            interrupt_id: &prompt.id,
+            interrupt_id: &interrupt.id,
             r#type: "permission-request",
             kind,
             thread_id: matches!(about, About::Subagent { .. }).then_some(thread),
-            detail: Detail { about, suggested_pattern: &prompt.rule.pattern },
-            tool_call_id: &prompt.call,
-            call_id: prompt.within.as_ref(),
-            step: prompt.look.as_ref().map(Shown::from),
-            allow_always: (!prompt.offers_always).then_some(false),
-            message: prompt.note.as_deref(),
-            by: &prompt.by,
-            expires_at: prompt.expires_at.map(|at| at.iso()),
+            detail: Detail { about, suggested_pattern: &interrupt.rule.pattern },
+            tool_call_id: &interrupt.call,
+            call_id: interrupt.within.as_ref(),
+            step: interrupt.display.as_ref().map(DisplayView::from),
+            allow_always: (!interrupt.offers_always).then_some(false),
+            message: interrupt.note.as_deref(),
+            by: &interrupt.by,
+            expires_at: interrupt.expires_at.map(|at| at.iso()),
         }
     }
 }
 
-impl<'a> From<&'a Look> for Shown<'a> {
-    fn from(look: &'a Look) -> Self {
-        Self { icon: look.icon.as_deref(), label: look.label.as_deref() }
+impl<'a> From<&'a StepDisplay> for DisplayView<'a> {
+    fn from(display: &'a StepDisplay) -> Self {
+        Self { icon: display.icon.as_deref(), label: display.label.as_deref() }
     }
 }
 
 impl<'a> Pending<'a> {
-    pub(crate) fn new(thread: &'a ThreadId, prompt: &'a Prompt) -> Self {
-        Self { interrupt_id: &prompt.id, resume_key: resume_key(&prompt.id), value: Interrupt::new(thread, prompt) }
+    pub(crate) fn new(thread: &'a ThreadId, interrupt: &'a Interrupt) -> Self {
+        Self {
+            interrupt_id: &interrupt.id,
+            resume_key: resume_key(&interrupt.id),
+            value: InterruptView::new(thread, interrupt),
+        }
     }
 
     pub(crate) fn all(thread: &'a Thread) -> Vec<Self> {
-        thread.prompts.iter().map(|prompt| Self::new(&thread.id, prompt)).collect()
+        thread.interrupts.iter().map(|interrupt| Self::new(&thread.id, interrupt)).collect()
     }
 }
 
@@ -158,8 +164,9 @@ pub(crate) fn choice_named(name: &str) -> Option<Choice> {
 
 /// Reads the list under `resume`.
 pub(crate) fn answers(resume: &Value, extra: Extra) -> Result<Vec<Answer>, Fault> {
-    let entries =
-        resume.as_array().ok_or_else(|| Fault::invalid("`resume` must be an array with an entry for each prompt"))?;
+    let entries = resume
+        .as_array()
+        .ok_or_else(|| Fault::invalid("`resume` must be an array with an entry for each interrupt"))?;
     let read = |(index, entry): (usize, &Value)| {
         let entry = entry.as_object().ok_or_else(|| Fault::invalid(format!("`resume[{index}]` must be an object")))?;
         answer(entry, extra).map_err(|(key, wrong)| Fault::invalid(format!("`resume[{index}].{key}` {wrong}")))
@@ -174,7 +181,7 @@ fn answer(entry: &Object, extra: Extra) -> Result<Answer, (&str, &'static str)> 
         return Err((key, "is not a field of an answer"));
     }
     let text = |key| entry.get(key).map(|value| value.as_str().ok_or((key, "must be a string"))).transpose();
-    let prompt = text("interruptId")?.ok_or(("interruptId", "is missing"))?.into();
+    let interrupt = text("interruptId")?.ok_or(("interruptId", "is missing"))?.into();
     let choice = match (text("status")?, text("payload")) {
         (Some("resolved"), Ok(Some(name))) if let Some(choice) = choice_named(name) => choice,
         (Some("cancelled"), Ok(None)) => Choice::Deny,
@@ -190,7 +197,7 @@ fn answer(entry: &Object, extra: Extra) -> Result<Answer, (&str, &'static str)> 
     };
     text("grant")?;
     Ok(Answer {
-        prompt,
+        interrupt,
         choice,
         reason: text("reason")?.filter(|reason| !reason.trim().is_empty()).map(Into::into),
         args,
