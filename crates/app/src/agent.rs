@@ -5,7 +5,8 @@ use std::{collections::BTreeMap, io::ErrorKind, path::PathBuf, sync::Arc};
 use everthread_core::RouteKey;
 
 use crate::{
-    Approval, Backing, Effort, McpServer, Memory, Model, Problem, Prompt, Sampling, Severity, Skill, Tool, approval,
+    Approval, Backing, Effort, McpServer, Memory, Model, Problem, Prompt, Sampling, Severity, Skill, Tool, Writes,
+    approval,
     builtin::Implied,
     catalog::{Catalog, Choice, TOKENS},
     document::{Document, Field},
@@ -17,7 +18,7 @@ use crate::{
     skill,
     source::{Source, Span},
     subagent::{self, Lineage},
-    tool::Toolbox,
+    toolbox::Toolbox,
 };
 
 const DEFAULT_MAX_STEPS: u32 = 25;
@@ -65,7 +66,7 @@ pub struct Agent {
     pub workspace: Option<PathBuf>,
     /// Sorted by name.
     pub skills: Vec<Skill>,
-    /// Sorted by name. They are not among [`App::agents`](crate::App::agents).
+    /// Sorted by name. They are not among `App::agents`.
     pub subagents: Vec<Arc<Agent>>,
     /// Side A's.
     pub prompt: Prompt,
@@ -253,11 +254,18 @@ impl Agent {
         }
     }
 
+    /// The built-in tools that this agent gets without listing them.
     fn implied_tools(&self) -> impl Iterator<Item = Implied> {
-        Implied::ALL.into_iter().filter(|tool| tool.is_given_to(self))
+        Implied::ALL.into_iter().filter(|tool| match tool {
+            Implied::Task => !self.subagents.is_empty(),
+            Implied::ReadSkill => !self.skills.is_empty(),
+            Implied::Remember => self.memory.as_ref().is_some_and(|memory| memory.writes != Writes::Off),
+            Implied::Recall => self.memory.is_some(),
+            Implied::ReadResult => true,
+        })
     }
 
-    /// Of all its tools and subagents.
+    /// The names of all of this agent's tools and subagents.
     fn callable_names(&self) -> Vec<&str> {
         let tools = self.tools.iter().map(Tool::name).chain(self.implied_tools().map(|tool| tool.name()));
         tools.chain(self.subagents.iter().map(|agent| agent.name.as_str())).collect()

@@ -8,7 +8,7 @@ use std::{
 
 use crate::{
     Agent, Config, Endpoints, Env, Problem, agent::Surroundings, code::POLICY, dotenv, folder::Folder, routes,
-    settings, tool::Toolbox,
+    settings, toolbox::Toolbox,
 };
 
 /// An app folder as it was when [`load`] read it.

@@ -7,7 +7,7 @@ use crate::{
     builtin::Implied,
     document::{Field, Table},
     suggest,
-    tool::Toolbox,
+    toolbox::Toolbox,
 };
 
 /// By default the thread's owner is asked about every call, and may take any time to answer.

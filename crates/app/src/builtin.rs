@@ -1,7 +1,5 @@
 //! The tools that the server provides: those that an agent lists, and those that come with its other parts.
 
-use crate::{Agent, Writes};
-
 /// A tool that the server provides, to agents that list it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Builtin {
@@ -58,16 +56,6 @@ impl Implied {
             Self::Remember => "remember",
             Self::Recall => "recall",
             Self::ReadResult => everthread_core::Call::READ_RESULT,
-        }
-    }
-
-    pub(crate) fn is_given_to(self, agent: &Agent) -> bool {
-        match self {
-            Self::Task => !agent.subagents.is_empty(),
-            Self::ReadSkill => !agent.skills.is_empty(),
-            Self::Remember => agent.memory.as_ref().is_some_and(|memory| memory.writes != Writes::Off),
-            Self::Recall => agent.memory.is_some(),
-            Self::ReadResult => true,
         }
     }
 

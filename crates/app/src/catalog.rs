@@ -2,12 +2,11 @@
 
 use std::{collections::BTreeMap, ops::RangeInclusive, sync::Arc};
 
-use url::Url;
-
 use crate::{
     Api, Env, Model, Profile, Provider, Script, Severity, Timeouts,
     document::Field,
     predefined::{self, Predefined},
+    request::fits_header,
     suggest, windows,
 };
 
@@ -252,26 +251,4 @@ impl Catalog {
     fn names(&self) -> Vec<&str> {
         self.offers.keys().map(String::as_str).collect()
     }
-}
-
-/// An address to which a request's path can be appended, or help.
-pub(crate) fn base_url(text: &str) -> Result<String, &'static str> {
-    let url = Url::parse(text.trim())
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"))
-        .ok_or("write an address that starts with `http://` or `https://`")?;
-    let base = url.as_str().trim_end_matches('/');
-    if url.query().is_some() || url.fragment().is_some() {
-        Err("leave out the part from `?` or `#` on")
-    } else if !url.username().is_empty() || url.password().is_some() {
-        Err("move the credentials to `api_key` or `headers`")
-    } else {
-        // Services' own pages often give the whole endpoint.
-        let routes = ["/chat/completions", "/responses", "/messages"];
-        Ok(routes.iter().find_map(|route| base.strip_suffix(route)).unwrap_or(base).into())
-    }
-}
-
-pub(crate) fn fits_header(value: &str) -> bool {
-    value.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ')
 }

@@ -1,8 +1,8 @@
 //! The settings of `everthread.toml`.
 
-use std::{fmt, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
-use crate::{AuthConfig, McpServer, Model, Permissions};
+use crate::{AuthConfig, McpServer, Model, Permissions, Secret};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Config {
@@ -94,25 +94,5 @@ impl Default for Limits {
             active_runs: 10_000,
             user_runs: 500,
         }
-    }
-}
-
-/// Text that must not reach a log: it has no `Display`, and `Debug` hides it.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Secret(String);
-
-impl Secret {
-    pub fn new(text: impl Into<String>) -> Self {
-        Self(text.into())
-    }
-
-    pub fn expose(&self) -> &str {
-        &self.0
-    }
-}
-
-impl fmt::Debug for Secret {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Secret(…)")
     }
 }

@@ -30,7 +30,9 @@ mod predefined;
 mod problem;
 mod prompt;
 mod provider;
+mod request;
 mod routes;
+mod secret;
 mod settings;
 mod side;
 mod skill;
@@ -38,6 +40,7 @@ mod source;
 mod subagent;
 mod suggest;
 mod tool;
+mod toolbox;
 mod windows;
 
 pub use self::{
@@ -56,6 +59,7 @@ pub use self::{
     problem::{Problem, Severity},
     prompt::{Prompt, PromptError, PromptVars},
     provider::*,
+    secret::Secret,
     side::Backing,
     skill::Skill,
     tool::{CodeTool, Tool},

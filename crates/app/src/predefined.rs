@@ -2,7 +2,7 @@
 
 use std::{mem, net::Ipv6Addr};
 
-use crate::{Api, Env, OutputLimitField, Profile, ReplayReasoning, Secret, catalog};
+use crate::{Api, Env, OutputLimitField, Profile, ReplayReasoning, Secret, request};
 
 pub(crate) struct Predefined {
     pub(crate) name: &'static str,
@@ -147,7 +147,7 @@ impl Predefined {
     /// `None` if the variable holds no usable address.
     pub(crate) fn base_url(&self, env: &Env) -> Option<String> {
         let given = env.filled(self.url_variable).unwrap_or(self.host);
-        let url = if self.name == OLLAMA { catalog::base_url(&ollama_url(given)) } else { catalog::base_url(given) };
+        let url = if self.name == OLLAMA { request::base_url(&ollama_url(given)) } else { request::base_url(given) };
         Some(complete(url.ok()?, self.path))
     }
 

@@ -5,9 +5,9 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::script;
 use crate::{
     Api, OutputLimitField, Profile, ReplayReasoning, Secret, Thinking,
-    catalog::{self, Catalog, Offer, Status},
+    catalog::{Catalog, Offer, Status, TOKENS},
     document::{Field, Table},
-    predefined,
+    predefined, request,
 };
 
 #[derive(Clone, Copy)]
@@ -113,13 +113,13 @@ fn profile(table: &mut Table<'_>, profile: &mut Profile) {
     table.set("omit_stream_options", &mut profile.omit_stream_options, Field::flag);
     table.set("omit_cache_control", &mut profile.omit_cache_control, Field::flag);
     table.set("thinking", &mut profile.thinking, |field| field.choice(&THINKING).map(Some));
-    table.set("context_window", &mut profile.context_window, |field| field.integer(catalog::TOKENS).map(Some));
+    table.set("context_window", &mut profile.context_window, |field| field.integer(TOKENS).map(Some));
     profile.extra_body.extend(table.read("extra_body", |field| field.secret().object()).unwrap_or_default());
 }
 
 fn base_url(field: Field<'_>) -> Option<String> {
     let field = field.secret();
-    match catalog::base_url(&field.text()?) {
+    match request::base_url(&field.text()?) {
         Ok(url) => Some(url),
         Err(help) => field.must_be("the base URL of a service", help),
     }
@@ -148,7 +148,7 @@ pub(super) fn headers<T>(
 
 fn header_value(field: Field<'_>) -> Option<Secret> {
     match field.text()?.trim() {
-        value if catalog::fits_header(value) => Some(Secret::new(value)),
+        value if request::fits_header(value) => Some(Secret::new(value)),
         _ => field.must_be("one line of ASCII text", "look for a line break or an invisible character in it"),
     }
 }
