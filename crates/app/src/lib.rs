@@ -4,63 +4,35 @@
 //! tree that remembers positions, and one reader takes typed values from it, so a key gets its errors and suggestions
 //! by being read.
 //!
+//! Each module imports only from those after it in this list: `load`, `agents`, `endpoints`, `settings`, `tools`,
+//! `models`, `files`, `secret`, `suggest`.
+//!
 //! This crate only reads files. It must not know of processes, HTTP or the store.
 //! It is internal to Everthread and has no stable API.
 
-mod agent;
-mod app;
-mod approval;
-mod auth;
-mod builtin;
-mod catalog;
-mod code;
-mod condition;
-mod config;
-mod document;
-mod dotenv;
+mod agents;
 mod endpoints;
-mod env;
-mod excerpt;
-mod folder;
-mod front_matter;
-mod mcp;
-mod memory;
-mod permissions;
-mod predefined;
-mod problem;
-mod prompt;
-mod provider;
-mod request;
-mod routes;
+mod files;
+mod load;
+mod models;
 mod secret;
 mod settings;
-mod side;
-mod skill;
-mod source;
-mod subagent;
 mod suggest;
-mod tool;
-mod toolbox;
-mod windows;
+mod tools;
 
 pub use self::{
-    agent::Agent,
-    app::{App, load},
-    approval::Approval,
-    auth::*,
-    builtin::Builtin,
-    condition::Condition,
-    config::*,
+    agents::{Agent, Approval, Backing, Condition, Dimension, Memory, Prompt, PromptError, PromptVars, Skill, Writes},
     endpoints::Endpoints,
-    env::Env,
-    mcp::{HeaderTemplate, McpServer, McpTransport},
-    memory::{Dimension, Memory, Writes},
-    permissions::*,
-    problem::{Problem, Severity},
-    prompt::{Prompt, PromptError, PromptVars},
-    provider::*,
+    files::{Env, Problem, Severity},
+    load::{App, load},
+    models::{
+        Api, Effort, Model, OutputLimitField, Profile, Provider, ReplayReasoning, Sampling, Scene, Script, ScriptStep,
+        Thinking, Timeouts,
+    },
     secret::Secret,
-    side::Backing,
-    skill::Skill,
-    tool::{CodeTool, Tool},
+    settings::{
+        AuthConfig, Config, Database, HeaderTemplate, JwksConfig, JwtConfig, JwtKeys, Limits, McpServer, McpTransport,
+        Mode, Permissions, Sandbox, ServerConfig, StoreConfig, Token,
+    },
+    tools::{Builtin, CodeTool, Tool},
 };

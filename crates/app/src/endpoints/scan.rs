@@ -3,11 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{Endpoint, Endpoints, RESERVED, Segment, is_reserved};
-use crate::{
-    Problem, code, env,
-    folder::{Entry, Folder},
-    suggest,
-};
+use crate::files::{Entry, Folder, Problem, code, env};
+use crate::suggest;
 
 const DIR: &str = "endpoints";
 const METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];

@@ -5,11 +5,9 @@ use std::time::Duration;
 use everthread_core::User;
 use url::Url;
 
-use crate::{
-    AuthConfig, JwksConfig, JwtConfig, JwtKeys, Secret, Token,
-    auth::is_loopback,
-    document::{Field, Table},
-};
+use super::{AuthConfig, JwksConfig, JwtConfig, JwtKeys, Token, config::is_loopback};
+use crate::files::{Field, Table};
+use crate::secret::Secret;
 
 const MIN_TOKEN: usize = 16;
 /// RFC 7518 §3.2: as long as the hash.

@@ -4,13 +4,10 @@ use std::{collections::BTreeMap, time::Duration};
 
 use url::Url;
 
-use super::providers::headers;
-use crate::{
-    Builtin, HeaderTemplate, McpServer, McpTransport, Secret,
-    builtin::Implied,
-    document::{Field, Table},
-    env, tool,
-};
+use super::{HeaderTemplate, McpServer, McpTransport, providers::headers};
+use crate::files::{Field, Table, env};
+use crate::secret::Secret;
+use crate::tools::{Builtin, Implied, tool};
 
 /// The protocol sets these itself, and those that start with `mcp-`.
 const RESERVED_HEADERS: [&str; 4] = ["accept", "content-length", "content-type", "last-event-id"];

@@ -1,6 +1,7 @@
-//! Reads `everthread.toml`.
+//! Reads `everthread.toml` into a [`Config`] and the app's providers.
 
 mod auth;
+mod config;
 mod mcp;
 mod permissions;
 mod providers;
@@ -12,12 +13,12 @@ use std::path::Path;
 use everthread_core::json;
 use url::Url;
 
-use crate::{
-    Config, Database, Env, Limits, Problem, ServerConfig,
-    catalog::Catalog,
-    document::{Document, Field, Table},
-    folder::Folder,
+pub use self::config::{
+    AuthConfig, Config, Database, HeaderTemplate, JwksConfig, JwtConfig, JwtKeys, Limits, McpServer, McpTransport,
+    Mode, Permissions, Sandbox, ServerConfig, StoreConfig, Token,
 };
+use crate::files::{Document, Env, Field, Folder, Problem, Table};
+use crate::models::Catalog;
 
 const FILE: &str = "everthread.toml";
 const DEFAULT_STORE: &str = ".everthread/everthread.db";

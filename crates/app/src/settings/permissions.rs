@@ -4,12 +4,9 @@ use std::path::{Component, Path, PathBuf};
 
 use everthread_core::{Rule, RuleKey};
 
-use crate::{
-    Env, Mode, Permissions, Problem, Sandbox, Severity,
-    document::{Field, Table},
-    folder::Folder,
-    suggest,
-};
+use super::{Mode, Permissions, Sandbox};
+use crate::files::{Env, Field, Folder, Problem, Severity, Table};
+use crate::suggest;
 
 const MODE_VARIABLE: &str = "EVERTHREAD_PERMISSIONS_MODE";
 const MODES: [(&str, Mode); 3] =

@@ -3,12 +3,11 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use super::script;
-use crate::{
-    Api, OutputLimitField, Profile, ReplayReasoning, Secret, Thinking,
-    catalog::{Catalog, Offer, Status, TOKENS},
-    document::{Field, Table},
-    predefined, request,
+use crate::files::{Field, Table};
+use crate::models::{
+    Api, Catalog, Offer, OutputLimitField, Profile, ReplayReasoning, Status, TOKENS, Thinking, predefined, request,
 };
+use crate::secret::Secret;
 
 #[derive(Clone, Copy)]
 enum Format {

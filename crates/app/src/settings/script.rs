@@ -2,11 +2,8 @@
 
 use everthread_core::Object;
 
-use crate::{
-    Scene, Script, ScriptStep,
-    document::{Document, Field, Table},
-    source::Source,
-};
+use crate::files::{Document, Field, Source, Table};
+use crate::models::{Scene, Script, ScriptStep};
 
 pub(super) const FILE: &str = "scripted.yaml";
 

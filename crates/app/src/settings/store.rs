@@ -7,11 +7,10 @@ use std::{
 
 use url::Url;
 
-use crate::{
-    Database, Secret, StoreConfig,
-    document::{Field, Table},
-    suggest,
-};
+use super::{Database, StoreConfig};
+use crate::files::{Field, Table};
+use crate::secret::Secret;
+use crate::suggest;
 
 const MIN_LEASE: Duration = Duration::from_millis(500);
 const SQLITE_HELP: &str = r#"write "sqlite:PATH", such as "sqlite:data/threads.db""#;

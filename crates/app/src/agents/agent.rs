@@ -1,0 +1,319 @@
+//! One agent or workflow: its `agent.md` and the files beside it.
+
+use std::{collections::BTreeMap, io::ErrorKind, path::PathBuf, sync::Arc};
+
+use everthread_core::RouteKey;
+
+use super::{
+    Approval, Backing, Memory, Prompt, Skill, Toolbox, Writes, approval,
+    routes::{AGENT_FILE, Home, Route},
+    side::{DEFAULT_MAX_SESSION_TURNS, Sides},
+    skill,
+    subagent::{self, Lineage},
+};
+use crate::files::{Document, Field, Folder, Mark, Problem, Severity, Source, Span, front_matter};
+use crate::models::{Catalog, Choice, Effort, Model, Sampling, TOKENS};
+use crate::settings::McpServer;
+use crate::tools::{Implied, Tool};
+
+const DEFAULT_MAX_STEPS: u32 = 25;
+const EFFORTS: [(&str, Effort); 5] = [
+    ("none", Effort::None),
+    ("minimal", Effort::Minimal),
+    ("low", Effort::Low),
+    ("medium", Effort::Medium),
+    ("high", Effort::High),
+];
+
+#[derive(Clone, Debug)]
+pub struct Agent {
+    /// Its folder under `agents/`, without groups: `support`, `hello/[tenant]`, `support/subagents/clerk`.
+    pub id: String,
+    /// Its folder's name. A subagent is called by it.
+    pub name: String,
+    pub route: RouteKey,
+    /// Its `agent.md`, or the workflow of a folder that has none. Relative to the app's root.
+    pub file: PathBuf,
+    pub title: Option<String>,
+    pub description: Option<String>,
+    pub icon: Option<String>,
+    /// Whether clients offer it in their pickers.
+    pub primary: bool,
+    /// A caller needs one of these. If there are none, any caller may use it.
+    pub roles: Vec<String>,
+    /// The names in brackets in its id, whose values come from a run's input.
+    pub params: Vec<String>,
+    /// In the order in which they are tried. Never empty, but they may be unusable if no side is a prompt.
+    pub models: Vec<Model>,
+    pub sampling: Sampling,
+    /// Model calls per turn.
+    pub max_steps: u32,
+    /// Tokens per turn, in and out, its subagents' included.
+    pub max_run_tokens: Option<u64>,
+    /// Its own by name, then the built-in and shared ones as it lists them. No two have one name.
+    pub tools: Vec<Tool>,
+    /// Whether an AG-UI client may lend it tools.
+    pub client_tools: bool,
+    /// The tools and subagents that need consent, by name.
+    pub approve: BTreeMap<String, Approval>,
+    pub memory: Option<Memory>,
+    /// The real folder that its file tools and commands work on. Canonical.
+    pub workspace: Option<PathBuf>,
+    /// Sorted by name.
+    pub skills: Vec<Skill>,
+    /// Sorted by name. They are not among `App::agents`.
+    pub subagents: Vec<Arc<Agent>>,
+    /// Side A's.
+    pub prompt: Prompt,
+    pub side_a: Backing,
+    pub side_b: Backing,
+    /// Present exactly when side B is a prompt.
+    pub side_b_prompt: Option<Prompt>,
+    /// Binds only when neither side is human.
+    pub max_session_turns: u32,
+    /// Whether this subagent runs as a child thread.
+    pub background: bool,
+    /// The file that a `#workflow` route runs, relative to the app's root. Such a route has the default sides.
+    pub workflow: Option<PathBuf>,
+}
+
+/// What all the agents of an app are read against.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    pub(crate) folder: &'a Folder,
+    pub(crate) catalog: &'a Catalog,
+    pub(crate) shared: &'a Toolbox,
+}
+
+impl Agent {
+    /// The terms on which a tool needs consent. An MCP tool that has none of its own has its server's.
+    pub fn approval(&self, tool: &str) -> Option<&Approval> {
+        self.approve.get(tool).or_else(|| self.approve.get(McpServer::split(tool)?.0))
+    }
+
+    /// The routes of one folder: its agent, its workflow or both. There are none if `agent.md` cannot be read.
+    pub(crate) fn read(around: Surroundings<'_>, route: Route, parent: Option<&Lineage<'_>>) -> Vec<Self> {
+        let Route { id, params, home } = route;
+        let source = if home.workflow.as_ref() == Some(&home.file) {
+            // A workflow alone has what an empty `agent.md` would give it.
+            Some(Source::decode(around.folder, &home.file, b""))
+        } else {
+            around.folder.read(&home.file)
+        };
+        let Some(source) = source else { return Vec::new() };
+        let mut agent = Self::with_defaults(id, params, &home);
+        let has_agent_route = agent.fill(around, &source, &home, parent);
+        let workflow = home.workflow.map(|file| agent.to_workflow(file));
+        has_agent_route.then_some(agent).into_iter().chain(workflow).collect()
+    }
+
+    fn with_defaults(id: String, params: Vec<String>, home: &Home) -> Self {
+        Self {
+            route: RouteKey::agent(&id),
+            id,
+            name: home.dir.file_name().unwrap_or_default().to_string_lossy().into(),
+            file: home.file.clone(),
+            title: None,
+            description: None,
+            icon: None,
+            primary: true,
+            roles: Vec::new(),
+            params,
+            models: Vec::new(),
+            sampling: Sampling::default(),
+            max_steps: DEFAULT_MAX_STEPS,
+            max_run_tokens: None,
+            tools: Vec::new(),
+            client_tools: false,
+            approve: BTreeMap::new(),
+            memory: None,
+            workspace: None,
+            skills: Vec::new(),
+            subagents: Vec::new(),
+            prompt: Prompt::blank(),
+            side_a: Backing::Prompt,
+            side_b: Backing::Human,
+            side_b_prompt: None,
+            max_session_turns: DEFAULT_MAX_SESSION_TURNS,
+            background: false,
+            workflow: None,
+        }
+    }
+
+    fn to_workflow(&self, file: PathBuf) -> Self {
+        Self {
+            route: RouteKey::from(format!("/{}#workflow", self.id)),
+            side_a: Backing::Prompt,
+            side_b: Backing::Human,
+            side_b_prompt: None,
+            client_tools: false,
+            workflow: Some(file),
+            ..self.clone()
+        }
+    }
+
+    /// Reads `agent.md` and the files beside it. Returns whether they define an `#agent` route.
+    fn fill(
+        &mut self,
+        around: Surroundings<'_>,
+        source: &Source<'_>,
+        home: &Home,
+        parent: Option<&Lineage<'_>>,
+    ) -> bool {
+        let Surroundings { folder, catalog, shared } = around;
+        let (front, body) = front_matter::split(source);
+        let own = Toolbox::scan(folder, &home.dir);
+        self.tools = own.tools().collect();
+        self.skills = skill::read_all(folder, &home.dir);
+        self.prompt = Prompt::compile(source, body.clone(), AGENT_FILE);
+
+        let document = Document::yaml(source, front);
+        let (mut choice, mut context_window, mut approve, mut listed) = (None, None, None, None);
+        let mut sides = Sides::default();
+        let mut may_lack_tools = false;
+        document.root("the front matter").table(|table| {
+            self.title = table.read("title", label);
+            self.description = table.read("description", label);
+            self.icon = table.read("icon", label);
+            table.set("primary", &mut self.primary, Field::flag);
+            table.set("roles", &mut self.roles, |field| roles(field, parent));
+            choice = table.read("model", |field| catalog.choose(field));
+            listed = table.get("tools");
+            table.set("client_tools", &mut self.client_tools, Field::flag);
+            approve = table.get("approve");
+            self.memory = table.read("memory", Memory::read);
+            self.workspace = table.read("workspace", workspace);
+            table.set("max_steps", &mut self.max_steps, |field| field.integer(1..=100_000));
+            self.max_run_tokens = table.read("max_run_tokens", |field| field.integer(TOKENS)).map(u64::from);
+            self.sampling = Sampling {
+                temperature: table.read("temperature", |field| field.number(0.0..=2.0)),
+                max_output_tokens: table.read("max_output_tokens", |field| field.integer(TOKENS)),
+                reasoning: table.read("reasoning", |field| field.choice(&EFFORTS)),
+            };
+            context_window = table.read("context_window", |field| field.integer(TOKENS));
+            sides = Sides::read(table, parent);
+            may_lack_tools = table.may_have_lost("tools") || table.may_have_lost("memory");
+        });
+        sides.apply(self, folder, &folder.list(&home.dir));
+        let first_line = first_line(source, body);
+        let has_agent_route = home.workflow.is_none() || first_line.is_some() || !sides.are_default();
+        if let Some(line) = first_line.filter(|_| sides.ignore_body()) {
+            let help = "remove it; the prompt of side B belongs in `side_b.md`";
+            source.report(Severity::Warning, Mark::secret(line), "this text is unused: side A is no prompt", help);
+        }
+
+        self.tools.extend(listed.and_then(|field| shared.pick(field, &own)).unwrap_or_default());
+        self.settle_models(catalog, choice.as_ref(), parent, context_window);
+        let lineage = Lineage::new(folder, self, &home.dir, parent);
+        let subagents = subagent::read_all(around, &lineage);
+        if has_agent_route && sides.have_prompt() || lineage.lends_models.get() {
+            self.require_models(around, choice.as_ref(), parent);
+        }
+        self.subagents = subagents;
+        self.report_taken_names(folder);
+
+        // A name that `tools` lists has been checked there, whether or not it gave a tool.
+        let listed: Vec<_> = listed.iter().flat_map(|field| field.items()).filter_map(label).collect();
+        let is_excused = |name: &str| may_lack_tools || own.has(name) || listed.iter().any(|listed| listed == name);
+        let targets = approval::Targets { names: self.callable_names(), shared, is_excused: &is_excused };
+        self.approve = approve.map(|field| approval::read(field, &targets)).unwrap_or_default();
+        has_agent_route
+    }
+
+    fn settle_models(
+        &mut self,
+        catalog: &Catalog,
+        choice: Option<&Choice<'_>>,
+        parent: Option<&Lineage<'_>>,
+        context_window: Option<u32>,
+    ) {
+        self.models = match (choice, parent) {
+            (Some(choice), _) => choice.models.clone(),
+            (None, Some(parent)) => parent.agent.models.clone(),
+            (None, None) => catalog.default_models(|_, _| ()),
+        };
+        for Model { profile, .. } in &mut self.models {
+            profile.context_window = context_window.or(profile.context_window);
+        }
+    }
+
+    /// Its models will be called, so what they lack is reported where they were chosen.
+    fn require_models(&self, around: Surroundings<'_>, choice: Option<&Choice<'_>>, parent: Option<&Lineage<'_>>) {
+        match (choice, parent) {
+            (Some(choice), _) => choice.report_lacks(),
+            (None, Some(parent)) => parent.lends_models.set(true),
+            (None, None) => {
+                let complain = |message, help| around.folder.report(Problem::error(&self.file, message, help));
+                around.catalog.default_models(complain);
+            }
+        }
+    }
+
+    /// The built-in tools that this agent gets without listing them.
+    fn implied_tools(&self) -> impl Iterator<Item = Implied> {
+        Implied::ALL.into_iter().filter(|tool| match tool {
+            Implied::Task => !self.subagents.is_empty(),
+            Implied::ReadSkill => !self.skills.is_empty(),
+            Implied::Remember => self.memory.as_ref().is_some_and(|memory| memory.writes != Writes::Off),
+            Implied::Recall => self.memory.is_some(),
+            Implied::ReadResult => true,
+        })
+    }
+
+    /// The names of all of this agent's tools and subagents.
+    fn callable_names(&self) -> Vec<&str> {
+        let tools = self.tools.iter().map(Tool::name).chain(self.implied_tools().map(|tool| tool.name()));
+        tools.chain(self.subagents.iter().map(|agent| agent.name.as_str())).collect()
+    }
+
+    fn report_taken_names(&self, folder: &Folder) {
+        for implied in self.implied_tools() {
+            if let Some(Tool::Code(code)) = self.tools.iter().find(|tool| tool.name() == implied.name()) {
+                let message = format!("`{}` is the name of a built-in tool that `{}` has", code.name, self.id);
+                let help = format!("rename this file: an agent gets the built-in one from {}", implied.origin());
+                folder.report(Problem::error(&code.file, message, help));
+            }
+        }
+    }
+}
+
+/// Where the text of `body` starts. `None` if it is blank.
+fn first_line(source: &Source<'_>, body: Span) -> Option<Span> {
+    let text = source.text()[body.clone()].trim_start();
+    let start = body.end - text.len();
+    text.lines().next().map(|line| start..start + line.len())
+}
+
+fn roles(field: Field<'_>, parent: Option<&Lineage<'_>>) -> Option<Vec<String>> {
+    if let Some(parent) = parent {
+        let help =
+            format!("whoever may use `{}` may use its subagents; guard this one with `approve`", parent.agent.id);
+        return field.reject_key("a subagent has no `roles`", help);
+    }
+    // An empty list reads as "nobody", and would mean "anybody".
+    field.filled_list("name a role, or remove the key to admit any caller", |item| item.filled("name a role"))
+}
+
+fn workspace(field: Field<'_>) -> Option<PathBuf> {
+    let help = "write the path of a folder, from the app folder or absolute";
+    let root = field.source().folder().root();
+    match root.join(field.filled(help)?).canonicalize() {
+        Ok(path) if path.is_dir() => {
+            if root.starts_with(&path) {
+                let message = "this workspace holds the app folder, with its settings, secrets and code";
+                field.report(Severity::Warning, message, "give the agent a folder of its own, such as `workspace`");
+            }
+            Some(path)
+        }
+        Ok(_) => field.must_be("a folder, not a file", help),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            field.reject("there is no such folder", format!("create it, or {help}"))
+        }
+        Err(error) => field.reject(format!("cannot open this folder: {error}"), "check the path and its permissions"),
+    }
+}
+
+/// Text for people to read. A blank one counts as none.
+fn label(field: Field<'_>) -> Option<String> {
+    Some(field.text()?.trim().to_owned()).filter(|text| !text.is_empty())
+}

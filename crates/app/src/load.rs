@@ -1,0 +1,73 @@
+//! A whole app, and the order in which its parts are read.
+
+use std::{
+    io::ErrorKind,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use crate::agents::{Agent, Surroundings, Toolbox, routes};
+use crate::endpoints::Endpoints;
+use crate::files::{Env, Folder, Problem, code::POLICY, dotenv};
+use crate::settings::{self, Config};
+
+/// An app folder as it was when [`load`] read it.
+#[derive(Clone, Debug)]
+pub struct App {
+    /// Canonical.
+    pub root: PathBuf,
+    pub config: Config,
+    /// `.env`, under the real environment.
+    pub env: Env,
+    /// Sorted by id. A folder's `#agent` route comes before its `#workflow` route.
+    pub agents: Vec<Arc<Agent>>,
+    /// The policy file, relative to the root.
+    pub policy: Option<PathBuf>,
+    pub endpoints: Endpoints,
+}
+
+/// Loads as much as it can and reports every problem at once, sorted by file and line.
+///
+/// Defaults stand in for what is wrong, so an app that comes with an error can be checked further but must not be
+/// served.
+pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
+    let folder = match open(dir) {
+        Ok(root) => Folder::new(root),
+        Err((message, help)) => {
+            let app = App {
+                root: dir.into(),
+                config: Config::default(),
+                env: env.clone(),
+                agents: Vec::new(),
+                policy: None,
+                endpoints: Endpoints::default(),
+            };
+            return (app, vec![Problem::error(dir, message, help)]);
+        }
+    };
+
+    let env: Env = dotenv::read(&folder).into_iter().chain(env.iter().map(|(k, v)| (k.into(), v.into()))).collect();
+    let (config, catalog) = settings::read(&folder, &env);
+    let shared = Toolbox::scan(&folder, Path::new("")).with_servers(&config.mcp);
+    let around = Surroundings { folder: &folder, catalog: &catalog, shared: &shared };
+    let agents =
+        routes::find(&folder).into_iter().flat_map(|route| Agent::read(around, route, None)).map(Arc::new).collect();
+    let top = folder.list(Path::new(""));
+    let policy = POLICY.pick_optional(&folder, &top);
+    let endpoints = Endpoints::scan(&folder, &top);
+
+    let (root, problems) = folder.finish();
+    (App { root, config, env, agents, policy, endpoints }, problems)
+}
+
+/// The canonical path of `dir`, or a message and its help.
+fn open(dir: &Path) -> Result<PathBuf, (String, &'static str)> {
+    match dir.canonicalize() {
+        Ok(root) if root.is_dir() => Ok(root),
+        Ok(_) => Err(("this is a file, not an app folder".into(), "name the folder that holds `agents/`")),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            Err(("this folder does not exist".into(), "check the path, or create an app with `everthread init`"))
+        }
+        Err(error) => Err((format!("cannot open this folder: {error}"), "check the path and its permissions")),
+    }
+}

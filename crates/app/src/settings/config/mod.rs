@@ -1,0 +1,109 @@
+//! The types that hold the settings of `everthread.toml`, with their defaults.
+
+mod auth;
+mod mcp;
+mod permissions;
+
+use std::{path::PathBuf, time::Duration};
+
+pub(super) use self::auth::is_loopback;
+pub use self::{
+    auth::{AuthConfig, JwksConfig, JwtConfig, JwtKeys, Token},
+    mcp::{HeaderTemplate, McpServer, McpTransport},
+    permissions::{Mode, Permissions, Sandbox},
+};
+use crate::models::Model;
+use crate::secret::Secret;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Config {
+    pub store: StoreConfig,
+    pub server: ServerConfig,
+    /// Present if the app has an `[auth]` table, even an empty one.
+    pub auth: Option<AuthConfig>,
+    pub limits: Limits,
+    pub permissions: Permissions,
+    pub mcp: Vec<McpServer>,
+    /// `[memory] embeddings`. Never of a scripted provider.
+    pub embeddings: Option<Model>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoreConfig {
+    pub database: Database,
+    /// How long a silent replica keeps its runs. Only for PostgreSQL.
+    pub lease: Duration,
+    /// How many connections reads may use. Only for PostgreSQL.
+    pub connections: usize,
+}
+
+impl Default for StoreConfig {
+    fn default() -> Self {
+        Self { database: Database::Sqlite(PathBuf::new()), lease: Duration::from_secs(6), connections: 8 }
+    }
+}
+
+/// `[store] url`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Database {
+    /// The file, absolute; by default `.everthread/everthread.db`.
+    Sqlite(PathBuf),
+    /// The URL, which may hold a password.
+    Postgres(Secret),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ServerConfig {
+    pub heartbeat: Duration,
+    pub drain: Duration,
+    /// Origins such as `https://app.example`, normalised, or `*`.
+    pub cors_origins: Vec<String>,
+}
+
+impl Default for ServerConfig {
+    fn default() -> Self {
+        Self { heartbeat: Duration::from_secs(15), drain: Duration::from_secs(25), cors_origins: Vec::new() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// A request body, in bytes.
+    pub body: usize,
+    /// The body of a message on `/api`, with its attachments, in bytes.
+    pub message_body: usize,
+    /// For each thread.
+    pub queued_messages: usize,
+    /// At most [`everthread_core::json::MAX_DEPTH`].
+    pub json_depth: usize,
+    /// In one request.
+    pub json_values: usize,
+    /// How long a request's body may stop arriving.
+    pub slow_client: Duration,
+    pub tool_call: Duration,
+    /// One `runBash` command.
+    pub command: Duration,
+    /// How much of a tool's result the model sees.
+    pub tool_result_chars: usize,
+    pub active_runs: usize,
+    /// The active runs of one owner who is no administrator.
+    pub user_runs: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            body: 8 << 20,
+            message_body: 48 << 20,
+            queued_messages: 1_000,
+            json_depth: everthread_core::json::MAX_DEPTH,
+            json_values: 250_000,
+            slow_client: Duration::from_secs(30),
+            tool_call: Duration::from_mins(10),
+            command: Duration::from_secs(30),
+            tool_result_chars: 40_000,
+            active_runs: 10_000,
+            user_runs: 500,
+        }
+    }
+}
