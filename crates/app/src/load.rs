@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use crate::agents::{Agent, Surroundings, Toolbox, routes};
+use crate::agents::{Agent, Surroundings, ToolFolder, routes};
 use crate::endpoints::Endpoints;
 use crate::files::{Env, Folder, Problem, code::POLICY, dotenv};
 use crate::settings::{self, Config};
@@ -47,9 +47,9 @@ pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
     };
 
     let env: Env = dotenv::read(&folder).into_iter().chain(env.iter().map(|(k, v)| (k.into(), v.into()))).collect();
-    let (config, catalog) = settings::read(&folder, &env);
-    let shared = Toolbox::scan(&folder, Path::new("")).with_servers(&config.mcp);
-    let around = Surroundings { folder: &folder, catalog: &catalog, shared: &shared };
+    let (config, providers) = settings::read(&folder, &env);
+    let shared = ToolFolder::scan(&folder, Path::new("")).with_servers(&config.mcp);
+    let around = Surroundings { folder: &folder, providers: &providers, shared: &shared };
     let agents =
         routes::find(&folder).into_iter().flat_map(|route| Agent::read(around, route, None)).map(Arc::new).collect();
     let top = folder.list(Path::new(""));

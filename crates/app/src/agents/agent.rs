@@ -5,14 +5,14 @@ use std::{collections::BTreeMap, io::ErrorKind, path::PathBuf, sync::Arc};
 use everthread_core::RouteKey;
 
 use super::{
-    Approval, Backing, Memory, Prompt, Skill, Toolbox, Writes, approval,
+    Approval, Backing, Memory, Prompt, Skill, ToolFolder, Writes, approval,
     routes::{AGENT_FILE, Home, Route},
     side::{DEFAULT_MAX_SESSION_TURNS, Sides},
     skill,
     subagent::{self, Lineage},
 };
 use crate::files::{Document, Field, Folder, Mark, Problem, Severity, Source, Span, front_matter};
-use crate::models::{Catalog, Choice, Effort, Model, Sampling, TOKENS};
+use crate::models::{Effort, Model, ModelSelection, Providers, Sampling, TOKENS};
 use crate::settings::McpServer;
 use crate::tools::{Implied, Tool};
 
@@ -81,8 +81,8 @@ pub struct Agent {
 #[derive(Clone, Copy)]
 pub(crate) struct Surroundings<'a> {
     pub(crate) folder: &'a Folder,
-    pub(crate) catalog: &'a Catalog,
-    pub(crate) shared: &'a Toolbox,
+    pub(crate) providers: &'a Providers,
+    pub(crate) shared: &'a ToolFolder,
 }
 
 impl Agent {
@@ -160,15 +160,15 @@ impl Agent {
         home: &Home,
         parent: Option<&Lineage<'_>>,
     ) -> bool {
-        let Surroundings { folder, catalog, shared } = around;
+        let Surroundings { folder, providers, shared } = around;
         let (front, body) = front_matter::split(source);
-        let own = Toolbox::scan(folder, &home.dir);
+        let own = ToolFolder::scan(folder, &home.dir);
         self.tools = own.tools().collect();
         self.skills = skill::read_all(folder, &home.dir);
         self.prompt = Prompt::compile(source, body.clone(), AGENT_FILE);
 
         let document = Document::yaml(source, front);
-        let (mut choice, mut context_window, mut approve, mut listed) = (None, None, None, None);
+        let (mut selection, mut context_window, mut approve, mut listed) = (None, None, None, None);
         let mut sides = Sides::default();
         let mut may_lack_tools = false;
         document.root("the front matter").table(|table| {
@@ -177,7 +177,7 @@ impl Agent {
             self.icon = table.read("icon", label);
             table.set("primary", &mut self.primary, Field::flag);
             table.set("roles", &mut self.roles, |field| roles(field, parent));
-            choice = table.read("model", |field| catalog.choose(field));
+            selection = table.read("model", |field| providers.select(field));
             listed = table.get("tools");
             table.set("client_tools", &mut self.client_tools, Field::flag);
             approve = table.get("approve");
@@ -203,11 +203,11 @@ impl Agent {
         }
 
         self.tools.extend(listed.and_then(|field| shared.pick(field, &own)).unwrap_or_default());
-        self.settle_models(catalog, choice.as_ref(), parent, context_window);
+        self.settle_models(providers, selection.as_ref(), parent, context_window);
         let lineage = Lineage::new(folder, self, &home.dir, parent);
         let subagents = subagent::read_all(around, &lineage);
         if has_agent_route && sides.have_prompt() || lineage.lends_models.get() {
-            self.require_models(around, choice.as_ref(), parent);
+            self.require_models(around, selection.as_ref(), parent);
         }
         self.subagents = subagents;
         self.report_taken_names(folder);
@@ -222,29 +222,34 @@ impl Agent {
 
     fn settle_models(
         &mut self,
-        catalog: &Catalog,
-        choice: Option<&Choice<'_>>,
+        providers: &Providers,
+        selection: Option<&ModelSelection<'_>>,
         parent: Option<&Lineage<'_>>,
         context_window: Option<u32>,
     ) {
-        self.models = match (choice, parent) {
-            (Some(choice), _) => choice.models.clone(),
+        self.models = match (selection, parent) {
+            (Some(selection), _) => selection.models.clone(),
             (None, Some(parent)) => parent.agent.models.clone(),
-            (None, None) => catalog.default_models(|_, _| ()),
+            (None, None) => providers.default_models(|_, _| ()),
         };
         for Model { profile, .. } in &mut self.models {
             profile.context_window = context_window.or(profile.context_window);
         }
     }
 
-    /// Its models will be called, so what they lack is reported where they were chosen.
-    fn require_models(&self, around: Surroundings<'_>, choice: Option<&Choice<'_>>, parent: Option<&Lineage<'_>>) {
-        match (choice, parent) {
-            (Some(choice), _) => choice.report_lacks(),
+    /// Reports why any of this agent's models cannot be called, at the place where they were selected.
+    fn require_models(
+        &self,
+        around: Surroundings<'_>,
+        selection: Option<&ModelSelection<'_>>,
+        parent: Option<&Lineage<'_>>,
+    ) {
+        match (selection, parent) {
+            (Some(selection), _) => selection.report_lacks(),
             (None, Some(parent)) => parent.lends_models.set(true),
             (None, None) => {
                 let complain = |message, help| around.folder.report(Problem::error(&self.file, message, help));
-                around.catalog.default_models(complain);
+                around.providers.default_models(complain);
             }
         }
     }

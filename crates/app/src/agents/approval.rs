@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use super::{Condition, Toolbox};
+use super::{Condition, ToolFolder};
 use crate::files::{Field, Table};
 use crate::settings::McpServer;
 use crate::suggest;
@@ -15,14 +15,14 @@ pub struct Approval {
     pub by: Vec<String>,
     /// Only calls for which this holds, or fails, are asked about.
     pub when: Option<Condition>,
-    /// How long a prompt stays open.
+    /// How long the interrupt stays open.
     pub expires: Option<Duration>,
 }
 
 /// What an agent's `approve` may name.
 pub(crate) struct Targets<'a> {
     pub(crate) names: Vec<&'a str>,
-    pub(crate) shared: &'a Toolbox,
+    pub(crate) shared: &'a ToolFolder,
     /// Whether a name may be missing only because of another error.
     pub(crate) is_excused: &'a dyn Fn(&str) -> bool,
 }

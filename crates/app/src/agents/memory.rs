@@ -76,7 +76,7 @@ pub enum Writes {
     Candidate,
     /// It is active at once.
     Auto,
-    /// As `Auto`, but replacing another fact raises a prompt.
+    /// As `Auto`, but replacing another fact raises an interrupt.
     Ask,
     /// The agent has no `remember`.
     Off,

@@ -9,7 +9,7 @@ pub(crate) mod routes;
 mod side;
 mod skill;
 mod subagent;
-mod toolbox;
+mod tool_folder;
 
 pub use self::{
     agent::Agent,
@@ -20,4 +20,4 @@ pub use self::{
     side::Backing,
     skill::Skill,
 };
-pub(crate) use self::{agent::Surroundings, toolbox::Toolbox};
+pub(crate) use self::{agent::Surroundings, tool_folder::ToolFolder};

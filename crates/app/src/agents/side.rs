@@ -54,7 +54,7 @@ pub(crate) struct Sides<'a> {
     b: Side<'a>,
     turns: Option<(Field<'a>, u32)>,
     background: bool,
-    /// An error may have hidden what was meant, so a mismatch is no news.
+    /// Whether an earlier error may have hidden a key about sides. If so, a mismatch is not reported.
     in_doubt: bool,
 }
 

@@ -51,7 +51,7 @@ fn route(folder: &Folder, Entry { name, path, .. }: Entry, parent: &Lineage<'_>)
         Problem::warning(&path, "this link leads back to a folder that holds it, so it is skipped", "remove the link")
     } else if !folder.expect(&path, AGENT_FILE) {
         return None;
-    } else if !tool::is_valid(&name) {
+    } else if !tool::is_valid_name(&name) {
         let help = format!("name the folder with up to {MAX_NAME} of `A-Z a-z 0-9 _ -`");
         Problem::error(&path, format!("`{name}` cannot name a subagent"), help)
     } else if parent.upward().count() > MAX_DEPTH {

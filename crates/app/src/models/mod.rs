@@ -1,13 +1,13 @@
 //! The providers and models that an app can call, and how `provider/model` resolves to one.
 
-mod catalog;
+mod context_windows;
 pub(crate) mod predefined;
 mod provider;
+mod providers;
 pub(crate) mod request;
-mod windows;
 
-pub(crate) use self::catalog::{Catalog, Choice, Offer, Status, TOKENS};
 pub use self::provider::{
     Api, Effort, Model, OutputLimitField, Profile, Provider, ReplayReasoning, Sampling, Scene, Script, ScriptStep,
     Thinking, Timeouts,
 };
+pub(crate) use self::providers::{ModelSelection, Offer, Providers, Status, TOKENS};

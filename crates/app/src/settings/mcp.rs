@@ -19,7 +19,7 @@ pub(super) fn read(field: Field<'_>) -> Option<Vec<McpServer>> {
 
 fn server(field: Field<'_>) -> McpServer {
     let name = field.key();
-    if name.is_empty() || !tool::is_valid(name) {
+    if name.is_empty() || !tool::is_valid_name(name) {
         let help = format!("use up to {} of `A-Z a-z 0-9 _ -`", tool::MAX_NAME);
         field.reject_key::<()>(format!("`{name}` cannot name an MCP server"), help);
     } else if Builtin::named(name).is_some() || Implied::named(name).is_some() {

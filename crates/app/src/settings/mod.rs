@@ -18,22 +18,22 @@ pub use self::config::{
     Mode, Permissions, Sandbox, ServerConfig, StoreConfig, Token,
 };
 use crate::files::{Document, Env, Field, Folder, Problem, Table};
-use crate::models::Catalog;
+use crate::models::Providers;
 
 const FILE: &str = "everthread.toml";
 const DEFAULT_STORE: &str = ".everthread/everthread.db";
 
-pub(crate) fn read(folder: &Folder, env: &Env) -> (Config, Catalog) {
+pub(crate) fn read(folder: &Folder, env: &Env) -> (Config, Providers) {
     warn_of_near_misses(folder);
     let script = folder.read_optional(script::FILE).map(|source| script::read(&source)).unwrap_or_default();
-    let mut catalog = Catalog::predefined(env, script);
+    let mut providers = Providers::predefined(env, script);
     let mut config = Config::default();
     config.store.database = Database::Sqlite(folder.root().join(DEFAULT_STORE));
 
     if let Some(source) = folder.read_optional(FILE) {
         Document::toml(&source, env).root(FILE).table(|table| {
             let model = table.get("model");
-            table.read("providers", |field| providers::read(field, &mut catalog));
+            table.read("providers", |field| providers::read(field, &mut providers));
             table.section("store", |table| store::read(table, &mut config.store, folder.root()));
             table.section("server", |table| server(table, &mut config.server));
             config.auth = table.read("auth", |field| field.secret().table(auth::read));
@@ -43,20 +43,20 @@ pub(crate) fn read(folder: &Folder, env: &Env) -> (Config, Catalog) {
             let embeddings = table.section("memory", |table| table.get("embeddings")).flatten();
 
             if table.may_have_lost("providers") {
-                catalog.mark_incomplete();
+                providers.mark_incomplete();
             }
-            if let Some(models) = model.and_then(|field| catalog.models(field)) {
-                catalog.set_default(models);
+            if let Some(models) = model.and_then(|field| providers.models(field)) {
+                providers.set_default(models);
             }
-            config.embeddings = embeddings.and_then(|field| catalog.embedding_model(field));
+            config.embeddings = embeddings.and_then(|field| providers.embedding_model(field));
         });
     } else if folder.has(FILE) {
-        catalog.mark_incomplete();
+        providers.mark_incomplete();
     }
     if let Some(mode) = permissions::mode_override(folder, env) {
         config.permissions.mode = mode;
     }
-    (config, catalog)
+    (config, providers)
 }
 
 fn server(table: &mut Table<'_>, server: &mut ServerConfig) {

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::script;
 use crate::files::{Field, Table};
 use crate::models::{
-    Api, Catalog, Offer, OutputLimitField, Profile, ReplayReasoning, Status, TOKENS, Thinking, predefined, request,
+    Api, Offer, OutputLimitField, Profile, Providers, ReplayReasoning, Status, TOKENS, Thinking, predefined, request,
 };
 use crate::secret::Secret;
 
@@ -30,10 +30,10 @@ const OUTPUT_LIMIT_FIELDS: [(&str, OutputLimitField); 2] =
 const REPLAYS: [(&str, ReplayReasoning); 2] = [("never", ReplayReasoning::Never), ("always", ReplayReasoning::Always)];
 const THINKING: [(&str, Thinking); 2] = [("adaptive", Thinking::Adaptive), ("budget", Thinking::Budget)];
 
-/// Adds each table to the catalog. One named like a predefined provider changes only the keys that it sets.
-pub(super) fn read(field: Field<'_>, catalog: &mut Catalog) -> Option<()> {
+/// Adds each table to `providers`. A table named like a predefined provider changes only the keys that it sets.
+pub(super) fn read(field: Field<'_>, providers: &mut Providers) -> Option<()> {
     let Some(fields) = field.entries() else {
-        catalog.mark_incomplete();
+        providers.mark_incomplete();
         return None;
     };
     for field in fields {
@@ -43,17 +43,17 @@ pub(super) fn read(field: Field<'_>, catalog: &mut Catalog) -> Option<()> {
             let help = "a model is written `provider/model`, so a provider needs a name with no slash";
             field.reject::<()>(format!("`{name}` cannot name a provider"), help);
         }
-        let mut offer = catalog.offer(name).cloned().unwrap_or_else(|| Offer::new(name));
-        field.table(|table| provider(table, &mut offer, catalog));
+        let mut offer = providers.offer(name).cloned().unwrap_or_else(|| Offer::new(name));
+        field.table(|table| provider(table, &mut offer, providers));
         if folder.error_count() > errors || field.source().is_damaged() {
             offer.status = Status::Reported;
         }
-        catalog.insert(offer);
+        providers.insert(offer);
     }
     Some(())
 }
 
-fn provider(table: &mut Table<'_>, offer: &mut Offer, catalog: &Catalog) {
+fn provider(table: &mut Table<'_>, offer: &mut Offer, providers: &Providers) {
     let provider = Arc::make_mut(&mut offer.provider);
     let format = table.read("api", |field| field.choice(&FORMATS));
     let is_format_wrong = format.is_none() && table.get("api").is_some();
@@ -62,7 +62,7 @@ fn provider(table: &mut Table<'_>, offer: &mut Offer, catalog: &Catalog) {
         Some(Format::OpenAiChat) => provider.api = Api::OpenAiChat,
         Some(Format::OpenAiResponses) => provider.api = Api::OpenAiResponses,
         Some(Format::Gemini) => provider.api = Api::Gemini,
-        Some(Format::Scripted) => provider.api = Api::Scripted(catalog.script()),
+        Some(Format::Scripted) => provider.api = Api::Scripted(providers.script()),
         None => {}
     }
 

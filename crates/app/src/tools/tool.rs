@@ -34,6 +34,6 @@ pub struct CodeTool {
     pub file: PathBuf,
 }
 
-pub(crate) fn is_valid(name: &str) -> bool {
+pub(crate) fn is_valid_name(name: &str) -> bool {
     name.len() <= MAX_NAME && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
 }

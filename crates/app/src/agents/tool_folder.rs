@@ -7,24 +7,24 @@ use crate::settings::McpServer;
 use crate::suggest;
 use crate::tools::{
     Builtin, CodeTool, Implied, Tool,
-    tool::{MAX_NAME, is_valid},
+    tool::{MAX_NAME, is_valid_name},
 };
 
 /// One `tools/` folder.
-pub(crate) struct Toolbox {
+pub(crate) struct ToolFolder {
     /// `None` for a file whose name has been reported.
     tools: BTreeMap<String, Option<CodeTool>>,
     /// The MCP servers, which are listed like shared tools.
     servers: Vec<String>,
 }
 
-impl Toolbox {
+impl ToolFolder {
     /// Lists the `tools/` in `dir`.
     pub(crate) fn scan(folder: &Folder, dir: &Path) -> Self {
         let mut tools = BTreeMap::<String, Option<CodeTool>>::new();
         for entry in folder.list(&dir.join("tools")).into_iter().filter(|entry| !entry.is_dir) {
             let Some(name) = code::stem(&entry.name) else { continue };
-            if !is_valid(name) {
+            if !is_valid_name(name) {
                 let help = format!(
                     "name the file with up to {MAX_NAME} of `A-Z a-z 0-9 _ -`, or start it with `_` if it is no tool"
                 );

@@ -3,10 +3,9 @@
 use std::{collections::BTreeMap, ops::RangeInclusive, sync::Arc};
 
 use super::{
-    Api, Model, Profile, Provider, Script, Timeouts,
+    Api, Model, Profile, Provider, Script, Timeouts, context_windows,
     predefined::{self, Predefined},
     request::fits_header,
-    windows,
 };
 use crate::files::{Env, Field, Severity};
 use crate::suggest;
@@ -15,11 +14,11 @@ use crate::suggest;
 pub(crate) const TOKENS: RangeInclusive<u32> = 1..=1_000_000_000;
 const SCRIPTED: &str = "scripted";
 
-pub(crate) struct Catalog {
+pub(crate) struct Providers {
     offers: BTreeMap<String, Offer>,
     script: Arc<Script>,
     default: Option<Vec<Model>>,
-    /// An error may have hidden some providers, so an unknown name is no news.
+    /// Whether an earlier error may have hidden some providers. If so, an unknown name is not reported.
     incomplete: bool,
 }
 
@@ -35,7 +34,7 @@ pub(crate) struct Offer {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Status {
     Sound,
-    /// Its table has an error, so what it lacks is no news.
+    /// The provider's table already has an error, so a missing key or URL is not reported as well.
     Reported,
 }
 
@@ -48,14 +47,14 @@ struct Lack {
 }
 
 /// The models that a `model` key names.
-pub(crate) struct Choice<'a> {
+pub(crate) struct ModelSelection<'a> {
     /// Never empty.
     pub(crate) models: Vec<Model>,
     /// Why some cannot be called, which matters only if something calls them.
     lacks: Vec<(Field<'a>, Severity, String, String)>,
 }
 
-impl Choice<'_> {
+impl ModelSelection<'_> {
     pub(crate) fn report_lacks(&self) {
         for (item, severity, message, help) in &self.lacks {
             item.report(*severity, message, help);
@@ -94,7 +93,7 @@ impl Offer {
 
     fn model(&self, name: &str) -> Model {
         let mut profile = self.model_profiles.get(name).unwrap_or(&self.profile).clone();
-        profile.context_window = profile.context_window.or_else(|| windows::known(&self.provider.name, name));
+        profile.context_window = profile.context_window.or_else(|| context_windows::known(&self.provider.name, name));
         Model { provider: Arc::clone(&self.provider), name: name.into(), profile }
     }
 
@@ -127,12 +126,13 @@ impl Offer {
     }
 }
 
-impl Catalog {
+impl Providers {
     pub(crate) fn predefined(env: &Env, script: Script) -> Self {
-        let mut catalog = Self { offers: BTreeMap::new(), script: Arc::new(script), default: None, incomplete: false };
-        catalog.insert(Offer::scripted(catalog.script()));
-        predefined::ALL.iter().for_each(|service| catalog.insert(Offer::predefined(service, env)));
-        catalog
+        let mut providers =
+            Self { offers: BTreeMap::new(), script: Arc::new(script), default: None, incomplete: false };
+        providers.insert(Offer::scripted(providers.script()));
+        predefined::ALL.iter().for_each(|service| providers.insert(Offer::predefined(service, env)));
+        providers
     }
 
     pub(crate) fn offer(&self, name: &str) -> Option<&Offer> {
@@ -156,7 +156,7 @@ impl Catalog {
         self.default = Some(models);
     }
 
-    /// The models of an agent that names none. Never empty. `complain` hears of a bad variable, with help.
+    /// The models of an agent that names none. Never empty. `complain` gets a bad variable's error and help.
     pub(crate) fn default_models(&self, complain: impl FnOnce(String, String)) -> Vec<Model> {
         if let Some(models) = &self.default {
             return models.clone();
@@ -177,13 +177,13 @@ impl Catalog {
 
     /// Reads a `model` key: one `provider/model`, or a list of them. What it returns is never empty.
     pub(crate) fn models(&self, field: Field<'_>) -> Option<Vec<Model>> {
-        let choice = self.choose(field)?;
-        choice.report_lacks();
-        Some(choice.models)
+        let selection = self.select(field)?;
+        selection.report_lacks();
+        Some(selection.models)
     }
 
     /// As [`Self::models`], but leaves it to the caller to report those that cannot be called.
-    pub(crate) fn choose<'a>(&self, field: Field<'a>) -> Option<Choice<'a>> {
+    pub(crate) fn select<'a>(&self, field: Field<'a>) -> Option<ModelSelection<'a>> {
         let items = field.items();
         if items.is_empty() {
             return field.reject("`model` is an empty list", "name a model as `provider/model`, or remove the key");
@@ -204,7 +204,7 @@ impl Catalog {
         });
         let lacks = lacks.collect();
         // After an error, the stand-in keeps the defaults from being tried and raising errors of their own.
-        Some(Choice { models: if usable.is_empty() { vec![self.echo()] } else { usable }, lacks })
+        Some(ModelSelection { models: if usable.is_empty() { vec![self.echo()] } else { usable }, lacks })
     }
 
     /// Reads the name of an embedding model. There is one, since two models' vectors cannot be compared.
