@@ -34,5 +34,6 @@ pub use self::{
         AuthConfig, Config, Database, HeaderTemplate, JwksConfig, JwtConfig, JwtKeys, Limits, McpServer, McpTransport,
         Mode, Permissions, Sandbox, ServerConfig, StoreConfig, Token,
     },
+    suggest::nearest,
     tools::{Builtin, CodeTool, Tool},
 };

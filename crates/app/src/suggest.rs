@@ -1,7 +1,7 @@
 //! Guesses which name was meant.
 
 /// The candidate that `name` most likely misspells, if any is close.
-pub(crate) fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = squash(name);
     let distance = |candidate: &str| {
         let candidate = squash(candidate);
