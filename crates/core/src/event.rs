@@ -4,7 +4,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Channel, Delta, Entry, History, Lane, MessageId, Micros, Part, Reply, Role, SegmentEnd, Status};
+use crate::{
+    history::{Entry, History, SegmentEnd},
+    message::{Channel, Delta, Part, Reply, Writing},
+    run::Outcome,
+    time::Micros,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
@@ -20,23 +25,21 @@ pub enum Event {
     Settled(SegmentEnd, History),
 }
 
+/// What a thread is doing, and since when.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    pub running: bool,
+    pub terminated: bool,
+    /// How the latest run ended, unless one is in flight or none has been.
+    pub outcome: Option<Outcome>,
+    pub since: Micros,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Emitted {
     pub name: String,
     pub data: serde_json::Value,
     pub at: Micros,
-}
-
-/// A reply that a model is writing.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Writing {
-    pub id: MessageId,
-    pub role: Role,
-    pub lane: Lane,
-    pub started_at: Micros,
-    /// Who was asked first. The finished reply names who answered.
-    pub provider: String,
-    pub model: String,
 }
 
 impl Event {

@@ -147,6 +147,8 @@ pub struct Seq(pub i64);
 
 impl Seq {
     pub const MAX: Self = Self(i64::MAX);
+    /// Queued messages lie after this position.
+    pub const QUEUE: Self = Self(1 << 62);
 
     #[must_use]
     pub fn next(self) -> Self {

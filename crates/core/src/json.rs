@@ -7,6 +7,9 @@ use std::borrow::Cow;
 
 use serde::de::DeserializeOwned;
 
+/// A JSON object that belongs to the user.
+pub type Object = serde_json::Map<String, serde_json::Value>;
+
 /// The deepest nesting accepted anywhere. It leaves room to wrap a value and still read it back.
 pub const MAX_DEPTH: usize = 100;
 

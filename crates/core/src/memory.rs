@@ -6,7 +6,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::{MemoryId, Micros, Object, UserId};
+use crate::{
+    id::{MemoryId, UserId},
+    json::Object,
+    time::Micros,
+};
 
 const HALF_LIFE: Duration = Duration::from_hours(14 * 24);
 

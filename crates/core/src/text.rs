@@ -2,8 +2,6 @@
 
 use std::{borrow::Cow, cmp::Reverse};
 
-use crate::{Call, CallId};
-
 /// A shorter value is a placeholder or a flag. Hiding it would only garble the words around it.
 const MIN_SECRET_LEN: usize = 4;
 
@@ -26,10 +24,4 @@ pub fn hiding<'a>(words: &str, secrets: impl IntoIterator<Item = &'a str>) -> St
     // One may contain another.
     secrets.sort_by_key(|secret| Reverse(secret.len()));
     secrets.into_iter().fold(words.to_owned(), |words, secret| words.replace(secret, "[hidden]"))
-}
-
-/// Tells a model how to get the `left` characters of a call's result that follow `offset`.
-pub fn reading_on(call: &CallId, offset: usize, left: usize) -> String {
-    let args = serde_json::json!({ "call_id": call, "offset": offset });
-    format!("\n[{left} more characters were left out. To read on, call {} with {args}]", Call::READ_RESULT)
 }

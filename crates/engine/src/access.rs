@@ -2,7 +2,12 @@
 
 use std::{ops::Deref, sync::Arc};
 
-use everthread_core::{Object, RouteKey, Thread, ThreadId, User};
+use everthread_core::{
+    id::{RouteKey, ThreadId},
+    json::Object,
+    thread::Thread,
+    user::User,
+};
 use serde_json::Value;
 
 use crate::{Agent, Engine, Error, Result, ThreadHandle, held::ThreadLock};

@@ -2,7 +2,15 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Event, Lane, Message, Object, Record, RouteKey, RunReceipt, Segment, ThreadId, Trigger};
+use everthread_core::{
+    event::Event,
+    history::Record,
+    id::{RouteKey, ThreadId},
+    json::Object,
+    message::{Lane, Message},
+    run::Trigger,
+    thread::{RunReceipt, Segment},
+};
 use serde_json::Value;
 
 use crate::{

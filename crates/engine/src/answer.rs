@@ -3,7 +3,13 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    Answer, Choice, Decider, Decision, History, Interrupt, Object, RouteKey, Segment, Thread, ThreadId, Trigger, User,
+    history::History,
+    id::{RouteKey, ThreadId},
+    interrupt::{Answer, Choice, Decider, Decision, Interrupt},
+    json::Object,
+    run::Trigger,
+    thread::{Segment, Thread},
+    user::User,
 };
 use everthread_store::SharedWrite;
 

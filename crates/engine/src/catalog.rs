@@ -3,7 +3,12 @@
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use everthread_app::{self as app, App, Backing, Builtin, Config, Endpoints, Env, Limits, Problem, Sandbox};
-use everthread_core::{Lane, Player, RouteKey, Sides, TokenBudget, ToolSpec};
+use everthread_core::{
+    context::TokenBudget,
+    history::{Player, Sides},
+    id::RouteKey,
+    message::{Lane, ToolSpec},
+};
 use everthread_models::{Embedder, Model};
 use everthread_tools::{Shell, mcp};
 use everthread_workers::Workers;

@@ -5,7 +5,11 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use everthread_core::{Fence, History, Thread, ThreadId};
+use everthread_core::{
+    history::History,
+    id::{Fence, ThreadId},
+    thread::Thread,
+};
 use everthread_telemetry::{METRICS, Share};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use everthread_app::Secret;
-use everthread_core::{Micros, Shared, User};
+use everthread_core::{thread::Shared, time::Micros, user::User};
 use everthread_store::{Batch, SharedWrite, Store};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};

@@ -1,6 +1,6 @@
 //! Deletes a thread and its descendants, in a way that can be repeated if it fails part-way.
 
-use everthread_core::{Thread, ThreadId};
+use everthread_core::{id::ThreadId, thread::Thread};
 
 use crate::{Access, Engine, Error, Policy, Result, ThreadHandle, edit::retry_on_conflict};
 

@@ -5,7 +5,12 @@ use std::{
     sync::Arc,
 };
 
-use everthread_core::{Entry, History, Item, MessageId, Outcome, Segment, Seq, Thread, ThreadChange};
+use everthread_core::{
+    history::{Entry, History},
+    id::{MessageId, Seq},
+    run::Outcome,
+    thread::{Item, Segment, Thread, ThreadChange},
+};
 use everthread_store::Batch;
 use everthread_telemetry::Origin;
 

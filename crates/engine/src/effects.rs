@@ -2,7 +2,14 @@
 
 use std::time::Duration;
 
-use everthread_core::{Call, CallId, Effect, Lane, Micros, Object, Subject, Thread};
+use everthread_core::{
+    id::CallId,
+    interrupt::Subject,
+    json::Object,
+    message::{Call, Lane},
+    thread::{Effect, Thread},
+    time::Micros,
+};
 use everthread_telemetry::Origin;
 use everthread_tools::{Ruling, rule};
 

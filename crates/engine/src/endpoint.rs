@@ -1,6 +1,6 @@
 //! Routes that the app defines beneath a thread.
 
-use everthread_core::Object;
+use everthread_core::json::Object;
 use everthread_workers::Kind;
 use serde_json::Value;
 

@@ -1,6 +1,9 @@
 //! Why the engine refuses a request. Each surface maps these to its own error body.
 
-use everthread_core::{ClientResult, RouteKey, ThreadId};
+use everthread_core::{
+    id::{RouteKey, ThreadId},
+    thread::ClientResult,
+};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -3,8 +3,12 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    Answer, ClientResult, ClientSide, Entry, Event, History, RouteKey, Segment, SegmentId, Sent, Seq, Thread, ThreadId,
-    Trigger,
+    event::Event,
+    history::{Entry, History},
+    id::{RouteKey, SegmentId, Seq, ThreadId},
+    interrupt::Answer,
+    run::Trigger,
+    thread::{ClientResult, ClientSide, Segment, Sent, Thread},
 };
 
 use crate::{

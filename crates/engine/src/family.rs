@@ -4,7 +4,12 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Child, Lane, Message, Outcome, Role, Thread, ThreadEnv, ThreadId};
+use everthread_core::{
+    id::ThreadId,
+    message::{Child, Lane, Message, Role},
+    run::Outcome,
+    thread::{Thread, ThreadEnv},
+};
 
 use crate::{Agent, Catalog, Error, Result, edit::ThreadTx};
 

@@ -3,8 +3,12 @@
 use std::collections::BTreeMap;
 
 use everthread_core::{
-    Entry, Event, File, FilePath, History, MessageId, Metadata, Object, RouteKey, Segment, Seq, Status, Thread,
-    ThreadEnv, ThreadId,
+    event::{Event, Status},
+    file::{File, FilePath},
+    history::{Entry, History},
+    id::{MessageId, RouteKey, Seq, ThreadId},
+    json::Object,
+    thread::{Metadata, Segment, Thread, ThreadEnv},
 };
 use everthread_store::{MessageFilter, Page};
 

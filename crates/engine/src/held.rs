@@ -2,7 +2,13 @@
 
 use std::{sync::Arc, time::Duration};
 
-use everthread_core::{History, Micros, Thread, ThreadChange, ThreadId, User};
+use everthread_core::{
+    history::History,
+    id::ThreadId,
+    thread::{Thread, ThreadChange},
+    time::Micros,
+    user::User,
+};
 use tokio::sync::OwnedMutexGuard;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Interrupt, Object, Thread, ThreadId};
+use everthread_core::{id::ThreadId, interrupt::Interrupt, json::Object, thread::Thread};
 use everthread_store::{Page, ThreadFilter};
 
 use crate::{Access, Caller, Engine, Error, Result};

@@ -2,7 +2,12 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use everthread_core::{Metadata, Object, RouteKey, Thread, User};
+use everthread_core::{
+    id::RouteKey,
+    json::Object,
+    thread::{Metadata, Thread},
+    user::User,
+};
 use everthread_workers::Workers;
 use serde::Deserialize;
 use serde_json::{Value, json};

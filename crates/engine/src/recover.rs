@@ -1,6 +1,6 @@
 //! Finds runs that nobody is working on, and claims them.
 
-use everthread_core::Thread;
+use everthread_core::thread::Thread;
 
 use crate::{
     Engine, Result,

@@ -6,7 +6,12 @@ use std::{
     time::Duration,
 };
 
-use everthread_core::{CallId, ClientSide, Fence, History, Object, Thread, UserId};
+use everthread_core::{
+    history::History,
+    id::{CallId, Fence, UserId},
+    json::Object,
+    thread::{ClientSide, Thread},
+};
 use everthread_workers::Identity;
 
 use crate::{Catalog, Engine, Error, edit::ThreadTx, tools::user_value};

@@ -3,7 +3,12 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    File, FilePath, Lane, Message, MessageId, MessageReceipt, Outcome, RouteKey, Sides, State, Trigger,
+    file::{File, FilePath},
+    history::Sides,
+    id::{MessageId, RouteKey},
+    message::{Lane, Message},
+    run::{Outcome, Trigger},
+    thread::{MessageReceipt, State},
 };
 
 use crate::{
@@ -94,7 +99,7 @@ impl ThreadTx {
         route: Option<RouteKey>,
         trigger: Trigger,
         input: Option<serde_json::Value>,
-    ) -> Result<everthread_core::Segment> {
+    ) -> Result<everthread_core::thread::Segment> {
         let route = route.or_else(|| self.thread.route.clone()).ok_or(Error::RouteUnknown)?;
         if self.thread.is_parked() {
             let history = self.salvaged_history().await?;

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use everthread_core::UserId;
+use everthread_core::id::UserId;
 use parking_lot::Mutex;
 
 use crate::{Error, Result};

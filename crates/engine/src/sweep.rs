@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use everthread_core::{Micros, Thread};
+use everthread_core::{thread::Thread, time::Micros};
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use tokio::{sync::watch, time::Instant};

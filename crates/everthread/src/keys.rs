@@ -1,7 +1,7 @@
 //! `keys`: creates, lists and revokes API keys, whether or not a server is running.
 
 use clap::Subcommand;
-use everthread_core::User;
+use everthread_core::user::User;
 use everthread_engine::{ApiKey, Credentials};
 
 use crate::{

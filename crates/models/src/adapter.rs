@@ -1,7 +1,7 @@
 //! What differs from one wire format to the next. All else about a remote model is shared.
 
 use everthread_app::Model;
-use everthread_core::Message;
+use everthread_core::message::Message;
 use serde::Deserialize;
 
 use crate::{

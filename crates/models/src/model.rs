@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use everthread_app::Sampling;
-use everthread_core::{CallId, Delta, Finish, Message, Part, Role, ToolSpec, Usage};
+use everthread_core::{
+    id::CallId,
+    message::{Delta, Finish, Message, Part, Role, ToolSpec, Usage},
+};
 
 use crate::Error;
 

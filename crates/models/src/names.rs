@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use everthread_core::{ToolSpec, text};
+use everthread_core::{message::ToolSpec, text};
 use sha2::{Digest, Sha256};
 
 const MAX_NAME_LEN: usize = 64;

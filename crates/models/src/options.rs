@@ -1,6 +1,6 @@
 //! The settings in a request body: ours, then the app's `extra_body`.
 
-use everthread_core::Object;
+use everthread_core::json::Object;
 use serde_json::Value;
 
 /// An object of those `options` that are set.

@@ -1,7 +1,10 @@
 //! Assembles a reply from its pieces, passes them on as deltas, and judges whether the whole is an answer.
 
 use everthread_app::Model;
-use everthread_core::{Call, CallId, Channel, Delta, Finish, Part, Role, Usage};
+use everthread_core::{
+    id::CallId,
+    message::{Call, Channel, Delta, Finish, Part, Role, Usage},
+};
 use serde_json::Value;
 
 use crate::{

@@ -1,6 +1,6 @@
 //! Tool schemas as services take them. One that a service dislikes fails every request, whichever tool is wanted.
 
-use everthread_core::Object;
+use everthread_core::json::Object;
 use serde_json::{Value, json};
 
 const BRANCHES: [&str; 3] = ["allOf", "anyOf", "oneOf"];

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use everthread_app::{Script, ScriptStep};
-use everthread_core::{Call, Channel, Delta, Finish, Message, Part, Role};
+use everthread_core::message::{Call, Channel, Delta, Finish, Message, Part, Role};
 use serde_json::Value;
 
 use crate::{Completion, Error, Model, Request, Sink};

@@ -1,7 +1,7 @@
 //! Guards against servers that silently cut a prompt which is too long for them.
 
 use everthread_app::Model;
-use everthread_core::{Part, Usage};
+use everthread_core::message::{Part, Usage};
 
 use crate::{ErrorKind, Request, failure::Failure};
 

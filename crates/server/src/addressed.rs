@@ -5,7 +5,7 @@ use axum::{
     http::request::Parts,
     response::Response,
 };
-use everthread_core::ThreadId;
+use everthread_core::id::ThreadId;
 use serde::de::DeserializeOwned;
 
 use crate::{Fault, refuse};

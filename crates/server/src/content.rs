@@ -4,7 +4,7 @@ use base64::{
     Engine, alphabet,
     engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig, general_purpose::STANDARD},
 };
-use everthread_core::{Media, Part, Source};
+use everthread_core::message::{Media, Part, Source};
 use serde_json::Value;
 
 const LENIENT: GeneralPurpose = GeneralPurpose::new(

@@ -1,12 +1,18 @@
 //! Interrupts and the answers to them, in the shapes that all surfaces share.
 
-use everthread_core::{Answer, CallId, Choice, Interrupt, InterruptId, Object, StepDisplay, Subject, Thread, ThreadId};
-pub(crate) use everthread_views::choice_name;
+use everthread_core::{
+    display::StepDisplay,
+    id::{CallId, InterruptId, ThreadId},
+    interrupt::{Answer, Choice, Interrupt, Subject},
+    json::Object,
+    thread::Thread,
+};
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::Fault;
+pub(crate) use everthread_views::choice_name;
 
 /// An interrupt as an `interrupt` frame shows it.
 #[derive(Serialize, ToSchema)]

@@ -1,7 +1,7 @@
 //! The values that a run's input gives to its route's `[name]` segments.
 
 use everthread_app::Agent;
-use everthread_core::Object;
+use everthread_core::json::Object;
 use serde_json::Value;
 
 use crate::Fault;

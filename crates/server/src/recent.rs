@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Entry, History, Record};
+use everthread_core::history::{Entry, History, Record};
 use everthread_engine::{Error, ThreadHandle};
 
 /// Bounds the work of one request. A turn of one question and one answer is four entries.

@@ -5,7 +5,7 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use everthread_core::ThreadId;
+use everthread_core::id::ThreadId;
 use everthread_engine::{Access, Caller, Engine, Error, ThreadHandle};
 use serde::Serialize;
 use utoipa::ToSchema;

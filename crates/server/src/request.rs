@@ -1,7 +1,7 @@
 //! A request as users' code is shown it.
 
 use axum::http::{header, request::Parts};
-use everthread_core::Object;
+use everthread_core::json::Object;
 use serde_json::Value;
 
 use crate::query::Query;

@@ -8,7 +8,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
-use everthread_core::Event;
+use everthread_core::event::Event;
 use everthread_engine::{Detached, Viewer};
 use serde::Serialize;
 use tokio::time::{Instant, Sleep};

@@ -1,6 +1,9 @@
 //! A thread's status as the routes under `/threads` give it.
 
-use everthread_core::{Outcome, State, Thread, Trigger};
+use everthread_core::{
+    run::{Outcome, Trigger},
+    thread::{State, Thread},
+};
 use serde::Serialize;
 use utoipa::ToSchema;
 

@@ -1,6 +1,9 @@
 //! What a commit writes.
 
-use everthread_core::{Revision, RowChange, Thread, ThreadChange};
+use everthread_core::{
+    id::Revision,
+    thread::{RowChange, Thread, ThreadChange},
+};
 
 use crate::{MemoryWrite, ReplicaMessage, SharedWrite};
 

@@ -1,7 +1,7 @@
 //! What replicas that share a store know of each other: who is there, and the letters that they leave.
 
 use async_trait::async_trait;
-use everthread_core::ReplicaId;
+use everthread_core::id::ReplicaId;
 
 use crate::Result;
 

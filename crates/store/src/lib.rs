@@ -18,7 +18,13 @@ mod sqlite;
 mod timing;
 
 use async_trait::async_trait;
-use everthread_core::{Entry, File, FileInfo, FilePath, Item, Micros, ReplicaId, Seq, Thread, ThreadId};
+use everthread_core::{
+    file::{File, FileInfo, FilePath},
+    history::Entry,
+    id::{ReplicaId, Seq, ThreadId},
+    thread::{Item, Thread},
+    time::Micros,
+};
 
 pub use self::{
     batch::*,

@@ -1,6 +1,11 @@
 //! What listings select, and what of a thread or entry they select by.
 
-use everthread_core::{Entry, Outcome, State, Thread, ThreadId, UserId};
+use everthread_core::{
+    history::Entry,
+    id::{ThreadId, UserId},
+    run::Outcome,
+    thread::{State, Thread},
+};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Page<T> {

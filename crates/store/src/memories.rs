@@ -1,7 +1,11 @@
 //! Long-term memory: its writes and its searches.
 
 use async_trait::async_trait;
-use everthread_core::{Memory, MemoryId, MemoryStatus, Micros, UserId};
+use everthread_core::{
+    id::{MemoryId, UserId},
+    memory::{Memory, MemoryStatus},
+    time::Micros,
+};
 
 use crate::Result;
 

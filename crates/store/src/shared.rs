@@ -1,7 +1,7 @@
 //! Keyed values that belong to no thread.
 
 use async_trait::async_trait;
-use everthread_core::{Micros, Shared};
+use everthread_core::{thread::Shared, time::Micros};
 
 use crate::{Batch, Error, Result, Store, decode, encode};
 

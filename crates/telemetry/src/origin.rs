@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::{SegmentId, ThreadId};
+use everthread_core::id::{SegmentId, ThreadId};
 use opentelemetry::trace::SpanContext;
 use tokio::task::futures::TaskLocalFuture;
 

@@ -2,7 +2,7 @@
 
 use std::{io, time::Duration};
 
-use everthread_core::{FilePath, PathError};
+use everthread_core::file::{FilePath, PathError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use everthread_core::{Object, Subject, ToolSpec, text::excerpt};
+use everthread_core::{interrupt::Subject, json::Object, message::ToolSpec, text::excerpt};
 use serde::{Deserialize, de::Error as _};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;

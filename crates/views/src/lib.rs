@@ -5,7 +5,14 @@
 
 use std::borrow::Cow;
 
-use everthread_core::{self as core, Cause, Decider, Entry, Lane, Object, Outcome, Part, Role, Todo, Writing};
+use everthread_core::{
+    self as core,
+    history::Entry,
+    interrupt::Decider,
+    json::Object,
+    message::{Lane, Part, Role, Todo, Writing},
+    run::{Cause, Outcome},
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
@@ -183,7 +190,7 @@ impl<'a> Message<'a> {
         }
     }
 
-    fn blank(id: &'a str, lane: &'a Lane, at: core::Micros) -> Self {
+    fn blank(id: &'a str, lane: &'a Lane, at: core::time::Micros) -> Self {
         let branch = lane.task();
         Self {
             id,
@@ -214,11 +221,11 @@ impl<'a> Message<'a> {
     }
 }
 
-pub fn choice_name(choice: core::Choice) -> &'static str {
+pub fn choice_name(choice: core::interrupt::Choice) -> &'static str {
     match choice {
-        core::Choice::Once => "once",
-        core::Choice::Always => "always",
-        core::Choice::Deny => "deny",
+        core::interrupt::Choice::Once => "once",
+        core::interrupt::Choice::Always => "always",
+        core::interrupt::Choice::Deny => "deny",
     }
 }
 
@@ -231,11 +238,11 @@ pub fn role_name(role: Role) -> &'static str {
     }
 }
 
-pub fn tool_status(status: core::CallStatus) -> &'static str {
-    if status == core::CallStatus::Completed { "success" } else { "error" }
+pub fn tool_status(status: core::message::CallStatus) -> &'static str {
+    if status == core::message::CallStatus::Completed { "success" } else { "error" }
 }
 
-fn function_call(call: &core::Call) -> Value {
+fn function_call(call: &core::message::Call) -> Value {
     let arguments = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
     json!({ "id": call.id, "type": "function", "function": { "name": call.name, "arguments": arguments } })
 }
@@ -244,14 +251,16 @@ fn json_list(items: Vec<Value>) -> Option<String> {
     (!items.is_empty()).then(|| Value::from(items).to_string())
 }
 
-impl<'a> From<&'a core::Attachment> for AttachmentRef<'a> {
-    fn from(core::Attachment { id, path, name, mime_type, size, width, height }: &'a core::Attachment) -> Self {
+impl<'a> From<&'a core::message::Attachment> for AttachmentRef<'a> {
+    fn from(
+        core::message::Attachment { id, path, name, mime_type, size, width, height }: &'a core::message::Attachment,
+    ) -> Self {
         Self { id, r#type: "file", path: path.as_str(), name, mime_type, size: *size, width: *width, height: *height }
     }
 }
 
-impl<'a> From<&'a core::Child> for Subagent<'a> {
-    fn from(child: &'a core::Child) -> Self {
+impl<'a> From<&'a core::message::Child> for Subagent<'a> {
+    fn from(child: &'a core::message::Child) -> Self {
         Self {
             subagent_id: Some(child.thread.as_str()),
             subagent_relationship: Some(&child.name),
@@ -265,8 +274,8 @@ impl<'a> From<&'a core::Child> for Subagent<'a> {
     }
 }
 
-impl From<core::Usage> for Usage {
-    fn from(usage: core::Usage) -> Self {
+impl From<core::message::Usage> for Usage {
+    fn from(usage: core::message::Usage) -> Self {
         Self {
             input_tokens: usage.input,
             output_tokens: usage.output,
@@ -278,16 +287,16 @@ impl From<core::Usage> for Usage {
     }
 }
 
-impl<'a> From<&'a core::CallResult> for Step<'a> {
-    fn from(core::CallResult { status, notes, .. }: &'a core::CallResult) -> Self {
+impl<'a> From<&'a core::message::CallResult> for Step<'a> {
+    fn from(core::message::CallResult { status, notes, .. }: &'a core::message::CallResult) -> Self {
         let display = notes.display.as_ref();
         Self {
             status: match status {
-                core::CallStatus::Completed => "completed",
-                core::CallStatus::Failed => "failed",
-                core::CallStatus::Unknown => "unknown",
-                core::CallStatus::Cancelled => "cancelled",
-                core::CallStatus::Denied | core::CallStatus::Declined => "denied",
+                core::message::CallStatus::Completed => "completed",
+                core::message::CallStatus::Failed => "failed",
+                core::message::CallStatus::Unknown => "unknown",
+                core::message::CallStatus::Cancelled => "cancelled",
+                core::message::CallStatus::Denied | core::message::CallStatus::Declined => "denied",
             },
             icon: display.and_then(|display| display.icon.as_deref()),
             label: display.and_then(|display| display.label.as_deref()),
@@ -296,8 +305,8 @@ impl<'a> From<&'a core::CallResult> for Step<'a> {
     }
 }
 
-impl<'a> From<&'a core::Decision> for Decision<'a> {
-    fn from(core::Decision { answer, by, at, .. }: &'a core::Decision) -> Self {
+impl<'a> From<&'a core::interrupt::Decision> for Decision<'a> {
+    fn from(core::interrupt::Decision { answer, by, at, .. }: &'a core::interrupt::Decision) -> Self {
         let (by, reason) = match by {
             Decider::User(user) => (Some(user.as_str()), answer.reason.as_deref()),
             Decider::Expiry => (None, Some("expired")),
@@ -314,8 +323,8 @@ impl<'a> From<&'a core::Decision> for Decision<'a> {
     }
 }
 
-impl From<&core::Status> for ThreadStatus {
-    fn from(status: &core::Status) -> Self {
+impl From<&core::event::Status> for ThreadStatus {
+    fn from(status: &core::event::Status) -> Self {
         let (state, reason) = match &status.outcome {
             None => (if status.running { "running" } else { "idle" }, None),
             Some(Outcome::Completed) => ("idle", Some("stop_on_response")),

@@ -1,7 +1,7 @@
 //! Answers what users' code asks through `ctx` while its call is in flight.
 
 use async_trait::async_trait;
-use everthread_core::{Object, ThreadId};
+use everthread_core::{id::ThreadId, json::Object};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use serde::Deserialize;
 use serde_json::Value;

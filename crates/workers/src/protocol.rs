@@ -16,7 +16,11 @@
 
 use std::path::Path;
 
-use everthread_core::{CallId, Object, ThreadId, UserId, json, text};
+use everthread_core::{
+    id::{CallId, ThreadId, UserId},
+    json::{self, Object},
+    text,
+};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 

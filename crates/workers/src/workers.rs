@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use everthread_core::Object;
+use everthread_core::json::Object;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::timeout;

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, io::ErrorKind, path::PathBuf, sync::Arc};
 
-use everthread_core::RouteKey;
+use everthread_core::id::RouteKey;
 
 use super::{
     Approval, Backing, Memory, Prompt, Skill, ToolFolder, Writes, approval,
@@ -11,10 +11,12 @@ use super::{
     skill,
     subagent::{self, Lineage},
 };
-use crate::files::{Document, Field, Folder, Mark, Problem, Severity, Source, Span, front_matter};
-use crate::models::{Effort, Model, ModelSelection, Providers, Sampling, TOKENS};
-use crate::settings::McpServer;
-use crate::tools::{Implied, Tool};
+use crate::{
+    files::{Document, Field, Folder, Mark, Problem, Severity, Source, Span, front_matter},
+    models::{Effort, Model, ModelSelection, Providers, Sampling, TOKENS},
+    settings::McpServer,
+    tools::{Implied, Tool},
+};
 
 const DEFAULT_MAX_STEPS: u32 = 25;
 const EFFORTS: [(&str, Effort); 5] = [

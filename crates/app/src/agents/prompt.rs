@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use everthread_core::Object;
+use everthread_core::json::Object;
 use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior, Value, value::Serde};
 
-use crate::files::{Mark, Source, Span};
-use crate::suggest;
+use crate::{
+    files::{Mark, Source, Span},
+    suggest,
+};
 
 const NAME: &str = "prompt";
 const VARIABLES: [&str; 4] = ["user", "today", "params", "context"];

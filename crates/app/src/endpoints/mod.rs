@@ -4,7 +4,7 @@ mod scan;
 
 use std::path::{Path, PathBuf};
 
-use everthread_core::Object;
+use everthread_core::json::Object;
 
 /// First segments that the server answers itself, as it does any that starts with `_`.
 const RESERVED: [&str; 5] = ["messages", "fs", "stop", "stream", "interrupts"];

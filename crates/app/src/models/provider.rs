@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt, sync::Arc, time::Duration};
 
-use everthread_core::Object;
+use everthread_core::json::Object;
 
 use crate::secret::Secret;
 

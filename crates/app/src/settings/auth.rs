@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
-use everthread_core::User;
+use everthread_core::user::User;
 use url::Url;
 
 use super::{AuthConfig, JwksConfig, JwtConfig, JwtKeys, Token, config::is_loopback};
-use crate::files::{Field, Table};
-use crate::secret::Secret;
+use crate::{
+    files::{Field, Table},
+    secret::Secret,
+};
 
 const MIN_TOKEN: usize = 16;
 /// RFC 7518 §3.2: as long as the hash.

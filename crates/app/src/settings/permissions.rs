@@ -2,11 +2,13 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use everthread_core::{Rule, RuleKey};
+use everthread_core::interrupt::{Rule, RuleKey};
 
 use super::{Mode, Permissions, Sandbox};
-use crate::files::{Env, Field, Folder, Problem, Severity, Table};
-use crate::suggest;
+use crate::{
+    files::{Env, Field, Folder, Problem, Severity, Table},
+    suggest,
+};
 
 const MODE_VARIABLE: &str = "EVERTHREAD_PERMISSIONS_MODE";
 const MODES: [(&str, Mode); 3] =

@@ -1,9 +1,11 @@
 //! Reads the fixture file of the `scripted` provider.
 
-use everthread_core::Object;
+use everthread_core::json::Object;
 
-use crate::files::{Document, Field, Source, Table};
-use crate::models::{Scene, Script, ScriptStep};
+use crate::{
+    files::{Document, Field, Source, Table},
+    models::{Scene, Script, ScriptStep},
+};
 
 pub(super) const FILE: &str = "scripted.yaml";
 

@@ -55,7 +55,7 @@ impl Implied {
             Self::ReadSkill => "readSkill",
             Self::Remember => "remember",
             Self::Recall => "recall",
-            Self::ReadResult => everthread_core::Call::READ_RESULT,
+            Self::ReadResult => everthread_core::message::Call::READ_RESULT,
         }
     }
 

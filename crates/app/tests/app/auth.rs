@@ -1,7 +1,7 @@
 //! The `[auth]` table, and an agent's `roles`.
 
 use everthread_app::{AuthConfig, Secret, Token};
-use everthread_core::User;
+use everthread_core::user::User;
 
 use crate::fixture::Fixture;
 

@@ -1,5 +1,5 @@
 use everthread_app::{Mode, Permissions, Sandbox};
-use everthread_core::{Rule, RuleKey};
+use everthread_core::interrupt::{Rule, RuleKey};
 
 use crate::fixture::{Fixture, TOML};
 

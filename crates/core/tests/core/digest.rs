@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Message, Role, digest};
+use everthread_core::{
+    context::digest,
+    message::{Message, Role},
+};
 use proptest::{collection::vec, prelude::*};
 
 proptest! {

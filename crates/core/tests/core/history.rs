@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::*;
+use everthread_core::{history::*, id::*, message::*, run::*, thread::*, time::*, user::*};
 use proptest::{collection::vec, prelude::*};
 
 fn call(id: &str) -> Call {

@@ -6,7 +6,7 @@ mod perform;
 use std::path::Path;
 
 use async_trait::async_trait;
-use everthread_core::{RouteKey, ThreadId};
+use everthread_core::id::{RouteKey, ThreadId};
 use everthread_workers::{Ask, Host, Identity, Kind};
 use serde_json::Value;
 

@@ -1,6 +1,10 @@
 //! What `ctx` can ask for, as the shims write it.
 
-use everthread_core::{CallId, Message, MessageId, Object, Role, ThreadId};
+use everthread_core::{
+    id::{CallId, MessageId, ThreadId},
+    json::Object,
+    message::{Message, Role},
+};
 use everthread_workers::Ask;
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -4,8 +4,13 @@ use std::{sync::Arc, time::Duration};
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use everthread_core::{
-    Effect, Emitted, Entry, Event, File, FileInfo, FilePath, Lane, Message, MessageId, Object, Part, RouteKey,
-    StoredValue, Thread, ThreadEnv,
+    event::{Emitted, Event},
+    file::{File, FileInfo, FilePath},
+    history::Entry,
+    id::{MessageId, RouteKey},
+    json::Object,
+    message::{Lane, Message, Part},
+    thread::{Effect, StoredValue, Thread, ThreadEnv},
 };
 use everthread_store::MessageFilter;
 use everthread_tools::{check_writable, mime_type_of};

@@ -7,7 +7,12 @@ mod viewer;
 
 use std::sync::Arc;
 
-use everthread_core::{Delta, Event, Fence, Thread, Writing};
+use everthread_core::{
+    event::Event,
+    id::Fence,
+    message::{Delta, Writing},
+    thread::Thread,
+};
 use serde::{Deserialize, Serialize};
 
 use self::queue::Queue;

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use everthread_core::{Event, Seq};
+use everthread_core::{event::Event, id::Seq};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 

@@ -2,7 +2,12 @@
 
 use std::{future::poll_fn, sync::Arc};
 
-use everthread_core::{Event, History, SegmentEnd, Seq, Thread};
+use everthread_core::{
+    event::Event,
+    history::{History, SegmentEnd},
+    id::Seq,
+    thread::Thread,
+};
 use everthread_telemetry::{METRICS, Share};
 
 use super::{Live, Queue};

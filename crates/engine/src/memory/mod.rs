@@ -5,7 +5,10 @@ mod remember;
 mod review;
 
 use everthread_app::{self as app, Dimension};
-use everthread_core::{Memory, MemoryStatus, Namespace, Reconciled, text::excerpt};
+use everthread_core::{
+    memory::{Memory, MemoryStatus, Namespace, Reconciled},
+    text::excerpt,
+};
 use everthread_store::{MemoryFilter, MemoryWrite};
 use serde_json::Value;
 

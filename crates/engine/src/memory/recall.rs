@@ -4,7 +4,12 @@ use std::collections::HashMap;
 
 use async_trait::async_trait;
 use everthread_app as app;
-use everthread_core::{Memory, MemoryStatus, Micros, Object, StepDisplay};
+use everthread_core::{
+    display::StepDisplay,
+    json::Object,
+    memory::{Memory, MemoryStatus},
+    time::Micros,
+};
 use everthread_models::Embedder;
 use everthread_store::{Batch, Embedding, MemoryFilter, MemoryWrite};
 use serde::Deserialize;

@@ -3,7 +3,13 @@
 use async_trait::async_trait;
 use everthread_app::{self as app, Writes};
 use everthread_core::{
-    Memory, MemoryId, MemoryStatus, Micros, Object, Reconciled, StepDisplay, Subject, text::excerpt,
+    display::StepDisplay,
+    id::MemoryId,
+    interrupt::Subject,
+    json::Object,
+    memory::{Memory, MemoryStatus, Reconciled},
+    text::excerpt,
+    time::Micros,
 };
 use everthread_store::MemoryWrite;
 use serde::Deserialize;

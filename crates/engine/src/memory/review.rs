@@ -1,6 +1,11 @@
 //! What people do with memory: review candidates, and browse or delete what is active.
 
-use everthread_core::{Memory, MemoryId, MemoryStatus, Micros, Reconciled, User};
+use everthread_core::{
+    id::MemoryId,
+    memory::{Memory, MemoryStatus, Reconciled},
+    time::Micros,
+    user::User,
+};
 use everthread_store::{Batch, MemoryFilter, MemoryWrite};
 
 use super::writes;

@@ -2,7 +2,11 @@
 
 use std::{sync::Arc, time::Instant};
 
-use everthread_core::{Cause, Event, Outcome, RouteKey};
+use everthread_core::{
+    event::Event,
+    id::RouteKey,
+    run::{Cause, Outcome},
+};
 use everthread_telemetry::{METRICS, Origin, Span, SpanKind};
 
 use super::content::Content;

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use everthread_app::Secret;
-use everthread_core::{Message, Part, text};
+use everthread_core::{
+    message::{Message, Part},
+    text,
+};
 use serde_json::{Value, json};
 
 use crate::{Agent, Catalog};

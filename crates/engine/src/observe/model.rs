@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use everthread_app as app;
-use everthread_core::{Finish, Part, Usage};
+use everthread_core::message::{Finish, Part, Usage};
 use everthread_models::{Completion, Error, ErrorKind, Request};
 use everthread_telemetry::{METRICS, Span, SpanKind};
 

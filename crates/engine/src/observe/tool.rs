@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Instant};
 
-use everthread_core::{Call, Object};
+use everthread_core::{json::Object, message::Call};
 use everthread_telemetry::{METRICS, Origin, Span, SpanKind};
 
 use super::content::Content;

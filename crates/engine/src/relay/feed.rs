@@ -5,7 +5,11 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use everthread_core::{Delta, Fence, MessageId, ReplicaId, Revision, Thread};
+use everthread_core::{
+    id::{Fence, MessageId, ReplicaId, Revision},
+    message::Delta,
+    thread::Thread,
+};
 use everthread_store::{Batch, ReplicaMessage};
 
 use super::{

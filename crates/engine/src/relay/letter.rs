@@ -2,7 +2,12 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Delta, Emitted, Entry, Event, Fence, History, ReplicaId, Revision, Status, ThreadId, Writing};
+use everthread_core::{
+    event::{Emitted, Event, Status},
+    history::{Entry, History},
+    id::{Fence, ReplicaId, Revision, ThreadId},
+    message::{Delta, Writing},
+};
 use everthread_store::ReplicaMessage;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;

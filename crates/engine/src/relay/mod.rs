@@ -12,7 +12,7 @@ mod send;
 
 use std::{collections::HashMap, time::Duration};
 
-use everthread_core::ThreadId;
+use everthread_core::id::ThreadId;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 

@@ -2,7 +2,14 @@
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
-use everthread_core::{Delta, Entry, Event, MessageId, Micros, Revision, Thread, ThreadId};
+use everthread_core::{
+    event::Event,
+    history::Entry,
+    id::{MessageId, Revision, ThreadId},
+    message::Delta,
+    thread::Thread,
+    time::Micros,
+};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 

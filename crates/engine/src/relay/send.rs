@@ -1,6 +1,9 @@
 //! What a transaction tells other replicas: that this one has viewers, and what has changed.
 
-use everthread_core::{ReplicaId, Revision, Thread};
+use everthread_core::{
+    id::{ReplicaId, Revision},
+    thread::Thread,
+};
 use everthread_store::Batch;
 
 use super::letter::{Envelope, Update, WireEvent};

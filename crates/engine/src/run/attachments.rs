@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
-use everthread_core::{Attachment, Media, Message, Part, Source};
+use everthread_core::message::{Attachment, Media, Message, Part, Source};
 
 use super::Runner;
 use crate::scope::retry_until_stored;

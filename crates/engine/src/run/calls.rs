@@ -3,7 +3,11 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    CallNotes, CallStart, CallStatus, Interrupt, Lane, Message, OUTCOME_UNKNOWN, OpenCall, Part, Record, Role, ThreadId,
+    history::{OpenCall, Record},
+    id::ThreadId,
+    interrupt::Interrupt,
+    message::{CallNotes, CallStart, CallStatus, Lane, Message, Part, Role},
+    thread::OUTCOME_UNKNOWN,
 };
 use futures_util::{
     FutureExt,

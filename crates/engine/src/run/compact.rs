@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    CallId, Compaction, Conversation, Delta, History, Lane, Message, Player, Record, Role, Seq, Sides, TokenBudget,
-    Usage, digest,
+    context::{Conversation, TokenBudget, digest},
+    history::{Compaction, History, Player, Record, Sides},
+    id::{CallId, Seq},
+    message::{Delta, Lane, Message, Role, Usage},
 };
 use everthread_models::{ErrorKind, Request, Sampling, Sink};
 

@@ -2,7 +2,11 @@
 
 use std::{ops::ControlFlow, sync::Arc};
 
-use everthread_core::{Cause, Channel, Event, Finish, Lane, Message, Outcome, Part, Reply};
+use everthread_core::{
+    event::Event,
+    message::{Channel, Finish, Lane, Message, Part, Reply},
+    run::{Cause, Outcome},
+};
 
 use super::{Halt, LaneEnd, Runner};
 use crate::{edit::ThreadTx, live::Unfinished};

@@ -7,8 +7,15 @@ use std::{mem::discriminant, sync::Arc};
 
 use everthread_app::{Approval, Mode};
 use everthread_core::{
-    Branch, Call, CallNotes, CallStatus, Choice, Decider, Decision, Delegation, Interrupt, InterruptId, Message,
-    Micros, OUTCOME_UNKNOWN, Object, OpenCall, StepDisplay, Subject, UserId, text::excerpt,
+    display::StepDisplay,
+    history::OpenCall,
+    id::{InterruptId, UserId},
+    interrupt::{Choice, Decider, Decision, Interrupt, Subject},
+    json::Object,
+    message::{Branch, Call, CallNotes, CallStatus, Delegation, Message},
+    text::excerpt,
+    thread::OUTCOME_UNKNOWN,
+    time::Micros,
 };
 use everthread_tools::{Ruling, rule, suggested_rule};
 use serde_json::Value;

@@ -2,7 +2,13 @@
 
 use std::sync::Arc;
 
-use everthread_core::{History, Interrupt, Lane, Message, Micros, OpenCall, Outcome, Role, Step};
+use everthread_core::{
+    history::{History, OpenCall, Step},
+    interrupt::Interrupt,
+    message::{Lane, Message, Role},
+    run::Outcome,
+    time::Micros,
+};
 
 use super::{Halt, Runner};
 use crate::Agent;

@@ -21,7 +21,11 @@ use std::{
 };
 
 use everthread_core::{
-    CallId, Cause, ClientSide, Fence, History, Lane, Message, Outcome, RetiredCalls, Role, Segment, Seq, Sides, Thread,
+    history::{History, Sides},
+    id::{CallId, Fence, Seq},
+    message::{Lane, Message, Role},
+    run::{Cause, Outcome},
+    thread::{ClientSide, RetiredCalls, Segment, Thread},
 };
 use everthread_telemetry::Origin;
 use futures_util::FutureExt;

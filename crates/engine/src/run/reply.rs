@@ -3,7 +3,13 @@
 use std::{sync::Arc, time::Instant};
 
 use everthread_app::PromptVars;
-use everthread_core::{CallId, Cause, Delta, Failure, History, Lane, Message, Micros, Record, Reply, Role, Writing};
+use everthread_core::{
+    history::{History, Record},
+    id::CallId,
+    message::{Delta, Lane, Message, Reply, Role, Writing},
+    run::{Cause, Failure},
+    time::Micros,
+};
 use everthread_models::{
     Completion, Error,
     ErrorKind::{BadRequest, ContextOverflow},

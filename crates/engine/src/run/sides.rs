@@ -3,7 +3,13 @@
 use std::sync::Arc;
 
 use everthread_app::Backing;
-use everthread_core::{Cause, Emitted, Entry, Event, Lane, Micros, NextMove, Outcome, Role};
+use everthread_core::{
+    event::{Emitted, Event},
+    history::{Entry, NextMove},
+    message::{Lane, Role},
+    run::{Cause, Outcome},
+    time::Micros,
+};
 use everthread_workers::Kind;
 use serde_json::json;
 

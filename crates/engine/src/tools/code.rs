@@ -8,7 +8,7 @@ use std::{
 
 use async_trait::async_trait;
 use everthread_app::{self as app, App, Backing, Problem};
-use everthread_core::{Object, StepDisplay, ToolSpec};
+use everthread_core::{display::StepDisplay, json::Object, message::ToolSpec};
 use everthread_workers::{CallError, Kind, LoadError, Options, Workers};
 use futures_util::future::join_all;
 

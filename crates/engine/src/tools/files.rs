@@ -1,7 +1,12 @@
 //! The file and shell tools, on the agent's workspace or else the thread's own files.
 
 use async_trait::async_trait;
-use everthread_core::{File, FileInfo, FilePath, Object, StepDisplay, Subject};
+use everthread_core::{
+    display::StepDisplay,
+    file::{File, FileInfo, FilePath},
+    interrupt::Subject,
+    json::Object,
+};
 use everthread_tools::{Error, FileTool, Place, ThreadFiles};
 
 use super::{CallContext, Checked, Output, Tool, ToolError};

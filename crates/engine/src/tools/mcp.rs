@@ -4,13 +4,18 @@ use std::{borrow::Cow, collections::BTreeMap, path::Path, sync::Arc};
 
 use async_trait::async_trait;
 use everthread_app::{self as app, App, McpServer, Problem, Severity};
-use everthread_core::{Call, Object, StepDisplay, Thread, ThreadEnv, ToolSpec};
-pub(crate) use everthread_tools::mcp::Wait;
+use everthread_core::{
+    display::StepDisplay,
+    json::Object,
+    message::{Call, ToolSpec},
+    thread::{Thread, ThreadEnv},
+};
 use everthread_tools::mcp::{CallError, RemoteTool, Returned, Server, Session};
 use futures_util::future::join_all;
 
 use super::{Action, CallContext, Checked, Output, Tool, ToolError, Toolbox};
 use crate::{Agent, Engine, catalog::definitions, scope::retry_until_stored};
+pub(crate) use everthread_tools::mcp::Wait;
 
 /// The servers that some agent lists.
 #[derive(Default)]

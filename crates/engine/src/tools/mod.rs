@@ -11,7 +11,14 @@ mod toolbox;
 
 use async_trait::async_trait;
 use everthread_app::{self as app, Builtin, Writes};
-use everthread_core::{Call, Media, Object, StepDisplay, Subject, Todo, ToolSpec, User, UserId};
+use everthread_core::{
+    display::StepDisplay,
+    id::UserId,
+    interrupt::Subject,
+    json::Object,
+    message::{Call, Media, Todo, ToolSpec},
+    user::User,
+};
 use everthread_tools::FileTool;
 use serde::de::DeserializeOwned;
 use serde_json::Value;

@@ -1,7 +1,11 @@
 //! `writeTodos`: the plan that an agent keeps and viewers see.
 
 use async_trait::async_trait;
-use everthread_core::{Call, Object, StepDisplay, Todo};
+use everthread_core::{
+    display::StepDisplay,
+    json::Object,
+    message::{Call, Todo},
+};
 use serde::Deserialize;
 use serde_json::json;
 

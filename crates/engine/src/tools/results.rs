@@ -3,7 +3,13 @@
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
-use everthread_core::{Call, File, FilePath, Message, Object, StepDisplay, ToolSpec, text};
+use everthread_core::{
+    display::StepDisplay,
+    file::{File, FilePath},
+    json::Object,
+    message::{Call, Message, ToolSpec},
+    text,
+};
 use everthread_tools::check_writable;
 use serde_json::{Value, json};
 
@@ -46,7 +52,7 @@ impl Tool for ReadResult {
         let page = text::head(rest, chars);
         Ok(match rest[page.len()..].chars().count() {
             0 => page.into(),
-            left => (page.to_owned() + &text::reading_on(&call, offset + chars, left)).into(),
+            left => (page.to_owned() + &everthread_core::context::reading_on(&call, offset + chars, left)).into(),
         })
     }
 }

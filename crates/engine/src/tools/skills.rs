@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use everthread_app::Skill;
-use everthread_core::{Object, StepDisplay};
+use everthread_core::{display::StepDisplay, json::Object};
 use serde_json::json;
 
 use super::{CallContext, Checked, Output, Tool, ToolError, spec, text_arg};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Call, Object, RouteKey, Sides};
+use everthread_core::{history::Sides, id::RouteKey, json::Object, message::Call};
 use serde_json::json;
 
 use super::{Checked, spec, text_arg};

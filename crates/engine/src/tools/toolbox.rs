@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use everthread_core::{Call, Object, ToolSpec, text::excerpt};
+use everthread_core::{
+    json::Object,
+    message::{Call, ToolSpec},
+    text::excerpt,
+};
 use jsonschema::Validator;
 use serde_json::Value;
 

@@ -7,7 +7,15 @@ use std::{
     time::Duration,
 };
 
-use everthread_core::{Answer, CallId, Choice, Entry, Event, History, Message, MessageId, Outcome, Role, User};
+use everthread_core::{
+    event::Event,
+    history::{Entry, History},
+    id::{CallId, MessageId},
+    interrupt::{Answer, Choice},
+    message::{Message, Role},
+    run::Outcome,
+    user::User,
+};
 use everthread_engine::{Access, Delivery, Engine, Error, Rejoined, Viewer};
 use proptest::{
     collection::vec,

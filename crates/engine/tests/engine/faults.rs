@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use everthread_core::ReplicaId;
+use everthread_core::id::ReplicaId;
 use everthread_store::{Batch, Error, Memories, Result, SharedValues, Store, Threads};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;

@@ -1,6 +1,13 @@
 //! What a run does when the store has other news than it expects.
 
-use everthread_core::{History, Message, Micros, Outcome, Role, ThreadChange, User};
+use everthread_core::{
+    history::History,
+    message::{Message, Role},
+    run::Outcome,
+    thread::ThreadChange,
+    time::Micros,
+    user::User,
+};
 use everthread_engine::{Access, Detached, Engine, Error};
 use everthread_store::Store;
 use futures_util::FutureExt;
@@ -66,5 +73,5 @@ async fn a_caller_who_leaves_during_admission_leaves_no_run_unattended() {
         tokio::task::yield_now().await;
     }
     let thread = engine.thread(&User::local().into(), &thread_id(), Access::Update).await.unwrap();
-    assert_eq!(thread.head().state, everthread_core::State::Settled(Outcome::Completed));
+    assert_eq!(thread.head().state, everthread_core::thread::State::Settled(Outcome::Completed));
 }

@@ -8,7 +8,10 @@ use std::{
 
 use async_trait::async_trait;
 use everthread_core::{
-    Call, CallId, Channel, Delta, Finish, Message, Object, Part, Role, RouteKey, ThreadId, ToolSpec, User,
+    id::{CallId, RouteKey, ThreadId},
+    json::Object,
+    message::{Call, Channel, Delta, Finish, Message, Part, Role, ToolSpec},
+    user::User,
 };
 use everthread_engine::{
     CallContext, Catalog, Checked, Engine, Interest, Output, Parts, RunRequest, Tool, ToolError, Viewer,

@@ -7,7 +7,7 @@ mod screen;
 use std::{path::Path, time::Duration};
 
 use everthread_app::Env;
-use everthread_core::{RouteKey, ThreadId};
+use everthread_core::id::{RouteKey, ThreadId};
 use futures_util::StreamExt;
 use serde_json::{Value, json};
 use tokio::signal::unix::{SignalKind, signal};

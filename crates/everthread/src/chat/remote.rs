@@ -2,7 +2,7 @@
 
 use std::future::ready;
 
-use everthread_core::ThreadId;
+use everthread_core::id::ThreadId;
 use futures_util::{StreamExt, stream::BoxStream};
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
 use serde_json::Value;

@@ -2,7 +2,11 @@
 
 use std::borrow::Cow;
 
-use everthread_core::{Call, CallId, Media, Message, Object, Part, Role, Source};
+use everthread_core::{
+    id::CallId,
+    json::Object,
+    message::{Call, Media, Message, Part, Role, Source},
+};
 use serde::Serialize;
 
 use super::layout::{self, Slot};

@@ -3,7 +3,7 @@
 //! It is stored as one [`Part::Replay`] with the key `anthropic`. Text and calls are in the message already, so only
 //! their places are kept.
 
-use everthread_core::{Message, Part};
+use everthread_core::message::{Message, Part};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -2,7 +2,11 @@
 
 use std::{borrow::Cow, mem};
 
-use everthread_core::{CallId, CallResult, Media, Message, Object, Part, Role, Source};
+use everthread_core::{
+    id::CallId,
+    json::Object,
+    message::{CallResult, Media, Message, Part, Role, Source},
+};
 use serde::Serialize;
 
 use super::replay::{Signatures, WAIVER};

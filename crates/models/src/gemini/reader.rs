@@ -1,6 +1,6 @@
 //! Reads Gemini's chunks into a draft. The stream has no last event: it closes after a finish reason.
 
-use everthread_core::Usage;
+use everthread_core::message::Usage;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::value::RawValue;
 

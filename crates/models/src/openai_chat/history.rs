@@ -3,7 +3,11 @@
 use std::{borrow::Cow, mem};
 
 use everthread_app::ReplayReasoning;
-use everthread_core::{Call, CallId, Media, Message, Object, Part, Role, Source};
+use everthread_core::{
+    id::CallId,
+    json::Object,
+    message::{Call, Media, Message, Part, Role, Source},
+};
 use serde::Serialize;
 use serde_json::Value;
 

@@ -5,7 +5,10 @@
 
 use std::{borrow::Cow, collections::BTreeMap};
 
-use everthread_core::{Message, Object, Part, json};
+use everthread_core::{
+    json::{self, Object},
+    message::{Message, Part},
+};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json, value::RawValue};
 

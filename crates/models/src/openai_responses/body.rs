@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use everthread_app::Effort;
-use everthread_core::Object;
+use everthread_core::json::Object;
 use serde::Serialize;
 use serde_json::{Value, json};
 

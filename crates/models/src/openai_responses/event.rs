@@ -1,6 +1,6 @@
 //! The events of a response, borrowed from the bytes they came in. Compatible services omit much, so all is optional.
 
-use everthread_core::Usage;
+use everthread_core::message::Usage;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use everthread_core::{Call, CallId, Media, Message, Part, Role, Source};
+use everthread_core::{
+    id::CallId,
+    message::{Call, Media, Message, Part, Role, Source},
+};
 use serde::Serialize;
 
 use super::{

@@ -2,7 +2,7 @@
 //!
 //! It is stored as one [`Part::Replay`], `{"output": [...]}`, in the order of the response's items.
 
-use everthread_core::{Message, Part};
+use everthread_core::message::{Message, Part};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

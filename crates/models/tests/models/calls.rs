@@ -1,6 +1,6 @@
 //! Tool calls, in each way that services stream them.
 
-use everthread_core::{Channel, Delta, Finish, Part};
+use everthread_core::message::{Channel, Delta, Finish, Part};
 use everthread_models::{Completion, ErrorKind::*};
 use serde_json::{Value, json};
 

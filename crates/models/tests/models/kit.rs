@@ -4,7 +4,9 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use everthread_app::{Api, Model, Profile, Provider, Sampling, Timeouts};
 use everthread_core::{
-    Call, CallId, CallStatus, Channel, Delta, Finish, Media, Message, Micros, Part, Reply, Role, Source, ToolSpec,
+    id::CallId,
+    message::{Call, CallStatus, Channel, Delta, Finish, Media, Message, Part, Reply, Role, Source, ToolSpec},
+    time::Micros,
 };
 use everthread_models::{Client, Completion, Decoder, Error, ErrorKind, Request, Sink};
 use serde_json::{Value, json};

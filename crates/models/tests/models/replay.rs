@@ -1,7 +1,7 @@
 //! Reasoning and signatures that a service wants back, and that no other may see.
 
 use everthread_app::ReplayReasoning;
-use everthread_core::Part;
+use everthread_core::message::Part;
 use everthread_models::ErrorKind::*;
 use serde_json::{Value, json};
 

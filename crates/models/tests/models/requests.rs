@@ -1,7 +1,7 @@
 //! What is sent.
 
 use everthread_app::{Api, Effort, OutputLimitField, Sampling};
-use everthread_core::{Media, Message, Part, Role, Source, ToolSpec};
+use everthread_core::message::{Media, Message, Part, Role, Source, ToolSpec};
 use everthread_models::ErrorKind::*;
 use serde_json::{Value, json};
 

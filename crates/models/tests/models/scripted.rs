@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use everthread_app::{Api, Scene, Script, ScriptStep};
-use everthread_core::{Message, Role};
+use everthread_core::message::{Message, Role};
 use serde_json::json;
 
 use crate::kit::*;

@@ -1,6 +1,6 @@
 //! Framing, text, reasoning, usage and endings.
 
-use everthread_core::{Finish, Usage};
+use everthread_core::message::{Finish, Usage};
 use everthread_models::{Completion, ErrorKind::*};
 use serde_json::json;
 

@@ -3,7 +3,10 @@
 use std::borrow::Cow;
 
 use everthread_core::{
-    Call, CallId, CallResult, CallStatus, Entry, Media, Message, MessageId, Object, Part, Reply, Role, Usage,
+    history::Entry,
+    id::{CallId, MessageId},
+    json::Object,
+    message::{Call, CallResult, CallStatus, Media, Message, Part, Reply, Role, Usage},
 };
 use serde::Serialize;
 

@@ -3,8 +3,12 @@
 use std::{collections::HashMap, ops::ControlFlow};
 
 use everthread_core::{
-    Branch, Call, CallId, CallNotes, CallResult, CallStatus, Channel, Delta, Entry, Event, History, Lane, Message,
-    MessageId, Object, OpenCall, Outcome, Record, RouteKey, SegmentEnd, ThreadId, Todo, Writing,
+    event::Event,
+    history::{Entry, History, OpenCall, Record, SegmentEnd},
+    id::{CallId, MessageId, RouteKey, ThreadId},
+    json::Object,
+    message::{Branch, Call, CallNotes, CallResult, CallStatus, Channel, Delta, Lane, Message, Todo, Writing},
+    run::Outcome,
 };
 use everthread_engine::Detached;
 use serde::Serialize;

@@ -3,7 +3,11 @@
 use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
 
 use everthread_app::Agent;
-use everthread_core::{Entry, Message, Object, Record, Role};
+use everthread_core::{
+    history::{Entry, Record},
+    json::Object,
+    message::{Message, Role},
+};
 use everthread_engine::RunRequest;
 use serde::Serialize;
 use serde_json::{Value, json};

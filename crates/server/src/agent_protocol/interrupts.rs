@@ -7,7 +7,7 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use everthread_core::Answer;
+use everthread_core::interrupt::Answer;
 use everthread_engine::{Engine, Error, Resumed};
 use serde::Serialize;
 use serde_json::Value;

@@ -1,7 +1,11 @@
 //! Reviewing memory candidates, and browsing what is remembered.
 
 use axum::{Json, extract::State};
-use everthread_core::{Memory, MemoryId, Object, Reconciled};
+use everthread_core::{
+    id::MemoryId,
+    json::Object,
+    memory::{Memory, Reconciled},
+};
 use everthread_engine::{Engine, Error, MemoryQuery};
 use serde::Serialize;
 use utoipa::ToSchema;

@@ -6,7 +6,7 @@ use axum::{
     extract::State,
     response::{IntoResponse, Response},
 };
-use everthread_core::{Event, History, Seq, Thread, Trigger};
+use everthread_core::{event::Event, history::History, id::Seq, run::Trigger, thread::Thread};
 use everthread_engine::{Engine, LiveRun, Rejoined};
 use serde::Serialize;
 use serde_json::value::RawValue;

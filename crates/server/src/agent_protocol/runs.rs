@@ -7,7 +7,7 @@ use axum::{
     http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
 };
-use everthread_core::ThreadId;
+use everthread_core::id::ThreadId;
 use everthread_engine::{Access, Detached, Engine, Error, Interest, RunRequest, Viewer};
 use serde::Serialize;
 use utoipa::ToSchema;

@@ -8,7 +8,13 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use everthread_core::{Entry, History, Lane, Object, Outcome, Record, RouteKey, Seq, ThreadId, Todo};
+use everthread_core::{
+    history::{Entry, History, Record},
+    id::{RouteKey, Seq, ThreadId},
+    json::Object,
+    message::{Lane, Todo},
+    run::Outcome,
+};
 use everthread_engine::{Access, Engine};
 use serde::Serialize;
 

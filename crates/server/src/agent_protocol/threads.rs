@@ -1,7 +1,7 @@
 //! Creating, reading and deleting a thread.
 
 use axum::{Json, body::Body, extract::State, http::StatusCode};
-use everthread_core::{self as core, Object, ThreadId};
+use everthread_core::{self as core, id::ThreadId, json::Object};
 use everthread_engine::{Access, Engine, Error, IfRunning, NewThread};
 use serde::Serialize;
 use serde_json::Value;
@@ -32,7 +32,7 @@ struct NewThreadShape {
 }
 
 impl Thread {
-    fn new(thread: &core::Thread, mut metadata: Object) -> Self {
+    fn new(thread: &core::thread::Thread, mut metadata: Object) -> Self {
         metadata.extend(thread.route.as_ref().map(|route| ("route".to_owned(), route.as_str().into())));
         if thread.has_parked {
             let parked = thread.route.as_ref().filter(|_| !thread.interrupts.is_empty());

@@ -1,7 +1,7 @@
 //! What a client may expect of a route.
 
 use axum::{Json, extract::State};
-use everthread_core::RouteKey;
+use everthread_core::id::RouteKey;
 use everthread_engine::Engine;
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 //! The tools that a client lends to a run, within their limits.
 
 use axum::http::StatusCode;
-use everthread_core::{ClientSide, ToolSpec};
+use everthread_core::{message::ToolSpec, thread::ClientSide};
 use everthread_engine::Agent;
 use serde::Deserialize;
 use serde_json::{Value, json};

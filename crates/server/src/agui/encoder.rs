@@ -8,8 +8,13 @@ mod reply;
 use std::sync::Arc;
 
 use everthread_core::{
-    self as core, Call, CallId, CallNotes, CallResult, CallStatus, Cause, Delegation, Entry, History, Interrupt, Lane,
-    Message, MessageId, Outcome, Record, Role, StepDisplay, ThreadId,
+    self as core,
+    display::StepDisplay,
+    history::{Entry, History, Record},
+    id::{CallId, MessageId, ThreadId},
+    interrupt::Interrupt,
+    message::{Call, CallNotes, CallResult, CallStatus, Delegation, Lane, Message, Role},
+    run::{Cause, Outcome},
 };
 use everthread_engine::Agent;
 use serde_json::Value;
@@ -88,10 +93,12 @@ impl Encoder {
     }
 
     /// For all but the run's end, which is [`Self::finish`]'s.
-    pub(super) fn event(&mut self, event: &core::Event, out: &mut Out<'_>) {
+    pub(super) fn event(&mut self, event: &core::event::Event, out: &mut Out<'_>) {
         match event {
-            core::Event::Delta(writing, delta) if self.shows(&writing.lane) => self.delta(writing, delta, out),
-            core::Event::Stored(entry) if self.shows(&entry.lane) && !entry.is_queued() => self.entry(entry, out),
+            core::event::Event::Delta(writing, delta) if self.shows(&writing.lane) => self.delta(writing, delta, out),
+            core::event::Event::Stored(entry) if self.shows(&entry.lane) && !entry.is_queued() => {
+                self.entry(entry, out)
+            }
             _ => {}
         }
     }

@@ -3,7 +3,10 @@
 use std::borrow::Cow;
 
 use everthread_core::{
-    CallId, Interrupt, InterruptId, Message, MessageId, Millis, Part, Source, ThreadId, Todo, Usage,
+    id::{CallId, InterruptId, MessageId, ThreadId},
+    interrupt::Interrupt,
+    message::{Message, Part, Source, Todo, Usage},
+    time::Millis,
 };
 use serde::Serialize;
 use serde_json::{Value, json};

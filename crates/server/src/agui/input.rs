@@ -3,7 +3,13 @@
 use std::sync::Arc;
 
 use axum::http::StatusCode;
-use everthread_core::{Answer, Choice, ClientResult, ClientSide, Message, MessageId, Object, Part, Role, ThreadId};
+use everthread_core::{
+    id::{MessageId, ThreadId},
+    interrupt::{Answer, Choice},
+    json::Object,
+    message::{Message, Part, Role},
+    thread::{ClientResult, ClientSide},
+};
 use everthread_engine::{Agent, Exchange, RunRequest};
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -7,7 +7,14 @@ use axum::{
     extract::State,
     response::{IntoResponse, Response},
 };
-use everthread_core::{self as core, Entry, Micros, Outcome, Record, Thread, ThreadId};
+use everthread_core::{
+    self as core,
+    history::{Entry, Record},
+    id::ThreadId,
+    run::Outcome,
+    thread::Thread,
+    time::Micros,
+};
 use everthread_engine::{Agent, Engine};
 use serde::Serialize;
 use serde_json::{json, value::RawValue};
@@ -69,7 +76,9 @@ impl Events {
                 Record::SegmentEnded(ended) => end = Some(ended),
                 _ => {}
             }
-            self.at(entry.at, |out| core::Event::replay(entry).iter().for_each(|event| encoder.event(event, out)));
+            self.at(entry.at, |out| {
+                core::event::Event::replay(entry).iter().for_each(|event| encoder.event(event, out))
+            });
         }
         let is_latest = last.seq == thread.last_seq;
         if is_latest && thread.segment().is_some() {

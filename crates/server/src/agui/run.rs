@@ -7,7 +7,7 @@ use axum::{
     extract::State,
     response::{IntoResponse, Response},
 };
-use everthread_core::{Event, Outcome, RouteKey};
+use everthread_core::{event::Event, id::RouteKey, run::Outcome};
 use everthread_engine::{Detached, Engine};
 
 use super::{

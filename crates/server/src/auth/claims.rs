@@ -1,7 +1,7 @@
 //! Reads the caller from a verified token's claims.
 
 use everthread_app::JwtConfig;
-use everthread_core::{Object, User, UserId};
+use everthread_core::{id::UserId, json::Object, user::User};
 use serde_json::Value;
 
 use super::refusal;

@@ -1,7 +1,7 @@
 //! Verifies a JSON Web Token.
 
 use everthread_app::{JwtConfig, JwtKeys};
-use everthread_core::{Object, User};
+use everthread_core::{json::Object, user::User};
 use jsonwebtoken::{Algorithm, AlgorithmFamily, DecodingKey, Validation, errors::ErrorKind};
 
 use super::{claims, jwks, refusal};

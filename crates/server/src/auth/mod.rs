@@ -21,7 +21,7 @@ use axum::{
     response::Response,
 };
 use everthread_app::Secret;
-use everthread_core::{Object, User};
+use everthread_core::{json::Object, user::User};
 use everthread_engine::{Catalog, Digest, Engine};
 
 pub(crate) use self::ticket::issue_ticket;

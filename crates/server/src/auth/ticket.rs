@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::http::{Method, header, request::Parts};
-use everthread_core::User;
+use everthread_core::user::User;
 use everthread_engine::Engine;
 use url::form_urlencoded;
 

@@ -6,7 +6,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
-use everthread_core::{FilePath, ThreadId};
+use everthread_core::{file::FilePath, id::ThreadId};
 use everthread_engine::{Access, Engine};
 
 use super::{ApiError, Result, addressed};

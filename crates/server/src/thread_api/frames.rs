@@ -1,6 +1,12 @@
 //! The engine's events as the thread stream's frames (§16.1, §16.2).
 
-use everthread_core::{Channel, Delta, Entry, Event, MessageId, Micros, Millis, Record, ThreadId, Writing};
+use everthread_core::{
+    event::Event,
+    history::{Entry, Record},
+    id::{MessageId, ThreadId},
+    message::{Channel, Delta, Writing},
+    time::{Micros, Millis},
+};
 use serde::Serialize;
 use serde_json::json;
 

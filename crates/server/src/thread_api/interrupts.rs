@@ -7,7 +7,7 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use everthread_core::{Object, Subject};
+use everthread_core::{interrupt::Subject, json::Object};
 use everthread_engine::{Engine, PendingInterrupt};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -7,7 +7,12 @@ use axum::{
     http::{HeaderMap, HeaderValue, StatusCode},
     response::{IntoResponse, Response},
 };
-use everthread_core::{self as core, File, FilePath, MessageId, Part, Role, ThreadId};
+use everthread_core::{
+    self as core,
+    file::{File, FilePath},
+    id::{MessageId, ThreadId},
+    message::{Part, Role},
+};
 use everthread_engine::{Access, Delivery, Engine, MessageFilter};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -143,7 +148,7 @@ impl SendMessage {
             Sender::System => Role::System,
         };
         let (mut message, mut files) =
-            (core::Message::new(role, Vec::from_iter(self.content.map(Part::Text))), Vec::new());
+            (core::message::Message::new(role, Vec::from_iter(self.content.map(Part::Text))), Vec::new());
         for (index, attachment) in attachments.into_iter().enumerate() {
             let stored =
                 attachment.into_file().map_err(|wrong| Fault::invalid(format!("`attachments[{index}].{wrong}")));
@@ -156,7 +161,7 @@ impl SendMessage {
 }
 
 impl Attachment {
-    fn into_file(self) -> Result<(core::Attachment, File), &'static str> {
+    fn into_file(self) -> Result<(core::message::Attachment, File), &'static str> {
         let Self { name, mime_type, data, width, height } = self;
         let bytes = decode_base64(&data).ok_or("data` is not valid base64")?;
         // A browser gives a file of a kind that it does not know no type at all.
@@ -167,8 +172,15 @@ impl Attachment {
         let id = MessageId::generate().to_string();
         let path = FilePath::parse(&format!("attachments/{id}/{}", file_name(&name)))
             .map_err(|_| "name` is not a file name")?;
-        let attachment =
-            core::Attachment { id, path, name, mime_type: mime_type.into(), size: bytes.len() as u64, width, height };
+        let attachment = core::message::Attachment {
+            id,
+            path,
+            name,
+            mime_type: mime_type.into(),
+            size: bytes.len() as u64,
+            width,
+            height,
+        };
         Ok((attachment, File { mime_type: mime_type.into(), bytes: bytes.into() }))
     }
 }

@@ -15,7 +15,7 @@ mod usage;
 
 use axum::body::Body;
 use everthread_app::Limits;
-use everthread_core::ThreadId;
+use everthread_core::id::ThreadId;
 use everthread_engine::{Access, Caller, Engine, Error, ThreadHandle};
 use serde::de::DeserializeOwned;
 use serde_json::Value;

@@ -9,7 +9,7 @@ use axum::{
     },
     response::Response,
 };
-use everthread_core::Event;
+use everthread_core::event::Event;
 use everthread_engine::{Access, Detached, Engine, Viewer, Watch};
 use futures_util::SinkExt;
 

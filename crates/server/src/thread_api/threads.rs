@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use axum::{Json, body::Body, extract::State};
-use everthread_core::{RouteKey, Thread};
+use everthread_core::{id::RouteKey, thread::Thread};
 use everthread_engine::{Access, Catalog, Engine, Error, IfRunning, NewThread, Phase, ThreadFilter};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

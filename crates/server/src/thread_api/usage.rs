@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use axum::{Json, extract::State};
-use everthread_core::{self as core, Entry, Record};
+use everthread_core::{
+    self as core,
+    history::{Entry, Record},
+};
 use everthread_engine::{Access, Engine};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -46,7 +49,7 @@ pub(super) async fn read(
 fn run_usage(entries: &[Arc<Entry>]) -> Option<RunUsage> {
     let first = entries.first()?;
     let Record::SegmentStarted(start) = &first.record else { return None };
-    let mut usage = core::Usage::default();
+    let mut usage = core::message::Usage::default();
     entries.iter().filter_map(|entry| entry.usage()).for_each(|more| usage += more);
     Some(RunUsage { run_id: start.segment.to_string(), started_at: first.at.0, usage: usage.into() })
 }

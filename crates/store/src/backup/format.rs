@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use base64::{Engine, display::Base64Display, prelude::BASE64_STANDARD};
-use everthread_core::{Entry, Memory, Micros, Thread};
+use everthread_core::{history::Entry, memory::Memory, thread::Thread, time::Micros};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::value::RawValue;
 

@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeSet, mem};
 
-use everthread_core::{File, FilePath, RowChange};
+use everthread_core::{
+    file::{File, FilePath},
+    thread::RowChange,
+};
 use tokio::io::AsyncRead;
 
 use super::{

@@ -11,7 +11,13 @@ mod lines;
 use std::io;
 
 use async_trait::async_trait;
-use everthread_core::{Entry, File, FilePath, Memory, Micros, Thread};
+use everthread_core::{
+    file::{File, FilePath},
+    history::Entry,
+    memory::Memory,
+    thread::Thread,
+    time::Micros,
+};
 use tokio::sync::mpsc;
 
 pub use self::{export::export, format::Counts, import::Source};

@@ -7,7 +7,7 @@ use std::pin::pin;
 
 use async_trait::async_trait;
 use deadpool_postgres::ClientWrapper;
-use everthread_core::Micros;
+use everthread_core::time::Micros;
 use futures_util::TryStreamExt;
 use tokio::sync::mpsc::Sender;
 

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use everthread_core::{Micros, ReplicaId};
+use everthread_core::{id::ReplicaId, time::Micros};
 use tokio::{sync::Mutex, task::JoinSet};
 
 use super::{

@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use everthread_core::ReplicaId;
+use everthread_core::id::ReplicaId;
 use parking_lot::Mutex;
 use tokio::time::sleep;
 

@@ -1,7 +1,7 @@
 //! Long-term memory, searched by the stems of its words and by comparing a namespace's vectors one by one.
 
 use async_trait::async_trait;
-use everthread_core::{Memory, MemoryId};
+use everthread_core::{id::MemoryId, memory::Memory};
 
 use super::{
     Postgres,

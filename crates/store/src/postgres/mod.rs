@@ -22,7 +22,7 @@ mod writer;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use everthread_core::ReplicaId;
+use everthread_core::id::ReplicaId;
 
 pub use self::address::PostgresAddress;
 use self::{

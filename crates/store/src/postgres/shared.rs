@@ -1,7 +1,7 @@
 //! Values that belong to no thread.
 
 use async_trait::async_trait;
-use everthread_core::Micros;
+use everthread_core::time::Micros;
 
 use super::{Postgres, sql::params};
 use crate::{Result, SharedKey, SharedValues};

@@ -3,7 +3,12 @@
 //! Steps are JSON. Bodies and bytes travel beside them in a payload, so that the database neither parses nor
 //! unescapes them. A step that is `required` makes the batch a conflict unless it finds or writes a row.
 
-use everthread_core::{Memory, MemoryId, MemoryStatus, Micros, RowChange};
+use everthread_core::{
+    id::MemoryId,
+    memory::{Memory, MemoryStatus},
+    thread::RowChange,
+    time::Micros,
+};
 use serde_json::{Value, json};
 
 use super::text::{array, key, words};

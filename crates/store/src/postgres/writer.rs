@@ -5,7 +5,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use everthread_core::ReplicaId;
+use everthread_core::id::ReplicaId;
 use tokio::sync::{mpsc, oneshot};
 use tokio_postgres::Row;
 

@@ -1,6 +1,6 @@
 //! Turns a batch into statements.
 
-use everthread_core::{RowChange, Thread};
+use everthread_core::thread::{RowChange, Thread};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::sql::execute;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use everthread_core::Micros;
+use everthread_core::time::Micros;
 use parking_lot::Mutex;
 use rusqlite::{Connection, Params};
 use tokio::{sync::mpsc::Sender, task::spawn_blocking};

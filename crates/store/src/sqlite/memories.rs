@@ -1,7 +1,10 @@
 //! Long-term memory, searched by FTS5 and by comparing a namespace's vectors one by one.
 
 use async_trait::async_trait;
-use everthread_core::{Memory, MemoryId, MemoryStatus};
+use everthread_core::{
+    id::MemoryId,
+    memory::{Memory, MemoryStatus},
+};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, params};
 
 use super::{

@@ -14,7 +14,7 @@ mod writer;
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
-use everthread_core::ReplicaId;
+use everthread_core::id::ReplicaId;
 
 use self::{readers::Readers, writer::Writer};
 use crate::{Batch, Memories, Result, SharedValues, Store, Threads, backup::Backups, timing};

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use everthread_core::Thread;
+use everthread_core::thread::Thread;
 use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, params};
 use tokio::sync::Semaphore;

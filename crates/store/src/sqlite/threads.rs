@@ -1,7 +1,13 @@
 //! Reads of threads and what they hold.
 
 use async_trait::async_trait;
-use everthread_core::{Entry, File, FileInfo, FilePath, Micros, Seq, Thread, ThreadId};
+use everthread_core::{
+    file::{File, FileInfo, FilePath},
+    history::Entry,
+    id::{Seq, ThreadId},
+    thread::Thread,
+    time::Micros,
+};
 use rusqlite::{Connection, OptionalExtension, Params, params};
 
 use super::{

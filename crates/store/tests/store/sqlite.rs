@@ -55,7 +55,7 @@ async fn a_damaged_thread_does_not_keep_the_others_from_being_recovered() {
     let store = folder.open().await;
     for id in ["damaged", "sound"] {
         let mut change = new_thread(id);
-        change.begin_run("/chat#agent".into(), everthread_core::Trigger::Input, None, &"gone".into());
+        change.begin_run("/chat#agent".into(), everthread_core::run::Trigger::Input, None, &"gone".into());
         store.commit((&change).into()).await.unwrap();
     }
     rusqlite::Connection::open(folder.file())

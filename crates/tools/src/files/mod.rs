@@ -7,7 +7,7 @@ mod resolve;
 pub(crate) mod thread;
 pub(crate) mod workspace;
 
-use everthread_core::PathOperation;
+use everthread_core::interrupt::PathOperation;
 
 pub(crate) use self::{
     edit::Edit,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use async_trait::async_trait;
-use everthread_core::{File, FileInfo, FilePath};
+use everthread_core::file::{File, FileInfo, FilePath};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 

@@ -7,7 +7,10 @@ use std::{
 };
 
 use cap_std::fs::{Dir, OpenOptions, Permissions};
-use everthread_core::{PathError, PathOperation, Subject};
+use everthread_core::{
+    file::PathError,
+    interrupt::{PathOperation, Subject},
+};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 

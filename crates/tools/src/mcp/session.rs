@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use everthread_core::{Object, text::excerpt};
+use everthread_core::{json::Object, text::excerpt};
 use rmcp::{Peer, RoleClient};
 use tokio::{
     sync::{Notify, watch},

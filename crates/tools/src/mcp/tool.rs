@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use everthread_app::McpServer;
-use everthread_core::{Media, Object, Source, ToolSpec};
+use everthread_core::{
+    json::Object,
+    message::{Media, Source, ToolSpec},
+};
 use rmcp::{
     Peer, RoleClient, ServiceError,
     model::{CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ResourceContents, Tool},

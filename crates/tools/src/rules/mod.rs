@@ -8,7 +8,7 @@ mod word;
 use std::path::Path;
 
 use everthread_app::{Mode, Permissions};
-use everthread_core::{Rule, RuleKey, Subject};
+use everthread_core::interrupt::{Rule, RuleKey, Subject};
 use serde_json::json;
 
 use crate::private::has_reserved_name;

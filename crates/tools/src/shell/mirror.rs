@@ -11,7 +11,7 @@ use cap_std::{
     ambient_authority,
     fs::{Dir, OpenOptions, OpenOptionsExt},
 };
-use everthread_core::{File, FilePath};
+use everthread_core::file::{File, FilePath};
 
 use crate::{
     Error, ThreadFiles,

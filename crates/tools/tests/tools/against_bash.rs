@@ -7,7 +7,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use everthread_core::RuleKey;
+use everthread_core::interrupt::RuleKey;
 use everthread_tools::{Ruling, rule};
 use proptest::{
     collection::vec,

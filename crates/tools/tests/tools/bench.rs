@@ -8,7 +8,10 @@ use std::{
 
 use async_trait::async_trait;
 use everthread_app::{App, Env};
-use everthread_core::{File, FileInfo, FilePath, Subject};
+use everthread_core::{
+    file::{File, FileInfo, FilePath},
+    interrupt::Subject,
+};
 use everthread_tools::{Error, FileTool, Place, Shell, ThreadFiles};
 use parking_lot::Mutex;
 use serde_json::{Value, json};

@@ -1,6 +1,6 @@
 //! What the file tools do alike on a thread's files and in a workspace.
 
-use everthread_core::FilePath;
+use everthread_core::file::FilePath;
 use everthread_tools::{
     FileTool::{EditFile, ListDir, ReadFile, RunBash, WriteFile},
     mime_type_of,

@@ -1,5 +1,5 @@
 use everthread_app::{Mode, Permissions};
-use everthread_core::{PathOperation, Rule, RuleKey, Subject};
+use everthread_core::interrupt::{PathOperation, Rule, RuleKey, Subject};
 use everthread_tools::{Ruling, rule, suggested_rule};
 
 fn rules(key: RuleKey, patterns: &[&str]) -> Vec<Rule> {

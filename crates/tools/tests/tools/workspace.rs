@@ -6,8 +6,8 @@ use std::{
 };
 
 use everthread_core::{
-    PathOperation::{self, List, Read, Write},
-    Subject,
+    interrupt::PathOperation::{self, List, Read, Write},
+    interrupt::Subject,
 };
 use everthread_tools::FileTool::{EditFile, ListDir, ReadFile, WriteFile};
 use serde_json::{Value, json};

@@ -7,7 +7,7 @@
 mod guards;
 mod rewrite;
 
-use everthread_core::Object;
+use everthread_core::json::Object;
 use minijinja::{Value, context, machinery::parse_expr, value::Serde};
 
 use self::{guards::ENGINE, rewrite::Rewriter};

@@ -2,11 +2,13 @@
 
 use std::{fmt::Display, ops::RangeInclusive, str::FromStr};
 
-use everthread_core::Object;
+use everthread_core::json::Object;
 
 use super::{Document, Entry, Node, Table, Value};
-use crate::files::{Mark, Severity, Source, Span, env::Unexpanded};
-use crate::suggest;
+use crate::{
+    files::{Mark, Severity, Source, Span, env::Unexpanded},
+    suggest,
+};
 
 /// A value with its key. An item of a list has the list's key.
 #[derive(Clone, Copy)]

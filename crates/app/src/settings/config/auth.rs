@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use everthread_core::User;
+use everthread_core::user::User;
 use url::Url;
 
 use crate::secret::Secret;

@@ -1,6 +1,6 @@
 //! The `[permissions]` table.
 
-use everthread_core::Rule;
+use everthread_core::interrupt::Rule;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Permissions {

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use everthread_core::{Interrupt, Micros};
+use everthread_core::{interrupt::Interrupt, time::Micros};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 

@@ -8,7 +8,11 @@ use std::{
     time::Duration,
 };
 
-use everthread_core::{History, Journaled, Micros, Record, Seq};
+use everthread_core::{
+    history::{History, Journaled, Record},
+    id::Seq,
+    time::Micros,
+};
 use everthread_workers::Ask;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};

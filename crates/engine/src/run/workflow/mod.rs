@@ -11,8 +11,12 @@ use std::{path::Path, time::Duration};
 
 use async_trait::async_trait;
 use everthread_core::{
-    Branch, Call, CallId, CallStatus, Cause, Journaled, Lane, Message, MessageId, Micros, Object, Outcome, Part,
-    Record, Role,
+    history::{Journaled, Record},
+    id::{CallId, MessageId},
+    json::Object,
+    message::{Branch, Call, CallStatus, Lane, Message, Part, Role},
+    run::{Cause, Outcome},
+    time::Micros,
 };
 use everthread_workers::{Ask, Host, Kind};
 use serde_json::{Value, json};

@@ -1,7 +1,7 @@
 //! JWTs, by shared secret and by an issuer's published keys.
 
 use axum::http::StatusCode;
-use everthread_core::Micros;
+use everthread_core::time::Micros;
 use everthread_testkit::*;
 use futures_util::future::join_all;
 

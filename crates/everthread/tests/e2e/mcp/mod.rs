@@ -57,5 +57,5 @@ fn error(reason: &str) -> String {
 }
 
 fn lost() -> String {
-    format!("{} The MCP server gave no answer that could be read.", everthread_core::OUTCOME_UNKNOWN)
+    format!("{} The MCP server gave no answer that could be read.", everthread_core::thread::OUTCOME_UNKNOWN)
 }

@@ -1,7 +1,7 @@
 //! What is sent.
 
 use everthread_app::{Effort, Model, Secret};
-use everthread_core::{CallStatus, Part, Role};
+use everthread_core::message::{CallStatus, Part, Role};
 use everthread_models::ErrorKind::BadRequest;
 
 use super::*;

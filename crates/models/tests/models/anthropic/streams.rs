@@ -1,6 +1,6 @@
 //! What is read from replies and errors. `read` splits each fixture at every byte.
 
-use everthread_core::{Finish, Part, Usage};
+use everthread_core::message::{Finish, Part, Usage};
 use everthread_models::{Completion, ErrorKind::*};
 
 use super::*;

@@ -4,7 +4,7 @@ mod requests;
 mod streams;
 
 use everthread_app::Api;
-use everthread_core::Message;
+use everthread_core::message::Message;
 use serde_json::{Value, json};
 
 use crate::kit::{Ask, ask_after, event};

@@ -1,7 +1,7 @@
 //! What is sent.
 
 use everthread_app::{Effort, Model, Sampling, Secret};
-use everthread_core::{CallStatus, Message, Part, Role, ToolSpec};
+use everthread_core::message::{CallStatus, Message, Part, Role, ToolSpec};
 use everthread_models::Client;
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! What is read.
 
-use everthread_core::{Finish, Part, Usage};
+use everthread_core::message::{Finish, Part, Usage};
 use everthread_models::{Completion, ErrorKind::*};
 use serde_json::json;
 

@@ -1,7 +1,7 @@
 //! What is sent.
 
 use everthread_app::{Effort, Sampling, Secret};
-use everthread_core::{Message, Part, Role, ToolSpec};
+use everthread_core::message::{Message, Part, Role, ToolSpec};
 use everthread_models::ErrorKind::BadRequest;
 use serde_json::{Value, json};
 

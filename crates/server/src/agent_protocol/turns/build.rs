@@ -3,7 +3,12 @@
 use std::{collections::HashMap, sync::Arc};
 
 use everthread_core::{
-    Call, CallId, CallNotes, CallStatus, Delegation, Entry, Lane, Message, Micros, Outcome, Record, Role, Thread,
+    history::{Entry, Record},
+    id::CallId,
+    message::{Call, CallNotes, CallStatus, Delegation, Lane, Message, Role},
+    run::Outcome,
+    thread::Thread,
+    time::Micros,
 };
 
 use super::view::{Approval, Progress, Step, StepStatus, Turn, TurnStatus};
@@ -179,7 +184,7 @@ fn reasoning<'a>(entry: &Entry, message: &'a Message) -> Option<Step<'a>> {
 }
 
 /// A turn has one plan step, where the plan was first written.
-fn set_plan<'a>(turn: &mut Turn<'a>, plan: &'a [everthread_core::Todo], made_at: Micros, at: Micros) {
+fn set_plan<'a>(turn: &mut Turn<'a>, plan: &'a [everthread_core::message::Todo], made_at: Micros, at: Micros) {
     match turn.steps.iter_mut().find(|step| matches!(step, Step::Plan { .. })) {
         Some(Step::Plan { todos, updated_at, .. }) => (*todos, *updated_at) = (plan, at.millis()),
         _ => {

@@ -8,7 +8,7 @@ use axum::{
     extract::State,
     response::{IntoResponse, Response},
 };
-use everthread_core::ThreadId;
+use everthread_core::id::ThreadId;
 use everthread_engine::Engine;
 use serde::Serialize;
 

@@ -2,7 +2,11 @@
 
 use std::borrow::Cow;
 
-use everthread_core::{CallId, InterruptId, MessageId, Millis, Todo};
+use everthread_core::{
+    id::{CallId, InterruptId, MessageId},
+    message::Todo,
+    time::Millis,
+};
 use serde::Serialize;
 
 use crate::interrupts::{Detail, DisplayView};

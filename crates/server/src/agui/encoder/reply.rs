@@ -1,6 +1,9 @@
 //! A message's reasoning, text and calls, from its first delta to its end.
 
-use everthread_core::{CallId, Channel, Delta, Lane, Message, MessageId, Role, Writing};
+use everthread_core::{
+    id::{CallId, MessageId},
+    message::{Channel, Delta, Lane, Message, Role, Writing},
+};
 
 use super::{Encoder, Out, is_plan, subagent_of};
 use crate::agui::{client_tools::bare_name, events::Kind};

@@ -1,6 +1,13 @@
 //! The contract for export and import.
 
-use everthread_core::{File, FilePath, Memory, MemoryStatus, Metadata, Micros, Rule, RuleKey, Thread, Trigger};
+use everthread_core::{
+    file::{File, FilePath},
+    interrupt::{Rule, RuleKey},
+    memory::{Memory, MemoryStatus},
+    run::Trigger,
+    thread::{Metadata, Thread},
+    time::Micros,
+};
 use everthread_store::{
     Batch, Embedding, Error, MemoryFilter, MemoryWrite, SharedWrite, Store, ThreadFilter,
     backup::{self, BackupError, Counts, Source},

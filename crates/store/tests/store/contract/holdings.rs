@@ -2,7 +2,13 @@
 
 use std::sync::Arc;
 
-use everthread_core::{File, FilePath, Interrupt, Metadata, Micros, RouteKey, Rule, RuleKey, Subject};
+use everthread_core::{
+    file::{File, FilePath},
+    id::RouteKey,
+    interrupt::{Interrupt, Rule, RuleKey, Subject},
+    thread::Metadata,
+    time::Micros,
+};
 use everthread_store::{Batch, SharedWrite, ThreadFilter};
 use futures_util::future::join_all;
 

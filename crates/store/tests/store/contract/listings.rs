@@ -3,7 +3,13 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    Entry, History, Lane, Message, Micros, Role, RouteKey, Seq, Thread, ThreadChange, Trigger, User,
+    history::{Entry, History},
+    id::{RouteKey, Seq},
+    message::{Lane, Message, Role},
+    run::Trigger,
+    thread::{Thread, ThreadChange},
+    time::Micros,
+    user::User,
 };
 use everthread_store::{MessageFilter, Phase, ThreadFilter};
 

@@ -1,7 +1,14 @@
 //! The contract for long-term memory.
 
-use everthread_core::{Memory, MemoryStatus::*, Micros, Namespace};
-use everthread_store::{Batch, Embedding, Error, MemoryFilter, MemoryWrite, MemoryWrite::*, Store};
+use everthread_core::{
+    memory::{Memory, MemoryStatus::*, Namespace},
+    time::Micros,
+};
+use everthread_store::{
+    Batch, Embedding, Error, MemoryFilter,
+    MemoryWrite::{self, *},
+    Store,
+};
 
 use super::Place;
 

@@ -8,8 +8,13 @@ mod memories;
 use std::sync::Arc;
 
 use everthread_core::{
-    History, Lane, Message, Metadata, Micros, Outcome, ReplicaId, Role, Seq, Thread, ThreadChange, ThreadId, Trigger,
-    User,
+    history::History,
+    id::{ReplicaId, Seq, ThreadId},
+    message::{Lane, Message, Role},
+    run::{Outcome, Trigger},
+    thread::{Metadata, Thread, ThreadChange},
+    time::Micros,
+    user::User,
 };
 use everthread_store::{Batch, Error, Store};
 use futures_util::future::join_all;

@@ -1,6 +1,6 @@
 //! Commits that are refused, or that meet those of other replicas.
 
-use everthread_core::{Rule, RuleKey};
+use everthread_core::interrupt::{Rule, RuleKey};
 use everthread_store::{Batch, Error, SharedWrite, Store};
 use futures_util::future::join_all;
 

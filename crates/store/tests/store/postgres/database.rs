@@ -2,7 +2,7 @@
 
 use std::{env, io::Write, path::Path, sync::Arc, thread, time::Duration};
 
-use everthread_core::ReplicaId;
+use everthread_core::id::ReplicaId;
 use everthread_store::{Postgres, PostgresAddress, Result, Store};
 use tokio_postgres::{Client, NoTls};
 use url::Url;

@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
-use everthread_core::{Micros, Rule, RuleKey, Trigger};
+use everthread_core::{
+    interrupt::{Rule, RuleKey},
+    run::Trigger,
+    time::Micros,
+};
 use everthread_store::{Batch, Error, Mail, SharedWrite, Store};
 use futures_util::future::join_all;
 

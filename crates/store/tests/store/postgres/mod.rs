@@ -11,7 +11,7 @@ mod tls;
 
 use std::time::Duration;
 
-use everthread_core::Thread;
+use everthread_core::thread::Thread;
 use everthread_store::{Batch, ReplicaMessage, Store};
 
 use self::database::Database;

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::{Message, Part, Role, budget::BYTES_PER_TOKEN};
+use super::budget::BYTES_PER_TOKEN;
+use crate::message::{Message, Part, Role};
 
 /// A message cut shorter than this says nothing, so the oldest are left out instead.
 const LEAST_BYTES: usize = 240;

@@ -1,4 +1,13 @@
-//! The head of a thread: all that decides whether a write may happen.
+//! A thread's head, which holds all that decides whether a write may happen, and the rules that change a thread.
+
+mod amend;
+mod change;
+mod client;
+mod horizon;
+mod item;
+mod lifecycle;
+mod queue;
+mod segment;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -7,32 +16,26 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    CallId, ClientCalls, Entry, Fence, Interrupt, MessageQueue, Micros, Object, ReplicaId, Revision, Role, RouteKey,
-    SegmentId, Seq, ThreadId, Usage, UserId,
+pub use self::{
+    change::{RowChange, ThreadChange},
+    client::{ClientCalls, ClientResult, ClientSide, Sent},
+    horizon::RetiredCalls,
+    item::{Effect, Item, MessageReceipt, Metadata, RunReceipt, Shared, StoredValue, ThreadEnv},
+    lifecycle::OUTCOME_UNKNOWN,
+    queue::MessageQueue,
+    segment::{Lease, Segment},
 };
-
-/// Who is calling, or on whose behalf a run acts.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct User {
-    pub id: UserId,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub roles: Vec<String>,
-    #[serde(default, skip_serializing_if = "crate::is_default")]
-    pub admin: bool,
-}
-
-impl User {
-    /// The one caller of a server without sign-in.
-    pub fn local() -> Self {
-        Self { id: "local".into(), roles: Vec::new(), admin: true }
-    }
-
-    /// An administrator has every role.
-    pub fn has_any_role(&self, roles: &[String]) -> bool {
-        self.admin || roles.iter().any(|role| self.roles.contains(role))
-    }
-}
+use crate::{
+    event::Status,
+    history::Entry,
+    id::{CallId, ReplicaId, Revision, RouteKey, Seq, ThreadId},
+    interrupt::Interrupt,
+    json::Object,
+    message::{Role, Usage},
+    run::Outcome,
+    time::Micros,
+    user::User,
+};
 
 /// A thread without its history. It is rewritten by every change, so nothing that grows belongs here.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,7 +79,7 @@ pub struct Thread {
     /// When it goes on even if those interrupts are unanswered, because a workflow's sleep ends.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resumes_at: Option<Micros>,
-    /// Whether the latest turn came with a [`ClientSide`](crate::ClientSide).
+    /// Whether the latest turn came with a [`ClientSide`].
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub has_client: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -130,16 +133,6 @@ impl Preview {
     }
 }
 
-/// What a thread is doing, and since when.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Status {
-    pub running: bool,
-    pub terminated: bool,
-    /// How the latest run ended, unless one is in flight or none has been.
-    pub outcome: Option<Outcome>,
-    pub since: Micros,
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
@@ -148,109 +141,6 @@ pub enum State {
     Running(Segment),
     /// How the latest run ended.
     Settled(Outcome),
-}
-
-/// The one run that a thread may have in flight.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Segment {
-    pub id: SegmentId,
-    pub route: RouteKey,
-    pub trigger: Trigger,
-    /// The end of the history as the run found it.
-    pub anchor: Seq,
-    /// `None` between a server's release of the run and the next one's claim.
-    pub lease: Option<Lease>,
-    /// Set while a workflow sleeps, which it does without a lease.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub sleeps_until: Option<Micros>,
-    /// How often the run has lost its server since it last stored a message.
-    #[serde(default, skip_serializing_if = "crate::is_default")]
-    pub losses: u8,
-    /// Somebody asked it to stop. Stored, so that recovery does not undo the request.
-    #[serde(default, skip_serializing_if = "crate::is_default")]
-    pub stopping: bool,
-    /// Its client cannot come back to it, so it is cancelled where another run would be handed over.
-    #[serde(rename = "leashed", default, skip_serializing_if = "crate::is_default")]
-    pub cancels_on_handover: bool,
-}
-
-/// What set a run going.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Trigger {
-    Input,
-    /// Input from a client that waits for the result, and so is not shown a park.
-    AwaitedInput,
-    /// Answers to a parked turn.
-    Resume,
-}
-
-impl Segment {
-    /// A run that is lost this often without progress is probably what kills its servers.
-    pub const MAX_LOSSES: u8 = 3;
-}
-
-/// One server's hold on a run. It lasts as long as the store counts the replica as alive.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Lease {
-    pub replica: ReplicaId,
-    pub fence: Fence,
-}
-
-impl Lease {
-    pub(crate) fn new(replica: &ReplicaId) -> Self {
-        Self { replica: replica.clone(), fence: Fence::generate() }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Completed,
-    /// A handler had the last turn, and nothing is left to deliver.
-    HandlerIdle,
-    /// The two sides have had all their turns.
-    TurnLimit,
-    /// The model still wanted to go on after this many calls.
-    StepLimit(u32),
-    /// The model still wanted to go on after this many tokens.
-    TokenLimit(u64),
-    /// It waits for answers to the thread's interrupts.
-    Parked(Trigger),
-    Cancelled,
-    Failed(Failure),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Failure {
-    pub cause: Cause,
-    pub message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Cause {
-    /// A model call failed.
-    Model,
-    /// The run's server vanished.
-    Lost,
-    Other,
-}
-
-impl Outcome {
-    pub fn failed(cause: Cause, message: impl Into<String>) -> Self {
-        Self::Failed(Failure { cause, message: message.into() })
-    }
-
-    /// Why the run did not get to its answer, unless somebody stopped it.
-    pub fn error(&self) -> Option<String> {
-        match self {
-            Self::Completed | Self::HandlerIdle | Self::TurnLimit | Self::Parked(_) | Self::Cancelled => None,
-            Self::StepLimit(limit) => Some(format!("The agent gave no answer within its max_steps of {limit}")),
-            Self::TokenLimit(limit) => Some(format!("The agent gave no answer within its max_run_tokens of {limit}")),
-            Self::Failed(failure) => Some(failure.message.clone()),
-        }
-    }
 }
 
 impl Thread {

@@ -1,22 +1,17 @@
-//! Summaries that stand in for the early part of a conversation. The messages themselves stay as they are.
+//! The horizon: the position before which a summary stands for the history, so that a run need not read it.
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CallId, Entry, History, Item, Lane, Record, Role, RowChange, Seq, ThreadChange, Usage};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Compaction {
-    /// Whose view it sums up. One side does not see the other's tool calls.
-    pub speaker: Role,
-    /// The model still gets the lane's messages from here on.
-    pub keeps: Seq,
-    /// Of all that came before, earlier summaries included.
-    pub summary: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub usage: Option<Usage>,
-}
+use super::{
+    change::{RowChange, ThreadChange},
+    item::Item,
+};
+use crate::{
+    history::{Entry, History, Record},
+    id::{CallId, Seq},
+};
 
 /// The call ids that lie behind the thread's horizon, and so must not be used again. Under the empty key.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -24,18 +19,6 @@ pub struct RetiredCalls(pub std::collections::BTreeSet<CallId>);
 
 impl Item for RetiredCalls {
     const KIND: &'static str = "retired_calls";
-}
-
-impl History {
-    /// The latest one for this lane and speaker.
-    pub fn compaction(&self, lane: &Lane, speaker: Role) -> Option<&Compaction> {
-        self.entries().iter().rev().filter(|entry| entry.lane.call() == lane.call()).find_map(|entry| {
-            match &entry.record {
-                Record::Compacted(compaction) if compaction.speaker == speaker => Some(compaction),
-                _ => None,
-            }
-        })
-    }
 }
 
 impl ThreadChange {

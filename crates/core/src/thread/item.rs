@@ -4,7 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Call, MessageId, Micros, Object, RouteKey, Rule, SegmentId, Seq};
+use crate::{
+    id::{MessageId, RouteKey, SegmentId, Seq},
+    interrupt::Rule,
+    json::Object,
+    message::Call,
+    time::Micros,
+};
 
 /// A kind of keyed value.
 pub trait Item: Serialize + DeserializeOwned {

@@ -7,9 +7,15 @@ use std::{
     sync::Arc,
 };
 
+use super::{
+    History,
+    entry::{Entry, Record},
+};
 use crate::{
-    Call, CallId, CallNotes, CallStatus, Decision, Entry, History, Interrupt, Lane, Message, MessageId, Object, Record,
-    Role, SegmentId, Usage,
+    id::{CallId, MessageId, SegmentId},
+    interrupt::{Decision, Interrupt},
+    json::Object,
+    message::{Call, CallNotes, CallStatus, Lane, Message, Role, Usage},
 };
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,8 +1,17 @@
-//! Questions that a run puts to a person, and the answers.
+//! Interrupts: what a run asks of a person before it goes on, and the answers.
+
+mod permission;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Call, CallId, CallStatus, InterruptId, Message, Micros, Object, Rule, StepDisplay, Subject, User, UserId};
+pub use self::permission::{PathOperation, Rule, RuleKey, Subject};
+use crate::{
+    display::StepDisplay,
+    id::{CallId, InterruptId, UserId},
+    json::Object,
+    time::Micros,
+    user::User,
+};
 
 /// Asks for consent to one subject of one call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -114,38 +123,4 @@ impl User {
 
 fn role_audiences(roles: &[String]) -> impl Iterator<Item = String> {
     roles.iter().map(|role| format!("role:{role}"))
-}
-
-impl Decision {
-    /// What the model is told of a denial.
-    pub fn denial(&self, call: &Call) -> Message {
-        let why = match (&self.by, &self.answer.reason) {
-            (Decider::Expiry, _) => "\nNobody answered in time.".into(),
-            (Decider::NewInput, _) => "\nThe conversation went on without an answer.".into(),
-            (Decider::User(_), Some(reason)) => format!("\nReason: {reason}"),
-            (Decider::User(_), None) => String::new(),
-        };
-        self.subject.denial(call, "by user", &why)
-    }
-}
-
-impl Subject {
-    /// The result of a call that may not do this. `how` and `why` are put into its text.
-    pub fn denial(&self, call: &Call, how: &str, why: &str) -> Message {
-        let (status, text) = match self {
-            Self::Command { command: what } | Self::Path { path: what, .. } => {
-                (CallStatus::Denied, format!("Error: Permission denied {how}: {what}"))
-            }
-            Self::Tool { name, .. } => {
-                (CallStatus::Declined, format!("[B4_E3001] Permission denied {how}: tool {name}"))
-            }
-            Self::Subagent { name, .. } => {
-                (CallStatus::Declined, format!("[B4_E3002] Permission denied {how}: subagent {name}"))
-            }
-            Self::Memory { old_id, .. } => {
-                (CallStatus::Declined, format!("Permission denied {how}: the existing memory {old_id} was kept."))
-            }
-        };
-        Message::result_of(call, status, text + why)
-    }
 }

@@ -5,7 +5,13 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use crate::{Call, CallStatus, Compaction, History, Lane, Message, Part, Record, Role, Seq, TokenBudget, budget, text};
+use super::budget::{TokenBudget, text_tokens};
+use crate::{
+    history::{Compaction, History, Record},
+    id::{CallId, Seq},
+    message::{Call, CallStatus, Lane, Message, Part, Role},
+    text,
+};
 
 const MISSING_RESULT: &str = "Error: this call has no result.";
 /// Stands in for a run without input: some providers answer only to a user or a tool.
@@ -81,7 +87,7 @@ impl Conversation {
         for message in self.messages.iter_mut().filter(|message| !message.attachments.is_empty()) {
             let (Message { parts, attachments, .. }, mut left) = (Arc::make_mut(message), budget.attachment_tokens());
             attachments.retain(|file| {
-                let rest = left.checked_sub(budget::text_tokens(file).unwrap_or(0));
+                let rest = left.checked_sub(text_tokens(file).unwrap_or(0));
                 match rest {
                     Some(rest) => left = rest,
                     None => parts.push(Part::Text(file.mention() + TOO_LONG)),
@@ -130,7 +136,7 @@ impl Conversation {
         let kept = text::head(&whole, chars);
         let cut = (kept.len() < whole.len()).then(|| {
             let file = about.file.iter().map(|path| format!(" The whole result is in the thread's file {path}."));
-            text::reading_on(&call.id, chars, whole[kept.len()..].chars().count()) + &String::from_iter(file)
+            reading_on(&call.id, chars, whole[kept.len()..].chars().count()) + &String::from_iter(file)
         });
         let edited = about.decisions.first().and_then(|decision| decision.answer.args.as_ref());
         let edited = edited.map(|args| format!("\n[An approver changed the arguments to {}]", serde_json::json!(args)));
@@ -181,4 +187,10 @@ fn says_something(message: &Message) -> bool {
             Part::Media(_) | Part::Call(_) => true,
             Part::Reasoning(_) | Part::Replay(_) => false,
         })
+}
+
+/// Tells a model how to get the `left` characters of a call's result that follow `offset`.
+pub fn reading_on(call: &CallId, offset: usize, left: usize) -> String {
+    let args = serde_json::json!({ "call_id": call, "offset": offset });
+    format!("\n[{left} more characters were left out. To read on, call {} with {args}]", Call::READ_RESULT)
 }

@@ -2,7 +2,11 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use crate::{Entry, History, Record, Role};
+use super::{
+    History,
+    entry::{Entry, Record},
+};
+use crate::message::Role;
 
 /// What speaks for a side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,14 +51,6 @@ impl Sides {
 
     pub fn have_human(self) -> bool {
         [self.a, self.b].contains(&Player::Human)
-    }
-}
-
-impl Role {
-    /// The role of the other side.
-    #[must_use]
-    pub fn opposite(self) -> Self {
-        if self == Self::User { Self::Assistant } else { Self::User }
     }
 }
 

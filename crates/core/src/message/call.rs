@@ -5,7 +5,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{CallId, Decision, FilePath, Lane, Micros, Object, json};
+use super::lane::Lane;
+use crate::{
+    display::StepDisplay,
+    file::FilePath,
+    id::CallId,
+    interrupt::Decision,
+    json::{self, Object},
+    time::Micros,
+};
 
 /// A tool as a model sees it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,15 +89,6 @@ pub struct CallNotes {
     pub file: Option<FilePath>,
 }
 
-/// How a client may show a step.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct StepDisplay {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub icon: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub label: Option<String>,
-}
-
 /// A call that a subagent answers.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Delegation {
@@ -133,18 +132,5 @@ impl CallStatus {
 
     pub fn is_refusal(self) -> bool {
         matches!(self, Self::Denied | Self::Declined)
-    }
-}
-
-impl StepDisplay {
-    const LABEL_CHARS: usize = 120;
-
-    /// `None` if there is nothing to show.
-    pub fn new(icon: Option<&str>, label: Option<&str>) -> Option<Self> {
-        let label = label.map(|label| match crate::text::head(label, Self::LABEL_CHARS) {
-            whole if whole.len() == label.len() => whole.into(),
-            _ => crate::text::excerpt(label, Self::LABEL_CHARS - 1).into_owned(),
-        });
-        (icon.is_some() || label.is_some()).then(|| Self { icon: icon.map(Into::into), label })
     }
 }

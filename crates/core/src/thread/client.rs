@@ -4,14 +4,19 @@ use std::{sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
+use super::{change::ThreadChange, item::Item};
 use crate::{
-    Call, CallId, CallStatus, Entry, History, Item, Lane, Message, MessageId, Micros, Object, OpenCall, Outcome, Part,
-    Record, Role, ThreadChange, ToolSpec,
+    history::{Entry, History, OpenCall, Record},
+    id::{CallId, MessageId},
+    json::Object,
+    message::{Call, CallStatus, Lane, Message, Part, Role, ToolSpec},
+    run::Outcome,
+    time::Micros,
 };
 
 const NO_RESULT: &str = "The client did not return a result for this tool call.";
 
-/// There is one, under the empty key. It counts while [`Thread::has_client`](crate::Thread::has_client).
+/// There is one, under the empty key. It counts while [`Thread::has_client`](super::Thread::has_client).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ClientSide {
     /// Under the names that the model sees.

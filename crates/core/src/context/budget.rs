@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::{Attachment, Message, Part, Source, ToolSpec, message::is_text_type};
+use crate::message::{Attachment, Message, Part, Source, ToolSpec, is_text_type};
 
 /// What a message or a tool costs besides its content.
 const OVERHEAD_TOKENS: u64 = 6;

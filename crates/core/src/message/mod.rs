@@ -1,14 +1,29 @@
-//! What is said on a thread.
+//! What is said on a thread: messages, their parts, and tool calls.
 
-use std::{borrow::Cow, ops::AddAssign};
+mod call;
+mod delta;
+mod denial;
+mod lane;
+mod usage;
+
+use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use crate::{Call, CallId, CallNotes, CallResult, CallStatus, FilePath, MessageId, Micros, ThreadId, User};
-
-/// A JSON object that belongs to the user.
-pub type Object = Map<String, Value>;
+pub use self::{
+    call::{Call, CallNotes, CallResult, CallStart, CallStatus, Delegation, Todo, TodoStatus, ToolSpec},
+    delta::{Channel, Delta, Writing},
+    lane::{Branch, Lane},
+    usage::Usage,
+};
+use crate::{
+    file::FilePath,
+    id::{MessageId, ThreadId},
+    json::Object,
+    time::Micros,
+    user::User,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -125,18 +140,12 @@ pub enum Finish {
     Failed,
 }
 
-/// Token counts. `input` includes the cached ones, and `output` the reasoning.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Usage {
-    pub input: u64,
-    pub output: u64,
-    #[serde(skip_serializing_if = "crate::is_default")]
-    pub cache_read: u64,
-    #[serde(skip_serializing_if = "crate::is_default")]
-    pub cache_write: u64,
-    #[serde(skip_serializing_if = "crate::is_default")]
-    pub reasoning: u64,
+impl Role {
+    /// The role of the other side.
+    #[must_use]
+    pub fn opposite(self) -> Self {
+        if self == Self::User { Self::Assistant } else { Self::User }
+    }
 }
 
 impl Message {
@@ -240,36 +249,4 @@ impl Media {
             Source::Url(url) => url.into(),
         }
     }
-}
-
-impl Usage {
-    pub fn total(&self) -> u64 {
-        self.input.saturating_add(self.output)
-    }
-}
-
-impl AddAssign for Usage {
-    fn add_assign(&mut self, other: Self) {
-        self.input = self.input.saturating_add(other.input);
-        self.output = self.output.saturating_add(other.output);
-        self.cache_read = self.cache_read.saturating_add(other.cache_read);
-        self.cache_write = self.cache_write.saturating_add(other.cache_write);
-        self.reasoning = self.reasoning.saturating_add(other.reasoning);
-    }
-}
-
-/// A piece of a message that a model is still writing. Never empty.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Delta {
-    pub channel: Channel,
-    pub text: String,
-}
-
-/// Which part of a message a [`Delta`] extends.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Channel {
-    Text,
-    Reasoning,
-    Arguments { call: CallId, tool: String },
 }

@@ -6,10 +6,20 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::{
+    State,
+    change::ThreadChange,
+    client::ClientCalls,
+    segment::{Lease, Segment},
+};
 use crate::{
-    CallId, CallStatus, Cause, Choice, ClientCalls, Decider, Decision, Event, History, Interrupt, Lane, Lease, Message,
-    Micros, OpenCall, Outcome, Record, ReplicaId, RouteKey, Segment, SegmentEnd, SegmentId, SegmentStart, State,
-    ThreadChange, Trigger,
+    event::Event,
+    history::{History, OpenCall, Record, SegmentEnd, SegmentStart},
+    id::{CallId, ReplicaId, RouteKey, SegmentId},
+    interrupt::{Choice, Decider, Decision, Interrupt},
+    message::{CallStatus, Lane, Message},
+    run::{Cause, Outcome, Trigger},
+    time::Micros,
 };
 
 /// The result of a call that started and was not seen to end.

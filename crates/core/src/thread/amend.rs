@@ -1,59 +1,20 @@
-//! Messages that wait for a busy thread, and messages that are taken back.
-//!
-//! A waiting message is an entry whose position lies beyond any history. So it is listed, counted and paged with the
-//! others, and sorts last, with no second table to keep in step.
+//! Deletes and changes messages that are already stored.
 
 use std::{collections::HashSet, sync::Arc};
 
-use serde::{Deserialize, Serialize};
-
+use super::{
+    Preview, State,
+    change::{RowChange, ThreadChange},
+};
 use crate::{
-    Entry, Event, History, Lane, Message, MessageId, Outcome, Preview, Record, RowChange, Seq, State, ThreadChange,
+    event::Event,
+    history::{Entry, History, Record},
+    id::MessageId,
+    message::Message,
+    run::Outcome,
 };
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct MessageQueue {
-    #[serde(rename = "waiting")]
-    pub queued: usize,
-    /// How many positions have been handed out since it was last empty.
-    used: i64,
-}
-
-impl Seq {
-    /// Waiting messages lie after this.
-    pub const QUEUE: Self = Self(1 << 62);
-}
-
-impl Entry {
-    pub fn is_queued(&self) -> bool {
-        self.seq > Seq::QUEUE
-    }
-}
-
 impl ThreadChange {
-    pub fn enqueue(&mut self, message: Arc<Message>) -> Arc<Entry> {
-        let queue = &mut self.thread.queue;
-        (queue.queued, queue.used) = (queue.queued + 1, queue.used + 1);
-        let seq = Seq(Seq::QUEUE.0 + queue.used);
-        let at = self.tick();
-        self.store(Entry { seq, at, lane: Lane::ROOT, record: Record::Message(message) })
-    }
-
-    /// Moves all the waiting messages into the history, where each gets its final time.
-    pub fn join(&mut self, queued: &[Arc<Entry>]) {
-        for entry in queued {
-            self.changes.push(RowChange::Remove(entry.seq));
-            entry.message().into_iter().for_each(|message| _ = self.say(&Lane::ROOT, message.clone()));
-        }
-        self.thread.queue = MessageQueue::default();
-    }
-
-    pub fn delete_queued(&mut self, entry: &Entry) {
-        self.thread.queue.queued = self.thread.queue.queued.saturating_sub(1);
-        self.changes.push(RowChange::Remove(entry.seq));
-        self.delete_files(entry);
-    }
-
     /// Deletes a message with the results of its calls and all that its subagents said. False if there is none such.
     /// `history` is the whole of it.
     pub fn delete_message(&mut self, id: &MessageId, history: &History) -> bool {
@@ -99,7 +60,7 @@ impl ThreadChange {
         (self.thread.opening, self.thread.preview) = (previews.clone().next(), previews.clone().next_back());
     }
 
-    fn delete_files(&mut self, entry: &Entry) {
+    pub(super) fn delete_files(&mut self, entry: &Entry) {
         let Some(message) = entry.message() else { return };
         let copy = message.result.iter().flat_map(|result| &result.notes.file);
         for path in message.attachments.iter().map(|attachment| &attachment.path).chain(copy) {

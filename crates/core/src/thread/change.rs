@@ -2,9 +2,16 @@
 
 use std::{sync::Arc, time::Duration};
 
+use super::{Preview, State, Thread, item::Item};
 use crate::{
-    Entry, Event, File, FilePath, History, Item, Journaled, Lane, Message, Micros, Object, Preview, Record, Revision,
-    Seq, State, Thread, User,
+    event::Event,
+    file::{File, FilePath},
+    history::{Entry, History, Journaled, Record},
+    id::{Revision, Seq},
+    json::Object,
+    message::{Lane, Message},
+    time::Micros,
+    user::User,
 };
 
 /// A change in the making. The store applies it only if the thread is still at the revision it was drafted from, so
@@ -124,7 +131,13 @@ impl ThreadChange {
 
     /// Brings a history that ends where this change began up to date with it.
     pub fn apply_to(&self, history: &mut History) {
-        self.changes.iter().for_each(|change| history.apply(change));
+        for change in &self.changes {
+            match change {
+                RowChange::Append(entry) if !entry.is_queued() => history.push(entry.clone()),
+                RowChange::Replace(entry) => history.replace(entry.clone()),
+                _ => {}
+            }
+        }
     }
 
     /// `history`, which ends where this change began, with what the change has added.

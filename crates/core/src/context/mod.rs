@@ -1,0 +1,11 @@
+//! What a model is sent: a valid conversation that fits its context window.
+
+mod budget;
+mod conversation;
+mod digest;
+
+pub use self::{
+    budget::TokenBudget,
+    conversation::{Conversation, reading_on},
+    digest::digest,
+};

@@ -1,0 +1,126 @@
+//! One step of a thread's history, and the kinds that there are.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    id::{CallId, RouteKey, SegmentId, Seq},
+    interrupt::{Decision, Interrupt},
+    message::{CallStart, Lane, Message, Role, Usage},
+    run::Outcome,
+    time::Micros,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub seq: Seq,
+    /// Later than that of the entry before.
+    pub at: Micros,
+    #[serde(default, skip_serializing_if = "Lane::is_root")]
+    pub lane: Lane,
+    pub record: Record,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Record {
+    #[serde(rename = "run_started")]
+    SegmentStarted(SegmentStart),
+    Message(Arc<Message>),
+    /// Stored before the tool runs, so that no crash can make it run twice.
+    CallStarted(CallStart),
+    #[serde(rename = "prompted")]
+    InterruptRaised(Arc<Interrupt>),
+    Decided(Arc<Decision>),
+    /// Stored before a handler gets the message at this position.
+    Handled(Seq),
+    Journaled(Journaled),
+    Compacted(Compaction),
+    /// What a reply cost that was empty, and so is no message.
+    Spent(Usage),
+    #[serde(rename = "run_ended")]
+    SegmentEnded(SegmentEnd),
+    /// Where a message was. If that answered a call, the call stays answered and never runs again.
+    Deleted(Option<CallId>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SegmentStart {
+    #[serde(rename = "run")]
+    pub segment: SegmentId,
+    pub route: RouteKey,
+    /// The run continues a parked turn, and does not begin one.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub resumes: bool,
+    /// The client's input, where the messages that follow do not tell all of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input: Option<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SegmentEnd {
+    #[serde(rename = "run")]
+    pub segment: SegmentId,
+    pub outcome: Outcome,
+    /// What a workflow returned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<Value>,
+}
+
+/// A summary that stands in for the early part of a conversation. The messages themselves stay as they are.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Compaction {
+    /// Whose view it sums up. One side does not see the other's tool calls.
+    pub speaker: Role,
+    /// The model still gets the lane's messages from here on.
+    pub keeps: Seq,
+    /// Of all that came before, earlier summaries included.
+    pub summary: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+}
+
+/// One `ctx` call of a workflow, with what it was told.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Journaled {
+    pub name: String,
+    /// Of its arguments.
+    pub hash: String,
+    pub answer: Result<Value, String>,
+    /// It was made inside a step, where code is free to vary.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub nested: bool,
+}
+
+impl Entry {
+    /// Whether this is a message that waits for a busy thread, and so is not yet part of its history.
+    pub fn is_queued(&self) -> bool {
+        self.seq > Seq::QUEUE
+    }
+
+    pub fn message(&self) -> Option<&Arc<Message>> {
+        if let Record::Message(message) = &self.record { Some(message) } else { None }
+    }
+
+    /// Whether this is a user's message in the root's lane that no model wrote.
+    pub fn opens_turn(&self) -> bool {
+        self.lane.is_root()
+            && self.message().is_some_and(|message| message.role == Role::User && message.reply.is_none())
+    }
+
+    pub fn segment_end(&self) -> Option<&SegmentEnd> {
+        if let Record::SegmentEnded(end) = &self.record { Some(end) } else { None }
+    }
+
+    /// What the model call behind this entry cost.
+    pub fn usage(&self) -> Option<Usage> {
+        match &self.record {
+            Record::Message(message) => message.reply.as_ref()?.usage,
+            Record::Compacted(compaction) => compaction.usage,
+            Record::Spent(usage) => Some(*usage),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! A thread's history: entries under a sequence number. Every view of a thread is a projection of these.
+
+mod entry;
+mod sides;
+mod step;
+
+use std::sync::Arc;
+
+pub use self::{
+    entry::{Compaction, Entry, Journaled, Record, SegmentEnd, SegmentStart},
+    sides::{NextMove, Player, Sides},
+    step::{OpenCall, Step},
+};
+use crate::{
+    id::{CallId, Seq},
+    message::{Lane, Message, Role, Todo},
+};
+
+/// Entries in order, with no gap. They may begin at the thread's horizon. Cloning shares them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct History {
+    entries: Arc<Vec<Arc<Entry>>>,
+}
+
+impl History {
+    pub fn entries(&self) -> &[Arc<Entry>] {
+        &self.entries
+    }
+
+    /// The end of what lies before the first entry here. The default if nothing does.
+    pub fn start(&self) -> Seq {
+        self.entries.first().map(|first| Seq(first.seq.0 - 1)).unwrap_or_default()
+    }
+
+    /// The entries that follow `seq`.
+    pub fn after(&self, seq: Seq) -> &[Arc<Entry>] {
+        &self.entries[self.count_until(seq)..]
+    }
+
+    /// The history as it stood when `seq` was its end: a checkpoint.
+    #[must_use]
+    pub fn until(&self, seq: Seq) -> Self {
+        self.entries[..self.count_until(seq)].iter().cloned().collect()
+    }
+
+    pub fn in_lane<'a>(&'a self, lane: &'a Lane) -> impl DoubleEndedIterator<Item = &'a Arc<Entry>> + Clone {
+        self.entries.iter().filter(|entry| entry.lane.call() == lane.call())
+    }
+
+    /// The messages of one lane that are part of its conversation.
+    pub fn messages<'a>(&'a self, lane: &'a Lane) -> impl DoubleEndedIterator<Item = &'a Arc<Message>> + Clone {
+        self.in_lane(lane).filter_map(|entry| entry.message()).filter(|message| !message.is_fragment())
+    }
+
+    /// The ids of all calls, in every lane.
+    pub fn call_ids(&self) -> impl Iterator<Item = &CallId> {
+        self.entries.iter().filter_map(|entry| entry.message()).flat_map(|message| message.calls()).map(|call| &call.id)
+    }
+
+    /// Those, and the ids that entries still mention after their call was deleted.
+    pub fn taken_call_ids(&self) -> impl Iterator<Item = &CallId> {
+        self.call_ids().chain(self.entries.iter().filter_map(|entry| match &entry.record {
+            Record::CallStarted(start) => Some(&start.call),
+            Record::InterruptRaised(interrupt) => Some(&interrupt.call),
+            Record::Deleted(answered) => answered.as_ref(),
+            _ => None,
+        }))
+    }
+
+    pub(crate) fn push(&mut self, entry: Arc<Entry>) {
+        Arc::make_mut(&mut self.entries).push(entry);
+    }
+
+    /// Puts `entry` in the place of the one at its position, if that is here.
+    pub(crate) fn replace(&mut self, entry: Arc<Entry>) {
+        if let Ok(index) = self.entries.binary_search_by_key(&entry.seq, |entry| entry.seq) {
+            Arc::make_mut(&mut self.entries)[index] = entry;
+        }
+    }
+
+    /// The latest summary for this lane and speaker.
+    pub fn compaction(&self, lane: &Lane, speaker: Role) -> Option<&Compaction> {
+        self.entries().iter().rev().filter(|entry| entry.lane.call() == lane.call()).find_map(|entry| {
+            match &entry.record {
+                Record::Compacted(compaction) if compaction.speaker == speaker => Some(compaction),
+                _ => None,
+            }
+        })
+    }
+
+    /// The plan that a lane wrote last.
+    pub fn plan<'a>(&'a self, lane: &'a Lane) -> Option<&'a [Todo]> {
+        self.messages(lane).rev().find_map(|message| message.result.as_ref()?.notes.plan.as_deref())
+    }
+
+    fn count_until(&self, seq: Seq) -> usize {
+        self.entries.partition_point(|entry| entry.seq <= seq)
+    }
+}
+
+impl FromIterator<Arc<Entry>> for History {
+    fn from_iter<I: IntoIterator<Item = Arc<Entry>>>(entries: I) -> Self {
+        Self { entries: Arc::new(entries.into_iter().collect()) }
+    }
+}

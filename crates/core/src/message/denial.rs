@@ -1,0 +1,41 @@
+//! What a model is told of a call that was denied.
+
+use super::{
+    Message,
+    call::{Call, CallStatus},
+};
+use crate::interrupt::{Decider, Decision, Subject};
+
+impl Decision {
+    /// What the model is told of a denial.
+    pub fn denial(&self, call: &Call) -> Message {
+        let why = match (&self.by, &self.answer.reason) {
+            (Decider::Expiry, _) => "\nNobody answered in time.".into(),
+            (Decider::NewInput, _) => "\nThe conversation went on without an answer.".into(),
+            (Decider::User(_), Some(reason)) => format!("\nReason: {reason}"),
+            (Decider::User(_), None) => String::new(),
+        };
+        self.subject.denial(call, "by user", &why)
+    }
+}
+
+impl Subject {
+    /// The result of a call that may not do this. `how` and `why` are put into its text.
+    pub fn denial(&self, call: &Call, how: &str, why: &str) -> Message {
+        let (status, text) = match self {
+            Self::Command { command: what } | Self::Path { path: what, .. } => {
+                (CallStatus::Denied, format!("Error: Permission denied {how}: {what}"))
+            }
+            Self::Tool { name, .. } => {
+                (CallStatus::Declined, format!("[B4_E3001] Permission denied {how}: tool {name}"))
+            }
+            Self::Subagent { name, .. } => {
+                (CallStatus::Declined, format!("[B4_E3002] Permission denied {how}: subagent {name}"))
+            }
+            Self::Memory { old_id, .. } => {
+                (CallStatus::Declined, format!("Permission denied {how}: the existing memory {old_id} was kept."))
+            }
+        };
+        Message::result_of(call, status, text + why)
+    }
+}
