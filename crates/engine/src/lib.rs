@@ -7,65 +7,44 @@
 //! This crate knows nothing of HTTP or of any wire format. It is internal to Everthread, with no stable API.
 
 mod access;
-mod admit;
-mod answer;
+mod api;
+mod background;
 mod catalog;
-mod cell;
-mod credentials;
+mod cluster;
 mod ctx;
-mod delete;
-mod edit;
-mod effects;
-mod endpoint;
 mod error;
-mod exchange;
-mod family;
-mod handle;
-mod held;
-mod listing;
 mod live;
 mod memory;
 mod observe;
-mod policy;
-mod recover;
-mod relay;
 mod run;
-mod scope;
-mod send;
-mod slots;
-mod sweep;
+mod thread;
 mod tools;
+mod work;
 
 use std::{sync::Arc, time::Duration};
 
 use everthread_store::Store;
-pub use everthread_store::{MessageFilter, Page, Phase, ThreadFilter};
 use parking_lot::RwLock;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use self::{
-    access::{Access, Caller},
-    admit::{Idempotency, RunRequest},
-    answer::Resumed,
-    catalog::{Agent, Catalog, Parts, unconfined_shells},
-    credentials::{ApiKey, Credentials, Digest, fresh_secret},
-    delete::IfRunning,
+    access::{Access, ApiKey, Caller, Credentials, Digest, Policy, fresh_secret},
+    api::{
+        Exchange, Idempotency, IfRunning, LiveRun, MemoryQuery, NewThread, PendingInterrupt, Rejoined, Resumed,
+        RunRequest, ThreadHandle, Watch,
+    },
+    catalog::{Agent, Catalog, Checked, Parts, Toolbox, unconfined_shells},
     error::Error,
-    exchange::Exchange,
-    handle::{LiveRun, NewThread, Rejoined, ThreadHandle, Watch},
-    listing::PendingInterrupt,
-    live::{Detached, Interest, Viewer},
-    memory::MemoryQuery,
-    policy::Policy,
-    send::Delivery,
-    tools::{CallContext, Checked, Output, Tool, ToolError, Toolbox, code::Code, mcp::Servers},
+    live::{Detached, Interest},
+    thread::{Delivery, Viewer},
+    tools::{CallContext, Code, Output, Servers, Tool, ToolError},
 };
 use self::{
-    cell::ActiveThreads,
-    relay::Relay,
-    slots::RunPermits,
-    sweep::{Alarm, Contact},
+    background::{Alarm, Contact},
+    cluster::Relay,
+    thread::{ActiveThreads, RunPermits},
 };
+pub use everthread_store::{MessageFilter, Page, Phase, ThreadFilter};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

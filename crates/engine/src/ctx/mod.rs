@@ -12,9 +12,10 @@ use serde_json::Value;
 
 pub(crate) use self::ops::Op;
 use crate::{
-    Agent, Error,
-    edit::ThreadTx,
-    scope::{Halt, WorkContext},
+    catalog::Agent,
+    error::Error,
+    thread::ThreadTx,
+    work::{Halt, WorkContext},
 };
 
 #[derive(Clone, Copy)]

@@ -17,8 +17,17 @@ use everthread_tools::{check_writable, mime_type_of};
 use everthread_views as views;
 use serde_json::{Value, json};
 
-use super::{Ctx, Op, ops::Order};
-use crate::{Agent, Error, Result, edit::ThreadTx, family, scope::WorkContext};
+use super::{
+    Ctx,
+    ops::{Op, Order},
+};
+use crate::{
+    Result,
+    catalog::Agent,
+    error::Error,
+    thread::{ThreadTx, describe_child, subagent_named},
+    work::WorkContext,
+};
 
 const MAX_KEY_BYTES: usize = 1024;
 
@@ -103,7 +112,7 @@ impl Ctx<'_> {
                 .collect(),
 
             Op::Spawn { subagent, message } => {
-                json!(tx.spawn(family::subagent(self.agent()?, subagent)?, message).await?.thread)
+                json!(tx.spawn(subagent_named(self.agent()?, subagent)?, message).await?.thread)
             }
             Op::Children {} => {
                 threads.children(&tx.thread.id).await?.iter().map(|child| self.child_record(child)).collect()
@@ -147,7 +156,7 @@ impl Ctx<'_> {
     }
 
     fn child_record(&self, thread: &Thread) -> Value {
-        let child = family::describe(&self.work.catalog, thread);
+        let child = describe_child(&self.work.catalog, thread);
         json!({
             "reference": child.thread, "relationship": child.name, "name": child.name, "title": child.title,
             "description": child.description, "status": child.status, "createdAt": thread.created_at,

@@ -3,7 +3,6 @@
 //! There is no separate log of a turn: a late viewer gets the stored entries, replayed, and then those replies.
 
 mod queue;
-mod viewer;
 
 use std::sync::Arc;
 
@@ -15,15 +14,14 @@ use everthread_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use self::queue::Queue;
-pub use self::viewer::{Detached, Interest, Viewer};
+pub(crate) use self::queue::Queue;
 
 /// How many clients may follow somebody else's run on one replica.
 const MAX_ONLOOKERS: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Live {
-    viewers: Vec<Arc<Queue>>,
+    pub(crate) viewers: Vec<Arc<Queue>>,
     /// The lease whose holder's deltas count.
     lease: Option<Fence>,
     unfinished: Vec<Unfinished>,
@@ -41,6 +39,35 @@ pub(crate) struct Unfinished {
 pub(crate) struct LeaseState {
     fence: Option<Fence>,
     sleeps: bool,
+}
+
+/// What a viewer is there for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interest {
+    /// Every event of a run that it started itself.
+    OwnRun,
+    /// Every event of somebody else's run. The number of these is limited.
+    Onlooker,
+    /// Only how the run ends.
+    Outcome,
+    /// Only that the run has ended, in whichever process.
+    End,
+    /// Every event of the thread, run after run.
+    Thread,
+    /// No event: it only waits to be detached.
+    Deletion,
+}
+
+/// Why a viewer hears no more although its run has not settled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detached {
+    /// It stopped reading.
+    Overflow,
+    /// The run has all the onlookers it may have.
+    Capacity,
+    /// The run goes on in another process.
+    Handover,
+    Deleted,
 }
 
 impl LeaseState {

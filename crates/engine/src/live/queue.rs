@@ -24,8 +24,8 @@ const HOPELESS_BYTES: usize = 128 << 20;
 /// Deltas are merged, and events handed out, in pieces of about this size.
 const PIECE_BYTES: usize = 64 << 10;
 
-pub(super) struct Queue {
-    pub(super) interest: Interest,
+pub(crate) struct Queue {
+    pub(crate) interest: Interest,
     /// Entries up to here are no part of the viewer's run.
     after: Seq,
     state: Mutex<State>,
@@ -42,12 +42,12 @@ struct State {
 }
 
 impl Queue {
-    pub(super) fn new(interest: Interest, after: Seq) -> Self {
+    pub(crate) fn new(interest: Interest, after: Seq) -> Self {
         Self { interest, after, state: Mutex::default() }
     }
 
     /// Returns whether the viewer wants further events.
-    pub(super) fn push(&self, event: &Event) -> bool {
+    pub(crate) fn push(&self, event: &Event) -> bool {
         let last = matches!(event, Event::Settled(..));
         // Whoever follows the thread has had the status, and would only keep the history alive.
         if self.interest == Interest::Deletion || (last && self.interest == Interest::Thread) {
@@ -67,17 +67,17 @@ impl Queue {
         state.closed.is_none() && !last
     }
 
-    pub(super) fn close(&self, why: Detached) {
+    pub(crate) fn close(&self, why: Detached) {
         let mut state = self.state.lock();
         state.closed.get_or_insert(why);
         state.wake();
     }
 
-    pub(super) fn note_progress(&self) {
+    pub(crate) fn note_progress(&self) {
         self.state.lock().note_progress();
     }
 
-    pub(super) fn poll_take(&self, context: &Context<'_>) -> Poll<Result<Vec<Event>, Detached>> {
+    pub(crate) fn poll_take(&self, context: &Context<'_>) -> Poll<Result<Vec<Event>, Detached>> {
         let mut state = self.state.lock();
         state.note_progress();
         let (mut events, mut bytes) = (Vec::with_capacity(state.events.len().min(FULL_EVENTS)), 0);

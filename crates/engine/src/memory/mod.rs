@@ -1,9 +1,5 @@
 //! Long-term memory: whose facts an agent sees, and how a new fact takes its place among them.
 
-mod recall;
-mod remember;
-mod review;
-
 use everthread_app::{self as app, Dimension};
 use everthread_core::{
     memory::{Memory, MemoryStatus, Namespace, Reconciled},
@@ -12,16 +8,14 @@ use everthread_core::{
 use everthread_store::{MemoryFilter, MemoryWrite};
 use serde_json::Value;
 
-pub use self::review::MemoryQuery;
-pub(crate) use self::{recall::Recall, remember::Remember};
-use crate::{Agent, ToolError, scope::WorkContext};
+use crate::{catalog::Agent, tools::ToolError, work::WorkContext};
 
 const INDEX_RECORDS: usize = 20;
 const INDEX_CHARS: usize = 80;
 
 impl WorkContext {
     /// Nothing that the model says has a part in this.
-    fn namespace(&self, agent: &Agent, memory: &app::Memory) -> Result<Namespace, ToolError> {
+    pub(crate) fn namespace(&self, agent: &Agent, memory: &app::Memory) -> Result<Namespace, ToolError> {
         let mut namespace = Namespace::default();
         for dimension in &memory.scope {
             match dimension {
@@ -59,12 +53,12 @@ impl WorkContext {
 }
 
 /// One fact must not be able to pose as several lines of a prompt.
-fn one_line(memory: &Memory) -> String {
+pub(crate) fn one_line(memory: &Memory) -> String {
     memory.content.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// The writes that give effect to a reconciliation. The fact itself is not in the store, or not any more.
-fn writes(reconciled: &Reconciled) -> Vec<MemoryWrite> {
+pub(crate) fn writes(reconciled: &Reconciled) -> Vec<MemoryWrite> {
     match reconciled {
         Reconciled::Activated(new) => vec![MemoryWrite::Insert(new.clone())],
         Reconciled::Deduped(old) => vec![MemoryWrite::Expect(old.id.clone(), MemoryStatus::Active)],

@@ -10,7 +10,7 @@ use everthread_core::{
 use everthread_telemetry::{METRICS, Origin, Span, SpanKind};
 
 use super::content::Content;
-use crate::Catalog;
+use crate::catalog::Catalog;
 
 pub(crate) struct Invocation {
     span: Span,

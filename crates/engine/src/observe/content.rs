@@ -9,7 +9,7 @@ use everthread_core::{
 };
 use serde_json::{Value, json};
 
-use crate::{Agent, Catalog};
+use crate::catalog::{Agent, Catalog};
 
 const PART_CHARS: usize = 8_000;
 /// Spans wait in memory for a slow collector, and each model call would repeat the whole conversation.

@@ -8,7 +8,7 @@ use everthread_models::{Completion, Error, ErrorKind, Request};
 use everthread_telemetry::{METRICS, Span, SpanKind};
 
 use super::content::Content;
-use crate::{Agent, Catalog};
+use crate::catalog::{Agent, Catalog};
 
 const OPERATION: &str = "chat";
 

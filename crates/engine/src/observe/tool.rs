@@ -6,7 +6,7 @@ use everthread_core::{json::Object, message::Call};
 use everthread_telemetry::{METRICS, Origin, Span, SpanKind};
 
 use super::content::Content;
-use crate::{Catalog, ToolError};
+use crate::{catalog::Catalog, tools::ToolError};
 
 pub(crate) struct ToolCall<'a> {
     catalog: &'a Catalog,

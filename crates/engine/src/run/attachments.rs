@@ -6,7 +6,7 @@ use base64::{Engine as _, engine::general_purpose::STANDARD};
 use everthread_core::message::{Attachment, Media, Message, Part, Source};
 
 use super::Runner;
-use crate::scope::retry_until_stored;
+use crate::work::retry_until_stored;
 
 /// How much one request carries, newest first. Older attachments are only named.
 const INLINE_BYTES: u64 = 20 << 20;

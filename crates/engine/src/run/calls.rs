@@ -15,15 +15,18 @@ use futures_util::{
 };
 
 use super::{
-    Halt, LaneEnd, Runner,
+    Runner,
     ending::is_stopping,
-    gate::{Cleared, Target, Verdict, approver, failed},
+    lane::LaneEnd,
+    permission::{Cleared, Target, Verdict, approver, failed},
 };
 use crate::{
-    Agent, CallContext, Error, Tool, ToolError,
-    edit::ThreadTx,
+    catalog::Agent,
+    error::Error,
     observe::{Invocation, ToolCall},
-    tools::task,
+    thread::ThreadTx,
+    tools::{CallContext, Tool, ToolError, task},
+    work::Halt,
 };
 
 type Interrupts = Vec<Arc<Interrupt>>;

@@ -8,8 +8,8 @@ use everthread_core::{
     run::{Cause, Outcome},
 };
 
-use super::{Halt, LaneEnd, Runner};
-use crate::{edit::ThreadTx, live::Unfinished};
+use super::{Runner, lane::LaneEnd};
+use crate::{live::Unfinished, thread::ThreadTx, work::Halt};
 
 /// Whether the runner stops, and if so with which outcome. A run that goes on later or elsewhere has none.
 type Flow = ControlFlow<Option<Outcome>>;

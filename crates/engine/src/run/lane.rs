@@ -10,8 +10,8 @@ use everthread_core::{
     time::Micros,
 };
 
-use super::{Halt, Runner};
-use crate::Agent;
+use super::Runner;
+use crate::{catalog::Agent, work::Halt};
 
 /// How a lane's turn ended.
 #[derive(Debug)]

@@ -7,8 +7,8 @@ mod attachments;
 mod calls;
 mod compact;
 mod ending;
-mod gate;
 mod lane;
+mod permission;
 mod reply;
 mod sides;
 mod workflow;
@@ -35,10 +35,9 @@ use tokio_util::sync::CancellationToken;
 use self::lane::LaneEnd;
 use crate::{
     Engine,
-    cell::{ActiveThread, RunnerLink},
     observe::Invocation,
-    scope::{Halt, WorkContext, retry_until_stored},
-    slots::RunPermit,
+    thread::{ActiveThread, RunPermit, RunnerLink},
+    work::{Halt, WorkContext, retry_until_stored},
 };
 
 /// How much of a call's arguments or input an interrupt shows.

@@ -16,11 +16,12 @@ use everthread_models::{
     Request, Sink,
 };
 
-use super::{Halt, Runner, attachments::has_files, compact::View};
+use super::{Runner, attachments::has_files, compact::View};
 use crate::{
-    Agent,
+    catalog::Agent,
     observe::ModelCall,
-    tools::{results::read_result_spec, user_value},
+    tools::{read_result_spec, user_value},
+    work::Halt,
 };
 
 /// How often a request that the provider finds too long is made shorter.

@@ -13,8 +13,8 @@ use everthread_core::{
 use everthread_workers::Kind;
 use serde_json::json;
 
-use super::{Halt, LaneEnd, Runner, ending::is_stopping};
-use crate::{Agent, ctx::Ctx};
+use super::{Runner, ending::is_stopping, lane::LaneEnd};
+use crate::{catalog::Agent, ctx::Ctx, work::Halt};
 
 impl Runner {
     pub(super) async fn alternate(&self, agent: &Agent) -> Result<LaneEnd, Halt> {

@@ -12,8 +12,12 @@ use everthread_core::{display::StepDisplay, json::Object, message::ToolSpec};
 use everthread_workers::{CallError, Kind, LoadError, Options, Workers};
 use futures_util::future::join_all;
 
-use super::{CallContext, Checked, Output, Tool, ToolError};
-use crate::{Policy, catalog::definitions, ctx::Ctx};
+use super::{CallContext, Output, Tool, ToolError};
+use crate::{
+    access::Policy,
+    catalog::{Checked, definitions},
+    ctx::Ctx,
+};
 
 /// How long cancelled code may keep running before its worker is retired.
 const GRACE: Duration = Duration::from_secs(5);

@@ -9,8 +9,8 @@ use everthread_core::{
 };
 use everthread_tools::{Error, FileTool, Place, ThreadFiles};
 
-use super::{CallContext, Checked, Output, Tool, ToolError};
-use crate::scope::WorkContext;
+use super::{CallContext, Output, Tool, ToolError};
+use crate::{catalog::Checked, work::WorkContext};
 
 pub(super) struct Files(FileTool);
 

@@ -10,12 +10,15 @@ use everthread_core::{
     message::{Call, ToolSpec},
     thread::{Thread, ThreadEnv},
 };
-use everthread_tools::mcp::{CallError, RemoteTool, Returned, Server, Session};
+use everthread_tools::mcp::{CallError, RemoteTool, Returned, Server, Session, Wait};
 use futures_util::future::join_all;
 
-use super::{Action, CallContext, Checked, Output, Tool, ToolError, Toolbox};
-use crate::{Agent, Engine, catalog::definitions, scope::retry_until_stored};
-pub(crate) use everthread_tools::mcp::Wait;
+use super::{CallContext, Output, Tool, ToolError};
+use crate::{
+    Engine,
+    catalog::{Action, Agent, Checked, Toolbox, definitions},
+    work::retry_until_stored,
+};
 
 /// The servers that some agent lists.
 #[derive(Default)]

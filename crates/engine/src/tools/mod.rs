@@ -1,13 +1,14 @@
 //! What the run loop needs of a tool, wherever its code runs.
 
-pub(crate) mod code;
+mod code;
 mod files;
-pub(crate) mod mcp;
+mod mcp;
 mod plan;
-pub(crate) mod results;
+mod recall;
+mod remember;
+mod results;
 mod skills;
 pub(crate) mod task;
-mod toolbox;
 
 use async_trait::async_trait;
 use everthread_app::{self as app, Builtin, Writes};
@@ -23,14 +24,13 @@ use everthread_tools::FileTool;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub(crate) use self::toolbox::Action;
-pub use self::toolbox::{Checked, Toolbox};
-use self::{code::Code, files::Files};
+pub(crate) use self::results::{READ_RESULT, read_result_spec};
+pub use self::{code::Code, mcp::Servers};
+use self::{files::Files, recall::Recall, remember::Remember};
 use crate::{
-    Agent,
-    memory::{Recall, Remember},
+    catalog::{Agent, Toolbox},
     observe::ToolCall,
-    scope::WorkContext,
+    work::WorkContext,
 };
 
 #[async_trait]
@@ -112,7 +112,7 @@ impl ToolError {
 }
 
 /// The tools that an agent lists, and those that come with its folders and its memory.
-pub(crate) fn of(agent: &app::Agent, code: &Code) -> Toolbox {
+pub(crate) fn toolbox_of(agent: &app::Agent, code: &Code) -> Toolbox {
     let listed = agent.tools.iter().filter_map(|tool| match tool {
         app::Tool::Code(tool) => code.tools.get(&tool.file).cloned(),
         app::Tool::Mcp(_) => None,

@@ -9,7 +9,8 @@ use everthread_core::{
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{CallContext, Checked, Output, Tool, ToolError, spec, typed};
+use super::{CallContext, Output, Tool, ToolError, spec, typed};
+use crate::catalog::Checked;
 
 const DESCRIPTION: &str = "Write your plan for a task of several steps, and write it again as each step starts or ends. \
                            The list replaces the one before.";

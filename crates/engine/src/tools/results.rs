@@ -13,11 +13,11 @@ use everthread_core::{
 use everthread_tools::check_writable;
 use serde_json::{Value, json};
 
-use super::{CallContext, Checked, Output, Tool, ToolError, spec, text_arg};
-use crate::scope::WorkContext;
+use super::{CallContext, Output, Tool, ToolError, spec, text_arg};
+use crate::{catalog::Checked, work::WorkContext};
 
 /// Every agent has it, but its model is offered it only once there is something to read.
-pub(super) static READ_RESULT: LazyLock<Checked> = LazyLock::new(|| Checked::builtin(read_result_spec(), ReadResult));
+pub(crate) static READ_RESULT: LazyLock<Checked> = LazyLock::new(|| Checked::builtin(read_result_spec(), ReadResult));
 
 struct ReadResult;
 

@@ -5,7 +5,8 @@ use everthread_app::Skill;
 use everthread_core::{display::StepDisplay, json::Object};
 use serde_json::json;
 
-use super::{CallContext, Checked, Output, Tool, ToolError, spec, text_arg};
+use super::{CallContext, Output, Tool, ToolError, spec, text_arg};
+use crate::catalog::Checked;
 
 struct ReadSkill;
 

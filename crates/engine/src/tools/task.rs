@@ -5,8 +5,11 @@ use std::sync::Arc;
 use everthread_core::{history::Sides, id::RouteKey, json::Object, message::Call};
 use serde_json::json;
 
-use super::{Checked, spec, text_arg};
-use crate::{Agent, Catalog, family};
+use super::{spec, text_arg};
+use crate::{
+    catalog::{Agent, Catalog, Checked},
+    thread::subagent_named,
+};
 
 const MAX_DEPTH: u32 = 3;
 
@@ -36,7 +39,7 @@ pub(crate) fn subagent<'a>(
         .root(&RouteKey::agent(name))
         .ok()
         .filter(|root| agent.definition.workflow.is_some() && root.sides() == Sides::USUAL);
-    match family::subagent(agent, name) {
+    match subagent_named(agent, name) {
         _ if depth >= MAX_DEPTH => Err(format!("[B4_E5003] Subagents may be {MAX_DEPTH} deep")),
         Ok(subagent) => Ok(subagent),
         Err(unknown) => root.map(|root| &**root).ok_or_else(|| format!("[B4_E5003] {unknown}")),

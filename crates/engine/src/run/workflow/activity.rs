@@ -6,7 +6,8 @@ use everthread_core::{interrupt::Interrupt, time::Micros};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use super::{Halt, LaneEnd, failed};
+use super::failed;
+use crate::{run::lane::LaneEnd, work::Halt};
 
 /// How long code gets to make its next call, so that calls started side by side are raised in one park.
 const LULL: Duration = Duration::from_millis(40);

@@ -25,11 +25,12 @@ use self::{
     activity::{Activity, Wait},
     journal::{Changed, Journal, Key},
 };
-use super::{Halt, LaneEnd, Runner};
+use super::{Runner, lane::LaneEnd};
 use crate::{
-    Agent,
+    catalog::Agent,
     ctx::{Ctx, Op},
-    edit::ThreadTx,
+    thread::ThreadTx,
+    work::Halt,
 };
 
 /// What a `ctx` call gives the code: a value, or an error to raise.
@@ -253,7 +254,7 @@ fn returned(message: &Message, call: &CallId) -> Option<Answer> {
             serde_json::from_str(&text).map_err(|error| error.to_string())
         }
         CallStatus::Completed => Ok(text.into()),
-        _ => Err(text.trim_start_matches("Error: ").trim_end_matches(super::gate::ADVICE).into()),
+        _ => Err(text.trim_start_matches("Error: ").trim_end_matches(super::permission::ADVICE).into()),
     })
 }
 

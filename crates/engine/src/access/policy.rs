@@ -1,0 +1,150 @@
+//! The app's `policy` file. Whatever goes wrong in it, and whatever it says that is not a clear yes, denies.
+
+use std::{path::PathBuf, time::Duration};
+
+use everthread_core::{
+    id::RouteKey,
+    json::Object,
+    thread::{Metadata, Thread},
+    user::User,
+};
+use everthread_workers::Workers;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Access, Caller};
+use crate::{Engine, Result, error::Error, tools::user_value};
+
+/// A request waits for it.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// The context is rewritten with the thread's head at every step.
+const MAX_CONTEXT_BYTES: usize = 16 << 10;
+
+#[derive(Clone)]
+pub struct Policy {
+    pub(crate) workers: Workers,
+    pub(crate) file: PathBuf,
+    pub(crate) hooks: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Identified {
+    id: String,
+    roles: Option<Vec<String>>,
+    admin: Option<bool>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Gated {
+    context: Option<Object>,
+    status: Option<u16>,
+    body: Option<Value>,
+    /// Of a `Response` that is returned as a refusal.
+    #[serde(rename = "headers")]
+    _headers: Option<Value>,
+}
+
+impl Policy {
+    pub fn authenticates(&self) -> bool {
+        self.has("authenticate")
+    }
+
+    pub(crate) fn guards_threads(&self) -> bool {
+        self.has("thread_access")
+    }
+
+    /// `None` leaves the request to the configured credentials.
+    pub async fn authenticate(&self, request: &Object) -> Result<Option<User>> {
+        let expected = "{id, roles, admin} or nothing";
+        match self.ask::<Identified>("authenticate", request.clone(), expected).await? {
+            Some(Identified { id, .. }) if id.trim().is_empty() || id.contains(char::is_control) => {
+                Err(failure("authenticate", "it returned an id that is blank or has a control character"))
+            }
+            found => Ok(found.map(|Identified { id, roles, admin }| User {
+                id: id.into(),
+                roles: roles.unwrap_or_default(),
+                admin: admin.unwrap_or_default(),
+            })),
+        }
+    }
+
+    pub(crate) async fn middleware(&self, caller: &Caller, route: &RouteKey) -> Result<Object> {
+        let request = request_of(caller, [("route_id", json!(route.route_id())), ("route", json!(route))]);
+        match self.ask("middleware", request, "nothing, {context} or {status, body}").await? {
+            None => Ok(Object::new()),
+            Some(Gated { status: Some(status @ 200..=599), body, .. }) => Err(Error::Refused { status, body }),
+            Some(Gated { status: None, body: None, context, .. })
+                if json!(context).to_string().len() <= MAX_CONTEXT_BYTES =>
+            {
+                Ok(context.unwrap_or_default())
+            }
+            Some(_) => Err(failure("middleware", "a refusal needs an HTTP status, and a context may have 16 KiB")),
+        }
+    }
+
+    /// `None` leaves it to the owner rule.
+    pub(crate) async fn thread_access(
+        &self,
+        engine: &Engine,
+        caller: &Caller,
+        thread: Option<&Thread>,
+        access: Access,
+    ) -> Result<Option<bool>> {
+        let action = match access {
+            Access::Create => "create",
+            Access::Read => "read",
+            Access::Update => "update",
+            Access::Delete => "delete",
+        };
+        let shown = match thread {
+            None => Value::Null,
+            Some(thread) => json!({
+                "id": thread.id, "owner": thread.owner.id, "user_id": thread.owner.id, "route": thread.route,
+                "agent_id": thread.route.as_ref().map(RouteKey::agent_id), "tags": thread.tags, "parent": thread.parent,
+                "metadata": engine.store().threads().item::<Metadata>(thread, "").await?.unwrap_or_default(),
+            }),
+        };
+        self.ask(
+            "thread_access",
+            request_of(caller, [("action", json!(action)), ("thread", shown)]),
+            "true, false or nothing",
+        )
+        .await
+    }
+
+    fn has(&self, hook: &str) -> bool {
+        self.hooks.iter().any(|name| name == hook)
+    }
+
+    /// `None` if the hook returns nothing, or is not there.
+    async fn ask<T: serde::de::DeserializeOwned>(
+        &self,
+        hook: &str,
+        request: Object,
+        expected: &str,
+    ) -> Result<Option<T>> {
+        if !self.has(hook) {
+            return Ok(None);
+        }
+        let returned = tokio::time::timeout(PATIENCE, self.workers.hook(&self.file, hook, &request.into())).await;
+        let returned =
+            returned.map_err(|_| failure(hook, "it took too long"))?.map_err(|error| failure(hook, error))?;
+        // serde would also read a list as a struct's fields in order.
+        let read = (!returned.is_array()).then(|| serde_json::from_value(returned).ok()).flatten();
+        read.ok_or_else(|| failure(hook, format_args!("it must return {expected}")))
+    }
+}
+
+pub(crate) fn request_of<const N: usize>(caller: &Caller, further: [(&str, Value); N]) -> Object {
+    let mut request = Object::clone(&caller.request);
+    request
+        .extend(further.into_iter().chain([("user", user_value(caller))]).map(|(key, value)| (key.to_owned(), value)));
+    request
+}
+
+/// The cause goes to the log alone, since the caller may be anybody.
+fn failure(hook: &str, cause: impl std::fmt::Display) -> Error {
+    tracing::error!(hook, %cause, "the policy failed, so the request is denied");
+    Error::Code(format!("The policy's {hook} failed"))
+}

@@ -1,0 +1,91 @@
+//! Lists across threads, kept to what the caller may see.
+
+use std::sync::Arc;
+
+use everthread_core::{id::ThreadId, interrupt::Interrupt, json::Object, thread::Thread};
+use everthread_store::{Page, ThreadFilter};
+
+use crate::{
+    Engine, Result,
+    access::{Access, Caller},
+    error::Error,
+};
+
+/// A pending interrupt, with the whole arguments of its call.
+pub struct PendingInterrupt {
+    pub thread: Arc<Thread>,
+    pub interrupt: Arc<Interrupt>,
+    pub args: Object,
+}
+
+impl Engine {
+    pub async fn list_threads(&self, caller: &Caller, mut filter: ThreadFilter) -> Result<Page<Thread>> {
+        if !caller.admin {
+            filter.owner = Some(caller.id.clone());
+        }
+        Ok(self.store().threads().list(&filter).await?)
+    }
+
+    /// The interrupts that the caller may answer, from a page of the threads that have waited longest, and whether
+    /// there are more such threads.
+    pub async fn inbox_of(
+        &self,
+        caller: &Caller,
+        limit: usize,
+        offset: usize,
+    ) -> Result<(Vec<PendingInterrupt>, bool)> {
+        let audiences = (!caller.admin).then(|| caller.audiences());
+        let threads = self.store().threads().waiting_for(audiences.as_deref(), limit + 1, offset).await?;
+        let (more, mut all) = (threads.len() > limit, Vec::new());
+        for thread in threads.into_iter().take(limit) {
+            let mut interrupts = self.visible_interrupts(caller, &thread).await?.0;
+            interrupts.retain(|interrupt| interrupt.may_be_answered_by(caller, &thread.owner.id));
+            all.extend(self.with_args(interrupts, thread).await?);
+        }
+        Ok((all, more))
+    }
+
+    /// All of a thread's interrupts for a caller who may read it, and for an approver those that are theirs.
+    pub async fn interrupts_of(&self, caller: &Caller, id: &ThreadId) -> Result<Vec<PendingInterrupt>> {
+        let thread = self.store().threads().head(id).await?.ok_or(Error::ThreadNotFound)?;
+        match self.visible_interrupts(caller, &thread).await? {
+            (interrupts, Some(refusal)) if interrupts.is_empty() => Err(refusal),
+            (interrupts, _) => self.with_args(interrupts, thread).await,
+        }
+    }
+
+    /// With the reason, if the caller may see no more than what they are asked to approve.
+    async fn visible_interrupts(
+        &self,
+        caller: &Caller,
+        thread: &Thread,
+    ) -> Result<(Vec<Arc<Interrupt>>, Option<Error>)> {
+        let access = async {
+            self.check_access(caller, Some(thread), Access::Read).await?;
+            self.handle(caller, thread.clone()).check_current_route().await
+        };
+        let refusal = match access.await {
+            Err(error) if !matches!(error, Error::AccessDenied) && !error.is_route_refusal() => return Err(error),
+            other => other.err(),
+        };
+        let visible = |interrupt: &&Arc<Interrupt>| {
+            refusal.is_none() || (!interrupt.by.is_empty() && caller.has_any_role(&interrupt.by))
+        };
+        Ok((thread.interrupts.iter().filter(visible).cloned().collect(), refusal))
+    }
+
+    async fn with_args(&self, interrupts: Vec<Arc<Interrupt>>, thread: Thread) -> Result<Vec<PendingInterrupt>> {
+        let open = if interrupts.is_empty() {
+            Vec::new()
+        } else {
+            self.read_history(&thread, thread.horizon).await?.open_calls()
+        };
+        let thread = Arc::new(thread);
+        let waiting = |interrupt: Arc<Interrupt>| {
+            let open = open.iter().find(|open| open.call.id == interrupt.call);
+            let args = open.and_then(|open| open.edited_args().cloned().or_else(|| open.call.args().ok()));
+            PendingInterrupt { thread: thread.clone(), interrupt, args: args.unwrap_or_default() }
+        };
+        Ok(interrupts.into_iter().map(waiting).collect())
+    }
+}

@@ -1,0 +1,93 @@
+//! What people do with memory: review candidates, and browse or delete what is active.
+
+use everthread_core::{
+    id::MemoryId,
+    memory::{Memory, MemoryStatus, Reconciled},
+    time::Micros,
+    user::User,
+};
+use everthread_store::{Batch, MemoryFilter, MemoryWrite};
+
+use crate::{Engine, Result, error::Error, memory::writes, thread::retry_on_conflict};
+
+/// Which active records to list.
+pub struct MemoryQuery {
+    /// Blank for the newest.
+    pub search: String,
+    pub namespace: Option<String>,
+    pub limit: usize,
+    pub offset: usize,
+}
+
+impl Engine {
+    /// Newest first, each with the active record that it would meet.
+    pub async fn memory_candidates(&self, caller: &User) -> Result<Vec<(Memory, Option<Memory>)>> {
+        let (memories, mut pairs) = (self.store().memories(), Vec::new());
+        for candidate in memories.list(&visible_to(caller, MemoryStatus::Candidate, usize::MAX), 0).await? {
+            let active = memories.active_like(&candidate).await?;
+            pairs.push((candidate, active));
+        }
+        Ok(pairs)
+    }
+
+    pub async fn memory_records(&self, caller: &User, query: MemoryQuery) -> Result<Vec<Memory>> {
+        let filter =
+            MemoryFilter { namespace: query.namespace, ..visible_to(caller, MemoryStatus::Active, query.limit) };
+        self.search_memories(filter, &query.search, query.offset).await
+    }
+
+    pub async fn approve_memory(&self, caller: &User, id: &MemoryId) -> Result<Reconciled> {
+        retry_on_conflict(|| async {
+            let candidate = self.candidate(caller, id).await?;
+            let active = self.store().memories().active_like(&candidate).await?;
+            let reconciled = candidate.reconcile(active, Micros::now());
+            let taken = MemoryWrite::Delete(id.clone(), MemoryStatus::Candidate);
+            self.write_memories([vec![taken], writes(&reconciled)].concat()).await?;
+            Ok(reconciled)
+        })
+        .await
+    }
+
+    pub async fn reject_memory(&self, caller: &User, id: &MemoryId) -> Result<()> {
+        retry_on_conflict(|| async {
+            self.candidate(caller, id).await?;
+            self.write_memories(vec![MemoryWrite::Delete(id.clone(), MemoryStatus::Candidate)]).await
+        })
+        .await
+    }
+
+    /// Deletes a record for good, with the superseded ones that it replaced.
+    pub async fn forget_memory(&self, caller: &User, id: &MemoryId) -> Result<()> {
+        retry_on_conflict(|| async {
+            let (mut next, mut deletes) = (Some(self.memory(caller, id).await?), Vec::new());
+            while let Some(memory) = next.take() {
+                deletes.push(MemoryWrite::Delete(memory.id, memory.status));
+                if let Some(older) = &memory.supersedes {
+                    next = self.store().memories().get(older).await?;
+                }
+            }
+            self.write_memories(deletes).await
+        })
+        .await
+    }
+
+    /// Another user's record is not found, like one that does not exist.
+    async fn memory(&self, caller: &User, id: &MemoryId) -> Result<Memory> {
+        let visible = |memory: &Memory| caller.admin || memory.namespace.user.as_ref() == Some(&caller.id);
+        self.store().memories().get(id).await?.filter(visible).ok_or(Error::MemoryNotFound)
+    }
+
+    async fn candidate(&self, caller: &User, id: &MemoryId) -> Result<Memory> {
+        Some(self.memory(caller, id).await?)
+            .filter(|memory| memory.status == MemoryStatus::Candidate)
+            .ok_or(Error::NotCandidate)
+    }
+
+    async fn write_memories(&self, memories: Vec<MemoryWrite>) -> Result<()> {
+        Ok(self.store().commit(Batch { memories, ..Batch::default() }).await?)
+    }
+}
+
+fn visible_to(caller: &User, status: MemoryStatus, limit: usize) -> MemoryFilter {
+    MemoryFilter { user: (!caller.admin).then(|| caller.id.clone()), ..MemoryFilter::new(status, limit) }
+}

@@ -1,0 +1,272 @@
+//! Decides about an open call: run it, answer it without running, or ask somebody.
+//!
+//! The decision is made afresh from what is stored each time a call is looked at, so it is the same before a park,
+//! after a resume and after a crash.
+
+use std::{mem::discriminant, sync::Arc};
+
+use everthread_app::{Approval, Mode};
+use everthread_core::{
+    display::StepDisplay,
+    history::OpenCall,
+    id::{InterruptId, UserId},
+    interrupt::{Choice, Decider, Decision, Interrupt, Subject},
+    json::Object,
+    message::{Branch, Call, CallNotes, CallStatus, Delegation, Message},
+    text::excerpt,
+    thread::OUTCOME_UNKNOWN,
+    time::Micros,
+};
+use everthread_tools::{Ruling, mcp::Wait, rule, suggested_rule};
+use serde_json::Value;
+
+use super::{PREVIEW_CHARS, Runner};
+use crate::{
+    catalog::{Action, Agent},
+    tools::{CallContext, Tool, task, user_value},
+    work::{Halt, WorkContext, retry_until_stored},
+};
+
+pub(super) const ADVICE: &str = "\n Please fix your mistakes.";
+const REPEAT_NOTE: &str = "The same call was interrupted earlier in this turn, and may already have had its effect.";
+
+pub(super) enum Verdict<'a> {
+    Run(Box<Cleared<'a>>),
+    Answer(Arc<Message>),
+    Ask(Arc<Interrupt>),
+}
+
+/// A call that may start.
+pub(super) struct Cleared<'a> {
+    pub(super) open: &'a OpenCall,
+    pub(super) target: Target<'a>,
+    pub(super) args: Object,
+    pub(super) notes: CallNotes,
+    pub(super) subjects: Vec<Subject>,
+}
+
+#[derive(Clone)]
+pub(super) enum Target<'a> {
+    Tool(Arc<dyn Tool>),
+    Subagent(&'a Agent),
+}
+
+/// A subject of a call, and on what terms it is asked about.
+struct Need<'a> {
+    subject: Subject,
+    terms: Terms<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Terms<'a> {
+    /// Only a deny rule stops it.
+    Free,
+    /// The rules decide, or else the owner.
+    Ruled,
+    /// Likewise, under the agent's `approve`. No allow rule covers one that names its approvers.
+    Approval(&'a Approval),
+    /// No allow rule covers it.
+    Repeat(Option<&'a Approval>),
+}
+
+impl Runner {
+    pub(super) async fn judge<'a>(&'a self, agent: &'a Agent, open: &'a OpenCall) -> Result<Verdict<'a>, Halt> {
+        let (call, mut notes) = (&open.call, open.notes());
+        let answer = |result: Message, notes| Ok(Verdict::Answer(Arc::new(result.noting(notes))));
+        let (target, args) = match resolve(self, agent, open).await {
+            Ok((target, args)) if open.started.is_none() || target.is_repeatable() => (target, args),
+            Err(reason) if open.started.is_none() => return answer(failed(call, &reason), notes),
+            _ => return answer(Message::result_of(call, CallStatus::Unknown, OUTCOME_UNKNOWN), notes),
+        };
+        notes.display = target.display(&args);
+        if let Some(denial) = open.decisions.iter().find(|decision| decision.answer.choice == Choice::Deny) {
+            return answer(denial.denial(call), notes);
+        }
+
+        let mut needs = vec![self.own_need(agent, open, &target, &args)];
+        if let Target::Subagent(_) = target {
+            let subject = Subject::Tool { name: call.name.clone(), args_preview: String::new() };
+            needs.push(Need { subject, terms: Terms::Free });
+        }
+        if let Target::Tool(tool) = &target {
+            let context = CallContext { call, agent, work: self, approved_by: None, cleared: &[] };
+            match tool.subjects(&args, &context).await {
+                Ok(subjects) => needs.extend(subjects.into_iter().map(|subject| Need { subject, terms: Terms::Ruled })),
+                Err(error) => return answer(failed(call, &error.to_string()), notes),
+            }
+        }
+        for need in &needs {
+            match self.ruling(need, &open.decisions).await? {
+                Ruling::Allow => {}
+                Ruling::Deny => return answer(need.subject.denial(call, "by user", ""), notes),
+                Ruling::FailClosed => return answer(need.subject.denial(call, "(fail-closed)", ""), notes),
+                Ruling::Ask => return Ok(Verdict::Ask(interrupt(open, need, notes.display))),
+            }
+        }
+
+        notes.started_at.get_or_insert_with(Micros::now);
+        if let Target::Subagent(subagent) = target
+            && !subagent.definition.background
+        {
+            notes.delegation = Some(delegation(open, subagent));
+        }
+        let subjects = needs.into_iter().map(|need| need.subject).collect();
+        Ok(Verdict::Run(Box::new(Cleared { open, target, args, notes, subjects })))
+    }
+
+    /// The need that every call has: to be made at all.
+    fn own_need<'a>(&self, agent: &'a Agent, open: &OpenCall, target: &Target<'_>, args: &Object) -> Need<'a> {
+        let approve = &agent.definition.approve;
+        let (subject, approval) = match target {
+            Target::Tool(_) => {
+                let args_preview = excerpt(&Value::from(args.clone()).to_string(), PREVIEW_CHARS).into_owned();
+                (
+                    Subject::Tool { name: open.call.name.clone(), args_preview },
+                    agent.definition.approval(&open.call.name),
+                )
+            }
+            Target::Subagent(subagent) => {
+                let name = &subagent.definition.name;
+                let subject = Subject::Subagent {
+                    parent_route_id: agent.route_id().into(),
+                    name: name.clone(),
+                    route_id: subagent.route_id().into(),
+                    input_preview: excerpt(task::input(args), PREVIEW_CHARS).into_owned(),
+                };
+                (subject, approve.get(name).or(approve.get(Call::TASK)))
+            }
+        };
+        // A condition that cannot be evaluated asks.
+        let applies = |approval: &&Approval| {
+            approval.when.as_ref().is_none_or(|when| when.holds(args, &user_value(&self.thread.owner)).unwrap_or(true))
+        };
+        let terms = match approval.filter(applies) {
+            Some(approval) if !approval.by.is_empty() => Terms::Approval(approval),
+            approval if open.repeats_unknown && !target.is_repeatable() => Terms::Repeat(approval),
+            Some(approval) => Terms::Approval(approval),
+            None => Terms::Free,
+        };
+        Need { subject, terms }
+    }
+
+    async fn ruling(&self, Need { subject, terms }: &Need<'_>, decisions: &[Arc<Decision>]) -> Result<Ruling, Halt> {
+        let permissions = &self.catalog.config().permissions;
+        Ok(match (rule(permissions, &[], subject), terms) {
+            (Ruling::Deny, _) => Ruling::Deny,
+            (_, Terms::Free) => Ruling::Allow,
+            _ if decisions.iter().any(|decision| settles(decision, subject, *terms)) => Ruling::Allow,
+            (_, terms) if !terms.offers_always() => match permissions.mode {
+                Mode::Interactive => Ruling::Ask,
+                Mode::NonInteractive => Ruling::FailClosed,
+                Mode::Bypass => Ruling::Allow,
+            },
+            (Ruling::Ask, _) => {
+                let owner = self.thread.owner.id.as_str();
+                let saved =
+                    retry_until_stored(|| async { Ok(self.engine.store().shared().list(owner).await?) }).await?;
+                rule(permissions, &saved, subject)
+            }
+            (ruling, _) => ruling,
+        })
+    }
+}
+
+/// Whoever edits a call's arguments consents to the subject as they have made it, but cannot thereby stand in for
+/// an approver whom the new arguments call for.
+fn settles(decision: &Decision, subject: &Subject, terms: Terms<'_>) -> bool {
+    let edited = decision.answer.args.is_some() && discriminant(&decision.subject) == discriminant(subject);
+    (edited || decision.subject == *subject) && (terms.approvers().is_empty() || decision.as_approver)
+}
+
+/// The person who last said yes to a call.
+pub(super) fn approver(open: &OpenCall) -> Option<&UserId> {
+    let approvals = open.decisions.iter().rev().filter_map(|decision| match &decision.by {
+        Decider::User(user) => Some((decision.as_approver, user)),
+        _ => None,
+    });
+    approvals.min_by_key(|(as_approver, _)| !as_approver).map(|(_, user)| user)
+}
+
+pub(super) fn failed(call: &Call, reason: &str) -> Message {
+    Message::result_of(call, CallStatus::Failed, format!("Error: {reason}{ADVICE}"))
+}
+
+async fn resolve<'a>(work: &'a WorkContext, agent: &'a Agent, open: &OpenCall) -> Result<(Target<'a>, Object), String> {
+    if let (true, Err(error)) = (work.client.get().is_some_and(|client| client.offers(&open.call)), open.call.args()) {
+        return Err(format!("The arguments for {} are not a complete JSON object ({error})", open.call.name));
+    }
+    let (action, args) = agent.resolve(&work.engine, &work.thread, &open.call, open.edited_args(), Wait::Fully).await?;
+    let target = match action {
+        Action::Call(tool) => Target::Tool(tool),
+        Action::Task => Target::Subagent(task::subagent(&work.catalog, agent, &args, open.lane.depth())?),
+    };
+    Ok((target, args))
+}
+
+/// An interrupt that is still unanswered keeps its id and its expiry.
+fn interrupt(open: &OpenCall, Need { subject, terms }: &Need<'_>, display: Option<StepDisplay>) -> Arc<Interrupt> {
+    open.interrupt
+        .clone()
+        .filter(|interrupt| interrupt.subject == *subject && interrupt.by == terms.approvers())
+        .unwrap_or_else(|| {
+            let now = Micros::now();
+            Arc::new(Interrupt {
+                id: InterruptId::generate(),
+                call: open.call.id.clone(),
+                within: open.lane.task().map(|task| task.call.clone()),
+                subject: subject.clone(),
+                rule: suggested_rule(subject),
+                offers_always: terms.offers_always(),
+                by: terms.approvers().to_vec(),
+                asked_at: now,
+                expires_at: if let Terms::Approval(approval) | Terms::Repeat(Some(approval)) = terms {
+                    approval.expires.map(|after| now + after)
+                } else {
+                    None
+                },
+                display,
+                note: open.repeats_unknown.then(|| REPEAT_NOTE.into()),
+            })
+        })
+}
+
+fn delegation(open: &OpenCall, subagent: &Agent) -> Delegation {
+    let branch = Branch {
+        call: open.call.id.clone(),
+        message: open.message.clone(),
+        outer_call: open.lane.task().map(|task| task.call.clone()),
+        subagent: subagent.definition.name.clone(),
+        route_id: subagent.route_id().into(),
+        depth: open.lane.depth() + 1,
+    };
+    Delegation { lane: branch.into(), description: subagent.definition.description.clone() }
+}
+
+impl Target<'_> {
+    /// A subagent is continued where it stopped, and each of its own calls is judged by itself.
+    fn is_repeatable(&self) -> bool {
+        match self {
+            Self::Tool(tool) => tool.is_idempotent(),
+            Self::Subagent(_) => true,
+        }
+    }
+
+    fn display(&self, args: &Object) -> Option<StepDisplay> {
+        match self {
+            Self::Tool(tool) => tool.display(args),
+            Self::Subagent(subagent) => {
+                StepDisplay::new(Some("agent"), Some(&format!("Asking {}", subagent.definition.name)))
+            }
+        }
+    }
+}
+
+impl<'a> Terms<'a> {
+    fn approvers(self) -> &'a [String] {
+        if let Self::Approval(approval) = self { &approval.by } else { &[] }
+    }
+
+    fn offers_always(self) -> bool {
+        self.approvers().is_empty() && !matches!(self, Self::Repeat(_))
+    }
+}

@@ -1,0 +1,104 @@
+//! Child threads. What passes between a child and its parent is written to both in one commit.
+//!
+//! A transaction that holds two threads takes the child first, or else makes it, so no two transactions wait for each other.
+
+use std::sync::Arc;
+
+use everthread_core::{
+    id::ThreadId,
+    message::{Child, Lane, Message, Role},
+    run::Outcome,
+    thread::{Thread, ThreadEnv},
+};
+
+use super::tx::ThreadTx;
+use crate::{
+    Result,
+    catalog::{Agent, Catalog},
+    error::Error,
+};
+
+impl ThreadTx {
+    /// Makes a child thread for `subagent`, and sets it going with `text`.
+    pub(crate) async fn spawn(&mut self, subagent: &Agent, text: &str) -> Result<Child> {
+        self.refuse_if_closed()?;
+        let mut child = self.engine().lock_unread(&ThreadId::generate()).await.begin_or_create(&self.thread.owner);
+        let Thread { id, params, context, .. } = self.thread.clone();
+        (child.thread.parent, child.thread.route) = (Some(id), Some(subagent.definition.route.clone()));
+        (child.thread.params, child.thread.context) = (params, context);
+        if let Some(env) = self.item::<ThreadEnv>("").await? {
+            child.put("", &env);
+        }
+        child.deliver(Arc::new(Message::from_text(Role::User, text))).await?;
+        let described = describe_child(&self.engine().catalog(), &child.thread);
+        self.linked.push(child);
+        Ok(described)
+    }
+
+    /// Queues a silent message to the parent, unless there is none that takes messages.
+    pub(crate) async fn tell_parent(&mut self, text: String) -> Result<()> {
+        let Some(id) = &self.thread.parent else { return Ok(()) };
+        let mut parent = match self.engine().lock_thread(id).await?.begin() {
+            Some(parent) if !parent.thread.is_closed() && parent.thread.created_at <= self.thread.created_at => parent,
+            _ => return Ok(()),
+        };
+        let child = Some(Box::new(describe_child(&self.engine().catalog(), &self.thread)));
+        let mut message = Message { silent: true, from_code: true, child, ..Message::from_text(Role::User, text) };
+        message.metadata.insert("subagent_id".into(), self.thread.id.as_str().into());
+        parent.thread.count_usage(std::mem::take(&mut self.thread.unreported_usage));
+        parent.deliver_past_limits(Arc::new(message)).await?;
+        self.linked.push(parent);
+        Ok(())
+    }
+
+    /// Tells the parent how the run ended that this transaction has just settled.
+    pub(crate) async fn report_to_parent(&mut self) -> Result<()> {
+        let Some(outcome) = self.thread.status().outcome.filter(|_| self.thread.parent.is_some()) else {
+            return Ok(());
+        };
+        let who = format!("Subagent (reference: {})", self.thread.id);
+        let text = match (&outcome, outcome.error()) {
+            (Outcome::Parked(_), _) => return Ok(()),
+            (Outcome::Cancelled, _) => format!("{who} was stopped before it had a result."),
+            (_, Some(error)) => format!("{who} has failed:\n\n{error}"),
+            (_, None) => {
+                let history = self.salvaged_history().await?;
+                let history = self.projected(&history);
+                let last = history
+                    .messages(&Lane::ROOT)
+                    .rfind(|message| message.role == Role::Assistant)
+                    .map(|message| message.text().into_owned());
+                format!("{who} has returned the following result:\n\n{}", last.unwrap_or_default())
+            }
+        };
+        self.tell_parent(text).await
+    }
+}
+
+/// A child as its parent knows it.
+pub(crate) fn describe_child(catalog: &Catalog, thread: &Thread) -> Child {
+    let definition = thread.route.as_ref().and_then(|route| catalog.agent(route).ok()).map(|agent| &agent.definition);
+    let status = match thread.status().outcome {
+        _ if thread.terminated.is_some() => "terminated",
+        _ if thread.segment().is_some() => "running",
+        Some(Outcome::Parked(_)) => "awaiting_human",
+        Some(Outcome::Failed(_)) => "failed",
+        _ => "idle",
+    };
+    let folder = thread.route.as_ref().and_then(|route| route.agent_id().rsplit('/').next());
+    Child {
+        thread: thread.id.clone(),
+        name: folder.unwrap_or_default().into(),
+        title: definition.and_then(|agent| agent.title.clone()),
+        description: definition.and_then(|agent| agent.description.clone()),
+        status: status.into(),
+    }
+}
+
+/// The subagent that code names.
+pub(crate) fn subagent_named<'a>(agent: &'a Agent, name: &str) -> Result<&'a Agent> {
+    agent.subagents.iter().find(|subagent| subagent.definition.name == name).map(|found| &**found).ok_or_else(|| {
+        let known: Vec<_> = agent.subagents.iter().map(|subagent| subagent.definition.name.as_str()).collect();
+        Error::BadArguments(format!("Unknown subagent: {name}. Available: {}", known.join(", ")))
+    })
+}

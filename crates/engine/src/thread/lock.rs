@@ -1,0 +1,143 @@
+//! A thread that this process has to itself for a moment, and what the process does about the thread's head.
+
+use std::{sync::Arc, time::Duration};
+
+use everthread_core::{
+    history::History,
+    id::ThreadId,
+    thread::{Thread, ThreadChange},
+    time::Micros,
+    user::User,
+};
+use tokio::sync::OwnedMutexGuard;
+use tokio_util::task::task_tracker::TaskTrackerToken;
+
+use super::{
+    active::{ActiveThread, CachedState, RunnerLink},
+    permits::RunPermit,
+    tx::ThreadTx,
+};
+use crate::{
+    Engine, Result,
+    live::{Detached, LeaseState},
+    observe::count_finished_runs,
+    run::Runner,
+};
+
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// A thread id that nothing else in this process can edit for now, whether or not a thread has it.
+pub(crate) struct ThreadLock {
+    pub(crate) engine: Engine,
+    pub(crate) active: Arc<ActiveThread>,
+    pub(crate) cached: OwnedMutexGuard<CachedState>,
+    pub(crate) permit: Option<RunPermit>,
+    _in_flight: TaskTrackerToken,
+}
+
+impl Engine {
+    pub(crate) async fn lock_thread(&self, id: &ThreadId) -> Result<ThreadLock> {
+        let mut lock = self.lock_unless_stuck(id).await?;
+        lock.read().await?;
+        Ok(lock)
+    }
+
+    /// A commit whose outcome is in doubt holds its thread for the whole of an outage. Others need not wait with it.
+    pub(crate) async fn lock_unless_stuck(&self, id: &ThreadId) -> Result<ThreadLock> {
+        let stuck = |_| everthread_store::Error::Unavailable("an earlier write to the thread has not returned".into());
+        Ok(tokio::time::timeout(PATIENCE, self.lock_unread(id)).await.map_err(stuck)?)
+    }
+
+    /// For an id that was just generated, and so needs no looking up.
+    pub(crate) async fn lock_unread(&self, id: &ThreadId) -> ThreadLock {
+        let (active, in_flight) = (self.0.active_threads.get(id), self.0.tasks.token());
+        let cached = active.state.clone().lock_owned().await;
+        ThreadLock { engine: self.clone(), active, cached, permit: None, _in_flight: in_flight }
+    }
+}
+
+impl ThreadLock {
+    pub(crate) fn head(&self) -> Option<&Thread> {
+        self.cached.thread.as_ref()
+    }
+
+    /// Reads the head unless it is at hand. Viewers first hear of all that led to it.
+    pub(crate) async fn read(&mut self) -> Result<()> {
+        if self.cached.thread.is_none() {
+            let head = self.engine.store().threads().head(&self.active.id).await?;
+            self.catch_up(head.as_ref().map(|head| &head.revision)).await?;
+            self.cached.thread = head;
+            self.follow_head();
+        }
+        Ok(())
+    }
+
+    pub(crate) fn begin(self) -> Option<ThreadTx> {
+        let change = ThreadChange::update(self.cached.thread.clone()?, Micros::now());
+        Some(ThreadTx::new(self, change))
+    }
+
+    pub(crate) fn begin_or_create(self, owner: &User) -> ThreadTx {
+        let change = match self.cached.thread.clone() {
+            Some(thread) => ThreadChange::update(thread, Micros::now()),
+            None => ThreadChange::create(Thread::new(self.active.id.clone(), owner.clone(), Micros::now())),
+        };
+        ThreadTx::new(self, change)
+    }
+
+    pub(crate) fn committed(&mut self, change: ThreadChange) {
+        if change.base.is_none() {
+            self.cached.history = Some(History::default());
+        }
+        if let Some(history) = &mut self.cached.history {
+            change.apply_to(history);
+        }
+        if let Some(segment) = self.head().and_then(Thread::segment) {
+            count_finished_runs(&segment.route, &change.events);
+        }
+        let purged = change.purges();
+        let mut live = self.active.live.lock();
+        change.events.iter().for_each(|event| live.publish(event));
+        if purged {
+            live.detach_all(Detached::Deleted);
+        }
+        drop(live);
+        self.engine.wake_by(change.thread.wake_at());
+        self.cached.thread = (!purged).then_some(change.thread);
+        self.follow_own_commit();
+        self.follow_head();
+    }
+
+    /// Makes this process do what the head says: work on the run if it is ours, and leave it alone if not.
+    fn follow_head(&mut self) {
+        let CachedState { thread, runner, .. } = &mut *self.cached;
+        self.active.live.lock().follow(thread.as_ref().map(LeaseState::of).unwrap_or_default());
+        let ours = thread.as_ref().and_then(|thread| {
+            let (segment, lease) = (thread.segment()?, thread.lease()?);
+            (lease.replica == *self.engine.store().replica()).then_some((thread, segment, &lease.fence))
+        });
+        if let Some(ousted) = runner.take_if(|runner| ours.is_none_or(|(_, _, fence)| *fence != runner.fence)) {
+            ousted.stop.cancel();
+        }
+        let Some((thread, segment, fence)) = ours else { return };
+        self.engine.feed(&self.active, thread, fence);
+        let link = runner.get_or_insert_with(|| {
+            let link = RunnerLink::new(fence.clone());
+            let permit = self.permit.take().unwrap_or_else(|| self.engine.0.permits.force(&thread.owner.id));
+            Runner::new(&self.engine, &self.active, thread, segment, &link).spawn(permit);
+            link
+        });
+        link.queued_messages.set(thread.queue.queued);
+        if segment.stopping {
+            link.stop.cancel();
+        }
+    }
+}
+
+impl Drop for ThreadLock {
+    fn drop(&mut self) {
+        if self.cached.runner.is_none() {
+            self.cached.forget();
+        }
+    }
+}

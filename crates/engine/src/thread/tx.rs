@@ -1,0 +1,263 @@
+//! The one way to change a thread: read its head, draft, commit, and act on the result.
+
+use std::{
+    ops::{Deref, DerefMut},
+    sync::Arc,
+};
+
+use everthread_core::{
+    history::{Entry, History},
+    id::{MessageId, Seq},
+    run::Outcome,
+    thread::{Item, Segment, Thread, ThreadChange},
+};
+use everthread_store::Batch;
+use everthread_telemetry::Origin;
+
+use super::{
+    active::{ActiveThread, CachedState},
+    lock::ThreadLock,
+    viewer::Viewer,
+};
+use crate::{Engine, Result, error::Error, live::Interest};
+
+/// Repeats `attempt` until no other replica's write gets between its reading and its commit.
+pub(crate) async fn retry_on_conflict<T, F: Future<Output = Result<T>>>(mut attempt: impl FnMut() -> F) -> Result<T> {
+    loop {
+        match attempt().await {
+            Err(error) if error.is_conflict() => {}
+            result => return result,
+        }
+    }
+}
+
+/// A [`ThreadChange`] of a held thread. Dropping it changes nothing.
+pub(crate) struct ThreadTx {
+    pub(crate) lock: ThreadLock,
+    change: ThreadChange,
+    /// What else must be stored with it, or not at all.
+    pub(crate) extra_writes: Batch,
+    /// Edits of other threads, likewise.
+    pub(crate) linked: Vec<ThreadTx>,
+}
+
+impl Engine {
+    /// Edits the thread of which `known` is some state.
+    pub(crate) async fn begin(&self, known: &Thread) -> Result<ThreadTx> {
+        let mut lock = self.lock_unless_stuck(&known.id).await?;
+        // The caller has seen a write of another replica's, whose replica message is still on its way.
+        if lock.head().is_some_and(|head| head.updated_at < known.updated_at) {
+            lock.cached.forget();
+        }
+        lock.read().await?;
+        lock.begin().filter(|tx| tx.thread.is_same(known)).ok_or(Error::ThreadNotFound)
+    }
+
+    /// Makes a change that depends on nothing but the head.
+    pub(crate) async fn change(&self, known: &Thread, change: impl Fn(&mut ThreadTx)) -> Result<()> {
+        retry_on_conflict(|| async {
+            let mut tx = self.begin(known).await?;
+            change(&mut tx);
+            tx.commit().await
+        })
+        .await
+    }
+
+    pub(crate) async fn read_history(&self, thread: &Thread, after: Seq) -> Result<History> {
+        if thread.last_seq == Seq::default() {
+            return Ok(History::default());
+        }
+        Ok(self.store().threads().entries(thread, after, thread.last_seq).await?.into_iter().map(Arc::new).collect())
+    }
+
+    /// `history` with all that came before it.
+    pub(crate) async fn complete(&self, thread: &Thread, history: &History) -> Result<History> {
+        if history.start() == Seq::default() {
+            return Ok(history.clone());
+        }
+        let earlier = self.store().threads().entries(thread, Seq::default(), history.start()).await?;
+        Ok(earlier.into_iter().map(Arc::new).chain(history.entries().iter().cloned()).collect())
+    }
+}
+
+impl ThreadTx {
+    pub(crate) fn new(lock: ThreadLock, change: ThreadChange) -> Self {
+        Self { lock, change, extra_writes: Batch::default(), linked: Vec::new() }
+    }
+
+    /// The history as this transaction found it, from the horizon on.
+    pub(crate) async fn history(&mut self) -> Result<History> {
+        let CachedState { thread, history, .. } = &mut *self.lock.cached;
+        if let (Some(thread), None) = (thread, &history) {
+            *history = Some(self.lock.engine.read_history(thread, thread.horizon).await?);
+        }
+        Ok(history.clone().unwrap_or_default())
+    }
+
+    /// The history as this transaction found it, from its beginning.
+    pub(crate) async fn whole_history(&mut self) -> Result<History> {
+        let recent = self.history().await?;
+        let whole = self.engine().complete(&self.thread, &recent).await?;
+        Ok(self.lock.cached.history.insert(whole).clone())
+    }
+
+    /// Like [`Self::history`], but empty if it cannot be read, since even a damaged thread's run must end.
+    pub(crate) async fn salvaged_history(&mut self) -> Result<History> {
+        match self.history().await {
+            Err(Error::Store(everthread_store::Error::Corrupt(_))) => Ok(History::default()),
+            other => other,
+        }
+    }
+
+    pub(crate) async fn item<I: Item>(&self, key: &str) -> Result<Option<I>> {
+        let Some(thread) = &self.lock.cached.thread else { return Ok(None) };
+        Ok(self.lock.engine.store().threads().item(thread, key).await?)
+    }
+
+    /// The messages that are in the inbox, unless this transaction has emptied it.
+    pub(crate) async fn queued_messages(&self) -> Result<Vec<Arc<Entry>>> {
+        if self.thread.queue.queued == 0 {
+            return Ok(Vec::new());
+        }
+        Ok(self.engine().store().threads().queued_messages(&self.thread).await?.into_iter().map(Arc::new).collect())
+    }
+
+    /// Ends the run, and leaves no message waiting for it.
+    pub(crate) async fn settle(&mut self, outcome: Outcome) -> Result<()> {
+        let history = self.salvaged_history().await?;
+        if outcome == Outcome::Cancelled {
+            let waiting = self.queued_messages().await?;
+            self.close_calls(&outcome, &history);
+            self.join(&waiting);
+        }
+        self.settle_run(outcome, &history);
+        self.after_run().await
+    }
+
+    /// Asks the run to stop, and settles it here if it has no holder to do so.
+    pub(crate) async fn cancel_run(&mut self) -> Result<()> {
+        self.stop_run();
+        if self.thread.segment().is_some_and(|segment| segment.lease.is_none()) {
+            self.settle(Outcome::Cancelled).await?;
+        }
+        Ok(())
+    }
+
+    /// Does what must follow if this transaction has ended the run.
+    pub(crate) async fn after_run(&mut self) -> Result<()> {
+        self.report_to_parent().await?;
+        self.take_up_queue().await
+    }
+
+    pub(crate) async fn terminate(&mut self) -> Result<()> {
+        let history = self.salvaged_history().await?;
+        self.change.terminate(&history);
+        if self.thread.segment().is_some_and(|segment| segment.lease.is_none()) {
+            return self.settle(Outcome::Cancelled).await;
+        }
+        self.take_up_queue().await
+    }
+
+    /// Deletes a message, stored or waiting. False if there is none such.
+    pub(crate) async fn delete_any_message(&mut self, id: &MessageId) -> Result<bool> {
+        let waiting = self.queued_messages().await?;
+        if let Some(entry) = waiting.iter().find(|entry| entry.message().is_some_and(|message| message.id == *id)) {
+            self.delete_queued(entry);
+            return Ok(true);
+        }
+        let history = self.whole_history().await?;
+        let found = self.delete_message(id, &history);
+        self.take_up_queue().await?;
+        Ok(found)
+    }
+
+    pub(crate) fn engine(&self) -> &Engine {
+        &self.lock.engine
+    }
+
+    pub(crate) fn active(&self) -> &Arc<ActiveThread> {
+        &self.lock.active
+    }
+
+    /// A viewer of `run` whose first events are this transaction's.
+    pub(crate) fn watch(&self, segment: &Segment, interest: Interest) -> Viewer {
+        Viewer::join(self, &mut self.active().live.lock(), interest, segment.anchor, [])
+    }
+
+    pub(crate) fn watch_thread(&self, interest: Interest) -> Viewer {
+        Viewer::join(self, &mut self.active().live.lock(), interest, Seq::default(), [])
+    }
+
+    /// Makes sure that there is room here for the new turn which this transaction starts.
+    pub(crate) fn reserve_permit(&mut self) -> Result<()> {
+        let limit = self.engine().catalog().limits().user_runs;
+        self.reserve_within((!self.thread.owner.admin).then_some(limit))
+    }
+
+    /// Likewise for a turn that goes on. Its owner's limit has had its say, and must not hold up recovery or timers.
+    pub(crate) fn reserve_permit_to_continue(&mut self) -> Result<()> {
+        self.reserve_within(None)
+    }
+
+    fn reserve_within(&mut self, owners_limit: Option<usize>) -> Result<()> {
+        let engine = &self.lock.engine;
+        engine.refuse_if_draining()?;
+        let limit = engine.catalog().limits().active_runs;
+        self.lock.permit = Some(engine.0.permits.reserve(&self.thread.owner.id, limit, owners_limit)?);
+        Ok(())
+    }
+
+    /// Stores the change and acts on it. Both happen even if the caller goes away meanwhile; otherwise a client's
+    /// disconnect could leave a stored run that nobody works on.
+    pub(crate) async fn commit(self) -> Result<()> {
+        let (store, mut batch) = (self.engine().0.store.clone(), Batch::default());
+        let (mut pending, mut parts) = (vec![self], Vec::new());
+        while let Some(mut tx) = pending.pop() {
+            tx.address_watchers().await?;
+            let Self { lock, change, extra_writes, linked } = tx;
+            batch.writes.push((&change).into());
+            batch.shared.extend(extra_writes.shared);
+            batch.memories.extend(extra_writes.memories);
+            batch.letters.extend(extra_writes.letters);
+            pending.extend(linked);
+            parts.push((lock, change));
+        }
+        let committing = tokio::spawn(Origin::current().scope(async move {
+            let result = store.commit(batch).await;
+            for (mut lock, change) in parts {
+                if result.is_ok() { lock.committed(change) } else { lock.cached.forget() }
+            }
+            result
+        }));
+        Ok(committing.await.map_err(|error| everthread_store::Error::Refused(error.to_string()))??)
+    }
+
+    /// Commits if there is anything to store, and otherwise only tells the viewers.
+    pub(crate) async fn commit_if_changed(mut self) -> Result<()> {
+        self.enlist();
+        let same_head = self
+            .lock
+            .head()
+            .is_some_and(|head| *head == Thread { revision: head.revision.clone(), ..self.thread.clone() });
+        if !(same_head && self.changes.is_empty() && self.linked.is_empty()) {
+            return self.commit().await;
+        }
+        self.events.iter().for_each(|event| self.active().live.lock().publish(event));
+        self.tell_watchers().await;
+        Ok(())
+    }
+}
+
+impl Deref for ThreadTx {
+    type Target = ThreadChange;
+
+    fn deref(&self) -> &ThreadChange {
+        &self.change
+    }
+}
+
+impl DerefMut for ThreadTx {
+    fn deref_mut(&mut self) -> &mut ThreadChange {
+        &mut self.change
+    }
+}

@@ -1,0 +1,140 @@
+//! Work on behalf of one thread: a run, an effect or an endpoint.
+
+use std::{
+    borrow::Cow,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use everthread_core::{
+    history::History,
+    id::{CallId, Fence, UserId},
+    json::Object,
+    thread::{ClientSide, Thread},
+};
+use everthread_workers::Identity;
+
+use crate::{Engine, catalog::Catalog, error::Error, thread::ThreadTx, tools::user_value};
+
+const FIRST_RETRY: Duration = Duration::from_millis(50);
+const LONGEST_RETRY: Duration = Duration::from_secs(1);
+
+pub(crate) struct WorkContext {
+    pub(crate) engine: Engine,
+    /// The app as the work found it.
+    pub(crate) catalog: Arc<Catalog>,
+    /// The head as the work found it.
+    pub(crate) thread: Thread,
+    /// A run's lease, without which its writes are refused.
+    fence: Option<Fence>,
+    /// Set by a run whose turn has one, before its first step.
+    pub(crate) client: OnceLock<Box<ClientSide>>,
+    /// Keeps parallel calls from overwriting each other's edits to a file.
+    pub(crate) writing_files: tokio::sync::Mutex<()>,
+}
+
+/// Why work stops before its end.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Halt {
+    #[error("the run was stopped")]
+    Stopped,
+    #[error("the server is shutting down")]
+    Draining,
+    #[error("the thread is gone, or its run is no longer this server's")]
+    Fenced,
+    #[error(transparent)]
+    Engine(Error),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        if matches!(error, Error::ThreadNotFound) { Self::Fenced } else { Self::Engine(error) }
+    }
+}
+
+impl From<everthread_store::Error> for Halt {
+    fn from(error: everthread_store::Error) -> Self {
+        Self::Engine(error.into())
+    }
+}
+
+impl WorkContext {
+    pub(crate) fn new(engine: &Engine, thread: Thread, fence: Option<Fence>) -> Self {
+        Self {
+            engine: engine.clone(),
+            catalog: engine.catalog(),
+            thread,
+            fence,
+            client: OnceLock::new(),
+            writing_files: Default::default(),
+        }
+    }
+
+    /// Who users' code is told that it works for.
+    pub(crate) fn identity(&self, agent_id: &str, call_id: Option<&CallId>, approved_by: Option<&UserId>) -> Identity {
+        Identity {
+            thread_id: self.thread.id.clone(),
+            agent_id: agent_id.into(),
+            call_id: call_id.cloned(),
+            user: user_value(&self.thread.owner),
+            approved_by: approved_by.cloned(),
+            context: self.context().into_owned(),
+        }
+    }
+
+    /// The middleware's context. A client's has one key in it, so that it can overwrite nothing that the app trusts.
+    pub(crate) fn context(&self) -> Cow<'_, Object> {
+        let mut context = Cow::Borrowed(&self.thread.context);
+        if let Some(client) = self.client.get().filter(|client| !client.context.is_empty()) {
+            context.to_mut().entry("ag_ui").or_insert_with(|| client.context.clone().into());
+        }
+        context
+    }
+
+    pub(crate) async fn history(&self) -> Result<History, Halt> {
+        self.with_fenced_tx(|mut tx| async move { Ok(tx.history().await?) }).await
+    }
+
+    /// Stores one change. `change` may be asked more than once.
+    pub(crate) async fn write(&self, change: impl Fn(&mut ThreadTx) -> Result<(), Halt>) -> Result<(), Halt> {
+        let change = &change;
+        self.with_fenced_tx(|mut tx| async move {
+            change(&mut tx)?;
+            Ok(tx.commit().await?)
+        })
+        .await
+    }
+
+    /// Gives `attempt` a transaction of the thread, as long as the lease holds, until it has its way.
+    pub(crate) async fn with_fenced_tx<T, F>(&self, attempt: impl Fn(ThreadTx) -> F) -> Result<T, Halt>
+    where
+        F: Future<Output = Result<T, Halt>>,
+    {
+        retry_until_stored(|| async {
+            let tx = self.engine.begin(&self.thread).await?;
+            let ours =
+                self.fence.as_ref().is_none_or(|fence| tx.thread.lease().is_some_and(|lease| lease.fence == *fence));
+            if ours { attempt(tx).await } else { Err(Halt::Fenced) }
+        })
+        .await
+    }
+}
+
+/// Tries until the store answers. What the work wants to store has been paid for, so an outage only delays it.
+pub(crate) async fn retry_until_stored<T, F>(attempt: impl Fn() -> F) -> Result<T, Halt>
+where
+    F: Future<Output = Result<T, Halt>>,
+{
+    let mut pause = FIRST_RETRY;
+    loop {
+        match attempt().await {
+            Err(Halt::Engine(error)) if error.is_conflict() => {}
+            Err(Halt::Engine(error)) if error.is_outage() => {
+                tracing::warn!(%error, "waiting for the store");
+                tokio::time::sleep(pause).await;
+                pause = LONGEST_RETRY.min(pause * 2);
+            }
+            result => return result,
+        }
+    }
+}
