@@ -5,6 +5,8 @@ use everthread_core::{
     thread::ClientResult,
 };
 
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("Thread not found")]
@@ -66,6 +68,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether this is a route access check's "no", and not a failure to ask it.
+    pub(crate) fn is_route_refusal(&self) -> bool {
+        matches!(self, Self::RoleRequired | Self::Refused { .. } | Self::RouteUnknown)
+    }
+
     pub(crate) fn is_conflict(&self) -> bool {
         matches!(self, Self::Store(everthread_store::Error::Conflict))
     }

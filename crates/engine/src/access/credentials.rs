@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 use subtle::ConstantTimeEq;
 
-use crate::{Engine, Result};
+use crate::error::Result;
 
 /// A key is this, its id, `_` and its secret.
 const KEY_PREFIX: &str = "etk_";
@@ -47,12 +47,6 @@ impl Shared for Ticket {
 
 #[derive(Clone, Copy)]
 pub struct Credentials<'a>(&'a dyn Store);
-
-impl Engine {
-    pub fn credentials(&self) -> Credentials<'_> {
-        Credentials(self.store())
-    }
-}
 
 impl<'a> Credentials<'a> {
     pub fn new(store: &'a dyn Store) -> Self {

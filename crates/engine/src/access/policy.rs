@@ -8,12 +8,13 @@ use everthread_core::{
     thread::{Metadata, Thread},
     user::User,
 };
+use everthread_store::Store;
 use everthread_workers::Workers;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Access, Caller};
-use crate::{Engine, Result, error::Error, tools::user_value};
+use super::{Access, Caller, user_value};
+use crate::error::{Error, Result};
 
 /// A request waits for it.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -86,7 +87,7 @@ impl Policy {
     /// `None` leaves it to the owner rule.
     pub(crate) async fn thread_access(
         &self,
-        engine: &Engine,
+        store: &dyn Store,
         caller: &Caller,
         thread: Option<&Thread>,
         access: Access,
@@ -102,7 +103,7 @@ impl Policy {
             Some(thread) => json!({
                 "id": thread.id, "owner": thread.owner.id, "user_id": thread.owner.id, "route": thread.route,
                 "agent_id": thread.route.as_ref().map(RouteKey::agent_id), "tags": thread.tags, "parent": thread.parent,
-                "metadata": engine.store().threads().item::<Metadata>(thread, "").await?.unwrap_or_default(),
+                "metadata": store.threads().item::<Metadata>(thread, "").await?.unwrap_or_default(),
             }),
         };
         self.ask(

@@ -13,10 +13,10 @@ use everthread_core::{
 };
 use serde_json::Value;
 
+use super::Engine;
 use crate::{
-    Engine, Result,
     access::Caller,
-    error::Error,
+    error::{Error, Result},
     live::Interest,
     thread::{ThreadTx, Viewer, retry_on_conflict},
 };
@@ -55,7 +55,7 @@ impl Engine {
             return Err(Error::BadThreadId);
         }
         self.catalog().root(&request.route)?;
-        let context = self.check_route_access(caller, &request.route).await?;
+        let context = self.catalog().check_route_access(caller, &request.route).await?;
         request.messages = request
             .messages
             .into_iter()

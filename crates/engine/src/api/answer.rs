@@ -5,7 +5,7 @@ use std::sync::Arc;
 use everthread_core::{
     history::History,
     id::{RouteKey, ThreadId},
-    interrupt::{Answer, Choice, Decider, Decision, Interrupt},
+    interrupt::{Answer, Choice, Decider, Interrupt},
     json::Object,
     run::Trigger,
     thread::{Segment, Thread},
@@ -14,10 +14,10 @@ use everthread_core::{
 use everthread_store::SharedWrite;
 use everthread_tools::mcp::Wait;
 
+use super::Engine;
 use crate::{
-    Engine, Result,
     access::Caller,
-    error::Error,
+    error::{Error, Result},
     live::Interest,
     thread::{ThreadTx, Viewer, retry_on_conflict},
 };
@@ -61,7 +61,7 @@ impl Engine {
         let route = tx.thread.route.clone().ok_or(Error::ThreadNotFound)?;
         tx.refuse_if_closed()?;
         // An approver needs no leave to use the route, but without it sees nothing of the run.
-        let sees = match self.check_route_access(caller, &route).await {
+        let sees = match self.catalog().check_route_access(caller, &route).await {
             Err(refusal)
                 if refusal.is_route_refusal() && interrupts.iter().all(|interrupt| !interrupt.by.is_empty()) =>
             {
@@ -88,26 +88,7 @@ impl Engine {
             }
             decisions.push(decision);
         }
-        Ok((self.resume(tx, decisions).await?, sees.then_some(before)))
-    }
-
-    pub(crate) async fn expire_interrupts(&self, found: &Thread) -> Result<()> {
-        let mut tx = self.begin(found).await?;
-        let expired = tx.thread.interrupts.iter().filter(|interrupt| interrupt.is_expired(tx.now()));
-        let decisions: Vec<_> = expired.map(|interrupt| interrupt.denied(Decider::Expiry, tx.now())).collect();
-        let wakes = !tx.thread.interrupts.is_empty() && tx.thread.resumes_at.is_some_and(|at| at <= tx.now());
-        if decisions.is_empty() && !wakes {
-            return Ok(());
-        }
-        self.resume(&mut tx, decisions).await?;
-        tx.commit().await
-    }
-
-    pub(crate) async fn resume(&self, tx: &mut ThreadTx, decisions: Vec<Decision>) -> Result<Segment> {
-        tx.reserve_permit_to_continue()?;
-        let route = tx.thread.route.clone().ok_or(Error::RouteUnknown)?;
-        let history = tx.salvaged_history().await?;
-        Ok(tx.resume_run(route, decisions, self.store().replica(), &history))
+        Ok((tx.resume(decisions).await?, sees.then_some(before)))
     }
 
     async fn check_edited_args(
@@ -125,7 +106,11 @@ impl Engine {
             .find(|open| open.call.id == interrupt.call)
             .ok_or(Error::NothingPending)?;
         let agent = catalog.agent_in(route, &open.lane)?;
-        agent.resolve(self, thread, &open.call, Some(args), Wait::Briefly).await.map(drop).map_err(Error::BadArguments)
+        agent
+            .resolve(&self.replica, thread, &open.call, Some(args), Wait::Briefly)
+            .await
+            .map(drop)
+            .map_err(Error::BadArguments)
     }
 }
 

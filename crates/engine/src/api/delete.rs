@@ -2,11 +2,10 @@
 
 use everthread_core::{id::ThreadId, thread::Thread};
 
-use super::threads::ThreadHandle;
+use super::{Engine, threads::ThreadHandle};
 use crate::{
-    Engine, Result,
-    access::{Access, Policy},
-    error::Error,
+    access::Access,
+    error::{Error, Result},
     thread::retry_on_conflict,
 };
 
@@ -36,14 +35,14 @@ impl ThreadHandle {
             next += 1;
         }
         for thread in tree.iter().rev() {
-            unless_gone(engine.change(thread, |tx| tx.purge()).await)?;
+            unless_gone(engine.replica.change(thread, |tx| tx.purge()).await)?;
         }
         Ok(tree.into_iter().map(|thread| thread.id).collect())
     }
 
     /// Descendants have the thread's owner, so only a policy can protect one and not the other.
     async fn check_descendants(&self) -> Result<()> {
-        let guarded = self.engine.catalog().policy.as_ref().is_some_and(Policy::guards_threads);
+        let guarded = self.engine.catalog().guards_threads();
         let mut parents = Vec::from_iter(guarded.then(|| self.thread.id.clone()));
         while let Some(parent) = parents.pop() {
             for child in self.engine.store().threads().children(&parent).await? {
@@ -58,7 +57,7 @@ impl ThreadHandle {
 impl Engine {
     async fn close_for_deletion(&self, thread: &Thread, if_running: IfRunning) -> Result<()> {
         retry_on_conflict(|| async {
-            let mut tx = self.begin(thread).await?;
+            let mut tx = self.replica.begin(thread).await?;
             if tx.thread.segment().is_some() && if_running == IfRunning::Refuse {
                 return Err(Error::RunInFlight);
             }

@@ -5,21 +5,19 @@ use std::sync::Arc;
 use everthread_core::{
     event::Event,
     history::{Entry, History},
-    id::{RouteKey, SegmentId, Seq, ThreadId},
+    id::{RouteKey, Seq, ThreadId},
     interrupt::Answer,
     run::Trigger,
-    thread::{ClientResult, ClientSide, Segment, Sent, Thread},
+    thread::{ClientResult, ClientSide, Segment, Sent},
 };
 
-use super::{admit::RunRequest, answer::Resumed};
+use super::{Engine, admit::RunRequest, answer::Resumed};
 use crate::{
-    Engine, Result,
     access::Caller,
     catalog::Agent,
-    error::Error,
+    error::{Error, Result},
     live::Interest,
-    thread::{ThreadTx, Viewer, retry_on_conflict},
-    work::retry_until_stored,
+    thread::{CancelOnDrop, ThreadTx, Viewer, retry_on_conflict},
 };
 
 /// What such a client says. It may repeat what it has said before.
@@ -31,14 +29,11 @@ pub struct Exchange {
     pub results: Vec<ClientResult>,
 }
 
-/// Cancels a run when dropped.
-pub(crate) struct CancelOnDrop(Option<(Engine, Thread, SegmentId)>);
-
 impl Engine {
     /// The route's agent, for a caller who passes its gate.
     pub async fn agent_for(&self, caller: &Caller, route: &RouteKey) -> Result<Arc<Agent>> {
         let agent = self.catalog().root(route)?.clone();
-        self.check_route_access(caller, route).await.map(|_| agent)
+        self.catalog().check_route_access(caller, route).await.map(|_| agent)
     }
 
     /// Starts or resumes a run, which is cancelled if its viewer is dropped before the end. `None` if the client
@@ -49,8 +44,11 @@ impl Engine {
             return Err(Error::BadThreadId);
         }
         // Whoever answers interrupts passes the gate on the terms of those interrupts.
-        let context =
-            if answers.is_empty() { Some(self.check_route_access(caller, &request.route).await?) } else { None };
+        let context = if answers.is_empty() {
+            Some(self.catalog().check_route_access(caller, &request.route).await?)
+        } else {
+            None
+        };
         retry_on_conflict(|| async {
             let (lock, allowed) = self.lock_for(caller, id).await?;
             let mut tx = lock.begin_or_create(caller);
@@ -91,7 +89,7 @@ impl Engine {
                     }
                     refuse_other_route(route, request)?;
                     tx.take_results(&results, &history)?;
-                    (self.resume(&mut tx, Vec::new()).await?, tx.projected(&history))
+                    (tx.resume(Vec::new()).await?, tx.projected(&history))
                 }
             };
             // An approver's page is not the owner's.
@@ -99,7 +97,7 @@ impl Engine {
                 tx.set_client(client);
             }
             tx.cancel_on_handover();
-            let cancel_guard = CancelOnDrop(Some((self.clone(), tx.thread.clone(), segment.id.clone())));
+            let cancel_guard = CancelOnDrop::new(&tx, &segment.id);
             // The client knows what this transaction stores, since it is the one who said it.
             let unseen = Segment { anchor: tx.thread.last_seq, ..segment.clone() };
             let viewer = tx.watch(&unseen, Interest::OwnRun).without_history().on(cancel_guard);
@@ -107,26 +105,6 @@ impl Engine {
             Ok(Some(Resumed { viewer, route: segment.route, before }))
         })
         .await
-    }
-
-    pub(crate) async fn expire_client_calls(&self, found: &Thread) -> Result<()> {
-        let mut tx = self.begin(found).await?;
-        if tx.thread.client_calls.as_ref().is_none_or(|awaited| awaited.expires_at > tx.now()) {
-            return Ok(());
-        }
-        let history = tx.salvaged_history().await?;
-        tx.give_up_on_client(&history);
-        tx.take_up_queue().await?;
-        tx.commit().await
-    }
-
-    async fn stop_if_running(&self, thread: &Thread, segment: &SegmentId) -> Result<()> {
-        let mut tx = self.begin(thread).await?;
-        if tx.thread.segment().is_none_or(|found| found.id != *segment) {
-            return Ok(());
-        }
-        tx.cancel_run().await?;
-        tx.commit().await
     }
 }
 
@@ -160,20 +138,4 @@ impl ThreadTx {
 
 fn refuse_other_route(parked: Option<RouteKey>, request: &RunRequest) -> Result<()> {
     if parked.as_ref() == Some(&request.route) { Ok(()) } else { Err(Error::ParkedElsewhere) }
-}
-
-impl CancelOnDrop {
-    pub(crate) fn disarm(mut self) {
-        self.0 = None;
-    }
-}
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        let Some((engine, thread, segment)) = self.0.take() else { return };
-        engine.0.tasks.clone().spawn(async move {
-            // The thread may be gone, and then so is its run.
-            let _ = retry_until_stored(|| async { Ok(engine.stop_if_running(&thread, &segment).await?) }).await;
-        });
-    }
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use everthread_core::{id::ThreadId, interrupt::Interrupt, json::Object, thread::Thread};
 use everthread_store::{Page, ThreadFilter};
 
+use super::Engine;
 use crate::{
-    Engine, Result,
     access::{Access, Caller},
-    error::Error,
+    error::{Error, Result},
 };
 
 /// A pending interrupt, with the whole arguments of its call.
@@ -78,7 +78,7 @@ impl Engine {
         let open = if interrupts.is_empty() {
             Vec::new()
         } else {
-            self.read_history(&thread, thread.horizon).await?.open_calls()
+            self.replica.read_history(&thread, thread.horizon).await?.open_calls()
         };
         let thread = Arc::new(thread);
         let waiting = |interrupt: Arc<Interrupt>| {

@@ -8,7 +8,12 @@ use everthread_core::{
 };
 use everthread_store::{Batch, MemoryFilter, MemoryWrite};
 
-use crate::{Engine, Result, error::Error, memory::writes, thread::retry_on_conflict};
+use super::Engine;
+use crate::{
+    error::{Error, Result},
+    memory::{search_memories, writes},
+    thread::retry_on_conflict,
+};
 
 /// Which active records to list.
 pub struct MemoryQuery {
@@ -33,7 +38,7 @@ impl Engine {
     pub async fn memory_records(&self, caller: &User, query: MemoryQuery) -> Result<Vec<Memory>> {
         let filter =
             MemoryFilter { namespace: query.namespace, ..visible_to(caller, MemoryStatus::Active, query.limit) };
-        self.search_memories(filter, &query.search, query.offset).await
+        search_memories(&self.replica, filter, &query.search, query.offset).await
     }
 
     pub async fn approve_memory(&self, caller: &User, id: &MemoryId) -> Result<Reconciled> {

@@ -9,7 +9,12 @@ mod listing;
 mod memories;
 mod threads;
 
-pub(crate) use self::exchange::CancelOnDrop;
+use std::{sync::Arc, time::Duration};
+
+use everthread_core::{id::ThreadId, thread::Thread};
+use everthread_store::Store;
+use tokio_util::sync::CancellationToken;
+
 pub use self::{
     admit::{Idempotency, RunRequest},
     answer::Resumed,
@@ -17,5 +22,112 @@ pub use self::{
     exchange::Exchange,
     listing::PendingInterrupt,
     memories::MemoryQuery,
-    threads::{LiveRun, NewThread, Rejoined, ThreadHandle, Watch},
+    threads::{Delivery, LiveRun, NewThread, Rejoined, ThreadHandle, Watch},
 };
+use crate::{
+    access::{Access, Caller, Credentials},
+    background::{keep_relaying, keep_sweeping, recover},
+    catalog::Catalog,
+    error::{Error, Result},
+    live::Detached,
+    run::start_runner,
+    thread::{Replica, ThreadLock},
+};
+
+/// How long a server that is stopping waits for the store to take its last writes.
+const RELEASE_PATIENCE: Duration = Duration::from_secs(3);
+
+/// One replica's engine. Clones share it.
+#[derive(Clone)]
+pub struct Engine {
+    replica: Arc<Replica>,
+    /// Cancelled when this replica leaves the others.
+    leaving: Arc<CancellationToken>,
+}
+
+impl Engine {
+    /// Starts the engine, and returns once the runs that an earlier process left behind are going again.
+    pub async fn start(store: Arc<dyn Store>, catalog: Catalog) -> Result<Self> {
+        let (replica, leaving) = (Replica::new(store, catalog, start_runner), CancellationToken::new());
+        recover(&replica).await?;
+        if replica.store().fleet().is_some() {
+            tokio::spawn(leaving.clone().run_until_cancelled_owned(keep_relaying(replica.clone())));
+        }
+        tokio::spawn(keep_sweeping(replica.clone()));
+        Ok(Self { replica, leaving: leaving.into() })
+    }
+
+    /// The app as it is now. A run keeps the one that it started with.
+    pub fn catalog(&self) -> Arc<Catalog> {
+        self.replica.catalog()
+    }
+
+    pub fn reload(&self, catalog: Catalog) {
+        self.replica.set_catalog(catalog);
+    }
+
+    pub fn credentials(&self) -> Credentials<'_> {
+        Credentials::new(self.store())
+    }
+
+    /// Whether the engine can take work.
+    pub async fn readiness(&self) -> Result<()> {
+        self.replica.refuse_if_draining()?;
+        Ok(self.store().ping().await?)
+    }
+
+    /// Starts no new step, gives those in flight `patience` to finish, and releases every run for the next server.
+    pub async fn drain(&self, patience: Duration) {
+        let replica = &self.replica;
+        replica.draining.cancel();
+        replica.tasks.close();
+        let _ = tokio::time::timeout(patience, replica.tasks.wait()).await;
+        replica.drained.cancel();
+        if tokio::time::timeout(RELEASE_PATIENCE, replica.tasks.wait()).await.is_err() {
+            tracing::warn!("some runs could not be released; the next server will recover them");
+        }
+        for active in replica.active_threads.all() {
+            active.live.lock().detach_all(Detached::Handover);
+        }
+        self.leaving.cancel();
+        if let Some(fleet) = self.store().fleet()
+            && let Ok(Err(error)) = tokio::time::timeout(RELEASE_PATIENCE, fleet.leave()).await
+        {
+            tracing::warn!(%error, "cannot give up the lease; it will run out");
+        }
+    }
+
+    /// How many threads take up memory here, because they are running or being watched.
+    pub fn active_threads(&self) -> usize {
+        self.replica.active_threads.len()
+    }
+
+    fn store(&self) -> &(dyn Store + 'static) {
+        self.replica.store()
+    }
+
+    /// `thread` is `None` for one that is yet to be made.
+    async fn may(&self, caller: &Caller, thread: Option<&Thread>, access: Access) -> Result<bool> {
+        self.catalog().may(self.store(), caller, thread, access).await
+    }
+
+    async fn check_access(&self, caller: &Caller, thread: Option<&Thread>, access: Access) -> Result<()> {
+        if self.may(caller, thread, access).await? { Ok(()) } else { Err(Error::AccessDenied) }
+    }
+
+    /// Locks a thread id, and says whether the caller may change its thread or make it.
+    async fn lock_for(&self, caller: &Caller, id: &ThreadId) -> Result<(ThreadLock, bool)> {
+        if !self.catalog().guards_threads() {
+            let lock = self.replica.lock_thread(id).await?;
+            let allowed = lock.head().is_none_or(|thread| caller.owns(thread));
+            return Ok((lock, allowed));
+        }
+        // Users' code is asked first, so that it cannot hold up the thread's run.
+        let seen = self.store().threads().head(id).await?;
+        let allowed =
+            self.may(caller, seen.as_ref(), if seen.is_some() { Access::Update } else { Access::Create }).await?;
+        let lock = self.replica.lock_thread(id).await?;
+        let same = lock.head().map(|thread| thread.created_at) == seen.map(|thread| thread.created_at);
+        if same { Ok((lock, allowed)) } else { Err(everthread_store::Error::Conflict.into()) }
+    }
+}

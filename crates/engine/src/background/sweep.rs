@@ -1,26 +1,30 @@
 //! Does what no request asks for: recovers lost runs, and acts on timers that have come due.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use everthread_core::{thread::Thread, time::Micros};
 use futures_util::future::join_all;
 use parking_lot::Mutex;
-use tokio::{sync::watch, time::Instant};
+use tokio::time::Instant;
 
-use crate::{Engine, Result, error::Error, thread::retry_on_conflict};
+use super::{
+    claim::claim,
+    effects::fire_effects,
+    expiry::{expire_client_calls, expire_interrupts},
+};
+use crate::{
+    error::{Error, Result},
+    thread::{Replica, retry_on_conflict},
+};
 
 /// How soon work is found that another process left, or that was set for later.
 const INTERVAL: Duration = Duration::from_secs(1);
 /// How many threads are attended to at once, and so share a commit.
-pub(crate) const PAGE: usize = 256;
-
-/// The earliest timer that this process has stored, so that a short one need not wait for the next sweep.
-#[derive(Default)]
-pub(crate) struct Alarm(watch::Sender<Option<Micros>>);
+const PAGE: usize = 256;
 
 /// When the sweep last heard from the store, and when it last did so after missing a round.
 #[derive(Default)]
-pub(crate) struct Contact(Mutex<(Option<Instant>, Option<Instant>)>);
+pub(super) struct Contact(Mutex<(Option<Instant>, Option<Instant>)>);
 
 impl Contact {
     fn note(&self) {
@@ -30,63 +34,46 @@ impl Contact {
         }
     }
 
-    pub(crate) fn was_lost_within(&self, span: Duration) -> bool {
+    pub(super) fn was_lost_within(&self, span: Duration) -> bool {
         self.0.lock().1.is_some_and(|regained| regained.elapsed() < span)
     }
 }
 
-impl Alarm {
-    /// Completes when the alarm is due, and resets it.
-    async fn ring(&self) {
-        let mut changes = self.0.subscribe();
-        loop {
-            let wait = changes.borrow_and_update().map_or(INTERVAL, |at| at.since(Micros::now()));
-            if wait.is_zero() {
-                self.0.send_replace(None);
-                return;
-            }
-            let _ = tokio::time::timeout(wait.min(INTERVAL), changes.changed()).await;
+pub(crate) async fn keep_sweeping(replica: Arc<Replica>) {
+    let (contact, pause) = (Contact::default(), || tokio::time::timeout(INTERVAL, replica.alarm.rung()));
+    while replica.draining.run_until_cancelled(pause()).await.is_some() {
+        // A drain waits for the sweep, which may have stored that an effect starts and not yet started it.
+        let _in_flight = replica.tasks.token();
+        if let Err(error) = recover(&replica).await.and(fire_timers(&replica, &contact).await) {
+            tracing::warn!(%error, "cannot look for threads that need attention");
         }
     }
 }
 
-impl Engine {
-    pub(crate) fn wake_by(&self, at: Option<Micros>) {
-        let Some(at) = at else { return };
-        self.0.alarm.0.send_if_modified(|set| set.is_none_or(|set| at < set) && set.replace(at) != Some(at));
-    }
+/// Claims the runs that nobody is working on.
+pub(crate) async fn recover(replica: &Arc<Replica>) -> Result<()> {
+    let find = || replica.store().threads().unattended(PAGE);
+    attend_to_all(find, |thread| async move { retry_on_conflict(|| claim(replica, &thread)).await }).await
+}
 
-    pub(crate) async fn keep_sweeping(self) {
-        let pause = || tokio::time::timeout(INTERVAL, self.0.alarm.ring());
-        while self.0.draining.run_until_cancelled(pause()).await.is_some() {
-            // A drain waits for the sweep, which may have stored that an effect starts and not yet started it.
-            let _in_flight = self.0.tasks.token();
-            if let Err(error) = async { self.recover().await.and(self.fire_timers().await) }.await {
-                tracing::warn!(%error, "cannot look for threads that need attention");
-            }
-        }
-    }
+async fn fire_timers(replica: &Arc<Replica>, contact: &Contact) -> Result<()> {
+    let find = || async { replica.store().threads().due(Micros::now(), PAGE).await.inspect(|_| contact.note()) };
+    attend_to_all(find, |thread| wake(replica, contact, thread)).await
+}
 
-    async fn fire_timers(&self) -> Result<()> {
-        let find =
-            || async { self.store().threads().due(Micros::now(), PAGE).await.inspect(|_| self.0.contact.note()) };
-        attend_to_all(find, |thread| self.wake(thread)).await
+async fn wake(replica: &Arc<Replica>, contact: &Contact, thread: Thread) -> Result<()> {
+    retry_on_conflict(|| fire_effects(replica, contact, &thread)).await?;
+    if thread.segment().is_some_and(|segment| segment.sleeps_until.is_some()) {
+        retry_on_conflict(|| claim(replica, &thread)).await?;
     }
-
-    async fn wake(&self, thread: Thread) -> Result<()> {
-        retry_on_conflict(|| self.fire_effects(&thread)).await?;
-        if thread.segment().is_some_and(|segment| segment.sleeps_until.is_some()) {
-            retry_on_conflict(|| self.claim(&thread)).await?;
-        }
-        if thread.client_calls.is_some() {
-            retry_on_conflict(|| self.expire_client_calls(&thread)).await?;
-        }
-        retry_on_conflict(|| self.expire_interrupts(&thread)).await
+    if thread.client_calls.is_some() {
+        retry_on_conflict(|| expire_client_calls(replica, &thread)).await?;
     }
+    retry_on_conflict(|| expire_interrupts(replica, &thread)).await
 }
 
 /// Attends to page after page, until one is short or holds a thread that has to wait for the next sweep.
-pub(crate) async fn attend_to_all<Found, Done>(find: impl Fn() -> Found, attend: impl Fn(Thread) -> Done) -> Result<()>
+async fn attend_to_all<Found, Done>(find: impl Fn() -> Found, attend: impl Fn(Thread) -> Done) -> Result<()>
 where
     Found: Future<Output = everthread_store::Result<Vec<Thread>>>,
     Done: Future<Output = Result<()>>,

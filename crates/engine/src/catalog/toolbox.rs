@@ -10,57 +10,47 @@ use everthread_core::{
 use jsonschema::Validator;
 use serde_json::Value;
 
-use crate::tools::{READ_RESULT, Tool};
+use super::tool::{NativeTool, ToolKind};
+use crate::error::Result;
 
 const MAX_COMPLAINTS: usize = 5;
 const COMPLAINT_CHARS: usize = 300;
 
-/// What a call to a tool sets in motion.
+/// A tool with its schema compiled, so that calls can be checked against it.
 #[derive(Clone)]
-pub(crate) enum Action {
-    Call(Arc<dyn Tool>),
-    Task,
-}
-
-/// A tool whose schema has been compiled.
-#[derive(Clone)]
-pub struct Checked {
+pub struct CheckedTool {
     spec: ToolSpec,
-    action: Action,
+    kind: ToolKind,
     validator: Option<Arc<Validator>>,
 }
 
-impl Checked {
+impl CheckedTool {
     /// Fails, saying why, if the tool's `parameters` are no JSON Schema.
-    pub fn new(spec: ToolSpec, tool: impl Tool + 'static) -> Result<Self, String> {
-        Self::compile(spec, Action::Call(Arc::new(tool)))
+    pub(crate) fn new(spec: ToolSpec, kind: ToolKind) -> Result<Self, String> {
+        let validator = jsonschema::validator_for(&spec.parameters).map_err(|error| error.to_string())?;
+        Ok(Self { spec, kind, validator: Some(Arc::new(validator)) })
     }
 
-    pub(crate) fn builtin(spec: ToolSpec, tool: impl Tool + 'static) -> Self {
-        Self::new(spec, tool).expect("built-in schemas are valid")
+    pub fn native(spec: ToolSpec, tool: NativeTool) -> Result<Self, String> {
+        Self::new(spec, ToolKind::Native(tool))
+    }
+
+    pub(crate) fn builtin(spec: ToolSpec, kind: ToolKind) -> Self {
+        Self::new(spec, kind).expect("built-in schemas are valid")
     }
 
     /// For a tool that checks its arguments itself, so that a schema which cannot be compiled here does no harm.
-    pub(crate) fn lenient(spec: ToolSpec, tool: impl Tool + 'static) -> Self {
+    pub(crate) fn lenient(spec: ToolSpec, kind: ToolKind) -> Self {
         let validator = jsonschema::validator_for(&spec.parameters).ok().map(Arc::new);
-        Self { spec, action: Action::Call(Arc::new(tool)), validator }
+        Self { spec, kind, validator }
     }
 
-    pub(crate) fn task(spec: ToolSpec) -> Self {
-        Self::compile(spec, Action::Task).expect("built-in schemas are valid")
-    }
-
-    fn compile(spec: ToolSpec, action: Action) -> Result<Self, String> {
-        let validator = jsonschema::validator_for(&spec.parameters).map_err(|error| error.to_string())?;
-        Ok(Self { spec, action, validator: Some(Arc::new(validator)) })
-    }
-
-    pub(crate) fn resolve(&self, call: &Call, edited: Option<&Object>) -> Result<(Action, Object), String> {
+    pub(crate) fn resolve(&self, call: &Call, edited: Option<&Object>) -> Result<(ToolKind, Object), String> {
         let args = edited.cloned().map_or_else(|| call.args(), Ok).map_err(|error| {
             format!("The arguments for {} are not a complete JSON object ({error}), so it was not run", call.name)
         })?;
         self.validate(&args).map_err(|wrong| format!("Invalid arguments for {}: {wrong}", call.name))?;
-        Ok((self.action.clone(), args))
+        Ok((self.kind.clone(), args))
     }
 
     fn validate(&self, args: &Object) -> Result<(), String> {
@@ -80,31 +70,30 @@ impl Checked {
 
 #[derive(Clone, Default)]
 pub struct Toolbox {
-    tools: Vec<Checked>,
+    tools: Vec<CheckedTool>,
     specs: Vec<ToolSpec>,
 }
 
-impl FromIterator<Checked> for Toolbox {
-    fn from_iter<I: IntoIterator<Item = Checked>>(tools: I) -> Self {
-        let tools: Vec<_> = tools.into_iter().collect();
-        Self { specs: tools.iter().map(|tool| tool.spec.clone()).collect(), tools }
-    }
-}
-
 impl Toolbox {
+    /// An `unlisted` tool can be called, but is not among the specs.
+    pub(crate) fn new(mut tools: Vec<CheckedTool>, unlisted: CheckedTool) -> Self {
+        let specs = tools.iter().map(|tool| tool.spec.clone()).collect();
+        tools.push(unlisted);
+        Self { tools, specs }
+    }
+
     pub fn specs(&self) -> &[ToolSpec] {
         &self.specs
     }
 
-    /// The action and the arguments for a call, or what its author must be told is wrong with it. `edited` arguments
+    /// The tool and the arguments for a call, or what its author must be told is wrong with it. `edited` arguments
     /// replace the call's own.
-    pub(crate) fn resolve(&self, call: &Call, edited: Option<&Object>) -> Result<(Action, Object), String> {
+    pub(crate) fn resolve(&self, call: &Call, edited: Option<&Object>) -> Result<(ToolKind, Object), String> {
         self.find(&call.name).ok_or_else(|| Self::unknown(call, self.specs.iter()))?.resolve(call, edited)
     }
 
-    pub(crate) fn find(&self, name: &str) -> Option<&Checked> {
-        let pager = || (name == Call::READ_RESULT).then(|| &*READ_RESULT);
-        self.tools.iter().find(|tool| tool.spec.name == name).or_else(pager)
+    pub(crate) fn find(&self, name: &str) -> Option<&CheckedTool> {
+        self.tools.iter().find(|tool| tool.spec.name == name)
     }
 
     pub(crate) fn unknown<'a>(call: &Call, available: impl Iterator<Item = &'a ToolSpec>) -> String {

@@ -6,61 +6,59 @@ use std::{
 };
 
 use everthread_core::{
-    id::{Fence, MessageId, ReplicaId, Revision},
+    id::{Fence, MessageId, ReplicaId, Revision, ThreadId},
     message::Delta,
     thread::Thread,
 };
-use everthread_store::{Batch, ReplicaMessage};
+use everthread_store::ReplicaMessage;
+use parking_lot::Mutex;
 
-use super::{
-    TICK,
-    message::{Piece, Update},
-    send::subscribers,
-};
-use crate::{Engine, thread::ActiveThread};
+use super::message::{Piece, Update, subscribers};
+use crate::live::Live;
 
-pub(super) struct Feed {
-    active: Weak<ActiveThread>,
+/// The runs of this replica that have viewers elsewhere.
+#[derive(Default)]
+pub(crate) struct Feeds(Mutex<HashMap<ThreadId, Feed>>);
+
+struct Feed {
+    live: Weak<Mutex<Live>>,
     fence: Fence,
     readers: BTreeMap<ReplicaId, Revision>,
     /// How many bytes of each part have been sent. `None` until the readers have had their snapshot.
     sent: Option<HashMap<(MessageId, usize), usize>>,
 }
 
-impl Engine {
-    /// Notes who watches a run that this replica holds under `fence`.
-    pub(crate) fn feed(&self, active: &Arc<ActiveThread>, thread: &Thread, fence: &Fence) {
-        if self.store().fleet().is_none() {
-            return;
-        }
-        let readers = subscribers(thread, self.store().replica());
-        let readers: BTreeMap<_, _> = readers.filter_map(|(to, since)| Some((to.clone(), since?.clone()))).collect();
-        let mut feeds = self.0.relay.feeds.lock();
+impl Feeds {
+    /// Notes who watches a run that the replica `me` holds under `fence`.
+    pub(crate) fn follow(&self, live: &Arc<Mutex<Live>>, thread: &Thread, me: &ReplicaId, fence: &Fence) {
+        let readers = subscribers(thread, me).filter_map(|(to, since)| Some((to.clone(), since?.clone())));
+        let (readers, mut feeds) = (BTreeMap::from_iter(readers), self.0.lock());
         if readers.is_empty() {
             feeds.remove(&thread.id);
         } else if feeds.get(&thread.id).is_none_or(|feed| feed.fence != *fence || feed.readers != readers) {
-            let feed = Feed { active: Arc::downgrade(active), fence: fence.clone(), readers, sent: None };
+            let feed = Feed { live: Arc::downgrade(live), fence: fence.clone(), readers, sent: None };
             feeds.insert(thread.id.clone(), feed);
         }
     }
 
-    pub(super) async fn keep_feeding(&self) {
-        loop {
-            tokio::time::sleep(TICK).await;
-            let mut letters = Vec::new();
-            self.0.relay.feeds.lock().retain(|_, feed| feed.unsent().map(|unsent| letters.extend(unsent)).is_some());
-            if !letters.is_empty() && self.store().commit(Batch { letters, ..Batch::default() }).await.is_err() {
-                self.0.relay.feeds.lock().values_mut().for_each(|feed| feed.sent = None);
-            }
-        }
+    /// The mail with the deltas that are new since the last call.
+    pub(crate) fn take_unsent(&self) -> Vec<ReplicaMessage> {
+        let mut mail = Vec::new();
+        self.0.lock().retain(|thread, feed| feed.unsent(thread).map(|unsent| mail.extend(unsent)).is_some());
+        mail
+    }
+
+    /// Makes the next mail hold each reply from its beginning, because the last could not be sent.
+    pub(crate) fn start_over(&self) {
+        self.0.lock().values_mut().for_each(|feed| feed.sent = None);
     }
 }
 
 impl Feed {
     /// `None` once the run is no longer this replica's.
-    fn unsent(&mut self) -> Option<Vec<ReplicaMessage>> {
-        let active = self.active.upgrade()?;
-        let live = Some(active.live.lock()).filter(|live| live.is_leased_under(&self.fence))?;
+    fn unsent(&mut self, thread: &ThreadId) -> Option<Vec<ReplicaMessage>> {
+        let live = self.live.upgrade()?;
+        let live = Some(live.lock()).filter(|live| live.is_leased_under(&self.fence))?;
         let (earlier, mut sent, mut pieces) = (self.sent.take(), HashMap::new(), Vec::new());
         for reply in live.unfinished() {
             for (index, Delta { channel, text }) in reply.parts.iter().enumerate() {
@@ -78,6 +76,6 @@ impl Feed {
         // A snapshot is sent even if it is empty, since a new viewer waits for it.
         let readers = self.readers.iter().filter(|_| earlier.is_none() || !pieces.is_empty());
         let readers: Vec<_> = readers.map(|(to, since)| (to, Some(since))).collect();
-        Some(Update::Deltas { fence: self.fence.clone(), pieces }.letters(&active.id, readers))
+        Some(Update::Deltas { fence: self.fence.clone(), pieces }.letters(thread, readers))
     }
 }

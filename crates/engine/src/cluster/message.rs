@@ -7,6 +7,7 @@ use everthread_core::{
     history::{Entry, History},
     id::{Fence, ReplicaId, Revision, ThreadId},
     message::{Delta, Writing},
+    thread::Thread,
 };
 use everthread_store::ReplicaMessage;
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,7 @@ use crate::live::LeaseState;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Envelope {
+pub(crate) enum Envelope {
     /// A run is free to be claimed.
     Released,
     About {
@@ -30,7 +31,7 @@ pub(super) enum Envelope {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Update {
+pub(crate) enum Update {
     /// The head has changed in a way that the replica message does not tell.
     Changed,
     /// With no `revision`, the thread is gone.
@@ -51,7 +52,7 @@ pub(super) enum Update {
 /// An [`Event`] of a commit.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum WireEvent {
+pub(crate) enum WireEvent {
     Stored(Arc<Entry>),
     Updated(Arc<Entry>),
     Status(Status),
@@ -61,15 +62,15 @@ pub(super) enum WireEvent {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Piece {
-    pub(super) writing: Arc<Writing>,
+pub(crate) struct Piece {
+    pub(crate) writing: Arc<Writing>,
     /// In bytes, within the delta's part.
-    pub(super) offset: usize,
-    pub(super) delta: Delta,
+    pub(crate) offset: usize,
+    pub(crate) delta: Delta,
 }
 
 impl Envelope {
-    pub(super) fn to(&self, replica: Option<&ReplicaId>) -> ReplicaMessage {
+    pub(crate) fn to(&self, replica: Option<&ReplicaId>) -> ReplicaMessage {
         ReplicaMessage { to: replica.cloned(), body: serde_json::to_string(self).expect(ALWAYS_JSON) }
     }
 }
@@ -77,7 +78,7 @@ impl Envelope {
 const ALWAYS_JSON: &str = "letters have only text keys, so they are always JSON";
 
 impl Update {
-    pub(super) fn letters<'a>(
+    pub(crate) fn letters<'a>(
         &self,
         thread: &ThreadId,
         readers: impl IntoIterator<Item = (&'a ReplicaId, Option<&'a Revision>)>,
@@ -91,7 +92,7 @@ impl Update {
 }
 
 impl WireEvent {
-    pub(super) fn all(events: &[Event]) -> Vec<Self> {
+    pub(crate) fn all(events: &[Event]) -> Vec<Self> {
         let wire_event = |event: &Event| match event {
             Event::Delta(..) => None,
             Event::Stored(entry) => Some(Self::Stored(entry.clone())),
@@ -103,7 +104,7 @@ impl WireEvent {
         events.iter().filter_map(wire_event).collect()
     }
 
-    pub(super) fn into_event(self) -> Option<Event> {
+    pub(crate) fn into_event(self) -> Option<Event> {
         Some(match self {
             Self::Stored(entry) => Event::Stored(entry),
             Self::Updated(entry) => Event::Updated(entry),
@@ -112,4 +113,12 @@ impl WireEvent {
             Self::Settled(entry) => Event::Settled(entry.segment_end()?.clone(), History::from_iter([entry.clone()])),
         })
     }
+}
+
+/// The other replicas that have viewers of the thread, each with the revision at which it subscribed.
+pub(crate) fn subscribers<'a>(
+    thread: &'a Thread,
+    me: &'a ReplicaId,
+) -> impl Iterator<Item = (&'a ReplicaId, Option<&'a Revision>)> {
+    thread.watchers.iter().filter(move |(replica, _)| *replica != me).map(|(replica, since)| (replica, Some(since)))
 }

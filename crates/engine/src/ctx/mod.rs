@@ -13,9 +13,9 @@ use serde_json::Value;
 pub(crate) use self::ops::Op;
 use crate::{
     catalog::Agent,
-    error::Error,
-    thread::ThreadTx,
-    work::{Halt, WorkContext},
+    error::{Error, Result},
+    thread::{Halt, ThreadTx},
+    work::WorkContext,
 };
 
 #[derive(Clone, Copy)]
@@ -61,10 +61,10 @@ impl Ctx<'_> {
         let Some(target) = target.filter(|id| **id != self.work.thread.id) else {
             return self.answer_here(op, note).await;
         };
-        let relative = self.work.engine.store().threads().head(target).await?;
+        let relative = self.work.replica.store().threads().head(target).await?;
         let relative = relative.filter(|thread| thread.owner.id == self.work.thread.owner.id);
         let gone = || Halt::Engine(Error::BadArguments(format!("The thread {target} is gone")));
-        let work = WorkContext::new(&self.work.engine, relative.ok_or_else(gone)?, None);
+        let work = WorkContext::new(&self.work.replica, relative.ok_or_else(gone)?, None);
         let agent = work.thread.route.as_ref().and_then(|route| work.catalog.agent(route).ok());
         let answered = Ctx { work: &work, agent: agent.map(|agent| &**agent) }.answer_here(op, &|_, _| {}).await;
         let value = &answered.map_err(|halt| if matches!(halt, Halt::Fenced) { gone() } else { halt })?;
@@ -78,6 +78,9 @@ impl Ctx<'_> {
     }
 
     async fn answer_here(&self, op: &Op, note: &(dyn Fn(&mut ThreadTx, &Value) + Sync)) -> Result<Value, Halt> {
+        if let Op::ScheduleEffect { tool, args, .. } = op {
+            self.check_effect(tool, &args.clone().unwrap_or_default()).await?;
+        }
         self.work
             .with_fenced_tx(|mut tx| async move {
                 let value = self.perform(&mut tx, op).await?;

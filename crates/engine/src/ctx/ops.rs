@@ -9,6 +9,8 @@ use everthread_workers::Ask;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::error::Result;
+
 #[derive(Deserialize)]
 #[serde(tag = "method", content = "args", rename_all = "snake_case")]
 pub(crate) enum Op {

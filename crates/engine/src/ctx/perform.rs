@@ -1,4 +1,4 @@
-//! Carries out one `ctx` operation on a transaction of its thread.
+//! Carries out one `ctx` operation in a transaction on its thread.
 
 use std::{sync::Arc, time::Duration};
 
@@ -7,13 +7,13 @@ use everthread_core::{
     event::{Emitted, Event},
     file::{File, FileInfo, FilePath},
     history::Entry,
-    id::{MessageId, RouteKey},
+    id::{CallId, MessageId, RouteKey},
     json::Object,
-    message::{Lane, Message, Part},
+    message::{Call, Lane, Message, Part},
     thread::{Effect, StoredValue, Thread, ThreadEnv},
 };
 use everthread_store::MessageFilter;
-use everthread_tools::{check_writable, mime_type_of};
+use everthread_tools::{check_writable, mcp::Wait, mime_type_of};
 use everthread_views as views;
 use serde_json::{Value, json};
 
@@ -22,18 +22,17 @@ use super::{
     ops::{Op, Order},
 };
 use crate::{
-    Result,
-    catalog::Agent,
-    error::Error,
+    catalog::{Agent, ToolKind},
+    error::{Error, Result},
     thread::{ThreadTx, describe_child, subagent_named},
-    work::WorkContext,
+    work::{WorkContext, applies},
 };
 
 const MAX_KEY_BYTES: usize = 1024;
 
 impl Ctx<'_> {
     pub(super) async fn perform(&self, tx: &mut ThreadTx, op: &Op) -> Result<Value> {
-        let (threads, catalog) = (self.work.engine.store().threads(), &self.work.catalog);
+        let (threads, catalog) = (self.work.replica.store().threads(), &self.work.catalog);
         Ok(match op {
             Op::Env { name } => {
                 let own = tx.item::<ThreadEnv>("").await?.and_then(|mut env| env.0.remove(name));
@@ -127,7 +126,8 @@ impl Ctx<'_> {
 
             Op::ScheduleEffect { tool, args, delay_ms } => {
                 let delay = Duration::try_from_secs_f64(delay_ms.unwrap_or_default().max(0.0) / 1000.0).map_err(bad)?;
-                json!(tx.schedule(self.agent()?, tool, &args.clone().unwrap_or_default(), delay).await?)
+                let call = new_call(tool, &args.clone().unwrap_or_default());
+                json!(tx.schedule(call, self.agent()?.definition.route.clone(), delay).await?)
             }
             Op::GetScheduledEffects {} => {
                 tx.effects().await?.iter().filter(|effect| effect.attempts == 0).map(effect_record).collect()
@@ -140,6 +140,18 @@ impl Ctx<'_> {
         })
     }
 
+    /// Refuses a call that cannot be an effect. This may ask an MCP server, so it is done before the thread is locked.
+    pub(super) async fn check_effect(&self, tool: &str, args: &Object) -> Result<()> {
+        let (agent, WorkContext { replica, thread, .. }) = (self.agent()?, self.work);
+        let (kind, _) =
+            agent.resolve(replica, thread, &new_call(tool, args), None, Wait::Briefly).await.map_err(bad)?;
+        let asks = agent.definition.approval(tool).is_some_and(|approval| applies(approval, args, &thread.owner));
+        if asks || matches!(kind, ToolKind::Task) {
+            return Err(bad(format!("{tool} cannot be an effect, because nobody is there to approve or hear it")));
+        }
+        Ok(())
+    }
+
     fn agent(&self) -> Result<&Agent> {
         self.agent.ok_or(Error::RouteUnknown)
     }
@@ -147,7 +159,7 @@ impl Ctx<'_> {
     fn relative(&self, thread: Option<Thread>) -> Value {
         json!(thread.map(|thread| {
             let route = thread.route.clone();
-            WorkContext::new(&self.work.engine, thread, None).identity(
+            WorkContext::new(&self.work.replica, thread, None).identity(
                 route.as_ref().map_or("", RouteKey::agent_id),
                 None,
                 None,
@@ -162,6 +174,10 @@ impl Ctx<'_> {
             "description": child.description, "status": child.status, "createdAt": thread.created_at,
         })
     }
+}
+
+fn new_call(tool: &str, args: &Object) -> Call {
+    Call { id: CallId::generate(), name: tool.into(), arguments: json!(args).to_string() }
 }
 
 async fn find(tx: &mut ThreadTx, id: &MessageId) -> Result<Option<Arc<Entry>>> {

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::{Detached, Interest};
+use crate::error::Result;
 
 const FULL_BYTES: usize = 1 << 20;
 const FULL_EVENTS: usize = 1024;

@@ -1,5 +1,7 @@
 //! Long-term memory: whose facts an agent sees, and how a new fact takes its place among them.
 
+mod search;
+
 use everthread_app::{self as app, Dimension};
 use everthread_core::{
     memory::{Memory, MemoryStatus, Namespace, Reconciled},
@@ -8,7 +10,12 @@ use everthread_core::{
 use everthread_store::{MemoryFilter, MemoryWrite};
 use serde_json::Value;
 
-use crate::{catalog::Agent, tools::ToolError, work::WorkContext};
+pub(crate) use self::search::{SEARCH_POOL, search_memories};
+use crate::{
+    catalog::{Agent, ToolError},
+    error::Result,
+    work::WorkContext,
+};
 
 const INDEX_RECORDS: usize = 20;
 const INDEX_CHARS: usize = 80;
@@ -44,7 +51,7 @@ impl WorkContext {
         let namespace = self.namespace(agent, agent.definition.memory.as_ref()?).ok()?;
         let filter =
             MemoryFilter { namespace: Some(namespace.name), ..MemoryFilter::new(MemoryStatus::Active, INDEX_RECORDS) };
-        let newest = self.engine.store().memories().list(&filter, 0).await;
+        let newest = self.replica.store().memories().list(&filter, 0).await;
         let newest = newest.inspect_err(|error| tracing::warn!(%error, "the prompt goes without its memories")).ok()?;
         let lines = newest.iter().map(|memory| format!("\n- {}", excerpt(&one_line(memory), INDEX_CHARS)));
         (!newest.is_empty())

@@ -8,7 +8,10 @@ use everthread_models::{Completion, Error, ErrorKind, Request};
 use everthread_telemetry::{METRICS, Span, SpanKind};
 
 use super::content::Content;
-use crate::catalog::{Agent, Catalog};
+use crate::{
+    catalog::{Agent, Catalog},
+    error::Result,
+};
 
 const OPERATION: &str = "chat";
 

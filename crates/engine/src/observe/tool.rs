@@ -6,7 +6,10 @@ use everthread_core::{json::Object, message::Call};
 use everthread_telemetry::{METRICS, Origin, Span, SpanKind};
 
 use super::content::Content;
-use crate::{catalog::Catalog, tools::ToolError};
+use crate::{
+    catalog::{Catalog, ToolError},
+    error::Result,
+};
 
 pub(crate) struct ToolCall<'a> {
     catalog: &'a Catalog,

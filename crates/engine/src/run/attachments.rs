@@ -6,7 +6,7 @@ use base64::{Engine as _, engine::general_purpose::STANDARD};
 use everthread_core::message::{Attachment, Media, Message, Part, Source};
 
 use super::Runner;
-use crate::work::retry_until_stored;
+use crate::thread::retry_until_stored;
 
 /// How much one request carries, newest first. Older attachments are only named.
 const INLINE_BYTES: u64 = 20 << 20;
@@ -42,7 +42,7 @@ impl Runner {
     }
 
     async fn content_of(&self, Attachment { name, path, .. }: Attachment) -> Option<Media> {
-        let read = retry_until_stored(|| async { Ok(self.engine.store().threads().file(&self.thread, &path).await?) });
+        let read = retry_until_stored(|| async { Ok(self.replica.store().threads().file(&self.thread, &path).await?) });
         let file = read.await.ok()??;
         Some(Media { mime_type: file.mime_type, name: Some(name), source: Source::Base64(STANDARD.encode(file.bytes)) })
     }

@@ -17,16 +17,15 @@ use futures_util::{
 use super::{
     Runner,
     ending::is_stopping,
+    judge::{Cleared, Target, Verdict, approver, failed},
     lane::LaneEnd,
-    permission::{Cleared, Target, Verdict, approver, failed},
 };
 use crate::{
-    catalog::Agent,
-    error::Error,
+    catalog::{Agent, ToolError, ToolKind},
+    error::{Error, Result},
     observe::{Invocation, ToolCall},
-    thread::ThreadTx,
-    tools::{CallContext, Tool, ToolError, task},
-    work::Halt,
+    thread::{Halt, ThreadTx},
+    tools::{CallContext, task},
 };
 
 type Interrupts = Vec<Arc<Interrupt>>;
@@ -54,7 +53,7 @@ impl Runner {
                 Verdict::Answer(_) => Ok(Vec::new()),
                 Verdict::Ask(interrupt) => Ok(vec![interrupt]),
                 Verdict::Run(cleared) => match cleared.target.clone() {
-                    Target::Tool(tool) => self.run_tool(agent, &*tool, *cleared).await.map(|()| Vec::new()),
+                    Target::Tool(tool) => self.run_tool(agent, &tool, *cleared).await.map(|()| Vec::new()),
                     Target::Subagent(subagent) => self.run_subagent(subagent, *cleared).await,
                 },
             }
@@ -63,7 +62,7 @@ impl Runner {
         Ok(join_all(running).await.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
     }
 
-    async fn run_tool(&self, agent: &Agent, tool: &dyn Tool, cleared: Cleared<'_>) -> Result<(), Halt> {
+    async fn run_tool(&self, agent: &Agent, tool: &ToolKind, cleared: Cleared<'_>) -> Result<(), Halt> {
         let Cleared { open, args, mut notes, subjects, .. } = cleared;
         let call = &open.call;
         let context = CallContext { call, agent, work: self, approved_by: approver(open), cleared: &subjects };

@@ -11,7 +11,7 @@ use everthread_core::{
 use everthread_models::{ErrorKind, Request, Sampling, Sink};
 
 use super::Runner;
-use crate::{catalog::Agent, observe::ModelCall, work::Halt};
+use crate::{catalog::Agent, error::Result, observe::ModelCall, thread::Halt};
 
 const INSTRUCTIONS: &str = "You keep notes for an assistant whose conversation has grown too long. You get a record of \
     its earlier part, which the assistant will no longer see. Write what it needs to carry on: the user's goals and \

@@ -9,7 +9,11 @@ use everthread_core::{
 };
 
 use super::{Runner, lane::LaneEnd};
-use crate::{live::Unfinished, thread::ThreadTx, work::Halt};
+use crate::{
+    error::Result,
+    live::Unfinished,
+    thread::{Halt, ThreadTx},
+};
 
 /// Whether the runner stops, and if so with which outcome. A run that goes on later or elsewhere has none.
 type Flow = ControlFlow<Option<Outcome>>;

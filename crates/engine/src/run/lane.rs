@@ -11,7 +11,7 @@ use everthread_core::{
 };
 
 use super::Runner;
-use crate::{catalog::Agent, work::Halt};
+use crate::{catalog::Agent, error::Result, thread::Halt};
 
 /// How a lane's turn ended.
 #[derive(Debug)]
@@ -45,7 +45,7 @@ impl Runner {
                     return Ok(LaneEnd::bare(Outcome::Cancelled));
                 }
                 Step::Done(_) => return Ok(LaneEnd::bare(Outcome::Completed)),
-                _ if self.engine.0.draining.is_cancelled() => return Err(Halt::Draining),
+                _ if self.replica.draining.is_cancelled() => return Err(Halt::Draining),
                 Step::Tools(open) => {
                     drop(history);
                     let is_clients = |open: &OpenCall| {

@@ -7,8 +7,8 @@ mod attachments;
 mod calls;
 mod compact;
 mod ending;
+mod judge;
 mod lane;
-mod permission;
 mod reply;
 mod sides;
 mod workflow;
@@ -25,7 +25,7 @@ use everthread_core::{
     id::{CallId, Fence, Seq},
     message::{Lane, Message, Role},
     run::{Cause, Outcome},
-    thread::{ClientSide, RetiredCalls, Segment, Thread},
+    thread::{ClientSide, RetiredCalls, Segment},
 };
 use everthread_telemetry::Origin;
 use futures_util::FutureExt;
@@ -34,16 +34,13 @@ use tokio_util::sync::CancellationToken;
 
 use self::lane::LaneEnd;
 use crate::{
-    Engine,
+    error::Result,
     observe::Invocation,
-    thread::{ActiveThread, RunPermit, RunnerLink},
-    work::{Halt, WorkContext, retry_until_stored},
+    thread::{ActiveThread, Assignment, Halt, RunPermit, retry_until_stored},
+    work::WorkContext,
 };
 
-/// How much of a call's arguments or input an interrupt shows.
-pub(crate) const PREVIEW_CHARS: usize = 500;
-
-pub(crate) struct Runner {
+struct Runner {
     work: WorkContext,
     active: Arc<ActiveThread>,
     segment: Segment,
@@ -61,28 +58,17 @@ impl Deref for Runner {
     }
 }
 
-impl Runner {
-    pub(crate) fn new(
-        engine: &Engine,
-        active: &Arc<ActiveThread>,
-        thread: &Thread,
-        segment: &Segment,
-        link: &RunnerLink,
-    ) -> Self {
-        Self {
-            work: WorkContext::new(engine, thread.clone(), Some(link.fence.clone())),
-            active: active.clone(),
-            segment: segment.clone(),
-            fence: link.fence.clone(),
-            stop: link.stop.clone(),
-            call_ids: Mutex::default(),
-        }
-    }
+/// Starts the task that works on a segment.
+pub(crate) fn start_runner(Assignment { replica, active, thread, segment, fence, stop, permit }: Assignment) {
+    let work = WorkContext::new(&replica, thread, Some(fence.clone()));
+    Runner { work, active, segment, fence, stop, call_ids: Mutex::default() }.spawn(permit);
+}
 
-    pub(crate) fn spawn(self, permit: RunPermit) {
+impl Runner {
+    fn spawn(self, permit: RunPermit) {
         let (invocation, origin) =
             Invocation::begin(Origin::of_run(&self.thread.id, &self.segment.id), &self.segment.route);
-        let tasks = self.engine.0.tasks.clone();
+        let tasks = self.replica.tasks.clone();
         let work = async move {
             let mut permit = permit;
             loop {
@@ -92,7 +78,7 @@ impl Runner {
                 if let ControlFlow::Break(outcome) = self.conclude(end).await {
                     return invocation.end_run(&self.catalog, &self.segment.route, outcome.as_ref());
                 }
-                permit = self.engine.0.permits.force(&self.thread.owner.id);
+                permit = self.replica.permits.force(&self.thread.owner.id);
             }
         };
         tasks.spawn(origin.scope(work));
@@ -102,7 +88,7 @@ impl Runner {
         tokio::select! {
             biased;
             () = self.stop.cancelled() => Err(Halt::Stopped),
-            () = self.engine.0.drained.cancelled() => Err(Halt::Draining),
+            () = self.replica.drained.cancelled() => Err(Halt::Draining),
             end = AssertUnwindSafe(self.work()).catch_unwind() => end.unwrap_or_else(|_| {
                 Ok(LaneEnd::bare(Outcome::failed(Cause::Other, "The run hit a bug in the server")))
             }),
@@ -116,13 +102,13 @@ impl Runner {
         drop(history);
         if self.thread.horizon > Seq::default() {
             let retired =
-                retry_until_stored(|| async { Ok(self.engine.store().threads().item(&self.thread, "").await?) });
+                retry_until_stored(|| async { Ok(self.replica.store().threads().item(&self.thread, "").await?) });
             let RetiredCalls(retired) = retired.await?.unwrap_or_default();
             self.call_ids.lock().extend(retired);
         }
         if self.thread.has_client && self.client.get().is_none() {
             let client =
-                retry_until_stored(|| async { Ok(self.engine.store().threads().item(&self.thread, "").await?) });
+                retry_until_stored(|| async { Ok(self.replica.store().threads().item(&self.thread, "").await?) });
             let _ = self.client.set(Box::new(client.await?.unwrap_or_default()));
         }
         // Boxed, so that the many runs that are plain chats carry none of the others' state.

@@ -18,10 +18,7 @@ use everthread_models::{
 
 use super::{Runner, attachments::has_files, compact::View};
 use crate::{
-    catalog::Agent,
-    observe::ModelCall,
-    tools::{read_result_spec, user_value},
-    work::Halt,
+    access::user_value, catalog::Agent, error::Result, observe::ModelCall, thread::Halt, tools::read_result_spec,
 };
 
 /// How often a request that the provider finds too long is made shorter.
@@ -78,7 +75,7 @@ impl Runner {
         view: &mut View<'_>,
         stream: &mut Stream<'_>,
     ) -> Result<Result<Completion, Error>, Halt> {
-        let mut specs = agent.offered_tools(&self.engine, &self.thread).await;
+        let mut specs = agent.offered_tools(&self.replica, &self.thread).await;
         if let Some(client) = self.client_of(&stream.writing.lane) {
             specs.to_mut().extend_from_slice(&client.tools);
         }

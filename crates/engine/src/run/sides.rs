@@ -14,7 +14,7 @@ use everthread_workers::Kind;
 use serde_json::json;
 
 use super::{Runner, ending::is_stopping, lane::LaneEnd};
-use crate::{catalog::Agent, ctx::Ctx, work::Halt};
+use crate::{catalog::Agent, ctx::Ctx, error::Result, thread::Halt};
 
 impl Runner {
     pub(super) async fn alternate(&self, agent: &Agent) -> Result<LaneEnd, Halt> {
@@ -26,7 +26,7 @@ impl Runner {
                 _ if !sides.have_human() && taken >= agent.definition.max_session_turns => {
                     return Ok(LaneEnd::bare(Outcome::TurnLimit));
                 }
-                _ if self.engine.0.draining.is_cancelled() => return Err(Halt::Draining),
+                _ if self.replica.draining.is_cancelled() => return Err(Halt::Draining),
                 NextMove::Handler(entry) => self.handle(agent, &entry).await?,
                 NextMove::Prompt(speaker) => match self.drive(agent, &Lane::ROOT, speaker).await? {
                     LaneEnd::Settled { outcome: Outcome::Completed, answer: Some(answer) } => {

@@ -24,7 +24,7 @@ pub(crate) struct ActiveThread {
     /// Held from reading the head to publishing the change, so that viewers hear of changes in the store's order.
     pub(crate) state: Arc<tokio::sync::Mutex<CachedState>>,
     /// Never held across an await: deltas do not wait for the store.
-    pub(crate) live: Mutex<Live>,
+    pub(crate) live: Arc<Mutex<Live>>,
     /// Messages from other replicas. They are read under the lock on `state`.
     pub(crate) mailbox: Mutex<Mailbox>,
     active_threads: Arc<ActiveThreads>,

@@ -13,16 +13,15 @@ use everthread_core::{
 
 use super::tx::ThreadTx;
 use crate::{
-    Result,
     catalog::{Agent, Catalog},
-    error::Error,
+    error::{Error, Result},
 };
 
 impl ThreadTx {
     /// Makes a child thread for `subagent`, and sets it going with `text`.
     pub(crate) async fn spawn(&mut self, subagent: &Agent, text: &str) -> Result<Child> {
         self.refuse_if_closed()?;
-        let mut child = self.engine().lock_unread(&ThreadId::generate()).await.begin_or_create(&self.thread.owner);
+        let mut child = self.replica().lock_unread(&ThreadId::generate()).await.begin_or_create(&self.thread.owner);
         let Thread { id, params, context, .. } = self.thread.clone();
         (child.thread.parent, child.thread.route) = (Some(id), Some(subagent.definition.route.clone()));
         (child.thread.params, child.thread.context) = (params, context);
@@ -30,7 +29,7 @@ impl ThreadTx {
             child.put("", &env);
         }
         child.deliver(Arc::new(Message::from_text(Role::User, text))).await?;
-        let described = describe_child(&self.engine().catalog(), &child.thread);
+        let described = describe_child(&self.replica().catalog(), &child.thread);
         self.linked.push(child);
         Ok(described)
     }
@@ -38,11 +37,11 @@ impl ThreadTx {
     /// Queues a silent message to the parent, unless there is none that takes messages.
     pub(crate) async fn tell_parent(&mut self, text: String) -> Result<()> {
         let Some(id) = &self.thread.parent else { return Ok(()) };
-        let mut parent = match self.engine().lock_thread(id).await?.begin() {
+        let mut parent = match self.replica().lock_thread(id).await?.begin() {
             Some(parent) if !parent.thread.is_closed() && parent.thread.created_at <= self.thread.created_at => parent,
             _ => return Ok(()),
         };
-        let child = Some(Box::new(describe_child(&self.engine().catalog(), &self.thread)));
+        let child = Some(Box::new(describe_child(&self.replica().catalog(), &self.thread)));
         let mut message = Message { silent: true, from_code: true, child, ..Message::from_text(Role::User, text) };
         message.metadata.insert("subagent_id".into(), self.thread.id.as_str().into());
         parent.thread.count_usage(std::mem::take(&mut self.thread.unreported_usage));

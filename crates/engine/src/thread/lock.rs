@@ -15,44 +15,44 @@ use tokio_util::task::task_tracker::TaskTrackerToken;
 use super::{
     active::{ActiveThread, CachedState, RunnerLink},
     permits::RunPermit,
+    replica::{Assignment, Replica},
     tx::ThreadTx,
 };
 use crate::{
-    Engine, Result,
+    error::Result,
     live::{Detached, LeaseState},
     observe::count_finished_runs,
-    run::Runner,
 };
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
-/// A thread id that nothing else in this process can edit for now, whether or not a thread has it.
+/// A thread id that nothing else in this process can change for now, whether or not a thread has it.
 pub(crate) struct ThreadLock {
-    pub(crate) engine: Engine,
+    pub(crate) replica: Arc<Replica>,
     pub(crate) active: Arc<ActiveThread>,
     pub(crate) cached: OwnedMutexGuard<CachedState>,
     pub(crate) permit: Option<RunPermit>,
     _in_flight: TaskTrackerToken,
 }
 
-impl Engine {
-    pub(crate) async fn lock_thread(&self, id: &ThreadId) -> Result<ThreadLock> {
+impl Replica {
+    pub(crate) async fn lock_thread(self: &Arc<Self>, id: &ThreadId) -> Result<ThreadLock> {
         let mut lock = self.lock_unless_stuck(id).await?;
         lock.read().await?;
         Ok(lock)
     }
 
     /// A commit whose outcome is in doubt holds its thread for the whole of an outage. Others need not wait with it.
-    pub(crate) async fn lock_unless_stuck(&self, id: &ThreadId) -> Result<ThreadLock> {
+    pub(crate) async fn lock_unless_stuck(self: &Arc<Self>, id: &ThreadId) -> Result<ThreadLock> {
         let stuck = |_| everthread_store::Error::Unavailable("an earlier write to the thread has not returned".into());
         Ok(tokio::time::timeout(PATIENCE, self.lock_unread(id)).await.map_err(stuck)?)
     }
 
     /// For an id that was just generated, and so needs no looking up.
-    pub(crate) async fn lock_unread(&self, id: &ThreadId) -> ThreadLock {
-        let (active, in_flight) = (self.0.active_threads.get(id), self.0.tasks.token());
+    pub(crate) async fn lock_unread(self: &Arc<Self>, id: &ThreadId) -> ThreadLock {
+        let (active, in_flight) = (self.active_threads.get(id), self.tasks.token());
         let cached = active.state.clone().lock_owned().await;
-        ThreadLock { engine: self.clone(), active, cached, permit: None, _in_flight: in_flight }
+        ThreadLock { replica: self.clone(), active, cached, permit: None, _in_flight: in_flight }
     }
 }
 
@@ -64,7 +64,7 @@ impl ThreadLock {
     /// Reads the head unless it is at hand. Viewers first hear of all that led to it.
     pub(crate) async fn read(&mut self) -> Result<()> {
         if self.cached.thread.is_none() {
-            let head = self.engine.store().threads().head(&self.active.id).await?;
+            let head = self.replica.store().threads().head(&self.active.id).await?;
             self.catch_up(head.as_ref().map(|head| &head.revision)).await?;
             self.cached.thread = head;
             self.follow_head();
@@ -102,7 +102,9 @@ impl ThreadLock {
             live.detach_all(Detached::Deleted);
         }
         drop(live);
-        self.engine.wake_by(change.thread.wake_at());
+        if let Some(at) = change.thread.wake_at() {
+            self.replica.alarm.ring_by(at);
+        }
         self.cached.thread = (!purged).then_some(change.thread);
         self.follow_own_commit();
         self.follow_head();
@@ -114,17 +116,27 @@ impl ThreadLock {
         self.active.live.lock().follow(thread.as_ref().map(LeaseState::of).unwrap_or_default());
         let ours = thread.as_ref().and_then(|thread| {
             let (segment, lease) = (thread.segment()?, thread.lease()?);
-            (lease.replica == *self.engine.store().replica()).then_some((thread, segment, &lease.fence))
+            (lease.replica == *self.replica.id()).then_some((thread, segment, &lease.fence))
         });
         if let Some(ousted) = runner.take_if(|runner| ours.is_none_or(|(_, _, fence)| *fence != runner.fence)) {
             ousted.stop.cancel();
         }
         let Some((thread, segment, fence)) = ours else { return };
-        self.engine.feed(&self.active, thread, fence);
+        if self.replica.store().fleet().is_some() {
+            self.replica.feeds.follow(&self.active.live, thread, self.replica.id(), fence);
+        }
         let link = runner.get_or_insert_with(|| {
             let link = RunnerLink::new(fence.clone());
-            let permit = self.permit.take().unwrap_or_else(|| self.engine.0.permits.force(&thread.owner.id));
-            Runner::new(&self.engine, &self.active, thread, segment, &link).spawn(permit);
+            let permit = self.permit.take().unwrap_or_else(|| self.replica.permits.force(&thread.owner.id));
+            (self.replica.start_runner)(Assignment {
+                replica: self.replica.clone(),
+                active: self.active.clone(),
+                thread: thread.clone(),
+                segment: segment.clone(),
+                fence: fence.clone(),
+                stop: link.stop.clone(),
+                permit,
+            });
             link
         });
         link.queued_messages.set(thread.queue.queued);

@@ -1,18 +1,29 @@
 //! The threads that this replica is working on, and the one way to change a thread.
 
 mod active;
+mod alarm;
+mod cancel_guard;
 mod children;
+mod effects;
 mod lock;
+mod mail_in;
+mod mail_out;
 mod permits;
 mod queue;
+mod replica;
+mod retry;
+mod runs;
 mod tx;
 mod viewer;
 
+pub use self::viewer::Viewer;
 pub(crate) use self::{
-    active::{ActiveThread, ActiveThreads, RunnerLink},
+    active::ActiveThread,
+    cancel_guard::CancelOnDrop,
     children::{describe_child, subagent_named},
     lock::ThreadLock,
-    permits::{RunPermit, RunPermits},
-    tx::{ThreadTx, retry_on_conflict},
+    permits::RunPermit,
+    replica::{Assignment, Replica},
+    retry::{Halt, retry_on_conflict, retry_until_stored},
+    tx::ThreadTx,
 };
-pub use self::{queue::Delivery, viewer::Viewer};

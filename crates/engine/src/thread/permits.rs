@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use everthread_core::id::UserId;
 use parking_lot::Mutex;
 
-use crate::{Result, error::Error};
+use crate::error::{Error, Result};
 
 #[derive(Default)]
 pub(crate) struct RunPermits(Arc<Mutex<Counts>>);

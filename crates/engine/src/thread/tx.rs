@@ -8,7 +8,6 @@ use std::{
 use everthread_core::{
     history::{Entry, History},
     id::{MessageId, Seq},
-    run::Outcome,
     thread::{Item, Segment, Thread, ThreadChange},
 };
 use everthread_store::Batch;
@@ -17,33 +16,28 @@ use everthread_telemetry::Origin;
 use super::{
     active::{ActiveThread, CachedState},
     lock::ThreadLock,
+    replica::Replica,
+    retry::retry_on_conflict,
     viewer::Viewer,
 };
-use crate::{Engine, Result, error::Error, live::Interest};
+use crate::{
+    error::{Error, Result},
+    live::Interest,
+};
 
-/// Repeats `attempt` until no other replica's write gets between its reading and its commit.
-pub(crate) async fn retry_on_conflict<T, F: Future<Output = Result<T>>>(mut attempt: impl FnMut() -> F) -> Result<T> {
-    loop {
-        match attempt().await {
-            Err(error) if error.is_conflict() => {}
-            result => return result,
-        }
-    }
-}
-
-/// A [`ThreadChange`] of a held thread. Dropping it changes nothing.
+/// A [`ThreadChange`] of a locked thread. Dropping it changes nothing.
 pub(crate) struct ThreadTx {
     pub(crate) lock: ThreadLock,
     change: ThreadChange,
     /// What else must be stored with it, or not at all.
     pub(crate) extra_writes: Batch,
-    /// Edits of other threads, likewise.
+    /// Transactions on other threads that commit with it, or not at all.
     pub(crate) linked: Vec<ThreadTx>,
 }
 
-impl Engine {
-    /// Edits the thread of which `known` is some state.
-    pub(crate) async fn begin(&self, known: &Thread) -> Result<ThreadTx> {
+impl Replica {
+    /// Begins a transaction on the thread of which `known` is some state.
+    pub(crate) async fn begin(self: &Arc<Self>, known: &Thread) -> Result<ThreadTx> {
         let mut lock = self.lock_unless_stuck(&known.id).await?;
         // The caller has seen a write of another replica's, whose replica message is still on its way.
         if lock.head().is_some_and(|head| head.updated_at < known.updated_at) {
@@ -54,7 +48,7 @@ impl Engine {
     }
 
     /// Makes a change that depends on nothing but the head.
-    pub(crate) async fn change(&self, known: &Thread, change: impl Fn(&mut ThreadTx)) -> Result<()> {
+    pub(crate) async fn change(self: &Arc<Self>, known: &Thread, change: impl Fn(&mut ThreadTx)) -> Result<()> {
         retry_on_conflict(|| async {
             let mut tx = self.begin(known).await?;
             change(&mut tx);
@@ -89,7 +83,7 @@ impl ThreadTx {
     pub(crate) async fn history(&mut self) -> Result<History> {
         let CachedState { thread, history, .. } = &mut *self.lock.cached;
         if let (Some(thread), None) = (thread, &history) {
-            *history = Some(self.lock.engine.read_history(thread, thread.horizon).await?);
+            *history = Some(self.lock.replica.read_history(thread, thread.horizon).await?);
         }
         Ok(history.clone().unwrap_or_default())
     }
@@ -97,7 +91,7 @@ impl ThreadTx {
     /// The history as this transaction found it, from its beginning.
     pub(crate) async fn whole_history(&mut self) -> Result<History> {
         let recent = self.history().await?;
-        let whole = self.engine().complete(&self.thread, &recent).await?;
+        let whole = self.replica().complete(&self.thread, &recent).await?;
         Ok(self.lock.cached.history.insert(whole).clone())
     }
 
@@ -111,51 +105,15 @@ impl ThreadTx {
 
     pub(crate) async fn item<I: Item>(&self, key: &str) -> Result<Option<I>> {
         let Some(thread) = &self.lock.cached.thread else { return Ok(None) };
-        Ok(self.lock.engine.store().threads().item(thread, key).await?)
+        Ok(self.lock.replica.store().threads().item(thread, key).await?)
     }
 
-    /// The messages that are in the inbox, unless this transaction has emptied it.
+    /// The messages that are in the queue, unless this transaction has emptied it.
     pub(crate) async fn queued_messages(&self) -> Result<Vec<Arc<Entry>>> {
         if self.thread.queue.queued == 0 {
             return Ok(Vec::new());
         }
-        Ok(self.engine().store().threads().queued_messages(&self.thread).await?.into_iter().map(Arc::new).collect())
-    }
-
-    /// Ends the run, and leaves no message waiting for it.
-    pub(crate) async fn settle(&mut self, outcome: Outcome) -> Result<()> {
-        let history = self.salvaged_history().await?;
-        if outcome == Outcome::Cancelled {
-            let waiting = self.queued_messages().await?;
-            self.close_calls(&outcome, &history);
-            self.join(&waiting);
-        }
-        self.settle_run(outcome, &history);
-        self.after_run().await
-    }
-
-    /// Asks the run to stop, and settles it here if it has no holder to do so.
-    pub(crate) async fn cancel_run(&mut self) -> Result<()> {
-        self.stop_run();
-        if self.thread.segment().is_some_and(|segment| segment.lease.is_none()) {
-            self.settle(Outcome::Cancelled).await?;
-        }
-        Ok(())
-    }
-
-    /// Does what must follow if this transaction has ended the run.
-    pub(crate) async fn after_run(&mut self) -> Result<()> {
-        self.report_to_parent().await?;
-        self.take_up_queue().await
-    }
-
-    pub(crate) async fn terminate(&mut self) -> Result<()> {
-        let history = self.salvaged_history().await?;
-        self.change.terminate(&history);
-        if self.thread.segment().is_some_and(|segment| segment.lease.is_none()) {
-            return self.settle(Outcome::Cancelled).await;
-        }
-        self.take_up_queue().await
+        Ok(self.replica().store().threads().queued_messages(&self.thread).await?.into_iter().map(Arc::new).collect())
     }
 
     /// Deletes a message, stored or waiting. False if there is none such.
@@ -171,8 +129,8 @@ impl ThreadTx {
         Ok(found)
     }
 
-    pub(crate) fn engine(&self) -> &Engine {
-        &self.lock.engine
+    pub(crate) fn replica(&self) -> &Arc<Replica> {
+        &self.lock.replica
     }
 
     pub(crate) fn active(&self) -> &Arc<ActiveThread> {
@@ -188,29 +146,10 @@ impl ThreadTx {
         Viewer::join(self, &mut self.active().live.lock(), interest, Seq::default(), [])
     }
 
-    /// Makes sure that there is room here for the new turn which this transaction starts.
-    pub(crate) fn reserve_permit(&mut self) -> Result<()> {
-        let limit = self.engine().catalog().limits().user_runs;
-        self.reserve_within((!self.thread.owner.admin).then_some(limit))
-    }
-
-    /// Likewise for a turn that goes on. Its owner's limit has had its say, and must not hold up recovery or timers.
-    pub(crate) fn reserve_permit_to_continue(&mut self) -> Result<()> {
-        self.reserve_within(None)
-    }
-
-    fn reserve_within(&mut self, owners_limit: Option<usize>) -> Result<()> {
-        let engine = &self.lock.engine;
-        engine.refuse_if_draining()?;
-        let limit = engine.catalog().limits().active_runs;
-        self.lock.permit = Some(engine.0.permits.reserve(&self.thread.owner.id, limit, owners_limit)?);
-        Ok(())
-    }
-
     /// Stores the change and acts on it. Both happen even if the caller goes away meanwhile; otherwise a client's
     /// disconnect could leave a stored run that nobody works on.
     pub(crate) async fn commit(self) -> Result<()> {
-        let (store, mut batch) = (self.engine().0.store.clone(), Batch::default());
+        let (store, mut batch) = (self.replica().store.clone(), Batch::default());
         let (mut pending, mut parts) = (vec![self], Vec::new());
         while let Some(mut tx) = pending.pop() {
             tx.address_watchers().await?;

@@ -10,10 +10,9 @@ use everthread_core::{
 };
 use everthread_telemetry::{METRICS, Share};
 
-use super::{active::ActiveThread, tx::ThreadTx};
+use super::{active::ActiveThread, cancel_guard::CancelOnDrop, replica::Replica, tx::ThreadTx};
 use crate::{
-    Engine,
-    api::CancelOnDrop,
+    error::Result,
     live::{Detached, Interest, Live, Queue},
 };
 
@@ -22,7 +21,7 @@ pub struct Viewer {
     pub(crate) active: Arc<ActiveThread>,
     queue: Arc<Queue>,
     /// Where to find the early part of the history with which a run settles.
-    source: Option<Box<(Engine, Thread)>>,
+    source: Option<Box<(Arc<Replica>, Thread)>>,
     /// Events that have left the queue, and wait for that.
     taken: Vec<Event>,
     cancel_guard: Option<Box<CancelOnDrop>>,
@@ -49,7 +48,7 @@ impl Viewer {
             }
         }
         let source = matches!(interest, Interest::OwnRun | Interest::Onlooker | Interest::Outcome)
-            .then(|| Box::new((tx.engine().clone(), tx.thread.clone())));
+            .then(|| Box::new((tx.replica().clone(), tx.thread.clone())));
         let _counted = Share::of(&METRICS.viewers, (!matches!(interest, Interest::End | Interest::Deletion)).into());
         Self { active: tx.active().clone(), queue, source, taken: Vec::new(), cancel_guard: None, _counted }
     }
@@ -71,11 +70,11 @@ impl Viewer {
         if self.taken.is_empty() {
             self.taken = poll_fn(|context| self.queue.poll_take(context)).await?;
         }
-        if let (Some(Event::Settled(_, history)), Some((engine, thread))) =
+        if let (Some(Event::Settled(_, history)), Some((replica, thread))) =
             (self.taken.last_mut(), self.source.as_deref())
         {
             // The client finds the end when it comes back.
-            *history = Box::pin(engine.complete(thread, history)).await.map_err(|_| Detached::Handover)?;
+            *history = Box::pin(replica.complete(thread, history)).await.map_err(|_| Detached::Handover)?;
         }
         if let Some(cancel_guard) = self.cancel_guard.take_if(|_| matches!(self.taken.last(), Some(Event::Settled(..))))
         {

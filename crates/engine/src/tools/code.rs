@@ -1,123 +1,21 @@
-//! Users' code, which runs in worker processes: importing all of it, and calling its tools.
+//! Calls a tool in users' code, which runs in a worker process.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use everthread_core::json::Object;
+use everthread_workers::CallError;
 
-use async_trait::async_trait;
-use everthread_app::{self as app, App, Backing, Problem};
-use everthread_core::{display::StepDisplay, json::Object, message::ToolSpec};
-use everthread_workers::{CallError, Kind, LoadError, Options, Workers};
-use futures_util::future::join_all;
-
-use super::{CallContext, Output, Tool, ToolError};
+use super::CallContext;
 use crate::{
-    access::Policy,
-    catalog::{Checked, definitions},
+    catalog::{CodeTool, Output, ToolError},
     ctx::Ctx,
+    error::Result,
 };
 
-/// How long cancelled code may keep running before its worker is retired.
-const GRACE: Duration = Duration::from_secs(5);
-
-pub struct Code {
-    pub(crate) workers: Workers,
-    /// By file.
-    pub tools: HashMap<PathBuf, Checked>,
-    pub(crate) policy: Option<Policy>,
-}
-
-struct CodeTool {
-    file: PathBuf,
-    display: Option<StepDisplay>,
-    idempotent: bool,
-}
-
-impl Code {
-    /// Starts no process until something is imported.
-    pub fn new(app: &App) -> Self {
-        let env = app.env.iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-        Self {
-            workers: Workers::new(Options { root: app.root.clone(), env, grace: GRACE }),
-            tools: HashMap::new(),
-            policy: None,
-        }
-    }
-
-    /// Imports each file once, which leaves its worker warm, and returns the problems of those that fail.
-    pub(crate) async fn import(&mut self, app: &App) -> Vec<Problem> {
-        let (agents, workers, mut failures) = (definitions(app), &self.workers, Vec::new());
-        let listed = agents.iter().flat_map(|agent| &agent.tools);
-        let tools: BTreeMap<&Path, _> = listed
-            .filter_map(|tool| if let app::Tool::Code(tool) = tool { Some((&*tool.file, tool)) } else { None })
-            .collect();
-        for (file, import) in
-            tools.keys().zip(join_all(tools.values().map(|tool| CodeTool::import(workers, tool))).await)
-        {
-            match import {
-                Ok(checked) => _ = self.tools.insert(file.into(), checked),
-                Err(error) => failures.push((*file, error)),
-            }
-        }
-
-        let sides = agents.iter().flat_map(|agent| [&agent.side_a, &agent.side_b]);
-        let handlers = sides
-            .filter_map(|side| if let Backing::Handler(file) = side { Some((&**file, Kind::Handler)) } else { None });
-        let workflows = agents.iter().filter_map(|agent| Some((agent.workflow.as_deref()?, Kind::Workflow)));
-        let entries: BTreeMap<_, _> =
-            handlers.chain(workflows).chain(app.endpoints.files().map(|file| (file, Kind::Endpoint))).collect();
-        for (file, kind) in entries {
-            failures.extend(workers.check(kind, file).await.err().map(|error| (file, error)));
-        }
-
-        if let Some(file) = &app.policy {
-            match workers.describe_policy(file).await {
-                Ok(hooks) => self.policy = Some(Policy { workers: workers.clone(), file: file.clone(), hooks }),
-                Err(error) => failures.push((file, error)),
-            }
-        }
-        let problem =
-            |(file, LoadError { message, line, help })| Problem::in_file(&app.root, file, line, message, help);
-        failures.into_iter().map(problem).collect()
-    }
-}
-
-impl CodeTool {
-    async fn import(workers: &Workers, tool: &app::CodeTool) -> Result<Checked, LoadError> {
-        let info = workers.describe(&tool.file).await?;
-        let spec = ToolSpec { name: tool.name.clone(), description: info.description, parameters: info.parameters };
-        let display = StepDisplay::new(info.icon.as_deref(), info.label.as_deref());
-        Checked::new(spec, Self { file: tool.file.clone(), display, idempotent: info.idempotent }).map_err(|reason| {
-            LoadError {
-                message: format!("`parameters` is not a valid JSON Schema: {reason}"),
-                line: None,
-                help: Some(r#"describe an object, such as { "type": "object", "properties": { … } }"#.into()),
-            }
-        })
-    }
-}
-
-#[async_trait]
-impl Tool for CodeTool {
-    fn is_idempotent(&self) -> bool {
-        self.idempotent
-    }
-
-    fn display(&self, _: &Object) -> Option<StepDisplay> {
-        self.display.clone()
-    }
-
-    async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
-        let CallContext { call, agent, work, approved_by, .. } = *context;
-        let (identity, ctx) =
-            (work.identity(&agent.definition.id, Some(&call.id), approved_by), Ctx { work, agent: Some(agent) });
-        work.catalog.workers.call(&self.file, args, &identity, &ctx).await.map(Output::from).map_err(
-            |error| match error {
-                CallError::Threw(message) | CallError::Unavailable(message) => ToolError::Failed(message),
-                CallError::WorkerLost(message) => ToolError::OutcomeUnknown(message),
-            },
-        )
+pub(super) async fn call(tool: &CodeTool, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
+    let CallContext { call, agent, work, approved_by, .. } = *context;
+    let identity = work.identity(&agent.definition.id, Some(&call.id), approved_by);
+    match work.catalog.workers.call(&tool.file, args, &identity, &Ctx { work, agent: Some(agent) }).await {
+        Ok(value) => Ok(value.into()),
+        Err(CallError::Threw(message) | CallError::Unavailable(message)) => Err(ToolError::Failed(message)),
+        Err(CallError::WorkerLost(message)) => Err(ToolError::OutcomeUnknown(message)),
     }
 }

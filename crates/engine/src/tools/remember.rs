@@ -1,9 +1,7 @@
 //! The `remember` tool.
 
-use async_trait::async_trait;
 use everthread_app::{self as app, Writes};
 use everthread_core::{
-    display::StepDisplay,
     id::MemoryId,
     interrupt::Subject,
     json::Object,
@@ -15,10 +13,17 @@ use everthread_store::MemoryWrite;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{CallContext, Output, Tool, ToolError, spec, typed};
-use crate::{catalog::Checked, memory::writes, run::PREVIEW_CHARS};
+use super::{CallContext, spec, typed};
+use crate::{
+    catalog::{CheckedTool, Output, ToolError, ToolKind},
+    error::Result,
+    memory::writes,
+    work::PREVIEW_CHARS,
+};
 
-pub(crate) struct Remember(app::Memory);
+/// The tool, under an agent's `memory` settings.
+#[derive(Clone, Copy)]
+pub(super) struct Remember<'a>(pub(super) &'a app::Memory);
 
 #[derive(Deserialize)]
 struct Args {
@@ -29,24 +34,27 @@ struct Args {
     confidence: Option<f64>,
 }
 
-impl Remember {
-    pub(crate) fn tool(memory: &app::Memory) -> Checked {
-        let keys = memory.identity.join(" and ");
-        let properties = json!({
-            "content": { "type": "string", "minLength": 1, "description": "The fact, as one sentence." },
-            "data": { "type": "object", "description": format!("The fact as fields: its {keys}, and its value.") },
-            "tags": { "type": "array", "items": { "type": "string" } },
-            "confidence": { "type": "number", "minimum": 0, "maximum": 1 },
-        });
-        let description = format!("Remember a fact for later conversations. It replaces one with the same {keys}.");
-        Checked::builtin(spec("remember", description, properties, &["data", "content"]), Self(memory.clone()))
-    }
+pub(super) fn tool(memory: &app::Memory) -> CheckedTool {
+    let keys = memory.identity.join(" and ");
+    let properties = json!({
+        "content": { "type": "string", "minLength": 1, "description": "The fact, as one sentence." },
+        "data": { "type": "object", "description": format!("The fact as fields: its {keys}, and its value.") },
+        "tags": { "type": "array", "items": { "type": "string" } },
+        "confidence": { "type": "number", "minimum": 0, "maximum": 1 },
+    });
+    let description = format!("Remember a fact for later conversations. It replaces one with the same {keys}.");
+    CheckedTool::builtin(
+        spec("remember", description, properties, &["data", "content"]),
+        ToolKind::Remember(memory.clone().into()),
+    )
+}
 
-    fn fact(&self, args: Object, context: &CallContext<'_>) -> Result<Memory, ToolError> {
+impl Remember<'_> {
+    fn fact(self, args: Object, context: &CallContext<'_>) -> Result<Memory, ToolError> {
         let (Args { data, content, tags, confidence }, now) = (typed(args)?, Micros::now());
         Ok(Memory {
             id: MemoryId::generate(),
-            namespace: context.work.namespace(context.agent, &self.0)?,
+            namespace: context.work.namespace(context.agent, self.0)?,
             identity: Memory::identify(&self.0.identity, &data, &content),
             content,
             data,
@@ -60,7 +68,7 @@ impl Remember {
     }
 
     /// What replacing a fact must be asked as, in the mode that asks.
-    fn subject(&self, reconciled: &Reconciled) -> Option<Subject> {
+    fn subject(self, reconciled: &Reconciled) -> Option<Subject> {
         let (Reconciled::Superseded { new, old }, Writes::Ask) = (reconciled, self.0.writes) else { return None };
         let shown = |key: &String| match new.data.get(key).unwrap_or(&Value::Null) {
             Value::String(text) => text.clone(),
@@ -77,7 +85,7 @@ impl Remember {
     }
 
     /// The writes for a fact that needs no review, and what the model is told of them.
-    fn settle(&self, fact: &Memory, active: Option<Memory>, cleared: &[Subject]) -> (Vec<MemoryWrite>, String) {
+    fn settle(self, fact: &Memory, active: Option<Memory>, cleared: &[Subject]) -> (Vec<MemoryWrite>, String) {
         let reconciled = fact.clone().reconcile(active, fact.updated_at);
         let unasked = self.subject(&reconciled).is_some_and(|subject| !cleared.contains(&subject));
         match &reconciled {
@@ -95,29 +103,17 @@ impl Remember {
             }
         }
     }
-}
 
-#[async_trait]
-impl Tool for Remember {
-    fn is_idempotent(&self) -> bool {
-        // A second candidate for the same fact is deduped when it is approved.
-        true
-    }
-
-    fn display(&self, _: &Object) -> Option<StepDisplay> {
-        StepDisplay::new(Some("memory"), Some("Remembering"))
-    }
-
-    async fn subjects(&self, args: &Object, context: &CallContext<'_>) -> Result<Vec<Subject>, ToolError> {
+    pub(super) async fn subjects(self, args: &Object, context: &CallContext<'_>) -> Result<Vec<Subject>, ToolError> {
         if self.0.writes != Writes::Ask {
             return Ok(Vec::new());
         }
         let fact = self.fact(args.clone(), context)?;
-        let active = context.work.engine.store().memories().active_like(&fact).await.map_err(ToolError::failed)?;
+        let active = context.work.replica.store().memories().active_like(&fact).await.map_err(ToolError::failed)?;
         Ok(self.subject(&fact.reconcile(active, Micros::now())).into_iter().collect())
     }
 
-    async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
+    pub(super) async fn call(self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
         let (fact, work) = (&self.fact(args, context)?, context.work);
         let stored = work.with_fenced_tx(|mut tx| async move {
             let (writes, told) = if self.0.writes == Writes::Candidate {
@@ -126,7 +122,7 @@ impl Tool for Remember {
                     format!("Stored memory candidate {} (pending approval).", fact.id),
                 )
             } else {
-                let active = work.engine.store().memories().active_like(fact).await?;
+                let active = work.replica.store().memories().active_like(fact).await?;
                 self.settle(fact, active, context.cleared)
             };
             tx.extra_writes.memories = writes;

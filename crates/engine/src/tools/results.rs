@@ -2,9 +2,8 @@
 
 use std::sync::LazyLock;
 
-use async_trait::async_trait;
 use everthread_core::{
-    display::StepDisplay,
+    context::reading_on,
     file::{File, FilePath},
     json::Object,
     message::{Call, Message, ToolSpec},
@@ -13,13 +12,19 @@ use everthread_core::{
 use everthread_tools::check_writable;
 use serde_json::{Value, json};
 
-use super::{CallContext, Output, Tool, ToolError, spec, text_arg};
-use crate::{catalog::Checked, work::WorkContext};
+use super::{CallContext, spec};
+use crate::{
+    catalog::{CheckedTool, Output, ToolError, ToolKind, text_arg},
+    error::Result,
+    work::WorkContext,
+};
 
 /// Every agent has it, but its model is offered it only once there is something to read.
-pub(crate) static READ_RESULT: LazyLock<Checked> = LazyLock::new(|| Checked::builtin(read_result_spec(), ReadResult));
-
-struct ReadResult;
+pub(super) fn tool() -> CheckedTool {
+    static TOOL: LazyLock<CheckedTool> =
+        LazyLock::new(|| CheckedTool::builtin(read_result_spec(), ToolKind::ReadResult));
+    TOOL.clone()
+}
 
 pub(crate) fn read_result_spec() -> ToolSpec {
     let offset = json!({ "type": "integer", "minimum": 0, "description": "How many characters to skip." });
@@ -27,34 +32,23 @@ pub(crate) fn read_result_spec() -> ToolSpec {
     spec(Call::READ_RESULT, "Read on in a tool result that was cut short.", properties, &["call_id", "offset"])
 }
 
-#[async_trait]
-impl Tool for ReadResult {
-    fn is_idempotent(&self) -> bool {
-        true
+pub(super) async fn read(args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
+    let (call, work) = (text_arg(&args, "call_id").into(), context.work);
+    let offset = args.get("offset").and_then(Value::as_f64).unwrap_or_default() as usize;
+    let history = work.history().await.map_err(ToolError::failed)?;
+    let mut messages = history.entries().iter().filter_map(|entry| entry.message());
+    let result = messages.find(|message| message.result.as_ref().is_some_and(|result| result.call == call));
+    let whole = result.ok_or_else(|| ToolError::failed(format!("There is no result of a call {call}")))?.text();
+    let rest = &whole[text::head(&whole, offset).len()..];
+    if rest.is_empty() {
+        return Err(ToolError::failed(format!("The result has only {} characters", whole.chars().count())));
     }
-
-    fn display(&self, _: &Object) -> Option<StepDisplay> {
-        StepDisplay::new(Some("read"), Some("Reading more of a long result"))
-    }
-
-    async fn call(&self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
-        let (call, work) = (text_arg(&args, "call_id").into(), context.work);
-        let offset = args.get("offset").and_then(Value::as_f64).unwrap_or_default() as usize;
-        let history = work.history().await.map_err(ToolError::failed)?;
-        let mut messages = history.entries().iter().filter_map(|entry| entry.message());
-        let result = messages.find(|message| message.result.as_ref().is_some_and(|result| result.call == call));
-        let whole = result.ok_or_else(|| ToolError::failed(format!("There is no result of a call {call}")))?.text();
-        let rest = &whole[text::head(&whole, offset).len()..];
-        if rest.is_empty() {
-            return Err(ToolError::failed(format!("The result has only {} characters", whole.chars().count())));
-        }
-        let chars = work.catalog.limits().tool_result_chars.min(context.agent.budget("", &[]).result_chars() / 2);
-        let page = text::head(rest, chars);
-        Ok(match rest[page.len()..].chars().count() {
-            0 => page.into(),
-            left => (page.to_owned() + &everthread_core::context::reading_on(&call, offset + chars, left)).into(),
-        })
-    }
+    let chars = work.catalog.limits().tool_result_chars.min(context.agent.budget("", &[]).result_chars() / 2);
+    let page = text::head(rest, chars);
+    Ok(match rest[page.len()..].chars().count() {
+        0 => page.into(),
+        left => (page.to_owned() + &reading_on(&call, offset + chars, left)).into(),
+    })
 }
 
 impl WorkContext {

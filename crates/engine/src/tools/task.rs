@@ -5,15 +5,16 @@ use std::sync::Arc;
 use everthread_core::{history::Sides, id::RouteKey, json::Object, message::Call};
 use serde_json::json;
 
-use super::{spec, text_arg};
+use super::spec;
 use crate::{
-    catalog::{Agent, Catalog, Checked},
+    catalog::{Agent, Catalog, CheckedTool, ToolKind, text_arg},
+    error::Result,
     thread::subagent_named,
 };
 
 const MAX_DEPTH: u32 = 3;
 
-pub(super) fn tool(subagents: &[Arc<everthread_app::Agent>]) -> Checked {
+pub(super) fn tool(subagents: &[Arc<everthread_app::Agent>]) -> CheckedTool {
     let mut description =
         String::from("Hand a task to a subagent and get its answer. It sees nothing but `input`. The subagents:");
     for subagent in subagents {
@@ -24,7 +25,7 @@ pub(super) fn tool(subagents: &[Arc<everthread_app::Agent>]) -> Checked {
         }
     }
     let properties = json!({ "subagent": { "type": "string" }, "input": { "type": "string" } });
-    Checked::task(spec(Call::TASK, description, properties, &["subagent", "input"]))
+    CheckedTool::builtin(spec(Call::TASK, description, properties, &["subagent", "input"]), ToolKind::Task)
 }
 
 /// The subagent that a call from `depth` names. A workflow may also name any agent that is a prompt for a person.

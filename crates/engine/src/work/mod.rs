@@ -1,9 +1,12 @@
 //! Work on behalf of one thread: a run, an effect or an endpoint.
 
+mod files;
+mod permission;
+mod resolve;
+
 use std::{
     borrow::Cow,
     sync::{Arc, OnceLock},
-    time::Duration,
 };
 
 use everthread_core::{
@@ -14,13 +17,16 @@ use everthread_core::{
 };
 use everthread_workers::Identity;
 
-use crate::{Engine, catalog::Catalog, error::Error, thread::ThreadTx, tools::user_value};
-
-const FIRST_RETRY: Duration = Duration::from_millis(50);
-const LONGEST_RETRY: Duration = Duration::from_secs(1);
+pub(crate) use self::permission::{PREVIEW_CHARS, Terms, applies, is_allowed_unattended};
+use crate::{
+    access::user_value,
+    catalog::Catalog,
+    error::Result,
+    thread::{Halt, Replica, ThreadTx, retry_until_stored},
+};
 
 pub(crate) struct WorkContext {
-    pub(crate) engine: Engine,
+    pub(crate) replica: Arc<Replica>,
     /// The app as the work found it.
     pub(crate) catalog: Arc<Catalog>,
     /// The head as the work found it.
@@ -33,36 +39,11 @@ pub(crate) struct WorkContext {
     pub(crate) writing_files: tokio::sync::Mutex<()>,
 }
 
-/// Why work stops before its end.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Halt {
-    #[error("the run was stopped")]
-    Stopped,
-    #[error("the server is shutting down")]
-    Draining,
-    #[error("the thread is gone, or its run is no longer this server's")]
-    Fenced,
-    #[error(transparent)]
-    Engine(Error),
-}
-
-impl From<Error> for Halt {
-    fn from(error: Error) -> Self {
-        if matches!(error, Error::ThreadNotFound) { Self::Fenced } else { Self::Engine(error) }
-    }
-}
-
-impl From<everthread_store::Error> for Halt {
-    fn from(error: everthread_store::Error) -> Self {
-        Self::Engine(error.into())
-    }
-}
-
 impl WorkContext {
-    pub(crate) fn new(engine: &Engine, thread: Thread, fence: Option<Fence>) -> Self {
+    pub(crate) fn new(replica: &Arc<Replica>, thread: Thread, fence: Option<Fence>) -> Self {
         Self {
-            engine: engine.clone(),
-            catalog: engine.catalog(),
+            replica: replica.clone(),
+            catalog: replica.catalog(),
             thread,
             fence,
             client: OnceLock::new(),
@@ -111,30 +92,11 @@ impl WorkContext {
         F: Future<Output = Result<T, Halt>>,
     {
         retry_until_stored(|| async {
-            let tx = self.engine.begin(&self.thread).await?;
+            let tx = self.replica.begin(&self.thread).await?;
             let ours =
                 self.fence.as_ref().is_none_or(|fence| tx.thread.lease().is_some_and(|lease| lease.fence == *fence));
             if ours { attempt(tx).await } else { Err(Halt::Fenced) }
         })
         .await
-    }
-}
-
-/// Tries until the store answers. What the work wants to store has been paid for, so an outage only delays it.
-pub(crate) async fn retry_until_stored<T, F>(attempt: impl Fn() -> F) -> Result<T, Halt>
-where
-    F: Future<Output = Result<T, Halt>>,
-{
-    let mut pause = FIRST_RETRY;
-    loop {
-        match attempt().await {
-            Err(Halt::Engine(error)) if error.is_conflict() => {}
-            Err(Halt::Engine(error)) if error.is_outage() => {
-                tracing::warn!(%error, "waiting for the store");
-                tokio::time::sleep(pause).await;
-                pause = LONGEST_RETRY.min(pause * 2);
-            }
-            result => return result,
-        }
     }
 }

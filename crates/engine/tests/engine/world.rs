@@ -13,9 +13,7 @@ use everthread_core::{
     message::{Call, Channel, Delta, Finish, Message, Part, Role, ToolSpec},
     user::User,
 };
-use everthread_engine::{
-    CallContext, Catalog, Checked, Engine, Interest, Output, Parts, RunRequest, Tool, ToolError, Viewer,
-};
+use everthread_engine::{Catalog, CheckedTool, Engine, Interest, NativeTool, Parts, RunRequest, ToolError, Viewer};
 use everthread_models::{Completion, Error, ErrorKind, Model, Request, Sink};
 use everthread_store::Sqlite;
 use parking_lot::Mutex;
@@ -97,10 +95,10 @@ impl World {
     pub(crate) fn catalog(&self) -> Catalog {
         let (app, problems) = everthread_app::load(self.folder.path(), &Default::default());
         assert!(!problems.iter().any(|problem| problem.is_error()), "{problems:?}");
-        let tool = |name: &str| {
+        let tool = |name: &'static str| {
             let spec =
                 ToolSpec { name: name.into(), description: String::new(), parameters: json!({ "type": "object" }) };
-            (tool_file(name), Checked::new(spec, Traced(self.clone(), name.into())).unwrap())
+            (tool_file(name), CheckedTool::native(spec, traced(self.clone(), name)).unwrap())
         };
         let mut code = everthread_engine::Code::new(&app);
         code.tools = TOOLS.map(tool).into();
@@ -176,20 +174,18 @@ fn fault_in(messages: &[Arc<Message>]) -> Option<&'static str> {
     (!open.is_empty()).then_some("the last call has no result")
 }
 
-struct Traced(World, String);
-
-#[async_trait]
-impl Tool for Traced {
-    fn is_idempotent(&self) -> bool {
-        self.1 == "again"
-    }
-
-    async fn call(&self, _: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
-        self.0.trace.lock().starts.push((self.1.clone(), context.call.id.clone()));
-        match self.1.as_str() {
-            "throw" => Err(ToolError::Failed("thrown".into())),
-            "hang" => self.0.hang().await,
-            _ => Ok("done ".repeat(100).into()),
-        }
-    }
+/// A tool that notes each of its starts.
+fn traced(world: World, name: &'static str) -> NativeTool {
+    let call = move |call: &Call| {
+        let (world, id) = (world.clone(), call.id.clone());
+        Box::pin(async move {
+            world.trace.lock().starts.push((name.into(), id));
+            match name {
+                "throw" => Err(ToolError::Failed("thrown".into())),
+                "hang" => world.hang().await,
+                _ => Ok("done ".repeat(100).into()),
+            }
+        }) as _
+    };
+    NativeTool { idempotent: name == "again", call: Arc::new(call) }
 }

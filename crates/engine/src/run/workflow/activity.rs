@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::failed;
-use crate::{run::lane::LaneEnd, work::Halt};
+use crate::{error::Result, run::lane::LaneEnd, thread::Halt};
 
 /// How long code gets to make its next call, so that calls started side by side are raised in one park.
 const LULL: Duration = Duration::from_millis(40);

@@ -19,6 +19,7 @@ use sha2::{Digest, Sha256};
 use tokio::sync::watch;
 
 use super::{Answer, canonical};
+use crate::error::Result;
 
 /// How long the replay waits for code to come to a recorded call, before it takes that call to be gone.
 const PATIENCE: Duration = Duration::from_secs(2);

@@ -29,8 +29,8 @@ use super::{Runner, lane::LaneEnd};
 use crate::{
     catalog::Agent,
     ctx::{Ctx, Op},
-    thread::ThreadTx,
-    work::Halt,
+    error::Result,
+    thread::{Halt, ThreadTx},
 };
 
 /// What a `ctx` call gives the code: a value, or an error to raise.
@@ -140,7 +140,7 @@ impl Workflow<'_> {
                 self.activity.close_step(key);
                 return Ok(Ok(Value::Null));
             }
-            _ if self.runner.engine.0.draining.is_cancelled() && ask.scope.is_empty() => {
+            _ if self.runner.replica.draining.is_cancelled() && ask.scope.is_empty() => {
                 return Err(Halt::Draining.into());
             }
             Op::StepBegin { name } => return self.begin_step(&ask.scope, name).await,
@@ -254,7 +254,7 @@ fn returned(message: &Message, call: &CallId) -> Option<Answer> {
             serde_json::from_str(&text).map_err(|error| error.to_string())
         }
         CallStatus::Completed => Ok(text.into()),
-        _ => Err(text.trim_start_matches("Error: ").trim_end_matches(super::permission::ADVICE).into()),
+        _ => Err(text.trim_start_matches("Error: ").trim_end_matches(super::judge::ADVICE).into()),
     })
 }
 

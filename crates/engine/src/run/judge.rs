@@ -3,9 +3,8 @@
 //! The decision is made afresh from what is stored each time a call is looked at, so it is the same before a park,
 //! after a resume and after a crash.
 
-use std::{mem::discriminant, sync::Arc};
+use std::sync::Arc;
 
-use everthread_app::{Approval, Mode};
 use everthread_core::{
     display::StepDisplay,
     history::OpenCall,
@@ -17,14 +16,16 @@ use everthread_core::{
     thread::OUTCOME_UNKNOWN,
     time::Micros,
 };
-use everthread_tools::{Ruling, mcp::Wait, rule, suggested_rule};
+use everthread_tools::{Ruling, mcp::Wait, suggested_rule};
 use serde_json::Value;
 
-use super::{PREVIEW_CHARS, Runner};
+use super::Runner;
 use crate::{
-    catalog::{Action, Agent},
-    tools::{CallContext, Tool, task, user_value},
-    work::{Halt, WorkContext, retry_until_stored},
+    catalog::{Agent, ToolKind},
+    error::Result,
+    thread::{Halt, retry_until_stored},
+    tools::{CallContext, task},
+    work::{PREVIEW_CHARS, Terms, WorkContext, applies},
 };
 
 pub(super) const ADVICE: &str = "\n Please fix your mistakes.";
@@ -47,7 +48,7 @@ pub(super) struct Cleared<'a> {
 
 #[derive(Clone)]
 pub(super) enum Target<'a> {
-    Tool(Arc<dyn Tool>),
+    Tool(ToolKind),
     Subagent(&'a Agent),
 }
 
@@ -55,18 +56,6 @@ pub(super) enum Target<'a> {
 struct Need<'a> {
     subject: Subject,
     terms: Terms<'a>,
-}
-
-#[derive(Clone, Copy)]
-enum Terms<'a> {
-    /// Only a deny rule stops it.
-    Free,
-    /// The rules decide, or else the owner.
-    Ruled,
-    /// Likewise, under the agent's `approve`. No allow rule covers one that names its approvers.
-    Approval(&'a Approval),
-    /// No allow rule covers it.
-    Repeat(Option<&'a Approval>),
 }
 
 impl Runner {
@@ -90,7 +79,7 @@ impl Runner {
         }
         if let Target::Tool(tool) = &target {
             let context = CallContext { call, agent, work: self, approved_by: None, cleared: &[] };
-            match tool.subjects(&args, &context).await {
+            match context.subjects(tool, &args).await {
                 Ok(subjects) => needs.extend(subjects.into_iter().map(|subject| Need { subject, terms: Terms::Ruled })),
                 Err(error) => return answer(failed(call, &error.to_string()), notes),
             }
@@ -136,11 +125,7 @@ impl Runner {
                 (subject, approve.get(name).or(approve.get(Call::TASK)))
             }
         };
-        // A condition that cannot be evaluated asks.
-        let applies = |approval: &&Approval| {
-            approval.when.as_ref().is_none_or(|when| when.holds(args, &user_value(&self.thread.owner)).unwrap_or(true))
-        };
-        let terms = match approval.filter(applies) {
+        let terms = match approval.filter(|approval| applies(approval, args, &self.thread.owner)) {
             Some(approval) if !approval.by.is_empty() => Terms::Approval(approval),
             approval if open.repeats_unknown && !target.is_repeatable() => Terms::Repeat(approval),
             Some(approval) => Terms::Approval(approval),
@@ -151,31 +136,17 @@ impl Runner {
 
     async fn ruling(&self, Need { subject, terms }: &Need<'_>, decisions: &[Arc<Decision>]) -> Result<Ruling, Halt> {
         let permissions = &self.catalog.config().permissions;
-        Ok(match (rule(permissions, &[], subject), terms) {
-            (Ruling::Deny, _) => Ruling::Deny,
-            (_, Terms::Free) => Ruling::Allow,
-            _ if decisions.iter().any(|decision| settles(decision, subject, *terms)) => Ruling::Allow,
-            (_, terms) if !terms.offers_always() => match permissions.mode {
-                Mode::Interactive => Ruling::Ask,
-                Mode::NonInteractive => Ruling::FailClosed,
-                Mode::Bypass => Ruling::Allow,
-            },
-            (Ruling::Ask, _) => {
+        Ok(match terms.ruling(permissions, &[], subject, decisions) {
+            // Only now are the owner's saved rules worth a read.
+            Ruling::Ask if terms.offers_always() => {
                 let owner = self.thread.owner.id.as_str();
                 let saved =
-                    retry_until_stored(|| async { Ok(self.engine.store().shared().list(owner).await?) }).await?;
-                rule(permissions, &saved, subject)
+                    retry_until_stored(|| async { Ok(self.replica.store().shared().list(owner).await?) }).await?;
+                terms.ruling(permissions, &saved, subject, decisions)
             }
-            (ruling, _) => ruling,
+            ruling => ruling,
         })
     }
-}
-
-/// Whoever edits a call's arguments consents to the subject as they have made it, but cannot thereby stand in for
-/// an approver whom the new arguments call for.
-fn settles(decision: &Decision, subject: &Subject, terms: Terms<'_>) -> bool {
-    let edited = decision.answer.args.is_some() && discriminant(&decision.subject) == discriminant(subject);
-    (edited || decision.subject == *subject) && (terms.approvers().is_empty() || decision.as_approver)
 }
 
 /// The person who last said yes to a call.
@@ -195,10 +166,10 @@ async fn resolve<'a>(work: &'a WorkContext, agent: &'a Agent, open: &OpenCall) -
     if let (true, Err(error)) = (work.client.get().is_some_and(|client| client.offers(&open.call)), open.call.args()) {
         return Err(format!("The arguments for {} are not a complete JSON object ({error})", open.call.name));
     }
-    let (action, args) = agent.resolve(&work.engine, &work.thread, &open.call, open.edited_args(), Wait::Fully).await?;
-    let target = match action {
-        Action::Call(tool) => Target::Tool(tool),
-        Action::Task => Target::Subagent(task::subagent(&work.catalog, agent, &args, open.lane.depth())?),
+    let (tool, args) = agent.resolve(&work.replica, &work.thread, &open.call, open.edited_args(), Wait::Fully).await?;
+    let target = match tool {
+        ToolKind::Task => Target::Subagent(task::subagent(&work.catalog, agent, &args, open.lane.depth())?),
+        tool => Target::Tool(tool),
     };
     Ok((target, args))
 }
@@ -243,14 +214,6 @@ fn delegation(open: &OpenCall, subagent: &Agent) -> Delegation {
 }
 
 impl Target<'_> {
-    /// A subagent is continued where it stopped, and each of its own calls is judged by itself.
-    fn is_repeatable(&self) -> bool {
-        match self {
-            Self::Tool(tool) => tool.is_idempotent(),
-            Self::Subagent(_) => true,
-        }
-    }
-
     fn display(&self, args: &Object) -> Option<StepDisplay> {
         match self {
             Self::Tool(tool) => tool.display(args),
@@ -259,14 +222,11 @@ impl Target<'_> {
             }
         }
     }
-}
 
-impl<'a> Terms<'a> {
-    fn approvers(self) -> &'a [String] {
-        if let Self::Approval(approval) = self { &approval.by } else { &[] }
-    }
-
-    fn offers_always(self) -> bool {
-        self.approvers().is_empty() && !matches!(self, Self::Repeat(_))
+    fn is_repeatable(&self) -> bool {
+        match self {
+            Self::Tool(tool) => tool.is_idempotent(),
+            Self::Subagent(_) => ToolKind::Task.is_idempotent(),
+        }
     }
 }

@@ -1,18 +1,19 @@
 //! What a transaction tells other replicas: that this one has viewers, and what has changed.
 
-use everthread_core::{
-    id::{ReplicaId, Revision},
-    thread::Thread,
-};
+use everthread_core::thread::Thread;
 use everthread_store::Batch;
 
-use super::message::{Envelope, Update, WireEvent};
-use crate::{Result, live::LeaseState, thread::ThreadTx};
+use super::tx::ThreadTx;
+use crate::{
+    cluster::{Envelope, Update, WireEvent, subscribers},
+    error::Result,
+    live::LeaseState,
+};
 
 impl ThreadTx {
     /// Lists this replica among the thread's watchers if it has viewers, and strikes it off if not.
     pub(crate) fn enlist(&mut self) {
-        let store = self.engine().store();
+        let store = self.replica().store();
         if store.fleet().is_none() {
             return;
         }
@@ -26,8 +27,8 @@ impl ThreadTx {
 
     /// Adds the replica messages that go with this transaction's commit.
     pub(crate) async fn address_watchers(&mut self) -> Result<()> {
-        let engine = self.engine().clone();
-        let (Some(fleet), me) = (engine.store().fleet(), engine.store().replica()) else { return Ok(()) };
+        let replica = self.replica().clone();
+        let (Some(fleet), me) = (replica.store().fleet(), replica.id()) else { return Ok(()) };
         self.enlist();
         let others: Vec<_> = subscribers(&self.thread, me).map(|(replica, _)| replica.clone()).collect();
         if !others.is_empty() {
@@ -58,7 +59,7 @@ impl ThreadTx {
 
     /// For a transaction that stores nothing. Its events are transient, so nobody waits for a store that is away.
     pub(crate) async fn tell_watchers(&self) {
-        let store = self.engine().store();
+        let store = self.replica().store();
         if store.fleet().is_none() || self.events.is_empty() {
             return;
         }
@@ -70,11 +71,4 @@ impl ThreadTx {
             tracing::warn!(%error, "viewers on other replicas miss an event");
         }
     }
-}
-
-pub(super) fn subscribers<'a>(
-    thread: &'a Thread,
-    me: &'a ReplicaId,
-) -> impl Iterator<Item = (&'a ReplicaId, Option<&'a Revision>)> {
-    thread.watchers.iter().filter(move |(replica, _)| *replica != me).map(|(replica, since)| (replica, Some(since)))
 }

@@ -1,0 +1,70 @@
+//! An agent or workflow that is ready to run.
+
+use std::sync::Arc;
+
+use everthread_app::{self as app, Backing};
+use everthread_core::{
+    context::TokenBudget,
+    history::{Player, Sides},
+    id::RouteKey,
+    message::ToolSpec,
+    user::User,
+};
+use everthread_models::Model;
+use everthread_tools::mcp;
+
+use super::toolbox::Toolbox;
+
+/// In tokens, for a model whose window is unknown. If it is smaller, the provider's refusal shows that.
+const ASSUMED_WINDOW: u32 = 128_000;
+
+pub struct Agent {
+    pub definition: Arc<app::Agent>,
+    /// Without those of its MCP servers.
+    pub tools: Toolbox,
+    pub(crate) servers: Vec<Arc<mcp::Server>>,
+    pub(crate) model: Arc<dyn Model>,
+    pub(crate) subagents: Vec<Arc<Agent>>,
+}
+
+impl Agent {
+    pub fn admits(&self, caller: &User) -> bool {
+        self.definition.roles.is_empty() || caller.has_any_role(&self.definition.roles)
+    }
+
+    /// Whether the name is taken by a tool of its own, or could be by one of its servers'.
+    pub fn has_tool(&self, name: &str) -> bool {
+        let is_listed = |(server, _)| self.servers.iter().any(|ours| ours.settings().name == server);
+        self.tools.specs().iter().any(|spec| spec.name == name) || app::McpServer::split(name).is_some_and(is_listed)
+    }
+
+    pub(crate) fn route_id(&self) -> &str {
+        self.definition.route.route_id()
+    }
+
+    /// What a conversation may take up in the window of any of its models, beside this prompt and these tools.
+    pub(crate) fn budget(&self, system: &str, tools: &[ToolSpec]) -> TokenBudget {
+        let windows = self.definition.models.iter().map(|model| model.profile.context_window.unwrap_or(ASSUMED_WINDOW));
+        TokenBudget::within(
+            windows.min().unwrap_or(ASSUMED_WINDOW),
+            self.definition.sampling.max_output_tokens,
+            system,
+            tools,
+        )
+    }
+
+    pub(crate) fn sides(&self) -> Sides {
+        let player = |backing: &Backing| match backing {
+            // No message starts a workflow.
+            _ if self.definition.workflow.is_some() => Player::Human,
+            Backing::Prompt => Player::Prompt,
+            Backing::Handler(_) => Player::Handler,
+            Backing::Human => Player::Human,
+        };
+        Sides { a: player(&self.definition.side_a), b: player(&self.definition.side_b) }
+    }
+
+    pub(super) fn includes(&self, route: &RouteKey) -> bool {
+        self.definition.route == *route || self.subagents.iter().any(|subagent| subagent.includes(route))
+    }
+}

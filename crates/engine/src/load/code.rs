@@ -1,0 +1,88 @@
+//! Imports all of users' code into worker processes, and collects what fails.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use everthread_app::{self as app, App, Backing, Problem};
+use everthread_core::{display::StepDisplay, message::ToolSpec};
+use everthread_workers::{Kind, LoadError, Options, Workers};
+use futures_util::future::join_all;
+
+use super::definitions;
+use crate::{
+    access::Policy,
+    catalog::{CheckedTool, CodeTool, ToolKind},
+    error::Result,
+};
+
+/// How long cancelled code may keep running before its worker is retired.
+const GRACE: Duration = Duration::from_secs(5);
+
+pub struct Code {
+    pub(crate) workers: Workers,
+    /// By file.
+    pub tools: HashMap<PathBuf, CheckedTool>,
+    pub(crate) policy: Option<Policy>,
+}
+
+impl Code {
+    /// Starts no process until something is imported.
+    pub fn new(app: &App) -> Self {
+        let env = app.env.iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        Self {
+            workers: Workers::new(Options { root: app.root.clone(), env, grace: GRACE }),
+            tools: HashMap::new(),
+            policy: None,
+        }
+    }
+
+    /// Imports each file once, which leaves its worker warm, and returns the problems of those that fail.
+    pub(crate) async fn import(&mut self, app: &App) -> Vec<Problem> {
+        let (agents, workers, mut failures) = (definitions(app), &self.workers, Vec::new());
+        let listed = agents.iter().flat_map(|agent| &agent.tools);
+        let tools: BTreeMap<&Path, _> = listed
+            .filter_map(|tool| if let app::Tool::Code(tool) = tool { Some((&*tool.file, tool)) } else { None })
+            .collect();
+        for (file, import) in tools.keys().zip(join_all(tools.values().map(|tool| import_tool(workers, tool))).await) {
+            match import {
+                Ok(checked) => _ = self.tools.insert(file.into(), checked),
+                Err(error) => failures.push((*file, error)),
+            }
+        }
+
+        let sides = agents.iter().flat_map(|agent| [&agent.side_a, &agent.side_b]);
+        let handlers = sides
+            .filter_map(|side| if let Backing::Handler(file) = side { Some((&**file, Kind::Handler)) } else { None });
+        let workflows = agents.iter().filter_map(|agent| Some((agent.workflow.as_deref()?, Kind::Workflow)));
+        let entries: BTreeMap<_, _> =
+            handlers.chain(workflows).chain(app.endpoints.files().map(|file| (file, Kind::Endpoint))).collect();
+        for (file, kind) in entries {
+            failures.extend(workers.check(kind, file).await.err().map(|error| (file, error)));
+        }
+
+        if let Some(file) = &app.policy {
+            match workers.describe_policy(file).await {
+                Ok(hooks) => self.policy = Some(Policy { workers: workers.clone(), file: file.clone(), hooks }),
+                Err(error) => failures.push((file, error)),
+            }
+        }
+        let problem =
+            |(file, LoadError { message, line, help })| Problem::in_file(&app.root, file, line, message, help);
+        failures.into_iter().map(problem).collect()
+    }
+}
+
+async fn import_tool(workers: &Workers, tool: &app::CodeTool) -> Result<CheckedTool, LoadError> {
+    let info = workers.describe(&tool.file).await?;
+    let spec = ToolSpec { name: tool.name.clone(), description: info.description, parameters: info.parameters };
+    let display = StepDisplay::new(info.icon.as_deref(), info.label.as_deref());
+    let imported = CodeTool { file: tool.file.clone(), display, idempotent: info.idempotent };
+    CheckedTool::new(spec, ToolKind::Code(imported.into())).map_err(|reason| LoadError {
+        message: format!("`parameters` is not a valid JSON Schema: {reason}"),
+        line: None,
+        help: Some(r#"describe an object, such as { "type": "object", "properties": { … } }"#.into()),
+    })
+}

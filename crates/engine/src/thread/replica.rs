@@ -1,0 +1,92 @@
+//! What all the work in one server process shares.
+
+use std::sync::Arc;
+
+use everthread_core::{
+    id::{Fence, ReplicaId},
+    thread::{Segment, Thread},
+};
+use everthread_store::Store;
+use parking_lot::RwLock;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use super::{
+    active::{ActiveThread, ActiveThreads},
+    alarm::Alarm,
+    permits::{RunPermit, RunPermits},
+};
+use crate::{
+    catalog::Catalog,
+    cluster::Feeds,
+    error::{Error, Result},
+};
+
+pub(crate) struct Replica {
+    pub(super) store: Arc<dyn Store>,
+    catalog: RwLock<Arc<Catalog>>,
+    pub(crate) active_threads: Arc<ActiveThreads>,
+    pub(crate) permits: RunPermits,
+    pub(crate) alarm: Alarm,
+    pub(crate) feeds: Feeds,
+    /// Held from asking for mail until it is in its threads' mailboxes, which keeps it in order.
+    pub(super) collecting_mail: tokio::sync::Mutex<()>,
+    /// Runs and transactions in flight.
+    pub(crate) tasks: TaskTracker,
+    /// Cancelled when no new run or step may start.
+    pub(crate) draining: CancellationToken,
+    /// Cancelled when the steps in flight have had their time.
+    pub(crate) drained: CancellationToken,
+    /// The one call from this module to the code above it: a commit can give this replica a segment to work on.
+    pub(super) start_runner: fn(Assignment),
+}
+
+/// All that a runner needs to start on a segment.
+pub(crate) struct Assignment {
+    pub(crate) replica: Arc<Replica>,
+    pub(crate) active: Arc<ActiveThread>,
+    pub(crate) thread: Thread,
+    pub(crate) segment: Segment,
+    pub(crate) fence: Fence,
+    /// Cancelled when the runner is to stop.
+    pub(crate) stop: CancellationToken,
+    pub(crate) permit: RunPermit,
+}
+
+impl Replica {
+    pub(crate) fn new(store: Arc<dyn Store>, catalog: Catalog, start_runner: fn(Assignment)) -> Arc<Self> {
+        Arc::new(Self {
+            store,
+            catalog: RwLock::new(Arc::new(catalog)),
+            active_threads: Arc::default(),
+            permits: RunPermits::default(),
+            alarm: Alarm::default(),
+            feeds: Feeds::default(),
+            collecting_mail: tokio::sync::Mutex::default(),
+            tasks: TaskTracker::new(),
+            draining: CancellationToken::new(),
+            drained: CancellationToken::new(),
+            start_runner,
+        })
+    }
+
+    pub(crate) fn id(&self) -> &ReplicaId {
+        self.store.replica()
+    }
+
+    pub(crate) fn store(&self) -> &(dyn Store + 'static) {
+        &*self.store
+    }
+
+    /// The app as it is now. A run keeps the one that it started with.
+    pub(crate) fn catalog(&self) -> Arc<Catalog> {
+        self.catalog.read().clone()
+    }
+
+    pub(crate) fn set_catalog(&self, catalog: Catalog) {
+        *self.catalog.write() = Arc::new(catalog);
+    }
+
+    pub(crate) fn refuse_if_draining(&self) -> Result<()> {
+        if self.draining.is_cancelled() { Err(Error::Draining) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,95 @@
+//! Starts, continues and ends runs within a transaction, with all that must follow.
+
+use everthread_core::{
+    id::RouteKey,
+    interrupt::Decision,
+    run::{Outcome, Trigger},
+    thread::{Segment, ThreadChange},
+};
+
+use super::tx::ThreadTx;
+use crate::error::{Error, Result};
+
+impl ThreadTx {
+    /// Starts a run for new input, on `route` or else the thread's. What was parked is closed, and what waited joins.
+    pub(crate) async fn begin_turn(
+        &mut self,
+        route: Option<RouteKey>,
+        trigger: Trigger,
+        input: Option<serde_json::Value>,
+    ) -> Result<everthread_core::thread::Segment> {
+        let route = route.or_else(|| self.thread.route.clone()).ok_or(Error::RouteUnknown)?;
+        if self.thread.is_parked() {
+            let history = self.salvaged_history().await?;
+            self.abandon_interrupts(&history);
+        }
+        let (waiting, replica) = (self.queued_messages().await?, self.replica().id().clone());
+        let segment = self.begin_run(route, trigger, input, &replica);
+        self.join(&waiting);
+        Ok(segment)
+    }
+
+    /// Continues the run that waits, with answers to its interrupts.
+    pub(crate) async fn resume(&mut self, decisions: Vec<Decision>) -> Result<Segment> {
+        self.reserve_permit_to_continue()?;
+        let (route, replica) = (self.thread.route.clone().ok_or(Error::RouteUnknown)?, self.replica().id().clone());
+        let history = self.salvaged_history().await?;
+        Ok(self.resume_run(route, decisions, &replica, &history))
+    }
+
+    /// Ends the run, and leaves no message waiting for it.
+    pub(crate) async fn settle(&mut self, outcome: Outcome) -> Result<()> {
+        let history = self.salvaged_history().await?;
+        if outcome == Outcome::Cancelled {
+            let waiting = self.queued_messages().await?;
+            self.close_calls(&outcome, &history);
+            self.join(&waiting);
+        }
+        self.settle_run(outcome, &history);
+        self.after_run().await
+    }
+
+    /// Asks the run to stop, and settles it here if it has no holder to do so.
+    pub(crate) async fn cancel_run(&mut self) -> Result<()> {
+        self.stop_run();
+        if self.thread.segment().is_some_and(|segment| segment.lease.is_none()) {
+            self.settle(Outcome::Cancelled).await?;
+        }
+        Ok(())
+    }
+
+    /// Does what must follow if this transaction has ended the run.
+    pub(crate) async fn after_run(&mut self) -> Result<()> {
+        self.report_to_parent().await?;
+        self.take_up_queue().await
+    }
+
+    pub(crate) async fn terminate(&mut self) -> Result<()> {
+        let history = self.salvaged_history().await?;
+        ThreadChange::terminate(self, &history);
+        if self.thread.segment().is_some_and(|segment| segment.lease.is_none()) {
+            return self.settle(Outcome::Cancelled).await;
+        }
+        self.take_up_queue().await
+    }
+
+    /// Reserves a permit for the new run that this transaction starts.
+    pub(crate) fn reserve_permit(&mut self) -> Result<()> {
+        let limit = self.replica().catalog().limits().user_runs;
+        self.reserve_within((!self.thread.owner.admin).then_some(limit))
+    }
+
+    /// Reserves a permit for a run that goes on. The per-user limit was checked when it began, and must not hold up
+    /// recovery or timers.
+    pub(crate) fn reserve_permit_to_continue(&mut self) -> Result<()> {
+        self.reserve_within(None)
+    }
+
+    fn reserve_within(&mut self, owners_limit: Option<usize>) -> Result<()> {
+        let replica = &self.lock.replica;
+        replica.refuse_if_draining()?;
+        let limit = replica.catalog().limits().active_runs;
+        self.lock.permit = Some(replica.permits.reserve(&self.thread.owner.id, limit, owners_limit)?);
+        Ok(())
+    }
+}

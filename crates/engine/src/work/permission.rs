@@ -1,0 +1,79 @@
+//! The pure rules of consent: whether a call may go ahead, is denied, or has to be asked about.
+
+use std::{mem::discriminant, sync::Arc};
+
+use everthread_app::{Approval, Mode, Permissions};
+use everthread_core::{
+    interrupt::{Decision, Rule, Subject},
+    json::Object,
+    user::User,
+};
+use everthread_tools::{Ruling, rule};
+
+use crate::access::user_value;
+
+/// How much of a call's arguments or input an interrupt shows.
+pub(crate) const PREVIEW_CHARS: usize = 500;
+
+/// On what terms one subject of a call is judged.
+#[derive(Clone, Copy)]
+pub(crate) enum Terms<'a> {
+    /// Only a deny rule stops it.
+    Free,
+    /// The rules decide, or else the owner.
+    Ruled,
+    /// The agent's `approve` names it. No allow rule covers an approval that names its approvers.
+    Approval(&'a Approval),
+    /// It repeats a call whose outcome is unknown. No allow rule covers that.
+    Repeat(Option<&'a Approval>),
+}
+
+impl<'a> Terms<'a> {
+    /// `saved` are the rules that the owner has allowed for good, and `decisions` the answers so far about the call.
+    pub(crate) fn ruling(
+        self,
+        permissions: &Permissions,
+        saved: &[Rule],
+        subject: &Subject,
+        decisions: &[Arc<Decision>],
+    ) -> Ruling {
+        match (rule(permissions, saved, subject), self) {
+            (Ruling::Deny, _) => Ruling::Deny,
+            (_, Self::Free) => Ruling::Allow,
+            _ if decisions.iter().any(|decision| self.are_met_by(decision, subject)) => Ruling::Allow,
+            (ruling, _) if self.offers_always() => ruling,
+            _ => match permissions.mode {
+                Mode::Interactive => Ruling::Ask,
+                Mode::NonInteractive => Ruling::FailClosed,
+                Mode::Bypass => Ruling::Allow,
+            },
+        }
+    }
+
+    pub(crate) fn approvers(self) -> &'a [String] {
+        if let Self::Approval(approval) = self { &approval.by } else { &[] }
+    }
+
+    pub(crate) fn offers_always(self) -> bool {
+        self.approvers().is_empty() && !matches!(self, Self::Repeat(_))
+    }
+
+    /// Whoever edits a call's arguments consents to the subject as they have made it. That does not stand in for an
+    /// approver whom the new arguments call for.
+    fn are_met_by(self, decision: &Decision, subject: &Subject) -> bool {
+        let edited = decision.answer.args.is_some() && discriminant(&decision.subject) == discriminant(subject);
+        (edited || decision.subject == *subject) && (self.approvers().is_empty() || decision.as_approver)
+    }
+}
+
+/// Whether an approval's `when` holds for these arguments. A condition that cannot be evaluated does.
+pub(crate) fn applies(approval: &Approval, args: &Object, owner: &User) -> bool {
+    approval.when.as_ref().is_none_or(|when| when.holds(args, &user_value(owner)).unwrap_or(true))
+}
+
+/// Whether the app's rules alone let a call to `tool` with these subjects go ahead.
+pub(crate) fn is_allowed_unattended(permissions: &Permissions, tool: &str, subjects: &[Subject]) -> bool {
+    let itself = Subject::Tool { name: tool.into(), args_preview: String::new() };
+    let mut needs = subjects.iter().map(|subject| (Terms::Ruled, subject)).chain([(Terms::Free, &itself)]);
+    needs.all(|(terms, subject)| terms.ruling(permissions, &[], subject, &[]) == Ruling::Allow)
+}
