@@ -5,7 +5,7 @@ use everthread_core::{id::UserId, json::Object, user::User};
 use serde_json::Value;
 
 use super::refusal;
-use crate::fault::Fault;
+use crate::http::Fault;
 
 pub(super) fn user(claims: &Object, config: &JwtConfig) -> Result<User, Fault> {
     let id: UserId = match find(claims, &config.user_claim) {

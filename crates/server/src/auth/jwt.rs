@@ -5,7 +5,7 @@ use everthread_core::{json::Object, user::User};
 use jsonwebtoken::{Algorithm, AlgorithmFamily, DecodingKey, Validation, errors::ErrorKind};
 
 use super::{claims, jwks, refusal};
-use crate::fault::Fault;
+use crate::http::Fault;
 
 /// How far the issuer's clock may be from ours, in seconds.
 const LEEWAY: u64 = 5;

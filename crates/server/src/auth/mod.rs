@@ -1,9 +1,11 @@
 //! Sign-in: finds out who is calling. What a caller may do is the engine's to decide.
 
+mod caller;
 mod claims;
 pub(crate) mod cookie;
 mod jwks;
 mod jwt;
+mod origin;
 mod ticket;
 
 use std::{
@@ -18,17 +20,15 @@ use axum::{
     extract::{Request, State},
     http::{HeaderMap, header, request::Parts},
     middleware::Next,
-    response::Response,
+    response::{IntoResponse, Response},
 };
 use everthread_app::Secret;
 use everthread_core::{json::Object, user::User};
 use everthread_engine::{Catalog, Digest, Engine};
 
-pub(crate) use self::ticket::issue_ticket;
-use crate::{Context, caller::Caller, console, fault::Fault, refuse, request, thread_api};
+pub(crate) use self::{caller::Caller, origin::guard_origin, ticket::issue_ticket};
+use crate::http::{Fault, request};
 
-/// The only paths that need no credential, besides the console's files.
-const PUBLIC: [&str; 3] = ["/healthz", "/readyz", "/openapi.json"];
 /// How often a server looks for the first API key, which another process creates.
 const KEY_POLL: Duration = Duration::from_millis(200);
 
@@ -51,6 +51,25 @@ impl SignIn {
         let by_policy = catalog.policy.as_ref().is_some_and(|policy| policy.authenticates());
         if has_keys || by_policy || catalog.config().auth.is_some() { Self::Required } else { Self::None }
     }
+}
+
+/// When a request needs a credential.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Credential {
+    Never,
+    /// Only if the app has sign-in.
+    WithSignIn,
+    /// Without sign-in, that is the local token.
+    Always,
+}
+
+/// The state of the middleware that lets requests in.
+#[derive(Clone)]
+pub(crate) struct Gate {
+    pub(crate) engine: Engine,
+    pub(crate) auth: Auth,
+    /// By path.
+    pub(crate) need: fn(&str) -> Credential,
 }
 
 /// What a server knows of sign-in beyond its app's settings, which are read anew for each request. Clones share it.
@@ -105,7 +124,13 @@ impl Auth {
     }
 
     /// Tries each way of presenting a credential in turn.
-    async fn identify(&self, engine: &Engine, request: &Parts, shown: &Object) -> Result<User, Fault> {
+    async fn identify(
+        &self,
+        engine: &Engine,
+        request: &Parts,
+        shown: &Object,
+        need: Credential,
+    ) -> Result<User, Fault> {
         if let Some(ticket) = ticket::presented(request) {
             return ticket::redeem(engine, &ticket, request.uri.path()).await;
         }
@@ -121,7 +146,7 @@ impl Auth {
             return Ok(user);
         }
         match (request.extensions.get(), bearer) {
-            (Some(SignIn::None), _) => self.local_caller(request.uri.path(), bearer),
+            (Some(SignIn::None), _) => self.local_caller(need, bearer),
             (_, Some(_)) => Err(refusal("The credential is unknown or was revoked")),
             (_, None) => Err(refusal("Send a credential in the header `Authorization: Bearer ...`")),
         }
@@ -146,24 +171,25 @@ impl Auth {
         }
     }
 
-    /// The caller of a server without sign-in. The Thread Client API wants a credential even there.
-    fn local_caller(&self, path: &str, bearer: Option<&str>) -> Result<User, Fault> {
-        if thread_api::owns(path) && bearer.is_none_or(|bearer| self.0.local_token != Some(Digest::of(bearer))) {
+    /// The caller of a server without sign-in.
+    fn local_caller(&self, need: Credential, bearer: Option<&str>) -> Result<User, Fault> {
+        if need == Credential::Always && bearer.is_none_or(|bearer| self.0.local_token != Some(Digest::of(bearer))) {
             return Err(refusal("Send the token in .everthread/local-token in the header `Authorization: Bearer ...`"));
         }
         Ok(User::local())
     }
 }
 
-/// Refuses a request, or leaves its [`Caller`] in its extensions. Runs inside the browser guard.
-pub(crate) async fn authenticate(State(context): State<Context>, request: Request, next: Next) -> Response {
+/// Refuses a request, or leaves its [`Caller`] in its extensions. Runs inside the origin guard.
+pub(crate) async fn authenticate(State(gate): State<Gate>, request: Request, next: Next) -> Response {
     let (mut parts, body) = request.into_parts();
-    if !PUBLIC.contains(&parts.uri.path()) && !console::owns(parts.uri.path()) {
+    let need = (gate.need)(parts.uri.path());
+    if need != Credential::Never {
         cookie::promote(&mut parts.headers);
-        let shown = context.engine.catalog().policy.as_ref().map(|_| request::describe(&parts)).unwrap_or_default();
-        match context.auth.identify(&context.engine, &parts, &shown).await {
+        let shown = gate.engine.catalog().policy.as_ref().map(|_| request::describe(&parts)).unwrap_or_default();
+        match gate.auth.identify(&gate.engine, &parts, &shown, need).await {
             Ok(user) => parts.extensions.insert(Caller(everthread_engine::Caller { user, request: Arc::new(shown) })),
-            Err(fault) => return refuse(parts.uri.path(), fault),
+            Err(fault) => return fault.into_response(),
         };
     }
     next.run(Request::from_parts(parts, body)).await

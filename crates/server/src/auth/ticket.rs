@@ -8,7 +8,7 @@ use everthread_engine::Engine;
 use url::form_urlencoded;
 
 use super::refusal;
-use crate::fault::Fault;
+use crate::http::Fault;
 
 const LIFE: Duration = Duration::from_secs(30);
 /// An encoded `.`, `/` and `\`.

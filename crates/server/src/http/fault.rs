@@ -1,0 +1,122 @@
+//! Why a request fails, with the status and code that all surfaces give it.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    Extension,
+    http::{HeaderName, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use everthread_engine::Error;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("Not found")]
+    NoSuchRoute,
+    #[error("{0}")]
+    Invalid(String),
+    #[error("The request body is larger than the limit of {0} bytes ({1})")]
+    TooLarge(usize, &'static str),
+    #[error("The request body holds more than {0} JSON values (limits.json_values)")]
+    TooManyValues(usize),
+    #[error("The request body stalled or fell behind for {0:?} (limits.slow_client)")]
+    TooSlow(Duration),
+    #[error("{0}")]
+    Foreign(String),
+    #[error("{0}")]
+    Unauthenticated(String),
+    #[error("{0}")]
+    Unavailable(String),
+    #[error("Unexpected runtime server failure")]
+    Bug,
+    #[error(transparent)]
+    Engine(#[from] Error),
+}
+
+/// Carries a fault in a response's extensions, until [`Fault::render`] gives it a body.
+#[derive(Clone)]
+struct Unrendered(Arc<Fault>);
+
+/// For code that runs below the surfaces, and so cannot know which error body is due.
+impl IntoResponse for Fault {
+    fn into_response(self) -> Response {
+        (StatusCode::INTERNAL_SERVER_ERROR, Extension(Unrendered(self.into()))).into_response()
+    }
+}
+
+impl Fault {
+    /// Gives a response that is a bare fault its status and body, and keeps the headers that it has gained.
+    pub(crate) fn render(mut response: Response, refuse: fn(Self) -> Response) -> Response {
+        let Some(Unrendered(fault)) = response.extensions_mut().remove() else { return response };
+        let (mut rendered, mut gained) =
+            (refuse(Arc::into_inner(fault).unwrap_or(Self::Bug)), response.into_parts().0.headers);
+        gained.remove(header::CONTENT_LENGTH);
+        rendered.headers_mut().extend(gained);
+        rendered
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::Invalid(message.into())
+    }
+
+    /// The status, code and message for the client. What the store said goes to the log instead.
+    pub(crate) fn told(&self) -> (StatusCode, &'static str, String) {
+        let (status, code) = match self {
+            Self::NoSuchRoute => (StatusCode::NOT_FOUND, "not_found"),
+            Self::Invalid(_) => (StatusCode::BAD_REQUEST, "invalid_request"),
+            Self::TooLarge(..) | Self::TooManyValues(_) => (StatusCode::PAYLOAD_TOO_LARGE, "payload_too_large"),
+            Self::TooSlow(_) => (StatusCode::REQUEST_TIMEOUT, "request_timeout"),
+            Self::Foreign(_) => (StatusCode::FORBIDDEN, "foreign_origin"),
+            Self::Unauthenticated(_) => (StatusCode::UNAUTHORIZED, "unauthenticated"),
+            Self::Unavailable(_) => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
+            Self::Bug => (StatusCode::INTERNAL_SERVER_ERROR, "internal_error"),
+            Self::Engine(error) => status_of(error),
+        };
+        let Self::Engine(error @ Error::Store(_)) = self else { return (status, code, self.to_string()) };
+        if error.is_outage() {
+            tracing::warn!(%error, "a request was turned away");
+            return (status, code, "The store is unavailable".into());
+        }
+        tracing::error!(%error, "a request failed");
+        (status, code, Self::Bug.to_string())
+    }
+}
+
+fn status_of(error: &Error) -> (StatusCode, &'static str) {
+    match error {
+        Error::BadThreadId | Error::BadArguments(_) => (StatusCode::BAD_REQUEST, "invalid_request"),
+        Error::AccessDenied => (StatusCode::FORBIDDEN, "thread_access_denied"),
+        Error::RoleRequired => (StatusCode::FORBIDDEN, "role_required"),
+        Error::NotApprover(_) => (StatusCode::FORBIDDEN, "approver_required"),
+        Error::ThreadNotFound => (StatusCode::NOT_FOUND, "thread_not_found"),
+        Error::UnknownRoute(_) | Error::MemoryNotFound => (StatusCode::NOT_FOUND, "not_found"),
+        Error::RouteUnknown => (StatusCode::CONFLICT, "thread_route_unknown"),
+        Error::RunInFlight => (StatusCode::CONFLICT, "run_in_flight"),
+        Error::NoRunInFlight => (StatusCode::CONFLICT, "no_run_in_flight"),
+        Error::ResumeInProgress => (StatusCode::CONFLICT, "resume_in_progress"),
+        Error::ResumeRequired => (StatusCode::CONFLICT, "resume_required"),
+        Error::ParkedElsewhere => (StatusCode::CONFLICT, "resume_route_mismatch"),
+        Error::NothingPending => (StatusCode::CONFLICT, "stale_interrupt"),
+        Error::WrongInterrupts(_) => (StatusCode::CONFLICT, "interrupt_set_mismatch"),
+        Error::ResultTooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "client_tool_result_too_large"),
+        Error::NotCandidate => (StatusCode::CONFLICT, "conflict"),
+        Error::KeyReused => (StatusCode::UNPROCESSABLE_ENTITY, "idempotency_key_reused"),
+        Error::Refused { status, .. } => (StatusCode::from_u16(*status).unwrap_or(StatusCode::FORBIDDEN), "refused"),
+        Error::Code(_) => (StatusCode::INTERNAL_SERVER_ERROR, "internal_error"),
+        Error::Closed => (StatusCode::LOCKED, "thread_terminated"),
+        Error::TooManyRuns(_) | Error::TooManyUserRuns(_) => (StatusCode::TOO_MANY_REQUESTS, "too_many_runs"),
+        Error::QueueFull(_) => (StatusCode::TOO_MANY_REQUESTS, "too_many_queued_messages"),
+        Error::Draining => (StatusCode::SERVICE_UNAVAILABLE, "shutting_down"),
+        Error::Store(_) if error.is_outage() => (StatusCode::SERVICE_UNAVAILABLE, "store_unavailable"),
+        Error::Store(_) => (StatusCode::INTERNAL_SERVER_ERROR, "internal_error"),
+    }
+}
+
+/// The header that tells a client what to do about a status.
+pub(crate) fn advice(status: StatusCode) -> Option<[(HeaderName, &'static str); 1]> {
+    match status {
+        StatusCode::UNAUTHORIZED => Some([(header::WWW_AUTHENTICATE, "Bearer")]),
+        StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => Some([(header::RETRY_AFTER, "1")]),
+        _ => None,
+    }
+}

@@ -1,0 +1,21 @@
+//! HTTP itself: connections, bodies, paths, queries, event streams and faults.
+
+pub(crate) mod body;
+mod connection;
+mod fault;
+mod path;
+mod query;
+pub(crate) mod request;
+pub(crate) mod request_id;
+pub(crate) mod sse;
+
+use axum::http::{HeaderName, header};
+
+pub use self::connection::{listen, serve};
+pub(crate) use self::{
+    fault::{Fault, advice},
+    path::Addressed,
+    query::Query,
+};
+
+pub(crate) const NO_STORE: [(HeaderName, &str); 1] = [(header::CACHE_CONTROL, "no-store")];

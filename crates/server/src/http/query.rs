@@ -1,0 +1,70 @@
+//! Reads a request's query string.
+
+use std::{collections::HashMap, convert::Infallible};
+
+use axum::{
+    extract::FromRequestParts,
+    http::{Uri, request::Parts},
+};
+
+use super::fault::Fault;
+
+/// The largest page of any listing. A request for more gets this much.
+const MAX_PAGE: usize = 1_000;
+
+pub(crate) struct Query(HashMap<String, String>);
+
+impl<S: Sync> FromRequestParts<S> for Query {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(Self::of(&parts.uri))
+    }
+}
+
+impl Query {
+    pub(crate) fn of(uri: &Uri) -> Self {
+        Self(axum::extract::Query::try_from_uri(uri).map(|query| query.0).unwrap_or_default())
+    }
+
+    pub(crate) fn into_pairs(self) -> impl Iterator<Item = (String, String)> {
+        self.0.into_iter()
+    }
+
+    /// Anything but `true` is false.
+    pub(crate) fn flag(&self, name: &str) -> bool {
+        self.get(name) == Some("true")
+    }
+
+    pub(crate) fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>, Fault> {
+        let Some(given) = self.get(name) else { return Ok(None) };
+        choices.iter().find(|(word, _)| *word == given).map(|(_, choice)| Some(*choice)).ok_or_else(|| {
+            let words: Vec<_> = choices.iter().map(|(word, _)| *word).collect();
+            Fault::invalid(format!("`{name}` must be one of {}", words.join(", ")))
+        })
+    }
+
+    pub(crate) fn depth(&self) -> Result<u32, Fault> {
+        Ok(self.count("depth", 0)?.try_into().unwrap_or(u32::MAX))
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    /// A number too large to hold counts as the largest.
+    pub(crate) fn count(&self, name: &str, default: usize) -> Result<usize, Fault> {
+        match self.get(name) {
+            None => Ok(default),
+            Some(text) if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) => {
+                Ok(text.parse().unwrap_or(usize::MAX))
+            }
+            Some(_) => Err(Fault::invalid(format!("`{name}` must be a whole number, 0 or more"))),
+        }
+    }
+
+    /// `limit` and `offset`.
+    pub(crate) fn page(&self, default_limit: usize) -> Result<(usize, usize), Fault> {
+        Ok((self.count("limit", default_limit)?.min(MAX_PAGE), self.count("offset", 0)?))
+    }
+}

@@ -1,0 +1,144 @@
+//! Rejoins a thread: one `state` frame, and then the rest of the run in flight, if there is one.
+
+use std::time::Duration;
+
+use axum::{
+    extract::State,
+    response::{IntoResponse, Response},
+};
+use everthread_core::{event::Event, history::History, id::Seq, run::Trigger, thread::Thread};
+use everthread_engine::{Engine, LiveRun, Rejoined};
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::{
+    Result,
+    frames::{Detachment, Done, Frame, RunEncoder},
+    input::Given,
+    runs::follow,
+    state::Values,
+};
+use crate::{
+    auth::Caller,
+    http::{Addressed, sse::Frames},
+    wire::{Status, interrupts::Pending, readable},
+};
+
+/// Past this much JSON the turn so far is left out of the `state` frame.
+const MAX_TURN_BYTES: usize = 2 << 20;
+/// Spread out, so that viewers who left together do not all come back together.
+const RETRY_MILLIS: std::ops::RangeInclusive<u64> = 1500..=2500;
+
+#[derive(Serialize)]
+struct Snapshot<'a> {
+    status: Status,
+    live: bool,
+    anchor: Option<String>,
+    run_started_at: Option<String>,
+    resume: bool,
+    values: Option<Values<'a>>,
+    input: Option<Given<'a>>,
+    turn: Option<Vec<Box<RawValue>>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    turn_truncated: bool,
+    interrupts: Vec<Pending<'a>>,
+}
+
+/// A frame as `turn` lists it.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Listed<'a> {
+    Flat {
+        r#type: &'static str,
+        #[serde(flatten)]
+        data: Frame<'a>,
+    },
+    Nested {
+        r#type: &'static str,
+        data: Frame<'a>,
+    },
+}
+
+/// Rejoin a thread.
+#[utoipa::path(get, path = "/threads/{thread_id}/runs/stream", operation_id = "reattach",
+    params(("thread_id" = String, Path)), responses((status = OK, description = "Frames", content_type = "text/event-stream")))]
+pub(super) async fn attach(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
+    let thread = readable(&engine, &caller, &id).await?;
+    thread.check_all_routes().await?;
+    let mut frames = Frames::default();
+    match thread.attach().await? {
+        Rejoined::Live(live) => {
+            let before = live.history.until(live.segment.anchor);
+            let encoder = RunEncoder::resuming(id, &live.segment.route, &before);
+            frames.event("state", &Snapshot::live(&live, &before, &encoder));
+            return Ok(follow(&engine, frames, live.viewer, encoder));
+        }
+        Rejoined::AtRest(thread, history) => {
+            frames.event("state", &Snapshot::at_rest(&thread, &history));
+            frames.retry(Duration::from_millis(fastrand::u64(RETRY_MILLIS)));
+            frames.event("done", &Done { output: None });
+        }
+        Rejoined::Full => frames.event("detached", &Detachment { reason: "capacity" }),
+    }
+    Ok(frames.into_response())
+}
+
+impl<'a> Snapshot<'a> {
+    fn at_rest(thread: &'a Thread, history: &'a History) -> Self {
+        Self {
+            status: Status::of(thread),
+            live: false,
+            anchor: None,
+            run_started_at: None,
+            resume: false,
+            values: Values::if_any(history),
+            input: None,
+            turn: None,
+            turn_truncated: false,
+            interrupts: Pending::all(thread),
+        }
+    }
+
+    fn live(live: &'a LiveRun, before: &'a History, encoder: &RunEncoder) -> Self {
+        let entries = live.history.after(live.segment.anchor);
+        let turn = turn_so_far(encoder, entries.iter().flat_map(Event::replay).chain(live.unfinished.iter().cloned()));
+        Self {
+            status: Status::Busy,
+            live: true,
+            anchor: (live.segment.anchor != Seq::default()).then(|| live.segment.anchor.to_string()),
+            run_started_at: entries.first().map(|start| start.at.iso()),
+            resume: live.segment.trigger == Trigger::Resume,
+            values: Values::if_any(before),
+            input: Some(Given::to(entries)),
+            turn_truncated: turn.is_none(),
+            turn,
+            interrupts: Vec::new(),
+        }
+    }
+}
+
+/// `None` if it is too large.
+fn turn_so_far(encoder: &RunEncoder, events: impl Iterator<Item = Event>) -> Option<Vec<Box<RawValue>>> {
+    let (mut turn, mut bytes) = (Vec::new(), 0);
+    for event in events {
+        for frame in encoder.frames(&event).into_iter().map(Listed::from) {
+            let encoded = serde_json::value::to_raw_value(&frame).ok()?;
+            bytes += encoded.get().len();
+            turn.push(encoded);
+        }
+        if bytes > MAX_TURN_BYTES {
+            return None;
+        }
+    }
+    Some(turn)
+}
+
+impl<'a> From<Frame<'a>> for Listed<'a> {
+    fn from(data: Frame<'a>) -> Self {
+        let r#type = data.name();
+        match r#type {
+            "tool_call" | "tool_result" => Self::Flat { r#type, data },
+            _ => Self::Nested { r#type, data },
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! AG-UI 1.0: runs as a stream of its events, and a thread's history as the same events.
+
+mod capabilities;
+mod client_tools;
+mod encoder;
+mod events;
+mod input;
+mod replay;
+mod run;
+
+use axum::response::IntoResponse;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::Surface;
+use crate::{
+    auth::Credential,
+    ops::{AppState, schemas_of},
+    wire::{ApiError, ErrorEnvelope},
+};
+
+const VERSION: &str = "1.0";
+
+type Result<T, E = ApiError> = std::result::Result<T, E>;
+
+pub(super) const SURFACE: Surface = Surface {
+    mount: "/agui",
+    routes,
+    credential: |_| Credential::WithSignIn,
+    refuse: |fault| ApiError::from(fault).into_response(),
+    error_schemas: schemas_of::<ErrorEnvelope>,
+};
+
+fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new().routes(routes!(capabilities::read, run::run)).routes(routes!(replay::read))
+}

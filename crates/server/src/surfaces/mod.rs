@@ -1,0 +1,42 @@
+//! The client protocols. Each is one folder, and one line in [`SURFACES`].
+
+mod agent_protocol;
+mod agui;
+mod thread_api;
+
+use axum::response::Response;
+use utoipa_axum::router::OpenApiRouter;
+
+pub(crate) use self::thread_api::endpoint as fallback;
+use crate::{
+    auth::Credential,
+    http::Fault,
+    ops::{AppState, Schemas},
+};
+
+/// The app's own endpoints take the paths that no route has.
+
+/// A path that none of these owns is answered in the words of the first.
+pub(crate) static SURFACES: [Surface; 3] = [agent_protocol::SURFACE, thread_api::SURFACE, agui::SURFACE];
+
+/// All that the router needs to know of a protocol.
+pub(crate) struct Surface {
+    /// Its paths are this one and those beneath it.
+    mount: &'static str,
+    pub(crate) routes: fn() -> OpenApiRouter<AppState>,
+    /// When a request for one of its paths needs a credential.
+    pub(crate) credential: fn(&str) -> Credential,
+    /// Puts a refusal or a failure into its error body.
+    pub(crate) refuse: fn(Fault) -> Response,
+    /// That body's schema, and then those that it refers to.
+    pub(crate) error_schemas: fn() -> Schemas,
+}
+
+impl Surface {
+    pub(crate) fn of(path: &str) -> &'static Self {
+        let owns = |surface: &&Self| {
+            path.strip_prefix(surface.mount).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        SURFACES.iter().find(owns).unwrap_or(&SURFACES[0])
+    }
+}

@@ -1,0 +1,54 @@
+//! Reading a thread's files (§14).
+
+use axum::{
+    extract::State,
+    http::{HeaderValue, header},
+    response::{IntoResponse, Response},
+};
+use bytes::Bytes;
+use everthread_core::{file::FilePath, id::ThreadId};
+use everthread_engine::{Access, Engine};
+
+use super::{Result, addressed, error::ApiError};
+use crate::{auth::Caller, http::Addressed};
+
+/// A browser may show these. It is told to download anything else, since many types can carry a script.
+const INERT: [&str; 10] = [
+    "image/png",
+    "image/jpeg",
+    "image/gif",
+    "image/webp",
+    "image/avif",
+    "text/plain",
+    "text/markdown",
+    "text/csv",
+    "application/json",
+    "application/pdf",
+];
+
+/// Read one of the thread's files, such as an attachment.
+#[utoipa::path(get, path = "/api/threads/{thread_id}/fs/{*path}", operation_id = "readFile",
+    params(("thread_id" = String, Path), ("path" = String, Path)),
+    responses((status = OK, description = "The file's bytes", content_type = "*/*")))]
+pub(super) async fn read(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed((id, path)): Addressed<(ThreadId, String)>,
+) -> Result<Response> {
+    let thread = addressed(&engine, &caller, &id, Access::Read).await?;
+    let miss = || ApiError::not_found("file_not_found", "File not found");
+    let file = thread.file(&FilePath::parse(&path).map_err(|_| miss())?).await?.ok_or_else(miss)?;
+
+    // A browser takes the last of several types, so only one that stands alone is trusted.
+    let essence = file.mime_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
+    let inert = INERT.contains(&&*essence) && !file.mime_type.contains(',');
+    let download = (!inert).then_some([(header::CONTENT_DISPOSITION, "attachment")]);
+    let mime_type =
+        HeaderValue::from_str(&file.mime_type).unwrap_or(HeaderValue::from_static("application/octet-stream"));
+    let guards = [
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'"),
+        (header::CACHE_CONTROL, "private, no-cache"),
+    ];
+    Ok(([(header::CONTENT_TYPE, mime_type)], guards, download, Bytes::from_owner(file.bytes)).into_response())
+}

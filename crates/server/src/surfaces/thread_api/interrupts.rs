@@ -1,0 +1,120 @@
+//! Interrupts: a thread's own, and all that wait for the caller.
+
+use axum::{
+    Json,
+    body::Body,
+    extract::State,
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
+use everthread_core::{interrupt::Subject, json::Object};
+use everthread_engine::{Engine, PendingInterrupt};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::{Result, read_small_body};
+use crate::{
+    auth::Caller,
+    http::{Addressed, NO_STORE, Query},
+    wire::interrupts::{self, AnswerShape, Extra, Pending},
+};
+
+const DEFAULT_PAGE: usize = 100;
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Interrupts<'a> {
+    interrupts: Vec<ListedInterrupt<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    has_more: Option<bool>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ListedInterrupt<'a> {
+    #[serde(flatten)]
+    pending: Pending<'a>,
+    #[serde(rename = "threadId", skip_serializing_if = "Option::is_none")]
+    thread_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    user_id: Option<&'a str>,
+    /// The call's whole arguments. A thread's own list has them only where the preview is cut.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    args: Option<&'a Object>,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Answers {
+    #[schema(value_type = Vec<AnswerShape>)]
+    resume: Value,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Resumed {
+    status: &'static str,
+}
+
+impl<'a> ListedInterrupt<'a> {
+    fn on_thread(PendingInterrupt { thread, interrupt, args }: &'a PendingInterrupt) -> Self {
+        let is_cut = match &interrupt.subject {
+            Subject::Tool { args_preview: preview, .. } | Subject::Subagent { input_preview: preview, .. } => {
+                preview.ends_with('…')
+            }
+            _ => false,
+        };
+        Self {
+            pending: Pending::new(&thread.id, interrupt),
+            thread_id: None,
+            agent_id: None,
+            user_id: None,
+            args: is_cut.then_some(args),
+        }
+    }
+
+    fn in_inbox(waiting: &'a PendingInterrupt) -> Self {
+        let thread = &waiting.thread;
+        Self {
+            thread_id: Some(thread.id.as_str()),
+            agent_id: thread.route.as_ref().map(|route| route.agent_id()),
+            user_id: Some(thread.owner.id.as_str()),
+            args: Some(&waiting.args),
+            ..Self::on_thread(waiting)
+        }
+    }
+}
+
+/// List a thread's pending interrupts. An approver with no other access sees those that are theirs.
+#[utoipa::path(get, path = "/api/threads/{thread_id}/interrupts", operation_id = "listThreadInterrupts",
+    params(("thread_id" = String, Path)), responses((status = OK, body = Interrupts)))]
+pub(super) async fn list(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
+    let waiting = engine.interrupts_of(&caller, &id).await?;
+    let interrupts = waiting.iter().map(ListedInterrupt::on_thread).collect();
+    Ok((NO_STORE, Json(Interrupts { interrupts, has_more: None })).into_response())
+}
+
+/// Answer all of a thread's interrupts that the caller may answer.
+#[utoipa::path(post, path = "/api/threads/{thread_id}/interrupts", operation_id = "answerInterrupts",
+    params(("thread_id" = String, Path)), request_body = Answers, responses((status = ACCEPTED, body = Resumed)))]
+pub(super) async fn answer(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+    body: Body,
+) -> Result<(StatusCode, Json<Resumed>)> {
+    let Answers { resume } = read_small_body(&engine, body).await?;
+    engine.answer(&caller, &id, &interrupts::answers(&resume, Extra::Ignored)?).await?;
+    Ok((StatusCode::ACCEPTED, Json(Resumed { status: "resumed" })))
+}
+
+/// List every interrupt that the caller may answer. Pages count threads, longest waiting first.
+#[utoipa::path(get, path = "/api/interrupts", operation_id = "listInterrupts",
+    params(("limit" = Option<u32>, Query), ("offset" = Option<u32>, Query)), responses((status = OK, body = Interrupts)))]
+pub(super) async fn inbox(caller: Caller, State(engine): State<Engine>, query: Query) -> Result<Response> {
+    let (limit, offset) = query.page(DEFAULT_PAGE)?;
+    let (waiting, has_more) = engine.inbox_of(&caller, limit, offset).await?;
+    let interrupts = waiting.iter().map(ListedInterrupt::in_inbox).collect();
+    Ok((NO_STORE, Json(Interrupts { interrupts, has_more: Some(has_more) })).into_response())
+}

@@ -1,0 +1,197 @@
+//! Reading, sending and deleting messages (§11 to §13).
+
+use axum::{
+    Json,
+    body::Body,
+    extract::State,
+    http::{HeaderMap, HeaderValue, StatusCode},
+    response::{IntoResponse, Response},
+};
+use everthread_core::{
+    self as core,
+    file::{File, FilePath},
+    id::{MessageId, ThreadId},
+    message::{Part, Role},
+};
+use everthread_engine::{Access, Delivery, Engine, MessageFilter};
+use everthread_views::Message;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Result, addressed, error::ApiError, read_body, typed};
+use crate::{
+    auth::Caller,
+    http::{Addressed, Fault, Query, body::idempotency_key},
+    wire::content::decode_base64,
+};
+
+const DEFAULT_PAGE: usize = 100;
+const FILE_NAME_CHARS: usize = 60;
+
+#[derive(Serialize, ToSchema)]
+struct MessagesPage<'a> {
+    messages: Vec<Message<'a>>,
+    total: usize,
+    #[serde(rename = "hasMore")]
+    has_more: bool,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct SendMessage {
+    #[schema(inline)]
+    role: Sender,
+    content: Option<String>,
+    attachments: Option<Vec<Attachment>>,
+}
+
+#[derive(Clone, Copy, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum Sender {
+    User,
+    Assistant,
+    System,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Attachment {
+    name: String,
+    mime_type: String,
+    /// Base64.
+    data: String,
+    width: Option<u32>,
+    height: Option<u32>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct MessageQueued {
+    status: &'static str,
+    message_id: String,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Success {
+    success: bool,
+}
+
+/// Read a page of messages, oldest first. Those that still wait come last.
+#[utoipa::path(get, path = "/api/threads/{thread_id}/messages", operation_id = "listMessages",
+    params(
+        ("thread_id" = String, Path), ("limit" = Option<u32>, Query), ("offset" = Option<u32>, Query),
+        ("order" = Option<String>, Query, description = "desc selects from the newest, and asc from the oldest"),
+        ("includeSilent" = Option<bool>, Query), ("depth" = Option<u32>, Query),
+    ),
+    responses((status = OK, body = MessagesPage)))]
+pub(super) async fn list(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+    query: Query,
+) -> Result<Response> {
+    let thread = addressed(&engine, &caller, &id, Access::Read).await?;
+    let (limit, offset) = query.page(DEFAULT_PAGE)?;
+    let from_end = query.choice("order", &[("asc", false), ("desc", true)])?.unwrap_or(true);
+    let filter = MessageFilter {
+        max_depth: query.depth()?,
+        include_silent: query.flag("includeSilent"),
+        from_end,
+        limit,
+        offset,
+    };
+    let page = thread.messages(&filter).await?;
+    let messages = page.items.iter().filter_map(Message::of).collect();
+    Ok(Json(MessagesPage { messages, total: page.total, has_more: page.has_more(offset) }).into_response())
+}
+
+/// Send a message. It is on disk when this answers, and waits its turn if the thread is busy.
+#[utoipa::path(post, path = "/api/threads/{thread_id}/messages", operation_id = "sendMessage",
+    params(("thread_id" = String, Path), ("Idempotency-Key" = Option<String>, Header)),
+    request_body = SendMessage, responses((status = ACCEPTED, body = MessageQueued)))]
+pub(super) async fn send(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<(StatusCode, Json<MessageQueued>)> {
+    let (mut thread, limits) = (addressed(&engine, &caller, &id, Access::Update).await?, *engine.catalog().limits());
+    let body: serde_json::Value = read_body(body, (limits.message_body, "limits.message_body"), &limits).await?;
+    thread.note_body(&body);
+    let request: SendMessage = typed(body)?;
+    let id = thread.send(request.into_delivery(idempotency_key(&headers)?)?).await?;
+    Ok((StatusCode::ACCEPTED, Json(MessageQueued { status: "queued", message_id: id.to_string() })))
+}
+
+/// Delete a message, with the results of its calls and its attachments.
+#[utoipa::path(delete, path = "/api/threads/{thread_id}/messages/{message_id}", operation_id = "deleteMessage",
+    params(("thread_id" = String, Path), ("message_id" = String, Path)), responses((status = OK, body = Success)))]
+pub(super) async fn delete(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed((id, message)): Addressed<(ThreadId, MessageId)>,
+) -> Result<Json<Success>> {
+    let found = addressed(&engine, &caller, &id, Access::Update).await?.delete_message(&message).await?;
+    if found {
+        Ok(Json(Success { success: true }))
+    } else {
+        Err(ApiError::not_found("message_not_found", "Message not found"))
+    }
+}
+
+impl SendMessage {
+    fn into_delivery(self, idempotency_key: Option<String>) -> Result<Delivery, Fault> {
+        let attachments = self.attachments.unwrap_or_default();
+        if attachments.is_empty() && self.content.as_ref().is_none_or(|text| text.trim().is_empty()) {
+            return Err(Fault::invalid("A message needs `content` or `attachments`"));
+        }
+        let role = match self.role {
+            Sender::User => Role::User,
+            Sender::Assistant => Role::Assistant,
+            Sender::System => Role::System,
+        };
+        let (mut message, mut files) =
+            (core::message::Message::new(role, Vec::from_iter(self.content.map(Part::Text))), Vec::new());
+        for (index, attachment) in attachments.into_iter().enumerate() {
+            let stored =
+                attachment.into_file().map_err(|wrong| Fault::invalid(format!("`attachments[{index}].{wrong}")));
+            let (attachment, file) = stored?;
+            files.push((attachment.path.clone(), file));
+            message.attachments.push(attachment);
+        }
+        Ok(Delivery { message, files, idempotency_key })
+    }
+}
+
+impl Attachment {
+    fn into_file(self) -> Result<(core::message::Attachment, File), &'static str> {
+        let Self { name, mime_type, data, width, height } = self;
+        let bytes = decode_base64(&data).ok_or("data` is not valid base64")?;
+        // A browser gives a file of a kind that it does not know no type at all.
+        let mime_type = Some(mime_type.trim()).filter(|given| !given.is_empty()).unwrap_or("application/octet-stream");
+        if !mime_type.is_ascii() || mime_type.len() > 255 || HeaderValue::from_str(mime_type).is_err() {
+            return Err("mimeType` is not a media type");
+        }
+        let id = MessageId::generate().to_string();
+        let path = FilePath::parse(&format!("attachments/{id}/{}", file_name(&name)))
+            .map_err(|_| "name` is not a file name")?;
+        let attachment = core::message::Attachment {
+            id,
+            path,
+            name,
+            mime_type: mime_type.into(),
+            size: bytes.len() as u64,
+            width,
+            height,
+        };
+        Ok((attachment, File { mime_type: mime_type.into(), bytes: bytes.into() }))
+    }
+}
+
+/// The end of the given name, with nothing that a path, a URL or a shell would take for more than a name.
+fn file_name(given: &str) -> String {
+    let safe: Vec<_> =
+        given.chars().map(|c| if c.is_alphanumeric() || c == '.' || c == '-' { c } else { '_' }).collect();
+    let name = String::from_iter(&safe[safe.len().saturating_sub(FILE_NAME_CHARS)..]);
+    Some(name.trim_start_matches(['.', '-'])).filter(|name| !name.is_empty()).unwrap_or("file").into()
+}

@@ -1,0 +1,97 @@
+//! The Thread Client API of the Standard Agents specification, at `/api`. Section numbers here are that page's.
+
+mod agents;
+mod endpoints;
+mod error;
+mod files;
+mod frames;
+mod interrupts;
+mod messages;
+mod session;
+mod socket;
+mod threads;
+mod tickets;
+mod usage;
+
+use axum::{body::Body, response::IntoResponse};
+use everthread_app::Limits;
+use everthread_core::id::ThreadId;
+use everthread_engine::{Access, Caller, Engine, Error, ThreadHandle};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+pub(crate) use self::endpoints::endpoint;
+use self::error::{ApiError, ErrorBody};
+use super::Surface;
+use crate::{
+    auth::Credential,
+    http::{
+        Fault,
+        body::{Size, read_json_within},
+    },
+    ops::{AppState, schemas_of},
+};
+
+type Result<T, E = ApiError> = std::result::Result<T, E>;
+
+// The specification wants a credential even where the app has no sign-in.
+pub(super) const SURFACE: Surface = Surface {
+    mount: "/api",
+    routes,
+    credential: |_| Credential::Always,
+    refuse: |fault| ApiError::from(fault).into_response(),
+    error_schemas: schemas_of::<ErrorBody>,
+};
+
+fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new()
+        .routes(routes!(tickets::issue))
+        .routes(routes!(agents::list))
+        .routes(routes!(agents::me))
+        .routes(routes!(session::open, session::close))
+        .routes(routes!(session::problems))
+        .routes(routes!(threads::create, threads::list))
+        .routes(routes!(threads::read, threads::update, threads::delete))
+        .routes(routes!(threads::stop))
+        .routes(routes!(messages::list, messages::send))
+        .routes(routes!(messages::delete))
+        .routes(routes!(files::read))
+        .routes(routes!(usage::read))
+        .routes(routes!(socket::open))
+        .routes(routes!(interrupts::list, interrupts::answer))
+        .routes(routes!(interrupts::inbox))
+}
+
+/// A thread is on this surface once it has a route.
+async fn addressed(engine: &Engine, caller: &Caller, id: &ThreadId, access: Access) -> Result<ThreadHandle> {
+    Ok(Some(engine.thread(caller, id, access).await?)
+        .filter(|thread| thread.head().route.is_some())
+        .ok_or(Error::ThreadNotFound)?)
+}
+
+/// Reads a JSON object of at most `size`.
+async fn read_body<T: DeserializeOwned>(body: Body, size: Size, limits: &Limits) -> Result<T, Fault> {
+    let Some(body @ Value::Object(_)) = read_json_within(body, size, limits).await? else {
+        return Err(Fault::invalid("The request body must be a JSON object"));
+    };
+    typed(body)
+}
+
+/// A wrong field is named by its path, but its value is not repeated, since it may be a secret.
+fn typed<T: DeserializeOwned>(body: Value) -> Result<T, Fault> {
+    serde_path_to_error::deserialize(body).map_err(|error| {
+        let said = error.inner().to_string();
+        Fault::invalid(match said.rsplit_once(", expected ") {
+            Some((_, expected)) => format!("`{}` must be {expected}", error.path()),
+            None if error.path().iter().next().is_none() => format!("The request body has a {said}"),
+            None => format!("`{}` has a {said}", error.path()),
+        })
+    })
+}
+
+/// The same, within the app's ordinary limits.
+async fn read_small_body<T: DeserializeOwned>(engine: &Engine, body: Body) -> Result<T, Fault> {
+    let limits = *engine.catalog().limits();
+    read_body(body, (limits.body, "limits.body"), &limits).await
+}

@@ -1,0 +1,248 @@
+//! Creating, listing, reading, tagging, deleting and stopping threads (§6 to §10, §15).
+
+use std::collections::BTreeMap;
+
+use axum::{Json, body::Body, extract::State};
+use everthread_core::{id::RouteKey, thread::Thread};
+use everthread_engine::{Access, Catalog, Engine, Error, IfRunning, NewThread, Phase, ThreadFilter};
+use everthread_views::{ThreadStatus, Usage};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Result, addressed, agents::AgentSummary, error::ApiError, read_small_body};
+use crate::{
+    auth::Caller,
+    http::{Addressed, Fault, Query},
+};
+
+const DEFAULT_PAGE: usize = 50;
+/// Tags are rewritten with the thread's head at every step.
+const MAX_TAG_BYTES: usize = 16 << 10;
+
+#[derive(Deserialize, ToSchema)]
+struct CreateThread {
+    agent_id: String,
+    #[serde(default)]
+    tags: Vec<String>,
+    /// For users' code. No response or log shows the values.
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct ThreadCreated {
+    #[serde(rename = "threadId")]
+    thread_id: String,
+    agent_id: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct UpdateThread {
+    tags: Vec<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct ThreadFacts {
+    id: String,
+    agent_id: String,
+    user_id: String,
+    tags: Vec<String>,
+    parent: Option<String>,
+    /// Microseconds since the Unix epoch.
+    terminated: Option<i64>,
+    /// Seconds since the Unix epoch, like the other times of a thread.
+    created_at: i64,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct ThreadRead {
+    thread: ThreadFacts,
+    agent: Option<AgentSummary>,
+    status: ThreadStatus,
+    usage: Usage,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct ThreadList {
+    threads: Vec<ThreadListEntry>,
+    total: usize,
+    #[serde(rename = "hasMore")]
+    has_more: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ThreadListEntry {
+    #[serde(flatten)]
+    facts: ThreadFacts,
+    last_activity_at: i64,
+    first_message_preview: Option<String>,
+    last_message_preview: Option<String>,
+    last_message_at: Option<i64>,
+    status: &'static str,
+    status_reason: Option<&'static str>,
+    /// How many interrupts wait for an answer.
+    pending_interrupts: usize,
+    agent: AgentSummary,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ThreadDeleted {
+    success: bool,
+    thread_id: String,
+    deleted_thread_ids: Vec<String>,
+    deleted_count: usize,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Stopped {
+    status: &'static str,
+}
+
+impl From<&Thread> for ThreadFacts {
+    fn from(thread: &Thread) -> Self {
+        Self {
+            id: thread.id.to_string(),
+            agent_id: thread.route.as_ref().map_or("", RouteKey::agent_id).into(),
+            user_id: thread.owner.id.to_string(),
+            tags: thread.tags.clone(),
+            parent: thread.parent.as_ref().map(ToString::to_string),
+            terminated: thread.terminated.map(|at| at.0),
+            created_at: thread.created_at.seconds().0,
+        }
+    }
+}
+
+impl ThreadListEntry {
+    fn new(catalog: &Catalog, thread: &Thread) -> Self {
+        let (facts, status) = (ThreadFacts::from(thread), ThreadStatus::from(&thread.status()));
+        Self {
+            last_activity_at: thread.updated_at.seconds().0,
+            first_message_preview: thread.opening.as_ref().map(|preview| preview.text.clone()),
+            last_message_preview: thread.preview.as_ref().map(|preview| preview.text.clone()),
+            last_message_at: thread.preview.as_ref().map(|preview| preview.at.seconds().0),
+            status: status.state,
+            status_reason: status.reason.filter(|_| status.state == "failed"),
+            pending_interrupts: thread.interrupts.len(),
+            agent: agent_of(catalog, thread).unwrap_or_else(|| AgentSummary::named(&facts.agent_id)),
+            facts,
+        }
+    }
+}
+
+fn agent_of(catalog: &Catalog, thread: &Thread) -> Option<AgentSummary> {
+    Some(AgentSummary::of(&catalog.agent(thread.route.as_ref()?).ok()?.definition))
+}
+
+fn checked(tags: Vec<String>) -> Result<Vec<String>, Fault> {
+    let fits = tags.iter().map(|tag| tag.len() + 1).sum::<usize>() <= MAX_TAG_BYTES;
+    if fits { Ok(tags) } else { Err(Fault::invalid(format!("`tags` may have {MAX_TAG_BYTES} bytes in all"))) }
+}
+
+/// Create a thread. Nothing runs yet.
+#[utoipa::path(post, path = "/api/threads", operation_id = "createThread", request_body = CreateThread,
+    responses((status = OK, body = ThreadCreated)))]
+pub(super) async fn create(caller: Caller, State(engine): State<Engine>, body: Body) -> Result<Json<ThreadCreated>> {
+    let CreateThread { agent_id, tags, env } = read_small_body(&engine, body).await?;
+    let new = NewThread { route: Some(RouteKey::agent(&agent_id)), tags: checked(tags)?, env, ..NewThread::default() };
+    match engine.create_thread(&caller, new).await {
+        Ok(thread) => Ok(Json(ThreadCreated { thread_id: thread.id.to_string(), agent_id })),
+        Err(Error::UnknownRoute(_) | Error::RoleRequired) => {
+            Err(ApiError::not_found("agent_not_found", "Agent not found"))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// List the caller's threads, or all of them for an administrator, most recently active first.
+#[utoipa::path(get, path = "/api/threads", operation_id = "listThreads",
+    params(
+        ("limit" = Option<u32>, Query), ("offset" = Option<u32>, Query), ("agent_id" = Option<String>, Query),
+        ("status" = Option<String>, Query, description = "idle, running, awaiting or failed"),
+        ("tag" = Option<String>, Query), ("parent" = Option<String>, Query),
+        ("q" = Option<String>, Query, description = "Part of the id, a tag, the first message or the latest"),
+    ),
+    responses((status = OK, body = ThreadList)))]
+pub(super) async fn list(caller: Caller, State(engine): State<Engine>, query: Query) -> Result<Json<ThreadList>> {
+    let (limit, offset) = query.page(DEFAULT_PAGE)?;
+    let phases =
+        [("idle", Phase::Idle), ("running", Phase::Running), ("awaiting", Phase::Parked), ("failed", Phase::Failed)];
+    let filter = ThreadFilter {
+        owner: None,
+        agent: query.get("agent_id").map(Into::into),
+        parent: query.get("parent").map(Into::into),
+        phase: query.choice("status", &phases)?,
+        tag: query.get("tag").map(Into::into),
+        search: query.get("q").map(|text| text.trim().into()),
+        limit,
+        offset,
+    };
+    let (page, catalog) = (engine.list_threads(&caller, filter).await?, engine.catalog());
+    let threads = page.items.iter().map(|thread| ThreadListEntry::new(&catalog, thread)).collect();
+    Ok(Json(ThreadList { threads, total: page.total, has_more: page.has_more(offset) }))
+}
+
+/// Read a thread.
+#[utoipa::path(get, path = "/api/threads/{thread_id}", operation_id = "readThread", params(("thread_id" = String, Path)),
+    responses((status = OK, body = ThreadRead)))]
+pub(super) async fn read(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+) -> Result<Json<ThreadRead>> {
+    let thread = addressed(&engine, &caller, &id, Access::Read).await?;
+    let head = thread.head();
+    Ok(Json(ThreadRead {
+        thread: head.into(),
+        agent: agent_of(&engine.catalog(), head),
+        status: (&head.status()).into(),
+        usage: head.usage.into(),
+    }))
+}
+
+/// Replace a thread's tags.
+#[utoipa::path(patch, path = "/api/threads/{thread_id}", operation_id = "updateThread", params(("thread_id" = String, Path)),
+    request_body = UpdateThread, responses((status = OK, body = ThreadFacts)))]
+pub(super) async fn update(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+    body: Body,
+) -> Result<Json<ThreadFacts>> {
+    let thread = addressed(&engine, &caller, &id, Access::Update).await?;
+    let tags = checked(read_small_body::<UpdateThread>(&engine, body).await?.tags)?;
+    thread.set_tags(&tags).await?;
+    Ok(Json(ThreadFacts { tags, ..thread.head().into() }))
+}
+
+/// Delete a thread and its descendants, aborting their runs.
+#[utoipa::path(delete, path = "/api/threads/{thread_id}", operation_id = "deleteThread", params(("thread_id" = String, Path)),
+    responses((status = OK, body = ThreadDeleted)))]
+pub(super) async fn delete(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+) -> Result<Json<ThreadDeleted>> {
+    let deleted = addressed(&engine, &caller, &id, Access::Delete).await?.delete(IfRunning::Abort).await?;
+    let deleted_thread_ids = deleted.iter().map(ToString::to_string).collect();
+    Ok(Json(ThreadDeleted {
+        success: true,
+        thread_id: id.to_string(),
+        deleted_thread_ids,
+        deleted_count: deleted.len(),
+    }))
+}
+
+/// Stop the run in flight, if there is one, and wait until it has settled.
+#[utoipa::path(post, path = "/api/threads/{thread_id}/stop", operation_id = "stopThread", params(("thread_id" = String, Path)),
+    responses((status = OK, body = Stopped)))]
+pub(super) async fn stop(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+) -> Result<Json<Stopped>> {
+    match addressed(&engine, &caller, &id, Access::Update).await?.cancel().await {
+        Ok(()) | Err(Error::NoRunInFlight) => Ok(Json(Stopped { status: "stopped" })),
+        Err(error) => Err(error.into()),
+    }
+}
