@@ -1,0 +1,30 @@
+"""Fails if a module uses one that stands above it. docs/architecture.md says what each is for."""
+
+import sys
+from pathlib import Path
+
+from .check import violations
+
+# From the top down. A module may use those that come after it.
+ORDER = {
+    "app": "load agents endpoints settings tools models files secret suggest",
+    "core": "thread event context history run message interrupt memory display user file json text time id",
+    "engine": "api load background run tools memory ctx work thread cluster live observe catalog access error",
+    "server": "router surfaces ops wire auth http",
+}
+# The folders within these know nothing of each other.
+APART = {"server": "surfaces"}
+
+
+def main() -> int:
+    found = []
+    for crate, order in ORDER.items():
+        source = Path("crates", crate, "src")
+        files = {path.relative_to(source).as_posix(): path.read_text() for path in sorted(source.rglob("*.rs"))}
+        found += [f"{source}/{violation}" for violation in violations(files, order.split(), APART.get(crate))]
+    for violation in found:
+        print(violation, file=sys.stderr)
+    return 1 if found else 0
+
+
+sys.exit(main())
