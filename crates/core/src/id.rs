@@ -61,7 +61,9 @@ text_id! {
     ThreadId,
     /// Names a message within its thread.
     MessageId,
-    /// Names one continuous stretch of work on a thread. It survives a crash.
+    /// Names a run. Its first segment has the same id.
+    RunId,
+    /// Names one stretch of a run, from its start or a resume to a park or its end. It survives a crash.
     SegmentId,
     /// Names a tool call. Unique within its thread.
     CallId,
@@ -85,6 +87,7 @@ text_id! {
 generated!(
     ThreadId = "t-",
     MessageId = "",
+    RunId = "",
     SegmentId = "",
     InterruptId = "perm-",
     MemoryId = "memory_",
@@ -109,6 +112,12 @@ impl MessageId {
         let mut bytes = [0; 16];
         bytes.copy_from_slice(&Sha256::digest(seed)[..16]);
         uuid::Builder::from_custom_bytes(bytes).into_uuid().to_string().into()
+    }
+}
+
+impl RunId {
+    pub fn first_segment(&self) -> SegmentId {
+        SegmentId(self.0.clone())
     }
 }
 

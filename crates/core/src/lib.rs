@@ -26,3 +26,8 @@ pub mod user;
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
+
+/// Reads a field that is there as `Some`, even if it is null.
+fn present<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<serde_json::Value>, D::Error> {
+    serde::Deserialize::deserialize(field).map(Some)
+}

@@ -27,12 +27,14 @@ pub enum Error {
     QueueFull(usize),
     #[error("A thread id has 1 to {} characters, and no control character", ThreadId::MAX_CHARS)]
     BadThreadId,
-    #[error("Unknown route: {0}")]
-    UnknownRoute(RouteKey),
+    #[error("Unknown route: {route}{}", suggestion(nearest))]
+    UnknownRoute { route: RouteKey, nearest: Vec<RouteKey> },
     #[error("The thread has no known route")]
     RouteUnknown,
     #[error("A run is already in flight on this thread")]
     RunInFlight,
+    #[error("{0} is a workflow, which takes an input and no messages; start a run of it instead")]
+    WorkflowTakesNoMessages(RouteKey),
     #[error("No run is in flight on this thread")]
     NoRunInFlight,
     #[error("The thread's interrupts are already being answered")]
@@ -81,4 +83,9 @@ impl Error {
     pub fn is_outage(&self) -> bool {
         matches!(self, Self::Store(everthread_store::Error::Unavailable(_)))
     }
+}
+
+fn suggestion(nearest: &[RouteKey]) -> String {
+    let keys: Vec<_> = nearest.iter().map(RouteKey::as_str).collect();
+    if keys.is_empty() { String::new() } else { format!(". Did you mean {}?", keys.join(" or ")) }
 }

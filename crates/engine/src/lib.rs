@@ -23,14 +23,15 @@ mod tools;
 mod work;
 
 pub use self::{
-    access::{Access, ApiKey, Caller, Credentials, Digest, Policy, fresh_secret},
+    access::{ApiKey, Caller, Credentials, Digest, Policy, fresh_secret},
     api::{
-        Delivery, Engine, Exchange, Idempotency, IfRunning, LiveRun, MemoryQuery, NewThread, PendingInterrupt,
-        Rejoined, Resumed, RunRequest, ThreadHandle, Watch,
+        Accepted, Dedupe, Engine, Follow, ForActivity, ForDelete, ForRead, ForUpdate, Idempotency, IfBusy, IfRunning,
+        Input, LiveRun, MemoryQuery, NewThread, OnDisconnect, PendingInterrupt, Rejoined, RunOptions, RunStream,
+        Submission, Supersedes, ThreadHandle, Watch,
     },
     catalog::{Agent, Catalog, CheckedTool, NativeTool, Output, ToolError, Toolbox},
     error::{Error, Result},
-    live::{Detached, Interest},
+    live::Detached,
     load::{Code, Parts, Servers, unconfined_shells},
     thread::Viewer,
 };

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, io::ErrorKind, path::PathBuf, sync::Arc};
 
-use everthread_core::id::RouteKey;
+use everthread_core::{id::RouteKey, json::Object};
 
 use super::{
     Approval, Backing, Memory, Prompt, Skill, ToolFolder, Writes, approval,
@@ -91,6 +91,17 @@ impl Agent {
     /// The terms on which a tool needs consent. An MCP tool that has none of its own has its server's.
     pub fn approval(&self, tool: &str) -> Option<&Approval> {
         self.approve.get(tool).or_else(|| self.approve.get(McpServer::split(tool)?.0))
+    }
+
+    /// A parameter that `given` lacks, although its segment is not optional and a prompt would show it.
+    pub fn missing_param(&self, given: &Object) -> Option<&str> {
+        let is_due = |name: &&String| !given.contains_key(*name) && !self.id.contains(&format!("[[...{name}]]"));
+        self.params.iter().filter(is_due).find(|name| self.reads_param(name)).map(String::as_str)
+    }
+
+    fn reads_param(&self, name: &str) -> bool {
+        self.side_b_prompt.iter().chain([&self.prompt]).any(|prompt| prompt.reads_param(name))
+            || self.subagents.iter().any(|subagent| subagent.reads_param(name))
     }
 
     /// The routes of one folder: its agent, its workflow or both. There are none if `agent.md` cannot be read.

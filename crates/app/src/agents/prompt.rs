@@ -61,6 +61,13 @@ impl Prompt {
         }
     }
 
+    /// Whether the template reads `params.NAME`.
+    pub(crate) fn reads_param(&self, name: &str) -> bool {
+        let Body::Template { engine, .. } = &self.0 else { return false };
+        let is_it = |variable: &String| variable.split('.').take(2).eq(["params", name]);
+        engine.get_template(NAME).is_ok_and(|template| template.undeclared_variables(true).iter().any(is_it))
+    }
+
     pub(crate) fn blank() -> Self {
         Self(Body::Text("".into()))
     }

@@ -51,9 +51,12 @@ pub struct SegmentStart {
     #[serde(rename = "run")]
     pub segment: SegmentId,
     pub route: RouteKey,
-    /// The run continues a parked turn, and does not begin one.
+    /// The segment continues a run, and does not begin one.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub resumes: bool,
+    /// The run answers the latest user's message once more, and so belongs to that message's turn.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub same_turn: bool,
     /// The client's input, where the messages that follow do not tell all of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub input: Option<Value>,
@@ -108,6 +111,10 @@ impl Entry {
     pub fn opens_turn(&self) -> bool {
         self.lane.is_root()
             && self.message().is_some_and(|message| message.role == Role::User && message.reply.is_none())
+    }
+
+    pub fn segment_start(&self) -> Option<&SegmentStart> {
+        if let Record::SegmentStarted(start) = &self.record { Some(start) } else { None }
     }
 
     pub fn segment_end(&self) -> Option<&SegmentEnd> {

@@ -2,16 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::{Preview, State, Thread, item::Item};
+use super::{Preview, State, Thread, input::Requester, item::Item};
 use crate::{
     event::Event,
     file::{File, FilePath},
     history::{Entry, History, Journaled, Record},
     id::{Revision, Seq},
-    json::Object,
     message::{Lane, Message},
     time::Micros,
-    user::User,
 };
 
 /// A change in the making. The store applies it only if the thread is still at the revision it was drafted from, so
@@ -58,9 +56,9 @@ impl ThreadChange {
     }
 
     /// Keeps the owner's roles and context as they were when the owner last asked for work, since runs act with them.
-    pub fn note_caller(&mut self, caller: &User, context: &Object) {
-        if caller.id == self.thread.owner.id {
-            (self.thread.owner, self.thread.context) = (caller.clone(), context.clone());
+    pub fn note_requester(&mut self, Requester { user, context }: &Requester) {
+        if user.id == self.thread.owner.id {
+            (self.thread.owner, self.thread.context) = (user.clone(), context.clone());
         }
     }
 

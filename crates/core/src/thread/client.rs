@@ -23,6 +23,14 @@ pub struct ClientSide {
     pub tools: Vec<ToolSpec>,
     /// What the client's application knows, by description.
     pub context: Object,
+    /// The key under which prompts and `ctx` find that context. Each protocol has its own.
+    #[serde(default = "first_context_key")]
+    pub context_key: String,
+}
+
+/// Format 1 stored no key, since it had only this one.
+fn first_context_key() -> String {
+    "ag_ui".into()
 }
 
 impl Item for ClientSide {
@@ -64,7 +72,7 @@ impl<'a> Sent<'a> {
         let entries = history.entries();
         let Some(index) = entries.iter().rposition(is_copy) else { return Self::Anew(message.clone()) };
         let (stored, rest) = (&entries[index], &entries[index + 1..]);
-        if stored.message().is_some_and(|stored| stored.parts == message.parts) {
+        if stored.message().is_some_and(|stored| stored.is_copy_of(message)) {
             let turn = rest.split(|entry| entry.opens_turn()).next().unwrap_or_default();
             let end =
                 turn.iter().enumerate().rev().find_map(|(index, entry)| Some((index, &entry.segment_end()?.outcome)));
@@ -80,6 +88,20 @@ impl<'a> Sent<'a> {
             }
         }
         Self::Anew(Arc::new(Message { id: format!("{}~{}", message.id, stored.seq).into(), ..Message::clone(message) }))
+    }
+}
+
+impl History {
+    /// Whether a client's message is here, as it was sent.
+    pub fn holds(&self, message: &Message) -> bool {
+        self.entries().iter().filter_map(|entry| entry.message()).any(|stored| stored.is_copy_of(message))
+    }
+}
+
+impl Message {
+    /// Whether this is a client's message as [`Sent`] stored it.
+    pub fn is_copy_of(&self, sent: &Self) -> bool {
+        self.id.is_copy_of(&sent.id) && self.parts == sent.parts
     }
 }
 
@@ -126,7 +148,7 @@ impl ClientCalls {
 
 impl ThreadChange {
     pub fn set_client(&mut self, client: &ClientSide) {
-        self.thread.has_client = *client != ClientSide::default();
+        self.thread.has_client = !(client.tools.is_empty() && client.context.is_empty());
         if self.thread.has_client {
             self.put("", client);
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
-    id::{MessageId, RouteKey, SegmentId, Seq},
+    id::{MessageId, RouteKey, RunId},
     interrupt::Rule,
     json::Object,
     message::Call,
@@ -37,14 +37,13 @@ impl Item for Metadata {
     const KIND: &'static str = "metadata";
 }
 
-/// What came of the request that first used an idempotency key.
+/// What came of the request that first used an idempotency key on this thread.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunReceipt {
-    /// Tells a retry from another request under the same key.
+    /// Tells a repeat from another request under the same key.
     pub fingerprint: String,
-    #[serde(rename = "run")]
-    pub segment: SegmentId,
-    pub anchor: Seq,
+    /// `None` if the request started no run.
+    pub run: Option<RunId>,
 }
 
 impl Item for RunReceipt {

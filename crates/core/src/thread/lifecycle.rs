@@ -10,11 +10,12 @@ use super::{
     State,
     change::ThreadChange,
     client::ClientCalls,
+    input::RunInput,
     segment::{Lease, Segment},
 };
 use crate::{
     event::Event,
-    history::{History, OpenCall, Record, SegmentEnd, SegmentStart},
+    history::{Entry, History, OpenCall, Record, SegmentEnd, SegmentStart},
     id::{CallId, ReplicaId, RouteKey, SegmentId},
     interrupt::{Choice, Decider, Decision, Interrupt},
     message::{CallStatus, Lane, Message},
@@ -26,44 +27,25 @@ use crate::{
 pub const OUTCOME_UNKNOWN: &str = "Error: interrupted, outcome unknown. The call may or may not have had its effect.";
 
 impl ThreadChange {
-    /// Starts a run, held by `replica`, on a thread that has none.
-    pub fn begin_run(
-        &mut self,
-        route: RouteKey,
-        trigger: Trigger,
-        input: Option<Value>,
-        replica: &ReplicaId,
-    ) -> Segment {
-        debug_assert!(self.thread.segment().is_none(), "a thread has one run at a time");
-        let segment = Segment {
-            id: SegmentId::generate(),
-            route: route.clone(),
-            trigger,
-            anchor: self.thread.last_seq,
-            lease: Some(Lease::new(replica)),
-            sleeps_until: None,
-            losses: 0,
-            stopping: false,
-            cancels_on_handover: false,
-        };
-        self.thread.has_client &= trigger == Trigger::Resume;
-        self.thread.client_calls = None;
-        self.thread.route = Some(route.clone());
-        self.thread.routes.insert(route.clone());
-        self.enter(State::Running(segment.clone()));
-        self.append(
-            &Lane::ROOT,
-            Record::SegmentStarted(SegmentStart {
-                segment: segment.id.clone(),
-                route,
-                resumes: trigger == Trigger::Resume,
-                input,
-            }),
-        );
+    /// Starts a run, held by `replica`, on a thread that is neither running nor parked. The `queued` messages join
+    /// the history before the run's own.
+    pub fn begin_run(&mut self, input: RunInput, queued: &[Arc<Entry>], replica: &ReplicaId) -> Segment {
+        let RunInput { id, route, trigger, messages, value, params, requester, client, cancels_on_handover, same_turn } =
+            input;
+        requester.iter().for_each(|requester| self.note_requester(requester));
+        self.thread.params.extend(params);
+        self.set_client(&client.unwrap_or_default());
+        let start = SegmentStart { segment: id.first_segment(), route, resumes: false, same_turn, input: value };
+        let segment = self.begin_segment(start, trigger, replica);
+        if cancels_on_handover {
+            self.cancel_on_handover();
+        }
+        self.join(queued);
+        messages.into_iter().for_each(|message| _ = self.say(&Lane::ROOT, message));
         segment
     }
 
-    /// Continues a parked turn. The run raises again each interrupt that `decisions` leaves unanswered.
+    /// Continues a parked run. It raises again each interrupt that `decisions` leaves unanswered.
     pub fn resume_run(
         &mut self,
         route: RouteKey,
@@ -72,8 +54,31 @@ impl ThreadChange {
         history: &History,
     ) -> Segment {
         self.thread.interrupts.clear();
-        let segment = self.begin_run(route, Trigger::Resume, None, replica);
+        let start =
+            SegmentStart { segment: SegmentId::generate(), route, resumes: true, same_turn: false, input: None };
+        let segment = self.begin_segment(start, Trigger::Resume, replica);
         self.decide(decisions, history);
+        segment
+    }
+
+    fn begin_segment(&mut self, start: SegmentStart, trigger: Trigger, replica: &ReplicaId) -> Segment {
+        debug_assert!(self.thread.segment().is_none(), "a thread has one segment at a time");
+        let segment = Segment {
+            id: start.segment.clone(),
+            route: start.route.clone(),
+            trigger,
+            anchor: self.thread.last_seq,
+            lease: Some(Lease::new(replica)),
+            sleeps_until: None,
+            losses: 0,
+            stopping: false,
+            cancels_on_handover: false,
+        };
+        self.thread.client_calls = None;
+        self.thread.route = Some(start.route.clone());
+        self.thread.routes.insert(start.route.clone());
+        self.enter(State::Running(segment.clone()));
+        self.append(&Lane::ROOT, Record::SegmentStarted(start));
         segment
     }
 

@@ -4,6 +4,7 @@ mod amend;
 mod change;
 mod client;
 mod horizon;
+mod input;
 mod item;
 mod lifecycle;
 mod queue;
@@ -20,6 +21,7 @@ pub use self::{
     change::{RowChange, ThreadChange},
     client::{ClientCalls, ClientResult, ClientSide, Sent},
     horizon::RetiredCalls,
+    input::{Requester, RunInput},
     item::{Effect, Item, MessageReceipt, Metadata, RunReceipt, Shared, StoredValue, ThreadEnv},
     lifecycle::OUTCOME_UNKNOWN,
     queue::MessageQueue,
@@ -216,7 +218,7 @@ impl Thread {
         self.client_calls.as_ref().is_some_and(|awaited| awaited.calls.contains(call))
     }
 
-    /// Whether an interrupt is for somebody else than the owner, who therefore cannot talk past it.
+    /// True if a pending interrupt needs an approver. The owner's messages then wait in the queue.
     pub fn awaits_approver(&self) -> bool {
         self.interrupts.iter().any(|interrupt| !interrupt.by.is_empty())
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::{history::*, id::*, message::*, run::*, thread::*, time::*, user::*};
+use everthread_core::{history::*, id::*, message::*, thread::*, time::*, user::*};
 use proptest::{collection::vec, prelude::*};
 
 fn call(id: &str) -> Call {
@@ -21,7 +21,7 @@ fn result(id: &str) -> Message {
 
 fn running() -> ThreadChange {
     let mut change = ThreadChange::create(Thread::new("t".into(), User::local(), Micros(1_000)));
-    change.begin_run(RouteKey::agent("chat"), Trigger::Input, None, &"replica".into());
+    change.begin_run(RunInput::new(RouteKey::agent("chat")), &[], &"replica".into());
     change.say(&Lane::ROOT, Message::from_text(Role::User, "hello"));
     change
 }

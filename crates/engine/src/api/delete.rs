@@ -2,7 +2,10 @@
 
 use everthread_core::{id::ThreadId, thread::Thread};
 
-use super::{Engine, threads::ThreadHandle};
+use super::{
+    Engine,
+    handle::{ForDelete, ThreadHandle},
+};
 use crate::{
     access::Access,
     error::{Error, Result},
@@ -16,7 +19,7 @@ pub enum IfRunning {
     Abort,
 }
 
-impl ThreadHandle {
+impl ThreadHandle<ForDelete> {
     /// Returns the ids of all the threads that are gone.
     ///
     /// A thread is closed before its children are looked up, and making a child writes to its parent, so no child

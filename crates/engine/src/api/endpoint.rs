@@ -4,7 +4,7 @@ use everthread_core::json::Object;
 use everthread_workers::Kind;
 use serde_json::Value;
 
-use super::threads::ThreadHandle;
+use super::handle::{ForRead, ForUpdate, ThreadHandle};
 use crate::{
     access::request_of,
     ctx::Ctx,
@@ -12,10 +12,23 @@ use crate::{
     work::WorkContext,
 };
 
-impl ThreadHandle {
-    /// Runs the endpoint for `method` and the path's `segments`, and returns its response as the worker gives it.
-    /// `None` if there is no such endpoint. `request` holds what the code is shown of the request.
-    pub async fn call_endpoint(&self, method: &str, segments: &[String], mut request: Object) -> Result<Option<Value>> {
+impl ThreadHandle<ForRead> {
+    /// Runs the `GET` endpoint for the path's `segments`. What the app's code then does is the app's own decision.
+    pub async fn get_endpoint(&self, segments: &[String], request: Object) -> Result<Option<Value>> {
+        self.run_endpoint("GET", segments, request).await
+    }
+}
+
+impl ThreadHandle<ForUpdate> {
+    pub async fn call_endpoint(&self, method: &str, segments: &[String], request: Object) -> Result<Option<Value>> {
+        self.run_endpoint(method, segments, request).await
+    }
+}
+
+impl<For> ThreadHandle<For> {
+    /// Returns the endpoint's response as the worker gives it, or `None` if there is no such endpoint. `request` holds
+    /// what the code is shown of the request.
+    async fn run_endpoint(&self, method: &str, segments: &[String], mut request: Object) -> Result<Option<Value>> {
         let work = WorkContext::new(&self.engine.replica, self.thread.clone(), None);
         let Some((file, params)) = work.catalog.endpoints.find(method, segments) else { return Ok(None) };
         request.extend(request_of(&self.caller.user.clone().into(), [("params", params.into())]));

@@ -1,28 +1,31 @@
 //! What the surfaces call. Each call checks the caller's access before it does anything.
 
-mod admit;
-mod answer;
 mod delete;
 mod endpoint;
-mod exchange;
-mod listing;
+mod handle;
+mod interrupts;
 mod memories;
+mod submit;
 mod threads;
+mod watch;
 
 use std::{sync::Arc, time::Duration};
 
-use everthread_core::{id::ThreadId, thread::Thread};
+use everthread_core::thread::Thread;
 use everthread_store::Store;
 use tokio_util::sync::CancellationToken;
 
 pub use self::{
-    admit::{Idempotency, RunRequest},
-    answer::Resumed,
     delete::IfRunning,
-    exchange::Exchange,
-    listing::PendingInterrupt,
+    handle::{ForActivity, ForDelete, ForRead, ForUpdate, ThreadHandle},
+    interrupts::PendingInterrupt,
     memories::MemoryQuery,
-    threads::{Delivery, LiveRun, NewThread, Rejoined, ThreadHandle, Watch},
+    submit::{
+        Accepted, Dedupe, Follow, Idempotency, IfBusy, Input, OnDisconnect, RunOptions, RunStream, Submission,
+        Supersedes,
+    },
+    threads::NewThread,
+    watch::{LiveRun, Rejoined, Watch},
 };
 use crate::{
     access::{Access, Caller, Credentials},
@@ -31,7 +34,7 @@ use crate::{
     error::{Error, Result},
     live::Detached,
     run::start_runner,
-    thread::{Replica, ThreadLock},
+    thread::Replica,
 };
 
 /// How long a server that is stopping waits for the store to take its last writes.
@@ -113,21 +116,5 @@ impl Engine {
 
     async fn check_access(&self, caller: &Caller, thread: Option<&Thread>, access: Access) -> Result<()> {
         if self.may(caller, thread, access).await? { Ok(()) } else { Err(Error::AccessDenied) }
-    }
-
-    /// Locks a thread id, and says whether the caller may change its thread or make it.
-    async fn lock_for(&self, caller: &Caller, id: &ThreadId) -> Result<(ThreadLock, bool)> {
-        if !self.catalog().guards_threads() {
-            let lock = self.replica.lock_thread(id).await?;
-            let allowed = lock.head().is_none_or(|thread| caller.owns(thread));
-            return Ok((lock, allowed));
-        }
-        // Users' code is asked first, so that it cannot hold up the thread's run.
-        let seen = self.store().threads().head(id).await?;
-        let allowed =
-            self.may(caller, seen.as_ref(), if seen.is_some() { Access::Update } else { Access::Create }).await?;
-        let lock = self.replica.lock_thread(id).await?;
-        let same = lock.head().map(|thread| thread.created_at) == seen.map(|thread| thread.created_at);
-        if same { Ok((lock, allowed)) } else { Err(everthread_store::Error::Conflict.into()) }
     }
 }

@@ -47,7 +47,7 @@ pub(super) async fn fire_effects(replica: &Arc<Replica>, contact: &Contact, foun
         let repeatable = tool.is_some_and(|(tool, _)| tool.is_idempotent()) && effect.attempts + 1 < MAX_ATTEMPTS;
         let effect = Effect { attempts: effect.attempts + 1, ..effect };
         pending.extend(tx.keep_effect(effect.clone(), repeatable.then(|| now + CLAIM)));
-        firing.push((effect, repeatable, tx.watch_thread(Interest::Deletion)));
+        firing.push((effect, repeatable, tx.watch(Interest::Deletion)));
     }
     tx.time_effects(&pending);
     let thread = tx.thread.clone();

@@ -8,7 +8,7 @@ mod toolbox;
 use std::{collections::BTreeMap, sync::Arc};
 
 use everthread_app::{Config, Endpoints, Env, Limits, Problem};
-use everthread_core::{id::RouteKey, message::Lane};
+use everthread_core::{id::RouteKey, message::Lane, user::User};
 use everthread_models::Embedder;
 use everthread_tools::Shell;
 use everthread_workers::Workers;
@@ -57,12 +57,22 @@ impl Catalog {
 
     /// Any agent, subagent or workflow.
     pub fn agent(&self, route: &RouteKey) -> Result<&Arc<Agent>> {
-        self.agents.get(route).ok_or_else(|| Error::UnknownRoute(route.clone()))
+        self.agents.get(route).ok_or_else(|| unknown(route))
     }
 
     /// One that clients may run.
     pub fn root(&self, route: &RouteKey) -> Result<&Arc<Agent>> {
-        self.roots.iter().find(|root| root.definition.route == *route).ok_or_else(|| Error::UnknownRoute(route.clone()))
+        self.roots.iter().find(|root| root.definition.route == *route).ok_or_else(|| unknown(route))
+    }
+
+    /// The root that a client names. If there is none, the error has the nearest ones that `caller` may use.
+    pub fn root_for(&self, caller: &User, route: &RouteKey) -> Result<&Arc<Agent>> {
+        self.root(route).map_err(|_| {
+            let usable = || self.roots.iter().filter(|root| root.admits(caller)).map(|root| &root.definition.route);
+            let meant = everthread_app::nearest(route.agent_id(), usable().map(RouteKey::agent_id));
+            let nearest = usable().filter(|key| Some(key.agent_id()) == meant).cloned().collect();
+            Error::UnknownRoute { route: route.clone(), nearest }
+        })
     }
 
     /// The agents and workflows that clients may run, in order of their ids.
@@ -77,7 +87,7 @@ impl Catalog {
 
     /// The root that `route` is, or is a subagent of.
     pub(crate) fn root_of(&self, route: &RouteKey) -> Result<&Arc<Agent>> {
-        self.roots.iter().find(|root| root.includes(route)).ok_or_else(|| Error::UnknownRoute(route.clone()))
+        self.roots.iter().find(|root| root.includes(route)).ok_or_else(|| unknown(route))
     }
 
     /// The agent that speaks in a lane of a run of `route`.
@@ -87,4 +97,8 @@ impl Catalog {
             None => self.agent(route),
         }
     }
+}
+
+fn unknown(route: &RouteKey) -> Error {
+    Error::UnknownRoute { route: route.clone(), nearest: Vec::new() }
 }

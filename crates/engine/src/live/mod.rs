@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use everthread_core::{
     event::Event,
-    id::Fence,
+    id::{Fence, Seq},
     message::{Delta, Writing},
     thread::Thread,
 };
@@ -21,7 +21,7 @@ const MAX_ONLOOKERS: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Live {
-    pub(crate) viewers: Vec<Arc<Queue>>,
+    viewers: Vec<Arc<Queue>>,
     /// The lease whose holder's deltas count.
     lease: Option<Fence>,
     unfinished: Vec<Unfinished>,
@@ -43,7 +43,7 @@ pub(crate) struct LeaseState {
 
 /// What a viewer is there for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Interest {
+pub(crate) enum Interest {
     /// Every event of a run that it started itself.
     OwnRun,
     /// Every event of somebody else's run. The number of these is limited.
@@ -78,6 +78,29 @@ impl LeaseState {
 }
 
 impl Live {
+    /// The queue of a new viewer, which holds `backlog` and gets the entries that follow `after`.
+    pub(crate) fn add_viewer(
+        &mut self,
+        interest: Interest,
+        after: Seq,
+        backlog: impl IntoIterator<Item = Event>,
+    ) -> Arc<Queue> {
+        let mut queue = Arc::new(Queue::new(interest, after));
+        if backlog.into_iter().all(|event| queue.push(&event)) {
+            if interest == Interest::Onlooker && self.is_full() {
+                queue = Arc::new(Queue::new(interest, after));
+                queue.close(Detached::Capacity);
+            } else {
+                self.viewers.push(queue.clone());
+            }
+        }
+        queue
+    }
+
+    pub(crate) fn remove_viewer(&mut self, queue: &Arc<Queue>) {
+        self.viewers.retain(|other| !Arc::ptr_eq(other, queue));
+    }
+
     /// Ends the streams of a run that has changed hands. A run that settled has ended its own, and the viewers of
     /// one that sleeps hear of it again when it wakes.
     pub(crate) fn follow(&mut self, LeaseState { fence, sleeps }: LeaseState) {

@@ -76,15 +76,15 @@ impl Runner {
                 (LaneEnd::Settled { outcome, answer }, stopped) => {
                     let outcome = stopped.unwrap_or_else(|| outcome.clone());
                     self.keep_last_words(&mut tx, None, answer.as_ref(), &outcome);
-                    let waiting = if matches!(outcome, Outcome::Completed | Outcome::HandlerIdle) {
+                    let queued = if matches!(outcome, Outcome::Completed | Outcome::HandlerIdle) {
                         tx.queued_messages().await?
                     } else {
                         Vec::new()
                     };
-                    if !waiting.is_empty() {
-                        tx.join(&waiting);
+                    if !queued.is_empty() {
+                        tx.join(&queued);
                     }
-                    if waiting.iter().filter_map(|entry| entry.message()).any(|message| tx.is_woken_by(message)) {
+                    if queued.iter().filter_map(|entry| entry.message()).any(|message| tx.is_woken_by(message)) {
                         return Ok(tx.commit().await.map(ControlFlow::Continue)?);
                     }
                     tx.settle(outcome).await?;

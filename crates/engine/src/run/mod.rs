@@ -126,8 +126,8 @@ impl Runner {
             if !lane.is_root() || tx.thread.queue.queued == 0 || !history.open_calls().is_empty() {
                 return Ok(history);
             }
-            let waiting = tx.queued_messages().await?;
-            tx.join(&waiting);
+            let queued = tx.queued_messages().await?;
+            tx.join(&queued);
             let joined = tx.projected(&history);
             tx.commit().await?;
             Ok(joined)

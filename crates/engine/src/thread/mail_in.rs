@@ -31,7 +31,7 @@ impl Replica {
         }
         let viewer = retry_on_conflict(|| async {
             let tx = self.begin(thread).await?;
-            let viewer = tx.watch_thread(Interest::Deletion);
+            let viewer = tx.watch(Interest::Deletion);
             tx.commit_if_changed().await.map(|()| viewer)
         });
         let viewer = viewer.await?;

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use everthread_core::{
     history::Sides,
+    id::RouteKey,
     message::{Lane, Message},
-    run::{Outcome, Trigger},
+    run::Outcome,
     thread::State,
 };
 
@@ -20,11 +21,10 @@ impl ThreadTx {
     /// Queues the message, or stores it and starts the run that it calls for.
     pub(crate) async fn deliver(&mut self, message: Arc<Message>) -> Result<()> {
         self.refuse_if_closed()?;
-        let limit = self.replica().catalog().limits().queued_messages;
         match self.must_wait(&message) {
-            true if self.thread.queue.queued >= limit => return Err(Error::QueueFull(limit)),
+            true => self.check_queue_has_room(1)?,
             false if self.is_woken_by(&message) => self.reserve_permit()?,
-            _ => {}
+            false => {}
         }
         self.deliver_past_limits(message).await
     }
@@ -33,20 +33,34 @@ impl ThreadTx {
     pub(crate) async fn deliver_past_limits(&mut self, message: Arc<Message>) -> Result<()> {
         if self.must_wait(&message) {
             self.enqueue(message);
-            return Ok(());
+        } else if self.is_woken_by(&message) {
+            self.start_run_for(vec![message]).await?;
+        } else {
+            self.say(&Lane::ROOT, message);
         }
-        if self.is_woken_by(&message) {
-            self.begin_turn(None, Trigger::Input, None).await?;
-        }
-        self.say(&Lane::ROOT, message);
         Ok(())
+    }
+
+    /// Fails unless `count` more messages may wait.
+    pub(crate) fn check_queue_has_room(&self, count: usize) -> Result<()> {
+        let limit = self.replica().catalog().limits().queued_messages;
+        if self.thread.queue.queued + count > limit { Err(Error::QueueFull(limit)) } else { Ok(()) }
     }
 
     /// Whether a side that is not a person must answer the message.
     pub(crate) fn is_woken_by(&self, message: &Message) -> bool {
+        self.sides_of(self.thread.route.as_ref()).are_woken_by(message.role)
+    }
+
+    /// Whether one of `messages` calls for a run of `route`.
+    pub(crate) fn calls_for_run(&self, route: &RouteKey, messages: &[Arc<Message>]) -> bool {
+        let sides = self.sides_of(Some(route));
+        messages.iter().any(|message| sides.are_woken_by(message.role))
+    }
+
+    fn sides_of(&self, route: Option<&RouteKey>) -> Sides {
         let catalog = self.replica().catalog();
-        let agent = self.thread.route.as_ref().and_then(|route| catalog.agent(route).ok());
-        agent.map_or(Sides::USUAL, |agent| agent.sides()).are_woken_by(message.role)
+        route.and_then(|route| catalog.agent(route).ok()).map_or(Sides::USUAL, |agent| agent.sides())
     }
 
     fn must_wait(&self, message: &Message) -> bool {
@@ -60,13 +74,13 @@ impl ThreadTx {
         if self.thread.segment().is_some() {
             return Ok(());
         }
-        let waiting = self.queued_messages().await?;
+        let queued = self.queued_messages().await?;
         let stopped = self.thread.state == State::Settled(Outcome::Cancelled) || self.thread.is_closed();
-        let mut messages = waiting.iter().filter_map(|entry| entry.message());
+        let mut messages = queued.iter().filter_map(|entry| entry.message());
         if !stopped && messages.any(|message| self.is_woken_by(message) && !self.must_wait(message)) {
-            self.begin_turn(None, Trigger::Input, None).await?;
+            self.start_run_for(Vec::new()).await?;
         } else if !self.thread.is_parked() {
-            self.join(&waiting);
+            self.join(&queued);
         }
         Ok(())
     }

@@ -1,32 +1,32 @@
 //! Starts, continues and ends runs within a transaction, with all that must follow.
 
+use std::sync::Arc;
+
 use everthread_core::{
-    id::RouteKey,
     interrupt::Decision,
-    run::{Outcome, Trigger},
-    thread::{Segment, ThreadChange},
+    message::Message,
+    run::Outcome,
+    thread::{RunInput, Segment, ThreadChange},
 };
 
 use super::tx::ThreadTx;
 use crate::error::{Error, Result};
 
 impl ThreadTx {
-    /// Starts a run for new input, on `route` or else the thread's. What was parked is closed, and what waited joins.
-    pub(crate) async fn begin_turn(
-        &mut self,
-        route: Option<RouteKey>,
-        trigger: Trigger,
-        input: Option<serde_json::Value>,
-    ) -> Result<everthread_core::thread::Segment> {
-        let route = route.or_else(|| self.thread.route.clone()).ok_or(Error::RouteUnknown)?;
+    /// Starts a run on a thread that has none in flight. One that is parked is closed, and queued messages join.
+    pub(crate) async fn start_run(&mut self, input: RunInput) -> Result<Segment> {
         if self.thread.is_parked() {
             let history = self.salvaged_history().await?;
             self.abandon_interrupts(&history);
         }
-        let (waiting, replica) = (self.queued_messages().await?, self.replica().id().clone());
-        let segment = self.begin_run(route, trigger, input, &replica);
-        self.join(&waiting);
-        Ok(segment)
+        let (queued, replica) = (self.queued_messages().await?, self.replica().id().clone());
+        Ok(self.begin_run(input, &queued, &replica))
+    }
+
+    /// Starts a run of the thread's own route, for messages that no client waits on.
+    pub(super) async fn start_run_for(&mut self, messages: Vec<Arc<Message>>) -> Result<()> {
+        let route = self.thread.route.clone().ok_or(Error::RouteUnknown)?;
+        self.start_run(RunInput { messages, ..RunInput::new(route) }).await.map(drop)
     }
 
     /// Continues the run that waits, with answers to its interrupts.
@@ -41,9 +41,9 @@ impl ThreadTx {
     pub(crate) async fn settle(&mut self, outcome: Outcome) -> Result<()> {
         let history = self.salvaged_history().await?;
         if outcome == Outcome::Cancelled {
-            let waiting = self.queued_messages().await?;
+            let queued = self.queued_messages().await?;
             self.close_calls(&outcome, &history);
-            self.join(&waiting);
+            self.join(&queued);
         }
         self.settle_run(outcome, &history);
         self.after_run().await

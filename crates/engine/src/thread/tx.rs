@@ -8,7 +8,7 @@ use std::{
 use everthread_core::{
     history::{Entry, History},
     id::{MessageId, Seq},
-    thread::{Item, Segment, Thread, ThreadChange},
+    thread::{Item, Thread, ThreadChange},
 };
 use everthread_store::Batch;
 use everthread_telemetry::Origin;
@@ -18,12 +18,8 @@ use super::{
     lock::ThreadLock,
     replica::Replica,
     retry::retry_on_conflict,
-    viewer::Viewer,
 };
-use crate::{
-    error::{Error, Result},
-    live::Interest,
-};
+use crate::error::{Error, Result};
 
 /// A [`ThreadChange`] of a locked thread. Dropping it changes nothing.
 pub(crate) struct ThreadTx {
@@ -118,8 +114,8 @@ impl ThreadTx {
 
     /// Deletes a message, stored or waiting. False if there is none such.
     pub(crate) async fn delete_any_message(&mut self, id: &MessageId) -> Result<bool> {
-        let waiting = self.queued_messages().await?;
-        if let Some(entry) = waiting.iter().find(|entry| entry.message().is_some_and(|message| message.id == *id)) {
+        let queued = self.queued_messages().await?;
+        if let Some(entry) = queued.iter().find(|entry| entry.message().is_some_and(|message| message.id == *id)) {
             self.delete_queued(entry);
             return Ok(true);
         }
@@ -135,15 +131,6 @@ impl ThreadTx {
 
     pub(crate) fn active(&self) -> &Arc<ActiveThread> {
         &self.lock.active
-    }
-
-    /// A viewer of `run` whose first events are this transaction's.
-    pub(crate) fn watch(&self, segment: &Segment, interest: Interest) -> Viewer {
-        Viewer::join(self, &mut self.active().live.lock(), interest, segment.anchor, [])
-    }
-
-    pub(crate) fn watch_thread(&self, interest: Interest) -> Viewer {
-        Viewer::join(self, &mut self.active().live.lock(), interest, Seq::default(), [])
     }
 
     /// Stores the change and acts on it. Both happen even if the caller goes away meanwhile; otherwise a client's

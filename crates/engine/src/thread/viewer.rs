@@ -28,31 +28,48 @@ pub struct Viewer {
     _counted: Share,
 }
 
-impl Viewer {
-    /// Joins the run that began after `anchor`, with `backlog` to read first, which may hold all of it. `live` is the
-    /// active thread's, locked by a caller who may need a snapshot of the same moment.
-    pub(crate) fn join(
-        tx: &ThreadTx,
-        live: &mut Live,
-        interest: Interest,
-        anchor: Seq,
-        backlog: impl IntoIterator<Item = Event>,
-    ) -> Self {
-        let mut queue = Arc::new(Queue::new(interest, anchor));
-        if backlog.into_iter().all(|event| queue.push(&event)) {
-            if interest == Interest::Onlooker && live.is_full() {
-                queue = Arc::new(Queue::new(interest, anchor));
-                queue.close(Detached::Capacity);
-            } else {
-                live.viewers.push(queue.clone());
-            }
-        }
-        let source = matches!(interest, Interest::OwnRun | Interest::Onlooker | Interest::Outcome)
-            .then(|| Box::new((tx.replica().clone(), tx.thread.clone())));
-        let _counted = Share::of(&METRICS.viewers, (!matches!(interest, Interest::End | Interest::Deletion)).into());
-        Self { active: tx.active().clone(), queue, source, taken: Vec::new(), cancel_guard: None, _counted }
+impl ThreadTx {
+    /// A viewer whose first events are this transaction's.
+    pub(crate) fn watch(&self, interest: Interest) -> Viewer {
+        self.join_live(&mut self.active().live.lock(), interest, Seq::default(), [])
     }
 
+    /// A viewer of the replies that are being written, and of the entries after those of this transaction so far.
+    pub(crate) fn watch_from_here(&self, interest: Interest) -> Viewer {
+        let mut live = self.active().live.lock();
+        let missed = live.missed();
+        self.join_live(&mut live, interest, self.thread.last_seq, missed)
+    }
+
+    /// A viewer that reads `backlog` first, which may hold all of a run, and then the replies that are being written.
+    pub(crate) fn watch_after(&self, interest: Interest, backlog: impl IntoIterator<Item = Event>) -> Viewer {
+        let mut live = self.active().live.lock();
+        let missed = live.missed();
+        self.join_live(&mut live, interest, Seq::default(), backlog.into_iter().chain(missed))
+    }
+
+    /// A viewer of what is yet to come, and beside it the deltas so far of the replies that are being written.
+    pub(crate) fn watch_from_now(&self, interest: Interest) -> (Vec<Event>, Viewer) {
+        let mut live = self.active().live.lock();
+        (live.missed(), self.join_live(&mut live, interest, Seq::default(), []))
+    }
+
+    fn join_live(
+        &self,
+        live: &mut Live,
+        interest: Interest,
+        after: Seq,
+        backlog: impl IntoIterator<Item = Event>,
+    ) -> Viewer {
+        let queue = live.add_viewer(interest, after, backlog);
+        let source = matches!(interest, Interest::OwnRun | Interest::Onlooker | Interest::Outcome)
+            .then(|| Box::new((self.replica().clone(), self.thread.clone())));
+        let _counted = Share::of(&METRICS.viewers, (!matches!(interest, Interest::End | Interest::Deletion)).into());
+        Viewer { active: self.active().clone(), queue, source, taken: Vec::new(), cancel_guard: None, _counted }
+    }
+}
+
+impl Viewer {
     /// For a reader that has no use for the history in [`Event::Settled`], which may then lack its beginning.
     #[must_use]
     pub fn without_history(mut self) -> Self {
@@ -60,7 +77,7 @@ impl Viewer {
         self
     }
 
-    pub(crate) fn on(mut self, cancel_guard: CancelOnDrop) -> Self {
+    pub(crate) fn with_guard(mut self, cancel_guard: CancelOnDrop) -> Self {
         self.cancel_guard = Some(Box::new(cancel_guard));
         self
     }
@@ -100,6 +117,6 @@ impl Viewer {
 
 impl Drop for Viewer {
     fn drop(&mut self) {
-        self.active.live.lock().viewers.retain(|queue| !Arc::ptr_eq(queue, &self.queue));
+        self.active.live.lock().remove_viewer(&self.queue);
     }
 }

@@ -67,7 +67,7 @@ impl WorkContext {
     pub(crate) fn context(&self) -> Cow<'_, Object> {
         let mut context = Cow::Borrowed(&self.thread.context);
         if let Some(client) = self.client.get().filter(|client| !client.context.is_empty()) {
-            context.to_mut().entry("ag_ui").or_insert_with(|| client.context.clone().into());
+            context.to_mut().entry(&client.context_key).or_insert_with(|| client.context.clone().into());
         }
         context
     }

@@ -14,9 +14,8 @@ use everthread_core::{
     interrupt::{Answer, Choice},
     message::{Message, Role},
     run::Outcome,
-    user::User,
 };
-use everthread_engine::{Access, Delivery, Engine, Error, Rejoined, Viewer};
+use everthread_engine::{Engine, Error, IfBusy, Input, Rejoined, Submission, Supersedes, Viewer};
 use proptest::{
     collection::vec,
     prelude::*,
@@ -26,7 +25,7 @@ use proptest::{
 
 use crate::{
     faults::{Fault, Faulty},
-    world::{Move, World, send, thread_id},
+    world::{Move, World, followed, for_read, for_update, send, submit},
 };
 
 #[derive(Clone, Debug)]
@@ -115,14 +114,7 @@ impl Life<'_> {
             send(&self.engine, Message::from_text(Role::User, "last")).await.expect("a thread takes its next message");
         let (end, history) = viewer.settled().await.unwrap();
         assert_eq!(end.outcome, Outcome::Completed);
-        let stored = self
-            .engine
-            .thread(&User::local().into(), &thread_id(), Access::Update)
-            .await
-            .unwrap()
-            .history()
-            .await
-            .unwrap();
+        let stored = for_read(&self.engine).await.unwrap().history().await.unwrap();
         assert_eq!(history, stored, "what the run held in memory is what is on disk");
         Some(stored)
     }
@@ -139,39 +131,38 @@ impl Life<'_> {
     }
 
     async fn queue(&mut self) {
-        let Ok(thread) = self.engine.thread(&User::local().into(), &thread_id(), Access::Update).await else { return };
-        match thread
-            .send(Delivery {
-                message: Message::from_text(Role::User, "more"),
-                files: Vec::new(),
-                idempotency_key: None,
-            })
-            .await
-        {
-            Ok(id) => self.told.accepted.push(id),
+        let Ok(thread) = for_update(&self.engine).await else { return };
+        let input = Input { messages: vec![Message::from_text(Role::User, "more").into()], ..Input::default() };
+        let joining = Submission {
+            input,
+            if_busy: IfBusy::Join,
+            supersedes: Supersedes::OwnersInterrupts,
+            ..Submission::default()
+        };
+        match thread.submit(joining).await {
+            Ok(accepted) => self.told.accepted.extend(accepted.message),
             Err(error) => assert!(error.is_outage(), "{error}"),
         }
     }
 
     async fn answer(&mut self, choices: [Choice; 2]) {
-        let Ok(thread) = self.engine.thread(&User::local().into(), &thread_id(), Access::Update).await else { return };
+        let Ok(thread) = for_update(&self.engine).await else { return };
         let mut answers = Vec::new();
         for (interrupt, choice) in thread.head().interrupts.iter().zip(choices.into_iter().cycle()) {
             answers.push(Answer { interrupt: interrupt.id.clone(), choice, reason: None, args: None });
             self.told.approved.extend((choice == Choice::Once).then(|| interrupt.call.clone()));
         }
         if !answers.is_empty() {
-            match self.engine.answer(&User::local().into(), &thread_id(), &answers).await {
-                Ok(resumed) => self.viewer = resumed.map(|resumed| resumed.viewer),
+            let input = Input { answers: Some(answers), ..Input::default() };
+            match submit(&self.engine, Submission { input, ..followed() }).await {
+                Ok(accepted) => self.viewer = accepted.stream.map(|stream| stream.viewer),
                 Err(error) => assert!(error.is_outage(), "{error}"),
             }
         }
     }
 
     async fn cancel(&mut self) {
-        match async { self.engine.thread(&User::local().into(), &thread_id(), Access::Update).await?.cancel().await }
-            .await
-        {
+        match async { for_update(&self.engine).await?.cancel().await }.await {
             Ok(()) => assert_eq!(*self.world.hanging.borrow(), 0, "cancel stops the model and the tools"),
             Err(error) => assert!(matches!(error, Error::NoRunInFlight | Error::ThreadNotFound) || error.is_outage()),
         }
@@ -180,15 +171,7 @@ impl Life<'_> {
     async fn watch(&mut self) -> Option<()> {
         let mut viewer = match self.viewer.take() {
             Some(viewer) => viewer,
-            None => match self
-                .engine
-                .thread(&User::local().into(), &thread_id(), Access::Update)
-                .await
-                .ok()?
-                .attach()
-                .await
-                .unwrap()
-            {
+            None => match for_read(&self.engine).await.ok()?.for_activity().await.unwrap().attach().await.unwrap() {
                 Rejoined::Live(live) => live.viewer,
                 _ => return None,
             },

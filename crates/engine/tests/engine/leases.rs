@@ -6,15 +6,14 @@ use everthread_core::{
     run::Outcome,
     thread::ThreadChange,
     time::Micros,
-    user::User,
 };
-use everthread_engine::{Access, Detached, Engine, Error};
+use everthread_engine::{Detached, Engine, Error};
 use everthread_store::Store;
 use futures_util::FutureExt;
 
 use crate::{
     faults::Fault,
-    world::{Move, World, send, thread_id},
+    world::{Move, World, for_read, send, thread_id},
 };
 
 fn hello() -> Message {
@@ -54,10 +53,7 @@ async fn a_message_that_could_not_be_stored_is_refused_and_leaves_nothing() {
     let engine = Engine::start(store.clone(), world.catalog()).await.unwrap();
     store.arm(Some((Fault::Refuse, 0)));
     assert!(send(&engine, hello()).await.is_err_and(|error| error.is_outage()));
-    assert!(matches!(
-        engine.thread(&User::local().into(), &thread_id(), Access::Update).await,
-        Err(Error::ThreadNotFound)
-    ));
+    assert!(matches!(for_read(&engine).await, Err(Error::ThreadNotFound)));
 }
 
 #[tokio::test]
@@ -72,6 +68,6 @@ async fn a_caller_who_leaves_during_admission_leaves_no_run_unattended() {
     while engine.active_threads() > 0 {
         tokio::task::yield_now().await;
     }
-    let thread = engine.thread(&User::local().into(), &thread_id(), Access::Update).await.unwrap();
+    let thread = for_read(&engine).await.unwrap();
     assert_eq!(thread.head().state, everthread_core::thread::State::Settled(Outcome::Completed));
 }

@@ -9,11 +9,13 @@ use std::{
 use async_trait::async_trait;
 use everthread_core::{
     id::{CallId, RouteKey, ThreadId},
-    json::Object,
     message::{Call, Channel, Delta, Finish, Message, Part, Role, ToolSpec},
     user::User,
 };
-use everthread_engine::{Catalog, CheckedTool, Engine, Interest, NativeTool, Parts, RunRequest, ToolError, Viewer};
+use everthread_engine::{
+    Accepted, Catalog, CheckedTool, Engine, Follow, ForRead, ForUpdate, Input, NativeTool, Parts, Submission,
+    Supersedes, ThreadHandle, ToolError, Viewer,
+};
 use everthread_models::{Completion, Error, ErrorKind, Model, Request, Sink};
 use everthread_store::Sqlite;
 use parking_lot::Mutex;
@@ -68,10 +70,30 @@ pub(crate) fn thread_id() -> ThreadId {
 }
 
 pub(crate) async fn send(engine: &Engine, message: Message) -> everthread_engine::Result<Viewer> {
-    let messages = vec![Arc::new(message)];
-    let request =
-        RunRequest { route: RouteKey::agent("chat"), messages, params: Object::new(), input: None, idempotency: None };
-    engine.start_run(&User::local().into(), &thread_id(), request, Interest::OwnRun).await
+    let input = Input { messages: vec![Arc::new(message)], ..Input::default() };
+    let submission = Submission {
+        route: Some(RouteKey::agent("chat")),
+        input,
+        supersedes: Supersedes::OwnersInterrupts,
+        ..followed()
+    };
+    Ok(submit(engine, submission).await?.stream.unwrap().viewer)
+}
+
+pub(crate) fn followed() -> Submission {
+    Submission { follow: Follow::Everything, ..Submission::default() }
+}
+
+pub(crate) async fn submit(engine: &Engine, submission: Submission) -> everthread_engine::Result<Accepted> {
+    engine.submit(&User::local().into(), Some(&thread_id()), submission).await
+}
+
+pub(crate) async fn for_read(engine: &Engine) -> everthread_engine::Result<ThreadHandle<ForRead>> {
+    engine.thread_for_read(&User::local().into(), &thread_id()).await
+}
+
+pub(crate) async fn for_update(engine: &Engine) -> everthread_engine::Result<ThreadHandle<ForUpdate>> {
+    engine.thread_for_update(&User::local().into(), &thread_id()).await
 }
 
 impl World {

@@ -6,7 +6,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use everthread_core::id::ThreadId;
-use everthread_engine::{Access, Caller, Engine, Error, ThreadHandle};
+use everthread_engine::{Caller, Engine, Error, ForRead, ThreadHandle};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -90,11 +90,12 @@ impl ApiError {
 }
 
 /// For the reads that show a thread's activity, where a denial is the same as a miss.
-pub(crate) async fn readable(engine: &Engine, caller: &Caller, id: &ThreadId) -> Result<ThreadHandle, ApiError> {
-    engine
-        .thread(caller, id, Access::Read)
-        .await
-        .map_err(|error| ApiError::hiding(error, || Error::ThreadNotFound.into()))
+pub(crate) async fn readable(
+    engine: &Engine,
+    caller: &Caller,
+    id: &ThreadId,
+) -> Result<ThreadHandle<ForRead>, ApiError> {
+    engine.thread_for_read(caller, id).await.map_err(|error| ApiError::hiding(error, || Error::ThreadNotFound.into()))
 }
 
 impl From<Fault> for ApiError {

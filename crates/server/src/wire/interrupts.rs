@@ -1,11 +1,12 @@
 //! Interrupts and the answers to them, in the shapes that all surfaces share.
 
+use std::sync::Arc;
+
 use everthread_core::{
     display::StepDisplay,
     id::{CallId, InterruptId, ThreadId},
     interrupt::{Answer, Choice, Interrupt, Subject},
     json::Object,
-    thread::Thread,
 };
 use serde::Serialize;
 use serde_json::Value;
@@ -154,8 +155,8 @@ impl<'a> Pending<'a> {
         }
     }
 
-    pub(crate) fn all(thread: &'a Thread) -> Vec<Self> {
-        thread.interrupts.iter().map(|interrupt| Self::new(&thread.id, interrupt)).collect()
+    pub(crate) fn all(thread: &'a ThreadId, interrupts: &'a [Arc<Interrupt>]) -> Vec<Self> {
+        interrupts.iter().map(|interrupt| Self::new(thread, interrupt)).collect()
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use everthread_core::history::{Entry, History, Record};
-use everthread_engine::{Error, ThreadHandle};
-
-/// Bounds the work of one request. A turn of one question and one answer is four entries.
-const MAX_ENTRIES: u32 = 2_000;
+use everthread_core::{
+    history::{Entry, History, Record},
+    thread::Thread,
+};
+use everthread_engine::{Error, ForActivity, ThreadHandle};
 
 pub(crate) struct Recent {
     history: History,
@@ -14,9 +14,15 @@ pub(crate) struct Recent {
 }
 
 impl Recent {
-    pub(crate) async fn of(thread: &ThreadHandle) -> Result<Self, Error> {
-        let truncated = thread.head().last_seq.0 > i64::from(MAX_ENTRIES);
-        Ok(Self { history: thread.recent_history(MAX_ENTRIES).await?, truncated })
+    /// Bounds the work of one request. A turn of one question and one answer is four entries.
+    pub(crate) const MAX_ENTRIES: u32 = 2_000;
+
+    pub(crate) async fn of(thread: &ThreadHandle<ForActivity>) -> Result<Self, Error> {
+        Ok(Self::of_history(thread.head(), thread.recent_history(Self::MAX_ENTRIES).await?))
+    }
+
+    pub(crate) fn of_history(thread: &Thread, history: History) -> Self {
+        Self { history, truncated: thread.last_seq.0 > i64::from(Self::MAX_ENTRIES) }
     }
 
     /// Each from a run's start up to the next that is no resume. The first may lack its start.

@@ -2,6 +2,7 @@
 
 use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf, sync::Arc};
 
+use everthread_core::thread::RunInput;
 use everthread_store::{Error, Sqlite, Store};
 use tempfile::TempDir;
 
@@ -55,7 +56,7 @@ async fn a_damaged_thread_does_not_keep_the_others_from_being_recovered() {
     let store = folder.open().await;
     for id in ["damaged", "sound"] {
         let mut change = new_thread(id);
-        change.begin_run("/chat#agent".into(), everthread_core::run::Trigger::Input, None, &"gone".into());
+        change.begin_run(RunInput::new("/chat#agent".into()), &[], &"gone".into());
         store.commit((&change).into()).await.unwrap();
     }
     rusqlite::Connection::open(folder.file())

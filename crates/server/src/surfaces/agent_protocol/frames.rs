@@ -203,10 +203,6 @@ pub(super) struct RunEncoder {
 }
 
 impl RunEncoder {
-    pub(super) fn new(thread: ThreadId, route: RouteKey) -> Self {
-        Self { thread, route, parked: HashMap::new() }
-    }
-
     /// For a run that may continue calls which are open in `before`.
     pub(super) fn resuming(thread: ThreadId, route: &RouteKey, before: &History) -> Self {
         Self {

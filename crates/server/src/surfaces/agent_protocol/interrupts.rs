@@ -8,16 +8,12 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use everthread_core::interrupt::Answer;
-use everthread_engine::{Engine, Error, Resumed};
+use everthread_engine::{Engine, Error, Follow, Input, Submission};
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{
-    Result,
-    frames::{Done, RunEncoder},
-    runs::follow,
-};
+use super::{Result, frames::Done, runs::follow};
 use crate::{
     auth::Caller,
     http::{Addressed, Fault, NO_STORE, body::read_json, sse::Frames},
@@ -49,8 +45,8 @@ pub(super) async fn pending(
     Addressed(id): Addressed,
 ) -> Result<Response> {
     let thread = readable(&engine, &caller, &id).await?;
-    thread.check_current_route().await?;
-    Ok((NO_STORE, Json(PendingList { interrupts: Pending::all(thread.head()) })).into_response())
+    let interrupts = Pending::all(&id, thread.interrupts().await?);
+    Ok((NO_STORE, Json(PendingList { interrupts })).into_response())
 }
 
 /// Answer a thread's interrupts, and stream the run that follows.
@@ -64,16 +60,16 @@ pub(super) async fn resume(
     body: Body,
 ) -> Result<Response> {
     let answers = read_answers(read_json(body, engine.catalog().limits()).await?)?;
-    match engine.answer(&caller, &id, &answers).await {
-        Ok(Some(Resumed { viewer, route, before })) => {
-            Ok(follow(&engine, Frames::default(), viewer, RunEncoder::resuming(id, &route, &before)))
-        }
+    let (is_empty, input) = (answers.is_empty(), Input { answers: Some(answers), ..Input::default() });
+    let submission = Submission { input, follow: Follow::Everything, ..Submission::default() };
+    match engine.submit(&caller, Some(&id), submission).await.map(|accepted| accepted.stream) {
+        Ok(Some(stream)) => Ok(follow(&engine, id, stream)),
         Ok(None) => {
             let mut frames = Frames::default();
             frames.event("done", &Done { output: None });
             Ok(frames.into_response())
         }
-        Err(error @ Error::NothingPending) if answers.is_empty() => Err(ApiError::plain(StatusCode::CONFLICT, error)),
+        Err(error @ Error::NothingPending) if is_empty => Err(ApiError::plain(StatusCode::CONFLICT, error)),
         Err(error) => Err(error.into()),
     }
 }

@@ -15,12 +15,14 @@ use super::{
     Result,
     frames::{Detachment, Done, Frame, RunEncoder},
     input::Given,
-    runs::follow,
     state::Values,
 };
 use crate::{
     auth::Caller,
-    http::{Addressed, sse::Frames},
+    http::{
+        Addressed,
+        sse::{self, Frames},
+    },
     wire::{Status, interrupts::Pending, readable},
 };
 
@@ -63,15 +65,14 @@ enum Listed<'a> {
 #[utoipa::path(get, path = "/threads/{thread_id}/runs/stream", operation_id = "reattach",
     params(("thread_id" = String, Path)), responses((status = OK, description = "Frames", content_type = "text/event-stream")))]
 pub(super) async fn attach(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
-    let thread = readable(&engine, &caller, &id).await?;
-    thread.check_all_routes().await?;
+    let thread = readable(&engine, &caller, &id).await?.for_activity().await?;
     let mut frames = Frames::default();
     match thread.attach().await? {
         Rejoined::Live(live) => {
             let before = live.history.until(live.segment.anchor);
             let encoder = RunEncoder::resuming(id, &live.segment.route, &before);
             frames.event("state", &Snapshot::live(&live, &before, &encoder));
-            return Ok(follow(&engine, frames, live.viewer, encoder));
+            return Ok(sse::stream(frames, live.viewer, encoder, engine.catalog().config().server.heartbeat));
         }
         Rejoined::AtRest(thread, history) => {
             frames.event("state", &Snapshot::at_rest(&thread, &history));
@@ -95,7 +96,7 @@ impl<'a> Snapshot<'a> {
             input: None,
             turn: None,
             turn_truncated: false,
-            interrupts: Pending::all(thread),
+            interrupts: Pending::all(&thread.id, &thread.interrupts),
         }
     }
 

@@ -8,14 +8,13 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use everthread_core::id::ThreadId;
-use everthread_engine::{Access, Detached, Engine, Error, Interest, RunRequest, Viewer};
+use everthread_engine::{Dedupe, Detached, Engine, Error, Follow, RunStream, Submission, Supersedes};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{
     Result,
     frames::{Output, RunEncoder},
-    input,
 };
 use crate::{
     auth::Caller,
@@ -24,7 +23,7 @@ use crate::{
         body::{idempotency, read_json},
         sse::{self, Frames},
     },
-    wire::ApiError,
+    wire::{ApiError, read_run},
 };
 
 #[derive(Serialize, ToSchema)]
@@ -48,16 +47,14 @@ struct RunShape {
     params(("thread_id" = String, Path), ("Idempotency-Key" = Option<String>, Header)), request_body = RunShape,
     responses((status = OK, description = "Frames", content_type = "text/event-stream")))]
 pub(super) async fn stream(
-    Caller(mut caller): Caller,
+    caller: Caller,
     State(engine): State<Engine>,
     Addressed(id): Addressed,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response> {
-    let request = read_request(&engine, &mut caller, &headers, body).await?;
-    let route = request.route.clone();
-    let viewer = engine.start_run(&caller, &id, request, Interest::OwnRun).await?;
-    Ok(follow(&engine, Frames::default(), viewer, RunEncoder::new(id, route)))
+    let stream = start(&engine, caller, &id, &headers, body, Follow::Everything).await?;
+    Ok(follow(&engine, id, stream))
 }
 
 /// Run a route, and wait for the thread's values.
@@ -65,15 +62,14 @@ pub(super) async fn stream(
     params(("thread_id" = String, Path), ("Idempotency-Key" = Option<String>, Header)), request_body = RunShape,
     responses((status = OK, body = serde_json::Value)))]
 pub(super) async fn wait(
-    Caller(mut caller): Caller,
+    caller: Caller,
     State(engine): State<Engine>,
     Addressed(id): Addressed,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response> {
-    let request = read_request(&engine, &mut caller, &headers, body).await?;
-    let route = request.route.clone();
-    let (end, history) = match engine.start_run(&caller, &id, request, Interest::Outcome).await?.settled().await {
+    let RunStream { viewer, route, .. } = start(&engine, caller, &id, &headers, body, Follow::Outcome).await?;
+    let (end, history) = match viewer.settled().await {
         Ok(settled) => settled,
         Err(Detached::Deleted) => return Err(Error::ThreadNotFound.into()),
         Err(_) => {
@@ -98,30 +94,29 @@ pub(super) async fn cancel(
     State(engine): State<Engine>,
     Addressed(id): Addressed,
 ) -> Result<Json<Cancelled>> {
-    engine.thread(&caller, &id, Access::Update).await?.cancel().await?;
+    engine.thread_for_update(&caller, &id).await?.cancel().await?;
     Ok(Json(Cancelled { status: "interrupted", thread_id: id }))
 }
 
-/// Streams `opening`, and then the rest of the viewer's run.
-pub(super) fn follow(engine: &Engine, opening: Frames, viewer: Viewer, encoder: RunEncoder) -> Response {
-    sse::stream(opening, viewer, encoder, engine.catalog().config().server.heartbeat)
+/// Streams the rest of a run.
+pub(super) fn follow(engine: &Engine, thread: ThreadId, RunStream { viewer, route, before }: RunStream) -> Response {
+    let heartbeat = engine.catalog().config().server.heartbeat;
+    sse::stream(Frames::default(), viewer, RunEncoder::resuming(thread, &route, &before), heartbeat)
 }
 
-async fn read_request(
+async fn start(
     engine: &Engine,
-    caller: &mut everthread_engine::Caller,
+    Caller(mut caller): Caller,
+    id: &ThreadId,
     headers: &HeaderMap,
     body: Body,
-) -> Result<RunRequest, Fault> {
+    follow: Follow,
+) -> Result<RunStream, Fault> {
     let catalog = engine.catalog();
     let mut body = read_json(body, catalog.limits()).await?.unwrap_or_default();
     caller.note_body(&body);
-    let idempotency = idempotency(headers, &body)?;
-    let route = body["route"].as_str().ok_or_else(|| {
-        Fault::invalid(r#"The request body must be an object with a string `route`, such as "/support#agent""#)
-    })?;
-    let agent = catalog.root(&route.into())?;
-    let request = input::request(&agent.definition, body["input"].take())?;
-    caller.note_params(&request.params);
-    Ok(RunRequest { idempotency, ..request })
+    let dedupe = idempotency(headers, &body)?.map_or(Dedupe::None, Dedupe::RunKey);
+    let submission = read_run(&catalog, &mut caller, &mut body)?;
+    let submission = Submission { supersedes: Supersedes::OwnersInterrupts, dedupe, follow, ..submission };
+    engine.submit(&caller, Some(id), submission).await?.stream.ok_or(Fault::Bug)
 }

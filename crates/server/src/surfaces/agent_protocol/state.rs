@@ -15,7 +15,7 @@ use everthread_core::{
     message::{Lane, Todo},
     run::Outcome,
 };
-use everthread_engine::{Access, Engine};
+use everthread_engine::Engine;
 use serde::Serialize;
 
 use super::{Result, envelope::Envelope};
@@ -98,7 +98,7 @@ struct TurnEnd {
     params(("thread_id" = String, Path)), responses((status = OK, body = Object)))]
 pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
     let miss = || ApiError::plain(StatusCode::NOT_FOUND, "No checkpoint found for thread");
-    let thread = engine.thread(&caller, &id, Access::Read).await.map_err(|error| ApiError::hiding(error, miss))?;
+    let thread = engine.thread_for_read(&caller, &id).await.map_err(|error| ApiError::hiding(error, miss))?;
     let history = thread.history().await?;
     let (last, earlier) = history
         .entries()

@@ -2,7 +2,7 @@
 
 use axum::{Json, body::Body, extract::State, http::StatusCode};
 use everthread_core::{self as core, id::ThreadId, json::Object};
-use everthread_engine::{Access, Engine, Error, IfRunning, NewThread};
+use everthread_engine::{Engine, Error, IfRunning, NewThread};
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -80,7 +80,7 @@ pub(super) async fn read(
     Addressed(id): Addressed,
 ) -> Result<Json<Thread>> {
     let miss = || ApiError::plain(StatusCode::NOT_FOUND, Error::ThreadNotFound);
-    let thread = engine.thread(&caller, &id, Access::Read).await.map_err(|error| ApiError::hiding(error, miss))?;
+    let thread = engine.thread_for_read(&caller, &id).await.map_err(|error| ApiError::hiding(error, miss))?;
     Ok(Json(Thread::new(thread.head(), thread.metadata().await?)))
 }
 
@@ -92,7 +92,7 @@ pub(super) async fn delete(
     State(engine): State<Engine>,
     Addressed(id): Addressed,
 ) -> Result<StatusCode> {
-    match async { engine.thread(&caller, &id, Access::Delete).await?.delete(IfRunning::Refuse).await }.await {
+    match async { engine.thread_for_delete(&caller, &id).await?.delete(IfRunning::Refuse).await }.await {
         Ok(_) | Err(Error::ThreadNotFound) => Ok(StatusCode::NO_CONTENT),
         Err(error) => Err(error.into()),
     }

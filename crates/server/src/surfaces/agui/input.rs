@@ -10,7 +10,7 @@ use everthread_core::{
     message::{Message, Part, Role},
     thread::{ClientResult, ClientSide},
 };
-use everthread_engine::{Agent, Exchange, RunRequest};
+use everthread_engine::{Agent, Dedupe, Follow, IfBusy, Input, OnDisconnect, RunOptions, Submission, Supersedes};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -24,10 +24,10 @@ const ENVELOPE_FAULT: &str = "B4_E5401";
 const SCHEMA_FAULT: &str = "B4_E5402";
 const MAX_RUN_ID_CHARS: usize = 256;
 
-pub(super) struct Input {
+pub(super) struct RunRequest {
     pub(super) thread: ThreadId,
     pub(super) run: String,
-    pub(super) exchange: Exchange,
+    pub(super) submission: Submission,
     /// The types of the new message's parts that cannot be passed on.
     pub(super) dropped: Vec<Value>,
 }
@@ -96,7 +96,7 @@ enum Resolution {
     Cancelled,
 }
 
-pub(super) fn read(agent: &Agent, body: Value) -> Result<Input> {
+pub(super) fn read(agent: &Agent, body: Value) -> Result<RunRequest> {
     let mut input: RunAgentInput = serde_path_to_error::deserialize(body).map_err(|error| {
         Fault::invalid(format!("The request body is no RunAgentInput: at `{}`, {}", error.path(), error.inner()))
     })?;
@@ -109,19 +109,30 @@ pub(super) fn read(agent: &Agent, body: Value) -> Result<Input> {
     let message = message.filter(|_| answers.is_empty() || follows_reply);
 
     let as_input = |message: &Message| json!({ "messages": [{ "role": "user", "content": message.text() }] });
-    let request = RunRequest {
-        route: agent.definition.route.clone(),
-        input: message.as_ref().filter(|_| agent.definition.workflow.is_some()).map(as_input),
+    let said = Input {
+        value: message.as_ref().filter(|_| agent.definition.workflow.is_some()).map(as_input),
         messages: message.into_iter().map(Arc::new).collect(),
+        files: Vec::new(),
         params: params::of(&agent.definition, &input.forwarded_props.unwrap_or_default(), "forwardedProps")?,
-        idempotency: None,
+        answers: (!answers.is_empty()).then_some(answers),
+        results,
     };
     let client = ClientSide {
         tools: client_tools::admit(agent, input.tools.unwrap_or_default())?,
         context: by_description(input.context.unwrap_or_default()),
+        context_key: "ag_ui".into(),
     };
-    let exchange = Exchange { request, client, answers, results };
-    Ok(Input { thread: input.thread_id.into(), run: input.run_id, exchange, dropped })
+    let submission = Submission {
+        route: Some(agent.definition.route.clone()),
+        input: said,
+        options: RunOptions { client: Some(client) },
+        if_busy: IfBusy::Reject,
+        supersedes: Supersedes::ClientCalls,
+        on_disconnect: OnDisconnect::Cancel,
+        dedupe: Dedupe::MessageIds,
+        follow: Follow::Everything,
+    };
+    Ok(RunRequest { thread: input.thread_id.into(), run: input.run_id, submission, dropped })
 }
 
 pub(super) fn unprocessable(code: &'static str, message: impl ToString) -> ApiError {

@@ -47,8 +47,7 @@ struct Events(Vec<Box<RawValue>>);
 #[utoipa::path(get, path = "/threads/{thread_id}/events", operation_id = "getEvents",
     params(("thread_id" = String, Path)), responses((status = OK, body = Object)))]
 pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
-    let thread = readable(&engine, &caller, &id).await?;
-    thread.check_all_routes().await?;
+    let thread = readable(&engine, &caller, &id).await?.for_activity().await?;
     let (head, recent, mut events) = (thread.head(), Recent::of(&thread).await?, Events::default());
     let agent = head.route.as_ref().and_then(|route| engine.catalog().agent(route).ok().cloned());
     recent.turns().for_each(|entries| events.add_turn(head, agent.clone(), entries));

@@ -14,7 +14,7 @@ use super::{
     Result,
     encoder::{Encoder, Out},
     events::{Custom, Kind},
-    input::{self, Input, RunAgentInput},
+    input::{self, RunAgentInput, RunRequest},
 };
 use crate::{
     auth::Caller,
@@ -38,13 +38,14 @@ pub(super) async fn run(
     let catalog = engine.catalog();
     let body = read_json(body, catalog.limits()).await?.unwrap_or_default();
     caller.note_body(&body);
-    let agent = catalog.root(&route)?;
-    let Input { thread, run, exchange, dropped } = input::read(agent, body)?;
-    caller.note_params(&exchange.request.params);
-    let started = engine.exchange(&caller, &thread, &exchange).await?;
+    let agent = catalog.root_for(&caller, &route)?;
+    let RunRequest { thread, run, submission, dropped } = input::read(agent, body)?;
+    caller.note_params(&submission.input.params);
+    let said = submission.input.messages.first().map(|message| message.id.clone());
+    let started = engine.submit(&caller, Some(&thread), submission).await?.stream;
 
     let (mut encoder, mut frames) = (Encoder::new(thread, run, Some(agent.clone())), Frames::default());
-    encoder.said = exchange.request.messages.first().map(|message| message.id.clone());
+    encoder.said = said;
     let out = &mut Out(&mut |event| frames.data(&event));
     encoder.start(None, out);
     if !dropped.is_empty() {
@@ -55,7 +56,7 @@ pub(super) async fn run(
         return Ok(frames.into_response());
     };
     encoder.resume(&started.before, out);
-    Ok(sse::stream(frames, started.viewer, encoder, catalog.config().server.heartbeat))
+    Ok(sse::stream(frames, started.viewer.without_history(), encoder, catalog.config().server.heartbeat))
 }
 
 impl sse::Encoder for Encoder {

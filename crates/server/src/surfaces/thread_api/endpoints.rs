@@ -3,16 +3,17 @@
 use axum::{
     body::Body,
     extract::{Request, State},
-    http::{HeaderName, HeaderValue, Method, StatusCode, header},
+    http::{HeaderName, HeaderValue, Method, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
 use base64::{Engine as _, engine::general_purpose::STANDARD};
-use everthread_engine::{Access, Engine, Error};
+use everthread_core::json::Object;
+use everthread_engine::{Engine, Error};
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Result, addressed};
+use super::{Result, routed};
 use crate::{
     auth::Caller,
     http::{Fault, body, request},
@@ -60,16 +61,25 @@ async fn call(
     request: Request,
 ) -> Result<Response> {
     let (parts, sent) = request.into_parts();
-    let (method, access) = match parts.method {
-        Method::GET | Method::HEAD => ("GET", Access::Read),
-        ref other => (other.as_str(), Access::Update),
+    let returned = if matches!(parts.method, Method::GET | Method::HEAD) {
+        let thread = routed(engine.thread_for_read(caller, &thread.into()).await?)?;
+        thread.get_endpoint(segments, describe(engine, &parts, sent).await?).await?
+    } else {
+        let thread = routed(engine.thread_for_update(caller, &thread.into()).await?)?;
+        thread.call_endpoint(parts.method.as_str(), segments, describe(engine, &parts, sent).await?).await?
     };
-    let (thread, limits) = (addressed(engine, caller, &thread.into(), access).await?, *engine.catalog().limits());
+    let not_allowed = || Error::Code("The endpoint's response has a status or header that HTTP does not allow".into());
+    Ok(respond(returned.ok_or(Fault::NoSuchRoute)?).ok_or_else(not_allowed)?)
+}
+
+/// The request with its body, as the endpoint's code is shown it.
+async fn describe(engine: &Engine, parts: &Parts, sent: Body) -> Result<Object> {
+    let limits = *engine.catalog().limits();
     let bytes = body::read(sent, (limits.body, "limits.body"), &limits).await?;
     let declared_json =
         parts.headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
 
-    let mut shown = request::describe(&parts);
+    let mut shown = request::describe(parts);
     match (body::parse(&bytes, &limits), String::from_utf8(bytes)) {
         (_, Ok(text)) if text.is_empty() => None,
         (Ok(value), _) => shown.insert("body".into(), value),
@@ -77,9 +87,7 @@ async fn call(
         (_, Ok(text)) => shown.insert("body".into(), text.into()),
         (_, Err(binary)) => shown.insert("body_base64".into(), STANDARD.encode(binary.as_bytes()).into()),
     };
-    let returned = thread.call_endpoint(method, segments, shown).await?.ok_or(Fault::NoSuchRoute)?;
-    Ok(respond(returned)
-        .ok_or_else(|| Error::Code("The endpoint's response has a status or header that HTTP does not allow".into()))?)
+    Ok(shown)
 }
 
 fn respond(returned: Value) -> Option<Response> {

@@ -7,9 +7,9 @@ use axum::{
 };
 use bytes::Bytes;
 use everthread_core::{file::FilePath, id::ThreadId};
-use everthread_engine::{Access, Engine};
+use everthread_engine::Engine;
 
-use super::{Result, addressed, error::ApiError};
+use super::{Result, error::ApiError, routed};
 use crate::{auth::Caller, http::Addressed};
 
 /// A browser may show these. It is told to download anything else, since many types can carry a script.
@@ -35,7 +35,7 @@ pub(super) async fn read(
     State(engine): State<Engine>,
     Addressed((id, path)): Addressed<(ThreadId, String)>,
 ) -> Result<Response> {
-    let thread = addressed(&engine, &caller, &id, Access::Read).await?;
+    let thread = routed(engine.thread_for_read(&caller, &id).await?)?;
     let miss = || ApiError::not_found("file_not_found", "File not found");
     let file = thread.file(&FilePath::parse(&path).map_err(|_| miss())?).await?.ok_or_else(miss)?;
 

@@ -8,7 +8,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use everthread_core::{interrupt::Subject, json::Object};
-use everthread_engine::{Engine, PendingInterrupt};
+use everthread_engine::{Engine, Input, PendingInterrupt, Submission};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -105,7 +105,8 @@ pub(super) async fn answer(
     body: Body,
 ) -> Result<(StatusCode, Json<Resumed>)> {
     let Answers { resume } = read_small_body(&engine, body).await?;
-    engine.answer(&caller, &id, &interrupts::answers(&resume, Extra::Ignored)?).await?;
+    let input = Input { answers: Some(interrupts::answers(&resume, Extra::Ignored)?), ..Input::default() };
+    engine.submit(&caller, Some(&id), Submission { input, ..Submission::default() }).await?;
     Ok((StatusCode::ACCEPTED, Json(Resumed { status: "resumed" })))
 }
 

@@ -13,12 +13,12 @@ use everthread_core::{
     id::{MessageId, ThreadId},
     message::{Part, Role},
 };
-use everthread_engine::{Access, Delivery, Engine, MessageFilter};
+use everthread_engine::{Dedupe, Engine, IfBusy, Input, MessageFilter, Submission, Supersedes};
 use everthread_views::Message;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Result, addressed, error::ApiError, read_body, typed};
+use super::{Result, error::ApiError, read_body, routed, typed};
 use crate::{
     auth::Caller,
     http::{Addressed, Fault, Query, body::idempotency_key},
@@ -89,7 +89,7 @@ pub(super) async fn list(
     Addressed(id): Addressed,
     query: Query,
 ) -> Result<Response> {
-    let thread = addressed(&engine, &caller, &id, Access::Read).await?;
+    let thread = routed(engine.thread_for_read(&caller, &id).await?)?;
     let (limit, offset) = query.page(DEFAULT_PAGE)?;
     let from_end = query.choice("order", &[("asc", false), ("desc", true)])?.unwrap_or(true);
     let filter = MessageFilter {
@@ -115,11 +115,18 @@ pub(super) async fn send(
     headers: HeaderMap,
     body: Body,
 ) -> Result<(StatusCode, Json<MessageQueued>)> {
-    let (mut thread, limits) = (addressed(&engine, &caller, &id, Access::Update).await?, *engine.catalog().limits());
+    let (mut thread, limits) = (routed(engine.thread_for_update(&caller, &id).await?)?, *engine.catalog().limits());
     let body: serde_json::Value = read_body(body, (limits.message_body, "limits.message_body"), &limits).await?;
     thread.note_body(&body);
     let request: SendMessage = typed(body)?;
-    let id = thread.send(request.into_delivery(idempotency_key(&headers)?)?).await?;
+    let submission = Submission {
+        dedupe: idempotency_key(&headers)?.map_or(Dedupe::None, Dedupe::MessageKey),
+        input: request.into_input()?,
+        if_busy: IfBusy::Join,
+        supersedes: Supersedes::OwnersInterrupts,
+        ..Submission::default()
+    };
+    let id = thread.submit(submission).await?.message.ok_or(Fault::Bug)?;
     Ok((StatusCode::ACCEPTED, Json(MessageQueued { status: "queued", message_id: id.to_string() })))
 }
 
@@ -131,7 +138,7 @@ pub(super) async fn delete(
     State(engine): State<Engine>,
     Addressed((id, message)): Addressed<(ThreadId, MessageId)>,
 ) -> Result<Json<Success>> {
-    let found = addressed(&engine, &caller, &id, Access::Update).await?.delete_message(&message).await?;
+    let found = routed(engine.thread_for_update(&caller, &id).await?)?.delete_message(&message).await?;
     if found {
         Ok(Json(Success { success: true }))
     } else {
@@ -140,7 +147,7 @@ pub(super) async fn delete(
 }
 
 impl SendMessage {
-    fn into_delivery(self, idempotency_key: Option<String>) -> Result<Delivery, Fault> {
+    fn into_input(self) -> Result<Input, Fault> {
         let attachments = self.attachments.unwrap_or_default();
         if attachments.is_empty() && self.content.as_ref().is_none_or(|text| text.trim().is_empty()) {
             return Err(Fault::invalid("A message needs `content` or `attachments`"));
@@ -159,7 +166,7 @@ impl SendMessage {
             files.push((attachment.path.clone(), file));
             message.attachments.push(attachment);
         }
-        Ok(Delivery { message, files, idempotency_key })
+        Ok(Input { messages: vec![message.into()], files, ..Input::default() })
     }
 }
 

@@ -15,8 +15,7 @@ mod usage;
 
 use axum::{body::Body, response::IntoResponse};
 use everthread_app::Limits;
-use everthread_core::id::ThreadId;
-use everthread_engine::{Access, Caller, Engine, Error, ThreadHandle};
+use everthread_engine::{Engine, Error, ThreadHandle};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -64,10 +63,8 @@ fn routes() -> OpenApiRouter<AppState> {
 }
 
 /// A thread is on this surface once it has a route.
-async fn addressed(engine: &Engine, caller: &Caller, id: &ThreadId, access: Access) -> Result<ThreadHandle> {
-    Ok(Some(engine.thread(caller, id, access).await?)
-        .filter(|thread| thread.head().route.is_some())
-        .ok_or(Error::ThreadNotFound)?)
+fn routed<For>(thread: ThreadHandle<For>) -> Result<ThreadHandle<For>> {
+    if thread.head().route.is_some() { Ok(thread) } else { Err(Error::ThreadNotFound.into()) }
 }
 
 /// Reads a JSON object of at most `size`.

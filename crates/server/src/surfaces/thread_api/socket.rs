@@ -10,10 +10,10 @@ use axum::{
     response::Response,
 };
 use everthread_core::event::Event;
-use everthread_engine::{Access, Detached, Engine, Viewer, Watch};
+use everthread_engine::{Detached, Engine, Viewer, Watch};
 use futures_util::SinkExt;
 
-use super::{Result, addressed, frames::Encoder};
+use super::{Result, frames::Encoder, routed};
 use crate::{
     auth::Caller,
     http::{Addressed, Fault, Query},
@@ -42,7 +42,7 @@ pub(super) async fn open(
     query: Query,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Result<Response> {
-    let thread = addressed(&engine, &caller, &id, Access::Read).await?;
+    let thread = routed(engine.thread_for_read(&caller, &id).await?)?;
     let upgrade = upgrade.map_err(|bad| Fault::invalid(format!("This route is a WebSocket: {}", bad.body_text())))?;
     let encoder = Encoder {
         thread: id,

@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 
 use axum::{Json, body::Body, extract::State};
-use everthread_core::{id::RouteKey, thread::Thread};
-use everthread_engine::{Access, Catalog, Engine, Error, IfRunning, NewThread, Phase, ThreadFilter};
+use everthread_core::{id::RouteKey, json::Object, thread::Thread};
+use everthread_engine::{Catalog, Engine, Error, IfRunning, NewThread, Phase, ThreadFilter};
 use everthread_views::{ThreadStatus, Usage};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Result, addressed, agents::AgentSummary, error::ApiError, read_small_body};
+use super::{Result, agents::AgentSummary, error::ApiError, read_small_body, routed};
 use crate::{
     auth::Caller,
     http::{Addressed, Fault, Query},
+    wire::params,
 };
 
 const DEFAULT_PAGE: usize = 50;
@@ -24,6 +25,10 @@ struct CreateThread {
     agent_id: String,
     #[serde(default)]
     tags: Vec<String>,
+    /// The values of the `[name]` segments in the agent's id.
+    #[serde(default)]
+    #[schema(value_type = Object)]
+    params: Object,
     /// For users' code. No response or log shows the values.
     #[serde(default)]
     env: BTreeMap<String, String>,
@@ -142,16 +147,23 @@ fn checked(tags: Vec<String>) -> Result<Vec<String>, Fault> {
 /// Create a thread. Nothing runs yet.
 #[utoipa::path(post, path = "/api/threads", operation_id = "createThread", request_body = CreateThread,
     responses((status = OK, body = ThreadCreated)))]
-pub(super) async fn create(caller: Caller, State(engine): State<Engine>, body: Body) -> Result<Json<ThreadCreated>> {
-    let CreateThread { agent_id, tags, env } = read_small_body(&engine, body).await?;
-    let new = NewThread { route: Some(RouteKey::agent(&agent_id)), tags: checked(tags)?, env, ..NewThread::default() };
-    match engine.create_thread(&caller, new).await {
-        Ok(thread) => Ok(Json(ThreadCreated { thread_id: thread.id.to_string(), agent_id })),
-        Err(Error::UnknownRoute(_) | Error::RoleRequired) => {
-            Err(ApiError::not_found("agent_not_found", "Agent not found"))
-        }
-        Err(error) => Err(error.into()),
+pub(super) async fn create(
+    Caller(mut caller): Caller,
+    State(engine): State<Engine>,
+    body: Body,
+) -> Result<Json<ThreadCreated>> {
+    let CreateThread { agent_id, tags, params, env } = read_small_body(&engine, body).await?;
+    let (tags, route, catalog) = (checked(tags)?, RouteKey::agent(&agent_id), engine.catalog());
+    let agent = catalog.root(&route).ok().filter(|agent| agent.admits(&caller));
+    let agent = &agent.ok_or_else(|| ApiError::not_found("agent_not_found", "Agent not found"))?.definition;
+    let params = params::of(agent, &params.into(), "params")?;
+    if let Some(name) = agent.missing_param(&params) {
+        return Err(Fault::invalid(format!("The agent {agent_id} needs a value for `{name}` in `params`")).into());
     }
+    caller.note_params(&params);
+    let new = NewThread { route: Some(route), params, tags, env, ..NewThread::default() };
+    let thread = engine.create_thread(&caller, new).await?;
+    Ok(Json(ThreadCreated { thread_id: thread.id.to_string(), agent_id }))
 }
 
 /// List the caller's threads, or all of them for an administrator, most recently active first.
@@ -190,7 +202,7 @@ pub(super) async fn read(
     State(engine): State<Engine>,
     Addressed(id): Addressed,
 ) -> Result<Json<ThreadRead>> {
-    let thread = addressed(&engine, &caller, &id, Access::Read).await?;
+    let thread = routed(engine.thread_for_read(&caller, &id).await?)?;
     let head = thread.head();
     Ok(Json(ThreadRead {
         thread: head.into(),
@@ -209,7 +221,7 @@ pub(super) async fn update(
     Addressed(id): Addressed,
     body: Body,
 ) -> Result<Json<ThreadFacts>> {
-    let thread = addressed(&engine, &caller, &id, Access::Update).await?;
+    let thread = routed(engine.thread_for_update(&caller, &id).await?)?;
     let tags = checked(read_small_body::<UpdateThread>(&engine, body).await?.tags)?;
     thread.set_tags(&tags).await?;
     Ok(Json(ThreadFacts { tags, ..thread.head().into() }))
@@ -223,7 +235,7 @@ pub(super) async fn delete(
     State(engine): State<Engine>,
     Addressed(id): Addressed,
 ) -> Result<Json<ThreadDeleted>> {
-    let deleted = addressed(&engine, &caller, &id, Access::Delete).await?.delete(IfRunning::Abort).await?;
+    let deleted = routed(engine.thread_for_delete(&caller, &id).await?)?.delete(IfRunning::Abort).await?;
     let deleted_thread_ids = deleted.iter().map(ToString::to_string).collect();
     Ok(Json(ThreadDeleted {
         success: true,
@@ -241,7 +253,7 @@ pub(super) async fn stop(
     State(engine): State<Engine>,
     Addressed(id): Addressed,
 ) -> Result<Json<Stopped>> {
-    match addressed(&engine, &caller, &id, Access::Update).await?.cancel().await {
+    match routed(engine.thread_for_update(&caller, &id).await?)?.cancel().await {
         Ok(()) | Err(Error::NoRunInFlight) => Ok(Json(Stopped { status: "stopped" })),
         Err(error) => Err(error.into()),
     }

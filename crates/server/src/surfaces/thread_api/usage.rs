@@ -7,12 +7,12 @@ use everthread_core::{
     self as core,
     history::{Entry, Record},
 };
-use everthread_engine::{Access, Engine};
+use everthread_engine::Engine;
 use everthread_views::Usage;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Result, addressed};
+use super::{Result, routed};
 use crate::{auth::Caller, http::Addressed, wire::Recent};
 
 #[derive(Serialize, ToSchema)]
@@ -41,8 +41,8 @@ pub(super) async fn read(
     State(engine): State<Engine>,
     Addressed(id): Addressed,
 ) -> Result<Json<ThreadUsage>> {
-    let thread = addressed(&engine, &caller, &id, Access::Read).await?;
-    let recent = Recent::of(&thread).await?;
+    let thread = routed(engine.thread_for_read(&caller, &id).await?)?;
+    let recent = Recent::of_history(thread.head(), thread.recent_history(Recent::MAX_ENTRIES).await?);
     let runs = recent.runs().filter_map(run_usage).collect();
     Ok(Json(ThreadUsage { total: thread.head().usage.into(), runs, truncated: recent.truncated }))
 }

@@ -4,8 +4,7 @@ use everthread_core::{
     file::{File, FilePath},
     interrupt::{Rule, RuleKey},
     memory::{Memory, MemoryStatus},
-    run::Trigger,
-    thread::{Metadata, Thread},
+    thread::{Metadata, RunInput, Thread},
     time::Micros,
 };
 use everthread_store::{
@@ -67,7 +66,7 @@ async fn fill(store: &dyn Store) -> Thread {
         commit(store, child).await;
     }
     let mut running = new_thread("running");
-    running.begin_run("/chat#agent".into(), Trigger::Input, None, &"gone".into());
+    running.begin_run(RunInput::new("/chat#agent".into()), &[], &"gone".into());
     commit(store, running).await;
 
     let put = |name, at: Option<i64>| SharedWrite {

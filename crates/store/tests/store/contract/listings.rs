@@ -6,8 +6,7 @@ use everthread_core::{
     history::{Entry, History},
     id::{RouteKey, Seq},
     message::{Lane, Message, Role},
-    run::Trigger,
-    thread::{Thread, ThreadChange},
+    thread::{RunInput, Thread, ThreadChange},
     time::Micros,
     user::User,
 };
@@ -39,7 +38,7 @@ pub(crate) async fn threads_are_listed_by_activity_within_a_filter(place: &impl 
     );
     a.thread.tags = vec!["red\nwine".into()];
     (b.thread.tags, b.thread.parent) = (vec!["red".into()], Some("a".into()));
-    c.begin_run(RouteKey::agent("x"), Trigger::Input, None, store.replica());
+    c.begin_run(RunInput::new(RouteKey::agent("x")), &[], store.replica());
     for change in [a, b, c, new_thread("no route")] {
         commit(&*store, change).await;
     }
@@ -69,7 +68,7 @@ pub(crate) async fn threads_are_listed_by_activity_within_a_filter(place: &impl 
 pub(crate) async fn messages_are_paged_with_those_that_wait_last(place: &impl Place) {
     let store = place.open().await;
     let mut change = saying(new_thread("t"), "a");
-    change.begin_run(RouteKey::agent("x"), Trigger::Input, None, store.replica());
+    change.begin_run(RunInput::new(RouteKey::agent("x")), &[], store.replica());
     change.enqueue(Arc::new(Message::from_text(Role::User, "w")));
     change.say(&Lane::ROOT, Message { silent: true, ..Message::from_text(Role::User, "s") });
     let thread = commit(&*store, saying(change, "b")).await;

@@ -11,8 +11,8 @@ use everthread_core::{
     history::History,
     id::{ReplicaId, Seq, ThreadId},
     message::{Lane, Message, Role},
-    run::{Outcome, Trigger},
-    thread::{Metadata, Thread, ThreadChange},
+    run::Outcome,
+    thread::{Metadata, RunInput, Thread, ThreadChange},
     time::Micros,
     user::User,
 };
@@ -227,7 +227,7 @@ pub(crate) async fn runs_of_vanished_replicas_and_released_runs_are_unattended(p
     let store = place.open().await;
     let running = |id: &str, replica: &ReplicaId| {
         let mut change = new_thread(id);
-        change.begin_run("/chat#agent".into(), Trigger::Input, None, replica);
+        change.begin_run(RunInput::new("/chat#agent".into()), &[], replica);
         change
     };
     let (mut released, mut settled) = (running("released", store.replica()), running("settled", &"gone".into()));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use everthread_core::{
     interrupt::{Rule, RuleKey},
-    run::Trigger,
+    thread::RunInput,
     time::Micros,
 };
 use everthread_store::{Batch, Error, Mail, SharedWrite, Store};
@@ -22,7 +22,7 @@ const NONE: [&str; 0] = [];
 
 async fn begin_run(store: &dyn Store, id: &str) {
     let mut change = new_thread(id);
-    change.begin_run("/chat#agent".into(), Trigger::Input, None, store.replica());
+    change.begin_run(RunInput::new("/chat#agent".into()), &[], store.replica());
     commit(store, change).await;
 }
 

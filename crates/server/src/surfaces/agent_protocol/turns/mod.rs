@@ -41,8 +41,7 @@ struct Turns<'a> {
 #[utoipa::path(get, path = "/threads/{thread_id}/turns", operation_id = "getTurns",
     params(("thread_id" = String, Path)), responses((status = OK, body = Object)))]
 pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
-    let thread = readable(&engine, &caller, &id).await?;
-    thread.check_all_routes().await?;
+    let thread = readable(&engine, &caller, &id).await?.for_activity().await?;
     let recent = Recent::of(&thread).await?;
     let restored = Restored {
         thread_id: &id,

@@ -1,11 +1,13 @@
-//! Lists across threads, kept to what the caller may see.
+//! Lists pending interrupts, kept to what the caller may see.
 
 use std::sync::Arc;
 
 use everthread_core::{id::ThreadId, interrupt::Interrupt, json::Object, thread::Thread};
-use everthread_store::{Page, ThreadFilter};
 
-use super::Engine;
+use super::{
+    Engine,
+    handle::{ForRead, ThreadHandle},
+};
 use crate::{
     access::{Access, Caller},
     error::{Error, Result},
@@ -19,13 +21,6 @@ pub struct PendingInterrupt {
 }
 
 impl Engine {
-    pub async fn list_threads(&self, caller: &Caller, mut filter: ThreadFilter) -> Result<Page<Thread>> {
-        if !caller.admin {
-            filter.owner = Some(caller.id.clone());
-        }
-        Ok(self.store().threads().list(&filter).await?)
-    }
-
     /// The interrupts that the caller may answer, from a page of the threads that have waited longest, and whether
     /// there are more such threads.
     pub async fn inbox_of(
@@ -47,7 +42,7 @@ impl Engine {
 
     /// All of a thread's interrupts for a caller who may read it, and for an approver those that are theirs.
     pub async fn interrupts_of(&self, caller: &Caller, id: &ThreadId) -> Result<Vec<PendingInterrupt>> {
-        let thread = self.store().threads().head(id).await?.ok_or(Error::ThreadNotFound)?;
+        let thread = self.head(id).await?;
         match self.visible_interrupts(caller, &thread).await? {
             (interrupts, Some(refusal)) if interrupts.is_empty() => Err(refusal),
             (interrupts, _) => self.with_args(interrupts, thread).await,
@@ -62,7 +57,7 @@ impl Engine {
     ) -> Result<(Vec<Arc<Interrupt>>, Option<Error>)> {
         let access = async {
             self.check_access(caller, Some(thread), Access::Read).await?;
-            self.handle(caller, thread.clone()).check_current_route().await
+            self.check_current_route(caller, thread).await
         };
         let refusal = match access.await {
             Err(error) if !matches!(error, Error::AccessDenied) && !error.is_route_refusal() => return Err(error),
@@ -87,5 +82,13 @@ impl Engine {
             PendingInterrupt { thread: thread.clone(), interrupt, args: args.unwrap_or_default() }
         };
         Ok(interrupts.into_iter().map(waiting).collect())
+    }
+}
+
+impl ThreadHandle<ForRead> {
+    /// The thread's pending interrupts, for a caller who may use the route that raised them.
+    pub async fn interrupts(&self) -> Result<&[Arc<Interrupt>]> {
+        self.engine.check_current_route(&self.caller, &self.thread).await?;
+        Ok(&self.thread.interrupts)
     }
 }

@@ -1,0 +1,231 @@
+//! Lets a cleared submission onto its thread, in one transaction.
+
+use std::sync::Arc;
+
+use everthread_core::{
+    history::History,
+    id::{RouteKey, RunId},
+    interrupt::Answer,
+    message::{Lane, Message, Role},
+    run::Trigger,
+    thread::{ClientResult, Requester, RunInput},
+};
+
+use super::{
+    answers::decide,
+    clear::Clearance,
+    repeat::Sifted,
+    submission::{Accepted, Follow, IfBusy, OnDisconnect, RunStream, Submission},
+};
+use crate::{
+    access::Caller,
+    api::Engine,
+    error::{Error, Result},
+    live::Interest,
+    thread::{CancelOnDrop, ThreadTx},
+};
+
+pub(super) struct Admission<'a> {
+    pub(super) tx: ThreadTx,
+    pub(super) submission: &'a Submission,
+    pub(super) route: RouteKey,
+    caller: &'a Caller,
+    requester: Option<Requester>,
+    /// False for an approver who may only answer.
+    may_change: bool,
+}
+
+/// What a submission has done to its thread.
+enum Admitted {
+    Started(RunId),
+    /// It has joined or continued the run that the thread has.
+    Continued,
+    /// Its messages are stored, and no run is going.
+    Stored,
+}
+
+impl<'a> Admission<'a> {
+    pub(super) async fn begin(
+        engine: &Engine,
+        caller: &'a Caller,
+        submission: &'a Submission,
+        clearance: Clearance,
+    ) -> Result<Self> {
+        let (lock, may_change) = clearance.lock(engine, caller).await?;
+        if !may_change && submission.input.answers.is_none() {
+            return Err(Error::AccessDenied);
+        }
+        let Clearance { route, requester, .. } = clearance;
+        Ok(Self { tx: lock.begin_or_create(caller), submission, route, caller, requester, may_change })
+    }
+
+    pub(super) async fn complete(mut self) -> Result<Accepted> {
+        if let Some(repeat) = self.find_receipt().await? {
+            return self.repeat(repeat).await;
+        }
+        self.tx.refuse_if_closed()?;
+        let effect = match &self.submission.input.answers {
+            Some(answers) => self.answer(answers).await?,
+            None => match self.sift().await? {
+                Sifted::Repeat(repeat) => return self.repeat(repeat).await,
+                Sifted::OnlyResults => self.go_on_with_results().await?,
+                Sifted::New { messages, same_turn } => self.take_input(messages, same_turn).await?,
+            },
+        };
+        self.store_receipt(if let Admitted::Started(run) = &effect { Some(run) } else { None });
+        let stream = self.follow(&effect).await?;
+        let message = self.submission.input.messages.last().map(|message| message.id.clone());
+        let accepted = Accepted { thread: self.tx.thread.id.clone(), message, stream };
+        self.tx.commit().await.map(|()| accepted)
+    }
+
+    async fn answer(&mut self, answers: &[Answer]) -> Result<Admitted> {
+        let decisions = decide(&mut self.tx, self.caller, self.may_change, answers)?;
+        self.refuse_other_route()?;
+        let results = self.awaited_results()?;
+        self.tx.resume(decisions).await?;
+        if self.sees_run() {
+            let history = self.tx.history().await?;
+            self.tx.take_client_results(&results, &history);
+            let messages = self.messages_beside_answers(&history);
+            self.queue_messages(messages)?;
+            // Only the owner's request may replace the thread's client tools.
+            self.continue_with_client(self.caller.id == self.tx.thread.owner.id);
+        }
+        Ok(Admitted::Continued)
+    }
+
+    async fn go_on_with_results(&mut self) -> Result<Admitted> {
+        self.refuse_other_route()?;
+        self.take_results().await?;
+        self.tx.resume(Vec::new()).await?;
+        self.continue_with_client(true);
+        Ok(Admitted::Continued)
+    }
+
+    async fn take_input(&mut self, messages: Vec<Arc<Message>>, same_turn: bool) -> Result<Admitted> {
+        let joins = self.submission.if_busy == IfBusy::Join;
+        if joins && self.route.is_workflow() && messages.iter().any(|message| message.role == Role::User) {
+            return Err(Error::WorkflowTakesNoMessages(self.route.clone()));
+        }
+        match (self.submission.supersedes.obstacle(&self.tx.thread), self.submission.if_busy) {
+            (Some(_), IfBusy::Join) if self.tx.thread.route.as_ref() == Some(&self.route) => {
+                self.note_requester();
+                self.queue_messages(messages).map(|()| Admitted::Continued)
+            }
+            (Some(obstacle), IfBusy::Reject | IfBusy::Join) => Err(obstacle),
+            (None, IfBusy::Join) if !self.tx.calls_for_run(&self.route, &messages) => {
+                self.note_requester();
+                self.write_files();
+                messages.into_iter().for_each(|message| _ = self.tx.say(&Lane::ROOT, message));
+                Ok(Admitted::Stored)
+            }
+            (None, _) => {
+                self.take_results().await?;
+                self.tx.reserve_permit()?;
+                let input = self.run_input(messages, same_turn);
+                let run = input.id.clone();
+                self.tx.start_run(input).await.map(|_| Admitted::Started(run))
+            }
+        }
+    }
+
+    fn run_input(&mut self, messages: Vec<Arc<Message>>, same_turn: bool) -> RunInput {
+        self.write_files();
+        let Submission { input, options, on_disconnect, follow, .. } = self.submission;
+        RunInput {
+            trigger: if *follow == Follow::Outcome { Trigger::AwaitedInput } else { Trigger::Input },
+            messages,
+            value: input.value.clone(),
+            params: input.params.clone(),
+            requester: self.requester.clone(),
+            client: options.client.clone(),
+            cancels_on_handover: *on_disconnect == OnDisconnect::Cancel,
+            same_turn,
+            ..RunInput::new(self.route.clone())
+        }
+    }
+
+    fn queue_messages(&mut self, messages: Vec<Arc<Message>>) -> Result<()> {
+        self.tx.check_queue_has_room(messages.len())?;
+        self.write_files();
+        messages.into_iter().for_each(|message| _ = self.tx.enqueue(message));
+        Ok(())
+    }
+
+    fn write_files(&mut self) {
+        self.submission
+            .input
+            .files
+            .iter()
+            .for_each(|(path, file)| self.tx.write_file(path.clone(), Some(file.clone())));
+    }
+
+    fn note_requester(&mut self) {
+        // A workflow's replay must see what its first pass saw.
+        if let Some(requester) = self.requester.as_ref().filter(|_| !self.route.is_workflow()) {
+            self.tx.note_requester(requester);
+        }
+    }
+
+    /// The results for calls that the thread awaits from its client.
+    pub(super) fn awaited_results(&self) -> Result<Vec<&'a ClientResult>> {
+        let results = self.submission.input.results.iter();
+        let awaited: Vec<_> = results.filter(|result| self.tx.thread.awaits_client_for(&result.call)).collect();
+        if awaited.iter().any(|result| result.is_too_large()) { Err(Error::ResultTooLarge) } else { Ok(awaited) }
+    }
+
+    async fn take_results(&mut self) -> Result<()> {
+        let results = self.awaited_results()?;
+        if !results.is_empty() {
+            let history = self.tx.history().await?;
+            self.tx.take_client_results(&results, &history);
+        }
+        Ok(())
+    }
+
+    /// Applies the client's options to a run that this submission has resumed.
+    fn continue_with_client(&mut self, may_lend: bool) {
+        if let Some(client) = self.submission.options.client.as_ref().filter(|_| may_lend) {
+            self.tx.set_client(client);
+        }
+        if self.submission.on_disconnect == OnDisconnect::Cancel {
+            self.tx.cancel_on_handover();
+        }
+    }
+
+    fn refuse_other_route(&self) -> Result<()> {
+        let is_other = self.submission.route.as_ref().is_some_and(|route| Some(route) != self.tx.thread.route.as_ref());
+        if is_other { Err(Error::ParkedElsewhere) } else { Ok(()) }
+    }
+
+    fn sees_run(&self) -> bool {
+        self.may_change && self.requester.is_some()
+    }
+
+    /// The stream of what follows this transaction. The client knows what that stores, since it is the one who said it.
+    async fn follow(&mut self, effect: &Admitted) -> Result<Option<RunStream>> {
+        let (Some(interest), Some(segment)) =
+            (self.interest(), self.tx.thread.segment().map(|segment| segment.id.clone()))
+        else {
+            return Ok(None);
+        };
+        let before = match effect {
+            Admitted::Continued => self.tx.history().await.map(|history| self.tx.projected(&history))?,
+            Admitted::Started(_) | Admitted::Stored => History::default(),
+        };
+        let mut viewer = self.tx.watch_from_here(interest);
+        if self.submission.on_disconnect == OnDisconnect::Cancel {
+            viewer = viewer.with_guard(CancelOnDrop::new(&self.tx, &segment));
+        }
+        Ok(Some(RunStream { viewer, route: self.route.clone(), before }))
+    }
+
+    pub(super) fn interest(&self) -> Option<Interest> {
+        match self.submission.follow {
+            Follow::Everything if self.sees_run() => Some(Interest::OwnRun),
+            Follow::Outcome if self.sees_run() => Some(Interest::Outcome),
+            _ => None,
+        }
+    }
+}

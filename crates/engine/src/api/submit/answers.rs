@@ -1,0 +1,107 @@
+//! Answers to a parked run's interrupts: who may give them, and what is stored of them.
+
+use std::sync::Arc;
+
+use everthread_core::{
+    id::RouteKey,
+    interrupt::{Answer, Choice, Decider, Decision, Interrupt},
+    run::Trigger,
+    thread::{Requester, Thread},
+    time::Micros,
+    user::User,
+};
+use everthread_store::SharedWrite;
+use everthread_tools::mcp::Wait;
+
+use crate::{
+    access::Caller,
+    api::Engine,
+    error::{Error, Result},
+    thread::ThreadTx,
+};
+
+/// Checks answers against the thread as it was seen. Returns the route that parked it, and the caller as its requester
+/// unless they may only approve.
+pub(super) async fn clear_answers(
+    engine: &Engine,
+    caller: &Caller,
+    thread: &Thread,
+    may_change: bool,
+    answers: &[Answer],
+) -> Result<(RouteKey, Option<Requester>)> {
+    let interrupts = answerable(caller, may_change, thread, answers)?;
+    let (catalog, route) = (engine.catalog(), thread.route.clone().ok_or(Error::ThreadNotFound)?);
+    if thread.is_closed() {
+        return Err(Error::Closed);
+    }
+    let only_approves = interrupts.iter().all(|interrupt| !interrupt.by.is_empty());
+    let requester = match catalog.check_route_access(caller, &route).await {
+        Err(refusal) if refusal.is_route_refusal() && only_approves => None,
+        context => Some(Requester { user: caller.user.clone(), context: context? }),
+    };
+
+    let unexpired = interrupts.iter().zip(answers).filter(|(interrupt, _)| !interrupt.is_expired(Micros::now()));
+    let edits: Vec<_> =
+        unexpired.filter_map(|(interrupt, answer)| Some((&interrupt.call, answer.args.as_ref()?))).collect();
+    if !edits.is_empty() {
+        let open = engine.replica.read_history(thread, thread.horizon).await?.open_calls();
+        for (call, args) in edits {
+            let open = open.iter().find(|open| open.call.id == *call).ok_or(Error::NothingPending)?;
+            let resolved = catalog.agent_in(&route, &open.lane)?.resolve(
+                &engine.replica,
+                thread,
+                &open.call,
+                Some(args),
+                Wait::Briefly,
+            );
+            resolved.await.map_err(Error::BadArguments)?;
+        }
+    }
+    Ok((route, requester))
+}
+
+/// Turns answers into decisions, and adds to the transaction the rules that `always` saves.
+pub(super) fn decide(tx: &mut ThreadTx, caller: &User, may_change: bool, answers: &[Answer]) -> Result<Vec<Decision>> {
+    let mut decisions = Vec::new();
+    for (interrupt, answer) in answerable(caller, may_change, &tx.thread, answers)?.iter().zip(answers) {
+        let decision = match interrupt.is_expired(tx.now()) {
+            true => interrupt.denied(Decider::Expiry, tx.now()),
+            false => interrupt.decided(answer.clone(), Decider::User(caller.id.clone()), tx.now()),
+        };
+        if decision.answer.choice == Choice::Always {
+            let name = format!("{} {}", interrupt.rule.key.name(), interrupt.rule.pattern);
+            let rule = SharedWrite::put(tx.thread.owner.id.as_str(), name, &interrupt.rule)?;
+            tx.extra_writes.shared.push(rule);
+        }
+        decisions.push(decision);
+    }
+    Ok(decisions)
+}
+
+/// The interrupt for each answer, in the same order.
+fn answerable(caller: &User, may_change: bool, thread: &Thread, answers: &[Answer]) -> Result<Vec<Arc<Interrupt>>> {
+    let (mut theirs, others): (Vec<_>, Vec<_>) = thread.interrupts.iter().cloned().partition(|interrupt| {
+        interrupt.may_be_answered_by(caller, &thread.owner.id) && (may_change || !interrupt.by.is_empty())
+    });
+    if theirs.is_empty() && !may_change {
+        return Err(Error::AccessDenied);
+    }
+    match thread.segment() {
+        Some(segment) if segment.trigger == Trigger::Resume => return Err(Error::ResumeInProgress),
+        Some(_) => return Err(Error::RunInFlight),
+        None if thread.route.is_none() => return Err(Error::ThreadNotFound),
+        None if thread.interrupts.is_empty() => return Err(Error::NothingPending),
+        None if answers.is_empty() => return Err(Error::ResumeRequired),
+        None => {}
+    }
+    if let Some(other) = others.iter().find(|other| answers.iter().any(|answer| answer.interrupt == other.id)) {
+        return Err(if other.by.is_empty() { Error::AccessDenied } else { Error::NotApprover(other.by.join(" or ")) });
+    }
+
+    let expected = theirs.iter().map(|interrupt| interrupt.id.as_str()).collect::<Vec<_>>().join(", ");
+    let mut take = |answer: &Answer| {
+        Some(theirs.swap_remove(theirs.iter().position(|interrupt| interrupt.id == answer.interrupt)?))
+    };
+    let matched: Option<Vec<_>> = answers.iter().map(&mut take).collect();
+    matched.filter(|_| theirs.is_empty()).ok_or(Error::WrongInterrupts(expected))
+}

@@ -1,0 +1,56 @@
+//! The one entrance for all that starts or continues work on a thread.
+//!
+//! A submission is first cleared, which may run users' code and holds no lock. It is then admitted under the thread's
+//! lock, in one transaction. If the thread has changed in between, both steps are repeated.
+
+mod admit;
+mod answers;
+mod clear;
+mod repeat;
+mod submission;
+
+use everthread_core::id::ThreadId;
+
+pub use self::submission::{
+    Accepted, Dedupe, Follow, Idempotency, IfBusy, Input, OnDisconnect, RunOptions, RunStream, Submission, Supersedes,
+};
+use self::{admit::Admission, clear::Clearance};
+use super::{
+    Engine,
+    handle::{ForUpdate, ThreadHandle},
+};
+use crate::{
+    access::Caller,
+    error::{Error, Result},
+    thread::retry_on_conflict,
+};
+
+impl Engine {
+    /// Submits to the thread `id`, or to a new one. A submission that names a route makes its thread if need be.
+    pub async fn submit(&self, caller: &Caller, id: Option<&ThreadId>, submission: Submission) -> Result<Accepted> {
+        if id.is_some_and(|id| !id.is_acceptable()) {
+            return Err(Error::BadThreadId);
+        }
+        let submission = &submission.sent_by(caller);
+        retry_on_conflict(|| async {
+            let clearance = Clearance::obtain(self, caller, id, submission).await?;
+            Admission::begin(self, caller, submission, clearance).await?.complete().await
+        })
+        .await
+    }
+}
+
+impl ThreadHandle<ForUpdate> {
+    /// Submits to this thread, without asking again whether the caller may change it.
+    pub async fn submit(&self, submission: Submission) -> Result<Accepted> {
+        let Self { engine, caller, thread, .. } = self;
+        let (submission, mut seen) = (&submission.sent_by(caller), thread.clone());
+        loop {
+            let clearance = Clearance::for_checked(engine, caller, seen, submission).await?;
+            match async { Admission::begin(engine, caller, submission, clearance).await?.complete().await }.await {
+                Err(error) if error.is_conflict() => seen = engine.replica.begin(thread).await?.thread.clone(),
+                result => return result,
+            }
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Recognises a submission that was sent before, and answers it without storing anything.
+
+use std::sync::Arc;
+
+use everthread_core::{
+    event::Event,
+    history::{Entry, History},
+    id::{MessageId, RunId},
+    message::Message,
+    thread::{MessageReceipt, RunReceipt, Sent},
+};
+
+use super::{
+    admit::Admission,
+    submission::{Accepted, Dedupe, Idempotency, IfBusy, RunStream, Submission},
+};
+use crate::{
+    error::{Error, Result},
+    live::Interest,
+    thread::Viewer,
+};
+
+/// What the first submission came to.
+pub(super) enum Repeat {
+    Run(RunId),
+    Message(MessageId),
+    /// A turn that was answered, up to the end of the segment that completed it.
+    Turn(Vec<Arc<Entry>>),
+    /// There is nothing to show of it.
+    Nothing,
+}
+
+/// What is new in a submission that has no answers.
+pub(super) enum Sifted {
+    Repeat(Repeat),
+    /// Results of the client's tools, which continue the parked run.
+    OnlyResults,
+    /// With `same_turn`, the message is stored already, and only its answer is missing.
+    New {
+        messages: Vec<Arc<Message>>,
+        same_turn: bool,
+    },
+}
+
+impl Admission<'_> {
+    pub(super) async fn find_receipt(&self) -> Result<Option<Repeat>> {
+        Ok(match &self.submission.dedupe {
+            Dedupe::RunKey(Idempotency { key, fingerprint }) => match self.tx.item::<RunReceipt>(key).await? {
+                Some(receipt) if receipt.fingerprint != *fingerprint => return Err(Error::KeyReused),
+                receipt => receipt.map(|receipt| receipt.run.map_or(Repeat::Nothing, Repeat::Run)),
+            },
+            Dedupe::MessageKey(key) => self.tx.item(key).await?.map(|MessageReceipt(first)| Repeat::Message(first)),
+            Dedupe::None | Dedupe::MessageIds => None,
+        })
+    }
+
+    pub(super) fn store_receipt(&mut self, run: Option<&RunId>) {
+        match (&self.submission.dedupe, self.submission.input.messages.last()) {
+            (Dedupe::RunKey(Idempotency { key, fingerprint }), _) => {
+                self.tx.put(key, &RunReceipt { fingerprint: fingerprint.clone(), run: run.cloned() });
+            }
+            (Dedupe::MessageKey(key), Some(message)) => self.tx.put(key, &MessageReceipt(message.id.clone())),
+            _ => {}
+        }
+    }
+
+    /// Tells what is new from what the client has only sent again.
+    pub(super) async fn sift(&mut self) -> Result<Sifted> {
+        let Submission { input, dedupe, supersedes, if_busy, .. } = self.submission;
+        let (by_ids, obstacle) = (matches!(dedupe, Dedupe::MessageIds), supersedes.obstacle(&self.tx.thread));
+        let is_busy = obstacle.is_some();
+        if let Some(obstacle) = obstacle.filter(|_| *if_busy == IfBusy::Reject) {
+            return Err(obstacle);
+        }
+        let Some((last, earlier)) = input.messages.split_last().filter(|_| by_ids) else {
+            return Ok(match input.messages.is_empty() {
+                true if !self.awaited_results()?.is_empty() => Sifted::OnlyResults,
+                true if by_ids => Sifted::Repeat(Repeat::Nothing),
+                _ => Sifted::New { messages: input.messages.clone(), same_turn: false },
+            });
+        };
+        let (history, queued) = (self.tx.history().await?, self.tx.queued_messages().await?);
+        let is_held = |sent: &Message| {
+            history.holds(sent) || queued.iter().filter_map(|entry| entry.message()).any(|held| held.is_copy_of(sent))
+        };
+        Ok(match Sent::of(last, &history) {
+            Sent::Answered(entries) => Sifted::Repeat(Repeat::Turn(entries.to_vec())),
+            _ if is_busy && is_held(last) => Sifted::Repeat(Repeat::Message(last.id.clone())),
+            Sent::Overtaken => Sifted::Repeat(Repeat::Nothing),
+            Sent::Unanswered => Sifted::New { messages: Vec::new(), same_turn: true },
+            Sent::Anew(last) => {
+                let messages = earlier.iter().filter(|message| !is_held(message)).cloned().chain([last]).collect();
+                Sifted::New { messages, same_turn: false }
+            }
+        })
+    }
+
+    /// The messages that come with answers, less those that were only sent again.
+    pub(super) fn messages_beside_answers(&self, history: &History) -> Vec<Arc<Message>> {
+        let new = |message: &Arc<Message>| match (&self.submission.dedupe, Sent::of(message, history)) {
+            (Dedupe::MessageIds, Sent::Anew(message)) => Some(message),
+            (Dedupe::MessageIds, _) => None,
+            _ => Some(message.clone()),
+        };
+        self.submission.input.messages.iter().filter_map(new).collect()
+    }
+
+    pub(super) async fn repeat(mut self, repeat: Repeat) -> Result<Accepted> {
+        let viewer = match (&repeat, self.interest()) {
+            (Repeat::Run(run), Some(interest)) => Some(self.rejoin(run, interest).await?),
+            (Repeat::Turn(entries), Some(interest)) => Some(self.replay(entries, interest).await?),
+            _ => None,
+        };
+        let stream = viewer.map(|viewer| RunStream { viewer, route: self.route.clone(), before: History::default() });
+        let message = if let Repeat::Message(message) = repeat { Some(message) } else { None };
+        let accepted = Accepted { thread: self.tx.thread.id.clone(), message, stream };
+        if accepted.stream.is_some() {
+            self.tx.commit_if_changed().await?;
+        }
+        Ok(accepted)
+    }
+
+    /// Views a run that is in flight or over, from its first event.
+    async fn rejoin(&mut self, run: &RunId, interest: Interest) -> Result<Viewer> {
+        let (history, first) = (self.tx.whole_history().await?, run.first_segment());
+        let stored = history
+            .entries()
+            .iter()
+            .skip_while(|entry| entry.segment_start().is_none_or(|start| start.segment != first));
+        let events = stored.flat_map(|entry| {
+            let end = entry.segment_end().map(|end| Event::Settled(end.clone(), history.until(entry.seq)));
+            Event::replay(entry).into_iter().chain(end)
+        });
+        Ok(self.tx.watch_after(if interest == Interest::OwnRun { Interest::Onlooker } else { interest }, events))
+    }
+
+    /// Shows a turn again, as one segment. `entries` end with its end.
+    async fn replay(&mut self, entries: &[Arc<Entry>], interest: Interest) -> Result<Viewer> {
+        let history = self.tx.history().await?;
+        let end =
+            entries.last().and_then(|last| Some(Event::Settled(last.segment_end()?.clone(), history.until(last.seq))));
+        Ok(self.tx.watch_after(interest, entries.iter().flat_map(Event::replay).chain(end)))
+    }
+}

@@ -1,0 +1,154 @@
+//! What a surface asks for, and what it gets back. The options are independent of each other.
+
+use std::sync::Arc;
+
+use everthread_core::{
+    file::{File, FilePath},
+    history::History,
+    id::{MessageId, RouteKey, ThreadId},
+    interrupt::Answer,
+    json::Object,
+    message::Message,
+    thread::{ClientResult, ClientSide, Thread},
+    user::User,
+};
+use serde_json::Value;
+
+use crate::{error::Error, thread::Viewer};
+
+/// A client's wish to start or continue work on a thread.
+#[derive(Clone, Debug, Default)]
+pub struct Submission {
+    /// `None` is the thread's own route.
+    pub route: Option<RouteKey>,
+    pub input: Input,
+    pub options: RunOptions,
+    pub if_busy: IfBusy,
+    pub supersedes: Supersedes,
+    pub on_disconnect: OnDisconnect,
+    pub dedupe: Dedupe,
+    pub follow: Follow,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Input {
+    pub messages: Vec<Arc<Message>>,
+    /// The files that the messages' attachments refer to.
+    pub files: Vec<(FilePath, File)>,
+    /// The client's input, where the messages do not tell all of it. A workflow gets this.
+    pub value: Option<Value>,
+    /// The values of the route's `[name]` segments.
+    pub params: Object,
+    /// Continues a parked run. They must name exactly the interrupts that the caller may answer.
+    pub answers: Option<Vec<Answer>>,
+    /// Results of the client's own tools. Those that the thread does not await are left out.
+    pub results: Vec<ClientResult>,
+}
+
+/// What is stored with the run.
+#[derive(Clone, Debug, Default)]
+pub struct RunOptions {
+    /// The tools and context that the client lends. With `None`, a run that goes on keeps what it has.
+    pub client: Option<ClientSide>,
+}
+
+/// What becomes of new input while the thread has an unfinished run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum IfBusy {
+    #[default]
+    Reject,
+    /// The messages wait for the run's next model call. On a thread at rest they start a run only if they call for one.
+    Join,
+}
+
+/// Which parked runs give way to new input. The others count as busy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Supersedes {
+    #[default]
+    Nothing,
+    /// A run that waits only for its client's tools.
+    ClientCalls,
+    /// Any run that does not wait for an approver.
+    OwnersInterrupts,
+}
+
+/// What it means when the [`RunStream`] is dropped before its end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnDisconnect {
+    #[default]
+    Continue,
+    /// The run is cancelled then, and also where it would be handed to another replica.
+    Cancel,
+}
+
+/// How a submission is recognised when it is sent again. A repeat stores nothing, and gets what the first one got.
+#[derive(Clone, Debug, Default)]
+pub enum Dedupe {
+    #[default]
+    None,
+    /// By a key that stands for one run on the thread.
+    RunKey(Idempotency),
+    /// By a key that stands for one message on the thread, whatever the repeat says.
+    MessageKey(String),
+    /// By the ids that the client gave its messages. With nothing new in it, a submission starts nothing.
+    MessageIds,
+}
+
+#[derive(Clone, Debug)]
+pub struct Idempotency {
+    pub key: String,
+    /// Equal for requests that mean the same.
+    pub fingerprint: String,
+}
+
+/// What the client wants to hear of the run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Follow {
+    #[default]
+    Nothing,
+    /// Only how it ends, or that it parks.
+    Outcome,
+    Everything,
+}
+
+/// A submission that is on disk.
+pub struct Accepted {
+    pub thread: ThreadId,
+    /// The last of its messages.
+    pub message: Option<MessageId>,
+    /// `None` if there is nothing to follow, or if the caller is an approver who may not see the run.
+    pub stream: Option<RunStream>,
+}
+
+/// A run's events from one point on, up to its next park or its end.
+pub struct RunStream {
+    pub viewer: Viewer,
+    pub route: RouteKey,
+    /// The run's history up to that point, if it has calls open there.
+    pub before: History,
+}
+
+impl Submission {
+    /// Marks the messages as `sender` is entitled to send them.
+    pub(super) fn sent_by(mut self, sender: &User) -> Self {
+        let mark = |message| Arc::new(Arc::<Message>::unwrap_or_clone(message).sent_by(sender));
+        self.input.messages = self.input.messages.into_iter().map(mark).collect();
+        self
+    }
+}
+
+impl Supersedes {
+    /// Why the thread counts as busy, if it does.
+    pub(super) fn obstacle(self, thread: &Thread) -> Option<Error> {
+        let gives_way = match self {
+            Self::Nothing => !thread.is_parked(),
+            Self::ClientCalls => thread.interrupts.is_empty(),
+            Self::OwnersInterrupts => !thread.awaits_approver(),
+        };
+        match thread.segment() {
+            None if gives_way => None,
+            None if !thread.interrupts.is_empty() => Some(Error::ResumeRequired),
+            _ => Some(Error::RunInFlight),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Joins a thread or its run as a viewer.
+
+use everthread_core::{
+    event::{Event, Status},
+    history::History,
+    thread::{Segment, Thread},
+};
+
+use super::handle::{ForActivity, ForRead, ThreadHandle};
+use crate::{
+    error::Result,
+    live::Interest,
+    thread::{Viewer, retry_on_conflict},
+};
+
+/// What a client finds when it comes back to a thread.
+pub enum Rejoined {
+    Live(Box<LiveRun>),
+    AtRest(Box<Thread>, History),
+    /// The run has all the onlookers it may have.
+    Full,
+}
+
+/// A run in flight. `history`, then `unfinished`, then the viewer's events are all of it, with nothing twice.
+pub struct LiveRun {
+    pub segment: Segment,
+    pub history: History,
+    pub unfinished: Vec<Event>,
+    pub viewer: Viewer,
+}
+
+/// A view of everything that happens on a thread from one moment on.
+pub struct Watch {
+    pub status: Status,
+    /// The deltas of the replies that are being written at that moment.
+    pub unfinished: Vec<Event>,
+    pub viewer: Viewer,
+}
+
+impl ThreadHandle<ForActivity> {
+    pub async fn attach(&self) -> Result<Rejoined> {
+        let replica = &self.engine.replica;
+        let _subscribed = replica.await_snapshot(&self.thread).await?;
+        retry_on_conflict(|| async {
+            let mut tx = replica.begin(&self.thread).await?;
+            let history = tx.whole_history().await?;
+            let Some(segment) = tx.thread.segment().cloned() else {
+                return Ok(Rejoined::AtRest(Box::new(tx.thread.clone()), history));
+            };
+            replica.refuse_if_draining()?;
+            if tx.active().live.lock().is_full() {
+                return Ok(Rejoined::Full);
+            }
+            let (unfinished, viewer) = tx.watch_from_now(Interest::Onlooker);
+            tx.commit_if_changed().await?;
+            Ok(Rejoined::Live(Box::new(LiveRun { segment, history, unfinished, viewer })))
+        })
+        .await
+    }
+}
+
+impl ThreadHandle<ForRead> {
+    pub async fn watch(&self) -> Result<Watch> {
+        let replica = &self.engine.replica;
+        let _subscribed = replica.await_snapshot(&self.thread).await?;
+        retry_on_conflict(|| async {
+            let tx = replica.begin(&self.thread).await?;
+            replica.refuse_if_draining()?;
+            let (status, (unfinished, viewer)) = (tx.thread.status(), tx.watch_from_now(Interest::Thread));
+            tx.commit_if_changed().await?;
+            Ok(Watch { status, unfinished, viewer })
+        })
+        .await
+    }
+}
