@@ -1,4 +1,4 @@
-//! What viewers are told. Each protocol translates this one type, live or replayed.
+//! What viewers are told. A projector turns these events into the activities that protocols encode.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     history::{Entry, History, SegmentEnd},
-    message::{Channel, Delta, Part, Reply, Writing},
+    message::{Part, ReplyDelta},
     run::Outcome,
     time::Micros,
 };
@@ -14,14 +14,14 @@ use crate::{
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
     /// More of a reply. Its content is not yet on disk.
-    Delta(Arc<Writing>, Delta),
+    Delta(ReplyDelta),
     Stored(Arc<Entry>),
     /// A stored message was changed.
     Updated(Arc<Entry>),
     Status(Status),
     /// From users' code, for whoever is watching. It is not stored.
     Emitted(Arc<Emitted>),
-    /// Follows all else of a run, with the history as the run left it.
+    /// Follows all else of a segment, with the history as the segment left it.
     Settled(SegmentEnd, History),
 }
 
@@ -42,43 +42,23 @@ pub struct Emitted {
     pub at: Micros,
 }
 
+/// Why a viewer hears no more although its run has not settled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detached {
+    /// It stopped reading.
+    Overflow,
+    /// The run has all the onlookers it may have.
+    Capacity,
+    /// The run goes on in another process.
+    Handover,
+    Deleted,
+}
+
 impl Event {
-    /// The events that a viewer saw as `entry` came about, with each part of a reply in one delta.
-    pub fn replay(entry: &Arc<Entry>) -> Vec<Self> {
-        let mut events = Vec::new();
-        if let Some(message) = entry.message()
-            && let Some(reply) = &message.reply
-        {
-            let Reply { provider, model, started_at, .. } = reply.clone();
-            let writing = Arc::new(Writing {
-                id: message.id.clone(),
-                role: message.role,
-                lane: entry.lane.clone(),
-                started_at,
-                provider,
-                model,
-            });
-            events.extend(message.parts.iter().filter_map(as_delta).map(|delta| Self::Delta(writing.clone(), delta)));
-        }
-        events.push(Self::Stored(entry.clone()));
-        events
-    }
-
-    /// Extends this delta with another of the same part of the same reply. False if they are not that.
-    pub fn absorb(&mut self, writing: &Writing, next: &Delta) -> bool {
-        match self {
-            Self::Delta(own, delta) if own.id == writing.id && delta.channel == next.channel => {
-                delta.text.push_str(&next.text);
-                true
-            }
-            _ => false,
-        }
-    }
-
     /// Roughly how many bytes of content the event holds.
     pub fn weight(&self) -> usize {
         match self {
-            Self::Delta(_, delta) => delta.text.len(),
+            Self::Delta(ReplyDelta { delta, .. }) => delta.text.len(),
             Self::Stored(entry) | Self::Updated(entry) => {
                 entry.message().map_or(0, |message| message.parts.iter().map(part_weight).sum())
             }
@@ -86,16 +66,6 @@ impl Event {
             Self::Status(_) | Self::Settled(..) => 0,
         }
     }
-}
-
-fn as_delta(part: &Part) -> Option<Delta> {
-    let (channel, text) = match part {
-        Part::Text(text) => (Channel::Text, text),
-        Part::Reasoning(text) => (Channel::Reasoning, text),
-        Part::Call(call) => (Channel::Arguments { call: call.id.clone(), tool: call.name.clone() }, &call.arguments),
-        Part::Media(_) | Part::Replay(_) => return None,
-    };
-    (!text.is_empty()).then(|| Delta { channel, text: text.clone() })
 }
 
 fn part_weight(part: &Part) -> usize {

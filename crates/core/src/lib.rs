@@ -6,6 +6,7 @@
 //! This crate does no I/O and knows no wire format. Its `serde` forms are the stored format: a change to one must
 //! still read what earlier releases wrote. Like every Everthread crate it is internal, with no stable API.
 
+pub mod activity;
 pub mod context;
 pub mod display;
 pub mod event;

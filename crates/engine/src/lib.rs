@@ -31,7 +31,6 @@ pub use self::{
     },
     catalog::{Agent, Catalog, CheckedTool, NativeTool, Output, ToolError, Toolbox},
     error::{Error, Result},
-    live::Detached,
     load::{Code, Parts, Servers, unconfined_shells},
     thread::Viewer,
 };

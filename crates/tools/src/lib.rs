@@ -17,7 +17,7 @@ mod tool;
 pub use self::{
     error::Error,
     files::thread::{ThreadFiles, check_writable, mime_type_of},
-    rules::{Ruling, rule, suggested_rule},
+    rules::{Ruling, Terms, is_allowed_unattended, rule, suggested_rule},
     shell::Shell,
     tool::{FileTool, Place},
 };

@@ -65,7 +65,8 @@ struct Subagent<'a> {
     subagent_name: Option<&'a str>,
     subagent_title: Option<&'a str>,
     subagent_description: Option<&'a str>,
-    subagent_status: Option<&'a str>,
+    #[schema(value_type = Option<String>)]
+    subagent_status: Option<core::message::ChildStatus>,
     subagent_thread_name: Option<&'a str>,
     subagent_spawn_group_id: Option<&'a str>,
     subagent_blocking: Option<bool>,
@@ -267,7 +268,7 @@ impl<'a> From<&'a core::message::Child> for Subagent<'a> {
             subagent_name: Some(&child.name),
             subagent_title: child.title.as_deref(),
             subagent_description: child.description.as_deref(),
-            subagent_status: Some(&child.status),
+            subagent_status: Some(child.status),
             subagent_blocking: Some(false),
             ..Self::default()
         }

@@ -15,18 +15,18 @@ export class Call {
   #answered = false;
   #asks;
   #send;
-  #parks;
+  #isWorkflow;
 
   /**
    * @param {object} options
    * @param {(kind: string, body: unknown) => void} options.answer
    * @param {(n: number, ask: unknown) => void} options.ask
-   * @param {boolean} options.parks Whether a cancel may be a workflow parking, which its code must not see.
+   * @param {boolean} options.isWorkflow A workflow parks by being cancelled, which its code must not see.
    */
-  constructor({ answer, ask, parks }) {
+  constructor({ answer, ask, isWorkflow }) {
     this.#send = answer;
     this.#asks = new Asks(ask);
-    this.#parks = parks;
+    this.#isWorkflow = isWorkflow;
   }
 
   /** The call that started the timer or callback that is running now. */
@@ -61,7 +61,7 @@ export class Call {
 
   cancel() {
     this.cancelled = true;
-    if (this.#parks) this.#asks.freeze(() => this.answer("result", null));
+    if (this.#isWorkflow) this.#asks.freeze(() => this.answer("result", null));
     else this.#asks.cancel();
     this.cancellation.abort();
   }
@@ -77,7 +77,7 @@ export class Call {
       this.answer("result", result);
     } catch (error) {
       await this.#finishAsks();
-      this.answer("threw", thrown(error));
+      this.answer("threw", thrown(error, this.#isWorkflow));
     }
   }
 
@@ -88,7 +88,7 @@ export class Call {
    */
   crash(error) {
     if (this.#answered) return false;
-    this.answer("threw", thrown(error));
+    this.answer("threw", thrown(error, this.#isWorkflow));
     this.cancel();
     return true;
   }
@@ -106,6 +106,6 @@ export class Call {
   async #finishAsks() {
     const finished = this.#asks.finish();
     // What a workflow leaves behind, such as the sleep that lost a race, is never answered.
-    if (!this.#parks) await finished;
+    if (!this.#isWorkflow) await finished;
   }
 }

@@ -26,9 +26,10 @@ export class Mistake extends Error {
 /**
  * The body of a `threw` frame.
  * @param {unknown} error
+ * @param {boolean} forClient Whether a client reads it, who has no use for the error's class.
  */
-export function thrown(error) {
-  return { message: summary(error), trace: trace(error) };
+export function thrown(error, forClient) {
+  return { message: (forClient && ownMessage(error)) || summary(error), trace: trace(error) };
 }
 
 /**
@@ -76,6 +77,15 @@ export function summary(error) {
     return error.name === "Mistake" ? error.message : Error.prototype.toString.call(error);
   } catch {
     return "an error that cannot be shown";
+  }
+}
+
+/** @param {any} error */
+function ownMessage(error) {
+  try {
+    return typeof error?.message === "string" ? String(error.message) : "";
+  } catch {
+    return "";
   }
 }
 

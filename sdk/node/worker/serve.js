@@ -55,7 +55,7 @@ export function serve(onClose) {
           calls.delete(id);
         },
         ask: (n, ask) => channel.ask(id, n, ask),
-        parks: body.entry.kind === "workflow",
+        isWorkflow: body.entry.kind === "workflow",
       });
       calls.set(id, call);
       void handle(body, call);

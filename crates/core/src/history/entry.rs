@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::{
     id::{CallId, RouteKey, SegmentId, Seq},
     interrupt::{Decision, Interrupt},
-    message::{CallStart, Lane, Message, Role, Usage},
+    message::{CallStart, Lane, Message, ModelName, Role, Usage},
     run::Outcome,
     time::Micros,
 };
@@ -39,7 +39,7 @@ pub enum Record {
     Journaled(Journaled),
     Compacted(Compaction),
     /// What a reply cost that was empty, and so is no message.
-    Spent(Usage),
+    Spent(Spent),
     #[serde(rename = "run_ended")]
     SegmentEnded(SegmentEnd),
     /// Where a message was. If that answered a call, the call stays answered and never runs again.
@@ -83,6 +83,18 @@ pub struct Compaction {
     pub summary: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    /// `None` if no model wrote it, or if it was stored in format 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<ModelName>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Spent {
+    #[serde(flatten)]
+    pub usage: Usage,
+    /// `None` if it was stored in format 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<ModelName>,
 }
 
 /// One `ctx` call of a workflow, with what it was told.
@@ -121,12 +133,24 @@ impl Entry {
         if let Record::SegmentEnded(end) = &self.record { Some(end) } else { None }
     }
 
+    /// The model that was called for this entry.
+    pub fn model(&self) -> Option<ModelName> {
+        match &self.record {
+            Record::Message(message) => message
+                .reply
+                .as_ref()
+                .map(|reply| ModelName { provider: reply.provider.clone(), model: reply.model.clone() }),
+            Record::Compacted(Compaction { model, .. }) | Record::Spent(Spent { model, .. }) => model.clone(),
+            _ => None,
+        }
+    }
+
     /// What the model call behind this entry cost.
     pub fn usage(&self) -> Option<Usage> {
         match &self.record {
             Record::Message(message) => message.reply.as_ref()?.usage,
             Record::Compacted(compaction) => compaction.usage,
-            Record::Spent(usage) => Some(*usage),
+            Record::Spent(spent) => Some(spent.usage),
             _ => None,
         }
     }

@@ -3,13 +3,15 @@
 mod entry;
 mod sides;
 mod step;
+mod turns;
 
 use std::sync::Arc;
 
 pub use self::{
-    entry::{Compaction, Entry, Journaled, Record, SegmentEnd, SegmentStart},
+    entry::{Compaction, Entry, Journaled, Record, SegmentEnd, SegmentStart, Spent},
     sides::{NextMove, Player, Sides},
     step::{OpenCall, Step},
+    turns::Turn,
 };
 use crate::{
     id::{CallId, Seq},
@@ -30,6 +32,11 @@ impl History {
     /// The end of what lies before the first entry here. The default if nothing does.
     pub fn start(&self) -> Seq {
         self.entries.first().map(|first| Seq(first.seq.0 - 1)).unwrap_or_default()
+    }
+
+    /// Whether the thread has entries before the first one here.
+    pub fn is_truncated(&self) -> bool {
+        self.start() != Seq::default()
     }
 
     /// The entries that follow `seq`.

@@ -13,9 +13,9 @@ use serde_json::Value;
 
 pub use self::{
     call::{Call, CallNotes, CallResult, CallStart, CallStatus, Delegation, Todo, TodoStatus, ToolSpec},
-    delta::{Channel, Delta, Writing},
+    delta::{Channel, Delta, ReplyDelta, Writing},
     lane::{Branch, Lane},
-    usage::Usage,
+    usage::{ModelName, Usage},
 };
 use crate::{
     file::FilePath,
@@ -71,7 +71,17 @@ pub struct Child {
     pub name: String,
     pub title: Option<String>,
     pub description: Option<String>,
-    pub status: String,
+    pub status: ChildStatus,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChildStatus {
+    Idle,
+    Running,
+    AwaitingHuman,
+    Failed,
+    Terminated,
 }
 
 /// Refers to one of the thread's files.
@@ -193,6 +203,11 @@ impl Message {
     /// The visible text.
     pub fn text(&self) -> Cow<'_, str> {
         join(self.parts.iter().filter_map(|part| if let Part::Text(text) = part { Some(text) } else { None }))
+    }
+
+    /// Why the call failed that this is the result of, without the words that are meant for the model.
+    pub fn cause(&self) -> Cow<'_, str> {
+        self.text().trim_start_matches("subagent_failed: ").to_owned().into()
     }
 
     pub fn reasoning(&self) -> Cow<'_, str> {

@@ -18,6 +18,12 @@ pub struct Usage {
     pub reasoning: u64,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ModelName {
+    pub provider: String,
+    pub model: String,
+}
+
 impl Usage {
     pub fn total(&self) -> u64 {
         self.input.saturating_add(self.output)

@@ -1,8 +1,11 @@
 #![allow(clippy::unwrap_used)]
 
+mod activity;
 mod digest;
 mod history;
 mod json;
+mod scenes;
+mod turns;
 
 fn seeded() -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};

@@ -11,7 +11,7 @@ mod watch;
 
 use std::{sync::Arc, time::Duration};
 
-use everthread_core::thread::Thread;
+use everthread_core::{event::Detached, thread::Thread};
 use everthread_store::Store;
 use tokio_util::sync::CancellationToken;
 
@@ -32,7 +32,6 @@ use crate::{
     background::{keep_relaying, keep_sweeping, recover},
     catalog::Catalog,
     error::{Error, Result},
-    live::Detached,
     run::start_runner,
     thread::Replica,
 };

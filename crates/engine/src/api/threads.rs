@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use everthread_core::{
+    event::Detached,
     file::{File, FilePath},
     history::{Entry, History},
     id::{MessageId, RouteKey, Seq, ThreadId},
@@ -19,9 +20,12 @@ use crate::{
     access::{Access, Caller},
     catalog::Agent,
     error::{Error, Result},
-    live::{Detached, Interest},
+    live::Interest,
     thread::retry_on_conflict,
 };
+
+/// Bounds the work of one request. A turn of one question and one answer is four entries.
+const RECENT_ENTRIES: i64 = 2_000;
 
 #[derive(Default)]
 pub struct NewThread {
@@ -78,11 +82,6 @@ impl ThreadHandle<ForRead> {
         self.engine.replica.read_history(&self.thread, Seq::default()).await
     }
 
-    /// At most the last `count` entries.
-    pub async fn recent_history(&self, count: u32) -> Result<History> {
-        self.engine.replica.read_history(&self.thread, Seq(self.thread.last_seq.0 - i64::from(count))).await
-    }
-
     pub async fn messages(&self, filter: &MessageFilter) -> Result<Page<Entry>> {
         Ok(self.engine.store().threads().messages(&self.thread, filter).await?)
     }
@@ -93,9 +92,9 @@ impl ThreadHandle<ForRead> {
 }
 
 impl ThreadHandle<ForActivity> {
-    /// At most the last `count` entries.
-    pub async fn recent_history(&self, count: u32) -> Result<History> {
-        self.engine.replica.read_history(&self.thread, Seq(self.thread.last_seq.0 - i64::from(count))).await
+    /// The end of the history, from which a client restores its view.
+    pub async fn recent_history(&self) -> Result<History> {
+        self.engine.replica.read_history(&self.thread, Seq(self.thread.last_seq.0 - RECENT_ENTRIES)).await
     }
 }
 

@@ -32,6 +32,8 @@ pub struct LiveRun {
 /// A view of everything that happens on a thread from one moment on.
 pub struct Watch {
     pub status: Status,
+    /// The unfinished run's history up to that moment, if there is one.
+    pub before: History,
     /// The deltas of the replies that are being written at that moment.
     pub unfinished: Vec<Event>,
     pub viewer: Viewer,
@@ -64,11 +66,16 @@ impl ThreadHandle<ForRead> {
         let replica = &self.engine.replica;
         let _subscribed = replica.await_snapshot(&self.thread).await?;
         retry_on_conflict(|| async {
-            let tx = replica.begin(&self.thread).await?;
+            let mut tx = replica.begin(&self.thread).await?;
             replica.refuse_if_draining()?;
+            let before = if tx.thread.segment().is_some() || tx.thread.is_parked() {
+                tx.salvaged_history().await?
+            } else {
+                History::default()
+            };
             let (status, (unfinished, viewer)) = (tx.thread.status(), tx.watch_from_now(Interest::Thread));
             tx.commit_if_changed().await?;
-            Ok(Watch { status, unfinished, viewer })
+            Ok(Watch { status, before, unfinished, viewer })
         })
         .await
     }

@@ -3,20 +3,21 @@
 use std::{sync::Arc, time::Duration};
 
 use everthread_core::{
+    event::Detached,
     message::Lane,
     thread::{Effect, Thread},
 };
 use everthread_telemetry::Origin;
-use everthread_tools::mcp::Wait;
+use everthread_tools::{is_allowed_unattended, mcp::Wait};
 
 use super::sweep::Contact;
 use crate::{
     catalog::ToolError,
     error::Result,
-    live::{Detached, Interest},
+    live::Interest,
     thread::{Replica, Viewer},
     tools::CallContext,
-    work::{WorkContext, is_allowed_unattended},
+    work::WorkContext,
 };
 
 /// An idempotent effect stays stored while it runs, with its time pushed this far ahead again and again. So if its

@@ -7,13 +7,13 @@ use std::{
 
 use everthread_core::{
     id::{Fence, MessageId, ReplicaId, Revision, ThreadId},
-    message::Delta,
+    message::{Delta, ReplyDelta},
     thread::Thread,
 };
 use everthread_store::ReplicaMessage;
 use parking_lot::Mutex;
 
-use super::message::{Piece, Update, subscribers};
+use super::message::{Update, subscribers};
 use crate::live::Live;
 
 /// The runs of this replica that have viewers elsewhere.
@@ -59,7 +59,7 @@ impl Feed {
     fn unsent(&mut self, thread: &ThreadId) -> Option<Vec<ReplicaMessage>> {
         let live = self.live.upgrade()?;
         let live = Some(live.lock()).filter(|live| live.is_leased_under(&self.fence))?;
-        let (earlier, mut sent, mut pieces) = (self.sent.take(), HashMap::new(), Vec::new());
+        let (earlier, mut sent, mut deltas) = (self.sent.take(), HashMap::new(), Vec::new());
         for reply in live.unfinished() {
             for (index, Delta { channel, text }) in reply.parts.iter().enumerate() {
                 let part = (reply.writing.id.clone(), index);
@@ -67,15 +67,15 @@ impl Feed {
                 sent.insert(part, text.len());
                 if let Some(new) = text.get(offset..).filter(|new| !new.is_empty()) {
                     let delta = Delta { channel: channel.clone(), text: new.into() };
-                    pieces.push(Piece { writing: reply.writing.clone(), offset, delta });
+                    deltas.push(ReplyDelta { writing: reply.writing.clone(), offset, delta });
                 }
             }
         }
         drop(live);
         self.sent = Some(sent);
         // A snapshot is sent even if it is empty, since a new viewer waits for it.
-        let readers = self.readers.iter().filter(|_| earlier.is_none() || !pieces.is_empty());
+        let readers = self.readers.iter().filter(|_| earlier.is_none() || !deltas.is_empty());
         let readers: Vec<_> = readers.map(|(to, since)| (to, Some(since))).collect();
-        Some(Update::Deltas { fence: self.fence.clone(), pieces }.letters(thread, readers))
+        Some(Update::Deltas { fence: self.fence.clone(), deltas }.letters(thread, readers))
     }
 }

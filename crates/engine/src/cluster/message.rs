@@ -6,7 +6,7 @@ use everthread_core::{
     event::{Emitted, Event, Status},
     history::{Entry, History},
     id::{Fence, ReplicaId, Revision, ThreadId},
-    message::{Delta, Writing},
+    message::ReplyDelta,
     thread::Thread,
 };
 use everthread_store::ReplicaMessage;
@@ -45,7 +45,7 @@ pub(crate) enum Update {
     Passing(Vec<WireEvent>),
     Deltas {
         fence: Fence,
-        pieces: Vec<Piece>,
+        deltas: Vec<ReplyDelta>,
     },
 }
 
@@ -59,14 +59,6 @@ pub(crate) enum WireEvent {
     Emitted(Arc<Emitted>),
     /// With the run's last entry for a history. A viewer who wants the rest reads it from the store.
     Settled(Arc<Entry>),
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Piece {
-    pub(crate) writing: Arc<Writing>,
-    /// In bytes, within the delta's part.
-    pub(crate) offset: usize,
-    pub(crate) delta: Delta,
 }
 
 impl Envelope {

@@ -1,20 +1,16 @@
 //! Passes the updates from other replicas on to this one's viewers, in the store's order.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::collections::VecDeque;
 
 use everthread_core::{
-    event::Event,
-    history::Entry,
+    event::{Detached, Event},
     id::{MessageId, Revision},
-    message::Delta,
+    message::ReplyDelta,
 };
 use tokio_util::sync::CancellationToken;
 
-use super::message::{Piece, Update, WireEvent};
-use crate::{
-    error::Result,
-    live::{Detached, Live},
-};
+use super::message::{Update, WireEvent};
+use crate::{error::Result, live::Live};
 
 /// One thread's unread replica messages.
 #[derive(Default)]
@@ -59,10 +55,11 @@ impl Subscription {
                 live.follow(lease);
             }
             Update::Passing(events) => self.publish(events, live),
-            Update::Deltas { fence, pieces } if live.is_leased_under(&fence) => {
-                for Piece { writing, offset, delta } in pieces.iter().filter(|it| !self.stored.contains(&it.writing.id))
+            Update::Deltas { fence, deltas } if live.is_leased_under(&fence) => {
+                for ReplyDelta { writing, offset, delta } in
+                    deltas.iter().filter(|it| !self.stored.contains(&it.writing.id))
                 {
-                    live.mirror(writing, *offset, delta);
+                    live.mirror(writing, &delta.channel, *offset, &delta.text);
                 }
                 self.snapshot.cancel();
             }
@@ -74,7 +71,12 @@ impl Subscription {
     fn publish(&mut self, events: Vec<WireEvent>, live: &mut Live) {
         for event in events.into_iter().filter_map(WireEvent::into_event) {
             match &event {
-                Event::Stored(entry) => self.complete_reply(entry, live),
+                Event::Stored(entry) => {
+                    live.complete(entry);
+                    self.stored.extend(
+                        entry.message().filter(|message| message.reply.is_some()).map(|reply| reply.id.clone()),
+                    );
+                }
                 Event::Status(_) => {
                     self.stored.clear();
                     self.snapshot.cancel();
@@ -83,18 +85,6 @@ impl Subscription {
             }
             live.publish(&event);
         }
-    }
-
-    /// Sends the deltas that a stored reply has overtaken.
-    fn complete_reply(&mut self, entry: &Arc<Entry>, live: &mut Live) {
-        let mut earlier = Vec::<Delta>::new();
-        for event in Event::replay(entry) {
-            let Event::Delta(writing, delta) = event else { continue };
-            let offset = earlier.iter().filter(|it| it.channel == delta.channel).map(|it| it.text.len()).sum();
-            live.mirror(&writing, offset, &delta);
-            earlier.push(delta);
-        }
-        self.stored.extend(entry.message().filter(|message| message.reply.is_some()).map(|reply| reply.id.clone()));
     }
 }
 

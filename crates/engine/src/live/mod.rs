@@ -7,9 +7,10 @@ mod queue;
 use std::sync::Arc;
 
 use everthread_core::{
-    event::Event,
+    event::{Detached, Event},
+    history::Entry,
     id::{Fence, Seq},
-    message::{Delta, Writing},
+    message::{Channel, Delta, Reply, ReplyDelta, Writing},
     thread::Thread,
 };
 use serde::{Deserialize, Serialize};
@@ -56,18 +57,6 @@ pub(crate) enum Interest {
     Thread,
     /// No event: it only waits to be detached.
     Deletion,
-}
-
-/// Why a viewer hears no more although its run has not settled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Detached {
-    /// It stopped reading.
-    Overflow,
-    /// The run has all the onlookers it may have.
-    Capacity,
-    /// The run goes on in another process.
-    Handover,
-    Deleted,
 }
 
 impl LeaseState {
@@ -128,13 +117,31 @@ impl Live {
         self.viewers.iter().any(|viewer| !settles || matches!(viewer.interest, Interest::Thread | Interest::Deletion))
     }
 
-    /// Passes on what is new of a delta that begins `offset` bytes into its part. One that leaves a gap is dropped.
-    pub(crate) fn mirror(&mut self, writing: &Arc<Writing>, offset: usize, delta: &Delta) {
-        let parts = self.unfinished.iter().filter(|reply| reply.writing.id == writing.id).flat_map(|it| &it.parts);
-        let had: usize = parts.filter(|part| part.channel == delta.channel).map(|part| part.text.len()).sum();
-        if let Some(new) = had.checked_sub(offset).and_then(|old| delta.text.get(old..)).filter(|new| !new.is_empty()) {
-            self.publish(&Event::Delta(writing.clone(), Delta { channel: delta.channel.clone(), text: new.into() }));
+    /// Passes on what is new of a delta from another replica. One that leaves a gap is dropped.
+    pub(crate) fn mirror(&mut self, writing: &Arc<Writing>, channel: &Channel, offset: usize, text: &str) {
+        let had = self.length(writing, channel);
+        if let Some(new) = had.checked_sub(offset).and_then(|old| text.get(old..)).filter(|new| !new.is_empty()) {
+            self.extend(writing, Delta { channel: channel.clone(), text: new.into() });
         }
+    }
+
+    /// Passes on the rest of a stored reply whose deltas have not all arrived.
+    pub(crate) fn complete(&mut self, entry: &Entry) {
+        let Some((message, reply)) = entry.message().and_then(|message| Some((message, message.reply.as_ref()?)))
+        else {
+            return;
+        };
+        let Reply { provider, model, started_at, .. } = reply.clone();
+        let writing = Writing {
+            id: message.id.clone(),
+            role: message.role,
+            lane: entry.lane.clone(),
+            started_at,
+            provider,
+            model,
+        };
+        let writing = Arc::new(writing);
+        message.pieces().for_each(|(channel, offset, text)| self.mirror(&writing, &channel, offset, text));
     }
 
     pub(crate) fn forget_unfinished(&mut self) {
@@ -144,14 +151,14 @@ impl Live {
     /// Passes on a delta from the runner that holds `fence`.
     pub(crate) fn stream(&mut self, fence: &Fence, writing: &Arc<Writing>, delta: Delta) {
         if self.is_leased_under(fence) {
-            self.publish(&Event::Delta(writing.clone(), delta));
+            self.extend(writing, delta);
         }
     }
 
     pub(crate) fn publish(&mut self, event: &Event) {
         self.viewers.retain(|viewer| viewer.push(event));
         match event {
-            Event::Delta(writing, delta) => self.remember(writing, delta),
+            Event::Delta(delta) => self.remember(delta),
             Event::Stored(entry) => {
                 self.unfinished.retain(|reply| entry.message().is_none_or(|message| message.id != reply.writing.id));
             }
@@ -173,7 +180,11 @@ impl Live {
     pub(crate) fn missed(&self) -> Vec<Event> {
         let deltas = |reply: &Unfinished| {
             let writing = reply.writing.clone();
-            reply.parts.clone().into_iter().map(move |part| Event::Delta(writing.clone(), part))
+            reply
+                .parts
+                .clone()
+                .into_iter()
+                .map(move |part| Event::Delta(ReplyDelta { writing: writing.clone(), offset: 0, delta: part }))
         };
         self.unfinished.iter().flat_map(deltas).collect()
     }
@@ -182,7 +193,19 @@ impl Live {
         self.viewers.iter().filter(|viewer| viewer.interest == Interest::Onlooker).count() >= MAX_ONLOOKERS
     }
 
-    fn remember(&mut self, writing: &Arc<Writing>, delta: &Delta) {
+    fn extend(&mut self, writing: &Arc<Writing>, delta: Delta) {
+        let offset = self.length(writing, &delta.channel);
+        self.publish(&Event::Delta(ReplyDelta { writing: writing.clone(), offset, delta }));
+    }
+
+    /// How many bytes there are so far of one part of a reply.
+    fn length(&self, writing: &Writing, channel: &Channel) -> usize {
+        let reply = self.unfinished.iter().find(|reply| reply.writing.id == writing.id);
+        let part = reply.and_then(|reply| reply.parts.iter().find(|part| part.channel == *channel));
+        part.map_or(0, |part| part.text.len())
+    }
+
+    fn remember(&mut self, ReplyDelta { writing, delta, .. }: &ReplyDelta) {
         let Some(reply) = self.unfinished.iter_mut().find(|reply| reply.writing.id == writing.id) else {
             return self.unfinished.push(Unfinished { writing: writing.clone(), parts: vec![delta.clone()] });
         };

@@ -6,11 +6,15 @@ use std::{
     time::Duration,
 };
 
-use everthread_core::{event::Event, id::Seq};
+use everthread_core::{
+    event::{Detached, Event},
+    history::History,
+    id::Seq,
+};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::{Detached, Interest};
+use super::Interest;
 use crate::error::Result;
 
 const FULL_BYTES: usize = 1 << 20;
@@ -49,23 +53,26 @@ impl Queue {
 
     /// Returns whether the viewer wants further events.
     pub(crate) fn push(&self, event: &Event) -> bool {
-        let last = matches!(event, Event::Settled(..));
-        // Whoever follows the thread has had the status, and would only keep the history alive.
-        if self.interest == Interest::Deletion || (last && self.interest == Interest::Thread) {
-            return true;
-        }
-        if (matches!(self.interest, Interest::Outcome | Interest::End) && !last)
-            || matches!(event, Event::Stored(entry) if entry.seq <= self.after)
-        {
-            return true;
-        }
+        let is_last = matches!(event, Event::Settled(..)) && self.interest != Interest::Thread;
+        let without_history;
+        let event = match (self.interest, event) {
+            (Interest::Deletion, _) => return true,
+            (Interest::Outcome | Interest::End, _) if !is_last => return true,
+            (_, Event::Stored(entry)) if entry.seq <= self.after => return true,
+            // A socket has no use for the history, and would keep it in memory.
+            (Interest::Thread, Event::Settled(end, _)) => {
+                without_history = Event::Settled(end.clone(), History::default());
+                &without_history
+            }
+            _ => event,
+        };
         let mut state = self.state.lock();
         state.drop_if_stalled();
         if state.closed.is_none() {
             state.enqueue(event);
         }
         state.wake();
-        state.closed.is_none() && !last
+        state.closed.is_none() && !is_last
     }
 
     pub(crate) fn close(&self, why: Detached) {
@@ -103,7 +110,7 @@ impl Queue {
 impl State {
     fn enqueue(&mut self, event: &Event) {
         let merged = match (self.events.back_mut(), event) {
-            (Some(last), Event::Delta(writing, delta)) => last.weight() < PIECE_BYTES && last.absorb(writing, delta),
+            (Some(Event::Delta(last)), Event::Delta(next)) => last.delta.text.len() < PIECE_BYTES && last.absorb(next),
             _ => false,
         };
         if !merged {

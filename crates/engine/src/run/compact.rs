@@ -6,9 +6,9 @@ use everthread_core::{
     context::{Conversation, TokenBudget, digest},
     history::{Compaction, History, Player, Record, Sides},
     id::{CallId, Seq},
-    message::{Delta, Lane, Message, Role, Usage},
+    message::{Delta, Lane, Message, ModelName, Role, Usage},
 };
-use everthread_models::{ErrorKind, Request, Sampling, Sink};
+use everthread_models::{Completion, ErrorKind, Request, Sampling, Sink};
 
 use super::Runner;
 use crate::{catalog::Agent, error::Result, observe::ModelCall, thread::Halt};
@@ -74,16 +74,16 @@ impl<'a> View<'a> {
 
     async fn compact(&mut self, oldest: &[Arc<Message>], keeps: Seq, budget: TokenBudget) -> Result<(), Halt> {
         let earlier = self.compaction().map(|compaction| compaction.summary.as_str());
-        let compaction = |summary, usage| Compaction { speaker: self.speaker, keeps, summary, usage };
+        let compaction = |summary, usage, model| Compaction { speaker: self.speaker, keeps, summary, usage, model };
         match self.summarise(earlier, oldest, budget).await {
-            Ok((summary, usage)) => {
-                let compaction = compaction(summary, usage);
+            Ok((summary, usage, model)) => {
+                let compaction = compaction(summary, usage, Some(model));
                 self.makeshift = None;
                 self.store(&compaction).await?;
             }
             Err(error) => {
                 tracing::warn!(error, "no summary could be had, so excerpts stand in for the earlier messages");
-                self.makeshift = Some(compaction(digest(earlier, oldest, budget.summary_tokens()), None));
+                self.makeshift = Some(compaction(digest(earlier, oldest, budget.summary_tokens()), None, None));
             }
         }
         Ok(())
@@ -94,7 +94,7 @@ impl<'a> View<'a> {
         earlier: Option<&str>,
         oldest: &[Arc<Message>],
         budget: TokenBudget,
-    ) -> Result<(String, Option<Usage>), String> {
+    ) -> Result<(String, Option<Usage>, ModelName), String> {
         let system =
             format!("{INSTRUCTIONS} Answer with the notes alone, in {} words at most.", budget.summary_tokens() / 2);
         // An agent may set a limit because its model refuses the default. The notes must still fit in it.
@@ -113,11 +113,12 @@ impl<'a> View<'a> {
                 completion => break completion.map_err(|error| error.to_string())?,
             }
         };
-        let notes = Message::new(Role::Assistant, completion.parts);
+        let Completion { provider, model, parts, usage, .. } = completion;
+        let notes = Message::new(Role::Assistant, parts);
         match notes.text().trim() {
             "" => Err("the model wrote none".into()),
             // A model that ignores the limit must not undo the saving.
-            notes => Ok((digest(Some(notes), &[], budget.summary_tokens() * 2), completion.usage)),
+            notes => Ok((digest(Some(notes), &[], budget.summary_tokens() * 2), usage, ModelName { provider, model })),
         }
     }
 

@@ -16,7 +16,7 @@ use everthread_core::{
     thread::OUTCOME_UNKNOWN,
     time::Micros,
 };
-use everthread_tools::{Ruling, mcp::Wait, suggested_rule};
+use everthread_tools::{Ruling, Terms, mcp::Wait, suggested_rule};
 use serde_json::Value;
 
 use super::Runner;
@@ -25,7 +25,7 @@ use crate::{
     error::Result,
     thread::{Halt, retry_until_stored},
     tools::{CallContext, task},
-    work::{PREVIEW_CHARS, Terms, WorkContext, applies},
+    work::{PREVIEW_CHARS, WorkContext, applies},
 };
 
 pub(super) const ADVICE: &str = "\n Please fix your mistakes.";

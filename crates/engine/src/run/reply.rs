@@ -4,9 +4,9 @@ use std::{sync::Arc, time::Instant};
 
 use everthread_app::PromptVars;
 use everthread_core::{
-    history::{History, Record},
+    history::{History, Record, Spent},
     id::CallId,
-    message::{Delta, Lane, Message, Reply, Role, Writing},
+    message::{Delta, Lane, Message, ModelName, Reply, Role, Writing},
     run::{Cause, Failure},
     time::Micros,
 };
@@ -58,7 +58,8 @@ impl Runner {
         view.keep().await?;
         if let Some(usage) = usage.filter(|_| parts.is_empty()) {
             let spent = self.write(|tx| {
-                tx.append(lane, Record::Spent(usage));
+                let model = Some(ModelName { provider: provider.clone(), model: model.clone() });
+                tx.append(lane, Record::Spent(Spent { usage, model }));
                 Ok(())
             });
             Box::pin(spent).await?;

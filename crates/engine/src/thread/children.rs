@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use everthread_core::{
     id::ThreadId,
-    message::{Child, Lane, Message, Role},
+    message::{Child, ChildStatus, Lane, Message, Role},
     run::Outcome,
     thread::{Thread, ThreadEnv},
 };
@@ -78,11 +78,11 @@ impl ThreadTx {
 pub(crate) fn describe_child(catalog: &Catalog, thread: &Thread) -> Child {
     let definition = thread.route.as_ref().and_then(|route| catalog.agent(route).ok()).map(|agent| &agent.definition);
     let status = match thread.status().outcome {
-        _ if thread.terminated.is_some() => "terminated",
-        _ if thread.segment().is_some() => "running",
-        Some(Outcome::Parked(_)) => "awaiting_human",
-        Some(Outcome::Failed(_)) => "failed",
-        _ => "idle",
+        _ if thread.terminated.is_some() => ChildStatus::Terminated,
+        _ if thread.segment().is_some() => ChildStatus::Running,
+        Some(Outcome::Parked(_)) => ChildStatus::AwaitingHuman,
+        Some(Outcome::Failed(_)) => ChildStatus::Failed,
+        _ => ChildStatus::Idle,
     };
     let folder = thread.route.as_ref().and_then(|route| route.agent_id().rsplit('/').next());
     Child {
@@ -90,7 +90,7 @@ pub(crate) fn describe_child(catalog: &Catalog, thread: &Thread) -> Child {
         name: folder.unwrap_or_default().into(),
         title: definition.and_then(|agent| agent.title.clone()),
         description: definition.and_then(|agent| agent.description.clone()),
-        status: status.into(),
+        status,
     }
 }
 

@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use everthread_core::{
+    event::Detached,
     history::History,
     id::ThreadId,
     thread::{Thread, ThreadChange},
@@ -18,11 +19,7 @@ use super::{
     replica::{Assignment, Replica},
     tx::ThreadTx,
 };
-use crate::{
-    error::Result,
-    live::{Detached, LeaseState},
-    observe::count_finished_runs,
-};
+use crate::{error::Result, live::LeaseState, observe::count_finished_runs};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 

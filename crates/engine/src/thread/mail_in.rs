@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use everthread_core::{
+    event::Detached,
     id::{Revision, ThreadId},
     thread::Thread,
     time::Micros,
@@ -17,7 +18,7 @@ use super::{
 use crate::{
     cluster::{Envelope, Received, Subscription, Update},
     error::Result,
-    live::{Detached, Interest},
+    live::Interest,
 };
 
 /// How long a new viewer waits for the replies so far. If they come later, it gets them as deltas.

@@ -62,7 +62,7 @@ impl Replica {
 
     /// `history` with all that came before it.
     pub(crate) async fn complete(&self, thread: &Thread, history: &History) -> Result<History> {
-        if history.start() == Seq::default() {
+        if !history.is_truncated() {
             return Ok(history.clone());
         }
         let earlier = self.store().threads().entries(thread, Seq::default(), history.start()).await?;

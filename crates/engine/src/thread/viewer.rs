@@ -3,7 +3,7 @@
 use std::{future::poll_fn, sync::Arc};
 
 use everthread_core::{
-    event::Event,
+    event::{Detached, Event},
     history::{History, SegmentEnd},
     id::Seq,
     thread::Thread,
@@ -13,7 +13,7 @@ use everthread_telemetry::{METRICS, Share};
 use super::{active::ActiveThread, cancel_guard::CancelOnDrop, replica::Replica, tx::ThreadTx};
 use crate::{
     error::Result,
-    live::{Detached, Interest, Live, Queue},
+    live::{Interest, Live, Queue},
 };
 
 /// Receives events, up to and including [`Event::Settled`] if it follows one run.

@@ -1,7 +1,7 @@
 //! Work on behalf of one thread: a run, an effect or an endpoint.
 
+mod approval;
 mod files;
-mod permission;
 mod resolve;
 
 use std::{
@@ -17,7 +17,7 @@ use everthread_core::{
 };
 use everthread_workers::Identity;
 
-pub(crate) use self::permission::{PREVIEW_CHARS, Terms, applies, is_allowed_unattended};
+pub(crate) use self::approval::{PREVIEW_CHARS, applies};
 use crate::{
     access::user_value,
     catalog::Catalog,

@@ -1,13 +1,14 @@
 //! What a run does when the store has other news than it expects.
 
 use everthread_core::{
+    event::Detached,
     history::History,
     message::{Message, Role},
     run::Outcome,
     thread::ThreadChange,
     time::Micros,
 };
-use everthread_engine::{Detached, Engine, Error};
+use everthread_engine::{Engine, Error};
 use everthread_store::Store;
 use futures_util::FutureExt;
 

@@ -39,7 +39,7 @@ async fn a_turn_shows_its_reasoning_plan_tools_and_subagents() {
     let steps = json!([
         { "kind": "plan", "id": format!("b4:plan:{asked}"), "todos": plan("completed")["todos"] },
         { "kind": "subagent", "id": "c1", "name": "helper", "description": "Helps.", "status": "done", "result": "Report", "turn": inner },
-        { "kind": "reasoning", "id": format!("rspan:{answer}"), "messageId": answer, "text": "Hm", "status": "done" },
+        { "kind": "reasoning", "id": format!("rspan:{answer}"), "messageId": format!("rsn:{answer}"), "text": "Hm", "status": "done" },
     ]);
     let turn = json!({ "runId": asked, "status": "done", "steps": steps, "text": "End", "approvals": [], "failed": 1 });
     assert_eq!(timeless(&json!(app.turns("t").await)), json!([turn]));

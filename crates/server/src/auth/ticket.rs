@@ -25,9 +25,10 @@ pub(crate) async fn issue_ticket(engine: &Engine, caller: &User, pathname: &str)
 
 /// The ticket of a stream upgrade. Any other request has none, whatever its URL and headers say.
 pub(super) fn presented(request: &Parts) -> Option<String> {
-    let thread = request.uri.path().strip_prefix("/api/threads/")?.strip_suffix("/stream")?;
     let protocol = request.headers.get(header::UPGRADE)?;
-    if request.method != Method::GET || thread.contains('/') || !protocol.as_bytes().eq_ignore_ascii_case(b"websocket")
+    if request.method != Method::GET
+        || !is_stream(request.uri.path())
+        || !protocol.as_bytes().eq_ignore_ascii_case(b"websocket")
     {
         return None;
     }
@@ -40,9 +41,16 @@ pub(super) async fn redeem(engine: &Engine, ticket: &str, path: &str) -> Result<
     user.ok_or_else(|| refusal("The ticket is unknown, expired, used, or for another path"))
 }
 
+fn is_stream(path: &str) -> bool {
+    let thread = path.strip_prefix("/api/threads/").and_then(|rest| rest.strip_suffix("/stream"));
+    thread.is_some_and(|thread| !thread.contains('/'))
+}
+
 fn is_normalized(pathname: &str) -> bool {
     let Some(beneath) = pathname.strip_prefix("/api/").map(str::to_ascii_lowercase) else { return false };
+    // A thread's id may hold a slash or a backslash, which its stream's path can only spell this way.
+    let disguises = if is_stream(pathname) { &DISGUISES[..1] } else { &DISGUISES };
     !beneath.contains(['?', '#'])
-        && !DISGUISES.iter().any(|disguise| beneath.contains(disguise))
+        && !disguises.iter().any(|disguise| beneath.contains(disguise))
         && beneath.split('/').all(|segment| !matches!(segment, "" | "." | ".."))
 }

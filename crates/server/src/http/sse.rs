@@ -1,6 +1,6 @@
-//! Server-sent events: a viewer's events, put into a surface's frames and written as fast as the client reads.
+//! Server-sent events: a run's activities, put into a surface's frames and written as fast as the client reads.
 
-use std::{convert::Infallible, io::Write, ops::ControlFlow, pin::Pin, time::Duration};
+use std::{convert::Infallible, io::Write, pin::Pin, time::Duration};
 
 use axum::{
     body::Body,
@@ -8,8 +8,12 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
-use everthread_core::event::Event;
-use everthread_engine::{Detached, Viewer};
+use everthread_core::{
+    activity::{Activity, Ending, Projector},
+    history::History,
+    run::Outcome,
+};
+use everthread_engine::{RunStream, Viewer};
 use serde::Serialize;
 use tokio::time::{Instant, Sleep};
 
@@ -53,20 +57,37 @@ impl IntoResponse for Frames {
     }
 }
 
-/// Puts events into one surface's frames.
+/// Puts activities into one surface's frames.
 pub(crate) trait Encoder: Send + 'static {
-    /// Breaks when the stream is complete.
-    fn event(&mut self, event: &Event, frames: &mut Frames) -> ControlFlow<()>;
-
-    /// The last words to a viewer whose run has not ended.
-    fn detached(&mut self, why: Detached, frames: &mut Frames);
+    fn encode(&self, activity: Activity<'_>, frames: &mut Frames);
 }
 
-/// Sends `opening` and then the viewer's events, with a comment whenever `heartbeat` passes in silence.
-pub(crate) fn stream(opening: Frames, viewer: Viewer, encoder: impl Encoder, heartbeat: Duration) -> Response {
-    let quiet = Box::pin(tokio::time::sleep(heartbeat));
-    let pump =
-        Pump { unsent: opening.0.into(), viewer, encoder, complete: false, heartbeat, quiet, spoke_at: Instant::now() };
+/// Streams a run from where its viewer begins, up to its next park or its end.
+pub(crate) fn stream(run: RunStream, encoder: impl Encoder, heartbeat: Duration) -> Response {
+    let (mut projector, mut opening) = (Projector::after(&run.before), Frames::default());
+    projector.start_run(&mut |activity| encoder.encode(activity, &mut opening));
+    continue_stream(opening, run.viewer, projector, encoder, heartbeat)
+}
+
+/// A run that starts and completes with nothing in between, for a request that has nothing to follow.
+pub(crate) fn empty_run(encoder: &impl Encoder) -> Response {
+    let mut frames = Frames::default();
+    let ending = Ending::Settled { outcome: &Outcome::Completed, output: None, history: &History::default() };
+    Projector::default().end_run(ending, &mut |activity| encoder.encode(activity, &mut frames));
+    frames.into_response()
+}
+
+/// Sends `opening`, and then what `projector` makes of the viewer's events. A comment goes out whenever `heartbeat`
+/// passes in silence.
+pub(crate) fn continue_stream(
+    opening: Frames,
+    viewer: Viewer,
+    projector: Projector,
+    encoder: impl Encoder,
+    heartbeat: Duration,
+) -> Response {
+    let (unsent, quiet) = (opening.0.into(), Box::pin(tokio::time::sleep(heartbeat)));
+    let pump = Pump { unsent, viewer, projector, encoder, complete: false, heartbeat, quiet, spoke_at: Instant::now() };
     let pieces = futures_util::stream::unfold(pump, |mut pump| async {
         pump.next_piece().await.map(|piece| (Ok::<_, Infallible>(piece), pump))
     });
@@ -86,6 +107,7 @@ fn with_head(body: Body) -> Response {
 struct Pump<E> {
     unsent: Bytes,
     viewer: Viewer,
+    projector: Projector,
     encoder: E,
     complete: bool,
     heartbeat: Duration,
@@ -114,13 +136,16 @@ impl<E: Encoder> Pump<E> {
         let mut frames = Frames::default();
         tokio::select! {
             biased;
-            next = self.viewer.next() => self.complete = match next {
-                Ok(events) => events.iter().any(|event| self.encoder.event(event, &mut frames).is_break()),
-                Err(why) => {
-                    self.encoder.detached(why, &mut frames);
-                    true
+            next = self.viewer.next() => {
+                let out = &mut |activity: Activity<'_>| {
+                    self.complete |= matches!(activity, Activity::RunEnded(_));
+                    self.encoder.encode(activity, &mut frames);
+                };
+                match next {
+                    Ok(events) => events.iter().for_each(|event| self.projector.push(event, out)),
+                    Err(why) => self.projector.detach(why, out),
                 }
-            },
+            }
             () = &mut self.quiet => {
                 if self.spoke_at.elapsed() >= self.heartbeat {
                     frames.line(format_args!(": ping\n"));

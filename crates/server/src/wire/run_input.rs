@@ -27,11 +27,12 @@ pub(crate) fn read_run(catalog: &Catalog, caller: &mut Caller, body: &mut Value)
 
 /// Other fields are left to the app's middleware. These can only be input that would go unheard.
 fn refuse_misplaced_input(body: &Value) -> Result<(), Fault> {
-    if body.get("messages").is_some_and(|messages| *messages != body["input"]["messages"]) {
+    let says_more = |messages: &Value| *messages != json!([]) && *messages != body["input"]["messages"];
+    if body.get("messages").is_some_and(says_more) {
         return Err(Fault::invalid(r#"`messages` belongs inside `input`: {"route": …, "input": {"messages": […]}}"#));
     }
     let mut keys = body.as_object().into_iter().flat_map(Object::keys).filter(|_| body.get("input").is_none());
-    match keys.find(|key| everthread_app::nearest(key, ["input", "messages"]).is_some()) {
+    match keys.find(|key| everthread_app::nearest(key, ["input", "messages"]).is_some() && *key != "messages") {
         Some(key) => {
             Err(Fault::invalid(format!("`{key}` is not a field of a run; what the route is given goes in `input`")))
         }

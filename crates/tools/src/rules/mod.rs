@@ -1,6 +1,7 @@
 //! Decides from the rules alone whether a subject is allowed, refused, or must be asked about.
 
 mod command;
+mod consent;
 mod line;
 mod syntax;
 mod word;
@@ -11,6 +12,7 @@ use everthread_app::{Mode, Permissions};
 use everthread_core::interrupt::{Rule, RuleKey, Subject};
 use serde_json::json;
 
+pub use self::consent::{Terms, is_allowed_unattended};
 use crate::private::has_reserved_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

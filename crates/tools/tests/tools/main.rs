@@ -4,6 +4,7 @@
 
 mod against_bash;
 mod bench;
+mod consent;
 mod files;
 mod processes;
 mod rules;

@@ -68,7 +68,7 @@ class Call:
             else:
                 self.answer("result", result(value))
         except BaseException as error:
-            self.answer("threw", thrown(error))
+            self.answer("threw", thrown(error, for_client=self._is_workflow))
 
     def _await(self, work: Awaitable[object], result: Callable[[object], object]) -> None:
         from . import event_loop

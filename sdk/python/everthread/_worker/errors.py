@@ -17,12 +17,14 @@ class MistakeError(Exception):
         self.line = line
 
 
-def thrown(error: BaseException) -> dict[str, str]:
-    """The body of a `threw` frame."""
+def thrown(error: BaseException, *, for_client: bool = False) -> dict[str, str]:
+    """The body of a `threw` frame. A client has no use for the exception's class, unless the text is only a key."""
     frames = error.__traceback__
     while frames and frames.tb_frame.f_code.co_filename.startswith(_OURS):
         frames = frames.tb_next
-    return {"message": summary(error), "trace": "".join(traceback.format_exception(type(error), error, frames))}
+    is_bare = for_client and isinstance(error, Exception) and not isinstance(error, KeyError)
+    message = (is_bare and _text(error)) or summary(error)
+    return {"message": message, "trace": "".join(traceback.format_exception(type(error), error, frames))}
 
 
 def unloadable(error: BaseException, file: str) -> dict[str, object]:
@@ -55,11 +57,15 @@ def line_running(thread: threading.Thread, file: str) -> int | None:
     return frame.f_lineno if frame else None
 
 
-def summary(error: BaseException) -> str:
+def _text(error: BaseException) -> str:
     try:
-        text = str(error)
+        return str(error)
     except BaseException:
-        text = ""
+        return ""
+
+
+def summary(error: BaseException) -> str:
+    text = _text(error)
     if isinstance(error, MistakeError):
         return text
     return f"{type(error).__name__}: {text}" if text else type(error).__name__

@@ -129,7 +129,7 @@ impl Admission<'_> {
             .skip_while(|entry| entry.segment_start().is_none_or(|start| start.segment != first));
         let events = stored.flat_map(|entry| {
             let end = entry.segment_end().map(|end| Event::Settled(end.clone(), history.until(entry.seq)));
-            Event::replay(entry).into_iter().chain(end)
+            [Event::Stored(entry.clone())].into_iter().chain(end)
         });
         Ok(self.tx.watch_after(if interest == Interest::OwnRun { Interest::Onlooker } else { interest }, events))
     }
@@ -139,6 +139,6 @@ impl Admission<'_> {
         let history = self.tx.history().await?;
         let end =
             entries.last().and_then(|last| Some(Event::Settled(last.segment_end()?.clone(), history.until(last.seq))));
-        Ok(self.tx.watch_after(interest, entries.iter().flat_map(Event::replay).chain(end)))
+        Ok(self.tx.watch_after(interest, entries.iter().cloned().map(Event::Stored).chain(end)))
     }
 }

@@ -61,6 +61,10 @@ fn assert_still_shows(now: &Value, then: &Value, place: &str) {
         (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
             now.iter().zip(then).for_each(|(now, then)| assert_still_shows(now, then, place));
         }
+        // The first release gave a reasoning step the id of the reply, which no stream uses for reasoning.
+        (Value::String(now), Value::String(then)) if place.ends_with(".steps.messageId") => {
+            assert_eq!(*now, format!("rsn:{then}"), "{place}");
+        }
         _ => assert_eq!(now, then, "{place}"),
     }
 }

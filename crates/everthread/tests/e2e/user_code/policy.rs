@@ -243,6 +243,6 @@ async fn a_message_does_not_change_a_workflows_context(language: Language) {
     let app = app.start().await;
     let on = |plan| app.user("alice").using_workflow("flow").with_header("x-plan", plan);
     let interrupts = on("gold").stream_with("t", json!({})).await.finish().await.all("interrupt");
-    on("free").thread("t").say("hello").await;
+    on("free").thread("t").send(json!({ "role": "system", "content": "hello" })).await.ok();
     assert_eq!(on("free").resume("t", &interrupts, "once").await.finish().await.output(), "gold");
 }

@@ -306,6 +306,9 @@ async fn a_message_to_a_workflows_thread_does_not_run_it_again(language: Languag
     alice(&app).wait_with("t", json!({ "task": *report })).await.ok();
     report.release();
     thread.until_message("All clear").await;
-    assert!(thread.turn("hi").await.starts_with("idle"));
+    let refused = thread.try_say("hi").await;
+    assert_eq!(refused.code(), (409, "workflow_takes_no_messages"));
+    assert!(refused.message().starts_with("/flow#workflow is a workflow"), "{}", refused.message());
+    assert!(thread.settled().await.starts_with("idle"));
     assert_eq!(traces(&app), ["a"]);
 }

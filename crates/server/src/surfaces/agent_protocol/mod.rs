@@ -1,5 +1,6 @@
 //! The Agent Protocol: threads and runs over HTTP and server-sent events.
 
+mod encoder;
 mod envelope;
 mod frames;
 mod input;

@@ -6,16 +6,24 @@ use axum::{
     extract::State,
     response::{IntoResponse, Response},
 };
-use everthread_core::{event::Event, history::History, id::Seq, run::Trigger, thread::Thread};
+use everthread_core::{
+    activity::Projector,
+    event::{Detached, Event},
+    history::History,
+    id::Seq,
+    run::Trigger,
+    thread::Thread,
+};
 use everthread_engine::{Engine, LiveRun, Rejoined};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::{
     Result,
-    frames::{Detachment, Done, Frame, RunEncoder},
+    encoder::RunEncoder,
+    frames::{Data, Detachment, Done, Frame},
     input::Given,
-    state::Values,
+    state::{Values, has_checkpoint, routes_in},
 };
 use crate::{
     auth::Caller,
@@ -70,16 +78,18 @@ pub(super) async fn attach(caller: Caller, State(engine): State<Engine>, Address
     match thread.attach().await? {
         Rejoined::Live(live) => {
             let before = live.history.until(live.segment.anchor);
-            let encoder = RunEncoder::resuming(id, &live.segment.route, &before);
-            frames.event("state", &Snapshot::live(&live, &before, &encoder));
-            return Ok(sse::stream(frames, live.viewer, encoder, engine.catalog().config().server.heartbeat));
+            let (encoder, mut projector) =
+                (RunEncoder { thread: id, route: live.segment.route.clone() }, Projector::after(&before));
+            frames.event("state", &Snapshot::live(&live, &before, turn_so_far(&live, &mut projector, &encoder)));
+            let heartbeat = engine.catalog().config().server.heartbeat;
+            return Ok(sse::continue_stream(frames, live.viewer, projector, encoder, heartbeat));
         }
         Rejoined::AtRest(thread, history) => {
             frames.event("state", &Snapshot::at_rest(&thread, &history));
             frames.retry(Duration::from_millis(fastrand::u64(RETRY_MILLIS)));
             frames.event("done", &Done { output: None });
         }
-        Rejoined::Full => frames.event("detached", &Detachment { reason: "capacity" }),
+        Rejoined::Full => frames.event("detached", &Detachment::from(Detached::Capacity)),
     }
     Ok(frames.into_response())
 }
@@ -92,7 +102,7 @@ impl<'a> Snapshot<'a> {
             anchor: None,
             run_started_at: None,
             resume: false,
-            values: Values::if_any(history),
+            values: Values::if_any(history).filter(|_| has_checkpoint(thread.routes.iter())),
             input: None,
             turn: None,
             turn_truncated: false,
@@ -100,16 +110,15 @@ impl<'a> Snapshot<'a> {
         }
     }
 
-    fn live(live: &'a LiveRun, before: &'a History, encoder: &RunEncoder) -> Self {
+    fn live(live: &'a LiveRun, before: &'a History, turn: Option<Vec<Box<RawValue>>>) -> Self {
         let entries = live.history.after(live.segment.anchor);
-        let turn = turn_so_far(encoder, entries.iter().flat_map(Event::replay).chain(live.unfinished.iter().cloned()));
         Self {
             status: Status::Busy,
             live: true,
             anchor: (live.segment.anchor != Seq::default()).then(|| live.segment.anchor.to_string()),
             run_started_at: entries.first().map(|start| start.at.iso()),
             resume: live.segment.trigger == Trigger::Resume,
-            values: Values::if_any(before),
+            values: Values::if_any(before).filter(|_| has_checkpoint(routes_in(before))),
             input: Some(Given::to(entries)),
             turn_truncated: turn.is_none(),
             turn,
@@ -118,27 +127,29 @@ impl<'a> Snapshot<'a> {
     }
 }
 
-/// `None` if it is too large.
-fn turn_so_far(encoder: &RunEncoder, events: impl Iterator<Item = Event>) -> Option<Vec<Box<RawValue>>> {
+/// Brings the projector up to the present, and returns the frames on the way there unless they are too large.
+fn turn_so_far(live: &LiveRun, projector: &mut Projector, encoder: &RunEncoder) -> Option<Vec<Box<RawValue>>> {
     let (mut turn, mut bytes) = (Vec::new(), 0);
-    for event in events {
-        for frame in encoder.frames(&event).into_iter().map(Listed::from) {
-            let encoded = serde_json::value::to_raw_value(&frame).ok()?;
+    let list = &mut |frame: Frame<'_>| {
+        if bytes <= MAX_TURN_BYTES
+            && let Ok(encoded) = serde_json::value::to_raw_value(&Listed::from(frame))
+        {
             bytes += encoded.get().len();
             turn.push(encoded);
         }
-        if bytes > MAX_TURN_BYTES {
-            return None;
-        }
+    };
+    let stored = live.history.after(live.segment.anchor).iter().cloned().map(Event::Stored);
+    for event in stored.chain(live.unfinished.iter().cloned()) {
+        projector.push(&event, &mut |activity| encoder.frames(activity, list));
     }
-    Some(turn)
+    (bytes <= MAX_TURN_BYTES).then_some(turn)
 }
 
 impl<'a> From<Frame<'a>> for Listed<'a> {
     fn from(data: Frame<'a>) -> Self {
         let r#type = data.name();
-        match r#type {
-            "tool_call" | "tool_result" => Self::Flat { r#type, data },
+        match data {
+            Frame::Root(Data::ToolCall { .. } | Data::ToolResult { .. }) => Self::Flat { r#type, data },
             _ => Self::Nested { r#type, data },
         }
     }

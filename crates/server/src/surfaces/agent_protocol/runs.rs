@@ -7,21 +7,18 @@ use axum::{
     http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
 };
-use everthread_core::id::ThreadId;
-use everthread_engine::{Dedupe, Detached, Engine, Error, Follow, RunStream, Submission, Supersedes};
+use everthread_core::{event::Detached, id::ThreadId};
+use everthread_engine::{Dedupe, Engine, Error, Follow, RunStream, Submission, Supersedes};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{
-    Result,
-    frames::{Output, RunEncoder},
-};
+use super::{Result, encoder::RunEncoder, frames::Output};
 use crate::{
     auth::Caller,
     http::{
         Addressed, Fault,
         body::{idempotency, read_json},
-        sse::{self, Frames},
+        sse::{self},
     },
     wire::{ApiError, read_run},
 };
@@ -77,7 +74,7 @@ pub(super) async fn wait(
             return Err(ApiError::coded(StatusCode::SERVICE_UNAVAILABLE, "handover", message));
         }
     };
-    match Output::of(&route, &end, &history) {
+    match Output::of(&route, &end.outcome, end.output.as_ref(), &history) {
         Output::Cancelled { .. } => {
             Err(ApiError::coded(StatusCode::CONFLICT, "run_cancelled", "The run was cancelled"))
         }
@@ -99,9 +96,9 @@ pub(super) async fn cancel(
 }
 
 /// Streams the rest of a run.
-pub(super) fn follow(engine: &Engine, thread: ThreadId, RunStream { viewer, route, before }: RunStream) -> Response {
-    let heartbeat = engine.catalog().config().server.heartbeat;
-    sse::stream(Frames::default(), viewer, RunEncoder::resuming(thread, &route, &before), heartbeat)
+pub(super) fn follow(engine: &Engine, thread: ThreadId, run: RunStream) -> Response {
+    let encoder = RunEncoder { thread, route: run.route.clone() };
+    sse::stream(run, encoder, engine.catalog().config().server.heartbeat)
 }
 
 async fn start(

@@ -100,24 +100,17 @@ pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed
     let miss = || ApiError::plain(StatusCode::NOT_FOUND, "No checkpoint found for thread");
     let thread = engine.thread_for_read(&caller, &id).await.map_err(|error| ApiError::hiding(error, miss))?;
     let history = thread.history().await?;
-    let (last, earlier) = history
-        .entries()
-        .split_last()
-        .filter(|_| thread.head().routes.iter().any(|route| !route.is_workflow()))
-        .ok_or_else(miss)?;
+    let (last, earlier) =
+        history.entries().split_last().filter(|_| has_checkpoint(thread.head().routes.iter())).ok_or_else(miss)?;
 
     let config = |entry: &Entry| Config {
         configurable: Position { thread_id: &id, checkpoint_ns: "", checkpoint_id: entry.seq.to_string() },
     };
-    let routes = history.entries().iter().filter_map(|entry| match &entry.record {
-        Record::SegmentStarted(start) => Some(&start.route),
-        _ => None,
-    });
     let metadata = Metadata {
         source: "loop",
         step: last.seq,
         parents: Object::new(),
-        routes: Routes { checkpoint_id: last.seq.to_string(), routes: routes.collect() },
+        routes: Routes { checkpoint_id: last.seq.to_string(), routes: routes_in(&history).collect() },
         turn: turn_end(last),
     };
     let checkpoint = Checkpoint {
@@ -129,6 +122,15 @@ pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed
         values: Values::of(&history),
     };
     Ok(Json(checkpoint).into_response())
+}
+
+/// Whether a thread has a checkpoint once these routes have run on it. A workflow leaves none.
+pub(super) fn has_checkpoint<'a>(mut routes: impl Iterator<Item = &'a RouteKey>) -> bool {
+    routes.any(|route| !route.is_workflow())
+}
+
+pub(super) fn routes_in(history: &History) -> impl Iterator<Item = &RouteKey> {
+    history.entries().iter().filter_map(|entry| Some(&entry.segment_start()?.route))
 }
 
 fn turn_end(last: &Entry) -> Option<TurnEnd> {

@@ -1,7 +1,7 @@
 //! Creating, reading and deleting a thread.
 
 use axum::{Json, body::Body, extract::State, http::StatusCode};
-use everthread_core::{self as core, id::ThreadId, json::Object};
+use everthread_core::{id::ThreadId, json::Object, thread::Thread};
 use everthread_engine::{Engine, Error, IfRunning, NewThread};
 use serde::Serialize;
 use serde_json::Value;
@@ -18,7 +18,8 @@ use crate::{
 const RESERVED: [&str; 3] = ["route", "parked_route", "b4:access"];
 
 #[derive(Serialize, ToSchema)]
-pub(super) struct Thread {
+#[schema(as = Thread)]
+pub(super) struct ThreadView {
     #[schema(value_type = String)]
     thread_id: ThreadId,
     created_at: String,
@@ -35,8 +36,8 @@ struct NewThreadShape {
     metadata: Option<Object>,
 }
 
-impl Thread {
-    fn new(thread: &core::thread::Thread, mut metadata: Object) -> Self {
+impl ThreadView {
+    fn new(thread: &Thread, mut metadata: Object) -> Self {
         metadata.extend(thread.route.as_ref().map(|route| ("route".to_owned(), route.as_str().into())));
         if thread.has_parked {
             let parked = thread.route.as_ref().filter(|_| !thread.interrupts.is_empty());
@@ -54,8 +55,8 @@ impl Thread {
 
 /// Create a thread with no route yet.
 #[utoipa::path(post, path = "/threads", operation_id = "createBareThread",
-    request_body = Option<NewThreadShape>, responses((status = OK, body = Thread)))]
-pub(super) async fn create(caller: Caller, State(engine): State<Engine>, body: Body) -> Result<Json<Thread>> {
+    request_body = Option<NewThreadShape>, responses((status = OK, body = ThreadView)))]
+pub(super) async fn create(caller: Caller, State(engine): State<Engine>, body: Body) -> Result<Json<ThreadView>> {
     let mut metadata = match read_json(body, engine.catalog().limits()).await? {
         None => Object::new(),
         Some(Value::Object(mut body)) => match body.remove("metadata") {
@@ -68,20 +69,20 @@ pub(super) async fn create(caller: Caller, State(engine): State<Engine>, body: B
     metadata.retain(|key, _| !RESERVED.contains(&key.as_str()));
     let thread =
         engine.create_thread(&caller, NewThread { metadata: metadata.clone(), ..NewThread::default() }).await?;
-    Ok(Json(Thread::new(&thread, metadata)))
+    Ok(Json(ThreadView::new(&thread, metadata)))
 }
 
 /// Read a thread.
 #[utoipa::path(get, path = "/threads/{thread_id}", operation_id = "getThread",
-    params(("thread_id" = String, Path)), responses((status = OK, body = Thread)))]
+    params(("thread_id" = String, Path)), responses((status = OK, body = ThreadView)))]
 pub(super) async fn read(
     caller: Caller,
     State(engine): State<Engine>,
     Addressed(id): Addressed,
-) -> Result<Json<Thread>> {
+) -> Result<Json<ThreadView>> {
     let miss = || ApiError::plain(StatusCode::NOT_FOUND, Error::ThreadNotFound);
     let thread = engine.thread_for_read(&caller, &id).await.map_err(|error| ApiError::hiding(error, miss))?;
-    Ok(Json(Thread::new(thread.head(), thread.metadata().await?)))
+    Ok(Json(ThreadView::new(thread.head(), thread.metadata().await?)))
 }
 
 /// Delete a thread that has no run in flight, with its descendants.

@@ -1,62 +1,228 @@
-//! The engine's events as this protocol's, for one run, live or replayed.
-//!
-//! Clients check that whatever is opened is closed, and that nothing refers to what was never opened. So the encoder
-//! keeps track of what the client has been told, and stays silent about the rest.
-
-mod reply;
+//! Activities as this protocol's events, for one run, live or replayed.
 
 use std::sync::Arc;
 
 use everthread_core::{
-    self as core,
+    activity::{Activity, CallEnd, Ending, MessageRef, MessageSource, ProjectedCall, RunEnd, Subagent, SubagentEnd},
     display::StepDisplay,
-    history::{Entry, History, Record},
     id::{CallId, MessageId, ThreadId},
-    interrupt::Interrupt,
-    message::{Call, CallNotes, CallResult, CallStatus, Delegation, Lane, Message, Role},
-    run::{Cause, Outcome},
+    message::{Call, CallResult, CallStatus, Channel, Lane, Message, Role},
+    run::Outcome,
 };
 use everthread_engine::Agent;
 use serde_json::Value;
 
-use self::reply::OpenReply;
 use super::{
     VERSION,
-    events::{AgUiInterrupt, Content, Custom, Event, Kind, Plan, RunOutcome, SubagentOutcome, TokenUsage},
+    client_tools::bare_name,
+    events::{
+        AgUiEvent, AgUiInterrupt, Content, Custom, Kind, Plan, RunOutcome, StepStatus, SubagentOutcome, TokenUsage,
+    },
+};
+use crate::{
+    http::sse::{Encoder, Frames},
+    wire::{error_code, interrupts::DisplayView, plan_id, reasoning_message_id, reasoning_span_id},
 };
 
 /// Begins the id of each tool message that the server makes.
 pub(super) const RESULT_PREFIX: &str = "tr:";
 
-/// Takes the events as they are made.
-pub(super) struct Out<'a>(pub(super) &'a mut dyn FnMut(Event<'_>));
-
-pub(super) struct Encoder {
-    thread: ThreadId,
-    run: String,
+pub(super) struct AgUiEncoder {
+    pub(super) thread: ThreadId,
+    pub(super) run: String,
     /// Tells the client's tools from the agent's. A replayed thread's agent may be gone.
-    agent: Option<Arc<Agent>>,
-    replies: Vec<OpenReply>,
-    /// The calls that the client knows of, and has no result for.
-    calls: Vec<CallId>,
-    /// The `task` calls whose subagents are at work, outermost first.
-    subagents: Vec<CallId>,
-    usage: Vec<TokenUsage>,
-    pub(super) interrupts: Vec<Arc<Interrupt>>,
-    /// A replay shows a step as running only while it is parked.
-    pub(super) live: bool,
-    /// The client's own message, which it need not be told of when it joins the history.
-    pub(super) said: Option<MessageId>,
+    pub(super) agent: Option<Arc<Agent>>,
+    /// The client's own messages, which it need not be told of.
+    pub(super) said: Vec<MessageId>,
+    pub(super) mode: Mode,
 }
 
-impl Out<'_> {
-    pub(super) fn send(&mut self, subagent: Option<&CallId>, kind: Kind<'_>) {
-        self.0(Event { kind, subagent_run_id: subagent, timestamp: None });
+pub(super) enum Mode {
+    /// With the types of the request's parts that could not be passed on.
+    Live { dropped: Vec<Value> },
+    /// With the `RunAgentInput` that the run's start shows.
+    Replay { input: Value },
+}
+
+/// Takes an event, with the call of the subagent that it belongs to.
+type Out<'a> = dyn FnMut(Option<&CallId>, Kind<'_>) + 'a;
+
+impl Encoder for AgUiEncoder {
+    fn encode(&self, activity: Activity<'_>, frames: &mut Frames) {
+        self.events(activity, &mut |subagent_run_id, kind| {
+            frames.data(&AgUiEvent { kind, subagent_run_id, timestamp: None })
+        });
+    }
+}
+
+impl AgUiEncoder {
+    pub(super) fn events(&self, activity: Activity<'_>, out: &mut Out<'_>) {
+        match activity {
+            Activity::RunStarted => self.start(out),
+            Activity::RunEnded(end) => out(None, self.end(end)),
+            Activity::PartStarted { message, channel, is_empty } if self.shows(message, channel) => {
+                self.start_part(message, channel, is_empty, out);
+            }
+            Activity::PartDelta { message, channel, text, .. } if self.shows(message, channel) => {
+                out(subagent_of(message.lane), delta(message.id, channel, text));
+            }
+            Activity::PartEnded { message, channel } if self.shows(message, channel) => end_part(message, channel, out),
+            // A replay shows a step as running only while it is parked.
+            Activity::CallRunning { call, notes, .. } if matches!(self.mode, Mode::Live { .. }) => {
+                step(call, notes.display.as_ref(), StepStatus::Running, out);
+            }
+            Activity::CallEnded { call, end: CallEnd::Parked(Some(interrupt)) } => {
+                step(call, interrupt.display.as_ref(), StepStatus::Running, out);
+            }
+            Activity::CallEnded { call, end: CallEnd::Answered { message, result, .. } } => {
+                answer(call, message, result, out)
+            }
+            Activity::SubagentStarted(Subagent { branch, description, .. }) => {
+                let (parent_tool_call_id, parent_subagent_run_id) = (&branch.call, branch.outer_call.as_ref());
+                let name = &branch.subagent;
+                out(
+                    Some(&branch.call),
+                    Kind::SubagentStarted { name, parent_tool_call_id, parent_subagent_run_id, description },
+                );
+            }
+            Activity::SubagentEnded { subagent: Subagent { branch, .. }, end } => {
+                out(Some(&branch.call), subagent_end(&branch.call, end))
+            }
+            Activity::PlanChanged { call, todos, .. } => {
+                let subagent = subagent_of(&call.lane);
+                let (message_id, content) = (plan_id(subagent.map_or(&*self.run, CallId::as_str)), Plan { todos });
+                out(subagent, Kind::ActivitySnapshot { message_id, activity_type: "b4.plan", replace: true, content });
+            }
+            _ => {}
+        }
     }
 
-    fn step(&mut self, subagent: Option<&CallId>, call: &CallId, display: Option<&StepDisplay>, status: &'static str) {
-        if let Some(display) = display {
-            self.send(subagent, Kind::Custom(Custom::Step { tool_call_id: call, status, display: display.into() }));
+    fn start(&self, out: &mut Out<'_>) {
+        let input = if let Mode::Replay { input } = &self.mode { Some(input) } else { None };
+        out(None, Kind::RunStarted { thread_id: &self.thread, run_id: &self.run, protocol_version: VERSION, input });
+        if let Mode::Live { dropped } = &self.mode
+            && !dropped.is_empty()
+        {
+            out(None, Kind::Custom(Custom::PartsDropped { types: dropped }));
+        }
+    }
+
+    fn end<'a>(&'a self, RunEnd { ending, interrupts, unanswered, usage }: RunEnd<'a>) -> Kind<'a> {
+        let usage = usage.iter().map(TokenUsage::from).collect();
+        let (outcome, result) = match ending {
+            Ending::Settled { outcome, output, .. } => (outcome, output),
+            // The end of the stream cancels the run, whatever the reason.
+            Ending::Detached(_) => (&Outcome::Cancelled, None),
+        };
+        if let Some(message) = outcome.error() {
+            return Kind::RunError { message, code: error_code(outcome), usage };
+        }
+        let outcome = match outcome {
+            _ if !interrupts.is_empty() => RunOutcome::Interrupt {
+                interrupts: interrupts.iter().map(|interrupt| AgUiInterrupt::new(&self.thread, interrupt)).collect(),
+            },
+            Outcome::Cancelled | Outcome::Parked(_) => RunOutcome::Cancelled,
+            _ => {
+                let shown = unanswered.iter().filter(|open| !is_plan(&open.lane, &open.call.name));
+                RunOutcome::Success { pending_tool_call_ids: shown.map(|open| &open.call.id).collect() }
+            }
+        };
+        Kind::RunFinished { thread_id: &self.thread, run_id: &self.run, outcome, result, usage }
+    }
+
+    /// Whether a part belongs in the client's transcript, and is not there yet.
+    fn shows(&self, message: MessageRef<'_>, channel: &Channel) -> bool {
+        match (channel, message.source) {
+            (Channel::Arguments { tool, .. }, _) => !is_plan(message.lane, tool),
+            (_, MessageSource::Stored(_, stored)) if !message.is_reply() => {
+                let is_own = self.said.iter().any(|said| stored.id.is_copy_of(said));
+                !(is_own || stored.silent || stored.role == Role::System || message.lane.task().is_some())
+            }
+            _ => true,
+        }
+    }
+
+    fn start_part(&self, message: MessageRef<'_>, channel: &Channel, is_empty: bool, out: &mut Out<'_>) {
+        let mut send = |kind| out(subagent_of(message.lane), kind);
+        match channel {
+            Channel::Reasoning => {
+                send(Kind::ReasoningStart { message_id: reasoning_span_id(message.id) });
+                send(Kind::ReasoningMessageStart { message_id: reasoning_message_id(message.id), role: "reasoning" });
+            }
+            Channel::Text => {
+                let role = if message.role == Role::User { "user" } else { "assistant" };
+                send(Kind::TextMessageStart { message_id: message.id, role });
+            }
+            Channel::Arguments { call, tool } => {
+                let tool_call_name = self.agent.as_ref().map_or(&**tool, |agent| bare_name(agent, tool));
+                send(Kind::ToolCallStart { tool_call_id: call, tool_call_name, parent_message_id: message.id });
+                if is_empty {
+                    send(Kind::ToolCallArgs { tool_call_id: call, delta: "{}" });
+                }
+            }
+        }
+    }
+}
+
+fn delta<'a>(message_id: &'a MessageId, channel: &'a Channel, delta: &'a str) -> Kind<'a> {
+    match channel {
+        Channel::Reasoning => Kind::ReasoningMessageContent { message_id: reasoning_message_id(message_id), delta },
+        Channel::Text => Kind::TextMessageContent { message_id, delta },
+        Channel::Arguments { call, .. } => Kind::ToolCallArgs { tool_call_id: call, delta },
+    }
+}
+
+fn end_part(message: MessageRef<'_>, channel: &Channel, out: &mut Out<'_>) {
+    let mut send = |kind| out(subagent_of(message.lane), kind);
+    match channel {
+        Channel::Reasoning => {
+            send(Kind::ReasoningMessageEnd { message_id: reasoning_message_id(message.id) });
+            send(Kind::ReasoningEnd { message_id: reasoning_span_id(message.id) });
+        }
+        Channel::Text => send(Kind::TextMessageEnd { message_id: message.id }),
+        Channel::Arguments { call, .. } => send(Kind::ToolCallEnd { tool_call_id: call }),
+    }
+}
+
+fn answer(call: &ProjectedCall, message: &Message, result: &CallResult, out: &mut Out<'_>) {
+    if is_plan(&call.lane, &call.call.name) {
+        return;
+    }
+    let status = match result.status {
+        CallStatus::Completed => StepStatus::Completed,
+        CallStatus::Denied | CallStatus::Declined => StepStatus::Denied,
+        CallStatus::Failed | CallStatus::Unknown | CallStatus::Cancelled => StepStatus::Failed,
+    };
+    let display = result.notes.display.as_ref();
+    if status != StepStatus::Failed {
+        step(call, display, status, out);
+    }
+    let (message_id, content) = (format!("{RESULT_PREFIX}{}", message.id), Content::of(message));
+    out(subagent_of(&call.lane), Kind::ToolCallResult { message_id, tool_call_id: &result.call, content });
+    if status == StepStatus::Failed {
+        step(call, display, status, out);
+    }
+}
+
+/// A client takes a call with a result for done. So a failure or a denial is told even if there is no label to show.
+fn step(call: &ProjectedCall, display: Option<&StepDisplay>, status: StepStatus, out: &mut Out<'_>) {
+    let is_due = display.is_some() || matches!(status, StepStatus::Denied | StepStatus::Failed);
+    if is_due && !is_plan(&call.lane, &call.call.name) {
+        let display = display.map(DisplayView::from).unwrap_or_default();
+        out(subagent_of(&call.lane), Kind::Custom(Custom::Step { tool_call_id: &call.call.id, status, display }));
+    }
+}
+
+fn subagent_end<'a>(call: &CallId, end: SubagentEnd<'a>) -> Kind<'a> {
+    match end {
+        SubagentEnd::Returned(text) => Kind::SubagentFinished { result: Some(text), outcome: SubagentOutcome::Success },
+        SubagentEnd::Failed(message) => Kind::SubagentError { message, code: None },
+        SubagentEnd::Cancelled(message) => Kind::SubagentError { message, code: Some("cancelled") },
+        SubagentEnd::CutOff => Kind::SubagentError { message: "The run ended first", code: Some("unterminated") },
+        SubagentEnd::Parked(interrupts) => {
+            let own = interrupts.iter().filter(|interrupt| interrupt.within.as_ref() == Some(call));
+            let outcome = SubagentOutcome::Suspended { interrupt_ids: own.map(|interrupt| &interrupt.id).collect() };
+            Kind::SubagentFinished { result: None, outcome }
         }
     }
 }
@@ -65,176 +231,7 @@ fn subagent_of(lane: &Lane) -> Option<&CallId> {
     lane.task().map(|task| &task.call)
 }
 
-impl Encoder {
-    pub(super) fn new(thread: ThreadId, run: String, agent: Option<Arc<Agent>>) -> Self {
-        let (replies, calls, subagents, usage, interrupts) = Default::default();
-        Self { thread, run, agent, replies, calls, subagents, usage, interrupts, live: true, said: None }
-    }
-
-    pub(super) fn start(&self, input: Option<Value>, out: &mut Out<'_>) {
-        out.send(
-            None,
-            Kind::RunStarted { thread_id: &self.thread, run_id: &self.run, protocol_version: VERSION, input },
-        );
-    }
-
-    /// Takes up the calls that are open in `before`. The client has been told of them, so they are not announced.
-    pub(super) fn resume(&mut self, before: &History, out: &mut Out<'_>) {
-        let mut open = before.open_calls();
-        open.sort_by_key(|open| open.lane.depth());
-        for open in open {
-            if let Some(delegation) = open.started.as_ref().and_then(|notes| notes.delegation.as_ref()) {
-                self.start_subagent(delegation, out);
-            }
-            if !is_plan(&open.lane, &open.call.name) {
-                self.calls.push(open.call.id);
-            }
-        }
-    }
-
-    /// For all but the run's end, which is [`Self::finish`]'s.
-    pub(super) fn event(&mut self, event: &core::event::Event, out: &mut Out<'_>) {
-        match event {
-            core::event::Event::Delta(writing, delta) if self.shows(&writing.lane) => self.delta(writing, delta, out),
-            core::event::Event::Stored(entry) if self.shows(&entry.lane) && !entry.is_queued() => {
-                self.entry(entry, out)
-            }
-            _ => {}
-        }
-    }
-
-    pub(super) fn finish(&mut self, outcome: &Outcome, result: Option<&Value>, out: &mut Out<'_>) {
-        std::mem::take(&mut self.replies).into_iter().for_each(|reply| reply.close(out));
-        let parked = matches!(outcome, Outcome::Parked(_)) && !self.interrupts.is_empty();
-        for interrupt in self.interrupts.iter().filter(|_| parked) {
-            out.step(interrupt.within.as_ref(), &interrupt.call, interrupt.display.as_ref(), "running");
-        }
-        for call in self.subagents.iter().rev() {
-            let own = self.interrupts.iter().filter(|interrupt| interrupt.within.as_ref() == Some(call));
-            let outcome = SubagentOutcome::Suspended { interrupt_ids: own.map(|interrupt| &interrupt.id).collect() };
-            let cut_off = Kind::SubagentError { message: "The run ended first", code: Some("unterminated") };
-            out.send(Some(call), if parked { Kind::SubagentFinished { result: None, outcome } } else { cut_off });
-        }
-        if let Some(message) = outcome.error() {
-            return out.send(None, Kind::RunError { message: &message, code: error_code(outcome), usage: &self.usage });
-        }
-        let outcome = match outcome {
-            _ if parked => RunOutcome::Interrupt {
-                interrupts: self
-                    .interrupts
-                    .iter()
-                    .map(|interrupt| AgUiInterrupt::new(&self.thread, interrupt))
-                    .collect(),
-            },
-            Outcome::Cancelled | Outcome::Parked(_) => RunOutcome::Cancelled,
-            _ => RunOutcome::Success { pending_tool_call_ids: &self.calls },
-        };
-        let (thread_id, run_id, usage) = (&self.thread, &*self.run, &*self.usage);
-        out.send(None, Kind::RunFinished { thread_id, run_id, outcome, result, usage });
-    }
-
-    fn shows(&self, lane: &Lane) -> bool {
-        subagent_of(lane).is_none_or(|call| self.subagents.contains(call))
-    }
-
-    fn entry(&mut self, entry: &Entry, out: &mut Out<'_>) {
-        match &entry.record {
-            Record::Message(message) => match &message.result {
-                Some(result) => self.result(&entry.lane, message, result, out),
-                None if message.reply.is_some() || self.is_news(&entry.lane, message) => {
-                    self.count(message);
-                    self.message(&entry.lane, message, out);
-                }
-                None => {}
-            },
-            Record::CallStarted(start) => {
-                if self.live && self.calls.contains(&start.call) {
-                    out.step(subagent_of(&entry.lane), &start.call, start.notes.display.as_ref(), "running");
-                }
-                start.notes.delegation.iter().for_each(|delegation| self.start_subagent(delegation, out));
-            }
-            Record::InterruptRaised(interrupt) => self.interrupts.push(interrupt.clone()),
-            _ => {}
-        }
-    }
-
-    /// Whether a message that no model wrote belongs in the client's transcript and is not there yet.
-    fn is_news(&self, lane: &Lane, message: &Message) -> bool {
-        let is_own = self.said.as_ref().is_some_and(|said| message.id.is_copy_of(said));
-        !(is_own || message.silent || message.role == Role::System || lane.task().is_some())
-    }
-
-    fn result(&mut self, lane: &Lane, message: &Message, result: &CallResult, out: &mut Out<'_>) {
-        let CallResult { call, status, notes: CallNotes { plan, display, .. }, .. } = result;
-        let subagent = subagent_of(lane);
-        if remove(&mut self.subagents, call) {
-            out.send(Some(call), subagent_end(*status, &message.text()));
-        }
-        if let Some(todos) = plan {
-            let message_id = format!("b4:plan:{}", subagent.map_or(&*self.run, CallId::as_str));
-            let content = Plan { todos };
-            out.send(subagent, Kind::ActivitySnapshot { message_id, activity_type: "b4.plan", replace: true, content });
-        }
-        if !remove(&mut self.calls, call) {
-            return;
-        }
-        let failed = !(*status == CallStatus::Completed || status.is_refusal());
-        if !failed {
-            out.step(subagent, call, display.as_ref(), if status.is_refusal() { "denied" } else { "completed" });
-        }
-        let message_id = format!("{RESULT_PREFIX}{}", message.id);
-        out.send(subagent, Kind::ToolCallResult { message_id, tool_call_id: call, content: Content::of(message) });
-        if failed {
-            out.step(subagent, call, display.as_ref(), "failed");
-        }
-    }
-
-    fn start_subagent(&mut self, Delegation { lane, description }: &Delegation, out: &mut Out<'_>) {
-        let Some(task) = lane.task().filter(|task| !self.subagents.contains(&task.call)) else { return };
-        self.subagents.push(task.call.clone());
-        let started = Kind::SubagentStarted {
-            name: &task.subagent,
-            parent_tool_call_id: &task.call,
-            parent_subagent_run_id: task.outer_call.as_ref(),
-            description: description.as_deref(),
-        };
-        out.send(Some(&task.call), started);
-    }
-
-    fn count(&mut self, message: &Message) {
-        let Some((reply, usage)) = message.reply.as_ref().and_then(|reply| Some((reply, reply.usage?))) else { return };
-        match self.usage.iter_mut().find(|sum| sum.provider == reply.provider && sum.model == reply.model) {
-            Some(sum) => sum.usage += usage,
-            None => self.usage.push(TokenUsage { provider: reply.provider.clone(), model: reply.model.clone(), usage }),
-        }
-    }
-}
-
 /// The root's plan is shown as an activity, and not as a call.
 fn is_plan(lane: &Lane, tool: &str) -> bool {
     tool == Call::WRITE_TODOS && lane.task().is_none()
-}
-
-fn remove(calls: &mut Vec<CallId>, call: &CallId) -> bool {
-    calls.extract_if(.., |other| other == call).count() > 0
-}
-
-fn subagent_end(status: CallStatus, text: &str) -> Kind<'_> {
-    match status {
-        CallStatus::Completed => Kind::SubagentFinished { result: Some(text), outcome: SubagentOutcome::Success },
-        _ => Kind::SubagentError {
-            message: text.trim_start_matches("subagent_failed: "),
-            code: (status == CallStatus::Cancelled).then_some("cancelled"),
-        },
-    }
-}
-
-fn error_code(outcome: &Outcome) -> &'static str {
-    match outcome {
-        Outcome::StepLimit(_) => "step_limit",
-        Outcome::TokenLimit(_) => "token_limit",
-        Outcome::Failed(failure) if failure.cause == Cause::Model => "model_error",
-        Outcome::Failed(failure) if failure.cause == Cause::Lost => "execution_lost",
-        _ => "execution_error",
-    }
 }

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use everthread_core::{
+    activity::ModelUsage,
     id::{CallId, InterruptId, MessageId, ThreadId},
     interrupt::Interrupt,
-    message::{Message, Part, Source, Todo, Usage},
+    message::{Message, ModelName, Part, Source, Todo, Usage},
     time::Millis,
 };
 use serde::Serialize;
@@ -16,7 +17,7 @@ use crate::wire::interrupts::{self, DisplayView};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Event<'a> {
+pub(super) struct AgUiEvent<'a> {
     #[serde(flatten)]
     pub(super) kind: Kind<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -33,7 +34,7 @@ pub(super) enum Kind<'a> {
         run_id: &'a str,
         protocol_version: &'static str,
         #[serde(skip_serializing_if = "Option::is_none")]
-        input: Option<Value>,
+        input: Option<&'a Value>,
     },
     RunFinished {
         thread_id: &'a ThreadId,
@@ -41,14 +42,14 @@ pub(super) enum Kind<'a> {
         outcome: RunOutcome<'a>,
         #[serde(skip_serializing_if = "Option::is_none")]
         result: Option<&'a Value>,
-        #[serde(skip_serializing_if = "<[_]>::is_empty")]
-        usage: &'a [TokenUsage],
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        usage: Vec<TokenUsage<'a>>,
     },
     RunError {
-        message: &'a str,
+        message: String,
         code: &'static str,
-        #[serde(skip_serializing_if = "<[_]>::is_empty")]
-        usage: &'a [TokenUsage],
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        usage: Vec<TokenUsage<'a>>,
     },
     TextMessageStart {
         message_id: &'a MessageId,
@@ -128,12 +129,21 @@ pub(super) enum Custom<'a> {
     #[serde(rename = "b4.step")]
     Step {
         tool_call_id: &'a CallId,
-        status: &'static str,
+        status: StepStatus,
         #[serde(flatten)]
         display: DisplayView<'a>,
     },
     #[serde(rename = "b4.content_parts_dropped")]
     PartsDropped { types: &'a [Value] },
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum StepStatus {
+    Running,
+    Completed,
+    Denied,
+    Failed,
 }
 
 #[derive(Serialize)]
@@ -145,8 +155,8 @@ pub(super) struct Plan<'a> {
 #[serde(tag = "type", rename_all = "lowercase", rename_all_fields = "camelCase")]
 pub(super) enum RunOutcome<'a> {
     Success {
-        #[serde(skip_serializing_if = "<[_]>::is_empty")]
-        pending_tool_call_ids: &'a [CallId],
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pending_tool_call_ids: Vec<&'a CallId>,
     },
     Interrupt {
         interrupts: Vec<AgUiInterrupt<'a>>,
@@ -180,11 +190,11 @@ pub(super) struct AgUiInterrupt<'a> {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct TokenUsage {
-    pub(super) provider: String,
-    pub(super) model: String,
+pub(super) struct TokenUsage<'a> {
+    #[serde(flatten)]
+    model: Option<&'a ModelName>,
     #[serde(flatten, serialize_with = "counts")]
-    pub(super) usage: Usage,
+    usage: Usage,
 }
 
 #[derive(Serialize)]
@@ -206,6 +216,12 @@ impl<'a> AgUiInterrupt<'a> {
             response_schema: json!({ "type": "string", "enum": ["once", "always", "deny"] }),
             metadata,
         }
+    }
+}
+
+impl<'a> From<&'a ModelUsage> for TokenUsage<'a> {
+    fn from(ModelUsage { model, usage }: &'a ModelUsage) -> Self {
+        Self { model: model.as_ref(), usage: *usage }
     }
 }
 

@@ -1,19 +1,12 @@
 //! One request's run, as a stream.
 
-use std::ops::ControlFlow;
-
-use axum::{
-    body::Body,
-    extract::State,
-    response::{IntoResponse, Response},
-};
-use everthread_core::{event::Event, id::RouteKey, run::Outcome};
-use everthread_engine::{Detached, Engine};
+use axum::{body::Body, extract::State, response::Response};
+use everthread_core::id::RouteKey;
+use everthread_engine::{Accepted, Engine, RunStream};
 
 use super::{
     Result,
-    encoder::{Encoder, Out},
-    events::{Custom, Kind},
+    encoder::{AgUiEncoder, Mode},
     input::{self, RunAgentInput, RunRequest},
 };
 use crate::{
@@ -21,7 +14,7 @@ use crate::{
     http::{
         Addressed,
         body::read_json,
-        sse::{self, Frames},
+        sse::{self},
     },
 };
 
@@ -41,37 +34,16 @@ pub(super) async fn run(
     let agent = catalog.root_for(&caller, &route)?;
     let RunRequest { thread, run, submission, dropped } = input::read(agent, body)?;
     caller.note_params(&submission.input.params);
-    let said = submission.input.messages.first().map(|message| message.id.clone());
-    let started = engine.submit(&caller, Some(&thread), submission).await?.stream;
+    let said = submission.input.messages.iter().map(|message| message.id.clone()).collect();
+    let Accepted { thread, stream, .. } = engine.submit(&caller, Some(&thread), submission).await?;
 
-    let (mut encoder, mut frames) = (Encoder::new(thread, run, Some(agent.clone())), Frames::default());
-    encoder.said = said;
-    let out = &mut Out(&mut |event| frames.data(&event));
-    encoder.start(None, out);
-    if !dropped.is_empty() {
-        out.send(None, Kind::Custom(Custom::PartsDropped { types: &dropped }));
-    }
-    let Some(started) = started else {
-        encoder.finish(&Outcome::Completed, None, out);
-        return Ok(frames.into_response());
-    };
-    encoder.resume(&started.before, out);
-    Ok(sse::stream(frames, started.viewer.without_history(), encoder, catalog.config().server.heartbeat))
-}
-
-impl sse::Encoder for Encoder {
-    fn event(&mut self, event: &Event, frames: &mut Frames) -> ControlFlow<()> {
-        let out = &mut Out(&mut |event| frames.data(&event));
-        let Event::Settled(end, _) = event else {
-            self.event(event, out);
-            return ControlFlow::Continue(());
-        };
-        self.finish(&end.outcome, end.output.as_ref(), out);
-        ControlFlow::Break(())
-    }
-
-    /// The end of the stream cancels the run, whatever the reason.
-    fn detached(&mut self, _why: Detached, frames: &mut Frames) {
-        self.finish(&Outcome::Cancelled, None, &mut Out(&mut |event| frames.data(&event)));
-    }
+    let encoder = AgUiEncoder { thread, run, agent: Some(agent.clone()), said, mode: Mode::Live { dropped } };
+    Ok(match stream {
+        Some(run) => sse::stream(
+            RunStream { viewer: run.viewer.without_history(), ..run },
+            encoder,
+            catalog.config().server.heartbeat,
+        ),
+        None => sse::empty_run(&encoder),
+    })
 }

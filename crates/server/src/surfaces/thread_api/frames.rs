@@ -1,11 +1,11 @@
-//! The engine's events as the thread stream's frames (§16.1, §16.2).
+//! Activities as the thread stream's frames (§16.1, §16.2).
 
 use everthread_core::{
-    event::Event,
-    history::{Entry, Record},
+    activity::{Activity, CallEnd, MessageRef, MessageSource, ProjectedCall},
+    history::Entry,
     id::{MessageId, ThreadId},
-    message::{Channel, Delta, Writing},
-    time::{Micros, Millis},
+    message::Channel,
+    time::Millis,
 };
 use everthread_views::{Decision, Message, ThreadStatus};
 use serde::Serialize;
@@ -43,75 +43,78 @@ enum Frame<'a> {
 }
 
 /// Encodes for one connection.
-pub(super) struct Encoder {
+pub(super) struct SocketEncoder {
     pub(super) thread: ThreadId,
     pub(super) max_depth: u32,
     pub(super) include_silent: bool,
     pub(super) reasoning: bool,
-    /// The replies whose start the client has been told of, and not yet their end.
-    pub(super) open: Vec<MessageId>,
 }
 
-impl Encoder {
-    pub(super) fn encode(&mut self, event: &Event) -> Vec<String> {
-        let frames = match event {
-            Event::Status(status) => {
-                // A reply that was lost with its run is announced again.
-                self.open.clear();
-                vec![Frame::ThreadStatus { status: status.into() }]
-            }
-            Event::Delta(writing, delta) if writing.lane.depth() <= self.max_depth => self.of_delta(writing, delta),
-            Event::Stored(entry) => self.message(entry).into_iter().chain(self.announcement(entry)).collect(),
-            Event::Emitted(emitted) => {
-                vec![Frame::Event {
-                    event_type: &emitted.name,
-                    data: emitted.data.clone(),
-                    timestamp: emitted.at.millis(),
-                }]
-            }
-            Event::Updated(entry) => Vec::from_iter(self.message(entry)),
-            Event::Delta(..) | Event::Settled(..) => Vec::new(),
-        };
-        frames.iter().filter_map(|frame| serde_json::to_string(frame).ok()).collect()
+impl SocketEncoder {
+    /// Adds the activity's frames, as JSON.
+    pub(super) fn encode(&self, activity: Activity<'_>, frames: &mut Vec<String>) {
+        let both = [self.of_message(activity), self.announcement(activity)];
+        frames.extend(both.iter().flatten().filter_map(|frame| serde_json::to_string(frame).ok()));
     }
 
-    fn of_delta<'a>(&mut self, writing: &'a Writing, delta: &'a Delta) -> Vec<Frame<'a>> {
-        let (message_id, depth, chunk, mut frames) = (&writing.id, writing.lane.depth(), &delta.text, Vec::new());
-        if !self.open.contains(message_id) {
-            self.open.push(message_id.clone());
-            frames.push(Frame::MessageData { message_id, depth, data: Box::new(Message::opening(writing)) });
+    /// A stored message is sent whole, so only a reply that is being written has a beginning and chunks.
+    fn of_message<'a>(&self, activity: Activity<'a>) -> Option<Frame<'a>> {
+        match activity {
+            Activity::MessageStarted(MessageRef { id, lane, source: MessageSource::Writing(writing), .. })
+                if lane.depth() <= self.max_depth =>
+            {
+                Some(Frame::MessageData {
+                    message_id: id,
+                    depth: lane.depth(),
+                    data: Box::new(Message::opening(writing)),
+                })
+            }
+            Activity::PartDelta {
+                message: MessageRef { id: message_id, lane, source: MessageSource::Writing(_), .. },
+                channel,
+                text: chunk,
+                ..
+            } if lane.depth() <= self.max_depth => match channel {
+                Channel::Text => Some(Frame::MessageChunk { message_id, depth: lane.depth(), chunk }),
+                Channel::Reasoning if self.reasoning => {
+                    Some(Frame::ReasoningChunk { message_id, depth: lane.depth(), chunk })
+                }
+                Channel::Reasoning | Channel::Arguments { .. } => None,
+            },
+            Activity::MessageEnded(MessageRef { source: MessageSource::Stored(entry, _), .. })
+            | Activity::CallEnded { end: CallEnd::Answered { entry, .. }, .. }
+            | Activity::MessageQueued(entry)
+            | Activity::MessageUpdated(entry) => self.record(entry),
+            _ => None,
         }
-        match delta.channel {
-            Channel::Text => frames.push(Frame::MessageChunk { message_id, depth, chunk }),
-            Channel::Reasoning if self.reasoning => frames.push(Frame::ReasoningChunk { message_id, depth, chunk }),
-            Channel::Reasoning | Channel::Arguments { .. } => {}
-        }
-        frames
     }
 
-    fn message<'a>(&mut self, entry: &'a Entry) -> Option<Frame<'a>> {
+    fn record<'a>(&self, entry: &'a Entry) -> Option<Frame<'a>> {
         let (message, depth) = (entry.message()?, entry.lane.depth());
-        self.open.retain(|id| *id != message.id);
         let visible = depth <= self.max_depth && (self.include_silent || !message.silent);
         let data = Box::new(Message::of(entry).filter(|_| visible)?);
         Some(Frame::MessageData { message_id: &message.id, depth, data })
     }
 
-    /// The `event` frames that the server sends by itself.
-    fn announcement<'a>(&self, entry: &'a Entry) -> Option<Frame<'a>> {
-        let (event_type, data) = match &entry.record {
-            Record::InterruptRaised(interrupt) => ("interrupt", json!(InterruptView::new(&self.thread, interrupt))),
-            Record::Decided(decision) => ("interrupt_answered", json!(Decision::from(&**decision))),
-            Record::CallStarted(start) => {
-                let progress = start.notes.display.as_ref().and_then(|display| display.label.as_ref());
-                ("tool_call_started", json!({ "id": start.call, "name": start.tool, "progress": progress }))
+    /// The status and `event` frames, which are sent at any depth.
+    fn announcement<'a>(&self, activity: Activity<'a>) -> Option<Frame<'a>> {
+        let (event_type, data, at) = match activity {
+            Activity::StatusChanged(status) => return Some(Frame::ThreadStatus { status: status.into() }),
+            Activity::Custom(emitted) => (&*emitted.name, emitted.data.clone(), emitted.at),
+            Activity::InterruptRaised { interrupt, at } => {
+                ("interrupt", json!(InterruptView::new(&self.thread, interrupt)), at)
             }
-            _ => {
-                let result = entry.message()?.result.as_ref()?;
+            Activity::InterruptAnswered { decision, at } => ("interrupt_answered", json!(Decision::from(decision)), at),
+            Activity::CallRunning { call: ProjectedCall { call, .. }, notes, at } => {
+                let progress = notes.display.as_ref().and_then(|display| display.label.as_ref());
+                ("tool_call_started", json!({ "id": call.id, "name": call.name, "progress": progress }), at)
+            }
+            Activity::CallEnded { end: CallEnd::Answered { entry, result, .. }, .. } => {
                 let status = everthread_views::tool_status(result.status);
-                ("tool_call_done", json!({ "id": result.call, "name": result.tool, "status": status }))
+                ("tool_call_done", json!({ "id": result.call, "name": result.tool, "status": status }), entry.at)
             }
+            _ => return None,
         };
-        Some(Frame::Event { event_type, data, timestamp: Micros::millis(entry.at) })
+        Some(Frame::Event { event_type, data, timestamp: at.millis() })
     }
 }

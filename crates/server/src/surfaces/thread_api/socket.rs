@@ -9,11 +9,14 @@ use axum::{
     },
     response::Response,
 };
-use everthread_core::event::Event;
-use everthread_engine::{Detached, Engine, Viewer, Watch};
+use everthread_core::{
+    activity::Projector,
+    event::{Detached, Event},
+};
+use everthread_engine::{Engine, Viewer, Watch};
 use futures_util::SinkExt;
 
-use super::{Result, frames::Encoder, routed};
+use super::{Result, frames::SocketEncoder, routed};
 use crate::{
     auth::Caller,
     http::{Addressed, Fault, Query},
@@ -44,14 +47,14 @@ pub(super) async fn open(
 ) -> Result<Response> {
     let thread = routed(engine.thread_for_read(&caller, &id).await?)?;
     let upgrade = upgrade.map_err(|bad| Fault::invalid(format!("This route is a WebSocket: {}", bad.body_text())))?;
-    let encoder = Encoder {
+    let encoder = SocketEncoder {
         thread: id,
         max_depth: query.depth()?,
         include_silent: query.flag("includeSilent"),
         reasoning: query.get("reasoning").is_some_and(|value| !["", "0", "false"].contains(&value)),
-        open: Vec::new(),
     };
-    let Watch { status, unfinished, viewer } = thread.watch().await?;
+    let Watch { status, before, unfinished, viewer } = thread.watch().await?;
+    let projector = Projector::after(&before);
     let opening =
         [Event::Status(status)].into_iter().chain(unfinished.into_iter().filter(|_| query.flag("catchUp"))).collect();
     let heartbeat = engine.catalog().config().server.heartbeat;
@@ -60,14 +63,15 @@ pub(super) async fn open(
         .max_message_size(MAX_INCOMING_BYTES)
         .max_frame_size(MAX_INCOMING_BYTES);
     Ok(upgrade.on_upgrade(move |socket| async move {
-        _ = Stream { socket, viewer, encoder }.follow(opening, heartbeat).await
+        _ = Stream { socket, viewer, projector, encoder }.follow(opening, heartbeat).await
     }))
 }
 
 struct Stream {
     socket: WebSocket,
     viewer: Viewer,
-    encoder: Encoder,
+    projector: Projector,
+    encoder: SocketEncoder,
 }
 
 impl Stream {
@@ -95,7 +99,10 @@ impl Stream {
     }
 
     async fn pass_on(&mut self, events: &[Event]) -> Option<()> {
-        let frames: Vec<_> = events.iter().flat_map(|event| self.encoder.encode(event)).collect();
+        let mut frames = Vec::new();
+        events
+            .iter()
+            .for_each(|event| self.projector.push(event, &mut |activity| self.encoder.encode(activity, &mut frames)));
         self.send(frames.into_iter().map(Message::text)).await
     }
 

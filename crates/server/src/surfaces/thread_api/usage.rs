@@ -6,6 +6,7 @@ use axum::{Json, extract::State};
 use everthread_core::{
     self as core,
     history::{Entry, Record},
+    id::Seq,
 };
 use everthread_engine::Engine;
 use everthread_views::Usage;
@@ -13,7 +14,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Result, routed};
-use crate::{auth::Caller, http::Addressed, wire::Recent};
+use crate::{auth::Caller, http::Addressed};
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct ThreadUsage {
@@ -42,9 +43,11 @@ pub(super) async fn read(
     Addressed(id): Addressed,
 ) -> Result<Json<ThreadUsage>> {
     let thread = routed(engine.thread_for_read(&caller, &id).await?)?;
-    let recent = Recent::of_history(thread.head(), thread.recent_history(Recent::MAX_ENTRIES).await?);
-    let runs = recent.runs().filter_map(run_usage).collect();
-    Ok(Json(ThreadUsage { total: thread.head().usage.into(), runs, truncated: recent.truncated }))
+    let history = thread.history().await?;
+    let recent = history.after(Seq(thread.head().last_seq.0 - 2_000));
+    let runs = recent.chunk_by(|_, next| next.segment_start().is_none_or(|start| start.resumes)).filter_map(run_usage);
+    let truncated = recent.len() < history.entries().len();
+    Ok(Json(ThreadUsage { total: thread.head().usage.into(), runs: runs.collect(), truncated }))
 }
 
 fn run_usage(entries: &[Arc<Entry>]) -> Option<RunUsage> {

@@ -1,195 +1,145 @@
-//! Builds the view of one turn from its entries.
-
-use std::{collections::HashMap, sync::Arc};
+//! Builds the view of one turn from its activities.
 
 use everthread_core::{
-    history::{Entry, Record},
+    activity::{Activity, Ending, MessageRef, MessageSource, ProjectedCall, Projector, RunEnd},
+    history::Turn,
     id::CallId,
-    message::{Call, CallNotes, CallStatus, Delegation, Lane, Message, Role},
+    message::{Lane, Message, Role, Todo},
     run::Outcome,
     thread::Thread,
-    time::Micros,
+    time::{Micros, Millis},
 };
 
-use super::view::{Approval, Progress, Step, StepStatus, Turn, TurnStatus};
-use crate::wire::interrupts::{DisplayView, InterruptView};
+use super::view::{Progress, Step, StepStatus, ToolStep, TurnStatus, TurnView};
+use crate::wire::{plan_id, reasoning_message_id, reasoning_span_id};
 
-/// How a turn stands, and since when if it is over.
-#[derive(Clone)]
-struct Standing {
-    status: TurnStatus,
-    ended_at: Option<Micros>,
-    error: Option<String>,
+pub(super) fn view<'a>(turn: &Turn<'_>, thread: &'a Thread) -> TurnView<'a> {
+    let mut view = TurnView::new(turn.id(), turn.started_at().millis());
+    Projector::replay(turn, thread, |at, activity| match activity {
+        Activity::RunEnded(end) => view.end_as(end, turn.end().map_or(at, |(_, at)| at)),
+        _ => view.add(thread, at, activity),
+    });
+    view.count_failures();
+    view
 }
 
-struct Builder<'a> {
-    thread: &'a Thread,
-    entries: &'a [Arc<Entry>],
-    /// The latest start or result of each call.
-    calls: HashMap<&'a CallId, (&'a Entry, &'a CallNotes)>,
-}
-
-/// `entries` is not empty.
-pub(super) fn turn<'a>(thread: &'a Thread, entries: &'a [Arc<Entry>]) -> Turn<'a> {
-    let noted = |entry: &'a Arc<Entry>| match &entry.record {
-        Record::CallStarted(start) => Some((&start.call, (&**entry, &start.notes))),
-        _ => entry.message()?.result.as_ref().map(|result| (&result.call, (&**entry, &result.notes))),
-    };
-    let builder = Builder { thread, entries, calls: entries.iter().filter_map(noted).collect() };
-    let id = entries[0].message().map_or_else(|| entries[0].seq.to_string(), |message| message.id.to_string());
-    builder.lane(&Lane::ROOT, id, entries[0].at, standing(thread, entries))
-}
-
-fn standing(thread: &Thread, entries: &[Arc<Entry>]) -> Standing {
-    let open = |status| Standing { status, ended_at: None, error: None };
-    let last = &entries[entries.len() - 1];
-    let is_latest = thread
-        .segment()
-        .map_or(last.seq == thread.last_seq, |run| last.seq > run.anchor && last.seq == thread.last_seq);
-    let end = entries.iter().rev().find_map(|entry| Some((entry.segment_end()?, entry.at)));
-    let (status, ended_at) = match end.map(|(end, at)| (&end.outcome, at)) {
-        _ if is_latest && thread.segment().is_some() => return open(TurnStatus::Working),
-        _ if is_latest && !thread.interrupts.is_empty() => return open(TurnStatus::Awaiting),
-        None => (TurnStatus::Done, last.at),
-        Some((Outcome::Completed | Outcome::HandlerIdle | Outcome::TurnLimit, at)) => (TurnStatus::Done, at),
-        Some((Outcome::Cancelled | Outcome::Parked(_), at)) => (TurnStatus::Stopped, at),
-        Some((_, at)) => (TurnStatus::Failed, at),
-    };
-    Standing { status, ended_at: Some(ended_at), error: end.and_then(|(end, _)| end.outcome.error()) }
-}
-
-impl<'a> Builder<'a> {
-    fn lane(&self, lane: &Lane, id: String, started_at: Micros, standing: Standing) -> Turn<'a> {
-        let mut turn = Turn {
-            run_id: id,
-            status: standing.status,
-            started_at: started_at.millis(),
-            ended_at: standing.ended_at.map(Micros::millis),
+impl<'a> TurnView<'a> {
+    pub(super) fn new(run_id: String, started_at: Millis) -> Self {
+        Self {
+            run_id,
+            status: TurnStatus::Working,
+            started_at,
+            ended_at: None,
             steps: Vec::new(),
             text: String::new(),
             approvals: Vec::new(),
-            error: standing.error,
+            error: None,
             failed: 0,
-        };
-        let messages =
-            self.entries.iter().filter(|entry| entry.lane == *lane).filter_map(|entry| Some((entry, entry.message()?)));
-        let mut texts = Vec::new();
-        for (entry, message) in
-            messages.filter(|(_, message)| message.role == Role::Assistant && !message.is_fragment())
-        {
-            turn.steps.extend(reasoning(entry, message));
-            texts.extend(Some(message.text()).filter(|text| !text.is_empty()));
-            message.calls().for_each(|call| self.add_call(&mut turn, call, entry.at));
-        }
-        turn.text = texts.join("\n");
-        turn
-    }
-
-    fn add_call(&self, turn: &mut Turn<'a>, call: &'a Call, made_at: Micros) {
-        let latest = self.calls.get(&call.id);
-        let notes = latest.map(|(_, notes)| *notes);
-        let result = latest.and_then(|(entry, _)| Some((entry.at, entry.message()?)));
-        let interrupt = self.thread.interrupts.iter().find(|interrupt| interrupt.call == call.id);
-        let status = match result.and_then(|(_, message)| message.result.as_ref()).map(|result| result.status) {
-            Some(CallStatus::Completed) => StepStatus::Done,
-            Some(status) if status.is_refusal() => StepStatus::Denied,
-            None if self.thread.awaits_client_for(&call.id) => StepStatus::Pending,
-            None if interrupt.is_some() => StepStatus::Awaiting,
-            None if turn.status == TurnStatus::Awaiting => StepStatus::Paused,
-            None if turn.status == TurnStatus::Working && latest.is_some() => StepStatus::Running,
-            None if turn.status == TurnStatus::Working => StepStatus::Pending,
-            _ => StepStatus::Failed,
-        };
-        turn.failed += usize::from(status == StepStatus::Failed);
-        let progress = Progress {
-            status,
-            result: result.map(|(_, message)| message.text()),
-            started_at: made_at.millis(),
-            settled_at: result.map(|(at, _)| at.millis()),
-        };
-
-        if let Some((todos, (at, _))) = notes.and_then(|notes| notes.plan.as_deref()).zip(result) {
-            return set_plan(turn, todos, made_at, at);
-        }
-        let step = match notes.and_then(|notes| notes.delegation.as_ref()) {
-            Some(delegation) => self.subagent(turn, call, delegation, progress, made_at, result),
-            None => Step::Tool {
-                id: &call.id,
-                name: &call.name,
-                args: &call.arguments,
-                progress,
-                display: interrupt
-                    .map_or(notes.and_then(|notes| notes.display.as_ref()), |interrupt| interrupt.display.as_ref())
-                    .map(DisplayView::from)
-                    .unwrap_or_default(),
-                approval: interrupt.map(|interrupt| {
-                    let InterruptView { interrupt_id, kind, detail, .. } =
-                        InterruptView::new(&self.thread.id, interrupt);
-                    Approval {
-                        interrupt_id,
-                        kind,
-                        detail,
-                        message: interrupt.note.as_deref(),
-                        offers_always: interrupt.offers_always,
-                    }
-                }),
-            },
-        };
-        turn.steps.push(step);
-    }
-
-    fn subagent(
-        &self,
-        outer: &mut Turn<'a>,
-        call: &'a Call,
-        delegation: &'a Delegation,
-        mut progress: Progress<'a>,
-        made_at: Micros,
-        result: Option<(Micros, &Arc<Message>)>,
-    ) -> Step<'a> {
-        let cancelled = result
-            .and_then(|(_, message)| message.result.as_ref())
-            .is_some_and(|result| result.status == CallStatus::Cancelled);
-        let status = match progress.status {
-            StepStatus::Done => TurnStatus::Done,
-            StepStatus::Running => TurnStatus::Working,
-            StepStatus::Paused => TurnStatus::Awaiting,
-            _ if cancelled => TurnStatus::Stopped,
-            _ => TurnStatus::Failed,
-        };
-        let error = progress
-            .result
-            .take_if(|_| status != TurnStatus::Done)
-            .map(|text| text.trim_start_matches("subagent_failed: ").to_owned());
-        let standing = Standing { status, ended_at: result.map(|(at, _)| at), error: error.clone() };
-        let turn = self.lane(&delegation.lane, call.id.to_string(), made_at, standing);
-        outer.failed += turn.failed;
-        let name = delegation.lane.branch().map_or("", |branch| &branch.subagent);
-        Step::Subagent {
-            id: &call.id,
-            name,
-            description: delegation.description.as_deref(),
-            progress,
-            error,
-            turn: Box::new(turn),
         }
     }
-}
 
-fn reasoning<'a>(entry: &Entry, message: &'a Message) -> Option<Step<'a>> {
-    let text = Some(message.reasoning()).filter(|text| !text.is_empty())?;
-    let started_at = message.reply.as_ref().map_or(entry.at, |reply| reply.started_at.min(entry.at)).millis();
-    let progress = Progress { status: StepStatus::Done, result: None, started_at, settled_at: Some(entry.at.millis()) };
-    Some(Step::Reasoning { id: format!("rspan:{}", message.id), message_id: &message.id, text, progress })
-}
-
-/// A turn has one plan step, where the plan was first written.
-fn set_plan<'a>(turn: &mut Turn<'a>, plan: &'a [everthread_core::message::Todo], made_at: Micros, at: Micros) {
-    match turn.steps.iter_mut().find(|step| matches!(step, Step::Plan { .. })) {
-        Some(Step::Plan { todos, updated_at, .. }) => (*todos, *updated_at) = (plan, at.millis()),
-        _ => {
-            let id = format!("b4:plan:{}", turn.run_id);
-            turn.steps.push(Step::Plan { id, todos: plan, started_at: made_at.millis(), updated_at: at.millis() });
+    fn add(&mut self, thread: &'a Thread, at: Micros, activity: Activity<'_>) {
+        match activity {
+            Activity::MessageEnded(MessageRef { lane, source: MessageSource::Stored(_, message), .. })
+                if message.role == Role::Assistant && !message.is_fragment() =>
+            {
+                self.in_lane(lane).into_iter().for_each(|turn| turn.add_words(message, at));
+            }
+            Activity::CallStarted(ProjectedCall { call, lane, .. }) => {
+                self.in_lane(lane).into_iter().for_each(|turn| turn.steps.push(Step::Tool(ToolStep::new(call, at))));
+            }
+            Activity::CallRunning { call, notes, .. } => {
+                if let Some(Step::Tool(step)) = self.find(&call.call.id) {
+                    (step.progress.status, step.display) = (StepStatus::Running, notes.display.clone());
+                }
+            }
+            Activity::SubagentStarted(subagent) => {
+                if let Some(step) = self.find(&subagent.branch.call) {
+                    step.delegate(subagent);
+                }
+            }
+            Activity::SubagentEnded { subagent, end } => {
+                if let Some(Step::Subagent(step)) = self.find(&subagent.branch.call) {
+                    step.end(end, at);
+                }
+            }
+            Activity::PlanChanged { call, todos, at } => {
+                self.in_lane(&call.lane).into_iter().for_each(|turn| turn.set_plan(&call.call.id, todos, at));
+            }
+            Activity::CallEnded { call, end } => {
+                if let Some(step) = self.find(&call.call.id) {
+                    step.end(thread, end);
+                }
+            }
+            _ => {}
         }
+    }
+
+    fn end_as(&mut self, end: RunEnd<'_>, at: Micros) {
+        let Ending::Settled { outcome, .. } = end.ending else { return };
+        self.status = match outcome {
+            _ if !end.interrupts.is_empty() => TurnStatus::Awaiting,
+            Outcome::Completed | Outcome::HandlerIdle | Outcome::TurnLimit => TurnStatus::Done,
+            Outcome::Cancelled | Outcome::Parked(_) => TurnStatus::Stopped,
+            Outcome::StepLimit(_) | Outcome::TokenLimit(_) | Outcome::Failed(_) => TurnStatus::Failed,
+        };
+        (self.ended_at, self.error) = ((self.status != TurnStatus::Awaiting).then(|| at.millis()), outcome.error());
+    }
+
+    fn add_words(&mut self, message: &Message, at: Micros) {
+        if let Some(text) = Some(message.reasoning()).filter(|text| !text.is_empty()) {
+            let started_at = message.reply.as_ref().map_or(at, |reply| reply.started_at.min(at)).millis();
+            let progress =
+                Progress { status: StepStatus::Done, result: None, started_at, settled_at: Some(at.millis()) };
+            let (id, message_id) = (reasoning_span_id(&message.id), reasoning_message_id(&message.id));
+            self.steps.push(Step::Reasoning { id, message_id, text: text.into(), progress });
+        }
+        let text = message.text();
+        self.text.extend([if self.text.is_empty() || text.is_empty() { "" } else { "\n" }, &text]);
+    }
+
+    /// A turn has one plan step, in the place of the call that first wrote the plan.
+    fn set_plan(&mut self, call: &CallId, plan: &[Todo], at: Micros) {
+        let made = self.steps.iter().enumerate().find_map(|(index, step)| match step {
+            Step::Tool(step) if step.id == *call => Some((index, step.progress.started_at)),
+            _ => None,
+        });
+        let Some((index, started_at)) = made else { return };
+        self.steps.remove(index);
+        match self.steps.iter_mut().find(|step| matches!(step, Step::Plan { .. })) {
+            Some(Step::Plan { todos, updated_at, .. }) => (*todos, *updated_at) = (plan.to_vec(), at.millis()),
+            _ => {
+                let id = plan_id(&self.run_id);
+                self.steps.insert(index, Step::Plan { id, todos: plan.to_vec(), started_at, updated_at: at.millis() });
+            }
+        }
+    }
+
+    /// This turn, or the nested one that shows a subagent's lane. A workflow's calls are not shown.
+    fn in_lane(&mut self, lane: &Lane) -> Option<&mut Self> {
+        let Some(branch) = lane.branch() else { return Some(self) };
+        if let Step::Subagent(step) = self.find(&branch.call)? { Some(&mut step.turn) } else { None }
+    }
+
+    /// The step of a call, at any depth.
+    fn find(&mut self, call: &CallId) -> Option<&mut Step<'a>> {
+        self.steps.iter_mut().rev().find_map(|step| {
+            if step.call() == Some(call) {
+                return Some(step);
+            }
+            if let Step::Subagent(subagent) = step { subagent.turn.find(call) } else { None }
+        })
+    }
+
+    fn count_failures(&mut self) -> usize {
+        let failures = |step: &mut Step<'_>| match step {
+            Step::Tool(step) => usize::from(step.progress.status == StepStatus::Failed),
+            Step::Subagent(step) => {
+                usize::from(step.progress.status == StepStatus::Failed) + step.turn.count_failures()
+            }
+            Step::Plan { .. } | Step::Reasoning { .. } => 0,
+        };
+        self.failed = self.steps.iter_mut().map(failures).sum();
+        self.failed
     }
 }

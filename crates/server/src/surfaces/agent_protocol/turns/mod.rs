@@ -1,6 +1,7 @@
 //! A thread's activity, restored from its history as a list of turns.
 
 mod build;
+mod steps;
 mod view;
 
 use axum::{
@@ -12,12 +13,12 @@ use everthread_core::id::ThreadId;
 use everthread_engine::Engine;
 use serde::Serialize;
 
-use self::view::Turn;
+use self::view::TurnView;
 use super::Result;
 use crate::{
     auth::Caller,
     http::{Addressed, NO_STORE},
-    wire::{Recent, Status, readable},
+    wire::{Status, readable},
 };
 
 #[derive(Serialize)]
@@ -34,7 +35,7 @@ struct Restored<'a> {
 #[serde(rename_all = "camelCase")]
 struct Turns<'a> {
     thread_id: &'a ThreadId,
-    turns: Vec<Turn<'a>>,
+    turns: Vec<TurnView<'a>>,
 }
 
 /// Restore a thread's newest turns.
@@ -42,16 +43,16 @@ struct Turns<'a> {
     params(("thread_id" = String, Path)), responses((status = OK, body = Object)))]
 pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
     let thread = readable(&engine, &caller, &id).await?.for_activity().await?;
-    let recent = Recent::of(&thread).await?;
+    let recent = thread.recent_history().await?;
     let restored = Restored {
         thread_id: &id,
         status: Status::of(thread.head()),
         turns: Turns {
             thread_id: &id,
-            turns: recent.turns().map(|entries| build::turn(thread.head(), entries)).collect(),
+            turns: recent.turns().iter().map(|turn| build::view(turn, thread.head())).collect(),
         },
         warnings: [],
-        truncated: recent.truncated,
+        truncated: recent.is_truncated(),
     };
     Ok((NO_STORE, Json(restored)).into_response())
 }

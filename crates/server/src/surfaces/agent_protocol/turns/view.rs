@@ -1,19 +1,18 @@
 //! The shapes of restored turns.
 
-use std::borrow::Cow;
-
 use everthread_core::{
-    id::{CallId, InterruptId, MessageId},
+    display::StepDisplay,
+    id::{CallId, InterruptId},
     message::Todo,
     time::Millis,
 };
 use serde::Serialize;
 
-use crate::wire::interrupts::{Detail, DisplayView};
+use crate::wire::interrupts::Detail;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Turn<'a> {
+pub(super) struct TurnView<'a> {
     pub(super) run_id: String,
     pub(super) status: TurnStatus,
     pub(super) started_at: Millis,
@@ -41,49 +40,55 @@ pub(super) enum TurnStatus {
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub(super) enum Step<'a> {
-    Tool {
-        id: &'a CallId,
-        name: &'a str,
-        args: &'a str,
-        #[serde(flatten)]
-        progress: Progress<'a>,
-        #[serde(flatten)]
-        display: DisplayView<'a>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        approval: Option<Approval<'a>>,
-    },
+    Tool(ToolStep<'a>),
+    Subagent(SubagentStep<'a>),
     Plan {
         id: String,
-        todos: &'a [Todo],
+        todos: Vec<Todo>,
         started_at: Millis,
         updated_at: Millis,
     },
     Reasoning {
         id: String,
-        message_id: &'a MessageId,
-        text: Cow<'a, str>,
+        message_id: String,
+        text: String,
         #[serde(flatten)]
-        progress: Progress<'a>,
-    },
-    Subagent {
-        id: &'a CallId,
-        name: &'a str,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        description: Option<&'a str>,
-        #[serde(flatten)]
-        progress: Progress<'a>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        error: Option<String>,
-        turn: Box<Turn<'a>>,
+        progress: Progress,
     },
 }
 
 #[derive(Serialize)]
+pub(super) struct ToolStep<'a> {
+    pub(super) id: CallId,
+    pub(super) name: String,
+    pub(super) args: String,
+    #[serde(flatten)]
+    pub(super) progress: Progress,
+    #[serde(flatten)]
+    pub(super) display: Option<StepDisplay>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) approval: Option<Approval<'a>>,
+}
+
+#[derive(Serialize)]
+pub(super) struct SubagentStep<'a> {
+    pub(super) id: CallId,
+    pub(super) name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) description: Option<String>,
+    #[serde(flatten)]
+    pub(super) progress: Progress,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) error: Option<String>,
+    pub(super) turn: Box<TurnView<'a>>,
+}
+
+#[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Progress<'a> {
+pub(super) struct Progress {
     pub(super) status: StepStatus,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) result: Option<Cow<'a, str>>,
+    pub(super) result: Option<String>,
     pub(super) started_at: Millis,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) settled_at: Option<Millis>,

@@ -3,21 +3,13 @@
 use std::{mem::discriminant, sync::Arc};
 
 use everthread_app::{Approval, Mode, Permissions};
-use everthread_core::{
-    interrupt::{Decision, Rule, Subject},
-    json::Object,
-    user::User,
-};
-use everthread_tools::{Ruling, rule};
+use everthread_core::interrupt::{Decision, Rule, Subject};
 
-use crate::access::user_value;
-
-/// How much of a call's arguments or input an interrupt shows.
-pub(crate) const PREVIEW_CHARS: usize = 500;
+use super::{Ruling, rule};
 
 /// On what terms one subject of a call is judged.
 #[derive(Clone, Copy)]
-pub(crate) enum Terms<'a> {
+pub enum Terms<'a> {
     /// Only a deny rule stops it.
     Free,
     /// The rules decide, or else the owner.
@@ -30,7 +22,7 @@ pub(crate) enum Terms<'a> {
 
 impl<'a> Terms<'a> {
     /// `saved` are the rules that the owner has allowed for good, and `decisions` the answers so far about the call.
-    pub(crate) fn ruling(
+    pub fn ruling(
         self,
         permissions: &Permissions,
         saved: &[Rule],
@@ -50,11 +42,11 @@ impl<'a> Terms<'a> {
         }
     }
 
-    pub(crate) fn approvers(self) -> &'a [String] {
+    pub fn approvers(self) -> &'a [String] {
         if let Self::Approval(approval) = self { &approval.by } else { &[] }
     }
 
-    pub(crate) fn offers_always(self) -> bool {
+    pub fn offers_always(self) -> bool {
         self.approvers().is_empty() && !matches!(self, Self::Repeat(_))
     }
 
@@ -66,13 +58,8 @@ impl<'a> Terms<'a> {
     }
 }
 
-/// Whether an approval's `when` holds for these arguments. A condition that cannot be evaluated does.
-pub(crate) fn applies(approval: &Approval, args: &Object, owner: &User) -> bool {
-    approval.when.as_ref().is_none_or(|when| when.holds(args, &user_value(owner)).unwrap_or(true))
-}
-
 /// Whether the app's rules alone let a call to `tool` with these subjects go ahead.
-pub(crate) fn is_allowed_unattended(permissions: &Permissions, tool: &str, subjects: &[Subject]) -> bool {
+pub fn is_allowed_unattended(permissions: &Permissions, tool: &str, subjects: &[Subject]) -> bool {
     let itself = Subject::Tool { name: tool.into(), args_preview: String::new() };
     let mut needs = subjects.iter().map(|subject| (Terms::Ruled, subject)).chain([(Terms::Free, &itself)]);
     needs.all(|(terms, subject)| terms.ruling(permissions, &[], subject, &[]) == Ruling::Allow)
