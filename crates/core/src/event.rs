@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     history::{Entry, History, SegmentEnd},
+    id::RunId,
     message::{Part, ReplyDelta},
     run::Outcome,
     time::Micros,
@@ -21,6 +22,8 @@ pub enum Event {
     Status(Status),
     /// From users' code, for whoever is watching. It is not stored.
     Emitted(Arc<Emitted>),
+    /// A queued run was cancelled, and so will never have a segment.
+    Withdrawn(RunId),
     /// Follows all else of a segment, with the history as the segment left it.
     Settled(SegmentEnd, History),
 }
@@ -52,6 +55,8 @@ pub enum Detached {
     /// The run goes on in another process.
     Handover,
     Deleted,
+    /// The run was cancelled while it was queued.
+    Withdrawn,
 }
 
 impl Event {
@@ -63,7 +68,7 @@ impl Event {
                 entry.message().map_or(0, |message| message.parts.iter().map(part_weight).sum())
             }
             Self::Emitted(emitted) => emitted.data.to_string().len(),
-            Self::Status(_) | Self::Settled(..) => 0,
+            Self::Status(_) | Self::Withdrawn(_) | Self::Settled(..) => 0,
         }
     }
 }

@@ -134,6 +134,11 @@ impl RouteKey {
         format!("/{agent_id}#agent").into()
     }
 
+    /// Whether it has both a route id and a kind.
+    pub fn is_well_formed(&self) -> bool {
+        self.0.starts_with('/') && self.0.contains('#')
+    }
+
     pub fn is_workflow(&self) -> bool {
         self.0.ends_with("#workflow")
     }

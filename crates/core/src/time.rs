@@ -28,6 +28,12 @@ impl Micros {
         Self::default() + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
     }
 
+    /// Reads ISO 8601: an instant with its offset, or a day, which stands for its beginning in UTC.
+    pub fn from_iso(text: &str) -> Option<Self> {
+        let instant = text.parse().or_else(|_| format!("{text}T00:00Z").parse());
+        instant.ok().map(|instant: jiff::Timestamp| Self(instant.as_microsecond()))
+    }
+
     pub fn millis(self) -> Millis {
         Millis(self.0 / 1_000)
     }

@@ -2,6 +2,7 @@
 
 use everthread_core::{
     id::{RouteKey, ThreadId},
+    run::RunStatus,
     thread::ClientResult,
 };
 
@@ -25,6 +26,14 @@ pub enum Error {
     Closed,
     #[error("The thread already has {0} messages waiting (limits.queued_messages)")]
     QueueFull(usize),
+    #[error("The thread already has {0} runs waiting (limits.queued_runs)")]
+    RunQueueFull(usize),
+    #[error("Run not found")]
+    RunNotFound,
+    #[error("Only a failed run can be retried, and this one is {}", .0.name())]
+    NotFailed(RunStatus),
+    #[error("Only a thread's latest run can be retried, and another has followed this one")]
+    NotLatest,
     #[error("A thread id has 1 to {} characters, and no control character", ThreadId::MAX_CHARS)]
     BadThreadId,
     #[error("Unknown route: {route}{}", suggestion(nearest))]

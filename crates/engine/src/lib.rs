@@ -1,6 +1,6 @@
 //! Admits runs, drives them, recovers them and tells viewers about them.
 //!
-//! All state that matters is in the store. A thread is changed only through an `ThreadTx`, and what follows from a
+//! All state that matters is in the store. A thread is changed only through a `ThreadTx`, and what follows from a
 //! change (events for viewers, a task for a new run, a signal for a stopped one) is derived from the committed head
 //! in one place. So a run that was just admitted and one that was found after a crash start in the same way.
 //!
@@ -26,12 +26,12 @@ pub use self::{
     access::{ApiKey, Caller, Credentials, Digest, Policy, fresh_secret},
     api::{
         Accepted, Dedupe, Engine, Follow, ForActivity, ForDelete, ForRead, ForUpdate, Idempotency, IfBusy, IfRunning,
-        Input, LiveRun, MemoryQuery, NewThread, OnDisconnect, PendingInterrupt, Rejoined, RunOptions, RunStream,
-        Submission, Supersedes, ThreadHandle, Watch,
+        Input, LiveRun, MemoryQuery, NewThread, OnDisconnect, PendingInterrupt, Rejoined, Run, RunOptions, RunPage,
+        RunStream, Submission, Supersedes, ThreadHandle, Watch,
     },
     catalog::{Agent, Catalog, CheckedTool, NativeTool, Output, ToolError, Toolbox},
     error::{Error, Result},
     load::{Code, Parts, Servers, unconfined_shells},
     thread::Viewer,
 };
-pub use everthread_store::{MessageFilter, Page, Phase, ThreadFilter};
+pub use everthread_store::{MessageFilter, Page, Phase, RunFilter, ThreadFilter};

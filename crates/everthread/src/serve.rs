@@ -1,6 +1,6 @@
 //! `dev` and `start`: a server's life from loading the app to draining it.
 
-use std::{io, net::SocketAddr, path::Path};
+use std::{io, net::SocketAddr, path::Path, time::Duration};
 
 use everthread_engine::{Credentials, Engine};
 use everthread_server::{Auth, Console, Exposure, SignIn};
@@ -44,7 +44,7 @@ pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result
     let signals = Signals::listen()?;
     let watcher = (mode == Mode::Dev).then(|| reload::Watcher::new(dir)).transpose()?;
     let traces = Traces::start();
-    let engine = Engine::start(store, catalog).await?;
+    let engine = Engine::start(store.clone(), catalog).await?;
     let auth = Auth::start(&engine, exposure, has_keys, local_token.as_ref());
 
     tokio::spawn(crate::trim::keep_trimming(engine.clone()));
@@ -57,14 +57,21 @@ pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result
         }
         None => banner::log(&engine.catalog(), &url, sign_in),
     }
-    everthread_server::serve(
-        listener,
-        everthread_server::router(engine.clone(), auth, console),
-        drain(&engine, signals),
-    )
-    .await;
+    let mut ending = Ok(());
+    let stopped = async {
+        tokio::select! {
+            () = drain(&engine, signals) => {}
+            error = store::outdated(&*store) => {
+                tracing::error!(%error, "stopping, since a newer release has upgraded the store");
+                ending = Err(error.into());
+                // No step in flight could be stored.
+                engine.drain(Duration::ZERO).await;
+            }
+        }
+    };
+    everthread_server::serve(listener, everthread_server::router(engine.clone(), auth, console), stopped).await;
     traces.flush().await;
-    Ok(())
+    ending
 }
 
 async fn resolve(host: &str, port: u16) -> io::Result<SocketAddr> {
@@ -79,7 +86,7 @@ async fn drain(engine: &Engine, mut signals: Signals) {
     tracing::info!(?patience, "finishing the steps in flight; signal again to stop at once");
     tokio::select! {
         () = engine.drain(patience) => {}
-        () = signals.next() => engine.drain(std::time::Duration::ZERO).await,
+        () = signals.next() => engine.drain(Duration::ZERO).await,
     }
 }
 

@@ -15,7 +15,7 @@ pub(crate) enum Purpose {
 }
 
 pub(crate) async fn open(config: &StoreConfig, app_folder: &Path, purpose: Purpose) -> Result<Arc<dyn Store>> {
-    Ok(match &config.database {
+    let store: Arc<dyn Store> = match &config.database {
         Database::Sqlite(path) => Arc::new(match purpose {
             Purpose::Serving => Sqlite::open(path)?,
             Purpose::Command => Sqlite::open_beside_server(path)?,
@@ -27,5 +27,15 @@ pub(crate) async fn open(config: &StoreConfig, app_folder: &Path, purpose: Purpo
                 Purpose::Command => Postgres::open_beside_server(&address).await?,
             })
         }
-    })
+    };
+    store.finish_upgrade().await?;
+    Ok(store)
+}
+
+/// Waits until a newer release has migrated the store. That cannot happen to one which a single server has locked.
+pub(crate) async fn outdated(store: &dyn Store) -> everthread_store::Error {
+    match store.fleet() {
+        Some(fleet) => fleet.outdated().await,
+        None => std::future::pending().await,
+    }
 }

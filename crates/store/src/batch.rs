@@ -14,7 +14,7 @@ pub struct Batch {
     pub shared: Vec<SharedWrite>,
     pub memories: Vec<MemoryWrite>,
     /// Only for a store that has a [`Fleet`](crate::Fleet).
-    pub letters: Vec<ReplicaMessage>,
+    pub mail: Vec<ReplicaMessage>,
 }
 
 /// The part of a [`ThreadChange`] that is stored.

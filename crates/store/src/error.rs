@@ -25,6 +25,11 @@ pub enum Error {
     Served,
     #[error("the store is not empty; an import needs a new one, which `[store] url` can name")]
     NotEmpty,
+    #[error(
+        "a server of an older release is using the store, in format {found}; \
+         run this command with that release, or upgrade the server first"
+    )]
+    ServedByOlder { found: usize },
     #[error("the data is in format {found}, and this release knows formats up to {known}; run a newer Everthread")]
     TooNew { found: usize, known: usize },
 }

@@ -13,9 +13,11 @@ mod fleet;
 mod listing;
 mod memories;
 mod postgres;
+mod runs;
 mod shared;
 mod sqlite;
 mod timing;
+mod upgrade;
 
 use async_trait::async_trait;
 use everthread_core::{
@@ -33,6 +35,7 @@ pub use self::{
     listing::*,
     memories::*,
     postgres::{Postgres, PostgresAddress},
+    runs::*,
     shared::*,
     sqlite::Sqlite,
 };
@@ -55,6 +58,8 @@ pub trait Store: Send + Sync {
     async fn ping(&self) -> Result<()>;
 
     fn threads(&self) -> &dyn Threads;
+
+    fn runs(&self) -> &dyn Runs;
 
     fn shared(&self) -> &dyn SharedValues;
 
@@ -105,6 +110,13 @@ pub trait Threads: Send + Sync {
 
     /// Up to `limit` threads whose [`Thread::wake_at`] has come, earliest first.
     async fn due(&self, now: Micros, limit: usize) -> Result<Vec<Thread>>;
+
+    /// How many threads there are, with or without a route.
+    async fn count(&self) -> Result<usize>;
+
+    /// Up to `limit` of all threads, in order of their ids as they are stored, from the one that follows `after`. Each
+    /// comes with that id, even if its head cannot be read.
+    async fn walk(&self, after: &str, limit: usize) -> Result<Vec<(String, Result<Thread>)>>;
 }
 
 impl dyn Threads + '_ {

@@ -1,11 +1,15 @@
 //! What listings select, and what of a thread or entry they select by.
 
+use std::iter;
+
 use everthread_core::{
     history::Entry,
     id::{ThreadId, UserId},
     run::Outcome,
     thread::{State, Thread},
 };
+use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
+use unicase::UniCase;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Page<T> {
@@ -80,15 +84,20 @@ pub(crate) fn holder(thread: &Thread) -> Option<&str> {
     awake.map(|segment| segment.lease.as_ref().map_or("", |lease| lease.replica.as_str()))
 }
 
-/// Text in the form in which it is searched.
+/// Text in the form in which it is searched: the same in any letter case, and however its accents are encoded.
 pub(crate) fn folded(text: &str) -> String {
-    text.to_lowercase().replace('\0', " ")
+    if text.is_ascii() {
+        return text.to_ascii_lowercase().replace('\0', " ");
+    }
+    let caseless = UniCase::unicode(DecomposingNormalizerBorrowed::new_nfd().normalize(text)).to_folded_case();
+    ComposingNormalizerBorrowed::new_nfc().normalize(&caseless).replace('\0', " ")
 }
 
-/// What a search looks through, besides the id.
+/// What a search looks through.
 pub(crate) fn search_text(thread: &Thread) -> String {
     let preview = thread.opening.iter().chain(&thread.preview).map(|preview| &preview.text);
-    folded(&thread.tags.iter().chain(preview).map(String::as_str).collect::<Vec<_>>().join("\n"))
+    let texts = thread.tags.iter().chain(preview).map(String::as_str);
+    folded(&iter::once(thread.id.as_str()).chain(texts).collect::<Vec<_>>().join("\n"))
 }
 
 /// A tag in the form in which it is looked for. JSON holds no raw line break, so it matches only a whole tag.

@@ -12,8 +12,18 @@ pub struct SharedWrite {
     pub value: Option<String>,
     /// From then on the value is not found.
     pub expires_at: Option<Micros>,
-    /// The write is a conflict unless it finds this very JSON.
-    pub expects: Option<String>,
+    pub expects: Expects,
+}
+
+/// What a write must find under its key. If it finds something else, its whole batch is a conflict.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Expects {
+    #[default]
+    Anything,
+    /// No value, or one that has expired.
+    Nothing,
+    /// This very JSON.
+    Value(String),
 }
 
 #[derive(Clone, Debug)]
@@ -49,7 +59,8 @@ impl dyn Store + '_ {
         let key = SharedKey::new::<S>(scope, name);
         while let Some(found) = self.shared().raw_get(&key).await? {
             let value = decode(&found)?;
-            let removal = SharedWrite { key: key.clone(), value: None, expires_at: None, expects: Some(found) };
+            let removal =
+                SharedWrite { key: key.clone(), value: None, expires_at: None, expects: Expects::Value(found) };
             match self.commit(Batch { shared: vec![removal], ..Batch::default() }).await {
                 Err(Error::Conflict) => {}
                 result => return result.map(|()| Some(value)),
@@ -67,6 +78,11 @@ impl SharedKey {
 
 impl SharedWrite {
     pub fn put<S: Shared>(scope: impl Into<String>, name: impl Into<String>, value: &S) -> Result<Self> {
-        Ok(Self { key: SharedKey::new::<S>(scope, name), value: Some(encode(value)?), expires_at: None, expects: None })
+        Ok(Self {
+            key: SharedKey::new::<S>(scope, name),
+            value: Some(encode(value)?),
+            expires_at: None,
+            expects: Expects::Anything,
+        })
     }
 }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::id::{SegmentId, ThreadId};
+use everthread_core::id::{RunId, ThreadId};
 use opentelemetry::trace::SpanContext;
 use tokio::task::futures::TaskLocalFuture;
 
@@ -20,7 +20,7 @@ pub struct Origin {
     /// The request that is being answered, or that set the work going.
     pub request: Option<Arc<str>>,
     pub thread: Option<ThreadId>,
-    pub run: Option<SegmentId>,
+    pub run: Option<RunId>,
     /// The parent of the spans that begin here. Always `None` while tracing is off.
     pub(crate) span: Option<SpanContext>,
 }
@@ -37,12 +37,12 @@ impl Origin {
     }
 
     /// For a run that the current task starts.
-    pub fn of_run(thread: &ThreadId, run: &SegmentId) -> Arc<Self> {
+    pub fn of_run(thread: &ThreadId, run: Option<&RunId>) -> Arc<Self> {
         let starter = Self::current();
         // A run that only follows another on its thread was not asked for by that one's request.
         let follows = starter.run.is_some() && starter.thread.as_ref() == Some(thread);
         let inherited = if follows { Self::default() } else { Self::clone(&starter) };
-        Arc::new(Self { thread: Some(thread.clone()), run: Some(run.clone()), ..inherited })
+        Arc::new(Self { thread: Some(thread.clone()), run: run.cloned(), ..inherited })
     }
 
     pub fn current() -> Arc<Self> {

@@ -82,9 +82,11 @@ struct AttachmentRef<'a> {
     mime_type: &'a str,
     size: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    width: Option<u32>,
+    #[schema(value_type = Option<f64>)]
+    width: Option<&'a serde_json::Number>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    height: Option<u32>,
+    #[schema(value_type = Option<f64>)]
+    height: Option<&'a serde_json::Number>,
 }
 
 /// `input_tokens` includes the cached ones, and `output_tokens` the reasoning.
@@ -256,7 +258,16 @@ impl<'a> From<&'a core::message::Attachment> for AttachmentRef<'a> {
     fn from(
         core::message::Attachment { id, path, name, mime_type, size, width, height }: &'a core::message::Attachment,
     ) -> Self {
-        Self { id, r#type: "file", path: path.as_str(), name, mime_type, size: *size, width: *width, height: *height }
+        Self {
+            id,
+            r#type: "file",
+            path: path.as_str(),
+            name,
+            mime_type,
+            size: *size,
+            width: width.as_ref(),
+            height: height.as_ref(),
+        }
     }
 }
 
@@ -312,6 +323,7 @@ impl<'a> From<&'a core::interrupt::Decision> for Decision<'a> {
             Decider::User(user) => (Some(user.as_str()), answer.reason.as_deref()),
             Decider::Expiry => (None, Some("expired")),
             Decider::NewInput => (None, Some("superseded")),
+            Decider::Cancel => (None, Some("cancelled")),
         };
         Self {
             interrupt_id: answer.interrupt.as_str(),
@@ -341,7 +353,7 @@ impl From<&core::event::Status> for ThreadStatus {
                 Some(match failure.cause {
                     Cause::Model => "step_error",
                     Cause::Lost => "execution_lost",
-                    Cause::Other => "fatal_error",
+                    Cause::Handler | Cause::WorkflowChanged | Cause::Other => "fatal_error",
                 }),
             ),
         };

@@ -26,6 +26,7 @@ fn every_key_is_read() {
         body = "1.5 MiB"
         message_body = "2MiB"
         queued_messages = 3
+        queued_runs = 4
         json_depth = 10
         command = "5s"
         tool_call = "2h"
@@ -49,6 +50,7 @@ fn every_key_is_read() {
             body: 3 << 19,
             message_body: 2 << 20,
             queued_messages: 3,
+            queued_runs: 4,
             json_depth: 10,
             tool_call: Duration::from_hours(2),
             command: Duration::from_secs(5),

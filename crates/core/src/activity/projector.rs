@@ -44,6 +44,7 @@ impl Projector {
             Event::Stored(entry) => self.entry(entry, out),
             Event::Updated(entry) => out(Activity::MessageUpdated(entry)),
             Event::Emitted(emitted) => out(Activity::Custom(emitted)),
+            Event::Withdrawn(_) => {}
             Event::Status(status) => {
                 // A reply that outlives a change of status was lost with its server, and is written anew.
                 self.drop_replies(|_| true, out);

@@ -54,11 +54,14 @@ pub struct SegmentStart {
     /// The segment continues a run, and does not begin one.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub resumes: bool,
+    /// It continues a run that had failed. The run's limits count from here.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub retries: bool,
     /// The run answers the latest user's message once more, and so belongs to that message's turn.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub same_turn: bool,
     /// The client's input, where the messages that follow do not tell all of it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "crate::present")]
     pub input: Option<Value>,
 }
 

@@ -1,6 +1,7 @@
 //! A thread's history: entries under a sequence number. Every view of a thread is a projection of these.
 
 mod entry;
+mod journal;
 mod sides;
 mod step;
 mod turns;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 pub use self::{
     entry::{Compaction, Entry, Journaled, Record, SegmentEnd, SegmentStart, Spent},
+    journal::JournalEntry,
     sides::{NextMove, Player, Sides},
     step::{OpenCall, Step},
     turns::Turn,

@@ -6,7 +6,7 @@ use super::{
     History,
     entry::{Entry, Record},
 };
-use crate::message::Role;
+use crate::{message::Role, run::Cause};
 
 /// What speaks for a side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,11 +58,17 @@ impl History {
     /// The next turn, and how many the sides have taken since the input that opened the session.
     pub fn next_move(&self, sides: Sides) -> (NextMove, u32) {
         let (mut unheard, mut speaking, mut taken) = (VecDeque::<(&Arc<Entry>, Role)>::new(), None, 0);
+        let mut last_handled = None;
         for entry in self.current_run().iter().filter(|entry| entry.lane.is_root()) {
             match &entry.record {
                 Record::Handled(seq) => {
-                    unheard.retain(|(entry, _)| entry.seq != *seq);
+                    last_handled =
+                        unheard.iter().position(|(entry, _)| entry.seq == *seq).and_then(|at| unheard.remove(at));
                     taken += 1;
+                }
+                // Only a retry goes on from here, and it gives the handler that failed its message once more.
+                Record::SegmentEnded(end) if end.outcome.failure().is_some_and(|it| it.cause == Cause::Handler) => {
+                    last_handled.take().into_iter().for_each(|handled| unheard.push_front(handled));
                 }
                 Record::Message(message) if !message.is_fragment() => {
                     if message.reply.is_some() {

@@ -55,7 +55,11 @@ impl History {
             return Step::Tools(open);
         }
         let (mut taken, mut answer) = (0, None);
-        for message in run.filter_map(|entry| entry.message()).filter(|message| !message.is_fragment()) {
+        for entry in run {
+            if entry.segment_start().is_some_and(|start| start.retries) {
+                taken = 0;
+            }
+            let Some(message) = entry.message().filter(|message| !message.is_fragment()) else { continue };
             match (&message.reply, message.role) {
                 (_, role) if role == speaker.opposite() => answer = None,
                 (Some(_), _) if message.calls().next().is_none() => (taken, answer) = (0, Some(message)),
@@ -83,10 +87,10 @@ impl History {
         MessageId::derive(&format!("{segment} {lane} {}", latest.map(|entry| entry.seq).unwrap_or_default()))
     }
 
-    /// What the current turn has cost in `lane` and the lanes below it.
+    /// What the current attempt has cost in `lane` and the lanes below it.
     pub fn run_usage(&self, lane: &Lane) -> Usage {
         let (mut calls, mut usage) = (HashSet::<&CallId>::from_iter(lane.call()), Usage::default());
-        for entry in self.current_run() {
+        for entry in self.current_attempt() {
             let mut links = entry.lane.branch().into_iter().flat_map(|it| it.outer_call.iter().chain([&it.call]));
             if lane.is_root() || links.any(|call| calls.contains(call)) {
                 calls.extend(entry.lane.call());
@@ -103,6 +107,12 @@ impl History {
             .iter()
             .rposition(|entry| matches!(&entry.record, Record::SegmentStarted(start) if !start.resumes));
         &self.entries()[start.unwrap_or(0)..]
+    }
+
+    /// What the current run has stored since it began, or since its latest retry.
+    pub fn current_attempt(&self) -> &[Arc<Entry>] {
+        let run = self.current_run();
+        &run[run.iter().rposition(|entry| entry.segment_start().is_some_and(|start| start.retries)).unwrap_or(0)..]
     }
 }
 

@@ -79,6 +79,8 @@ pub enum Decider {
     Expiry,
     /// The conversation went on without an answer.
     NewInput,
+    /// The run was cancelled.
+    Cancel,
 }
 
 impl Interrupt {

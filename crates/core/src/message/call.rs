@@ -47,6 +47,9 @@ pub struct CallResult {
     pub call: CallId,
     pub tool: String,
     pub status: CallStatus,
+    /// Why it failed, where the result's text wraps that in words for the model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub notes: CallNotes,
 }
@@ -126,6 +129,10 @@ impl Call {
 }
 
 impl CallStatus {
+    pub fn is_success(self) -> bool {
+        self == Self::Completed
+    }
+
     pub fn is_error(self) -> bool {
         !matches!(self, Self::Completed | Self::Declined)
     }

@@ -12,6 +12,7 @@ impl Decision {
         let why = match (&self.by, &self.answer.reason) {
             (Decider::Expiry, _) => "\nNobody answered in time.".into(),
             (Decider::NewInput, _) => "\nThe conversation went on without an answer.".into(),
+            (Decider::Cancel, _) => "\nThe run was cancelled before anybody answered.".into(),
             (Decider::User(_), Some(reason)) => format!("\nReason: {reason}"),
             (Decider::User(_), None) => String::new(),
         };
@@ -22,20 +23,14 @@ impl Decision {
 impl Subject {
     /// The result of a call that may not do this. `how` and `why` are put into its text.
     pub fn denial(&self, call: &Call, how: &str, why: &str) -> Message {
-        let (status, text) = match self {
+        let text = match self {
             Self::Command { command: what } | Self::Path { path: what, .. } => {
-                (CallStatus::Denied, format!("Error: Permission denied {how}: {what}"))
+                return Message::error_of(call, CallStatus::Denied, format!("Permission denied {how}: {what}{why}"));
             }
-            Self::Tool { name, .. } => {
-                (CallStatus::Declined, format!("[B4_E3001] Permission denied {how}: tool {name}"))
-            }
-            Self::Subagent { name, .. } => {
-                (CallStatus::Declined, format!("[B4_E3002] Permission denied {how}: subagent {name}"))
-            }
-            Self::Memory { old_id, .. } => {
-                (CallStatus::Declined, format!("Permission denied {how}: the existing memory {old_id} was kept."))
-            }
+            Self::Tool { name, .. } => format!("[B4_E3001] Permission denied {how}: tool {name}"),
+            Self::Subagent { name, .. } => format!("[B4_E3002] Permission denied {how}: subagent {name}"),
+            Self::Memory { old_id, .. } => format!("Permission denied {how}: the existing memory {old_id} was kept."),
         };
-        Message::result_of(call, status, text + why)
+        Message::result_of(call, CallStatus::Declined, text + why)
     }
 }

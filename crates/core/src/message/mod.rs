@@ -25,6 +25,9 @@ use crate::{
     user::User,
 };
 
+/// What the model is told of a subagent that failed, before the cause.
+pub const SUBAGENT_FAILED: &str = "subagent_failed: ";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
@@ -93,9 +96,9 @@ pub struct Attachment {
     pub mime_type: String,
     pub size: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub width: Option<u32>,
+    pub width: Option<serde_json::Number>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub height: Option<u32>,
+    pub height: Option<serde_json::Number>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -187,8 +190,20 @@ impl Message {
 
     /// The tool message that answers `call`.
     pub fn result_of(call: &Call, status: CallStatus, text: impl Into<String>) -> Self {
-        let result = CallResult { call: call.id.clone(), tool: call.name.clone(), status, notes: CallNotes::default() };
+        let result = CallResult {
+            call: call.id.clone(),
+            tool: call.name.clone(),
+            status,
+            cause: None,
+            notes: CallNotes::default(),
+        };
         Self { result: Some(result), ..Self::from_text(Role::Tool, text) }
+    }
+
+    /// The tool message that tells the model of an error.
+    pub fn error_of(call: &Call, status: CallStatus, cause: impl Into<String>) -> Self {
+        let cause = cause.into();
+        Self::result_of(call, status, format!("Error: {cause}")).because(cause)
     }
 
     /// Adds to a result what viewers are shown of its call.
@@ -207,7 +222,16 @@ impl Message {
 
     /// Why the call failed that this is the result of, without the words that are meant for the model.
     pub fn cause(&self) -> Cow<'_, str> {
-        self.text().trim_start_matches("subagent_failed: ").to_owned().into()
+        self.result.as_ref().and_then(|result| result.cause.as_deref()).map_or_else(|| self.text(), Cow::Borrowed)
+    }
+
+    /// Adds to a result why its call failed.
+    #[must_use]
+    pub fn because(mut self, cause: impl Into<String>) -> Self {
+        if let Some(result) = &mut self.result {
+            result.cause = Some(cause.into());
+        }
+        self
     }
 
     pub fn reasoning(&self) -> Cow<'_, str> {

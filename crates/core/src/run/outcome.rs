@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// What set a run going.
+/// What set a segment going.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Trigger {
@@ -11,6 +11,8 @@ pub enum Trigger {
     AwaitedInput,
     /// Answers to a parked turn.
     Resume,
+    /// A request that a failed run go on.
+    Retry,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,12 +46,20 @@ pub enum Cause {
     Model,
     /// The run's server vanished.
     Lost,
+    /// A handler raised an error.
+    Handler,
+    /// A workflow's code no longer does what its journal says.
+    WorkflowChanged,
     Other,
 }
 
 impl Outcome {
     pub fn failed(cause: Cause, message: impl Into<String>) -> Self {
         Self::Failed(Failure { cause, message: message.into() })
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        if let Self::Failed(failure) = self { Some(failure) } else { None }
     }
 
     /// Why the run did not get to its answer, unless somebody stopped it.

@@ -31,7 +31,7 @@ impl ThreadChange {
                     record: Record::Deleted(answered.cloned()),
                     ..Entry::clone(entry)
                 })));
-                self.delete_files(entry);
+                self.delete_files(message);
             }
         }
         self.renew_previews(history);
@@ -42,6 +42,7 @@ impl ThreadChange {
             self.close_calls(&Outcome::Cancelled, history);
             self.enter(State::Settled(Outcome::Completed));
         }
+        self.record_run();
         found
     }
 
@@ -60,8 +61,7 @@ impl ThreadChange {
         (self.thread.opening, self.thread.preview) = (previews.clone().next(), previews.clone().next_back());
     }
 
-    pub(super) fn delete_files(&mut self, entry: &Entry) {
-        let Some(message) = entry.message() else { return };
+    pub(super) fn delete_files(&mut self, message: &Message) {
         let copy = message.result.iter().flat_map(|result| &result.notes.file);
         for path in message.attachments.iter().map(|attachment| &attachment.path).chain(copy) {
             self.write_file(path.clone(), None);

@@ -9,10 +9,11 @@ use crate::{
     history::{Entry, History, Journaled, Record},
     id::{Revision, Seq},
     message::{Lane, Message},
+    run::RunRecord,
     time::Micros,
 };
 
-/// A change in the making. The store applies it only if the thread is still at the revision it was drafted from, so
+/// A change in the making. The store applies it only if the thread is still at the revision it was made from, so
 /// whatever its author checked still holds when it commits.
 #[derive(Debug)]
 pub struct ThreadChange {
@@ -39,6 +40,8 @@ pub enum RowChange {
         key: String,
         value: Option<String>,
     },
+    /// Writes a run's record, in the place of any with its id.
+    Run(Box<RunRecord>),
     /// Writes a file, or removes it.
     File(FilePath, Option<File>),
     /// Removes the thread and all that it holds.
@@ -72,6 +75,7 @@ impl ThreadChange {
         self.thread.preview = Preview::of(&entry).or(self.thread.preview.take());
         self.thread.opening = self.thread.opening.take().or_else(|| self.thread.preview.clone());
         self.thread.count_usage(entry.usage().unwrap_or_default());
+        self.thread.run.iter_mut().filter(|run| !run.status.is_over()).for_each(|run| run.note(&entry));
         self.store(entry)
     }
 

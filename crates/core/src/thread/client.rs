@@ -171,6 +171,7 @@ impl ThreadChange {
         for open in self.projected(history).open_calls().iter().filter(|open| awaited.calls.contains(&open.call.id)) {
             self.say(&Lane::ROOT, Message::result_of(&open.call, CallStatus::Failed, NO_RESULT));
         }
+        self.record_run();
     }
 
     pub(crate) fn keep_client_calls(&mut self, keep: impl Fn(&CallId) -> bool) {

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::client::ClientSide;
+use super::{client::ClientSide, item::Item};
 use crate::{
     id::{RouteKey, RunId},
     json::Object,
     message::Message,
     run::Trigger,
+    time::Micros,
     user::User,
 };
 
@@ -33,6 +34,18 @@ pub struct RunInput {
     pub cancels_on_handover: bool,
     /// It answers the latest user's message once more, and so belongs to that message's turn.
     pub same_turn: bool,
+    pub metadata: Object,
+}
+
+/// A run that waits for its thread, under its id.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct QueuedRun {
+    pub input: RunInput,
+    pub created_at: Micros,
+}
+
+impl Item for QueuedRun {
+    const KIND: &'static str = "queued_run";
 }
 
 /// A caller, with what the app's middleware said of their request.
@@ -56,6 +69,7 @@ impl RunInput {
             client: None,
             cancels_on_handover: false,
             same_turn: false,
+            metadata: Object::new(),
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Values that a thread keeps by key, beside its history. They are read only when asked for.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
-    id::{MessageId, RouteKey, RunId},
+    id::{MessageId, RouteKey, RunId, ThreadId},
     interrupt::Rule,
     json::Object,
     message::Call,
@@ -48,6 +48,24 @@ pub struct RunReceipt {
 
 impl Item for RunReceipt {
     const KIND: &'static str = "run_receipt";
+}
+
+/// The run that a caller's idempotency key stands for, on whichever thread. Kept in a scope of that caller's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallerReceipt {
+    /// Tells a repeat from another request under the same key.
+    pub fingerprint: String,
+    pub thread: ThreadId,
+    /// `None` if the request concerned no run.
+    pub run: Option<RunId>,
+}
+
+impl CallerReceipt {
+    pub const LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
+}
+
+impl Shared for CallerReceipt {
+    const KIND: &'static str = "caller_receipt";
 }
 
 /// The message that was first sent under an idempotency key.

@@ -10,7 +10,7 @@ use super::{
     State,
     change::ThreadChange,
     client::ClientCalls,
-    input::RunInput,
+    input::{QueuedRun, RunInput},
     segment::{Lease, Segment},
 };
 use crate::{
@@ -23,25 +23,44 @@ use crate::{
     time::Micros,
 };
 
-/// The result of a call that started and was not seen to end.
-pub const OUTCOME_UNKNOWN: &str = "Error: interrupted, outcome unknown. The call may or may not have had its effect.";
+/// What is said of a call that started and was not seen to end.
+pub const OUTCOME_UNKNOWN: &str = "interrupted, outcome unknown. The call may or may not have had its effect.";
 
 impl ThreadChange {
     /// Starts a run, held by `replica`, on a thread that is neither running nor parked. The `queued` messages join
     /// the history before the run's own.
     pub fn begin_run(&mut self, input: RunInput, queued: &[Arc<Entry>], replica: &ReplicaId) -> Segment {
-        let RunInput { id, route, trigger, messages, value, params, requester, client, cancels_on_handover, same_turn } =
-            input;
-        requester.iter().for_each(|requester| self.note_requester(requester));
-        self.thread.params.extend(params);
-        self.set_client(&client.unwrap_or_default());
-        let start = SegmentStart { segment: id.first_segment(), route, resumes: false, same_turn, input: value };
-        let segment = self.begin_segment(start, trigger, replica);
-        if cancels_on_handover {
+        let created_at = self.tick();
+        self.begin(QueuedRun { input, created_at }, queued, replica)
+    }
+
+    /// Like [`Self::begin_run`], for the first of the runs that are queued.
+    pub fn begin_queued_run(&mut self, run: QueuedRun, queued: &[Arc<Entry>], replica: &ReplicaId) -> Segment {
+        self.unqueue(&run.input.id);
+        self.begin(run, queued, replica)
+    }
+
+    fn begin(&mut self, run: QueuedRun, queued: &[Arc<Entry>], replica: &ReplicaId) -> Segment {
+        self.record_run();
+        self.thread.run = Some(run.record());
+        let input = run.input;
+        input.requester.iter().for_each(|requester| self.note_requester(requester));
+        self.thread.params.extend(input.params);
+        self.set_client(&input.client.unwrap_or_default());
+        let start = SegmentStart {
+            segment: input.id.first_segment(),
+            route: input.route,
+            resumes: false,
+            retries: false,
+            same_turn: input.same_turn,
+            input: input.value,
+        };
+        let segment = self.begin_segment(start, input.trigger, replica);
+        if input.cancels_on_handover {
             self.cancel_on_handover();
         }
         self.join(queued);
-        messages.into_iter().for_each(|message| _ = self.say(&Lane::ROOT, message));
+        input.messages.into_iter().for_each(|message| _ = self.say(&Lane::ROOT, message));
         segment
     }
 
@@ -54,11 +73,22 @@ impl ThreadChange {
         history: &History,
     ) -> Segment {
         self.thread.interrupts.clear();
-        let start =
-            SegmentStart { segment: SegmentId::generate(), route, resumes: true, same_turn: false, input: None };
-        let segment = self.begin_segment(start, Trigger::Resume, replica);
+        let segment = self.continue_run(route, Trigger::Resume, replica);
         self.decide(decisions, history);
         segment
+    }
+
+    /// Continues the latest run, which has failed, from its last stored step. It has no client to lend it tools.
+    pub fn retry_run(&mut self, route: RouteKey, replica: &ReplicaId) -> Segment {
+        self.thread.run.iter_mut().for_each(|run| run.attempt += 1);
+        self.thread.has_client = false;
+        self.continue_run(route, Trigger::Retry, replica)
+    }
+
+    fn continue_run(&mut self, route: RouteKey, trigger: Trigger, replica: &ReplicaId) -> Segment {
+        let (segment, retries) = (SegmentId::generate(), trigger == Trigger::Retry);
+        let start = SegmentStart { segment, route, resumes: true, retries, same_turn: false, input: None };
+        self.begin_segment(start, trigger, replica)
     }
 
     fn begin_segment(&mut self, start: SegmentStart, trigger: Trigger, replica: &ReplicaId) -> Segment {
@@ -79,15 +109,29 @@ impl ThreadChange {
         self.thread.routes.insert(start.route.clone());
         self.enter(State::Running(segment.clone()));
         self.append(&Lane::ROOT, Record::SegmentStarted(start));
+        self.record_run();
         segment
     }
 
-    /// Denies all that a parked turn asks, and closes its calls, to make way for new input.
-    pub fn abandon_interrupts(&mut self, history: &History) {
+    /// Gives up a parked run to make way for new input.
+    pub fn supersede_run(&mut self, history: &History) {
+        self.abandon_calls(&Decider::NewInput, history);
+        self.record_run();
+    }
+
+    /// Ends a parked run as cancelled.
+    pub fn cancel_parked_run(&mut self, history: &History) {
+        self.abandon_calls(&Decider::Cancel, history);
+        self.enter(State::Settled(Outcome::Cancelled));
+        self.record_run();
+    }
+
+    /// Denies all that a parked run asks, and closes its calls.
+    fn abandon_calls(&mut self, decider: &Decider, history: &History) {
         self.give_up_on_client(history);
         let interrupts = std::mem::take(&mut self.thread.interrupts);
         self.decide(
-            interrupts.iter().map(|interrupt| interrupt.denied(Decider::NewInput, self.now())).collect(),
+            interrupts.iter().map(|interrupt| interrupt.denied(decider.clone(), self.now())).collect(),
             history,
         );
         self.close_calls(&Outcome::Cancelled, history);
@@ -118,6 +162,7 @@ impl ThreadChange {
         if let Some(segment) = self.thread.segment_mut() {
             (segment.lease, segment.sleeps_until) = (None, Some(until));
         }
+        self.record_run();
     }
 
     /// Takes over a run that nobody is working on, or fails it if it has been lost too often.
@@ -125,7 +170,7 @@ impl ThreadChange {
         let Some(segment) = self.thread.segment_mut() else { return };
         segment.sleeps_until = None;
         if segment.lease.replace(Lease::new(replica)).is_none() {
-            return;
+            return self.record_run();
         }
         segment.losses = segment.losses.saturating_add(1);
         if segment.losses >= Segment::MAX_LOSSES && !segment.stopping {
@@ -157,13 +202,12 @@ impl ThreadChange {
         self.thread.next_effect = None;
         self.stop_run();
         if self.thread.is_parked() {
-            self.abandon_interrupts(history);
-            self.enter(State::Settled(Outcome::Cancelled));
+            self.cancel_parked_run(history);
         }
     }
 
-    /// Ends the run with its calls left open, to wait for answers. From here on it holds nothing but rows. If it
-    /// waits only for its client, nobody else has anything to do, so it reads as completed.
+    /// Ends the segment with its calls left open, to wait for answers. From here on it holds nothing but rows. If it
+    /// waits only for its client, nobody else has anything to do, so the segment ends as completed.
     pub fn park_run(&mut self, mut interrupts: Vec<Arc<Interrupt>>, history: &History) {
         let Some(trigger) = self.thread.segment().map(|segment| segment.trigger) else { return };
         let open = self.projected(history).open_calls();
@@ -202,6 +246,7 @@ impl ThreadChange {
         let end = SegmentEnd { segment, outcome: outcome.clone(), output };
         self.append(&Lane::ROOT, Record::SegmentEnded(end.clone()));
         self.enter(State::Settled(outcome));
+        self.record_run();
         self.events.push(Event::Settled(end, self.projected(history)));
     }
 }
@@ -211,19 +256,16 @@ fn lane_of<'a>(open: &'a [OpenCall], call: &CallId) -> &'a Lane {
 }
 
 fn closing_result(open: &OpenCall, outcome: &Outcome) -> Message {
-    let result = |status, text| Message::result_of(&open.call, status, text);
+    let result = |status, text| Message::error_of(&open.call, status, text);
     let denial = open.decisions.iter().find(|decision| decision.answer.choice == Choice::Deny);
     let result = match (denial, &open.started, outcome) {
         (Some(decision), ..) => decision.denial(&open.call),
-        (None, Some(_), Outcome::Cancelled) => result(
-            CallStatus::Cancelled,
-            "Error: the call was cancelled while it ran. It may have had some of its effect.",
-        ),
-        (None, Some(_), _) => result(CallStatus::Unknown, OUTCOME_UNKNOWN),
-        (None, None, Outcome::Cancelled) => {
-            result(CallStatus::Cancelled, "Error: the call was cancelled before it started.")
+        (None, Some(_), Outcome::Cancelled) => {
+            result(CallStatus::Cancelled, "the call was cancelled while it ran. It may have had some of its effect.")
         }
-        (None, None, _) => result(CallStatus::Failed, "Error: the run ended before this call started."),
+        (None, Some(_), _) => result(CallStatus::Unknown, OUTCOME_UNKNOWN),
+        (None, None, Outcome::Cancelled) => result(CallStatus::Cancelled, "the call was cancelled before it started."),
+        (None, None, _) => result(CallStatus::Failed, "the run ended before this call started."),
     };
     result.noting(open.notes())
 }

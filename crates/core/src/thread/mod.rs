@@ -8,7 +8,9 @@ mod input;
 mod item;
 mod lifecycle;
 mod queue;
+mod records;
 mod segment;
+mod upgrade;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -21,10 +23,11 @@ pub use self::{
     change::{RowChange, ThreadChange},
     client::{ClientCalls, ClientResult, ClientSide, Sent},
     horizon::RetiredCalls,
-    input::{Requester, RunInput},
-    item::{Effect, Item, MessageReceipt, Metadata, RunReceipt, Shared, StoredValue, ThreadEnv},
+    input::{QueuedRun, Requester, RunInput},
+    item::{CallerReceipt, Effect, Item, MessageReceipt, Metadata, RunReceipt, Shared, StoredValue, ThreadEnv},
     lifecycle::OUTCOME_UNKNOWN,
     queue::MessageQueue,
+    records::QueuePlace,
     segment::{Lease, Segment},
 };
 use crate::{
@@ -34,7 +37,7 @@ use crate::{
     interrupt::Interrupt,
     json::Object,
     message::{Role, Usage},
-    run::Outcome,
+    run::{Outcome, RunRecord},
     time::Micros,
     user::User,
 };
@@ -53,7 +56,7 @@ pub struct Thread {
     /// The thread's own clock: it never goes back, whatever the machines' clocks do.
     pub updated_at: Micros,
     pub last_seq: Seq,
-    /// A turn reads only the entries after this, since a summary stands for the others.
+    /// A run reads only the entries after this, since a summary stands for the others.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub horizon: Seq,
     /// Of all its model calls, and those of its child threads' finished runs.
@@ -75,13 +78,19 @@ pub struct Thread {
     #[serde(default, skip_serializing_if = "Object::is_empty")]
     pub context: Object,
     pub state: State,
+    /// The record of the latest run that has started. Its row is written only when its status changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunRecord>,
+    /// The runs that wait for it, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub queued_runs: Vec<QueuePlace>,
     /// What a parked thread is waiting for.
     #[serde(rename = "prompts", default, skip_serializing_if = "Vec::is_empty")]
     pub interrupts: Vec<Arc<Interrupt>>,
     /// When it goes on even if those interrupts are unanswered, because a workflow's sleep ends.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resumes_at: Option<Micros>,
-    /// Whether the latest turn came with a [`ClientSide`].
+    /// Whether the latest run came with a [`ClientSide`].
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub has_client: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -141,7 +150,7 @@ pub enum State {
     /// Nothing has run yet.
     Fresh,
     Running(Segment),
-    /// How the latest run ended.
+    /// How the latest segment ended.
     Settled(Outcome),
 }
 
@@ -160,6 +169,8 @@ impl Thread {
             route: None,
             params: Object::new(),
             state: State::Fresh,
+            run: None,
+            queued_runs: Vec::new(),
             interrupts: Vec::new(),
             resumes_at: None,
             has_client: false,
@@ -209,7 +220,7 @@ impl Thread {
         self.segment()?.lease.as_ref()
     }
 
-    /// Whether its turn has calls left open, for interrupts or for its client.
+    /// Whether its run has calls left open, for interrupts or for its client.
     pub fn is_parked(&self) -> bool {
         !self.interrupts.is_empty() || self.client_calls.is_some()
     }

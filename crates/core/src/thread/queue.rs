@@ -43,6 +43,6 @@ impl ThreadChange {
     pub fn delete_queued(&mut self, entry: &Entry) {
         self.thread.queue.queued = self.thread.queue.queued.saturating_sub(1);
         self.changes.push(RowChange::Remove(entry.seq));
-        self.delete_files(entry);
+        entry.message().into_iter().for_each(|message| self.delete_files(message));
     }
 }

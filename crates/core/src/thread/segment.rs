@@ -8,13 +8,13 @@ use crate::{
     time::Micros,
 };
 
-/// The one run that a thread may have in flight.
+/// The stretch of a run that a thread has in flight, from a start, a resume or a retry to a park or the end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Segment {
     pub id: SegmentId,
     pub route: RouteKey,
     pub trigger: Trigger,
-    /// The end of the history as the run found it.
+    /// The end of the history as the segment found it.
     pub anchor: Seq,
     /// `None` between a server's release of the run and the next one's claim.
     pub lease: Option<Lease>,

@@ -3,7 +3,9 @@
 mod activity;
 mod digest;
 mod history;
+mod journal;
 mod json;
+mod records;
 mod scenes;
 mod turns;
 

@@ -66,7 +66,7 @@ impl Scene {
 
     pub(crate) fn start(&mut self, input: RunInput) -> Vec<RowChange> {
         self.commit(|change, history| {
-            change.abandon_interrupts(history);
+            change.supersede_run(history);
             change.begin_run(input, &[], &"replica".into())
         })
     }

@@ -50,7 +50,7 @@ impl Engine {
     }
 
     /// With the reason, if the caller may see no more than what they are asked to approve.
-    async fn visible_interrupts(
+    pub(super) async fn visible_interrupts(
         &self,
         caller: &Caller,
         thread: &Thread,
@@ -69,7 +69,11 @@ impl Engine {
         Ok((thread.interrupts.iter().filter(visible).cloned().collect(), refusal))
     }
 
-    async fn with_args(&self, interrupts: Vec<Arc<Interrupt>>, thread: Thread) -> Result<Vec<PendingInterrupt>> {
+    pub(super) async fn with_args(
+        &self,
+        interrupts: Vec<Arc<Interrupt>>,
+        thread: Thread,
+    ) -> Result<Vec<PendingInterrupt>> {
         let open = if interrupts.is_empty() {
             Vec::new()
         } else {

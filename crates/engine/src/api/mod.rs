@@ -5,6 +5,7 @@ mod endpoint;
 mod handle;
 mod interrupts;
 mod memories;
+mod runs;
 mod submit;
 mod threads;
 mod watch;
@@ -20,6 +21,7 @@ pub use self::{
     handle::{ForActivity, ForDelete, ForRead, ForUpdate, ThreadHandle},
     interrupts::PendingInterrupt,
     memories::MemoryQuery,
+    runs::{Run, RunPage},
     submit::{
         Accepted, Dedupe, Follow, Idempotency, IfBusy, Input, OnDisconnect, RunOptions, RunStream, Submission,
         Supersedes,

@@ -8,9 +8,10 @@ use everthread_core::{
     history::{Entry, History},
     id::{MessageId, RouteKey, Seq, ThreadId},
     json::Object,
+    run::RunRecord,
     thread::{Metadata, Thread, ThreadEnv},
 };
-use everthread_store::{MessageFilter, Page, ThreadFilter};
+use everthread_store::{MessageFilter, Page, RunFilter, ThreadFilter};
 
 use super::{
     Engine,
@@ -82,6 +83,13 @@ impl ThreadHandle<ForRead> {
         self.engine.replica.read_history(&self.thread, Seq::default()).await
     }
 
+    /// The records of its latest runs, newest first.
+    pub async fn latest_runs(&self, limit: usize) -> Result<Vec<RunRecord>> {
+        let filter = RunFilter { thread: Some(self.thread.id.clone()), limit, ..RunFilter::default() };
+        let runs = self.engine.store().runs().list(&filter).await?.into_iter();
+        Ok(runs.filter(|run| run.thread.is_same(&self.thread)).map(|run| run.record).collect())
+    }
+
     pub async fn messages(&self, filter: &MessageFilter) -> Result<Page<Entry>> {
         Ok(self.engine.store().threads().messages(&self.thread, filter).await?)
     }
@@ -122,7 +130,7 @@ impl ThreadHandle<ForUpdate> {
             let mut tx = self.engine.replica.begin(&self.thread).await?;
             tx.thread.segment().ok_or(Error::NoRunInFlight)?;
             let viewer = tx.watch(Interest::End);
-            tx.cancel_run().await?;
+            tx.cancel_segment().await?;
             tx.commit().await?;
             Ok(viewer)
         });

@@ -14,7 +14,8 @@ pub(super) async fn claim(replica: &Arc<Replica>, found: &Thread) -> Result<()> 
         return Ok(());
     };
     if segment.sleeps_until.is_none() {
-        tracing::info!(thread_id = %found.id, run_id = %segment.id, lost = segment.lease.is_some(), "recovering a run");
+        let run_id = tx.thread.run.as_ref().map(|run| run.id.as_str());
+        tracing::info!(thread_id = %found.id, run_id, lost = segment.lease.is_some(), "recovering a run");
     }
     tx.reserve_permit_to_continue()?;
     let history = tx.salvaged_history().await?;

@@ -29,8 +29,8 @@ async fn keep_collecting(replica: &Arc<Replica>) {
 async fn keep_feeding(replica: &Replica) {
     loop {
         sleep(TICK).await;
-        let letters = replica.feeds.take_unsent();
-        if !letters.is_empty() && replica.store().commit(Batch { letters, ..Batch::default() }).await.is_err() {
+        let messages = replica.feeds.take_unsent();
+        if !messages.is_empty() && replica.store().commit(Batch { mail: messages, ..Batch::default() }).await.is_err() {
             replica.feeds.start_over();
         }
     }

@@ -76,6 +76,6 @@ impl Feed {
         // A snapshot is sent even if it is empty, since a new viewer waits for it.
         let readers = self.readers.iter().filter(|_| earlier.is_none() || !deltas.is_empty());
         let readers: Vec<_> = readers.map(|(to, since)| (to, Some(since))).collect();
-        Some(Update::Deltas { fence: self.fence.clone(), deltas }.letters(thread, readers))
+        Some(Update::Deltas { fence: self.fence.clone(), deltas }.addressed(thread, readers))
     }
 }

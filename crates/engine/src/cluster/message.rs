@@ -5,7 +5,7 @@ use std::sync::Arc;
 use everthread_core::{
     event::{Emitted, Event, Status},
     history::{Entry, History},
-    id::{Fence, ReplicaId, Revision, ThreadId},
+    id::{Fence, ReplicaId, Revision, RunId, ThreadId},
     message::ReplyDelta,
     thread::Thread,
 };
@@ -57,6 +57,7 @@ pub(crate) enum WireEvent {
     Updated(Arc<Entry>),
     Status(Status),
     Emitted(Arc<Emitted>),
+    Withdrawn(RunId),
     /// With the run's last entry for a history. A viewer who wants the rest reads it from the store.
     Settled(Arc<Entry>),
 }
@@ -67,19 +68,19 @@ impl Envelope {
     }
 }
 
-const ALWAYS_JSON: &str = "letters have only text keys, so they are always JSON";
+const ALWAYS_JSON: &str = "messages have only text keys, so they are always JSON";
 
 impl Update {
-    pub(crate) fn letters<'a>(
+    pub(crate) fn addressed<'a>(
         &self,
         thread: &ThreadId,
         readers: impl IntoIterator<Item = (&'a ReplicaId, Option<&'a Revision>)>,
     ) -> Vec<ReplicaMessage> {
-        let letter = |(replica, subscription): (_, Option<&Revision>)| {
+        let message = |(replica, subscription): (_, Option<&Revision>)| {
             let update = serde_json::value::to_raw_value(self).expect(ALWAYS_JSON);
             Envelope::About { thread: thread.clone(), subscription: subscription.cloned(), update }.to(Some(replica))
         };
-        readers.into_iter().map(letter).collect()
+        readers.into_iter().map(message).collect()
     }
 }
 
@@ -91,6 +92,7 @@ impl WireEvent {
             Event::Updated(entry) => Some(Self::Updated(entry.clone())),
             Event::Status(status) => Some(Self::Status(status.clone())),
             Event::Emitted(emitted) => Some(Self::Emitted(emitted.clone())),
+            Event::Withdrawn(run) => Some(Self::Withdrawn(run.clone())),
             Event::Settled(_, history) => history.entries().last().cloned().map(Self::Settled),
         };
         events.iter().filter_map(wire_event).collect()
@@ -102,6 +104,7 @@ impl WireEvent {
             Self::Updated(entry) => Event::Updated(entry),
             Self::Status(status) => Event::Status(status),
             Self::Emitted(emitted) => Event::Emitted(emitted),
+            Self::Withdrawn(run) => Event::Withdrawn(run),
             Self::Settled(entry) => Event::Settled(entry.segment_end()?.clone(), History::from_iter([entry.clone()])),
         })
     }

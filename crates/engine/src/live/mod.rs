@@ -67,17 +67,12 @@ impl LeaseState {
 }
 
 impl Live {
-    /// The queue of a new viewer, which holds `backlog` and gets the entries that follow `after`.
-    pub(crate) fn add_viewer(
-        &mut self,
-        interest: Interest,
-        after: Seq,
-        backlog: impl IntoIterator<Item = Event>,
-    ) -> Arc<Queue> {
-        let mut queue = Arc::new(Queue::new(interest, after));
+    /// Takes on a new viewer, whose queue gets `backlog` first.
+    pub(crate) fn add_viewer(&mut self, queue: Queue, backlog: impl IntoIterator<Item = Event>) -> Arc<Queue> {
+        let mut queue = Arc::new(queue);
         if backlog.into_iter().all(|event| queue.push(&event)) {
-            if interest == Interest::Onlooker && self.is_full() {
-                queue = Arc::new(Queue::new(interest, after));
+            if queue.interest == Interest::Onlooker && self.is_full() {
+                queue = Arc::new(Queue::new(queue.interest, Seq::default()));
                 queue.close(Detached::Capacity);
             } else {
                 self.viewers.push(queue.clone());
@@ -100,7 +95,7 @@ impl Live {
         // Whoever follows the thread can stay, unless it holds half a reply that no status has told it to drop.
         let half_told = !std::mem::take(&mut self.unfinished).is_empty();
         let must_leave = |viewer: &mut Arc<Queue>| match viewer.interest {
-            Interest::OwnRun | Interest::Onlooker | Interest::Outcome => !sleeps,
+            Interest::OwnRun | Interest::Onlooker | Interest::Outcome => !sleeps && !viewer.is_awaiting(),
             Interest::Thread => half_told,
             Interest::End | Interest::Deletion => false,
         };
@@ -114,7 +109,9 @@ impl Live {
     /// Whether a viewer will be left once `events` are published.
     pub(crate) fn has_viewers_after(&self, events: &[Event]) -> bool {
         let settles = events.iter().any(|event| matches!(event, Event::Settled(..)));
-        self.viewers.iter().any(|viewer| !settles || matches!(viewer.interest, Interest::Thread | Interest::Deletion))
+        let outlasts_run =
+            |viewer: &Queue| matches!(viewer.interest, Interest::Thread | Interest::Deletion) || viewer.is_awaiting();
+        self.viewers.iter().any(|viewer| !settles || outlasts_run(viewer))
     }
 
     /// Passes on what is new of a delta from another replica. One that leaves a gap is dropped.
@@ -162,7 +159,7 @@ impl Live {
             Event::Stored(entry) => {
                 self.unfinished.retain(|reply| entry.message().is_none_or(|message| message.id != reply.writing.id));
             }
-            Event::Updated(_) | Event::Emitted(_) => {}
+            Event::Updated(_) | Event::Emitted(_) | Event::Withdrawn(_) => {}
             Event::Status(_) => self.unfinished = Vec::new(),
             Event::Settled(..) => self.lease = None,
         }

@@ -9,7 +9,7 @@ use std::{
 use everthread_core::{
     event::{Detached, Event},
     history::History,
-    id::Seq,
+    id::{RunId, Seq},
 };
 use parking_lot::Mutex;
 use tokio::time::Instant;
@@ -43,6 +43,8 @@ struct State {
     /// Since when the queue has been full with no sign of life from the viewer.
     full_since: Option<Instant>,
     closed: Option<Detached>,
+    /// The queued run that the viewer is there for. Until that starts, events are none of its business.
+    awaited: Option<RunId>,
     waker: Option<Waker>,
 }
 
@@ -51,8 +53,21 @@ impl Queue {
         Self { interest, after, state: Mutex::default() }
     }
 
+    /// For a viewer of a run that has not started.
+    pub(crate) fn awaiting(interest: Interest, run: RunId) -> Self {
+        Self { interest, after: Seq::default(), state: Mutex::new(State { awaited: Some(run), ..State::default() }) }
+    }
+
+    pub(crate) fn is_awaiting(&self) -> bool {
+        self.state.lock().awaited.is_some()
+    }
+
     /// Returns whether the viewer wants further events.
     pub(crate) fn push(&self, event: &Event) -> bool {
+        let mut state = self.state.lock();
+        if state.passes_over(event) {
+            return state.closed.is_none();
+        }
         let is_last = matches!(event, Event::Settled(..)) && self.interest != Interest::Thread;
         let without_history;
         let event = match (self.interest, event) {
@@ -66,7 +81,6 @@ impl Queue {
             }
             _ => event,
         };
-        let mut state = self.state.lock();
         state.drop_if_stalled();
         if state.closed.is_none() {
             state.enqueue(event);
@@ -108,6 +122,22 @@ impl Queue {
 }
 
 impl State {
+    /// Whether the event comes before the start of the awaited run.
+    fn passes_over(&mut self, event: &Event) -> bool {
+        let Some(run) = &self.awaited else { return false };
+        match event {
+            Event::Stored(entry) if entry.segment_start().is_some_and(|start| start.segment == run.first_segment()) => {
+                self.awaited = None;
+            }
+            Event::Withdrawn(withdrawn) if withdrawn == run => {
+                self.closed = Some(Detached::Withdrawn);
+                self.wake();
+            }
+            _ => {}
+        }
+        self.awaited.is_some()
+    }
+
     fn enqueue(&mut self, event: &Event) {
         let merged = match (self.events.back_mut(), event) {
             (Some(Event::Delta(last)), Event::Delta(next)) => last.delta.text.len() < PIECE_BYTES && last.absorb(next),

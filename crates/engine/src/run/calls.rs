@@ -6,7 +6,7 @@ use everthread_core::{
     history::{OpenCall, Record},
     id::ThreadId,
     interrupt::Interrupt,
-    message::{CallNotes, CallStart, CallStatus, Lane, Message, Part, Role},
+    message::{CallNotes, CallStart, CallStatus, Lane, Message, Part, Role, SUBAGENT_FAILED},
     thread::OUTCOME_UNKNOWN,
 };
 use futures_util::{
@@ -75,7 +75,7 @@ impl Runner {
             }
             Err(ToolError::Failed(reason)) => failed(call, &reason),
             Err(ToolError::OutcomeUnknown(reason)) => {
-                Message::result_of(call, CallStatus::Unknown, format!("{OUTCOME_UNKNOWN} {reason}"))
+                Message::error_of(call, CallStatus::Unknown, format!("{OUTCOME_UNKNOWN} {reason}"))
             }
         };
         self.store_result(open, result.noting(notes), |_| {}).await
@@ -110,7 +110,8 @@ impl Runner {
             let result = match outcome.error() {
                 Some(error) => {
                     observed.end(Err(&ToolError::failed(&error)));
-                    Message::result_of(&open.call, CallStatus::Failed, format!("subagent_failed: {error}"))
+                    Message::result_of(&open.call, CallStatus::Failed, format!("{SUBAGENT_FAILED}{error}"))
+                        .because(error)
                 }
                 None => {
                     let text = answer.as_ref().map(|answer| answer.text()).unwrap_or_default();

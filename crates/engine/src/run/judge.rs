@@ -28,7 +28,7 @@ use crate::{
     work::{PREVIEW_CHARS, WorkContext, applies},
 };
 
-pub(super) const ADVICE: &str = "\n Please fix your mistakes.";
+const ADVICE: &str = "\n Please fix your mistakes.";
 const REPEAT_NOTE: &str = "The same call was interrupted earlier in this turn, and may already have had its effect.";
 
 pub(super) enum Verdict<'a> {
@@ -65,7 +65,7 @@ impl Runner {
         let (target, args) = match resolve(self, agent, open).await {
             Ok((target, args)) if open.started.is_none() || target.is_repeatable() => (target, args),
             Err(reason) if open.started.is_none() => return answer(failed(call, &reason), notes),
-            _ => return answer(Message::result_of(call, CallStatus::Unknown, OUTCOME_UNKNOWN), notes),
+            _ => return answer(Message::error_of(call, CallStatus::Unknown, OUTCOME_UNKNOWN), notes),
         };
         notes.display = target.display(&args);
         if let Some(denial) = open.decisions.iter().find(|decision| decision.answer.choice == Choice::Deny) {
@@ -159,7 +159,7 @@ pub(super) fn approver(open: &OpenCall) -> Option<&UserId> {
 }
 
 pub(super) fn failed(call: &Call, reason: &str) -> Message {
-    Message::result_of(call, CallStatus::Failed, format!("Error: {reason}{ADVICE}"))
+    Message::result_of(call, CallStatus::Failed, format!("Error: {reason}{ADVICE}")).because(reason)
 }
 
 async fn resolve<'a>(work: &'a WorkContext, agent: &'a Agent, open: &OpenCall) -> Result<(Target<'a>, Object), String> {

@@ -66,8 +66,8 @@ pub(crate) fn start_runner(Assignment { replica, active, thread, segment, fence,
 
 impl Runner {
     fn spawn(self, permit: RunPermit) {
-        let (invocation, origin) =
-            Invocation::begin(Origin::of_run(&self.thread.id, &self.segment.id), &self.segment.route);
+        let origin = Origin::of_run(&self.thread.id, self.thread.run.as_ref().map(|run| &run.id));
+        let (invocation, origin) = Invocation::begin(origin, &self.segment.route);
         let tasks = self.replica.tasks.clone();
         let work = async move {
             let mut permit = permit;

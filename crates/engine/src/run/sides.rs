@@ -66,6 +66,6 @@ impl Runner {
             Ok(tx.commit_if_changed().await?)
         })
         .await?;
-        Ok(Outcome::failed(Cause::Other, error))
+        Ok(Outcome::failed(Cause::Handler, error))
     }
 }

@@ -1,4 +1,4 @@
-//! What this process keeps of a thread while it is in use. An idle thread has no active thread.
+//! What this process keeps of a thread while it is in use. Nothing is kept of an idle one.
 
 use std::{
     collections::HashMap,

@@ -7,7 +7,7 @@ use everthread_core::{id::SegmentId, thread::Thread};
 use super::{replica::Replica, retry::retry_until_stored, tx::ThreadTx};
 use crate::error::Result;
 
-/// Cancels a segment when dropped, unless that has ended or the guard was disarmed.
+/// Cancels a segment, or the queued run that it will begin, when dropped. It does nothing once that segment has ended.
 pub(crate) struct CancelOnDrop(Option<(Arc<Replica>, Thread, SegmentId)>);
 
 impl CancelOnDrop {
@@ -32,9 +32,11 @@ impl Drop for CancelOnDrop {
 
 async fn cancel(replica: &Arc<Replica>, thread: &Thread, segment: &SegmentId) -> Result<()> {
     let mut tx = replica.begin(thread).await?;
-    if tx.thread.segment().is_none_or(|found| found.id != *segment) {
-        return Ok(());
+    let queued = tx.thread.queued_runs.iter().find(|place| place.run.first_segment() == *segment);
+    match queued.map(|place| place.run.clone()) {
+        Some(run) => tx.withdraw_run(&run).await?,
+        None if tx.thread.segment().is_some_and(|found| found.id == *segment) => tx.cancel_segment().await?,
+        None => return Ok(()),
     }
-    tx.cancel_run().await?;
     tx.commit().await
 }

@@ -58,20 +58,20 @@ impl Replica {
             if mail.incomplete {
                 replica.active_threads.all().iter().for_each(|active| replica.deliver(&active.id, Received::Gap));
             }
-            mail.letters.iter().for_each(|letter| replica.sort(letter));
-            Ok(!mail.letters.is_empty())
+            mail.messages.iter().for_each(|message| replica.sort(message));
+            Ok(!mail.messages.is_empty())
         });
         collecting.await.map_err(|error| everthread_store::Error::Unavailable(error.to_string()))?
     }
 
-    fn sort(self: &Arc<Self>, letter: &str) {
-        match serde_json::from_str(letter) {
+    fn sort(self: &Arc<Self>, message: &str) {
+        match serde_json::from_str(message) {
             Ok(Envelope::Released) => self.alarm.ring_by(Micros::now()),
             Ok(Envelope::About { thread, subscription, update }) => {
                 let read = serde_json::from_str(update.get()).map(|update| Received::Update { subscription, update });
                 self.deliver(&thread, read.unwrap_or(Received::Gap));
             }
-            Err(error) => tracing::warn!(%error, "cannot read a letter from another replica"),
+            Err(error) => tracing::warn!(%error, "cannot read a message from another replica"),
         }
     }
 

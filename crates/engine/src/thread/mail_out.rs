@@ -41,19 +41,19 @@ impl ThreadTx {
                 events: WireEvent::all(&self.events),
                 lease: LeaseState::of(&self.thread),
             };
-            let letters = update.letters(&self.thread.id, subscribers(&self.thread, me));
-            self.extra_writes.letters.extend(letters);
+            let messages = update.addressed(&self.thread.id, subscribers(&self.thread, me));
+            self.extra_writes.mail.extend(messages);
         }
 
         let holder = self.lock.head().and_then(Thread::lease).map(|lease| &lease.replica);
         let unlisted = holder.filter(|holder| *holder != me && !self.thread.watchers.contains_key(*holder));
-        let mut letters = Update::Changed.letters(&self.thread.id, unlisted.map(|holder| (holder, None)));
+        let mut messages = Update::Changed.addressed(&self.thread.id, unlisted.map(|holder| (holder, None)));
         if holder.is_some()
             && self.thread.segment().is_some_and(|segment| segment.lease.is_none() && segment.sleeps_until.is_none())
         {
-            letters.push(Envelope::Released.to(None));
+            messages.push(Envelope::Released.to(None));
         }
-        self.extra_writes.letters.extend(letters);
+        self.extra_writes.mail.extend(messages);
         Ok(())
     }
 
@@ -64,9 +64,9 @@ impl ThreadTx {
             return;
         }
         let update = Update::Passing(WireEvent::all(&self.events));
-        let letters = update.letters(&self.thread.id, subscribers(&self.thread, store.replica()));
-        if !letters.is_empty()
-            && let Err(error) = store.commit(Batch { letters, ..Batch::default() }).await
+        let messages = update.addressed(&self.thread.id, subscribers(&self.thread, store.replica()));
+        if !messages.is_empty()
+            && let Err(error) = store.commit(Batch { mail: messages, ..Batch::default() }).await
         {
             tracing::warn!(%error, "viewers on other replicas miss an event");
         }

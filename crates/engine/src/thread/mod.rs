@@ -12,6 +12,7 @@ mod permits;
 mod queue;
 mod replica;
 mod retry;
+mod run_queue;
 mod runs;
 mod tx;
 mod viewer;

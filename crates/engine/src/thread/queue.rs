@@ -69,7 +69,8 @@ impl ThreadTx {
             || (message.from_code && self.thread.is_parked())
     }
 
-    /// Deals with the messages that wait on a thread whose run this transaction has ended, so that none is left behind.
+    /// Deals with the messages and runs that wait on a thread whose run this transaction has ended, so that none is
+    /// left behind. The messages come first.
     pub(crate) async fn take_up_queue(&mut self) -> Result<()> {
         if self.thread.segment().is_some() {
             return Ok(());
@@ -81,6 +82,7 @@ impl ThreadTx {
             self.start_run_for(Vec::new()).await?;
         } else if !self.thread.is_parked() {
             self.join(&queued);
+            self.take_up_queued_runs().await?;
         }
         Ok(())
     }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use everthread_core::{
+    id::RunId,
     interrupt::Decision,
     message::Message,
-    run::Outcome,
+    run::{Outcome, RunRecord, RunStatus},
     thread::{RunInput, Segment, ThreadChange},
 };
 
@@ -17,7 +18,7 @@ impl ThreadTx {
     pub(crate) async fn start_run(&mut self, input: RunInput) -> Result<Segment> {
         if self.thread.is_parked() {
             let history = self.salvaged_history().await?;
-            self.abandon_interrupts(&history);
+            self.supersede_run(&history);
         }
         let (queued, replica) = (self.queued_messages().await?, self.replica().id().clone());
         Ok(self.begin_run(input, &queued, &replica))
@@ -37,8 +38,24 @@ impl ThreadTx {
         Ok(self.resume_run(route, decisions, &replica, &history))
     }
 
-    /// Ends the run, and leaves no message waiting for it.
+    /// Lets the latest run, which has failed, go on.
+    pub(crate) fn retry(&mut self, run: &RunId) -> Result<Segment> {
+        let RunRecord { status, route, .. } = self.thread.latest_run(run).ok_or(Error::NotLatest)?.clone();
+        if status != RunStatus::Failed {
+            return Err(Error::NotFailed(status));
+        }
+        self.reserve_permit()?;
+        let replica = self.replica().id().clone();
+        Ok(self.retry_run(route, &replica))
+    }
+
+    /// Ends the run, and leaves nothing waiting for it.
     pub(crate) async fn settle(&mut self, outcome: Outcome) -> Result<()> {
+        self.end_segment(outcome).await?;
+        self.after_run().await
+    }
+
+    async fn end_segment(&mut self, outcome: Outcome) -> Result<()> {
         let history = self.salvaged_history().await?;
         if outcome == Outcome::Cancelled {
             let queued = self.queued_messages().await?;
@@ -46,16 +63,27 @@ impl ThreadTx {
             self.join(&queued);
         }
         self.settle_run(outcome, &history);
-        self.after_run().await
+        Ok(())
     }
 
-    /// Asks the run to stop, and settles it here if it has no holder to do so.
-    pub(crate) async fn cancel_run(&mut self) -> Result<()> {
+    /// Asks the segment in flight to stop, and settles it here if it has no holder to do so.
+    pub(crate) async fn cancel_segment(&mut self) -> Result<()> {
         self.stop_run();
         if self.thread.segment().is_some_and(|segment| segment.lease.is_none()) {
             self.settle(Outcome::Cancelled).await?;
         }
         Ok(())
+    }
+
+    /// Cancels a run that is parked, asleep or released, and leaves it to the caller to say what runs next.
+    pub(crate) async fn cancel_idle_run(&mut self) -> Result<()> {
+        if self.thread.segment().is_some() {
+            self.end_segment(Outcome::Cancelled).await?;
+        } else {
+            let history = self.salvaged_history().await?;
+            self.cancel_parked_run(&history);
+        }
+        self.report_to_parent().await
     }
 
     /// Does what must follow if this transaction has ended the run.

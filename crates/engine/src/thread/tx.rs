@@ -1,4 +1,4 @@
-//! The one way to change a thread: read its head, draft, commit, and act on the result.
+//! The one way to change a thread: read its head, make a change, commit it, and act on the result.
 
 use std::{
     ops::{Deref, DerefMut},
@@ -144,7 +144,7 @@ impl ThreadTx {
             batch.writes.push((&change).into());
             batch.shared.extend(extra_writes.shared);
             batch.memories.extend(extra_writes.memories);
-            batch.letters.extend(extra_writes.letters);
+            batch.mail.extend(extra_writes.mail);
             pending.extend(linked);
             parts.push((lock, change));
         }

@@ -5,7 +5,7 @@ use std::{future::poll_fn, sync::Arc};
 use everthread_core::{
     event::{Detached, Event},
     history::{History, SegmentEnd},
-    id::Seq,
+    id::{RunId, Seq},
     thread::Thread,
 };
 use everthread_telemetry::{METRICS, Share};
@@ -31,37 +31,37 @@ pub struct Viewer {
 impl ThreadTx {
     /// A viewer whose first events are this transaction's.
     pub(crate) fn watch(&self, interest: Interest) -> Viewer {
-        self.join_live(&mut self.active().live.lock(), interest, Seq::default(), [])
+        self.join_live(&mut self.active().live.lock(), Queue::new(interest, Seq::default()), [])
     }
 
     /// A viewer of the replies that are being written, and of the entries after those of this transaction so far.
     pub(crate) fn watch_from_here(&self, interest: Interest) -> Viewer {
         let mut live = self.active().live.lock();
         let missed = live.missed();
-        self.join_live(&mut live, interest, self.thread.last_seq, missed)
+        self.join_live(&mut live, Queue::new(interest, self.thread.last_seq), missed)
     }
 
     /// A viewer that reads `backlog` first, which may hold all of a run, and then the replies that are being written.
     pub(crate) fn watch_after(&self, interest: Interest, backlog: impl IntoIterator<Item = Event>) -> Viewer {
         let mut live = self.active().live.lock();
         let missed = live.missed();
-        self.join_live(&mut live, interest, Seq::default(), backlog.into_iter().chain(missed))
+        self.join_live(&mut live, Queue::new(interest, Seq::default()), backlog.into_iter().chain(missed))
     }
 
     /// A viewer of what is yet to come, and beside it the deltas so far of the replies that are being written.
     pub(crate) fn watch_from_now(&self, interest: Interest) -> (Vec<Event>, Viewer) {
         let mut live = self.active().live.lock();
-        (live.missed(), self.join_live(&mut live, interest, Seq::default(), []))
+        (live.missed(), self.join_live(&mut live, Queue::new(interest, Seq::default()), []))
     }
 
-    fn join_live(
-        &self,
-        live: &mut Live,
-        interest: Interest,
-        after: Seq,
-        backlog: impl IntoIterator<Item = Event>,
-    ) -> Viewer {
-        let queue = live.add_viewer(interest, after, backlog);
+    /// A viewer of a run that has not started. It is detached at once if the run is no longer queued.
+    pub(crate) fn watch_queued(&self, interest: Interest, run: &RunId) -> Viewer {
+        let withdrawn = (!self.thread.has_queued(run)).then(|| Event::Withdrawn(run.clone()));
+        self.join_live(&mut self.active().live.lock(), Queue::awaiting(interest, run.clone()), withdrawn)
+    }
+
+    fn join_live(&self, live: &mut Live, queue: Queue, backlog: impl IntoIterator<Item = Event>) -> Viewer {
+        let (interest, queue) = (queue.interest, live.add_viewer(queue, backlog));
         let source = matches!(interest, Interest::OwnRun | Interest::Onlooker | Interest::Outcome)
             .then(|| Box::new((self.replica().clone(), self.thread.clone())));
         let _counted = Share::of(&METRICS.viewers, (!matches!(interest, Interest::End | Interest::Deletion)).into());

@@ -63,7 +63,7 @@ impl WorkContext {
         }
     }
 
-    /// The middleware's context. A client's has one key in it, so that it can overwrite nothing that the app trusts.
+    /// The middleware's context. What a client sends goes under one key, so that it can overwrite nothing that the app trusts.
     pub(crate) fn context(&self) -> Cow<'_, Object> {
         let mut context = Cow::Borrowed(&self.thread.context);
         if let Some(client) = self.client.get().filter(|client| !client.context.is_empty()) {
@@ -86,7 +86,7 @@ impl WorkContext {
         .await
     }
 
-    /// Gives `attempt` a transaction of the thread, as long as the lease holds, until it has its way.
+    /// Gives `attempt` a transaction of the thread, and again after a conflict or an outage, while the lease holds.
     pub(crate) async fn with_fenced_tx<T, F>(&self, attempt: impl Fn(ThreadTx) -> F) -> Result<T, Halt>
     where
         F: Future<Output = Result<T, Halt>>,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use everthread_core::id::ReplicaId;
-use everthread_store::{Batch, Error, Memories, Result, SharedValues, Store, Threads};
+use everthread_store::{Batch, Error, Memories, Result, Runs, SharedValues, Store, Threads};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -70,6 +70,10 @@ impl Store for Faulty {
 
     fn threads(&self) -> &dyn Threads {
         self.inner.threads()
+    }
+
+    fn runs(&self) -> &dyn Runs {
+        self.inner.runs()
     }
 
     fn shared(&self) -> &dyn SharedValues {

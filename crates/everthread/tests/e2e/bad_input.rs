@@ -96,3 +96,28 @@ async fn a_listed_origin_gets_cors_headers_on_preflights_answers_and_errors() {
     }
     assert_eq!(app.get("/healthz").await.header("access-control-allow-origin"), "");
 }
+
+#[tokio::test]
+async fn an_unknown_route_or_agent_names_the_nearest_that_the_caller_may_use() {
+    let app = app().with_users().agent("support", "").agent("supper", "roles: [staff]").start().await;
+    let alice = app.user("alice");
+    for route in ["support", "/support", "/suport#agent", "/supper"] {
+        let reply = alice.post("/threads/t/runs/wait", json!({ "route": route })).await;
+        assert_eq!(reply.status, 404);
+        assert!(route == "/supper" || reply.message().ends_with("Did you mean /support#agent?"), "{}", reply.json);
+        assert!(!reply.message().contains("/supper#agent"), "{}", reply.json);
+    }
+    let reply = alice.post("/api/threads", json!({ "agent_id": "suport" })).await;
+    assert_eq!((reply.status, reply.message()), (404, "Agent not found. Did you mean support?"));
+}
+
+#[tokio::test]
+async fn input_that_would_go_unheard_is_refused() {
+    let app = app().start().await;
+    let messages = json!([{ "role": "user", "content": "hi" }]);
+    for (field, named) in [("messages", "belongs inside `input`"), ("inputs", "`inputs` is not a field")] {
+        let reply = app.post("/threads/t/runs/wait", json!({ "route": "/chat#agent", field: messages })).await;
+        assert!(reply.status == 400 && reply.message().contains(named), "{}", reply.json);
+    }
+    assert_eq!(app.get("/threads/t").await.status, 404);
+}

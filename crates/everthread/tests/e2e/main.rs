@@ -22,6 +22,7 @@ mod reattach;
 mod recovery;
 mod replicas;
 mod router;
+mod run_records;
 mod runs;
 mod staff;
 mod stored_data;

@@ -28,6 +28,8 @@ async fn every_route_refuses_an_anonymous_caller_and_another_user() {
     let before = owned().await;
     let (message, memory) = (&before[0]["values"]["messages"][0]["kwargs"]["id"], &before[1]["candidates"][0]["id"]);
 
+    let run = owner.list("/api/runs", "runs").await.remove(0);
+
     let document = app.get("/openapi.json").await.ok();
     let paths = document["paths"].as_object().unwrap();
     assert!(paths.len() > 25 && paths.contains_key("/api/threads/{thread_id}/fs/{path}"), "{:?}", paths.keys());
@@ -35,6 +37,7 @@ async fn every_route_refuses_an_anonymous_caller_and_another_user() {
         let path = template.replace("{thread_id}", "t").replace("{message_id}", message.as_str().unwrap());
         let path =
             path.replace("{id}", memory.as_str().unwrap()).replace("{path}", "a").replace("{route}", "%2Fchat%23agent");
+        let path = path.replace("{run_id}", run["id"].as_str().unwrap());
         assert!(!path.contains('{'), "this test must be told what {template} addresses");
         // A body that each route takes, so that a refusal is about the caller.
         let body = match template.rsplit('/').next().unwrap() {

@@ -78,3 +78,32 @@ async fn a_long_thread_gives_its_newest_whole_turns() {
     let turns = app.turns("t").await;
     assert_eq!((turns.len(), &turns[0]["text"], &turns[998]["text"]), (999, &json!("102"), &json!("ok")));
 }
+
+#[tokio::test]
+async fn a_failed_turn_is_replayed_as_failed_whatever_the_next_input_begins_with() {
+    let app = app().start().await;
+    app.wait("t", &app.script([fail(400, "no such model")])).await;
+    let messages = json!([{ "role": "system", "content": "Be brief." }, { "role": "user", "content": *app.script([say("Yes.")]) }]);
+    app.wait_with("t", json!({ "messages": messages })).await.ok();
+    let events = app.get("/threads/t/events").await.ok()["events"].take();
+    let of_runs = events.as_array().unwrap().iter().filter(|event| event["type"].as_str().unwrap().starts_with("RUN_"));
+    assert_eq!(each(of_runs, "/type"), json!(["RUN_STARTED", "RUN_ERROR", "RUN_STARTED", "RUN_FINISHED"]));
+}
+
+#[tokio::test]
+async fn a_run_without_input_is_a_turn_of_its_own() {
+    let app = app().start().await;
+    app.wait("t", "hi").await.ok();
+    app.post("/threads/t/runs/wait", json!({ "route": "/chat#agent" })).await.ok();
+    assert_eq!(each(&app.turns("t").await, "/text"), json!(["ok", "ok"]));
+}
+
+#[tokio::test]
+async fn a_thread_restores_after_a_route_that_it_left_is_removed() {
+    let mut app = app().agent("draft", "").start().await;
+    app.using("draft").wait("t", "one").await.ok();
+    app.wait("t", "two").await.ok();
+    std::fs::remove_dir_all(app.folder.path().join("agents/draft")).unwrap();
+    app.crash().await;
+    assert_eq!(app.turns("t").await.len(), 2);
+}

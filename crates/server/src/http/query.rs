@@ -6,6 +6,7 @@ use axum::{
     extract::FromRequestParts,
     http::{Uri, request::Parts},
 };
+use everthread_core::time::Micros;
 
 use super::fault::Fault;
 
@@ -25,6 +26,18 @@ impl<S: Sync> FromRequestParts<S> for Query {
 impl Query {
     pub(crate) fn of(uri: &Uri) -> Self {
         Self(axum::extract::Query::try_from_uri(uri).map(|query| query.0).unwrap_or_default())
+    }
+
+    /// Refuses a parameter that is not one of `known`.
+    pub(crate) fn only(self, known: &[&str]) -> Result<Self, Fault> {
+        let Some(unknown) = self.0.keys().filter(|name| !known.contains(&name.as_str())).min() else { return Ok(self) };
+        let takes = if known.is_empty() { "none".into() } else { known.join(", ") };
+        Err(Fault::invalid(format!("`{unknown}` is not a query parameter of this route, which takes {takes}")))
+    }
+
+    pub(crate) fn time(&self, name: &str) -> Result<Option<Micros>, Fault> {
+        let wrong = || Fault::invalid(format!("`{name}` must be an ISO 8601 time, such as 2026-01-31T09:30:00Z"));
+        self.get(name).map(|text| Micros::from_iso(text).ok_or_else(wrong)).transpose()
     }
 
     pub(crate) fn into_pairs(self) -> impl Iterator<Item = (String, String)> {
@@ -65,6 +78,10 @@ impl Query {
 
     /// `limit` and `offset`.
     pub(crate) fn page(&self, default_limit: usize) -> Result<(usize, usize), Fault> {
-        Ok((self.count("limit", default_limit)?.min(MAX_PAGE), self.count("offset", 0)?))
+        Ok((self.limit(default_limit)?, self.count("offset", 0)?))
+    }
+
+    pub(crate) fn limit(&self, default: usize) -> Result<usize, Fault> {
+        Ok(self.count("limit", default)?.min(MAX_PAGE))
     }
 }

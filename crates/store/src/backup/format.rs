@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use base64::{Engine, display::Base64Display, prelude::BASE64_STANDARD};
-use everthread_core::{history::Entry, memory::Memory, thread::Thread, time::Micros};
+use everthread_core::{history::Entry, memory::Memory, run::RunRecord, thread::Thread, time::Micros};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::value::RawValue;
 
@@ -11,7 +11,7 @@ use super::Row;
 use crate::Result;
 
 /// Raised whenever a line, or a stored record in it, gains something that the release before would drop or misread.
-pub(super) const VERSION: u64 = 1;
+pub(super) const VERSION: u64 = 2;
 
 /// The first line. Only `version` is read, so that a newer header can be recognised whatever else it holds.
 #[derive(Serialize, Deserialize)]
@@ -33,6 +33,7 @@ pub(super) struct Origin {
 pub(super) enum Line {
     Thread(Box<Thread>),
     Entry(Entry),
+    Run(Box<RunRecord>),
     Item { shelf: String, key: String, value: Box<RawValue> },
     File { path: String, mime_type: String, data: Base64 },
     Shared { shelf: String, scope: String, name: String, expires_at: Option<Micros>, value: Box<RawValue> },
@@ -54,6 +55,9 @@ pub(super) struct Base64(pub(super) Arc<[u8]>);
 pub struct Counts {
     pub threads: u64,
     pub entries: u64,
+    /// Version 1 has none.
+    #[serde(default)]
+    pub runs: u64,
     pub items: u64,
     pub files: u64,
     pub shared: u64,
@@ -72,6 +76,7 @@ impl Line {
         Ok(match row {
             Row::Thread(thread) => Self::Thread(thread),
             Row::Entry(entry) => Self::Entry(entry),
+            Row::Run(run) => Self::Run(run),
             Row::Item { shelf, key, value } => Self::Item { shelf, key, value: RawValue::from_string(value)? },
             Row::File(path, file) => {
                 Self::File { path: path.to_string(), mime_type: file.mime_type, data: Base64(file.bytes) }
@@ -92,6 +97,7 @@ impl Counts {
         match line {
             Line::Thread(_) => self.threads += 1,
             Line::Entry(_) => self.entries += 1,
+            Line::Run(_) => self.runs += 1,
             Line::Item { .. } => self.items += 1,
             Line::File { .. } => self.files += 1,
             Line::Shared { .. } => self.shared += 1,
@@ -106,6 +112,7 @@ impl fmt::Display for Counts {
         let parts = [
             (self.threads, "thread", "threads"),
             (self.entries, "entry", "entries"),
+            (self.runs, "run", "runs"),
             (self.items, "item", "items"),
             (self.files, "file", "files"),
             (self.shared, "shared value", "shared values"),

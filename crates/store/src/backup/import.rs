@@ -13,7 +13,7 @@ use super::{
     format::{Counts, Line, Vector},
     lines::LineReader,
 };
-use crate::{Batch, Embedding, Error, MemoryWrite, SharedKey, SharedWrite, Store, Write};
+use crate::{Batch, Embedding, Error, Expects, MemoryWrite, SharedKey, SharedWrite, Store, Write, upgrade};
 
 /// A batch is written once it stands for this much of the backup.
 const BATCH_BYTES: usize = 512 * 1024;
@@ -30,7 +30,7 @@ impl<R: AsyncRead + Unpin> Source<R> {
         LineReader::start(input).await.map(Self)
     }
 
-    /// Loads all of the backup into an empty store, or none of it.
+    /// Loads all of the backup into an empty store, or none of it. Older threads are then upgraded as in a migration.
     pub async fn import(self, store: &dyn Store) -> Result<Counts, BackupError> {
         let (Self(mut lines), mut batches) = (self, Batches::default());
         let mut restore = store.backups().restore().await?;
@@ -43,7 +43,11 @@ impl<R: AsyncRead + Unpin> Source<R> {
                 (first, bytes) = (lines.number + 1, 0);
             }
             if let Some(counts) = end {
+                if lines.version == 1 {
+                    restore.write(Batch { shared: vec![upgrade::start()?], ..Batch::default() }).await?;
+                }
                 restore.commit().await?;
+                store.finish_upgrade().await?;
                 return Ok(counts);
             }
         }
@@ -71,6 +75,7 @@ impl Batches {
         match line {
             Line::Thread(thread) => self.batch.writes.push(Write { base: None, thread: *thread, changes: Vec::new() }),
             Line::Entry(entry) => self.change(RowChange::Append(entry.into()))?,
+            Line::Run(run) => self.change(RowChange::Run(run))?,
             Line::Item { shelf, key, value } => {
                 let shelf = self.shelf(shelf)?;
                 self.change(RowChange::Item { shelf, key, value: Some(value.get().into()) })?;
@@ -81,7 +86,12 @@ impl Batches {
             }
             Line::Shared { shelf, scope, name, expires_at, value } => {
                 let key = SharedKey { shelf: self.shelf(shelf)?, scope, name };
-                self.batch.shared.push(SharedWrite { key, value: Some(value.get().into()), expires_at, expects: None });
+                self.batch.shared.push(SharedWrite {
+                    key,
+                    value: Some(value.get().into()),
+                    expires_at,
+                    expects: Expects::Anything,
+                });
             }
             Line::Memory { record, embedding } => {
                 let embed = embedding.map(|Vector { model, data }| MemoryWrite::Embed {

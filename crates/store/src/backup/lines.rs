@@ -70,12 +70,13 @@ pub(super) struct LineReader<R> {
     /// The line last read, without its ending.
     text: Vec<u8>,
     pub(super) number: u64,
+    pub(super) version: u64,
 }
 
 impl<R: AsyncRead + Unpin> LineReader<R> {
     pub(super) async fn start(input: R) -> Result<Self, BackupError> {
         let input = BufReader::with_capacity(BUFFER, input);
-        let mut reader = Self { input, tally: Tally::default(), text: Vec::new(), number: 0 };
+        let mut reader = Self { input, tally: Tally::default(), text: Vec::new(), number: 0, version: 0 };
         if !reader.advance(MAX_HEADER).await? {
             return Err(reader.damaged("it is empty"));
         }
@@ -84,7 +85,7 @@ impl<R: AsyncRead + Unpin> LineReader<R> {
         let header: Header = serde_json::from_slice(text).map_err(|_| BackupError::Foreign)?;
         match header.everthread_backup.version {
             0 => Err(BackupError::Foreign),
-            1..=VERSION => Ok(reader),
+            version @ 1..=VERSION => Ok(Self { version, ..reader }),
             found => Err(BackupError::TooNew { found, known: VERSION }),
         }
     }

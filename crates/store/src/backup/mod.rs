@@ -15,6 +15,7 @@ use everthread_core::{
     file::{File, FilePath},
     history::Entry,
     memory::Memory,
+    run::RunRecord,
     thread::Thread,
     time::Micros,
 };
@@ -47,6 +48,7 @@ pub trait Restore: Send {
 pub enum Row {
     Thread(Box<Thread>),
     Entry(Entry),
+    Run(Box<RunRecord>),
     Item { shelf: String, key: String, value: String },
     File(FilePath, File),
     Shared { shelf: String, scope: String, name: String, expires_at: Option<Micros>, value: String },

@@ -14,6 +14,7 @@ use tokio::sync::mpsc::Sender;
 use super::{
     Postgres,
     failure::Failure,
+    migrate::FORMAT,
     sql::{Params, params, record},
     steps::Encoded,
 };
@@ -27,14 +28,15 @@ const SETTINGS: &str = "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_trans
                         SET LOCAL enable_seqscan = off; SET LOCAL jit = off";
 
 const TABLES: &str = "everthread.threads, everthread.entries, everthread.items, everthread.files, everthread.shared,
-                      everthread.memories";
+                      everthread.memories, everthread.runs";
 
 /// All that a thread holds, in one round trip. The second column says which table a row is from.
 const HOLDINGS: &str = "
     SELECT body, 'entry', seq, NULL AS name, NULL::bytea AS detail, NULL::bytea, 1 AS rank
     FROM everthread.entries WHERE thread = $1
-    UNION ALL SELECT value, 'item', NULL, shelf, key, NULL, 2 FROM everthread.items WHERE thread = $1
-    UNION ALL SELECT NULL, 'file', NULL, path, mime_type, bytes, 3 FROM everthread.files WHERE thread = $1
+    UNION ALL SELECT body, 'run', created_at, id, NULL, NULL, 2 FROM everthread.runs WHERE thread = $2
+    UNION ALL SELECT value, 'item', NULL, shelf, key, NULL, 3 FROM everthread.items WHERE thread = $1
+    UNION ALL SELECT NULL, 'file', NULL, path, mime_type, bytes, 4 FROM everthread.files WHERE thread = $1
     ORDER BY rank, seq, name, detail";
 
 #[async_trait]
@@ -46,6 +48,7 @@ impl Backups for Postgres {
 
     async fn restore(&self) -> Result<Box<dyn Restore>> {
         let transaction = self.begin("ISOLATION LEVEL READ COMMITTED").await?;
+        transaction.run(&format!("SELECT everthread.require_format({FORMAT})")).await?;
         // Checked before the lock too, so that an import into the wrong database does not stall its servers.
         self.check_vacant(&transaction).await?;
         transaction.run(&format!("LOCK {TABLES} IN EXCLUSIVE MODE")).await?;
@@ -92,7 +95,9 @@ impl Transaction {
 impl Restore for Transaction {
     async fn write(&mut self, batch: Batch) -> Result<()> {
         let Encoded { steps, payload, .. } = Encoded::new(&batch)?;
-        self.query("SELECT everthread.apply('', $1::jsonb, $2)", &params![steps, payload.as_slice()]).await.map(drop)
+        self.query("SELECT everthread.apply_batch('', $1::jsonb, $2)", &params![steps, payload.as_slice()])
+            .await
+            .map(drop)
     }
 
     async fn commit(self: Box<Self>) -> Result<()> {
@@ -127,7 +132,7 @@ impl Dump {
 
     async fn thread(&self, thread: &tokio_postgres::Row) -> Result<()> {
         self.rows.send(Row::Thread(record(thread)?)).await.map_err(abandoned)?;
-        self.each(HOLDINGS, &params![thread.try_get::<_, i64>(1)?], holding).await
+        self.each(HOLDINGS, &params![thread.try_get::<_, i64>(1)?, thread.try_get::<_, &str>(2)?], holding).await
     }
 
     /// Rows are read from the connection no faster than they are passed on.
@@ -143,6 +148,7 @@ impl Dump {
 fn holding(row: &tokio_postgres::Row) -> Result<Row> {
     match row.try_get(1)? {
         "entry" => record(row).map(Row::Entry),
+        "run" => record(row).map(Row::Run),
         "item" => Ok(Row::Item { shelf: row.try_get(3)?, key: text(row.try_get(4)?)?, value: row.try_get(0)? }),
         _ => Row::file(row.try_get(3)?, text(row.try_get(4)?)?, row.try_get(5)?),
     }

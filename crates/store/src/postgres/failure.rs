@@ -4,10 +4,13 @@ use std::{error::Error as _, iter};
 
 use tokio_postgres::error::Severity;
 
+use super::migrate::FORMAT;
 use crate::Error;
 
-/// Raised by `everthread.apply`.
+/// Raised by `everthread.apply_batch`.
 const CONFLICT: &str = "ET001";
+/// Raised by `everthread.require_format`, with a message that ends in the format found.
+const OTHER_FORMAT: &str = "ET002";
 /// The classes of SQLSTATE that are about the database's condition or set-up, and not about the values sent.
 const PASSING: [&str; 14] = ["08", "25", "28", "3D", "3F", "40", "42", "53", "55", "57", "58", "72", "F0", "XX"];
 
@@ -57,6 +60,10 @@ impl From<tokio_postgres::Error> for Error {
 pub(super) fn classify(code: &str, message: &str) -> Error {
     match code {
         CONFLICT => Error::Conflict,
+        OTHER_FORMAT => match message.rsplit(' ').next().and_then(|found| found.parse().ok()) {
+            Some(found) if found > FORMAT => Error::TooNew { found, known: FORMAT },
+            _ => Error::Unavailable(message.into()),
+        },
         "XX001" | "XX002" => Error::Corrupt(message.into()),
         _ if PASSING.iter().any(|class| code.starts_with(class)) => Error::Unavailable(message.into()),
         _ => Error::Refused(message.into()),

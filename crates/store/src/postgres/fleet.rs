@@ -12,12 +12,12 @@ use super::{
     sql::params,
     text::key,
 };
-use crate::{Fleet, Mail, Result};
+use crate::{Error, Fleet, Mail, Result};
 
-const MAX_LETTERS: i64 = 512;
+const MAX_MESSAGES: i64 = 512;
 const COLLECT_LIMIT: Duration = Duration::from_secs(5);
-/// More letters than a replica gets in the moment that an unflushed deletion is at risk.
-const REMEMBERED_LETTERS: usize = 16_384;
+/// More messages than a replica gets in the moment that an unflushed deletion is at risk.
+const REMEMBERED_MESSAGES: usize = 16_384;
 
 pub(super) struct Member {
     replica: ReplicaId,
@@ -30,9 +30,9 @@ pub(super) struct Member {
 
 struct Mailbox {
     pool: Pool,
-    /// What the last answer held. It is deleted only by the next statement, so a lost answer loses no letter.
+    /// What the last answer held. It is deleted only by the next statement, so a lost answer loses no message.
     received: Vec<i64>,
-    /// Deletions are not waited for, so a crash of the database brings back letters that were handed out.
+    /// Deletions are not waited for, so a crash of the database brings back messages that were handed out.
     handed_out: BTreeSet<i64>,
 }
 
@@ -51,8 +51,8 @@ impl Member {
 #[async_trait]
 impl Fleet for Member {
     async fn collect(&self) -> Result<Mail> {
-        let letters = self.mailbox.lock().await.collect(&self.replica).await?;
-        Ok(Mail { letters, incomplete: self.lease.take_forgotten() })
+        let messages = self.mailbox.lock().await.collect(&self.replica).await?;
+        Ok(Mail { messages, incomplete: self.lease.take_forgotten() })
     }
 
     async fn gone(&self, replicas: &[ReplicaId]) -> Result<Vec<ReplicaId>> {
@@ -61,6 +61,10 @@ impl Fleet for Member {
         }
         let present: Vec<String> = self.readers.column("SELECT id FROM everthread.replicas", &params![]).await?;
         Ok(replicas.iter().filter(|replica| !present.contains(&key(replica.as_str()))).cloned().collect())
+    }
+
+    async fn outdated(&self) -> Error {
+        self.lease.outdated().await
     }
 
     async fn leave(&self) -> Result<()> {
@@ -72,19 +76,19 @@ impl Mailbox {
     async fn collect(&mut self, replica: &ReplicaId) -> Result<Vec<String>> {
         loop {
             let sql = "SELECT * FROM everthread.collect($1, $2, $3)";
-            let rows = self.pool.query(sql, &params![replica.as_str(), &self.received[..], MAX_LETTERS]).await?;
+            let rows = self.pool.query(sql, &params![replica.as_str(), &self.received[..], MAX_MESSAGES]).await?;
             self.received = rows.iter().map(|row| row.try_get(0)).collect::<Result<_, _>>()?;
-            let mut letters = Vec::new();
+            let mut messages = Vec::new();
             for (row, id) in rows.iter().zip(&self.received) {
                 if self.handed_out.insert(*id) {
-                    letters.push(String::from_utf8_lossy(row.try_get(1)?).into_owned());
+                    messages.push(String::from_utf8_lossy(row.try_get(1)?).into_owned());
                 }
             }
-            while self.handed_out.len() > REMEMBERED_LETTERS {
+            while self.handed_out.len() > REMEMBERED_MESSAGES {
                 self.handed_out.pop_first();
             }
-            if rows.is_empty() || !letters.is_empty() {
-                return Ok(letters);
+            if rows.is_empty() || !messages.is_empty() {
+                return Ok(messages);
             }
         }
     }

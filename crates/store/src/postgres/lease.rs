@@ -10,13 +10,14 @@ use std::{
 
 use everthread_core::id::ReplicaId;
 use parking_lot::Mutex;
-use tokio::time::sleep;
+use tokio::{sync::SetOnce, time::sleep};
 
 use super::{
+    migrate::FORMAT,
     pool::{Link, PULSE, Pool},
-    sql::params,
+    sql::{integer, params},
 };
-use crate::Result;
+use crate::{Error, Result};
 
 /// Leaves time to connect, however short the lease.
 const MIN_LIMIT: Duration = Duration::from_secs(1);
@@ -32,6 +33,8 @@ pub(super) struct Lease {
     was_forgotten: AtomicBool,
     /// Who was there at the last renewal.
     present: Mutex<(Instant, Vec<String>)>,
+    /// Why no renewal will succeed again.
+    outdated: SetOnce<Error>,
 }
 
 impl Lease {
@@ -44,6 +47,7 @@ impl Lease {
             admission: Some(admission).into(),
             was_forgotten: false.into(),
             present: Mutex::new((Instant::now(), present)),
+            outdated: SetOnce::new(),
         })
     }
 
@@ -54,6 +58,7 @@ impl Lease {
             sleep(if missed { RETRY.min(self.period()) } else { self.period() }).await;
             let result = self.renew(missed).await;
             match &result {
+                Err(error @ Error::TooNew { .. }) => _ = self.outdated.set(error.clone()),
                 Err(error) if !missed => tracing::warn!(%error, "cannot renew the lease"),
                 Ok(()) if missed => tracing::info!("the lease is renewed again"),
                 _ => {}
@@ -82,6 +87,10 @@ impl Lease {
         self.pool.query(sql, &params![self.replica.as_str()]).await.map(drop)
     }
 
+    pub(super) async fn outdated(&self) -> Error {
+        self.outdated.wait().await.clone()
+    }
+
     /// True once for each time that the row had to be made again.
     pub(super) fn take_forgotten(&self) -> bool {
         self.was_forgotten.swap(false, Relaxed)
@@ -102,7 +111,7 @@ impl Lease {
 
 /// The row's admission number, and all the replicas that have a row.
 async fn renew(pool: &Pool, replica: &ReplicaId, term: Duration, missed: bool) -> Result<(i64, Vec<String>)> {
-    let sql = "SELECT * FROM everthread.renew($1, make_interval(secs => $2), $3)";
-    let row = pool.row(sql, &params![replica.as_str(), term.as_secs_f64(), missed]).await?;
+    let sql = "SELECT * FROM everthread.renew($1, $2, make_interval(secs => $3), $4)";
+    let row = pool.row(sql, &params![integer(FORMAT), replica.as_str(), term.as_secs_f64(), missed]).await?;
     Ok((row.try_get(0)?, row.try_get(1)?))
 }

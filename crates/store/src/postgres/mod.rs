@@ -11,6 +11,7 @@ mod lease;
 mod memories;
 mod migrate;
 mod pool;
+mod runs;
 mod shared;
 mod sql;
 mod steps;
@@ -27,11 +28,12 @@ use everthread_core::id::ReplicaId;
 pub use self::address::PostgresAddress;
 use self::{
     fleet::Member,
+    migrate::OlderServers,
     pool::{Link, Pool},
     sql::params,
     writer::Writer,
 };
-use crate::{Batch, Error, Fleet, Memories, Result, SharedValues, Store, Threads, backup::Backups, timing};
+use crate::{Batch, Error, Fleet, Memories, Result, Runs, SharedValues, Store, Threads, backup::Backups, timing};
 
 /// The longest that a read may take while the database is otherwise answering.
 const READ_LIMIT: Duration = Duration::from_secs(30);
@@ -46,13 +48,13 @@ pub struct Postgres {
 }
 
 impl Postgres {
-    /// Opens the database for serving, migrating it as needed, and takes out a lease.
+    /// Opens the database for serving, migrating it as needed, and takes out a lease. `finish_upgrade` comes next.
     ///
     /// Reads share up to `connections`. Commits, the lease and the mail have one more each.
     pub async fn open(address: &PostgresAddress, lease: Duration, connections: usize) -> Result<Self> {
         let open = async {
             let link = Link::new(address)?;
-            let mut store = Self::connect(&link, connections).await?;
+            let mut store = Self::connect(&link, connections, OlderServers::Fence).await?;
             store.member = Some(Member::join(&link, &store.readers, &store.replica, lease).await?);
             Ok(store)
         };
@@ -61,13 +63,13 @@ impl Postgres {
 
     /// Opens the database for a command, which is no replica. It must not be used to run threads.
     pub async fn open_beside_server(address: &PostgresAddress) -> Result<Self> {
-        let open = async { Self::connect(&Link::new(address)?, 1).await };
+        let open = async { Self::connect(&Link::new(address)?, 1, OlderServers::Spare).await };
         open.await.map_err(|error| address.cannot_open(error))
     }
 
-    async fn connect(link: &Link, connections: usize) -> Result<Self> {
+    async fn connect(link: &Link, connections: usize, older_servers: OlderServers) -> Result<Self> {
         let (replica, readers) = (ReplicaId::generate(), link.pool(connections, READ_LIMIT)?);
-        migrate::migrate(&readers).await?;
+        migrate::migrate(&readers, older_servers).await?;
         let pgvector = memories::find_pgvector(&readers).await?;
         Ok(Self {
             writer: Writer::start(link, replica.clone())?,
@@ -95,6 +97,10 @@ impl Store for Postgres {
     }
 
     fn threads(&self) -> &dyn Threads {
+        self
+    }
+
+    fn runs(&self) -> &dyn Runs {
         self
     }
 

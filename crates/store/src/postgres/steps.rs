@@ -1,4 +1,4 @@
-//! Turns a batch into the steps that `everthread.apply` carries out.
+//! Turns a batch into the steps that `everthread.apply_batch` carries out.
 //!
 //! Steps are JSON. Bodies and bytes travel beside them in a payload, so that the database neither parses nor
 //! unescapes them. A step that is `required` makes the batch a conflict unless it finds or writes a row.
@@ -6,16 +6,17 @@
 use everthread_core::{
     id::MemoryId,
     memory::{Memory, MemoryStatus},
-    thread::RowChange,
+    thread::{RowChange, Thread},
     time::Micros,
 };
 use serde_json::{Value, json};
 
 use super::text::{array, key, words};
 use crate::{
-    Batch, Error, MemoryWrite, Phase, Result, SharedKey, SharedWrite, Write, encode,
-    listing::{folded, holder, search_text, tag_line, visibility},
+    Batch, Error, Expects, MemoryWrite, Phase, Result, SharedKey, SharedWrite, Write, encode,
+    listing::{holder, search_text, tag_line, visibility},
     memories::searchable,
+    runs::answer_position,
 };
 
 /// Well below the gigabyte at which the database would hang up instead of answering.
@@ -33,13 +34,16 @@ impl Encoded {
         let mut steps = Steps::default();
         for write in &batch.writes {
             steps.head(write)?;
-            write.changes.iter().try_for_each(|change| steps.change(change))?;
+            write.changes.iter().try_for_each(|change| steps.change(&write.thread, change))?;
+            if write.thread.deleting {
+                steps.list.push(json!({ "do": "remove_runs" }));
+            }
         }
         batch.shared.iter().for_each(|write| steps.shared(write));
         batch.memories.iter().try_for_each(|write| steps.memory(write))?;
-        for letter in &batch.letters {
-            let to = letter.to.as_ref().map(|replica| key(replica.as_str()));
-            steps.list.push(json!({ "do": "post", "to": to, "body": steps.payload.add(&letter.body) }));
+        for message in &batch.mail {
+            let to = message.to.as_ref().map(|replica| key(replica.as_str()));
+            steps.list.push(json!({ "do": "post", "to": to, "body": steps.payload.add(&message.body) }));
         }
         let thread_ids = batch.writes.iter().map(|write| key(write.thread.id.as_str())).collect();
         let encoded = Self { thread_ids, steps: encode(&steps.list)?, payload: steps.payload.0 };
@@ -85,7 +89,7 @@ impl Steps {
             "active_at": thread.updated_at.0,
             "phase": Phase::of(thread).name(),
             "tags": thread.tags.iter().map(|tag| tag_line(tag)).collect::<String>(),
-            "search": format!("{}\n{}", folded(thread.id.as_str()), search_text(thread)),
+            "search": search_text(thread),
             "holder": holder(thread).map(key),
             "wake_at": thread.wake_at().map(|at| at.0),
             "audiences": (!thread.interrupts.is_empty()).then(|| array(audiences.map(|name| key(&name)))),
@@ -103,7 +107,7 @@ impl Steps {
         Ok(())
     }
 
-    fn change(&mut self, change: &RowChange) -> Result<()> {
+    fn change(&mut self, thread: &Thread, change: &RowChange) -> Result<()> {
         let payload = &mut self.payload;
         self.list.push(match change {
             RowChange::Append(entry) | RowChange::Replace(entry) => {
@@ -117,6 +121,11 @@ impl Steps {
             RowChange::Item { shelf, key, value: None } => {
                 json!({ "do": "remove_item", "shelf": shelf, "key": payload.add(key) })
             }
+            RowChange::Run(run) => json!({
+                "do": "put_run", "id": key(run.id.as_str()), "owner": key(thread.owner.id.as_str()),
+                "created_at": run.created_at.0, "route": key(run.route.as_str()), "status": run.status.name(),
+                "answer": answer_position(run), "body": payload.add(encode(run)?),
+            }),
             RowChange::File(path, Some(file)) => {
                 let (mime_type, bytes) = (payload.add(&file.mime_type), payload.add(&file.bytes));
                 json!({ "do": "put_file", "path": path.as_str(), "mime_type": mime_type, "bytes": bytes })
@@ -132,11 +141,16 @@ impl Steps {
         SharedWrite { key: SharedKey { shelf, scope, name }, value, expires_at, expects }: &SharedWrite,
     ) {
         let (scope, name) = (self.payload.add(scope), self.payload.add(name));
-        if let Some(expected) = expects {
-            self.list.push(json!({
+        match expects {
+            Expects::Anything => {}
+            Expects::Nothing => self.list.push(json!({
+                "do": "reserve_shared", "required": true, "shelf": shelf, "scope": scope, "name": name,
+                "now": Micros::now().0,
+            })),
+            Expects::Value(expected) => self.list.push(json!({
                 "do": "expect_shared", "required": true, "shelf": shelf, "scope": scope, "name": name,
                 "value": self.payload.add(expected), "now": Micros::now().0,
-            }));
+            })),
         }
         self.list.push(match value {
             Some(value) => json!({

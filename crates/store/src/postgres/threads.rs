@@ -113,6 +113,17 @@ impl Threads for Postgres {
         let sql = "SELECT head, id FROM everthread.threads WHERE wake_at <= $1 ORDER BY wake_at LIMIT $2";
         self.sound_heads(sql, &params![now.0, integer(limit)]).await
     }
+
+    async fn count(&self) -> Result<usize> {
+        let row = self.readers.row("SELECT count(*) FROM everthread.threads", &params![]).await?;
+        Ok(row.try_get::<_, i64>(0)? as usize)
+    }
+
+    async fn walk(&self, after: &str, limit: usize) -> Result<Vec<(String, Result<Thread>)>> {
+        let sql = "SELECT head, id FROM everthread.threads WHERE id > $1 ORDER BY id LIMIT $2";
+        let rows = self.readers.query(sql, &params![after, integer(limit)]).await?;
+        rows.iter().map(|row| Ok((row.try_get(1)?, record(row)))).collect()
+    }
 }
 
 impl Postgres {

@@ -11,8 +11,9 @@ use tokio_postgres::Row;
 
 use super::{
     failure::{Failure, classify},
+    migrate::FORMAT,
     pool::{Link, Pool},
-    sql::params,
+    sql::{integer, params},
     steps::Encoded,
 };
 use crate::{Batch, Error, Result};
@@ -102,6 +103,7 @@ impl Sender {
         let (process, batches) = (self.process.clone(), || group.iter().map(|job| &job.batch));
         let thread_ids: BTreeSet<_> = batches().flat_map(|batch| &batch.thread_ids).map(String::as_str).collect();
         let params = params![
+            integer(FORMAT),
             process.as_str(),
             self.number,
             Vec::from_iter(thread_ids.into_iter().take(MAX_LOCKS)),
@@ -114,7 +116,7 @@ impl Sender {
         let mut in_doubt = false;
         // Nobody is left to tell once the store is closed.
         while !(in_doubt && self.queue.is_closed()) {
-            match pool.attempt("SELECT everthread.commit_group($1, $2, $3, $4::jsonb[], $5)", &params).await {
+            match pool.attempt("SELECT everthread.commit_group($1, $2, $3, $4, $5::jsonb[], $6)", &params).await {
                 Ok(rows) => return results(&rows),
                 Err(Failure::Contended(reason)) => tracing::debug!(reason, "sending a commit again"),
                 // An earlier copy that had been written would have been found before anything could be refused.

@@ -7,6 +7,7 @@ use super::sql::execute;
 use crate::{
     Batch, Error, Phase, Result, Write, encode,
     listing::{holder, search_text, tag_line, visibility},
+    runs::answer_position,
 };
 
 pub(super) fn apply(db: &Connection, batch: &Batch) -> Result<()> {
@@ -16,7 +17,10 @@ pub(super) fn apply(db: &Connection, batch: &Batch) -> Result<()> {
             write_audiences(db, pk, &write.thread)?;
         }
         for change in &write.changes {
-            write_change(db, pk, change)?;
+            write_change(db, pk, &write.thread, change)?;
+        }
+        if write.thread.deleting {
+            execute(db, "DELETE FROM runs WHERE thread = ?", [pk])?;
         }
     }
     batch.shared.iter().try_for_each(|write| super::shared::write(db, write))?;
@@ -67,7 +71,7 @@ fn write_audiences(db: &Connection, pk: i64, thread: &Thread) -> Result<()> {
         .try_for_each(|audience| execute(db, "INSERT OR IGNORE INTO audiences VALUES (?, ?)", params![pk, audience]))
 }
 
-fn write_change(db: &Connection, pk: i64, change: &RowChange) -> Result<()> {
+fn write_change(db: &Connection, pk: i64, thread: &Thread, change: &RowChange) -> Result<()> {
     match change {
         RowChange::Append(entry) | RowChange::Replace(entry) => {
             let (depth, silent) = visibility(entry);
@@ -84,6 +88,13 @@ fn write_change(db: &Connection, pk: i64, change: &RowChange) -> Result<()> {
         RowChange::Item { shelf, key, value: None } => {
             let sql = "DELETE FROM items WHERE thread = ? AND shelf = ? AND key = ?";
             execute(db, sql, params![pk, shelf, key.as_bytes()])
+        }
+        RowChange::Run(run) => {
+            let sql = "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+                       ON CONFLICT (id) DO UPDATE SET (route, status, answer, body) = (?5, ?6, ?7, ?8)";
+            let (id, owner, route) = (run.id.as_str(), thread.owner.id.as_str(), run.route.as_str());
+            let (status, answer) = (run.status.name(), answer_position(run));
+            execute(db, sql, params![id, pk, owner, run.created_at.0, route, status, answer, encode(run)?])
         }
         RowChange::File(path, Some(file)) => {
             let row = params![pk, path.as_str(), file.mime_type, &*file.bytes];

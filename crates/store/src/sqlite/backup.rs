@@ -28,7 +28,7 @@ impl Backups for Sqlite {
         let begin = move || {
             let lock = (!locked).then(|| open::lock(&path)).transpose();
             let lock = lock.map_err(|error| if matches!(error, Error::InUse(_)) { Error::Served } else { error })?;
-            let db = open::for_writing(&path)?;
+            let db = open::for_writing(&path, lock.as_ref())?;
             db.execute_batch("BEGIN IMMEDIATE")?;
             if db.prepare(HOLDS_ANYTHING)?.exists([Micros::now().0])? {
                 return Err(Error::NotEmpty);
@@ -67,6 +67,9 @@ impl Dump<'_> {
         let pk = [thread.get::<_, i64>(1)?];
         self.send(Row::Thread(record(thread)?))?;
         self.each("SELECT body FROM entries WHERE thread = ? ORDER BY seq", pk, |row| record(row).map(Row::Entry))?;
+        self.each("SELECT body FROM runs WHERE thread = ? ORDER BY created_at, id", pk, |row| {
+            record(row).map(Row::Run)
+        })?;
         self.each("SELECT shelf, key, value FROM items WHERE thread = ? ORDER BY shelf, key", pk, |row| {
             Ok(Row::Item { shelf: row.get(0)?, key: text(row.get(1)?)?, value: row.get(2)? })
         })?;

@@ -6,6 +6,7 @@ mod memories;
 mod migrate;
 mod open;
 mod readers;
+mod runs;
 mod shared;
 mod sql;
 mod threads;
@@ -17,7 +18,7 @@ use async_trait::async_trait;
 use everthread_core::id::ReplicaId;
 
 use self::{readers::Readers, writer::Writer};
-use crate::{Batch, Memories, Result, SharedValues, Store, Threads, backup::Backups, timing};
+use crate::{Batch, Memories, Result, Runs, SharedValues, Store, Threads, backup::Backups, timing};
 
 pub struct Sqlite {
     path: PathBuf,
@@ -29,7 +30,7 @@ pub struct Sqlite {
 }
 
 impl Sqlite {
-    /// Opens the file for serving, making and migrating it as needed.
+    /// Opens the file for serving, making and migrating it as needed. `finish_upgrade` comes next.
     ///
     /// The file stays locked until this is dropped or the process dies. Every other holder of a lease in it is
     /// therefore dead, and a restart can claim their runs at once.
@@ -43,7 +44,7 @@ impl Sqlite {
     }
 
     fn connect(path: &Path, lock: Option<open::Lock>) -> Result<Self> {
-        let writer = Writer::start(open::for_writing(path)?)?;
+        let writer = Writer::start(open::for_writing(path, lock.as_ref())?)?;
         Ok(Self { path: path.into(), replica: ReplicaId::generate(), readers: Readers::new(path), writer, lock })
     }
 }
@@ -63,6 +64,10 @@ impl Store for Sqlite {
     }
 
     fn threads(&self) -> &dyn Threads {
+        self
+    }
+
+    fn runs(&self) -> &dyn Runs {
         self
     }
 

@@ -37,7 +37,8 @@ pub(super) fn lock(path: &Path) -> Result<Lock> {
     }
 }
 
-pub(super) fn for_writing(path: &Path) -> Result<Connection> {
+/// Without the `held` lock, the file is migrated only if no server has it.
+pub(super) fn for_writing(path: &Path, held: Option<&Lock>) -> Result<Connection> {
     // Closing any handle to a file drops the locks that SQLite holds on it, so an existing one is left alone.
     if !path.exists() {
         create(path)?;
@@ -52,7 +53,10 @@ pub(super) fn for_writing(path: &Path) -> Result<Connection> {
              PRAGMA temp_store = MEMORY;
              PRAGMA journal_size_limit = 16777216;",
         )?;
-        migrate(&mut connection)?;
+        migrate(&mut connection, |found| match held.is_none().then(|| lock(path)).transpose() {
+            Err(Error::InUse(_)) => Err(Error::ServedByOlder { found }),
+            taken => taken,
+        })?;
         Ok(connection)
     };
     open().map_err(|error| match error {

@@ -5,7 +5,7 @@ use everthread_core::time::Micros;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Sqlite, sql::execute};
-use crate::{Error, Result, SharedKey, SharedValues, SharedWrite};
+use crate::{Error, Expects, Result, SharedKey, SharedValues, SharedWrite};
 
 #[async_trait]
 impl SharedValues for Sqlite {
@@ -33,7 +33,12 @@ fn get(db: &Connection, SharedKey { shelf, scope, name }: &SharedKey) -> Result<
 }
 
 pub(super) fn write(db: &Connection, SharedWrite { key, value, expires_at, expects }: &SharedWrite) -> Result<()> {
-    if expects.is_some() && get(db, key)? != *expects {
+    let is_as_expected = match expects {
+        Expects::Anything => true,
+        Expects::Nothing => get(db, key)?.is_none(),
+        Expects::Value(expected) => get(db, key)?.as_ref() == Some(expected),
+    };
+    if !is_as_expected {
         return Err(Error::Conflict);
     }
     let SharedKey { shelf, scope, name } = key;

@@ -9,7 +9,10 @@ use crate::{Error, Page, Result, decode};
 
 /// The inside of a `WHERE`, with its values. It has only the conditions that apply, so SQLite can pick their index.
 #[derive(Default)]
-pub(super) struct Conditions(Vec<(&'static str, Value)>);
+pub(super) struct Conditions {
+    clauses: Vec<&'static str>,
+    values: Vec<Value>,
+}
 
 impl Conditions {
     /// `sql` has one `?`.
@@ -17,14 +20,23 @@ impl Conditions {
         self.and_if(sql, Some(value))
     }
 
-    pub(super) fn and_if(mut self, sql: &'static str, value: Option<impl Into<Value>>) -> Self {
-        self.0.extend(value.map(|value| (sql, value.into())));
+    pub(super) fn and_if(self, sql: &'static str, value: Option<impl Into<Value>>) -> Self {
+        match value {
+            Some(value) => self.and_all(sql, [value.into()]),
+            None => self,
+        }
+    }
+
+    /// `sql` has a `?` for each value.
+    pub(super) fn and_all(mut self, sql: &'static str, values: impl IntoIterator<Item = Value>) -> Self {
+        self.clauses.push(sql);
+        self.values.extend(values);
         self
     }
 
     /// Its own values, then those of what follows it in the statement.
     pub(super) fn params(&self, more: &[i64]) -> impl Params + use<> {
-        let own = self.0.iter().map(|(_, value)| value.clone());
+        let own = self.values.iter().cloned();
         params_from_iter(own.chain(more.iter().copied().map(Value::from)).collect::<Vec<_>>())
     }
 }
@@ -32,7 +44,7 @@ impl Conditions {
 impl fmt::Display for Conditions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("TRUE")?;
-        self.0.iter().try_for_each(|(sql, _)| write!(f, " AND {sql}"))
+        self.clauses.iter().try_for_each(|sql| write!(f, " AND {sql}"))
     }
 }
 
@@ -63,7 +75,7 @@ pub(super) fn page<T: DeserializeOwned>(
 
 /// Decodes the first column.
 pub(super) fn record<T: DeserializeOwned>(row: &Row<'_>) -> Result<T> {
-    decode(row.get_ref(0)?.as_str().map_err(rusqlite::Error::from)?)
+    decode(row.get_ref(0)?.as_str().map_err(|error| Error::Corrupt(error.to_string()))?)
 }
 
 pub(super) fn integer(count: usize) -> i64 {

@@ -62,7 +62,7 @@ impl Threads for Sqlite {
             .and_if("parent = ?", filter.parent.as_ref().map(ToString::to_string))
             .and_if("phase = ?", filter.phase.map(|phase| phase.name().to_owned()))
             .and_if("instr(tags, ?)", filter.tag.as_deref().map(tag_line))
-            .and_if("instr(lower(id) || char(10) || search, ?)", filter.search.as_deref().map(folded));
+            .and_if("instr(search, ?)", filter.search.as_deref().map(folded));
         let window = [filter.limit, filter.offset];
         self.readers.read(move |db| page(db, "head", "threads", &conditions, "active_at DESC, pk DESC", window)).await
     }
@@ -110,6 +110,20 @@ impl Threads for Sqlite {
     async fn due(&self, now: Micros, limit: usize) -> Result<Vec<Thread>> {
         let sql = "SELECT head, id FROM threads WHERE wake_at <= ? ORDER BY wake_at LIMIT ?";
         self.readers.read(move |db| sound_heads(db, sql, [now.0, integer(limit)])).await
+    }
+
+    async fn count(&self) -> Result<usize> {
+        let count = |db: &Connection| Ok(db.query_one("SELECT count(*) FROM threads", [], |row| row.get::<_, u32>(0))?);
+        Ok(self.readers.read(count).await? as usize)
+    }
+
+    async fn walk(&self, after: &str, limit: usize) -> Result<Vec<(String, Result<Thread>)>> {
+        let after = after.to_owned();
+        let read = move |db: &Connection| {
+            let mut query = db.prepare_cached("SELECT head, id FROM threads WHERE id > ? ORDER BY id LIMIT ?")?;
+            query.query_and_then(params![after, integer(limit)], |row| Ok((row.get(1)?, record(row))))?.collect()
+        };
+        self.readers.read(read).await
     }
 
     async fn file(&self, thread: &Thread, path: &FilePath) -> Result<Option<File>> {

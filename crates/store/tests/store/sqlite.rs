@@ -6,13 +6,23 @@ use everthread_core::thread::RunInput;
 use everthread_store::{Error, Sqlite, Store};
 use tempfile::TempDir;
 
-use crate::contract::{Place, contract, new_thread, saying};
+use crate::{
+    contract::{Place, contract, new_thread, saying},
+    upgrade::{OldPlace, sample, upgrades},
+};
 
 struct Folder(TempDir);
 
 impl Folder {
     fn new() -> Self {
         Self(TempDir::new().unwrap())
+    }
+
+    fn of_format_1() -> Self {
+        let folder = Self::new();
+        fs::create_dir(folder.file().parent().unwrap()).unwrap();
+        fs::copy(sample("db"), folder.file()).unwrap();
+        folder
     }
 
     fn file(&self) -> PathBuf {
@@ -26,7 +36,40 @@ impl Place for Folder {
     }
 }
 
+impl OldPlace for Folder {
+    async fn execute(&self, sql: &str) {
+        rusqlite::Connection::open(self.file()).unwrap().execute_batch(sql).unwrap();
+    }
+
+    async fn break_thread(&self, id: &str) {
+        let fail = "BEGIN SELECT RAISE(FAIL, 'injected fault'); END";
+        self.execute(&format!("CREATE TRIGGER fault BEFORE UPDATE ON threads WHEN new.id = '{id}' {fail}")).await;
+    }
+
+    async fn mend_thread(&self) {
+        self.execute("DROP TRIGGER fault").await;
+    }
+}
+
 contract!(Some(Folder::new()));
+upgrades!(from Some(Folder::of_format_1()), or into Some(Folder::new()));
+
+#[test]
+fn a_command_does_not_migrate_under_an_older_server() {
+    let folder = Folder::of_format_1();
+    let format = || {
+        let file = rusqlite::Connection::open(folder.file()).unwrap();
+        file.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0)).unwrap()
+    };
+    let server = fs::File::create(folder.file().with_added_extension("lock")).unwrap();
+    server.lock().unwrap();
+    assert!(matches!(Sqlite::open_beside_server(&folder.file()), Err(Error::ServedByOlder { found: 1 })));
+    assert_eq!(format(), 1);
+
+    server.unlock().unwrap();
+    Sqlite::open_beside_server(&folder.file()).unwrap();
+    assert_eq!(format(), 2);
+}
 
 #[tokio::test]
 async fn a_second_server_is_refused_until_the_first_is_gone() {

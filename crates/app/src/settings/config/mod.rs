@@ -74,6 +74,8 @@ pub struct Limits {
     pub message_body: usize,
     /// For each thread.
     pub queued_messages: usize,
+    /// How many runs may wait on one thread.
+    pub queued_runs: usize,
     /// At most [`everthread_core::json::MAX_DEPTH`].
     pub json_depth: usize,
     /// In one request.
@@ -96,6 +98,7 @@ impl Default for Limits {
             body: 8 << 20,
             message_body: 48 << 20,
             queued_messages: 1_000,
+            queued_runs: 100,
             json_depth: everthread_core::json::MAX_DEPTH,
             json_values: 250_000,
             slow_client: Duration::from_secs(30),

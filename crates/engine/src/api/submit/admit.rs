@@ -15,7 +15,7 @@ use super::{
     answers::decide,
     clear::Clearance,
     repeat::Sifted,
-    submission::{Accepted, Follow, IfBusy, OnDisconnect, RunStream, Submission},
+    submission::{Accepted, Follow, IfBusy, Input, OnDisconnect, RunStream, Submission},
 };
 use crate::{
     access::Caller,
@@ -29,7 +29,7 @@ pub(super) struct Admission<'a> {
     pub(super) tx: ThreadTx,
     pub(super) submission: &'a Submission,
     pub(super) route: RouteKey,
-    caller: &'a Caller,
+    pub(super) caller: &'a Caller,
     requester: Option<Requester>,
     /// False for an approver who may only answer.
     may_change: bool,
@@ -37,7 +37,8 @@ pub(super) struct Admission<'a> {
 
 /// What a submission has done to its thread.
 enum Admitted {
-    Started(RunId),
+    Started,
+    Queued(RunId),
     /// It has joined or continued the run that the thread has.
     Continued,
     /// Its messages are stored, and no run is going.
@@ -64,18 +65,24 @@ impl<'a> Admission<'a> {
             return self.repeat(repeat).await;
         }
         self.tx.refuse_if_closed()?;
-        let effect = match &self.submission.input.answers {
-            Some(answers) => self.answer(answers).await?,
-            None => match self.sift().await? {
+        let effect = match &self.submission.input {
+            Input { answers: Some(answers), .. } => self.answer(answers).await?,
+            Input { retries: Some(run), .. } => self.retry(run)?,
+            _ => match self.sift().await? {
                 Sifted::Repeat(repeat) => return self.repeat(repeat).await,
                 Sifted::OnlyResults => self.go_on_with_results().await?,
                 Sifted::New { messages, same_turn } => self.take_input(messages, same_turn).await?,
             },
         };
-        self.store_receipt(if let Admitted::Started(run) = &effect { Some(run) } else { None });
+        let run = match &effect {
+            Admitted::Queued(run) => Some(run.clone()),
+            Admitted::Started | Admitted::Continued => self.tx.thread.run.as_ref().map(|run| run.id.clone()),
+            Admitted::Stored => None,
+        };
+        self.store_receipt(run.as_ref(), !matches!(effect, Admitted::Continued))?;
         let stream = self.follow(&effect).await?;
         let message = self.submission.input.messages.last().map(|message| message.id.clone());
-        let accepted = Accepted { thread: self.tx.thread.id.clone(), message, stream };
+        let accepted = Accepted { thread: self.tx.thread.id.clone(), run, message, stream };
         self.tx.commit().await.map(|()| accepted)
     }
 
@@ -92,6 +99,13 @@ impl<'a> Admission<'a> {
             // Only the owner's request may replace the thread's client tools.
             self.continue_with_client(self.caller.id == self.tx.thread.owner.id);
         }
+        Ok(Admitted::Continued)
+    }
+
+    fn retry(&mut self, run: &RunId) -> Result<Admitted> {
+        self.tx.retry(run)?;
+        self.note_requester();
+        self.continue_with_client(true);
         Ok(Admitted::Continued)
     }
 
@@ -114,6 +128,21 @@ impl<'a> Admission<'a> {
                 self.queue_messages(messages).map(|()| Admitted::Continued)
             }
             (Some(obstacle), IfBusy::Reject | IfBusy::Join) => Err(obstacle),
+            (Some(_), IfBusy::Interrupt) if self.tx.thread.lease().is_none() => {
+                self.tx.cancel_idle_run().await?;
+                self.start(messages, same_turn).await
+            }
+            (Some(_), if_busy @ (IfBusy::Enqueue | IfBusy::Interrupt)) => {
+                self.tx.check_run_queue_has_room()?;
+                let input = self.run_input(messages, same_turn);
+                let run = input.id.clone();
+                if if_busy == IfBusy::Enqueue {
+                    self.tx.queue_run(input)
+                } else {
+                    self.tx.queue_run_first(input)
+                }
+                Ok(Admitted::Queued(run))
+            }
             (None, IfBusy::Join) if !self.tx.calls_for_run(&self.route, &messages) => {
                 self.note_requester();
                 self.write_files();
@@ -122,12 +151,15 @@ impl<'a> Admission<'a> {
             }
             (None, _) => {
                 self.take_results().await?;
-                self.tx.reserve_permit()?;
-                let input = self.run_input(messages, same_turn);
-                let run = input.id.clone();
-                self.tx.start_run(input).await.map(|_| Admitted::Started(run))
+                self.start(messages, same_turn).await
             }
         }
+    }
+
+    async fn start(&mut self, messages: Vec<Arc<Message>>, same_turn: bool) -> Result<Admitted> {
+        self.tx.reserve_permit()?;
+        let input = self.run_input(messages, same_turn);
+        self.tx.start_run(input).await.map(|_| Admitted::Started)
     }
 
     fn run_input(&mut self, messages: Vec<Arc<Message>>, same_turn: bool) -> RunInput {
@@ -142,6 +174,7 @@ impl<'a> Admission<'a> {
             client: options.client.clone(),
             cancels_on_handover: *on_disconnect == OnDisconnect::Cancel,
             same_turn,
+            metadata: options.metadata.clone(),
             ..RunInput::new(self.route.clone())
         }
     }
@@ -203,18 +236,18 @@ impl<'a> Admission<'a> {
         self.may_change && self.requester.is_some()
     }
 
-    /// The stream of what follows this transaction. The client knows what that stores, since it is the one who said it.
+    /// The stream of what follows this transaction. It leaves out the client's own input.
     async fn follow(&mut self, effect: &Admitted) -> Result<Option<RunStream>> {
-        let (Some(interest), Some(segment)) =
-            (self.interest(), self.tx.thread.segment().map(|segment| segment.id.clone()))
-        else {
-            return Ok(None);
+        let Some(interest) = self.interest() else { return Ok(None) };
+        let (segment, mut viewer) = match (effect, self.tx.thread.segment()) {
+            (Admitted::Queued(run), _) => (run.first_segment(), self.tx.watch_queued(interest, run)),
+            (_, Some(segment)) => (segment.id.clone(), self.tx.watch_from_here(interest)),
+            (_, None) => return Ok(None),
         };
         let before = match effect {
             Admitted::Continued => self.tx.history().await.map(|history| self.tx.projected(&history))?,
-            Admitted::Started(_) | Admitted::Stored => History::default(),
+            Admitted::Started | Admitted::Queued(_) | Admitted::Stored => History::default(),
         };
-        let mut viewer = self.tx.watch_from_here(interest);
         if self.submission.on_disconnect == OnDisconnect::Cancel {
             viewer = viewer.with_guard(CancelOnDrop::new(&self.tx, &segment));
         }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use everthread_core::{
     event::Event,
     history::{Entry, History},
-    id::{MessageId, RunId},
+    id::{MessageId, RunId, ThreadId},
     message::Message,
-    thread::{MessageReceipt, RunReceipt, Sent},
+    thread::{CallerReceipt, MessageReceipt, QueuedRun, RunReceipt, Sent},
 };
+use everthread_store::{Expects, SharedWrite};
 
 use super::{
     admit::Admission,
@@ -23,6 +24,8 @@ use crate::{
 /// What the first submission came to.
 pub(super) enum Repeat {
     Run(RunId),
+    /// It went to another thread.
+    Elsewhere(ThreadId, Option<RunId>),
     Message(MessageId),
     /// A turn that was answered, up to the end of the segment that completed it.
     Turn(Vec<Arc<Entry>>),
@@ -49,19 +52,39 @@ impl Admission<'_> {
                 Some(receipt) if receipt.fingerprint != *fingerprint => return Err(Error::KeyReused),
                 receipt => receipt.map(|receipt| receipt.run.map_or(Repeat::Nothing, Repeat::Run)),
             },
+            Dedupe::CallerKey(Idempotency { key, fingerprint }) => {
+                match self.tx.replica().store().shared().get::<CallerReceipt>(self.caller.id.as_str(), key).await? {
+                    Some(receipt) if receipt.fingerprint != *fingerprint => return Err(Error::KeyReused),
+                    Some(CallerReceipt { thread, run, .. }) if thread != self.tx.thread.id => {
+                        Some(Repeat::Elsewhere(thread, run))
+                    }
+                    receipt => receipt.map(|receipt| receipt.run.map_or(Repeat::Nothing, Repeat::Run)),
+                }
+            }
             Dedupe::MessageKey(key) => self.tx.item(key).await?.map(|MessageReceipt(first)| Repeat::Message(first)),
             Dedupe::None | Dedupe::MessageIds => None,
         })
     }
 
-    pub(super) fn store_receipt(&mut self, run: Option<&RunId>) {
+    /// `is_new` tells a run that the submission has made from one that it has only joined or continued.
+    pub(super) fn store_receipt(&mut self, run: Option<&RunId>, is_new: bool) -> Result<()> {
         match (&self.submission.dedupe, self.submission.input.messages.last()) {
             (Dedupe::RunKey(Idempotency { key, fingerprint }), _) => {
-                self.tx.put(key, &RunReceipt { fingerprint: fingerprint.clone(), run: run.cloned() });
+                self.tx
+                    .put(key, &RunReceipt { fingerprint: fingerprint.clone(), run: run.filter(|_| is_new).cloned() });
+            }
+            (Dedupe::CallerKey(Idempotency { key, fingerprint }), _) => {
+                let (fingerprint, thread) = (fingerprint.clone(), self.tx.thread.id.clone());
+                let receipt = CallerReceipt { fingerprint, thread, run: run.cloned() };
+                let write = SharedWrite::put(self.caller.id.as_str(), key, &receipt)?;
+                // No thread's lock keeps two first requests apart, so the store must.
+                let expires_at = Some(self.tx.now() + CallerReceipt::LIFETIME);
+                self.tx.extra_writes.shared.push(SharedWrite { expires_at, expects: Expects::Nothing, ..write });
             }
             (Dedupe::MessageKey(key), Some(message)) => self.tx.put(key, &MessageReceipt(message.id.clone())),
             _ => {}
         }
+        Ok(())
     }
 
     /// Tells what is new from what the client has only sent again.
@@ -79,6 +102,10 @@ impl Admission<'_> {
                 _ => Sifted::New { messages: input.messages.clone(), same_turn: false },
             });
         };
+        let has_last = |run: &QueuedRun| run.input.messages.iter().any(|held| held.is_copy_of(last));
+        if let Some(run) = self.tx.queued_runs().await?.into_iter().find(has_last) {
+            return Ok(Sifted::Repeat(Repeat::Run(run.input.id)));
+        }
         let (history, queued) = (self.tx.history().await?, self.tx.queued_messages().await?);
         let is_held = |sent: &Message| {
             history.holds(sent) || queued.iter().filter_map(|entry| entry.message()).any(|held| held.is_copy_of(sent))
@@ -112,26 +139,32 @@ impl Admission<'_> {
             _ => None,
         };
         let stream = viewer.map(|viewer| RunStream { viewer, route: self.route.clone(), before: History::default() });
-        let message = if let Repeat::Message(message) = repeat { Some(message) } else { None };
-        let accepted = Accepted { thread: self.tx.thread.id.clone(), message, stream };
+        let mut accepted = Accepted { thread: self.tx.thread.id.clone(), run: None, message: None, stream };
+        match repeat {
+            Repeat::Run(run) => accepted.run = Some(run),
+            Repeat::Elsewhere(thread, run) => (accepted.thread, accepted.run) = (thread, run),
+            Repeat::Message(message) => accepted.message = Some(message),
+            Repeat::Turn(_) | Repeat::Nothing => {}
+        }
         if accepted.stream.is_some() {
             self.tx.commit_if_changed().await?;
         }
         Ok(accepted)
     }
 
-    /// Views a run that is in flight or over, from its first event.
+    /// Views a run that is queued, in flight or over, from its first event.
     async fn rejoin(&mut self, run: &RunId, interest: Interest) -> Result<Viewer> {
         let (history, first) = (self.tx.whole_history().await?, run.first_segment());
-        let stored = history
-            .entries()
-            .iter()
-            .skip_while(|entry| entry.segment_start().is_none_or(|start| start.segment != first));
-        let events = stored.flat_map(|entry| {
+        let interest = if interest == Interest::OwnRun { Interest::Onlooker } else { interest };
+        let is_start = |entry: &Arc<Entry>| entry.segment_start().is_some_and(|start| start.segment == first);
+        let Some(start) = history.entries().iter().position(is_start) else {
+            return Ok(self.tx.watch_queued(interest, run));
+        };
+        let events = history.entries()[start..].iter().flat_map(|entry| {
             let end = entry.segment_end().map(|end| Event::Settled(end.clone(), history.until(entry.seq)));
             [Event::Stored(entry.clone())].into_iter().chain(end)
         });
-        Ok(self.tx.watch_after(if interest == Interest::OwnRun { Interest::Onlooker } else { interest }, events))
+        Ok(self.tx.watch_after(interest, events))
     }
 
     /// Shows a turn again, as one segment. `entries` end with its end.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use everthread_core::{
     file::{File, FilePath},
     history::History,
-    id::{MessageId, RouteKey, ThreadId},
+    id::{MessageId, RouteKey, RunId, ThreadId},
     interrupt::Answer,
     json::Object,
     message::Message,
@@ -43,6 +43,8 @@ pub struct Input {
     pub answers: Option<Vec<Answer>>,
     /// Results of the client's own tools. Those that the thread does not await are left out.
     pub results: Vec<ClientResult>,
+    /// Lets this run go on, which must have failed and be the thread's latest.
+    pub retries: Option<RunId>,
 }
 
 /// What is stored with the run.
@@ -50,6 +52,8 @@ pub struct Input {
 pub struct RunOptions {
     /// The tools and context that the client lends. With `None`, a run that goes on keeps what it has.
     pub client: Option<ClientSide>,
+    /// Shown with a new run's record.
+    pub metadata: Object,
 }
 
 /// What becomes of new input while the thread has an unfinished run.
@@ -59,6 +63,10 @@ pub enum IfBusy {
     Reject,
     /// The messages wait for the run's next model call. On a thread at rest they start a run only if they call for one.
     Join,
+    /// The input gets a run of its own, after those that the thread has.
+    Enqueue,
+    /// The unfinished run is cancelled, and the input gets the next.
+    Interrupt,
 }
 
 /// Which parked runs give way to new input. The others count as busy.
@@ -88,6 +96,8 @@ pub enum Dedupe {
     None,
     /// By a key that stands for one run on the thread.
     RunKey(Idempotency),
+    /// By a key that stands for one run of the caller's, on whichever thread.
+    CallerKey(Idempotency),
     /// By a key that stands for one message on the thread, whatever the repeat says.
     MessageKey(String),
     /// By the ids that the client gave its messages. With nothing new in it, a submission starts nothing.
@@ -114,6 +124,8 @@ pub enum Follow {
 /// A submission that is on disk.
 pub struct Accepted {
     pub thread: ThreadId,
+    /// The run that it has started, queued, joined or continued.
+    pub run: Option<RunId>,
     /// The last of its messages.
     pub message: Option<MessageId>,
     /// `None` if there is nothing to follow, or if the caller is an approver who may not see the run.

@@ -9,7 +9,7 @@ use std::{
 };
 
 use everthread_core::{
-    history::{History, Journaled, Record},
+    history::{History, JournalEntry, Journaled},
     id::Seq,
     time::Micros,
 };
@@ -49,6 +49,8 @@ struct Replay {
     unclaimed: HashMap<String, VecDeque<(Seq, Journaled)>>,
     /// The answers outside steps that are yet to be handed out.
     owed: BTreeSet<Seq>,
+    /// The answers that the code need not come to.
+    optional: BTreeSet<Seq>,
 }
 
 /// Keeps later sleeps from ending while it lives.
@@ -86,11 +88,10 @@ impl Key {
 impl Journal {
     pub(super) fn of(history: &History) -> Self {
         let mut replay = Replay::default();
-        for entry in history.current_run() {
-            if let Record::Journaled(journaled) = &entry.record {
-                replay.unclaimed.entry(journaled.name.clone()).or_default().push_back((entry.seq, journaled.clone()));
-                replay.owed.extend((!journaled.nested).then_some(entry.seq));
-            }
+        for JournalEntry { seq, journaled, is_optional } in history.journal() {
+            replay.unclaimed.entry(journaled.name.clone()).or_default().push_back((seq, journaled.clone()));
+            replay.owed.extend((!journaled.nested && !is_optional).then_some(seq));
+            replay.optional.extend(is_optional.then_some(seq));
         }
         Self { replay: watch::Sender::new(replay), steps: Mutex::default(), timers: Default::default() }
     }
@@ -132,7 +133,7 @@ impl Replay {
     }
 
     fn has_unclaimed(&self, name: &str) -> bool {
-        self.unclaimed.get(name).is_some_and(|recorded| !recorded.is_empty())
+        self.unclaimed.get(name).is_some_and(|recorded| recorded.iter().any(|(seq, _)| !self.optional.contains(seq)))
     }
 
     fn skip_unclaimed(&mut self) {

@@ -1,11 +1,11 @@
-//! Durable workflows. The user's function runs from the top each time its run starts, and each `ctx` call that the
+//! Durable workflows. The user's function runs from the top whenever its run starts or goes on, and each `ctx` call that the
 //! journal already has is answered from there.
 //!
 //! A call that has to wait for a person or a timer is simply never answered. Once nothing else is moving, the
 //! function is cancelled and the run parks or sleeps, so there is no exception that code could catch.
 
-mod activity;
 mod journal;
+mod progress;
 
 use std::{path::Path, time::Duration};
 
@@ -22,8 +22,8 @@ use everthread_workers::{Ask, Host, Kind};
 use serde_json::{Value, json};
 
 use self::{
-    activity::{Activity, Wait},
     journal::{Changed, Journal, Key},
+    progress::{Progress, Wait},
 };
 use super::{Runner, lane::LaneEnd};
 use crate::{
@@ -42,7 +42,7 @@ struct Workflow<'a> {
     /// Its calls are kept out of the thread's conversation.
     lane: Lane,
     journal: Journal,
-    activity: Activity,
+    progress: Progress,
 }
 
 /// Why a call gets no answer.
@@ -59,7 +59,7 @@ impl From<Halt> for Stall {
 
 impl From<Changed> for Stall {
     fn from(changed: Changed) -> Self {
-        Self::End(Ok(failed(changed.to_string())))
+        Self::End(Ok(LaneEnd::bare(Outcome::failed(Cause::WorkflowChanged, changed.to_string()))))
     }
 }
 
@@ -87,14 +87,14 @@ impl Runner {
             agent,
             lane: branch.into(),
             journal: Journal::of(&history),
-            activity: Activity::default(),
+            progress: Progress::default(),
         };
         drop(history);
 
         let identity = workflow.ctx().identity();
         tokio::select! {
             biased;
-            end = workflow.activity.standstill(self.catalog.limits().tool_call) => end,
+            end = workflow.progress.standstill(self.catalog.limits().tool_call) => end,
             returned = self.catalog.workers.run(Kind::Workflow, file, &input, &identity, &workflow) => {
                 Ok(returned.map_or_else(|error| failed(error.to_string()), LaneEnd::Returned))
             }
@@ -105,12 +105,12 @@ impl Runner {
 #[async_trait]
 impl Host for Workflow<'_> {
     async fn ask(&self, ask: Ask) -> Answer {
-        let (op, _moving) = (Op::read(&ask)?, self.activity.moving());
+        let (op, _moving) = (Op::read(&ask)?, self.progress.moving());
         match self.answer(&ask, &op).await {
             Ok(answer) => return answer,
-            Err(Stall::End(end)) => self.activity.end(end),
+            Err(Stall::End(end)) => self.progress.end(end),
             Err(Stall::Wait(wait)) => {
-                let _waiting = self.activity.waiting(&ask.scope, wait);
+                let _waiting = self.progress.waiting(&ask.scope, wait);
                 std::future::pending().await
             }
         }
@@ -137,7 +137,7 @@ impl Workflow<'_> {
             Op::StepEnd { key, value, error } => {
                 let answer = error.clone().map_or_else(|| Ok(value.clone().unwrap_or_default()), Err);
                 let _raised_by_the_shim = self.record(&Key::step(&ask.scope, key), answer, None).await?;
-                self.activity.close_step(key);
+                self.progress.close_step(key);
                 return Ok(Ok(Value::Null));
             }
             _ if self.runner.replica.draining.is_cancelled() && ask.scope.is_empty() => {
@@ -177,7 +177,7 @@ impl Workflow<'_> {
         Ok(match self.journal.take(&Key::step(scope, &step)).await? {
             Some(answer) => answer.map(|value| json!({ "done": true, "value": value })),
             None => {
-                self.activity.open_step(&step);
+                self.progress.open_step(&step);
                 Ok(json!({ "done": false, "scope": step }))
             }
         })
@@ -196,7 +196,7 @@ impl Workflow<'_> {
         }
         if timer.until > Micros::now() {
             // If other calls keep the workflow going that long, a sleep ends where it is.
-            let _waiting = self.activity.waiting(&ask.scope, Wait::Timer(timer.until));
+            let _waiting = self.progress.waiting(&ask.scope, Wait::Timer(timer.until));
             tokio::time::sleep(timer.until.since(Micros::now())).await;
         }
         timer.turn().await;
@@ -254,7 +254,9 @@ fn returned(message: &Message, call: &CallId) -> Option<Answer> {
             serde_json::from_str(&text).map_err(|error| error.to_string())
         }
         CallStatus::Completed => Ok(text.into()),
-        _ => Err(text.trim_start_matches("Error: ").trim_end_matches(super::judge::ADVICE).into()),
+        // Code tells a subagent's failure by the words before its cause.
+        CallStatus::Failed if result.notes.delegation.is_some() => Err(text.into()),
+        _ => Err(message.cause().into()),
     })
 }
 

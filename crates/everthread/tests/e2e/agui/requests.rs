@@ -268,3 +268,17 @@ async fn capabilities_describe_the_route_to_those_who_may_use_it() {
     assert_eq!(app.user("alice").get(URL).await.code(), (403, "role_required"));
     assert_eq!(app.user("alice").post(URL, input(json!([]), json!({}))).await.code(), (403, "role_required"));
 }
+
+#[tokio::test]
+async fn a_runs_usage_includes_the_summary_that_it_needed() {
+    let app = app().start().await;
+    app.model.window().tokens = Some(2_000);
+    for turn in 0.. {
+        let stream = run(&app, json!([user(&format!("m{turn}"), &"word ".repeat(200))]), json!({})).await;
+        let summaries = app.model.window().records.len();
+        assert_eq!(stream.all("RUN_FINISHED")[0]["usage"][0]["inputTokens"], 10 * (1 + summaries));
+        if summaries > 0 {
+            break;
+        }
+    }
+}

@@ -57,5 +57,5 @@ fn error(reason: &str) -> String {
 }
 
 fn lost() -> String {
-    format!("{} The MCP server gave no answer that could be read.", everthread_core::thread::OUTCOME_UNKNOWN)
+    format!("Error: {} The MCP server gave no answer that could be read.", everthread_core::thread::OUTCOME_UNKNOWN)
 }

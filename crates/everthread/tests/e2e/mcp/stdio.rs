@@ -72,7 +72,7 @@ async fn a_crash_kills_the_children_and_only_an_idempotent_call_is_made_again() 
     until_dead(&before).await;
     app.let_go("again");
     app.user("alice").settled("t").await;
-    assert_eq!(script.results(), [everthread_core::thread::OUTCOME_UNKNOWN, "did again"]);
+    assert_eq!(script.results(), [&*format!("Error: {}", everthread_core::thread::OUTCOME_UNKNOWN), "did again"]);
     assert_eq!((app.starts("once"), app.starts("again")), (1, 2));
 }
 

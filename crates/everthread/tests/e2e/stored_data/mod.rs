@@ -2,6 +2,7 @@
 //! what the release that wrote it showed of it. Those files never change.
 
 mod unfinished;
+mod upgrade;
 
 use std::{fs, path::PathBuf};
 

@@ -61,6 +61,13 @@ async fn assert_goes_on(app: &TestApp) {
     let starts = ["before the nap", "after the nap", "reminder", "approved"].map(|label| app.starts(label));
     assert_eq!(starts, [0, 1, 1, 1]);
     assert_eq!(alice.turns("past").await[0]["steps"][0]["error"], "mock/m: no such model");
+
+    let past = alice.runs("thread_id=past").await;
+    assert_eq!(each(&past[past.len() - 4..], "/status"), json!(["completed", "cancelled", "failed", "completed"]));
+    assert_eq!(each(&past[past.len() - 4..], "/output"), json!(["Last.", null, null, "First."]));
+    for (thread, output) in [("napping", json!({ "n": 7 })), ("parked", json!("ok")), ("cut%20off", json!("ok"))] {
+        assert_eq!(each(&alice.runs(&format!("thread_id={thread}")).await, "/output"), json!([output]), "{thread}");
+    }
 }
 
 #[tokio::test]

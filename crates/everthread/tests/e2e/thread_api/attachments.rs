@@ -124,3 +124,18 @@ async fn a_deleted_message_takes_its_attachments_along() {
     thread.delete_message(&thread.messages("").await[0]["id"]).await.ok();
     assert_eq!(download(&thread, &reference).await.refusal(), 404);
 }
+
+#[tokio::test]
+async fn a_size_may_be_any_number_but_no_field_may_be_of_another_type() {
+    let (_app, thread) = started(app()).await;
+    let mut image = attachment("logo.svg", "image/svg+xml", "<svg/>");
+    (image["width"], image["height"]) = (json!(33.5), json!(10));
+    thread.send(json!({ "role": "system", "attachments": [image] })).await.ok();
+    assert_has(&thread.messages("").await[0]["attachments"][0], json!({ "width": 33.5, "height": 10 }));
+    let as_list = json!([["a.txt", "text/plain", "aGk=", null, null]]);
+    for body in
+        [json!({ "role": { "user": null }, "content": "hi" }), json!({ "role": "user", "attachments": as_list })]
+    {
+        assert_eq!(thread.send(body).await.refusal(), 400);
+    }
+}

@@ -175,3 +175,15 @@ async fn threads_are_found_by_status_tag_and_text() {
     assert_eq!(alice.get("/api/threads?status=asleep").await.refusal(), 400);
     assert_has(&entry(&parked).await, json!({ "status": "idle", "pending_interrupts": 1 }));
 }
+
+#[tokio::test]
+async fn a_route_with_a_bracket_segment_takes_its_value_from_params() {
+    let app = app().with_users().file("agents/[tenant]/agent.md", "You serve {{ params.tenant }}.").start().await;
+    let alice = app.user("alice");
+    let refused = alice.post("/api/threads", json!({ "agent_id": "[tenant]" })).await;
+    assert!(refused.refusal() == 400 && refused.message().contains("`tenant` in `params`"), "{}", refused.json);
+    let thread = alice.create_with(json!({ "agent_id": "[tenant]", "params": { "tenant": "Acme" } })).await;
+    let script = app.script([say("Hello.")]);
+    thread.turn(&script).await;
+    assert_eq!(script.history()[0], "system: You serve Acme.");
+}

@@ -88,3 +88,11 @@ async fn s4_9_a_ticket_authorizes_nothing_but_an_upgrade() {
     let path = thread.path("/stream");
     assert_eq!(app.bearer(&thread.client.ticket(&path).await).upgrade_status(&path).await, 401);
 }
+
+#[tokio::test]
+async fn a_thread_whose_id_has_a_slash_gets_a_ticket() {
+    let app = app().with_users().start().await;
+    let (alice, path) = (app.user("alice"), "/api/threads/team%2F7/stream");
+    alice.wait("team%2F7", "hi").await.ok();
+    assert_eq!(app.upgrade_status(&format!("{path}?ticket={}", alice.ticket(path).await)).await, 101);
+}

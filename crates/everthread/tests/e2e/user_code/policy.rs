@@ -246,3 +246,17 @@ async fn a_message_does_not_change_a_workflows_context(language: Language) {
     on("free").thread("t").send(json!({ "role": "system", "content": "hello" })).await.ok();
     assert_eq!(on("free").resume("t", &interrupts, "once").await.finish().await.output(), "gold");
 }
+
+#[tokio::test]
+async fn slow_middleware_does_not_hold_the_thread() {
+    needs!("python3");
+    let gate = "if request.user.id == 'root':\n    await trace('gate', True)";
+    let (app, thread) = started(app().policy("middleware", gate, ""), "chat").await;
+    let roots = app.user("root").thread(&thread.id);
+    let (held, ()) = tokio::join!(roots.try_say("later"), async {
+        app.until_started("gate").await;
+        assert_eq!(thread.turn("meanwhile").await, "idle stop_on_response");
+        app.let_go("gate");
+    });
+    assert_eq!(held.status, 202);
+}

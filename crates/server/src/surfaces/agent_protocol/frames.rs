@@ -196,6 +196,7 @@ impl From<Detached> for Detachment {
             Detached::Capacity => "capacity",
             Detached::Handover => "handover",
             Detached::Deleted => "deleted",
+            Detached::Withdrawn => "cancelled",
         };
         Self { reason }
     }

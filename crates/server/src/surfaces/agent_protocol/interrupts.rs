@@ -49,7 +49,7 @@ pub(super) async fn pending(
     Ok((NO_STORE, Json(PendingList { interrupts })).into_response())
 }
 
-/// Answer a thread's interrupts, and stream the run that follows.
+/// Answer a thread's interrupts, and stream the rest of the run.
 #[utoipa::path(post, path = "/threads/{thread_id}/resume", operation_id = "resumeRun",
     params(("thread_id" = String, Path)), request_body = ResumeShape,
     responses((status = OK, description = "Frames", content_type = "text/event-stream")))]

@@ -116,6 +116,7 @@ pub(super) fn read(agent: &Agent, body: Value) -> Result<RunRequest> {
         params: params::of(&agent.definition, &input.forwarded_props.unwrap_or_default(), "forwardedProps")?,
         answers: (!answers.is_empty()).then_some(answers),
         results,
+        retries: None,
     };
     let client = ClientSide {
         tools: client_tools::admit(agent, input.tools.unwrap_or_default())?,
@@ -125,7 +126,7 @@ pub(super) fn read(agent: &Agent, body: Value) -> Result<RunRequest> {
     let submission = Submission {
         route: Some(agent.definition.route.clone()),
         input: said,
-        options: RunOptions { client: Some(client) },
+        options: RunOptions { client: Some(client), ..RunOptions::default() },
         if_busy: IfBusy::Reject,
         supersedes: Supersedes::ClientCalls,
         on_disconnect: OnDisconnect::Cancel,

@@ -31,7 +31,7 @@ struct Interrupts<'a> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct ListedInterrupt<'a> {
+pub(super) struct ListedInterrupt<'a> {
     #[serde(flatten)]
     pending: Pending<'a>,
     #[serde(rename = "threadId", skip_serializing_if = "Option::is_none")]
@@ -58,7 +58,7 @@ pub(super) struct Resumed {
 }
 
 impl<'a> ListedInterrupt<'a> {
-    fn on_thread(PendingInterrupt { thread, interrupt, args }: &'a PendingInterrupt) -> Self {
+    pub(super) fn on_thread(PendingInterrupt { thread, interrupt, args }: &'a PendingInterrupt) -> Self {
         let is_cut = match &interrupt.subject {
             Subject::Tool { args_preview: preview, .. } | Subject::Subagent { input_preview: preview, .. } => {
                 preview.ends_with('…')

@@ -16,6 +16,7 @@ use everthread_core::{
 use everthread_engine::{Dedupe, Engine, IfBusy, Input, MessageFilter, Submission, Supersedes};
 use everthread_views::Message;
 use serde::{Deserialize, Serialize};
+use serde_json::{Number, Value};
 use utoipa::ToSchema;
 
 use super::{Result, error::ApiError, read_body, routed, typed};
@@ -59,8 +60,10 @@ struct Attachment {
     mime_type: String,
     /// Base64.
     data: String,
-    width: Option<u32>,
-    height: Option<u32>,
+    #[schema(value_type = Option<f64>)]
+    width: Option<Number>,
+    #[schema(value_type = Option<f64>)]
+    height: Option<Number>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -116,9 +119,9 @@ pub(super) async fn send(
     body: Body,
 ) -> Result<(StatusCode, Json<MessageQueued>)> {
     let (mut thread, limits) = (routed(engine.thread_for_update(&caller, &id).await?)?, *engine.catalog().limits());
-    let body: serde_json::Value = read_body(body, (limits.message_body, "limits.message_body"), &limits).await?;
+    let body: Value = read_body(body, (limits.message_body, "limits.message_body"), &limits).await?;
     thread.note_body(&body);
-    let request: SendMessage = typed(body)?;
+    let request = SendMessage::read(body)?;
     let submission = Submission {
         dedupe: idempotency_key(&headers)?.map_or(Dedupe::None, Dedupe::MessageKey),
         input: request.into_input()?,
@@ -147,6 +150,17 @@ pub(super) async fn delete(
 }
 
 impl SendMessage {
+    fn read(body: Value) -> Result<Self, Fault> {
+        // serde would also read an object as the name of a variant, and a list as a struct's fields in order.
+        if body["role"].is_object() {
+            return Err(Fault::invalid("`role` must be one of `user`, `assistant`, `system`"));
+        }
+        match body["attachments"].as_array().into_iter().flatten().position(Value::is_array) {
+            Some(index) => Err(Fault::invalid(format!("`attachments[{index}]` must be an object"))),
+            None => typed(body),
+        }
+    }
+
     fn into_input(self) -> Result<Input, Fault> {
         let attachments = self.attachments.unwrap_or_default();
         if attachments.is_empty() && self.content.as_ref().is_none_or(|text| text.trim().is_empty()) {

@@ -7,6 +7,7 @@ mod files;
 mod frames;
 mod interrupts;
 mod messages;
+mod runs;
 mod session;
 mod socket;
 mod threads;
@@ -60,6 +61,7 @@ fn routes() -> OpenApiRouter<AppState> {
         .routes(routes!(socket::open))
         .routes(routes!(interrupts::list, interrupts::answer))
         .routes(routes!(interrupts::inbox))
+        .merge(runs::routes())
 }
 
 /// A thread is on this surface once it has a route.

@@ -113,7 +113,7 @@ impl Stream {
 
     async fn close(mut self, why: Detached) -> Option<()> {
         let (code, reason) = match why {
-            Detached::Deleted => (close_code::NORMAL, "deleted"),
+            Detached::Deleted | Detached::Withdrawn => (close_code::NORMAL, "deleted"),
             Detached::Handover => (close_code::RESTART, "handover"),
             Detached::Overflow | Detached::Capacity => (close_code::AGAIN, "overflow"),
         };

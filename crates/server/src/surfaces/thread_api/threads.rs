@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use axum::{Json, body::Body, extract::State};
-use everthread_core::{id::RouteKey, json::Object, thread::Thread};
+use everthread_core::{id::RouteKey, json::Object, thread::Thread, user::User};
 use everthread_engine::{Catalog, Engine, Error, IfRunning, NewThread, Phase, ThreadFilter};
 use everthread_views::{ThreadStatus, Usage};
 use serde::{Deserialize, Serialize};
@@ -155,7 +155,7 @@ pub(super) async fn create(
     let CreateThread { agent_id, tags, params, env } = read_small_body(&engine, body).await?;
     let (tags, route, catalog) = (checked(tags)?, RouteKey::agent(&agent_id), engine.catalog());
     let agent = catalog.root(&route).ok().filter(|agent| agent.admits(&caller));
-    let agent = &agent.ok_or_else(|| ApiError::not_found("agent_not_found", "Agent not found"))?.definition;
+    let agent = &agent.ok_or_else(|| no_such_agent(&catalog, &caller, &agent_id))?.definition;
     let params = params::of(agent, &params.into(), "params")?;
     if let Some(name) = agent.missing_param(&params) {
         return Err(Fault::invalid(format!("The agent {agent_id} needs a value for `{name}` in `params`")).into());
@@ -164,6 +164,14 @@ pub(super) async fn create(
     let new = NewThread { route: Some(route), params, tags, env, ..NewThread::default() };
     let thread = engine.create_thread(&caller, new).await?;
     Ok(Json(ThreadCreated { thread_id: thread.id.to_string(), agent_id }))
+}
+
+/// An agent that the caller may not use is neither admitted to exist nor suggested.
+fn no_such_agent(catalog: &Catalog, caller: &User, id: &str) -> ApiError {
+    let usable = catalog.agents().filter(|agent| agent.admits(caller)).map(|agent| &agent.definition.route);
+    let ids = usable.filter(|route| !route.is_workflow() && catalog.root(route).is_ok()).map(RouteKey::agent_id);
+    let hint = everthread_app::nearest(id, ids).map(|nearest| format!(". Did you mean {nearest}?"));
+    ApiError::not_found("agent_not_found", format!("Agent not found{}", hint.unwrap_or_default()))
 }
 
 /// List the caller's threads, or all of them for an administrator, most recently active first.

@@ -1,13 +1,7 @@
 //! What a thread's runs have cost, in tokens.
 
-use std::sync::Arc;
-
 use axum::{Json, extract::State};
-use everthread_core::{
-    self as core,
-    history::{Entry, Record},
-    id::Seq,
-};
+use everthread_core::run::RunRecord;
 use everthread_engine::Engine;
 use everthread_views::Usage;
 use serde::Serialize;
@@ -15,6 +9,8 @@ use utoipa::ToSchema;
 
 use super::{Result, routed};
 use crate::{auth::Caller, http::Addressed};
+
+const LISTED_RUNS: usize = 500;
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct ThreadUsage {
@@ -43,17 +39,14 @@ pub(super) async fn read(
     Addressed(id): Addressed,
 ) -> Result<Json<ThreadUsage>> {
     let thread = routed(engine.thread_for_read(&caller, &id).await?)?;
-    let history = thread.history().await?;
-    let recent = history.after(Seq(thread.head().last_seq.0 - 2_000));
-    let runs = recent.chunk_by(|_, next| next.segment_start().is_none_or(|start| start.resumes)).filter_map(run_usage);
-    let truncated = recent.len() < history.entries().len();
-    Ok(Json(ThreadUsage { total: thread.head().usage.into(), runs: runs.collect(), truncated }))
+    let mut records = thread.latest_runs(LISTED_RUNS + 1).await?;
+    let truncated = records.len() > LISTED_RUNS;
+    records.truncate(LISTED_RUNS);
+    let runs = records.iter().rev().filter_map(run_usage).collect();
+    Ok(Json(ThreadUsage { total: thread.head().usage.into(), runs, truncated }))
 }
 
-fn run_usage(entries: &[Arc<Entry>]) -> Option<RunUsage> {
-    let first = entries.first()?;
-    let Record::SegmentStarted(start) = &first.record else { return None };
-    let mut usage = core::message::Usage::default();
-    entries.iter().filter_map(|entry| entry.usage()).for_each(|more| usage += more);
-    Some(RunUsage { run_id: start.segment.to_string(), started_at: first.at.0, usage: usage.into() })
+/// `None` for a run that has not started.
+fn run_usage(run: &RunRecord) -> Option<RunUsage> {
+    Some(RunUsage { run_id: run.id.to_string(), started_at: run.started_at?.0, usage: run.usage.into() })
 }

@@ -13,7 +13,7 @@ use everthread_store::{
 };
 use tokio::io::AsyncReadExt;
 
-use super::{Place, commit, fact, interrupt, metadata, new_thread, saying, texts, update};
+use super::{Place, all_runs, commit, fact, interrupt, metadata, new_thread, saying, texts, update};
 
 const ODD: &str = "nul \0, quote ' \", \u{2028} 🧵\r\n";
 
@@ -87,7 +87,7 @@ pub(crate) async fn an_import_holds_and_finds_all_that_was_exported(from: &impl 
     let (parked, long) = (fill(&*source).await, long_thread(&*source, "long").await);
     let backup = export(&*source).await;
     let counts = import(&*store, &backup).await.unwrap();
-    assert_eq!(counts, Counts { threads: 6, entries: 32, items: 1, files: 1, shared: 2, memories: 2 });
+    assert_eq!(counts, Counts { threads: 6, entries: 32, runs: 1, items: 1, files: 1, shared: 2, memories: 2 });
     assert!(rows(&export(&*store).await) == rows(&backup));
 
     let threads = store.threads();
@@ -95,6 +95,8 @@ pub(crate) async fn an_import_holds_and_finds_all_that_was_exported(from: &impl 
     assert_eq!(threads.item::<Metadata>(&parked, ODD).await.unwrap(), Some(metadata(ODD)));
     assert_eq!(threads.file(&parked, &file().0).await.unwrap(), Some(file().1));
     assert_eq!(store.shared().get(ODD, ODD).await.unwrap(), Some(rule()));
+
+    assert_eq!(store.runs().list(&all_runs()).await.unwrap(), source.runs().list(&all_runs()).await.unwrap());
 
     let ids = |found: Vec<Thread>| found.iter().map(|thread| thread.id.as_str()).collect::<Vec<_>>().join(" ");
     let urgent = ThreadFilter { search: Some("urgent".into()), limit: 9, ..ThreadFilter::default() };
@@ -162,23 +164,23 @@ pub(crate) async fn a_damaged_backup_is_refused_by_line_and_leaves_nothing(from:
     let backup = export(&*source).await;
     let lines: Vec<_> = backup.split_inclusive('\n').collect();
     let without = |number: usize| [&lines[..number - 1], &lines[number..]].concat().concat();
-    assert_eq!(lines.len(), 46);
+    assert_eq!(lines.len(), 47);
 
     for (damaged, expected) in [
         (String::new(), "line 1: it is empty"),
         (without(1), "not an Everthread backup"),
-        (backup.replacen("\"version\":1", "\"version\":2", 1), "in format 2"),
+        (backup.replacen("\"version\":2", "\"version\":3", 1), "in format 3"),
         (without(2), "line 2: no `thread` line"),
-        (without(30), "line 45: it counts 6 threads, 32 entries"),
-        (without(46), "line 46: it is cut short"),
+        (without(30), "line 46: it counts 6 threads, 32 entries, 1 run"),
+        (without(47), "line 47: it is cut short"),
         (backup[..lines[..40].concat().len() + 9].into(), "line 41: it is cut short"),
-        (backup.replacen("tea", "gin", 1), "line 46: the checksum does not match"),
+        (backup.replacen("tea", "gin", 1), "line 47: the checksum does not match"),
         (backup.replacen("{\"item\"", "{\"iten\"", 1), "line 35: unknown variant `iten`"),
         (backup.replacen("\"metadata\"", &format!("\"{}\"", "x".repeat(65)), 1), "line 35: `shelf`"),
         (backup.replacen("AAECAwQF", "AAEC?wQF", 1), "line 36: `data` is not Base64"),
         (backup.replacen("/a/é", "/../é", 1), "line 36: the path leaves"),
         ([&lines[..30], &lines[1..]].concat().concat(), "repeat a thread"),
-        (backup.repeat(2), "line 47: something follows"),
+        (backup.repeat(2), "line 48: something follows"),
     ] {
         let error = import(&*store, &damaged).await.unwrap_err().to_string();
         assert!(error.contains(expected), "{error} does not say {expected}");

@@ -9,7 +9,7 @@ use everthread_core::{
     thread::Metadata,
     time::Micros,
 };
-use everthread_store::{Batch, SharedWrite, ThreadFilter};
+use everthread_store::{Batch, Error, Expects, SharedWrite, ThreadFilter};
 use futures_util::future::join_all;
 
 use super::{Place, commit, metadata, new_thread, update};
@@ -97,6 +97,25 @@ pub(crate) async fn of_many_who_take_a_shared_value_exactly_one_gets_it(place: &
     assert_eq!(taken.into_iter().filter_map(Result::unwrap).collect::<Vec<_>>(), [rule("a")]);
     assert_eq!(store.shared().get::<Rule>("ann", "a").await.unwrap(), None);
     assert_eq!(store.shared().get::<Rule>("ben", "a").await.unwrap(), Some(rule("a")));
+}
+
+pub(crate) async fn of_many_who_expect_no_shared_value_exactly_one_writes(place: &impl Place) {
+    let store = place.open().await;
+    let expired = SharedWrite { expires_at: Some(Micros(1)), ..SharedWrite::put("", "expired", &rule("old")).unwrap() };
+    store.commit(Batch { shared: vec![expired], ..Batch::default() }).await.unwrap();
+
+    for name in ["expired", "absent"] {
+        let ids: Vec<_> = (0..16).map(|n| format!("{name}-{n}")).collect();
+        let claim = |id: &String| {
+            let write = SharedWrite { expects: Expects::Nothing, ..SharedWrite::put("", name, &rule(id)).unwrap() };
+            store.commit(Batch { shared: vec![write], ..Batch::from(&new_thread(id)) })
+        };
+        let results = join_all(ids.iter().map(claim)).await;
+        assert_eq!(results.iter().filter(|result| matches!(result, Err(Error::Conflict))).count(), 15);
+        let winner = &ids[results.iter().position(Result::is_ok).unwrap()];
+        assert_eq!(store.shared().get("", name).await.unwrap(), Some(rule(winner)));
+    }
+    assert_eq!(store.threads().count().await.unwrap(), 2);
 }
 
 pub(crate) async fn names_of_any_length_and_content_stay_apart(place: &impl Place) {

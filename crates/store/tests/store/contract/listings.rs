@@ -65,6 +65,28 @@ pub(crate) async fn threads_are_listed_by_activity_within_a_filter(place: &impl 
     assert_eq!(ids(&store.threads().children(&"a".into()).await.unwrap()), "b");
 }
 
+pub(crate) async fn threads_are_found_in_any_letter_case(place: &impl Place) {
+    let store = place.open().await;
+    for (id, text) in [("ÄRGER-1", "Straße"), ("οδοσήμανση", "Plain")] {
+        let mut change = saying(new_thread(id), text);
+        change.thread.route = Some(RouteKey::agent("x"));
+        commit(&*store, change).await;
+    }
+    let cases = [
+        ("ÄRGER-1", "ÄRGER-1"),
+        ("ärger-1", "ÄRGER-1"),
+        ("a\u{308}rger", "ÄRGER-1"),
+        ("STRASSE", "ÄRGER-1"),
+        ("ΟΔΟΣ", "οδοσήμανση"),
+        ("pLAIN", "οδοσήμανση"),
+        ("arger", ""),
+    ];
+    for (search, expected) in cases {
+        let filter = ThreadFilter { search: Some(search.into()), limit: 9, ..ThreadFilter::default() };
+        assert_eq!(ids(&store.threads().list(&filter).await.unwrap().items), expected, "{search}");
+    }
+}
+
 pub(crate) async fn messages_are_paged_with_those_that_wait_last(place: &impl Place) {
     let store = place.open().await;
     let mut change = saying(new_thread("t"), "a");

@@ -4,6 +4,7 @@ mod backups;
 mod holdings;
 mod listings;
 mod memories;
+mod runs;
 
 use std::sync::Arc;
 
@@ -20,7 +21,7 @@ use everthread_store::{Batch, Error, Store};
 use futures_util::future::join_all;
 use serde_json::json;
 
-pub(crate) use self::{backups::*, holdings::*, listings::*, memories::*};
+pub(crate) use self::{backups::*, holdings::*, listings::*, memories::*, runs::*};
 
 /// A place that can be opened again, as by a restarted server.
 pub(crate) trait Place {
@@ -55,6 +56,12 @@ macro_rules! contract {
             threads_are_due_in_the_order_of_their_timers,
             shared_values_are_listed_by_scope_until_they_expire,
             of_many_who_take_a_shared_value_exactly_one_gets_it,
+            of_many_who_expect_no_shared_value_exactly_one_writes,
+            runs_are_listed_newest_first_within_a_filter,
+            pages_of_runs_from_one_moment_miss_and_repeat_none,
+            a_run_is_read_with_its_thread_and_once_completed_its_answer,
+            runs_go_when_the_deletion_of_their_thread_begins,
+            threads_are_found_in_any_letter_case,
             threads_are_listed_by_activity_within_a_filter,
             messages_are_paged_with_those_that_wait_last,
             parked_threads_are_found_by_who_may_answer,

@@ -1,7 +1,10 @@
 //! Commits that are refused, or that meet those of other replicas.
 
-use everthread_core::interrupt::{Rule, RuleKey};
-use everthread_store::{Batch, Error, SharedWrite, Store};
+use everthread_core::{
+    interrupt::{Rule, RuleKey},
+    time::Micros,
+};
+use everthread_store::{Batch, Error, Expects, SharedWrite, Store};
 use futures_util::future::join_all;
 
 use super::{
@@ -80,4 +83,22 @@ async fn a_commit_that_loses_a_deadlock_is_sent_again() {
     };
     tokio::join!(store.commit(put("new")), close_the_circle).0.unwrap();
     assert_eq!(database.count("everthread.shared WHERE value LIKE '%new%'").await, 2);
+}
+
+#[tokio::test]
+async fn of_replicas_that_expect_no_shared_value_exactly_one_writes() {
+    let Some(database) = Database::new().await else { return };
+    let stores = [database.open().await, database.open().await, database.open().await];
+    let rule = Rule { key: RuleKey::Bash, pattern: "ls".into() };
+    for round in 0..20 {
+        let put = SharedWrite::put("", round.to_string(), &rule).unwrap();
+        let batch = |write| Batch { shared: vec![write], ..Batch::default() };
+        if round % 2 == 0 {
+            stores[0].commit(batch(SharedWrite { expires_at: Some(Micros(1)), ..put.clone() })).await.unwrap();
+        }
+        let claim = batch(SharedWrite { expects: Expects::Nothing, ..put });
+        let results = join_all(stores.iter().map(|store| store.commit(claim.clone()))).await;
+        let conflicts = results.iter().filter(|result| matches!(result, Err(Error::Conflict))).count();
+        assert_eq!((conflicts, results.iter().flatten().count()), (2, 1));
+    }
 }

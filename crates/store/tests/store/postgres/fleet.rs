@@ -12,7 +12,7 @@ use futures_util::future::join_all;
 
 use super::{
     database::{Database, LONG_LEASE, connect, open},
-    eventually, head, letters, mail,
+    eventually, head, mail, messages,
     proxy::{Network, Proxy},
 };
 use crate::contract::{Place, commit, new_thread};
@@ -36,11 +36,11 @@ fn age(store: &dyn Store, column: &str) -> String {
 }
 
 #[tokio::test]
-async fn letters_reach_their_replicas_in_order_and_once() {
+async fn messages_reach_their_replicas_in_order_and_once() {
     let Some(database) = Database::new().await else { return };
     let (a, b, c) = (database.open().await, database.open().await, database.open().await);
-    a.commit(letters(Some(&*b), &["one", "two \0 🧵"])).await.unwrap();
-    c.commit(letters(None, &["all"])).await.unwrap();
+    a.commit(messages(Some(&*b), &["one", "two \0 🧵"])).await.unwrap();
+    c.commit(messages(None, &["all"])).await.unwrap();
     assert_eq!(mail(&*a).await, ["all"]);
     assert_eq!(mail(&*b).await, ["one", "two \0 🧵", "all"]);
     for store in [&a, &b, &c] {
@@ -50,41 +50,41 @@ async fn letters_reach_their_replicas_in_order_and_once() {
 }
 
 #[tokio::test]
-async fn a_long_queue_of_letters_is_handed_out_in_parts() {
+async fn a_long_queue_of_messages_is_handed_out_in_parts() {
     let Some(database) = Database::new().await else { return };
     let store = database.open().await;
     let bodies: Vec<_> = (0..1000).map(|n| n.to_string()).collect();
-    store.commit(letters(Some(&*store), &Vec::from_iter(bodies.iter().map(String::as_str)))).await.unwrap();
+    store.commit(messages(Some(&*store), &Vec::from_iter(bodies.iter().map(String::as_str)))).await.unwrap();
     assert_eq!([mail(&*store).await, mail(&*store).await].concat(), bodies);
 }
 
 #[tokio::test]
-async fn a_letter_is_sent_only_if_its_batch_is_written() {
+async fn a_message_is_sent_only_if_its_batch_is_written() {
     let Some(database) = Database::new().await else { return };
     let store = database.open().await;
-    let create = |body| Batch { letters: letters(Some(&*store), &[body]).letters, ..Batch::from(&new_thread("a")) };
+    let create = |body| Batch { mail: messages(Some(&*store), &[body]).mail, ..Batch::from(&new_thread("a")) };
     store.commit(create("won")).await.unwrap();
     assert!(matches!(store.commit(create("lost")).await, Err(Error::Conflict)));
     assert_eq!(mail(&*store).await, ["won"]);
 }
 
 #[tokio::test]
-async fn a_letter_that_commits_after_a_later_one_still_arrives() {
+async fn a_message_that_commits_after_a_later_one_still_arrives() {
     let Some(database) = Database::new().await else { return };
     let (store, slow) = (database.open().await, connect(&database.url).await);
     let insert = format!("INSERT INTO everthread.letters (recipient, body) VALUES ('{}', 'slow')", store.replica());
     slow.batch_execute(&format!("BEGIN; {insert}")).await.unwrap();
-    store.commit(letters(Some(&*store), &["fast"])).await.unwrap();
+    store.commit(messages(Some(&*store), &["fast"])).await.unwrap();
     assert_eq!(mail(&*store).await, ["fast"]);
     slow.batch_execute("COMMIT").await.unwrap();
     assert_eq!(mail(&*store).await, ["slow"]);
 }
 
 #[tokio::test]
-async fn a_letter_whose_deletion_is_lost_does_not_arrive_twice() {
+async fn a_message_whose_deletion_is_lost_does_not_arrive_twice() {
     let Some(database) = Database::new().await else { return };
     let store = database.open().await;
-    store.commit(letters(Some(&*store), &["once"])).await.unwrap();
+    store.commit(messages(Some(&*store), &["once"])).await.unwrap();
     database.run("CREATE TABLE before_crash AS TABLE everthread.letters").await;
     assert_eq!([mail(&*store).await, mail(&*store).await].concat(), ["once"]);
     database.run("INSERT INTO everthread.letters OVERRIDING SYSTEM VALUE TABLE before_crash").await;
@@ -97,12 +97,12 @@ async fn a_replica_that_leaves_gives_up_its_runs_and_its_mail_at_once() {
     let (leaver, other) = (database.open().await, database.open().await);
     let both = [leaver.replica().clone(), other.replica().clone()];
     begin_run(&*leaver, "a").await;
-    other.commit(letters(Some(&*leaver), &["before"])).await.unwrap();
+    other.commit(messages(Some(&*leaver), &["before"])).await.unwrap();
     assert_eq!(unattended(&*other).await, NONE);
     assert_eq!(leaver.fleet().unwrap().gone(&both).await.unwrap(), []);
 
     leaver.fleet().unwrap().leave().await.unwrap();
-    other.commit(letters(Some(&*leaver), &["after"])).await.unwrap();
+    other.commit(messages(Some(&*leaver), &["after"])).await.unwrap();
     assert_eq!(unattended(&*other).await, ["a"]);
     assert_eq!(unattended(&*leaver).await, NONE);
     assert_eq!(database.count("everthread.letters").await, 0);
@@ -172,7 +172,7 @@ async fn a_replica_that_is_away_for_long_is_forgotten_and_told_so_once() {
     let Some(database) = Database::new().await else { return };
     let proxy = Proxy::before(&database).await;
     let (away, sweeper) = (proxy.open(SHORT_LEASE).await, open(database.url.as_str(), SHORT_LEASE * 2).await.unwrap());
-    sweeper.commit(letters(Some(&away), &["dropped"])).await.unwrap();
+    sweeper.commit(messages(Some(&away), &["dropped"])).await.unwrap();
     proxy.set(Network::Down);
     eventually(async || {
         database.run(&age(&away, "renewed_at")).await;
@@ -183,9 +183,9 @@ async fn a_replica_that_is_away_for_long_is_forgotten_and_told_so_once() {
     proxy.set(Network::Up);
     let collect = async || away.fleet().unwrap().collect().await.unwrap();
     let told = eventually(async || Some(collect().await).filter(|mail| *mail != Mail::default())).await;
-    assert_eq!(told, Mail { letters: Vec::new(), incomplete: true });
-    sweeper.commit(letters(Some(&away), &["welcome back"])).await.unwrap();
-    assert_eq!(collect().await, Mail { letters: vec!["welcome back".into()], incomplete: false });
+    assert_eq!(told, Mail { messages: Vec::new(), incomplete: true });
+    sweeper.commit(messages(Some(&away), &["welcome back"])).await.unwrap();
+    assert_eq!(collect().await, Mail { messages: vec!["welcome back".into()], incomplete: false });
 }
 
 #[tokio::test]

@@ -8,6 +8,7 @@ mod opening;
 mod outages;
 mod proxy;
 mod tls;
+mod upgrade;
 
 use std::time::Duration;
 
@@ -39,13 +40,13 @@ async fn eventually<T>(mut check: impl AsyncFnMut() -> Option<T>) -> T {
     tokio::time::timeout(Duration::from_mins(1), poll).await.unwrap()
 }
 
-fn letters(to: Option<&dyn Store>, bodies: &[&str]) -> Batch {
-    let letter = |body: &&str| ReplicaMessage { to: to.map(|store| store.replica().clone()), body: body.to_string() };
-    Batch { letters: bodies.iter().map(letter).collect(), ..Batch::default() }
+fn messages(to: Option<&dyn Store>, bodies: &[&str]) -> Batch {
+    let message = |body: &&str| ReplicaMessage { to: to.map(|store| store.replica().clone()), body: body.to_string() };
+    Batch { mail: bodies.iter().map(message).collect(), ..Batch::default() }
 }
 
 async fn mail(store: &dyn Store) -> Vec<String> {
-    store.fleet().unwrap().collect().await.unwrap().letters
+    store.fleet().unwrap().collect().await.unwrap().messages
 }
 
 async fn head(store: &dyn Store, id: &str) -> Option<Thread> {

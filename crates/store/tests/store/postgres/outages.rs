@@ -6,14 +6,14 @@ use futures_util::future::join_all;
 use super::{
     cluster::Cluster,
     database::{Database, LONG_LEASE, open},
-    eventually, head, letters, mail,
+    eventually, head, mail, messages,
     proxy::{Cut, Network, Proxy},
 };
 use crate::contract::{commit, new_thread};
 
-/// Makes a thread, which is a conflict if done twice, with a letter, which would arrive twice.
+/// Makes a thread, which is a conflict if done twice, with a message, which would arrive twice.
 fn create(store: &dyn Store, id: &str) -> Batch {
-    Batch { letters: letters(Some(store), &[id]).letters, ..Batch::from(&new_thread(id)) }
+    Batch { mail: messages(Some(store), &[id]).mail, ..Batch::from(&new_thread(id)) }
 }
 
 fn is_unavailable<T>(result: Result<T, Error>) -> bool {
@@ -43,7 +43,7 @@ async fn a_copy_of_a_commit_that_arrives_late_changes_nothing() {
     let store = proxy.open(LONG_LEASE).await;
     proxy.trap("commit_group", Cut::Before, Network::Up);
     for body in ["first", "second"] {
-        store.commit(letters(Some(&store), &[body])).await.unwrap();
+        store.commit(messages(Some(&store), &[body])).await.unwrap();
     }
     proxy.deliver_late().await;
     assert_eq!(mail(&store).await, ["first", "second"]);
@@ -86,13 +86,13 @@ async fn stale_connections_cost_no_request_a_failure() {
 }
 
 #[tokio::test]
-async fn a_lost_answer_loses_no_letter() {
+async fn a_lost_answer_loses_no_message() {
     let Some(database) = Database::new().await else { return };
     let proxy = Proxy::before(&database).await;
     let store = proxy.open(LONG_LEASE).await;
-    store.commit(letters(Some(&store), &["first"])).await.unwrap();
+    store.commit(messages(Some(&store), &["first"])).await.unwrap();
     assert_eq!(mail(&store).await, ["first"]);
-    store.commit(letters(Some(&store), &["second"])).await.unwrap();
+    store.commit(messages(Some(&store), &["second"])).await.unwrap();
 
     proxy.trap("collect", Cut::After, Network::Down);
     assert!(is_unavailable(store.fleet().unwrap().collect().await));

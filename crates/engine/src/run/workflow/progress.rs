@@ -19,7 +19,7 @@ pub(super) enum Wait {
 }
 
 #[derive(Default)]
-pub(super) struct Activity {
+pub(super) struct Progress {
     state: watch::Sender<State>,
     end: Mutex<Option<Result<LaneEnd, Halt>>>,
 }
@@ -35,9 +35,9 @@ struct State {
 }
 
 /// Undoes a note when dropped.
-pub(super) struct Noted<'a>(&'a Activity, Option<Arc<(String, Wait)>>);
+pub(super) struct Noted<'a>(&'a Progress, Option<Arc<(String, Wait)>>);
 
-impl Activity {
+impl Progress {
     pub(super) fn moving(&self) -> Noted<'_> {
         self.state.send_modify(|state| state.moving += 1);
         Noted(self, None)

@@ -1,0 +1,120 @@
+//! What is kept of each run, beside its entries in the thread's history.
+
+use serde::{Deserialize, Serialize};
+
+use super::Outcome;
+use crate::{
+    id::{RouteKey, RunId, Seq},
+    json::Object,
+    message::Usage,
+    time::Micros,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunRecord {
+    pub id: RunId,
+    pub route: RouteKey,
+    pub status: RunStatus,
+    /// 1, and one more after each retry.
+    pub attempt: u32,
+    /// Of the model calls that it made on its own thread.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub usage: Usage,
+    /// The position of the entry that holds its latest answer, or what its workflow returned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Seq>,
+    /// How it ended, if it failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Outcome>,
+    /// What the client attached to it.
+    #[serde(default, skip_serializing_if = "Object::is_empty")]
+    pub metadata: Object,
+    pub created_at: Micros,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<Micros>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ended_at: Option<Micros>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunStatus {
+    /// It waits for its thread's earlier runs.
+    Queued,
+    Running,
+    /// Its workflow waits for a time.
+    Sleeping,
+    /// It is parked, for answers to interrupts or for the results of its client's tools.
+    Waiting,
+    Completed,
+    Failed,
+    Cancelled,
+}
+
+impl RunStatus {
+    pub const ALL: [Self; 7] =
+        [Self::Queued, Self::Running, Self::Sleeping, Self::Waiting, Self::Completed, Self::Failed, Self::Cancelled];
+
+    pub fn is_over(self) -> bool {
+        matches!(self, Self::Completed | Self::Failed | Self::Cancelled)
+    }
+
+    /// Whether the run does nothing more unless somebody acts.
+    pub fn is_at_rest(self) -> bool {
+        self.is_over() || self == Self::Waiting
+    }
+
+    /// As it is stored and shown.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Queued => "queued",
+            Self::Running => "running",
+            Self::Sleeping => "sleeping",
+            Self::Waiting => "waiting",
+            Self::Completed => "completed",
+            Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
+        }
+    }
+
+    /// The status of a run that is over, given how its last segment ended. A run that ends parked was given up.
+    pub(crate) fn at_end(outcome: &Outcome) -> Self {
+        match outcome {
+            Outcome::Completed | Outcome::HandlerIdle | Outcome::TurnLimit => Self::Completed,
+            Outcome::StepLimit(_) | Outcome::TokenLimit(_) | Outcome::Failed(_) => Self::Failed,
+            Outcome::Parked(_) | Outcome::Cancelled => Self::Cancelled,
+        }
+    }
+}
+
+impl RunRecord {
+    /// The most that a run's metadata may take as JSON. The latest record is part of its thread's head.
+    pub const MAX_METADATA_BYTES: usize = 16 << 10;
+
+    /// A run that has not started.
+    pub fn new(id: RunId, route: RouteKey, metadata: Object, created_at: Micros) -> Self {
+        Self {
+            id,
+            route,
+            status: RunStatus::Queued,
+            attempt: 1,
+            usage: Usage::default(),
+            answer: None,
+            failure: None,
+            metadata,
+            created_at,
+            started_at: None,
+            ended_at: None,
+        }
+    }
+
+    /// `outcome` is how its latest segment ended, if it has.
+    pub(crate) fn enter(&mut self, status: RunStatus, outcome: Option<&Outcome>, at: Micros) {
+        self.status = status;
+        self.failure = outcome.filter(|_| status == RunStatus::Failed).cloned();
+        self.ended_at = status.is_over().then_some(at);
+        if status == RunStatus::Running {
+            self.started_at.get_or_insert(at);
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Reads, awaits, lists, cancels and retries runs. Access to a run is access to its thread.
+
+use std::{collections::HashMap, time::Duration};
+
+use everthread_core::{
+    event::Detached,
+    history::{Entry, Record},
+    id::{RunId, ThreadId, UserId},
+    run::{RunRecord, RunStatus},
+    thread::Thread,
+    time::Micros,
+};
+use everthread_store::{RunFilter, StoredRun};
+use serde_json::Value;
+
+use super::{Engine, Input, Submission, interrupts::PendingInterrupt};
+use crate::{
+    access::{Access, Caller},
+    error::{Error, Result},
+    live::Interest,
+    thread::{ThreadTx, Viewer, retry_on_conflict},
+};
+
+/// A run as one caller may see it.
+pub struct Run {
+    pub record: RunRecord,
+    pub thread: ThreadId,
+    pub owner: UserId,
+    pub interrupts: Vec<PendingInterrupt>,
+    /// What its workflow returned, or else its answer's text. `None` unless it is completed.
+    pub output: Option<Value>,
+}
+
+pub struct RunPage {
+    /// There may be fewer than were asked for although more follow, if the app's policy hides some.
+    pub runs: Vec<Run>,
+    /// For [`RunFilter::after`], unless this is the last page.
+    pub next: Option<(Micros, RunId)>,
+}
+
+impl Engine {
+    pub async fn run(&self, caller: &Caller, id: &RunId) -> Result<Run> {
+        self.shown(caller, self.readable_run(caller, id).await?).await
+    }
+
+    /// The run once it is waiting or over, or else as it is when `patience` is used up or this replica stops.
+    pub async fn await_run(&self, caller: &Caller, id: &RunId, patience: Duration) -> Result<Run> {
+        let stored = self.readable_run(caller, id).await?;
+        if patience.is_zero() || stored.record.status.is_at_rest() {
+            return self.shown(caller, stored).await;
+        }
+        let resting = self.replica.drained.run_until_cancelled(self.until_at_rest(&stored.thread, id));
+        if let Ok(Some(result)) = tokio::time::timeout(patience, resting).await {
+            result?;
+        }
+        self.run(caller, id).await
+    }
+
+    /// The caller's own runs, and for an administrator everybody's. With a thread, those of whoever owns that.
+    pub async fn list_runs(&self, caller: &Caller, mut filter: RunFilter) -> Result<RunPage> {
+        if !caller.admin
+            && filter.thread.is_none()
+            && *filter.owner.get_or_insert_with(|| caller.id.clone()) != caller.id
+        {
+            return Ok(RunPage { runs: Vec::new(), next: None });
+        }
+        let limit = filter.limit;
+        let mut stored = self.store().runs().list(&RunFilter { limit: limit + 1, ..filter.clone() }).await?;
+        let has_more = stored.len() > limit;
+        stored.truncate(limit);
+        let mut next = stored.last().filter(|_| has_more).map(|last| (last.record.created_at, last.record.id.clone()));
+
+        let (mut runs, mut readable) = (Vec::new(), HashMap::new());
+        for run in stored {
+            if !readable.contains_key(&run.thread.id) {
+                readable.insert(run.thread.id.clone(), self.may(caller, Some(&run.thread), Access::Read).await?);
+            }
+            if readable[&run.thread.id] {
+                runs.push(self.shown(caller, run).await?);
+            }
+        }
+        // A cursor would tell of a thread that the caller may not see.
+        next.take_if(|_| filter.thread.is_some() && runs.is_empty());
+        Ok(RunPage { runs, next })
+    }
+
+    /// Returns once the run is over. One that already is stays as it is.
+    pub async fn cancel_run(&self, caller: &Caller, id: &RunId) -> Result<Run> {
+        let StoredRun { thread, .. } = self.readable_run(caller, id).await?;
+        self.check_access(caller, Some(&thread), Access::Update).await?;
+        let stopping = retry_on_conflict(|| async {
+            let mut tx = self.begin_for_run(&thread).await?;
+            match status_on(&tx.thread, id) {
+                Some(RunStatus::Queued) => tx.withdraw_run(id).await?,
+                Some(RunStatus::Running) if tx.thread.lease().is_some() => tx.stop_run(),
+                Some(RunStatus::Running | RunStatus::Sleeping | RunStatus::Waiting) => {
+                    tx.cancel_idle_run().await?;
+                    tx.take_up_queue().await?;
+                }
+                _ => return Ok(false),
+            }
+            tx.commit().await.map(|()| true)
+        });
+        if stopping.await? {
+            let resting = self.replica.drained.run_until_cancelled(self.until_at_rest(&thread, id));
+            resting.await.ok_or(Error::Draining)??;
+        }
+        self.run(caller, id).await
+    }
+
+    /// Lets a failed run that is its thread's latest go on from its last stored step.
+    pub async fn retry_run(&self, caller: &Caller, id: &RunId) -> Result<Run> {
+        let StoredRun { thread, record, .. } = self.readable_run(caller, id).await?;
+        let thread = self.thread_for_update(caller, &thread.id).await?;
+        if record.status != RunStatus::Failed {
+            return Err(Error::NotFailed(record.status));
+        }
+        let input = Input { retries: Some(id.clone()), ..Input::default() };
+        thread.submit(Submission { input, ..Submission::default() }).await?;
+        self.run(caller, id).await
+    }
+
+    /// A run whose thread the caller may not read does not exist for them.
+    async fn readable_run(&self, caller: &Caller, id: &RunId) -> Result<StoredRun> {
+        let stored = self.store().runs().get(id).await?.ok_or(Error::RunNotFound)?;
+        if self.may(caller, Some(&stored.thread), Access::Read).await? { Ok(stored) } else { Err(Error::RunNotFound) }
+    }
+
+    async fn shown(&self, caller: &Caller, StoredRun { record, thread, answer }: StoredRun) -> Result<Run> {
+        let (id, owner) = (thread.id.clone(), thread.owner.id.clone());
+        let interrupts = match record.status {
+            RunStatus::Waiting => self.with_args(self.visible_interrupts(caller, &thread).await?.0, thread).await?,
+            _ => Vec::new(),
+        };
+        Ok(Run { record, thread: id, owner, interrupts, output: answer.and_then(output_in) })
+    }
+
+    async fn until_at_rest(&self, thread: &Thread, id: &RunId) -> Result<()> {
+        while let Some(viewer) = retry_on_conflict(|| self.watch_until_end(thread, id)).await? {
+            if let Err(Detached::Deleted) = viewer.settled().await {
+                return Err(Error::RunNotFound);
+            }
+        }
+        Ok(())
+    }
+
+    /// A viewer that ends with the run's current or first segment. `None` if the run is at rest.
+    async fn watch_until_end(&self, thread: &Thread, id: &RunId) -> Result<Option<Viewer>> {
+        let tx = self.begin_for_run(thread).await?;
+        let viewer = match status_on(&tx.thread, id) {
+            Some(RunStatus::Queued) => tx.watch_queued(Interest::End, id),
+            Some(status) if !status.is_at_rest() => tx.watch(Interest::End),
+            _ => return Ok(None),
+        };
+        tx.commit_if_changed().await.map(|()| Some(viewer))
+    }
+
+    async fn begin_for_run(&self, thread: &Thread) -> Result<ThreadTx> {
+        match self.replica.begin(thread).await {
+            Err(Error::ThreadNotFound) => Err(Error::RunNotFound),
+            other => other,
+        }
+    }
+}
+
+/// `None` for a run that the head no longer knows, which is over.
+fn status_on(thread: &Thread, id: &RunId) -> Option<RunStatus> {
+    thread.has_queued(id).then_some(RunStatus::Queued).or(thread.latest_run(id).map(|run| run.status))
+}
+
+fn output_in(answer: Entry) -> Option<Value> {
+    match answer.record {
+        Record::SegmentEnded(end) => end.output,
+        Record::Message(message) => Some(message.text().into()),
+        _ => None,
+    }
+}

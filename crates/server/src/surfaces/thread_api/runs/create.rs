@@ -1,0 +1,89 @@
+//! Starts a run, or queues it.
+
+use axum::{
+    body::Body,
+    extract::State,
+    http::{HeaderMap, StatusCode},
+    response::Response,
+};
+use everthread_core::{id::ThreadId, json::Object, run::RunRecord};
+use everthread_engine::{Dedupe, Engine, IfBusy, RunOptions, Submission};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use super::{respond, view::RunView};
+use crate::{
+    auth::Caller,
+    http::{Fault, Query, body::idempotency},
+    surfaces::thread_api::{Result, read_small_body, typed},
+    wire::read_run,
+};
+
+const FIELDS: [&str; 6] = ["route", "input", "thread_id", "if_busy", "metadata", "output_schema"];
+
+#[derive(Deserialize, ToSchema)]
+#[expect(dead_code, reason = "`route` and `input` are read as on the Agent Protocol, and are only described here")]
+struct NewRun {
+    #[schema(example = "/support#agent")]
+    route: String,
+    /// Usually `{messages: [{role, content}]}`, and any JSON for a workflow.
+    input: Option<Value>,
+    /// The thread is made if there is none such. Without this, the run gets a new thread.
+    #[schema(value_type = Option<String>)]
+    thread_id: Option<ThreadId>,
+    /// `reject` (the default), `enqueue` or `interrupt`.
+    if_busy: Option<String>,
+    #[schema(value_type = Option<Object>)]
+    metadata: Option<Object>,
+}
+
+/// Start a run. It is on disk when this answers.
+#[utoipa::path(post, path = "/api/runs", operation_id = "createRun",
+    params(("Idempotency-Key" = Option<String>, Header)), request_body = NewRun,
+    responses((status = ACCEPTED, body = RunView)))]
+pub(super) async fn create(
+    Caller(mut caller): Caller,
+    State(engine): State<Engine>,
+    headers: HeaderMap,
+    query: Query,
+    body: Body,
+) -> Result<Response> {
+    query.only(&[])?;
+    let mut body: Value = read_small_body(&engine, body).await?;
+    caller.note_body(&body);
+    let dedupe = idempotency(&headers, &body)?.map_or(Dedupe::None, Dedupe::CallerKey);
+    let submission = read_run(&engine.catalog(), &mut caller, &mut body)?;
+    refuse_other_fields(&body)?;
+    let NewRun { thread_id, if_busy, metadata, .. } = typed(body)?;
+    let options = RunOptions { metadata: within_limit(metadata.unwrap_or_default())?, ..RunOptions::default() };
+    let submission = Submission { if_busy: read_if_busy(if_busy.as_deref())?, options, dedupe, ..submission };
+    let run = engine.submit(&caller, thread_id.as_ref(), submission).await?.run.ok_or(Fault::Bug)?;
+    Ok(respond(StatusCode::ACCEPTED, &engine.run(&caller, &run).await?))
+}
+
+fn refuse_other_fields(body: &Value) -> Result<(), Fault> {
+    if !body["output_schema"].is_null() {
+        return Err(Fault::invalid("`output_schema` is not supported: this server cannot check a run's output"));
+    }
+    let mut keys = body.as_object().into_iter().flat_map(Object::keys);
+    let Some(unknown) = keys.find(|key| !FIELDS.contains(&key.as_str())) else { return Ok(()) };
+    let hint = everthread_app::nearest(unknown, FIELDS).map(|field| format!(". Did you mean `{field}`?"));
+    Err(Fault::invalid(format!("`{unknown}` is not a field of a run{}", hint.unwrap_or_default())))
+}
+
+fn read_if_busy(given: Option<&str>) -> Result<IfBusy, Fault> {
+    match given {
+        None | Some("reject") => Ok(IfBusy::Reject),
+        Some("enqueue") => Ok(IfBusy::Enqueue),
+        Some("interrupt") => Ok(IfBusy::Interrupt),
+        Some(_) => Err(Fault::invalid("`if_busy` must be one of reject, enqueue, interrupt")),
+    }
+}
+
+fn within_limit(metadata: Object) -> Result<Object, Fault> {
+    match json!(metadata).to_string().len() {
+        0..=RunRecord::MAX_METADATA_BYTES => Ok(metadata),
+        _ => Err(Fault::invalid(format!("`metadata` may have {} bytes as JSON", RunRecord::MAX_METADATA_BYTES))),
+    }
+}

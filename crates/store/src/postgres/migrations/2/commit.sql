@@ -1,0 +1,172 @@
+-- A commit is one statement, so that no lock is held while the database waits for a replica.
+
+-- Carries out one batch, as `steps.rs` writes it. A precondition that does not hold raises ET001.
+CREATE FUNCTION everthread.apply_batch(process text, steps jsonb, payload bytea) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    step jsonb;
+    thread_id text;
+    thread_pk bigint;
+BEGIN
+    FOR n IN 0 .. jsonb_array_length(steps) - 1 LOOP
+        step := steps -> n;
+        CASE step ->> 'do'
+        WHEN 'update_thread' THEN
+            thread_id := step ->> 'id';
+            UPDATE everthread.threads SET
+                revision = step ->> 'revision',
+                agent = step ->> 'agent',
+                active_at = (step ->> 'active_at')::bigint,
+                phase = step ->> 'phase',
+                tags = step ->> 'tags',
+                search = step ->> 'search',
+                holder = step ->> 'holder',
+                wake_at = (step ->> 'wake_at')::bigint,
+                audiences = (step ->> 'audiences')::text[],
+                head = everthread.text_at(payload, step -> 'head')
+            WHERE id = thread_id AND revision = step ->> 'base'
+            RETURNING pk INTO thread_pk;
+        WHEN 'put_entry' THEN
+            INSERT INTO everthread.entries VALUES (
+                thread_pk, (step ->> 'seq')::bigint, (step ->> 'depth')::bigint, (step ->> 'silent')::boolean,
+                everthread.text_at(payload, step -> 'body')
+            ) ON CONFLICT (thread, seq) DO UPDATE
+                SET depth = excluded.depth, silent = excluded.silent, body = excluded.body;
+        WHEN 'put_run' THEN
+            INSERT INTO everthread.runs VALUES (
+                step ->> 'id', thread_id, step ->> 'owner', (step ->> 'created_at')::bigint, step ->> 'route',
+                step ->> 'status', (step ->> 'answer')::bigint, everthread.text_at(payload, step -> 'body')
+            ) ON CONFLICT (id) DO UPDATE
+                SET route = excluded.route, status = excluded.status, answer = excluded.answer, body = excluded.body;
+        WHEN 'create_thread' THEN
+            thread_id := step ->> 'id';
+            INSERT INTO everthread.threads (
+                id, created_at, owner, parent, revision, agent, active_at, phase, tags, search, holder, wake_at,
+                audiences, head
+            ) VALUES (
+                thread_id, (step ->> 'created_at')::bigint, step ->> 'owner', step ->> 'parent', step ->> 'revision',
+                step ->> 'agent', (step ->> 'active_at')::bigint, step ->> 'phase', step ->> 'tags',
+                step ->> 'search', step ->> 'holder', (step ->> 'wake_at')::bigint, (step ->> 'audiences')::text[],
+                everthread.text_at(payload, step -> 'head')
+            ) ON CONFLICT (id) DO NOTHING
+            RETURNING pk INTO thread_pk;
+        WHEN 'post' THEN
+            INSERT INTO everthread.letters (recipient, body)
+            SELECT id, everthread.bytes_at(payload, step -> 'body') FROM everthread.replicas
+            WHERE coalesce(id = step ->> 'to', id <> process);
+        WHEN 'remove_entry' THEN
+            DELETE FROM everthread.entries WHERE thread = thread_pk AND seq = (step ->> 'seq')::bigint;
+        WHEN 'put_item' THEN
+            INSERT INTO everthread.items VALUES (
+                thread_pk, step ->> 'shelf', everthread.bytes_at(payload, step -> 'key'),
+                everthread.text_at(payload, step -> 'value')
+            ) ON CONFLICT (thread, shelf, sha256(key)) DO UPDATE SET value = excluded.value;
+        WHEN 'remove_item' THEN
+            DELETE FROM everthread.items
+            WHERE thread = thread_pk AND shelf = step ->> 'shelf'
+                AND sha256(key) = sha256(everthread.bytes_at(payload, step -> 'key'));
+        WHEN 'put_file' THEN
+            INSERT INTO everthread.files VALUES (
+                thread_pk, step ->> 'path', everthread.bytes_at(payload, step -> 'mime_type'),
+                everthread.bytes_at(payload, step -> 'bytes')
+            ) ON CONFLICT (thread, path) DO UPDATE SET mime_type = excluded.mime_type, bytes = excluded.bytes;
+        WHEN 'remove_file' THEN
+            DELETE FROM everthread.files WHERE thread = thread_pk AND path = step ->> 'path';
+        WHEN 'remove_runs' THEN
+            DELETE FROM everthread.runs WHERE thread = thread_id;
+        WHEN 'purge' THEN
+            DELETE FROM everthread.runs WHERE thread = thread_id;
+            DELETE FROM everthread.entries WHERE thread = thread_pk;
+            DELETE FROM everthread.items WHERE thread = thread_pk;
+            DELETE FROM everthread.files WHERE thread = thread_pk;
+            DELETE FROM everthread.threads WHERE id = thread_id;
+        WHEN 'expect_shared' THEN
+            PERFORM FROM everthread.shared
+            WHERE shelf = step ->> 'shelf'
+                AND sha256(scope) = sha256(everthread.bytes_at(payload, step -> 'scope'))
+                AND sha256(name) = sha256(everthread.bytes_at(payload, step -> 'name'))
+                AND value = everthread.text_at(payload, step -> 'value')
+                AND (expires_at > (step ->> 'now')::bigint) IS NOT FALSE
+            FOR UPDATE;
+        WHEN 'reserve_shared' THEN
+            -- No lock can be taken on a row that is absent, so this makes one. The next step replaces or removes it.
+            INSERT INTO everthread.shared AS held VALUES (
+                step ->> 'shelf', everthread.bytes_at(payload, step -> 'scope'),
+                everthread.bytes_at(payload, step -> 'name'), NULL, ''
+            ) ON CONFLICT (shelf, sha256(scope), sha256(name)) DO UPDATE SET value = ''
+                WHERE held.expires_at <= (step ->> 'now')::bigint;
+        WHEN 'put_shared' THEN
+            INSERT INTO everthread.shared VALUES (
+                step ->> 'shelf', everthread.bytes_at(payload, step -> 'scope'),
+                everthread.bytes_at(payload, step -> 'name'), (step ->> 'expires_at')::bigint,
+                everthread.text_at(payload, step -> 'value')
+            ) ON CONFLICT (shelf, sha256(scope), sha256(name)) DO UPDATE
+                SET expires_at = excluded.expires_at, value = excluded.value;
+        WHEN 'remove_shared' THEN
+            DELETE FROM everthread.shared
+            WHERE shelf = step ->> 'shelf'
+                AND sha256(scope) = sha256(everthread.bytes_at(payload, step -> 'scope'))
+                AND sha256(name) = sha256(everthread.bytes_at(payload, step -> 'name'));
+        WHEN 'insert_memory' THEN
+            INSERT INTO everthread.memories (id, namespace, "user", identity, status, updated_at, tags, words, body)
+            VALUES (
+                step ->> 'id', step ->> 'namespace', step ->> 'user', step ->> 'identity', step ->> 'status',
+                (step ->> 'updated_at')::bigint, (step ->> 'tags')::text[],
+                everthread.stems((step ->> 'words')::text[]), everthread.text_at(payload, step -> 'body')
+            ) ON CONFLICT DO NOTHING;
+        WHEN 'delete_memory' THEN
+            DELETE FROM everthread.memories WHERE id = step ->> 'id' AND status = step ->> 'status';
+        WHEN 'expect_memory' THEN
+            PERFORM FROM everthread.memories WHERE id = step ->> 'id' AND status = step ->> 'status' FOR SHARE;
+        WHEN 'embed_memory' THEN
+            UPDATE everthread.memories SET embedded_by = step ->> 'model', embedding = (step ->> 'vector')::real[]
+            WHERE id = step ->> 'id' AND updated_at = (step ->> 'of')::bigint;
+        END CASE;
+
+        IF NOT FOUND AND step ? 'required' THEN
+            RAISE SQLSTATE 'ET001';
+        END IF;
+    END LOOP;
+END $$;
+
+-- Carries out a group of batches, each whole or not at all, unless this process has had `group_number` carried out
+-- before. Either way the result has the SQLSTATE and message of each batch that failed at that batch's position.
+--
+-- A session keeps its plans. One that was made while a table was small must not scan it once it is large.
+CREATE FUNCTION everthread.commit_group(
+    known_format bigint, sender text, group_number bigint, thread_ids text[], batches jsonb[], payloads bytea[]
+) RETURNS text[] LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    thread_id text;
+    failed text[] := array_fill(NULL::text, ARRAY[cardinality(batches)]);
+BEGIN
+    PERFORM everthread.require_format(known_format);
+
+    -- Waits for an earlier copy of the group that is still running, and shuts out one that arrives late.
+    INSERT INTO everthread.receipts AS receipt VALUES (sender, group_number, now())
+    ON CONFLICT (process) DO UPDATE SET number = group_number, written_at = now(), failures = NULL
+    WHERE receipt.number < group_number;
+    IF NOT FOUND THEN
+        RETURN coalesce((SELECT failures FROM everthread.receipts WHERE process = sender), failed);
+    END IF;
+
+    -- Groups take their threads in one order, so that they queue and do not deadlock. A row lock would do, but
+    -- costs a multixact when the row is then updated in a subtransaction, and misses threads that are being made.
+    FOREACH thread_id IN ARRAY thread_ids LOOP
+        PERFORM pg_advisory_xact_lock(hashtext('everthread.threads'), hashtext(thread_id));
+    END LOOP;
+
+    FOR n IN 1 .. cardinality(batches) LOOP
+        BEGIN
+            PERFORM everthread.apply_batch(sender, batches[n], payloads[n]);
+        EXCEPTION
+            WHEN transaction_rollback THEN RAISE;
+            WHEN OTHERS THEN failed[n] := SQLSTATE || SQLERRM;
+        END;
+    END LOOP;
+
+    IF cardinality(array_remove(failed, NULL)) > 0 THEN
+        UPDATE everthread.receipts SET failures = failed WHERE process = sender;
+    END IF;
+    RETURN failed;
+END $$;
