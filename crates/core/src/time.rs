@@ -5,6 +5,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 /// An instant, as microseconds since the Unix epoch.
@@ -30,8 +31,11 @@ impl Micros {
 
     /// Reads ISO 8601: an instant with its offset, or a day, which stands for its beginning in UTC.
     pub fn from_iso(text: &str) -> Option<Self> {
-        let instant = text.parse().or_else(|_| format!("{text}T00:00Z").parse());
-        instant.ok().map(|instant: jiff::Timestamp| Self(instant.as_microsecond()))
+        let micros = match Date::strptime("%F", text) {
+            Ok(day) => day.duration_since(Date::constant(1970, 1, 1)).as_micros().try_into().ok()?,
+            Err(_) => text.parse::<jiff::Timestamp>().ok()?.as_microsecond(),
+        };
+        Some(Self(micros))
     }
 
     pub fn millis(self) -> Millis {

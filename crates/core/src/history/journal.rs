@@ -2,11 +2,14 @@
 //!
 //! That is all of them, except after a retry: the calls that made the run fail are left out, so that they are made anew.
 
-use std::collections::HashSet;
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
+};
 
 use super::{
     History,
-    entry::{Journaled, Record},
+    entry::{Entry, Journaled, Record},
 };
 use crate::id::Seq;
 
@@ -31,6 +34,7 @@ impl History {
                     let failed = message.result.iter().filter(|result| !result.status.is_success());
                     failed_calls.extend(failed.map(|result| result.call.as_str()));
                 }
+                Record::Deleted(Some(call)) => _ = failed_calls.insert(call.as_str()),
                 // Only a retry goes on from here.
                 Record::SegmentEnded(end) if let Some(failure) = end.outcome.failure() => {
                     forget_errors(&mut journal, &failure.message);
@@ -41,22 +45,58 @@ impl History {
         }
         journal
     }
+
+    /// The results of the subagents that a failed workflow called and did not get over. Without its result such a
+    /// call is open again, so that a retry goes on with its conversation and repeats none of its calls.
+    pub(crate) fn results_to_reopen(&self) -> impl Iterator<Item = &Arc<Entry>> {
+        let ended: HashSet<_> = self.journal().into_iter().map(|entry| entry.journaled.hash.as_str()).collect();
+        let by_workflow =
+            self.current_run().iter().filter(|entry| !entry.lane.is_root() && entry.lane.task().is_none());
+        by_workflow.filter(move |entry| {
+            entry.message().and_then(|message| message.result.as_ref()).is_some_and(|result| {
+                result.notes.delegation.is_some()
+                    && !result.status.is_success()
+                    && !ended.contains(result.call.as_str())
+            })
+        })
+    }
 }
 
-/// Leaves out the errors that the code did not get over: those that nothing successful follows, and those that
-/// `failure` quotes. Errors inside a step go too, since they count only if the step runs again.
+/// Leaves out the errors that the code did not get over: those after which it did nothing but fail or sleep, and its
+/// last error if `failure` quotes that. What a forgotten step did is judged in the same way, by the step's error.
+///
+/// Any other error stays, since the code has acted on it, and would otherwise take a second branch after the first.
 fn forget_errors(journal: &mut Vec<JournalEntry<'_>>, failure: &str) {
-    let is_outer_success = |entry: &&JournalEntry<'_>| !entry.journaled.nested && entry.journaled.answer.is_ok();
-    let last_success = journal.iter().rfind(is_outer_success).map(|entry| entry.seq).unwrap_or_default();
-    let mut has_failed = false;
+    let (mut is_blamed, mut blamed) = (true, BTreeSet::new());
+    // The step whose last error is yet to be met, with the error that it ended in.
+    let mut ended = Some(("", failure));
+    for JournalEntry { seq, journaled, .. } in journal.iter().rev() {
+        let Err(error) = &journaled.answer else {
+            is_blamed &= journaled.is_sleep();
+            continue;
+        };
+        let is_last = ended.take_if(|(step, _)| journaled.name.starts_with(*step));
+        is_blamed |= is_last.is_some_and(|(_, failure)| failure.contains(error));
+        if is_blamed {
+            blamed.insert(*seq);
+            ended = journaled.is_step().then_some((journaled.name.as_str(), error.as_str())).or(ended);
+        }
+    }
     journal.retain_mut(|entry| {
-        let Journaled { answer, nested, .. } = entry.journaled;
-        let is_forgotten =
-            answer.as_ref().is_err_and(|error| *nested || entry.seq > last_success || failure.contains(error));
-        entry.is_optional |= has_failed;
-        has_failed |= is_forgotten && !nested;
-        !is_forgotten
+        entry.is_optional |= blamed.first().is_some_and(|first| *first < entry.seq);
+        !blamed.contains(&entry.seq)
     });
+}
+
+impl Journaled {
+    /// A step's name ends with a slash, and begins the name of each call inside it.
+    fn is_step(&self) -> bool {
+        self.name.ends_with('/')
+    }
+
+    fn is_sleep(&self) -> bool {
+        matches!(self.name.rsplit('/').next(), Some("sleep" | "sleep ended"))
+    }
 }
 
 /// A tool call is journaled twice: its id is the answer to its beginning, and the hash of its end. This leaves out

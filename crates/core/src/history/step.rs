@@ -48,18 +48,20 @@ pub struct OpenCall {
 impl History {
     /// For the model that speaks in the role `speaker`.
     pub fn next_step(&self, lane: &Lane, speaker: Role) -> Step {
-        let run = self.current_run().iter().filter(|entry| entry.lane.call() == lane.call());
         let mut open = open_calls(self.current_run().iter());
         open.retain(|open| open.lane == *lane);
         if !open.is_empty() {
             return Step::Tools(open);
         }
         let (mut taken, mut answer) = (0, None);
-        for entry in run {
+        for entry in self.current_run() {
             if entry.segment_start().is_some_and(|start| start.retries) {
                 taken = 0;
             }
-            let Some(message) = entry.message().filter(|message| !message.is_fragment()) else { continue };
+            let Some(message) = entry.message().filter(|it| entry.lane.call() == lane.call() && !it.is_fragment())
+            else {
+                continue;
+            };
             match (&message.reply, message.role) {
                 (_, role) if role == speaker.opposite() => answer = None,
                 (Some(_), _) if message.calls().next().is_none() => (taken, answer) = (0, Some(message)),

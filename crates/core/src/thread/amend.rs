@@ -40,6 +40,8 @@ impl ThreadChange {
         if self.thread.interrupts.is_empty() && matches!(self.thread.state, State::Settled(Outcome::Parked(_))) {
             self.give_up_on_client(history);
             self.close_calls(&Outcome::Cancelled, history);
+            // The run is cancelled, while the thread is simply at rest.
+            self.record_run();
             self.enter(State::Settled(Outcome::Completed));
         }
         self.record_run();

@@ -165,13 +165,18 @@ impl ThreadChange {
         }
     }
 
+    /// Stops waiting for the client. That ends a run which waits for nothing else.
+    pub fn expire_client_calls(&mut self, history: &History) {
+        self.give_up_on_client(history);
+        self.record_run();
+    }
+
     /// Closes the calls that the client has not answered.
-    pub fn give_up_on_client(&mut self, history: &History) {
+    pub(super) fn give_up_on_client(&mut self, history: &History) {
         let Some(awaited) = self.thread.client_calls.take() else { return };
         for open in self.projected(history).open_calls().iter().filter(|open| awaited.calls.contains(&open.call.id)) {
             self.say(&Lane::ROOT, Message::result_of(&open.call, CallStatus::Failed, NO_RESULT));
         }
-        self.record_run();
     }
 
     pub(crate) fn keep_client_calls(&mut self, keep: impl Fn(&CallId) -> bool) {

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{
     State,
-    change::ThreadChange,
+    change::{RowChange, ThreadChange},
     client::ClientCalls,
     input::{QueuedRun, RunInput},
     segment::{Lease, Segment},
@@ -79,7 +79,11 @@ impl ThreadChange {
     }
 
     /// Continues the latest run, which has failed, from its last stored step. It has no client to lend it tools.
-    pub fn retry_run(&mut self, route: RouteKey, replica: &ReplicaId) -> Segment {
+    pub fn retry_run(&mut self, route: RouteKey, replica: &ReplicaId, history: &History) -> Segment {
+        for result in history.results_to_reopen() {
+            let erased = Entry { record: Record::Deleted(None), ..Entry::clone(result) };
+            self.changes.push(RowChange::Replace(Arc::new(erased)));
+        }
         self.thread.run.iter_mut().for_each(|run| run.attempt += 1);
         self.thread.has_client = false;
         self.continue_run(route, Trigger::Retry, replica)

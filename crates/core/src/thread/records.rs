@@ -110,7 +110,8 @@ impl ThreadChange {
     /// Writes the latest run's record if the head now gives it another status. Every rule that may do so ends with this.
     pub(super) fn record_run(&mut self) {
         let Some(((status, outcome), run)) = self.thread.run_status().zip(self.thread.run.as_ref()) else { return };
-        if run.status != status {
+        // A run that is over can go on, by a retry, but cannot end in another way.
+        if run.status != status && !(run.status.is_over() && status.is_over()) {
             let mut run = run.clone();
             run.enter(status, outcome, self.now().max(self.thread.updated_at));
             self.write_record(run.clone());

@@ -20,8 +20,10 @@ impl ThreadChange {
         let mut change = Self::create(thread);
         change.base = Some(change.thread.revision.clone());
         let mut runs = runs_in(history);
-        if let Some((latest, (status, outcome))) = runs.last_mut().zip(change.thread.run_status()) {
-            latest.enter(status, outcome, latest.ended_at.unwrap_or(change.thread.since));
+        if let Some((latest, (status, outcome))) = runs.last_mut().zip(change.thread.run_status())
+            && !(latest.status.is_over() && status.is_over())
+        {
+            latest.enter(status, outcome, change.thread.since);
         }
         change.thread.run = runs.last().cloned();
         change.changes.extend(runs.into_iter().map(|run| RowChange::Run(Box::new(run))));

@@ -30,7 +30,10 @@ fn a_record_is_written_when_its_status_changes_and_only_then() {
     assert_eq!(statuses(asks(&mut scene)), [Waiting]);
     assert_eq!(statuses(scene.resume()), [Running]);
     assert_eq!(statuses(scene.settle(Outcome::StepLimit(2))), [Failed]);
-    assert_eq!(statuses(scene.commit(|change, _| change.retry_run(RouteKey::agent("chat"), &"a".into()))), [Running]);
+    assert_eq!(
+        statuses(scene.commit(|change, history| change.retry_run(RouteKey::agent("chat"), &"a".into(), history))),
+        [Running]
+    );
     assert_eq!(statuses(asks(&mut scene)), [Waiting]);
     assert_eq!(statuses(scene.start(input([user("other")]))), [Cancelled, Running]);
 }
@@ -41,7 +44,7 @@ fn a_run_that_waits_only_for_its_client_is_completed_when_that_is_given_up() {
     scene.start(input([user("hi")]));
     scene.say(reply(vec![Part::Call(call("client_pick", "{}"))]));
     assert_eq!(statuses(scene.commit(|change, history| change.park_run(Vec::new(), history))), [RunStatus::Waiting]);
-    assert_eq!(statuses(scene.commit(ThreadChange::give_up_on_client)), [RunStatus::Completed]);
+    assert_eq!(statuses(scene.commit(ThreadChange::expire_client_calls)), [RunStatus::Completed]);
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub(super) async fn expire_client_calls(replica: &Arc<Replica>, found: &Thread) 
         return Ok(());
     }
     let history = tx.salvaged_history().await?;
-    tx.give_up_on_client(&history);
+    tx.expire_client_calls(&history);
     tx.take_up_queue().await?;
     tx.commit().await
 }

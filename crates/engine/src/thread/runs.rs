@@ -39,14 +39,14 @@ impl ThreadTx {
     }
 
     /// Lets the latest run, which has failed, go on.
-    pub(crate) fn retry(&mut self, run: &RunId) -> Result<Segment> {
+    pub(crate) async fn retry(&mut self, run: &RunId) -> Result<Segment> {
         let RunRecord { status, route, .. } = self.thread.latest_run(run).ok_or(Error::NotLatest)?.clone();
         if status != RunStatus::Failed {
             return Err(Error::NotFailed(status));
         }
         self.reserve_permit()?;
-        let replica = self.replica().id().clone();
-        Ok(self.retry_run(route, &replica))
+        let (replica, history) = (self.replica().id().clone(), self.history().await?);
+        Ok(self.retry_run(route, &replica, &history))
     }
 
     /// Ends the run, and leaves nothing waiting for it.

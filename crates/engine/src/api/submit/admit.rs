@@ -67,7 +67,7 @@ impl<'a> Admission<'a> {
         self.tx.refuse_if_closed()?;
         let effect = match &self.submission.input {
             Input { answers: Some(answers), .. } => self.answer(answers).await?,
-            Input { retries: Some(run), .. } => self.retry(run)?,
+            Input { retries: Some(run), .. } => self.retry(run).await?,
             _ => match self.sift().await? {
                 Sifted::Repeat(repeat) => return self.repeat(repeat).await,
                 Sifted::OnlyResults => self.go_on_with_results().await?,
@@ -102,8 +102,8 @@ impl<'a> Admission<'a> {
         Ok(Admitted::Continued)
     }
 
-    fn retry(&mut self, run: &RunId) -> Result<Admitted> {
-        self.tx.retry(run)?;
+    async fn retry(&mut self, run: &RunId) -> Result<Admitted> {
+        self.tx.retry(run).await?;
         self.note_requester();
         self.continue_with_client(true);
         Ok(Admitted::Continued)

@@ -67,3 +67,13 @@ async fn terminating_a_thread_cancels_its_queued_runs() {
     queued.rested().await;
     assert_eq!(each(&alice.runs("").await, "/status"), json!(["cancelled", "cancelled"]));
 }
+
+#[tokio::test]
+async fn deleting_the_call_that_a_run_waits_on_cancels_it() {
+    needs!("python3");
+    let app = with_workflow("await ctx.tools.gated(label='a')").start().await;
+    let (run, thread) = (start_workflow(&app.user("alice"), json!({})).await, app.user("alice").thread("t"));
+    assert_eq!(run.rested().await["status"], "waiting");
+    thread.delete_message(&thread.messages("").await[0]["id"]).await.ok();
+    assert_eq!(run.status().await, "cancelled");
+}

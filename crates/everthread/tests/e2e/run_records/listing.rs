@@ -33,7 +33,7 @@ async fn filters_select_among_the_callers_own_runs() {
         (&alice, "status=failed".into(), vec![&first]),
         (&alice, "route=%2Fother%23agent".into(), vec![&last]),
         (&alice, "route=%2Fgone%23agent".into(), vec![]),
-        (&alice, format!("since={time}"), vec![&last]),
+        (&alice, format!("since={time}&until=9999-12-31"), vec![&last]),
         (&alice, format!("until={time}&since=2020-01-01"), vec![&first]),
         (&alice, "user_id=bob".into(), vec![]),
         (&bob, "thread_id=t".into(), vec![]),

@@ -136,6 +136,10 @@ async fn a_key_holds_for_its_caller_with_or_without_a_thread() {
     }
     assert_eq!(alice.list("/api/threads", "threads").await.len(), 1);
     assert_ne!(keyed(&app, "bob").start_run("hi", json!({})).await.id, at_once[0].id);
+
+    alice.thread(over["thread_id"].as_str().unwrap()).delete("").await.ok();
+    let late = alice.post("/api/runs", alice.new_run("hi", json!({}))).await;
+    assert!(late.status == 404 && late.message().contains("deleted with its thread"), "{}", late.json);
 }
 
 #[tokio::test]

@@ -89,7 +89,7 @@ async fn a_workflow_makes_its_failed_step_anew_and_nothing_that_succeeded() {
 #[tokio::test]
 async fn a_workflow_calls_its_failed_tool_again_but_keeps_an_error_that_it_got_over() {
     needs!("python3");
-    let tool = "await trace(label)\nif not os.path.exists('mended.go'):\n    raise ValueError(label)\nreturn 'fine'";
+    let tool = "await trace(label)\nif not os.path.exists('mended.go'):\n    raise ValueError('down')\nreturn 'fine'";
     let body = "
         try:
             await ctx.tools.fragile(label='optional')
@@ -144,4 +144,29 @@ async fn a_retry_passes_the_middleware() {
     app.let_go("closed");
     assert_eq!(run.retry().await.code(), (402, "refused"));
     assert_eq!(run.rested().await, failed);
+}
+
+#[tokio::test]
+async fn a_workflows_subagent_goes_on_with_its_conversation() {
+    needs!("python3");
+    let app = with_workflow("return await ctx.agent('chat', input)").start().await;
+    let failing = fail(400, "no").then(fail(400, "still no")).then(say("Done."));
+    let script = app.script([call("work", json!({ "label": "a" })), failing]);
+    let run = start_workflow(&app.user("alice"), json!(*script)).await;
+    assert_eq!(run.rested().await["error"]["message"], "subagent_failed: mock/m: no");
+    assert_eq!(retried(&run).await["error"]["message"], "subagent_failed: mock/m: still no");
+    assert_eq!((&retried(&run).await["output"], app.starts("a")), (&json!("Done."), 1));
+}
+
+#[tokio::test]
+async fn a_failed_call_is_made_anew_although_its_message_was_deleted() {
+    needs!("python3");
+    let tool = "if not os.path.exists('mended.go'):\n    raise ValueError('down')\nreturn 'fine'";
+    let app = app().with_users().tool("fragile", tool, "");
+    let app = app.workflow("flow", "tools: [fragile]", "return await ctx.tools.fragile()", "").start().await;
+    let (run, thread) = (start_workflow(&app.user("alice"), json!({})).await, app.user("alice").thread("t"));
+    run.rested().await;
+    thread.delete_message(&thread.messages("").await[0]["id"]).await.ok();
+    app.let_go("mended");
+    assert_eq!(retried(&run).await["output"], "fine");
 }

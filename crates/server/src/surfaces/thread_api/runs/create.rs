@@ -7,7 +7,7 @@ use axum::{
     response::Response,
 };
 use everthread_core::{id::ThreadId, json::Object, run::RunRecord};
-use everthread_engine::{Dedupe, Engine, IfBusy, RunOptions, Submission};
+use everthread_engine::{Dedupe, Engine, Error, IfBusy, RunOptions, Submission};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
@@ -16,10 +16,11 @@ use super::{respond, view::RunView};
 use crate::{
     auth::Caller,
     http::{Fault, Query, body::idempotency},
-    surfaces::thread_api::{Result, read_small_body, typed},
+    surfaces::thread_api::{Result, error::ApiError, read_small_body, typed},
     wire::read_run,
 };
 
+const GONE: &str = "This request has started a run, which was deleted with its thread or which the caller may not read";
 const FIELDS: [&str; 6] = ["route", "input", "thread_id", "if_busy", "metadata", "output_schema"];
 
 #[derive(Deserialize, ToSchema)]
@@ -59,7 +60,10 @@ pub(super) async fn create(
     let options = RunOptions { metadata: within_limit(metadata.unwrap_or_default())?, ..RunOptions::default() };
     let submission = Submission { if_busy: read_if_busy(if_busy.as_deref())?, options, dedupe, ..submission };
     let run = engine.submit(&caller, thread_id.as_ref(), submission).await?.run.ok_or(Fault::Bug)?;
-    Ok(respond(StatusCode::ACCEPTED, &engine.run(&caller, &run).await?))
+    match engine.run(&caller, &run).await {
+        Err(Error::RunNotFound) => Err(ApiError::not_found("run_not_found", GONE)),
+        run => Ok(respond(StatusCode::ACCEPTED, &run?)),
+    }
 }
 
 fn refuse_other_fields(body: &Value) -> Result<(), Fault> {
