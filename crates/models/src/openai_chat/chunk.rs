@@ -1,4 +1,6 @@
 //! A response chunk, borrowed from the bytes it came in. Some service omits or nulls each field, so all are optional.
+//!
+//! A chunk is moved several times while it is parsed, once for each token, so large fields that are rare are boxed.
 
 use std::{borrow::Cow, fmt};
 
@@ -12,7 +14,7 @@ use crate::fragment::Fragment;
 pub(super) struct Chunk<'a> {
     #[serde(borrow)]
     pub(super) choices: Option<Choices<'a>>,
-    pub(super) usage: Option<Counts>,
+    pub(super) usage: Option<Box<Counts>>,
     pub(super) x_groq: Option<Groq>,
     pub(super) error: Option<&'a RawValue>,
     /// `"error"` where the error's fields are the chunk's own.
@@ -24,7 +26,7 @@ pub(super) struct Choices<'a>(Option<Choice<'a>>, Vec<Choice<'a>>);
 
 #[derive(Deserialize)]
 pub(super) struct Groq {
-    pub(super) usage: Option<Counts>,
+    pub(super) usage: Option<Box<Counts>>,
 }
 
 #[derive(Deserialize)]
@@ -32,7 +34,7 @@ pub(super) struct Choice<'a> {
     pub(super) index: Option<i64>,
     #[serde(borrow)]
     pub(super) delta: Option<Change<'a>>,
-    pub(super) message: Option<Change<'a>>,
+    pub(super) message: Option<Box<Change<'a>>>,
     pub(super) finish_reason: Option<Fragment<'a>>,
     pub(super) error: Option<&'a RawValue>,
 }
@@ -71,7 +73,7 @@ pub(super) struct CallPiece<'a> {
     pub(super) extra_content: Option<&'a RawValue>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct Function<'a> {
     #[serde(borrow)]
     pub(super) name: Option<Fragment<'a>>,
@@ -88,13 +90,13 @@ pub(super) struct Counts {
     pub(super) completion_tokens_details: Option<CompletionDetails>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize)]
 pub(super) struct PromptDetails {
     pub(super) cached_tokens: Option<u64>,
     pub(super) cache_write_tokens: Option<u64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 pub(super) struct CompletionDetails {
     pub(super) reasoning_tokens: Option<u64>,
 }
@@ -108,8 +110,8 @@ impl<'a> Function<'a> {
 }
 
 impl<'a> Choices<'a> {
-    pub(super) fn into_all(self) -> impl Iterator<Item = Choice<'a>> {
-        self.0.into_iter().chain(self.1)
+    pub(super) fn all(&self) -> impl Iterator<Item = &Choice<'a>> {
+        self.0.iter().chain(&self.1)
     }
 }
 

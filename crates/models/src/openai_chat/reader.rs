@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::{
-    chunk::{CallPiece, Change, Choices, Chunk, Content, Counts},
+    chunk::{CallPiece, Change, Choices, Chunk, Content, Counts, Function},
     replay::Collector,
 };
 use crate::{
@@ -34,7 +34,7 @@ impl Reader for ChatReader {
                 Ok(())
             }
             Event { name: b"ping" | b"keepalive" | b"heartbeat", .. } => Ok(()),
-            Event { data, .. } => self.chunk(parse(data)?, data, builder, sink),
+            Event { data, .. } => self.chunk(&parse(data)?, data, builder, sink),
         }
     }
 
@@ -45,7 +45,7 @@ impl Reader for ChatReader {
             return Err(Failure::reported(None, body));
         }
         builder.done = true;
-        self.chunk(chunk, body, builder, sink)
+        self.chunk(&chunk, body, builder, sink)
     }
 
     fn close(&mut self, builder: &mut ReplyBuilder<'_>) {
@@ -56,31 +56,29 @@ impl Reader for ChatReader {
 impl ChatReader {
     fn chunk(
         &mut self,
-        chunk: Chunk<'_>,
+        chunk: &Chunk<'_>,
         data: &[u8],
         builder: &mut ReplyBuilder<'_>,
         sink: &mut dyn Sink,
     ) -> Result<(), Failure> {
-        if error(chunk.error).is_some() || chunk.object.is_some_and(|object| *object.0 == *b"error") {
+        if error(chunk.error).is_some() || chunk.object.as_ref().is_some_and(|object| *object.0 == *b"error") {
             return Err(Failure::reported(None, data));
         }
-        if let Some(counts) = chunk.usage.or_else(|| chunk.x_groq?.usage) {
+        if let Some(counts) = chunk.usage.as_ref().or_else(|| chunk.x_groq.as_ref()?.usage.as_ref()) {
             record(counts, builder);
         }
         // Further choices are other answers to the same request.
-        for choice in
-            chunk.choices.into_iter().flat_map(Choices::into_all).filter(|choice| choice.index.unwrap_or(0) == 0)
-        {
+        for choice in chunk.choices.iter().flat_map(Choices::all).filter(|choice| choice.index.unwrap_or(0) == 0) {
             if let Some(error) = error(choice.error) {
                 return Err(Failure::reported(None, error.as_bytes()));
             }
-            match (choice.delta, choice.message) {
+            match (&choice.delta, &choice.message) {
                 (Some(delta), _) => self.change(delta, Calls::InPieces, builder, sink)?,
                 // After deltas, a message only repeats them.
                 (None, Some(message)) if builder.len() == 0 => self.change(message, Calls::Whole, builder, sink)?,
                 (None, _) => {}
             }
-            if let Some(reason) = choice.finish_reason.filter(|reason| !reason.is_empty()) {
+            if let Some(reason) = choice.finish_reason.as_ref().filter(|reason| !reason.is_empty()) {
                 builder.ending = Some(ending(reason.to_text())?);
             }
         }
@@ -89,12 +87,14 @@ impl ChatReader {
 
     fn change(
         &mut self,
-        change: Change<'_>,
+        change: &Change<'_>,
         calls: Calls,
         builder: &mut ReplyBuilder<'_>,
         sink: &mut dyn Sink,
     ) -> Result<(), Failure> {
-        if let Some(thought) = [change.reasoning_content, change.reasoning].iter().flatten().find(|it| !it.is_empty()) {
+        if let Some(thought) =
+            [&change.reasoning_content, &change.reasoning].into_iter().flatten().find(|it| !it.is_empty())
+        {
             builder.reasoning(thought, sink)?;
         }
         // These mirror `reasoning`, so they are kept and not shown.
@@ -107,7 +107,7 @@ impl ChatReader {
         if let Some(refusal) = &change.refusal {
             builder.text(refusal, sink)?;
         }
-        for piece in change.tool_calls.into_iter().flatten() {
+        for piece in change.tool_calls.iter().flatten() {
             self.call_piece(piece, calls, builder, sink)?;
         }
         change.extra_content.map_or(Ok(()), |extra| builder.count(self.replay.extra_content(0, extra)))
@@ -115,14 +115,15 @@ impl ChatReader {
 
     fn call_piece(
         &mut self,
-        piece: CallPiece<'_>,
+        piece: &CallPiece<'_>,
         calls: Calls,
         builder: &mut ReplyBuilder<'_>,
         sink: &mut dyn Sink,
     ) -> Result<(), Failure> {
-        let function = piece.function.unwrap_or_default();
-        let (id, name) = (piece.id.unwrap_or_default().to_text(), function.name.as_ref().map(Fragment::to_text));
-        let (name, arguments) = (name.unwrap_or_default(), function.arguments());
+        let text = |fragment: Option<&Fragment<'_>>| fragment.map(Fragment::to_text).unwrap_or_default();
+        let function = piece.function.as_ref();
+        let (id, name) = (text(piece.id.as_ref()), text(function.and_then(|function| function.name.as_ref())));
+        let arguments = function.map(Function::arguments).unwrap_or_default();
         let seen = Piece { index: piece.index, id: &id, name: &name, arguments: &arguments.0 };
         if id.is_empty() && name.is_empty() && arguments.is_empty() && piece.extra_content.is_none() {
             return Ok(());
@@ -225,7 +226,7 @@ fn ending(reason: String) -> Result<Ending, Failure> {
 }
 
 /// Counts are running totals, so the latest of each is kept and none are added up.
-fn record(counts: Counts, builder: &mut ReplyBuilder<'_>) {
+fn record(counts: &Counts, builder: &mut ReplyBuilder<'_>) {
     let usage = builder.usage.get_or_insert_default();
     let model_input = counts.prompt_tokens_details.unwrap_or_default();
     // Gemini and xAI leave reasoning out of `completion_tokens`, but not out of the total.
