@@ -26,8 +26,8 @@ pub fn lines(messages: &[Value]) -> Vec<String> {
 }
 
 /// The entry of a `resume` list that answers this interrupt.
-pub fn answer(prompt: &Value, choice: &str) -> Value {
-    json!({ "interruptId": prompt["interruptId"], "status": "resolved", "payload": choice })
+pub fn answer(interrupt: &Value, choice: &str) -> Value {
+    json!({ "interruptId": interrupt["interruptId"], "status": "resolved", "payload": choice })
 }
 
 impl Client {

@@ -154,8 +154,7 @@ impl Client {
     }
 
     pub fn resume_body(&self, interrupts: &[Value], choice: &str) -> Value {
-        let entry =
-            |prompt: &Value| json!({ "interruptId": prompt["interruptId"], "status": "resolved", "payload": choice });
+        let entry = |interrupt: &Value| json!({ "interruptId": interrupt["interruptId"], "status": "resolved", "payload": choice });
         json!({ "route": self.route, "resume": interrupts.iter().map(entry).collect::<Vec<_>>() })
     }
 

@@ -7,14 +7,13 @@ mod thread_api;
 use axum::response::Response;
 use utoipa_axum::router::OpenApiRouter;
 
+/// The app's own endpoints take the paths that no route has.
 pub(crate) use self::thread_api::endpoint as fallback;
 use crate::{
     auth::Credential,
     http::Fault,
     ops::{AppState, Schemas},
 };
-
-/// The app's own endpoints take the paths that no route has.
 
 /// A path that none of these owns is answered in the words of the first.
 pub(crate) static SURFACES: [Surface; 3] = [agent_protocol::SURFACE, thread_api::SURFACE, agui::SURFACE];
