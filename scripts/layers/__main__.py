@@ -9,10 +9,12 @@ from .check import violations
 ORDER = {
     "app": "load agents endpoints settings tools models files secret suggest",
     "core": (
-        "activity job thread event context history run message interrupt memory display user file charset json text "
-        "time id"
+        "activity job thread event context history run ledger message interrupt memory display user file charset json "
+        "text timetable time id"
     ),
-    "engine": "api load background run tools memory ctx work thread cluster live observe catalog access quota error",
+    "engine": (
+        "api load operator background run tools memory ctx work thread cluster live observe catalog access quota error"
+    ),
     "server": "router surfaces ops wire transfer auth http",
 }
 # The folders within these know nothing of each other.

@@ -7,8 +7,12 @@ export type Role = "system" | "user" | "assistant" | "tool";
 
 export interface User {
   id: string;
+  /** Absent for a user who has none. */
+  tenant?: string;
   roles: string[];
   admin: boolean;
+  /** Only in the policy: a token's claims, or those that `authenticate` returned. */
+  claims?: Data;
 }
 
 /** A message, as the Thread Client API shows it. */
@@ -107,6 +111,7 @@ export interface Thread {
   /** The id of the user that it belongs to. */
   owner: string;
   user_id: string | null;
+  tenant: string | null;
   route: string | null;
   agent_id: string | null;
   tags: string[];
@@ -134,4 +139,8 @@ export interface Request<Body = any> {
   action: string | null;
   /** In `threadAccess`, if the thread exists. */
   thread: Thread | null;
+  /** In `threadAccess`: whether the caller is asked about as an approver, who may need no other access. */
+  approving: boolean | null;
+  /** In the policy, at the tick of a schedule: its id, and the context that was stored with it. */
+  schedule: { id: string; context: Data } | null;
 }

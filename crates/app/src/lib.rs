@@ -21,7 +21,10 @@ mod suggest;
 mod tools;
 
 pub use self::{
-    agents::{Agent, Approval, Backing, Condition, Dimension, Memory, Prompt, PromptError, PromptVars, Skill, Writes},
+    agents::{
+        Agent, Approval, Backing, Condition, Dimension, Memory, Prompt, PromptError, PromptVars, RouteInput, Skill,
+        Writes, content_parts, decode_base64,
+    },
     endpoints::Endpoints,
     files::{Env, Problem, Severity},
     load::{App, load},
@@ -32,7 +35,7 @@ pub use self::{
     secret::Secret,
     settings::{
         AuthConfig, Config, Database, HeaderTemplate, JwksConfig, JwtConfig, JwtKeys, Limits, McpServer, McpTransport,
-        Mode, Permissions, Sandbox, ServerConfig, StoreConfig, Token,
+        Mode, Permissions, Retention, Sandbox, ServerConfig, StoreConfig, Token, Webhook,
     },
     suggest::{hint, nearest},
     tools::{Builtin, CodeTool, Tool},

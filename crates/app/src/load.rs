@@ -7,13 +7,13 @@ use std::{
     sync::Arc,
 };
 
-use everthread_core::thread::ClientSide;
+use everthread_core::{thread::ClientSide, user::User};
 
 use crate::agents::{Agent, Surroundings, ToolFolder, routes};
 use crate::endpoints::Endpoints;
 use crate::files::{Env, Folder, Problem, code::POLICY, dotenv};
 use crate::models::{Mention, Providers};
-use crate::settings::{self, Config};
+use crate::settings::{self, Config, Settings};
 use crate::suggest;
 
 /// An app folder as it was when [`load`] read it.
@@ -52,7 +52,7 @@ pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
     };
 
     let env: Env = dotenv::read(&folder).into_iter().chain(env.iter().map(|(k, v)| (k.into(), v.into()))).collect();
-    let (config, providers) = settings::read(&folder, &env);
+    let Settings { config, providers, cost_budget_line } = settings::read(&folder, &env);
     let shared = ToolFolder::scan(&folder, Path::new("")).with_servers(&config.mcp);
     let around = Surroundings { folder: &folder, providers: &providers, shared: &shared };
     let agents: Vec<_> =
@@ -60,6 +60,8 @@ pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
     folder.warn_of_misnamed(Path::new(""), &["tools"]);
     if folder.error_count() == 0 {
         warn_of_unknown_calls(&folder, &providers, &agents);
+        cost_budget_line.into_iter().for_each(|line| require_prices(&folder, &agents, line));
+        refuse_token_of_schedules(&folder, &config, &agents);
     }
     let top = folder.list(Path::new(""));
     let policy = POLICY.pick_optional(&folder, &top);
@@ -67,6 +69,28 @@ pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
 
     let (root, problems) = folder.finish();
     (App { root, config, env, agents, policy, endpoints }, problems)
+}
+
+/// A model that has no price would spend past a budget that counts cost. `line` is where that budget stands.
+fn require_prices(folder: &Folder, agents: &[Arc<Agent>], line: usize) {
+    let callers = agents.iter().flat_map(|agent| agent.with_subagents()).filter(|agent| agent.has_prompt());
+    let unpriced = callers.flat_map(|agent| &agent.models).filter(|model| model.profile.price.is_none());
+    for (provider, name) in BTreeSet::from_iter(unpriced.map(|model| (&model.provider.name, &model.name))) {
+        let message = format!("this budget counts cost, and the model {provider}/{name} has no price");
+        let help = format!("add `[providers.{provider}.models.{name:?}]` with `price = {{ input = …, output = … }}`");
+        folder.report(Problem::error(Path::new(settings::FILE), message, help).on_line(folder.root(), line));
+    }
+}
+
+/// Such a token would own the threads of the app's schedules.
+fn refuse_token_of_schedules(folder: &Folder, config: &Config, agents: &[Arc<Agent>]) {
+    let mut tokens = config.auth.iter().flat_map(|auth| &auth.tokens);
+    if agents.iter().any(|agent| !agent.schedules.is_empty()) && tokens.any(|it| it.user.id.as_str() == User::SCHEDULE)
+    {
+        let message = format!("a token is for the user `{}`, whom the app's schedules act as", User::SCHEDULE);
+        let problem = Problem::error(Path::new(settings::FILE), message, "give the token another `user`");
+        folder.report(problem.at_word(folder.root(), &format!("{:?}", User::SCHEDULE)));
+    }
 }
 
 /// A scripted call of a tool that no agent has would only come back as an error result.

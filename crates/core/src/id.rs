@@ -73,8 +73,12 @@ text_id! {
     JobId,
     /// Names a remembered fact.
     MemoryId,
-    /// Names a caller.
+    /// Names a caller within their tenant.
     UserId,
+    /// Names one of the organisations whose users an app keeps apart.
+    TenantId,
+    /// Names an event that the app's webhooks and hooks are told of.
+    EventId,
     /// Names one life of one server process.
     ReplicaId,
     /// Proves that a writer still holds a run. Every claim mints a new one.
@@ -93,6 +97,7 @@ generated!(
     SegmentId = "",
     InterruptId = "perm-",
     JobId = "job_",
+    EventId = "evt_",
     MemoryId = "memory_",
     ReplicaId = "",
     Fence = "",
@@ -109,12 +114,39 @@ impl ThreadId {
     }
 }
 
+impl TenantId {
+    /// Completes "a tenant must be".
+    pub const FORM: &str = "one line of 1 to 256 characters";
+
+    /// `None` unless the name has [that form](Self::FORM).
+    pub fn parse(name: &str) -> Option<Self> {
+        let fits = !name.trim().is_empty() && name.chars().count() <= 256 && !name.contains(char::is_control);
+        fits.then(|| name.into())
+    }
+
+    /// Like [`Self::parse`], for a claim or what users' code returns. That may also be a whole number.
+    pub fn from_json(name: &serde_json::Value) -> Option<Self> {
+        match name {
+            serde_json::Value::String(name) => Self::parse(name),
+            serde_json::Value::Number(number) if !number.is_f64() => Some(number.to_string().into()),
+            _ => None,
+        }
+    }
+}
+
 impl MessageId {
     /// An id that is the same whenever it is made from the same `seed`.
     pub(crate) fn derive(seed: &str) -> Self {
         let mut bytes = [0; 16];
         bytes.copy_from_slice(&Sha256::digest(seed)[..16]);
         uuid::Builder::from_custom_bytes(bytes).into_uuid().to_string().into()
+    }
+}
+
+impl JobId {
+    /// A fresh id for a job that people know by another name, sorted by time among those with its prefix.
+    pub fn generate_with(prefix: &str) -> Self {
+        format!("{prefix}{}", Uuid::now_v7()).into()
     }
 }
 
@@ -135,6 +167,11 @@ impl RouteKey {
     /// The key of the agent in the folder `agents/<agent_id>`.
     pub fn agent(agent_id: &str) -> Self {
         format!("/{agent_id}#agent").into()
+    }
+
+    /// The key of the workflow in that folder.
+    pub fn workflow(agent_id: &str) -> Self {
+        format!("/{agent_id}#workflow").into()
     }
 
     /// Whether it has both a route id and a kind.

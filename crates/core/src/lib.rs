@@ -17,12 +17,14 @@ pub mod id;
 pub mod interrupt;
 pub mod job;
 pub mod json;
+pub mod ledger;
 pub mod memory;
 pub mod message;
 pub mod run;
 pub mod text;
 pub mod thread;
 pub mod time;
+pub mod timetable;
 pub mod user;
 
 /// Keeps default values out of stored records.

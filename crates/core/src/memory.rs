@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use crate::{
-    id::{MemoryId, UserId},
+    id::{MemoryId, TenantId, UserId},
     json::Object,
-    text::fold,
+    text::{fingerprint, fold},
     time::Micros,
 };
 
@@ -46,6 +45,9 @@ pub struct Namespace {
     /// The user that it carries, if any. Only they and administrators may manage it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub user: Option<UserId>,
+    /// The tenant of those who share it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tenant: Option<TenantId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,6 +72,8 @@ pub enum Reconciled {
 }
 
 impl MemoryStatus {
+    pub const ALL: [Self; 3] = [Self::Candidate, Self::Active, Self::Superseded];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Candidate => "candidate",
@@ -80,6 +84,14 @@ impl MemoryStatus {
 }
 
 impl Namespace {
+    /// The same namespace within a tenant. Its name begins with that, so no two tenants have a namespace in common.
+    #[must_use]
+    pub fn within(self, tenant: &TenantId) -> Self {
+        let mut outer = Self { name: String::new(), user: self.user, tenant: Some(tenant.clone()) };
+        outer.push("in", tenant.as_str());
+        Self { name: format!("{}|{}", outer.name, self.name), ..outer }
+    }
+
     pub fn push(&mut self, dimension: &str, value: &str) {
         let value = value.replace('%', "%25").replace('|', "%7C").replace('=', "%3D");
         let bar = if self.name.is_empty() { "" } else { "|" };
@@ -114,7 +126,7 @@ impl Memory {
             Some(values) => values.iter().map(|value| squeezed(value)).collect(),
             None => serde_json::json!({ content: data }),
         };
-        Sha256::digest(basis.to_string())[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+        fingerprint(&basis.to_string())
     }
 
     /// The values for `keys`, unless one is missing or blank.

@@ -3,6 +3,7 @@
 use std::{borrow::Cow, cmp::Reverse};
 
 use icu_normalizer::DecomposingNormalizerBorrowed;
+use sha2::{Digest, Sha256};
 use unicase::UniCase;
 
 /// A shorter value is a placeholder or a flag. Hiding it would only garble the words around it.
@@ -32,4 +33,9 @@ pub fn hiding<'a>(words: &str, secrets: impl IntoIterator<Item = &'a str>) -> St
 /// The text in one letter case and width, with each accent apart from its letter.
 pub fn fold(text: &str) -> String {
     UniCase::unicode(DecomposingNormalizerBorrowed::new_nfkd().normalize(text)).to_folded_case()
+}
+
+/// A short name that is the same whenever it is made from the same text, and does not show that text.
+pub fn fingerprint(text: &str) -> String {
+    Sha256::digest(text)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }

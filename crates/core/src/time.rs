@@ -1,7 +1,7 @@
 //! One instant type, and the three units in which the protocols show it.
 
 use std::{
-    ops::Add,
+    ops::{Add, Sub},
     time::{Duration, SystemTime},
 };
 
@@ -24,6 +24,9 @@ pub struct Millis(pub i64);
 pub struct Seconds(pub i64);
 
 impl Micros {
+    /// The length of a day in UTC.
+    pub const DAY: i64 = 86_400_000_000;
+
     /// The system clock. The rules in this crate never call it; they are handed the time.
     pub fn now() -> Self {
         Self::default() + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
@@ -61,7 +64,7 @@ impl Micros {
         Duration::from_micros(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))
     }
 
-    fn timestamp(self) -> jiff::Timestamp {
+    pub(crate) fn timestamp(self) -> jiff::Timestamp {
         jiff::Timestamp::from_microsecond(self.0).unwrap_or(jiff::Timestamp::MAX)
     }
 }
@@ -71,5 +74,13 @@ impl Add<Duration> for Micros {
 
     fn add(self, span: Duration) -> Self {
         Self(self.0.saturating_add(span.as_micros().try_into().unwrap_or(i64::MAX)))
+    }
+}
+
+impl Sub<Duration> for Micros {
+    type Output = Self;
+
+    fn sub(self, span: Duration) -> Self {
+        Self(self.0.saturating_sub(span.as_micros().try_into().unwrap_or(i64::MAX)))
     }
 }

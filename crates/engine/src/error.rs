@@ -2,8 +2,10 @@
 
 use everthread_core::{
     id::{RouteKey, ThreadId},
+    job::JobStatus,
     run::RunStatus,
     thread::ClientResult,
+    time::Micros,
 };
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -89,6 +91,24 @@ pub enum Error {
          try again when a request has ended"
     )]
     TooManyUserBytes(usize),
+    #[error("{budget} is used up until {}", until.iso())]
+    BudgetExceeded { budget: String, until: Micros },
+    #[error("Only an administrator with no tenant may do this")]
+    OperatorRequired,
+    #[error("Only that user or one of their administrators may do this")]
+    AdministratorRequired,
+    #[error("Job not found")]
+    JobNotFound,
+    #[error("Only a job that has failed can be retried, and this one is {}", .0.name())]
+    JobNotFailed(JobStatus),
+    #[error("The app has no webhook or hook that takes this event any more")]
+    NoReceiver,
+    #[error("Schedule not found")]
+    ScheduleNotFound,
+    #[error("The caller already has {0} schedules; remove one first")]
+    TooManySchedules(usize),
+    #[error("This schedule is in an agent's front matter; remove it there")]
+    DeclaredSchedule,
     #[error("The server is shutting down")]
     Draining,
     #[error(transparent)]
@@ -108,6 +128,16 @@ impl Error {
     /// Whether the same request may succeed later with nothing else changed.
     pub fn is_outage(&self) -> bool {
         matches!(self, Self::Store(everthread_store::Error::Unavailable(_)))
+    }
+}
+
+/// Repeats `attempt` until no other replica's write gets between its reading and its commit.
+pub(crate) async fn retry_on_conflict<T, F: Future<Output = Result<T>>>(mut attempt: impl FnMut() -> F) -> Result<T> {
+    loop {
+        match attempt().await {
+            Err(error) if error.is_conflict() => {}
+            result => return result,
+        }
     }
 }
 

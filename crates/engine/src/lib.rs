@@ -17,6 +17,7 @@ mod live;
 mod load;
 mod memory;
 mod observe;
+pub mod operator;
 pub mod quota;
 mod run;
 mod thread;
@@ -25,12 +26,13 @@ mod work;
 
 pub use self::{
     access::{
-        ApiKey, Caller, Credentials, Digest, Policy, Proof, ProofSource, Revocation, Session, SessionId, fresh_secret,
+        ApiKey, Authenticated, Caller, Credentials, Digest, Policy, Proof, ProofSource, Revocation, Session, SessionId,
+        fresh_secret,
     },
     api::{
-        Accepted, Approved, Dedupe, Download, Engine, Follow, ForActivity, ForDelete, ForRead, ForUpdate, Idempotency,
-        IfBusy, IfRunning, Input, LiveRun, MemoryQuery, NewThread, OnDisconnect, PendingInterrupt, Rejoined, Run,
-        RunOptions, RunPage, RunStream, Submission, Supersedes, ThreadHandle, Watch,
+        Accepted, Approved, Dedupe, Download, Engine, Erased, Follow, ForActivity, ForDelete, ForRead, ForUpdate,
+        Idempotency, IfBusy, IfRunning, Input, LiveRun, MemoryQuery, NewSchedule, NewThread, OnDisconnect,
+        PendingInterrupt, Rejoined, Run, RunOptions, RunPage, RunStream, Submission, Supersedes, ThreadHandle, Watch,
     },
     catalog::{Agent, Catalog, CheckedTool, NativeTool, Output, ToolError, Toolbox},
     error::{Error, Result},
@@ -39,4 +41,4 @@ pub use self::{
     quota::Reservation,
     thread::Viewer,
 };
-pub use everthread_store::{MessageFilter, Page, Phase, RunFilter, ThreadFilter};
+pub use everthread_store::{JobFilter, MessageFilter, Page, Phase, RunFilter, ThreadFilter, UsageFilter};

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use everthread_core::id::UserId;
+use everthread_core::user::Account;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
@@ -15,7 +15,7 @@ pub struct Quota(Arc<Mutex<State>>);
 /// An amount that is larger than a bound is granted when nothing else counts against that bound.
 #[derive(Clone)]
 pub struct Demand {
-    pub user: UserId,
+    pub user: Account,
     pub amount: usize,
     pub total: usize,
     pub share: usize,
@@ -31,14 +31,14 @@ pub enum Exceeded {
 /// Part of what a replica has only so much of. It is given back when dropped.
 pub struct Reservation {
     quota: Quota,
-    user: UserId,
+    user: Account,
     amount: usize,
 }
 
 #[derive(Default)]
 struct State {
     used: usize,
-    by_user: HashMap<UserId, usize>,
+    by_user: HashMap<Account, usize>,
     /// In order of arrival.
     waiting: Vec<(Demand, oneshot::Sender<Reservation>)>,
 }
@@ -100,7 +100,7 @@ impl State {
     }
 
     /// Returns the waiters that there is now room for, and counts them.
-    fn give_back(&mut self, user: &UserId, amount: usize) -> Vec<(Demand, oneshot::Sender<Reservation>)> {
+    fn give_back(&mut self, user: &Account, amount: usize) -> Vec<(Demand, oneshot::Sender<Reservation>)> {
         self.used -= amount;
         match self.by_user.get_mut(user) {
             Some(own) if *own > amount => *own -= amount,

@@ -27,6 +27,8 @@ pub(crate) enum Error {
     Unprotected(String),
     #[error("there is no key with that id; `everthread keys list` shows the ids")]
     NoSuchKey,
+    #[error("no caller can be the user `schedule`, whom this app's schedules act as; choose another --user")]
+    ReservedUser,
     #[error("name the agent to talk to, or run this in its app folder")]
     NoAgent,
     #[error("cannot reach {0}; is `everthread dev` running? Another address goes in --url")]

@@ -1,13 +1,10 @@
 //! `keys`: creates, lists and revokes API keys, whether or not a server is running.
 
 use clap::Subcommand;
-use everthread_core::user::User;
+use everthread_core::{id::TenantId, user::User};
 use everthread_engine::{ApiKey, Credentials};
 
-use crate::{
-    Error, Folder, Result, load,
-    store::{self, Purpose},
-};
+use crate::{Error, Folder, Result, load, store, table::Table, tenants};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -18,7 +15,10 @@ pub(crate) enum Command {
         /// The user whom the key signs in
         #[arg(long, value_parser = name)]
         user: String,
-        /// Let the key reach every user's threads, with every role
+        /// That user's tenant
+        #[arg(long, value_parser = tenants::name)]
+        tenant: Option<TenantId>,
+        /// Let the key reach every user's threads, with every role; with --tenant, only in that tenant
         #[arg(long)]
         admin: bool,
         /// Give the key a role; may be repeated
@@ -27,7 +27,7 @@ pub(crate) enum Command {
     },
     /// List the keys, without their secrets
     List(Folder),
-    /// Revoke a key, with effect at once. Its sessions and open streams end too
+    /// Revoke a key, with effect at once. Its sessions, open streams and schedules end too
     Revoke {
         /// The key's id, or the key itself
         id: String,
@@ -38,21 +38,27 @@ pub(crate) enum Command {
 
 pub(crate) async fn run(command: Command) -> Result<()> {
     let (Command::Create { folder, .. } | Command::List(folder) | Command::Revoke { folder, .. }) = &command;
-    let app = load::for_its_store(&folder.dir)?;
-    let store = store::open(&app.config.store, &app.root, Purpose::Command).await?;
+    let (app, store) = store::of_app(&folder.dir).await?;
     let credentials = Credentials::new(&*store);
     match command {
-        Command::Create { user, admin, roles, .. } => {
+        Command::Create { user, tenant, admin, roles, .. } => {
+            if user == User::SCHEDULE && app.agents.iter().any(|agent| !agent.schedules.is_empty()) {
+                return Err(Error::ReservedUser);
+            }
             load::report(&everthread_engine::problems_with_sign_in(&app))?;
-            let (id, key) = credentials.create_key(User { id: user.as_str().into(), roles, admin }).await?;
+            let (id, key) = credentials.create_key(User { id: user.as_str().into(), tenant, roles, admin }).await?;
             // The key is alone on standard output, for a script to capture.
             eprintln!("Created the key {id} for {user}. It is shown only this once:");
             println!("{}", key.expose());
         }
-        Command::List(_) => println!("{}", table(&credentials.keys().await?)),
+        Command::List(_) => table(&credentials.keys().await?).print()?,
         Command::Revoke { id, .. } => {
             let key = credentials.revoke_key(id.trim()).await?.ok_or(Error::NoSuchKey)?;
-            println!("Revoked the key {} of {}.", key.id, key.user.id);
+            println!(
+                "Revoked the key {} of {}.",
+                key.id,
+                key.user.as_ref().map_or("an erased user", |user| user.id.as_str())
+            );
         }
     }
     Ok(())
@@ -65,20 +71,17 @@ fn name(text: &str) -> Result<String, &'static str> {
     }
 }
 
-fn table(keys: &[ApiKey]) -> String {
-    let row = |ApiKey { id, user, created_at, revoked_at, .. }: &ApiKey| {
-        let roles = if user.roles.is_empty() { "-".into() } else { user.roles.join(",") };
-        let admin = if user.admin { "yes" } else { "no" };
-        let revoked = revoked_at.map_or("-".into(), |at| at.date());
-        [id.clone(), user.id.to_string(), roles, admin.into(), created_at.date(), revoked]
-    };
-    let mut rows = vec![["ID", "USER", "ROLES", "ADMIN", "CREATED", "REVOKED"].map(String::from)];
-    rows.extend(keys.iter().map(row));
-    let widths: [usize; 6] =
-        std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).fold(0, usize::max));
-    let line = |row: &[String; 6]| {
-        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-        cells.join("  ").trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+/// It has a column for tenants only if a key has one, since scripts may read the others by their place.
+fn table(keys: &[ApiKey]) -> Table {
+    let has_tenants = keys.iter().any(|key| key.user.as_ref().is_some_and(|user| user.tenant.is_some()));
+    let mut table = Table::new(
+        ["ID", "USER", "ROLES", "ADMIN", "CREATED", "REVOKED"].into_iter().chain(has_tenants.then_some("TENANT")),
+    );
+    for ApiKey { id, user, created_at, revoked_at, .. } in keys {
+        let User { id: user, tenant, roles, admin } = user.clone().unwrap_or_else(|| User::named(""));
+        let (admin, revoked) = (if admin { "yes" } else { "no" }, revoked_at.map(|at| at.date()).unwrap_or_default());
+        let cells = [id.clone(), user.to_string(), roles.join(","), admin.into(), created_at.date(), revoked];
+        table.push(cells.into_iter().chain(has_tenants.then(|| tenant.map(|it| it.to_string()).unwrap_or_default())));
+    }
+    table
 }

@@ -11,9 +11,12 @@ mod load;
 mod local_token;
 mod logging;
 mod open_files;
+mod records;
 mod reload;
 mod serve;
 mod store;
+mod table;
+mod tenants;
 mod traces;
 mod trim;
 
@@ -69,6 +72,17 @@ enum Command {
     /// Create, list and revoke API keys
     #[command(subcommand)]
     Keys(keys::Command),
+    /// Move a user's data into a tenant
+    #[command(subcommand)]
+    Tenants(tenants::Command),
+    /// List runs, newest first, or show one
+    Runs(records::runs::Command),
+    /// Sum up what model calls have used and cost
+    Usage(records::usage::Options),
+    /// List schedules, or run or remove one
+    Schedules(records::schedules::Command),
+    /// List deliveries and other jobs that are not done, or retry one
+    Jobs(records::jobs::Command),
     /// Write all data as JSON Lines, even while servers run
     Export(backup::Export),
     /// Load what `export` wrote into an empty store
@@ -91,6 +105,11 @@ async fn main() -> ExitCode {
         Command::Check(Folder { dir }) => load::check(&dir).await,
         Command::Chat(options) => chat::run(options).await,
         Command::Keys(command) => keys::run(command).await,
+        Command::Tenants(command) => tenants::run(command).await,
+        Command::Runs(command) => records::runs::run(command).await,
+        Command::Usage(options) => records::usage::run(options).await,
+        Command::Schedules(command) => records::schedules::run(command).await,
+        Command::Jobs(command) => records::jobs::run(command).await,
         Command::Export(options) => backup::export(options).await,
         Command::Import(options) => backup::import(options).await,
         Command::Dev { folder, port } => serve::run(&folder.dir, "127.0.0.1", port, Mode::Dev).await,
@@ -100,6 +119,8 @@ async fn main() -> ExitCode {
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
+        // Whoever reads the output has had enough of it, as `head` does.
+        Err(Error::Io(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
             ExitCode::FAILURE

@@ -36,7 +36,7 @@ pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result
         load::report(catalog.problems_with_keys())?;
     }
     if needs_key {
-        let (_, key) = credentials.create_key(User { id: "admin".into(), roles: Vec::new(), admin: true }).await?;
+        let (_, key) = credentials.create_key(User { admin: true, ..User::named("admin") }).await?;
         println!("API key: {}", key.expose());
         has_keys = true;
     }

@@ -2,10 +2,10 @@
 
 use std::{path::Path, sync::Arc};
 
-use everthread_app::{Database, StoreConfig};
+use everthread_app::{App, Database, StoreConfig};
 use everthread_store::{Postgres, PostgresAddress, Sqlite, Store};
 
-use crate::Result;
+use crate::{Result, load};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose {
@@ -30,6 +30,13 @@ pub(crate) async fn open(config: &StoreConfig, app_folder: &Path, purpose: Purpo
     };
     store.finish_upgrade().await?;
     Ok(store)
+}
+
+/// The app in `dir` and its store, for a command.
+pub(crate) async fn of_app(dir: &Path) -> Result<(App, Arc<dyn Store>)> {
+    let app = load::for_its_store(dir)?;
+    let store = open(&app.config.store, &app.root, Purpose::Command).await?;
+    Ok((app, store))
 }
 
 /// Waits until a newer release has migrated the store. That cannot happen to one which a single server has locked.

@@ -89,7 +89,24 @@ impl<'a> Decoder<'a> {
         self.builder.len()
     }
 
+    /// Ends an attempt that has failed, and tells the sink what the provider had counted by then.
+    pub(crate) fn fail(mut self, failure: Failure, sink: &mut dyn Sink) -> Failure {
+        self.reader.close(&mut self.builder);
+        self.builder.usage.into_iter().for_each(|usage| sink.wasted(self.model, usage));
+        failure
+    }
+
     pub(crate) fn finish(mut self, sink: &mut dyn Sink) -> Result<Completion, Failure> {
+        if let Err(failure) = self.read_last(sink) {
+            return Err(self.fail(failure, sink));
+        }
+        let (model, usage) = (self.model, self.builder.usage);
+        self.builder
+            .complete(model, sink)
+            .inspect_err(|_| usage.into_iter().for_each(|usage| sink.wasted(model, usage)))
+    }
+
+    fn read_last(&mut self, sink: &mut dyn Sink) -> Result<(), Failure> {
         // The last event may lack its blank line, or be cut short. After an ending, that costs only token counts.
         let ended = self.has_ending();
         if let (Err(failure), false) = (self.feed(b"\n\n", sink), ended) {
@@ -100,6 +117,6 @@ impl<'a> Decoder<'a> {
             self.reader.whole(&body, &mut self.builder, sink)?;
         }
         self.reader.close(&mut self.builder);
-        self.builder.complete(self.model, sink)
+        Ok(())
     }
 }

@@ -42,6 +42,9 @@ pub trait Sink: Send {
     /// The id under which a new call is known: the model's, unless that is blank or already used in the thread.
     /// Asked once per call, before its first delta.
     fn call_id(&mut self, proposed: &str) -> CallId;
+
+    /// An attempt has failed after its provider had counted these tokens. Another attempt may follow.
+    fn wasted(&mut self, _model: &everthread_app::Model, _usage: Usage) {}
 }
 
 /// Notes whether anything has reached a sink. From then on a call is never repeated: viewers would see words twice.
@@ -65,6 +68,10 @@ impl Sink for Watched<'_> {
     fn call_id(&mut self, proposed: &str) -> CallId {
         self.touched = true;
         self.sink.call_id(proposed)
+    }
+
+    fn wasted(&mut self, model: &everthread_app::Model, usage: Usage) {
+        self.sink.wasted(model, usage);
     }
 }
 

@@ -117,10 +117,12 @@ impl Remote {
                 Ok(None) => return decoder.finish(sink),
                 // The model has said that it is through, so only its token counts can be missing.
                 Err(_) if decoder.has_ending() => return decoder.finish(sink),
-                Err(failure) => return Err(failure),
+                Err(failure) => return Err(decoder.fail(failure, sink)),
             };
             let before = decoder.output_len();
-            decoder.feed(&bytes, sink)?;
+            if let Err(failure) = decoder.feed(&bytes, sink) {
+                return Err(decoder.fail(failure, sink));
+            }
             if decoder.output_len() > before {
                 deadline.saw_output();
                 attempts.saw_output();

@@ -5,7 +5,7 @@ use everthread_core::{
     thread::{RowChange, Thread, ThreadChange},
 };
 
-use crate::{JobWrite, MemoryWrite, ReplicaMessage, SharedWrite};
+use crate::{JobWrite, LedgerWrite, MemoryWrite, ReplicaMessage, SharedWrite};
 
 /// Writes that succeed or fail together.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +14,7 @@ pub struct Batch {
     pub shared: Vec<SharedWrite>,
     pub memories: Vec<MemoryWrite>,
     pub jobs: Vec<JobWrite>,
+    pub ledger: Vec<LedgerWrite>,
     /// Only for a store that has a [`Fleet`](crate::Fleet).
     pub mail: Vec<ReplicaMessage>,
 }
@@ -21,11 +22,12 @@ pub struct Batch {
 impl Batch {
     /// Adds all the writes of `other`.
     pub fn merge(&mut self, other: Self) {
-        let Self { writes, shared, memories, jobs, mail } = other;
+        let Self { writes, shared, memories, jobs, ledger, mail } = other;
         self.writes.extend(writes);
         self.shared.extend(shared);
         self.memories.extend(memories);
         self.jobs.extend(jobs);
+        self.ledger.extend(ledger);
         self.mail.extend(mail);
     }
 }

@@ -11,8 +11,10 @@ mod batch;
 mod error;
 mod fleet;
 mod jobs;
+mod ledger;
 mod listing;
 mod memories;
+mod owners;
 mod postgres;
 mod runs;
 mod shared;
@@ -25,9 +27,10 @@ use async_trait::async_trait;
 use everthread_core::{
     file::{File, FileInfo, FilePart, FilePath},
     history::Entry,
-    id::{ReplicaId, Seq, ThreadId, UserId},
+    id::{ReplicaId, Seq, ThreadId},
     thread::{Item, Thread},
     time::Micros,
+    user::{Account, Owners},
 };
 
 pub use self::{
@@ -35,6 +38,7 @@ pub use self::{
     error::Error,
     fleet::*,
     jobs::*,
+    ledger::*,
     listing::*,
     memories::*,
     postgres::{Postgres, PostgresAddress},
@@ -71,6 +75,8 @@ pub trait Store: Send + Sync {
 
     fn jobs(&self) -> &dyn Jobs;
 
+    fn ledger(&self) -> &dyn Ledger;
+
     fn backups(&self) -> &dyn backup::Backups;
 
     /// `None` for a store that only one server can have at a time.
@@ -104,20 +110,27 @@ pub trait Threads: Send + Sync {
     /// Every file below `folder`, at any depth, in order of their paths' bytes.
     async fn files(&self, thread: &Thread, folder: &FilePath) -> Result<Vec<FileInfo>>;
 
-    async fn list(&self, filter: &ThreadFilter) -> Result<Page<Thread>>;
+    async fn list(&self, owners: &Owners, filter: &ThreadFilter) -> Result<Page<Thread>>;
+
+    /// All of an account's threads, with or without a route, in any order.
+    async fn owned_by(&self, account: &Account) -> Result<Vec<ThreadId>>;
+
+    /// Up to `limit` threads that have no parent and were last active before `before`, in order of that time and of
+    /// their ids, from the one that follows `after`.
+    async fn inactive_roots(&self, before: Micros, after: Option<&Thread>, limit: usize) -> Result<Vec<Thread>>;
 
     /// Oldest first.
     async fn children(&self, parent: &ThreadId) -> Result<Vec<Thread>>;
 
-    /// Threads with an interrupt for one of `audiences`, or for anyone if `None`, longest waiting first.
-    async fn waiting_for(&self, audiences: Option<&[String]>, limit: usize, offset: usize) -> Result<Vec<Thread>>;
+    /// Threads with an interrupt for one of `audiences`, longest waiting first.
+    async fn waiting_for(&self, audiences: &[String], limit: usize, offset: usize) -> Result<Vec<Thread>>;
 
     /// Up to `limit` threads whose run was released, or is leased to a replica that is gone. The released runs of
     /// the owners in `except` are left out.
-    async fn unattended(&self, except: &[UserId], limit: usize) -> Result<Vec<Thread>>;
+    async fn unattended(&self, except: &[Account], limit: usize) -> Result<Vec<Thread>>;
 
     /// Up to `limit` threads whose [`Thread::wake_at`] has come, earliest first, less those of the owners in `except`.
-    async fn due(&self, now: Micros, except: &[UserId], limit: usize) -> Result<Vec<Thread>>;
+    async fn due(&self, now: Micros, except: &[Account], limit: usize) -> Result<Vec<Thread>>;
 
     /// How many threads there are, with or without a route.
     async fn count(&self) -> Result<usize>;

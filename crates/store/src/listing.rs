@@ -1,13 +1,14 @@
 //! What listings select, and what of a thread or entry they select by.
 
-use std::{collections::BTreeSet, iter, sync::Arc};
+use std::{collections::BTreeSet, iter};
 
 use everthread_core::{
     history::Entry,
-    id::{ThreadId, UserId},
-    interrupt::Interrupt,
+    id::ThreadId,
     run::Outcome,
     thread::{State, Thread},
+    time::Micros,
+    user::Owners,
 };
 use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
 use unicase::UniCase;
@@ -22,13 +23,14 @@ pub struct Page<T> {
 /// Selects among the threads that have a route, most recently active first.
 #[derive(Clone, Debug, Default)]
 pub struct ThreadFilter {
-    pub owner: Option<UserId>,
     pub agent: Option<String>,
     pub parent: Option<ThreadId>,
     pub phase: Option<Phase>,
     pub tag: Option<String>,
     /// Part of the id, of a tag or of a preview, in any letter case.
     pub search: Option<String>,
+    /// Those last active before this time.
+    pub before: Option<Micros>,
     pub limit: usize,
     pub offset: usize,
 }
@@ -52,14 +54,16 @@ pub struct MessageFilter {
     pub offset: usize,
 }
 
-/// The audience under which every interrupt is found.
-pub(crate) const ANYONE: &str = "";
-
 impl ThreadFilter {
-    /// Whether it selects by nothing but the agent. The store keeps count of each agent's threads.
-    pub(crate) fn is_counted(&self) -> bool {
-        let Self { owner, agent: _, parent, phase, tag, search, limit: _, offset: _ } = self;
-        owner.is_none() && parent.is_none() && phase.is_none() && tag.is_none() && search.is_none()
+    /// Whether it selects by nothing but the tenant and the agent, by which the store keeps count of the threads.
+    pub(crate) fn is_counted(&self, owners: &Owners) -> bool {
+        let Self { agent: _, parent, phase, tag, search, before, limit: _, offset: _ } = self;
+        owners.user.is_none()
+            && parent.is_none()
+            && phase.is_none()
+            && tag.is_none()
+            && search.is_none()
+            && before.is_none()
     }
 }
 
@@ -108,8 +112,7 @@ pub(crate) fn holder(thread: &Thread) -> Option<&str> {
 
 /// Who may answer the thread's interrupts.
 pub(crate) fn audiences(thread: &Thread) -> BTreeSet<String> {
-    let of = |interrupt: &Arc<Interrupt>| interrupt.audiences(&thread.owner.id).into_iter().chain([ANYONE.into()]);
-    thread.interrupts.iter().flat_map(of).collect()
+    thread.interrupts.iter().flat_map(|interrupt| interrupt.audiences(&thread.owner)).collect()
 }
 
 /// Text in the form in which it is searched: the same in any letter case, and however its accents are encoded.

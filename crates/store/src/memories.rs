@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use async_trait::async_trait;
 use everthread_core::{
-    id::{MemoryId, UserId},
+    id::MemoryId,
     memory::{Memory, MemoryStatus, Namespace},
     time::Micros,
+    user::{Account, Owners, Tenants},
 };
 
 use crate::{
@@ -49,7 +50,7 @@ pub struct Embedding {
 pub struct MemoryFilter {
     pub status: MemoryStatus,
     pub namespace: Option<String>,
-    pub user: Option<UserId>,
+    pub owners: Owners,
     /// A record must have them all.
     pub tags: Vec<String>,
     /// Bounds on `updated_at`, both inclusive.
@@ -59,8 +60,13 @@ pub struct MemoryFilter {
 }
 
 impl MemoryFilter {
-    pub fn new(status: MemoryStatus, limit: usize) -> Self {
-        Self { status, namespace: None, user: None, tags: Vec::new(), since: None, until: None, limit }
+    pub fn new(owners: Owners, status: MemoryStatus, limit: usize) -> Self {
+        Self { status, namespace: None, owners, tags: Vec::new(), since: None, until: None, limit }
+    }
+
+    /// The active records of one namespace, which is within one tenant.
+    pub fn active_in(namespace: &Namespace, limit: usize) -> Self {
+        Self { namespace: Some(namespace.name.clone()), ..Self::new(Owners::ALL, MemoryStatus::Active, limit) }
     }
 }
 
@@ -94,13 +100,15 @@ pub trait Memories: Send + Sync {
 impl dyn Memories + '_ {
     /// Active records that hold any word of the query, in any inflection, best first, with a positive score.
     pub async fn matching(&self, filter: &MemoryFilter, query: &str) -> Result<Vec<(Memory, f64)>> {
-        let scope = match (&filter.user, &filter.namespace) {
-            (Some(user), _) => Some(scope_of_user(user)),
-            (None, Some(_)) => match self.list(&MemoryFilter { limit: 1, ..filter.clone() }, 0).await?.pop() {
+        let scope = match (&filter.owners, &filter.namespace) {
+            (Owners { tenants: Tenants::Only(tenant), user: Some(user) }, _) => {
+                Some(scope_of_account(&Account { tenant: tenant.clone(), user: user.clone() }))
+            }
+            (_, Some(_)) => match self.list(&MemoryFilter { limit: 1, ..filter.clone() }, 0).await?.pop() {
                 Some(any) => Some(scope_of(&any.namespace)),
                 None => return Ok(Vec::new()),
             },
-            (None, None) => None,
+            (_, None) => None,
         };
         let mut words = words_in(query);
         words.truncate(MAX_QUERY_WORDS);
@@ -141,11 +149,14 @@ impl Embedding {
 
 /// The part of the text index that holds a namespace's words. All of one user's namespaces share theirs.
 pub(crate) fn scope_of(namespace: &Namespace) -> String {
-    namespace.user.as_ref().map_or_else(|| format!("namespace {}", namespace.name), scope_of_user)
+    match namespace.user.clone() {
+        Some(user) => scope_of_account(&Account { tenant: namespace.tenant.clone(), user }),
+        None => format!("namespace {}", namespace.name),
+    }
 }
 
-fn scope_of_user(user: &UserId) -> String {
-    format!("user {user}")
+fn scope_of_account(account: &Account) -> String {
+    format!("user {}", account.key())
 }
 
 /// What an active record is found by: the words of its content, its tags and the values in its data.

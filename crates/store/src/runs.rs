@@ -3,10 +3,11 @@
 use async_trait::async_trait;
 use everthread_core::{
     history::Entry,
-    id::{RouteKey, RunId, Seq, ThreadId, UserId},
+    id::{RouteKey, RunId, Seq, ThreadId},
     run::{RunRecord, RunStatus},
     thread::Thread,
     time::Micros,
+    user::Owners,
 };
 
 use crate::{Result, decode};
@@ -24,8 +25,7 @@ pub struct StoredRun {
 #[derive(Clone, Debug, Default)]
 pub struct RunFilter {
     pub thread: Option<ThreadId>,
-    /// The owner of the run's thread.
-    pub owner: Option<UserId>,
+
     pub route: Option<RouteKey>,
     pub status: Option<RunStatus>,
     /// Those created at this time or later.
@@ -42,7 +42,8 @@ pub struct RunFilter {
 pub trait Runs: Send + Sync {
     async fn get(&self, id: &RunId) -> Result<Option<StoredRun>>;
 
-    async fn list(&self, filter: &RunFilter) -> Result<Vec<StoredRun>>;
+    /// A run is its thread's owner's.
+    async fn list(&self, owners: &Owners, filter: &RunFilter) -> Result<Vec<StoredRun>>;
 }
 
 /// A longer answer, in bytes, is not read with its run. So a page of runs has a bounded size.

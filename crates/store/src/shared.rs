@@ -41,6 +41,9 @@ pub trait SharedValues: Send + Sync {
 
     /// The values of one scope as JSON, in order of their names' bytes.
     async fn raw_list(&self, shelf: &'static str, scope: &str) -> Result<Vec<String>>;
+
+    /// The names of one scope's values.
+    async fn names(&self, shelf: &'static str, scope: &str) -> Result<Vec<String>>;
 }
 
 impl dyn SharedValues + '_ {
@@ -50,6 +53,17 @@ impl dyn SharedValues + '_ {
 
     pub async fn list<S: Shared>(&self, scope: &str) -> Result<Vec<S>> {
         self.raw_list(S::KIND, scope).await?.iter().map(|value| decode(value)).collect()
+    }
+
+    /// A value, with what a write must expect so that it finds the value unchanged.
+    pub async fn get_for_update<S: Shared>(&self, scope: &str, name: &str) -> Result<(Option<S>, Expects)> {
+        let found = self.raw_get(&SharedKey::new::<S>(scope, name)).await?;
+        Ok((found.as_deref().map(decode).transpose()?, found.map_or(Expects::Nothing, Expects::Value)))
+    }
+
+    /// The writes that remove all of one scope's values.
+    pub async fn removals<S: Shared>(&self, scope: &str) -> Result<Vec<SharedWrite>> {
+        Ok(self.names(S::KIND, scope).await?.into_iter().map(|name| SharedWrite::remove::<S>(scope, name)).collect())
     }
 }
 
@@ -77,6 +91,10 @@ impl SharedKey {
 }
 
 impl SharedWrite {
+    pub fn remove<S: Shared>(scope: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { key: SharedKey::new::<S>(scope, name), value: None, expires_at: None, expects: Expects::Anything }
+    }
+
     pub fn put<S: Shared>(scope: impl Into<String>, name: impl Into<String>, value: &S) -> Result<Self> {
         Ok(Self {
             key: SharedKey::new::<S>(scope, name),

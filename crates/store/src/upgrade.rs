@@ -1,4 +1,4 @@
-//! The part of the move from format 1 that SQL cannot do: run records, each head's counts, and the text index.
+//! The part of the move from format 1 that SQL cannot do: run records, each head's counts, the ledger, the text index.
 //!
 //! Threads are rewritten by ordinary commits, which also renew their derived columns. Each commit moves a stored
 //! cursor, and is a conflict unless it finds the cursor where it was read. So the work can be cut off at any moment,
@@ -9,12 +9,14 @@ use std::time::{Duration, Instant};
 use everthread_core::{
     id::Seq,
     job::{Job, Task},
+    ledger::Charge,
     thread::{Shared, Thread, Upgrade},
 };
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Batch, Error, Expects, JobWrite, MemoryWrite, Result, SharedKey, SharedWrite, Store, Write, decode, encode,
+    Batch, Error, Expects, JobWrite, LedgerWrite, MemoryWrite, Result, SharedKey, SharedWrite, Store, Write, decode,
+    encode,
 };
 
 /// How many threads or memories one batch takes.
@@ -88,13 +90,14 @@ impl dyn Store + '_ {
         let heads = self.threads().walk(&cursor.after, MAX_RECORDS).await?;
         for ((id, head), done) in heads.into_iter().zip(cursor.done + 1..) {
             match async { self.upgraded(head?).await }.await {
-                Ok(write) => {
-                    rows += write.changes.len();
+                Ok((write, charges)) => {
+                    rows += write.changes.len() + charges.len();
+                    batch.ledger.extend(charges.into_iter().map(LedgerWrite::Charge));
                     // Format 1 left a deletion half done if its client hung up.
                     let Thread { id, deleting, updated_at, .. } = &write.thread;
                     batch
                         .jobs
-                        .extend(deleting.then(|| JobWrite::Insert(Job::new(id.clone(), Task::Deletion, *updated_at))));
+                        .extend(deleting.then(|| JobWrite::Insert(Job::new(Task::Deletion(id.clone()), *updated_at))));
                     batch.writes.push(write);
                 }
                 Err(error @ Error::Corrupt(_)) => tracing::warn!(thread = id, %error, "not upgrading a damaged thread"),
@@ -120,7 +123,7 @@ impl dyn Store + '_ {
         Ok((batch, next))
     }
 
-    async fn upgraded(&self, thread: Thread) -> Result<Write> {
+    async fn upgraded(&self, thread: Thread) -> Result<(Write, Vec<Charge>)> {
         let (mut upgrade, mut after) = (Upgrade::of(thread.clone()), Seq::default());
         let end = if thread.queue.queued == 0 { thread.last_seq } else { Seq::MAX };
         while after < end {
@@ -128,6 +131,7 @@ impl dyn Store + '_ {
             page.iter().for_each(|entry| upgrade.take(entry));
             after = page.last().map_or(end, |last| last.seq);
         }
-        Ok(Write::from(&upgrade.finish()))
+        let (change, charges) = upgrade.finish();
+        Ok((Write::from(&change), charges))
     }
 }

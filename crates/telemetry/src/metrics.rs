@@ -5,7 +5,10 @@
 use std::{collections::HashSet, sync::LazyLock};
 
 use parking_lot::Mutex;
-use prometheus::{HistogramOpts, HistogramVec, IntCounterVec, IntGauge, Opts, Registry, TextEncoder, core::Collector};
+use prometheus::{
+    CounterVec, Gauge, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, Opts, Registry, TextEncoder,
+    core::Collector,
+};
 
 /// In seconds, for what waits on a model or on users' code.
 const SLOW: &[f64] = &[0.005, 0.025, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 180.0, 600.0];
@@ -25,9 +28,16 @@ pub struct Metrics {
     pub first_token_seconds: HistogramVec,
     pub model_seconds: HistogramVec,
     pub tokens: IntCounterVec,
+    pub cost: CounterVec,
+    pub budget_refusals: IntCounterVec,
     pub tool_seconds: HistogramVec,
     pub store_seconds: HistogramVec,
     pub store_failures: IntCounterVec,
+    pub oldest_due_job_seconds: Gauge,
+    pub deliveries: IntCounterVec,
+    pub ticks: IntCounterVec,
+    pub expired_threads: IntCounter,
+    pub erased_users: IntCounter,
     tool_names: Mutex<HashSet<String>>,
     registry: Registry,
 }
@@ -40,6 +50,7 @@ impl Metrics {
         let opts = |name: &str, help: &str| Opts::new(name, help).namespace("everthread");
         let gauge = |name, help| register(&registry, IntGauge::with_opts(opts(name, help)));
         let counter = |name, help, labels: &[&str]| register(&registry, IntCounterVec::new(opts(name, help), labels));
+        let total = |name, help| register(&registry, IntCounter::with_opts(opts(name, help)));
         let histogram = |name, help, labels: &[&str], buckets: &[f64]| {
             let opts = HistogramOpts::from(opts(name, help)).buckets(buckets.to_vec());
             register(&registry, HistogramVec::new(opts, labels))
@@ -63,9 +74,25 @@ impl Metrics {
                 SLOW,
             ),
             tokens: counter("tokens_total", "Tokens, as providers count them", &["provider", "model", "kind"]),
+            cost: register(
+                &registry,
+                CounterVec::new(opts("cost_total", "What model calls have cost"), &["provider", "model"]),
+            ),
+            budget_refusals: counter("budget_refusals_total", "Turns and model calls that a budget refused", &["per"]),
             tool_seconds: histogram("tool_duration_seconds", "How long a tool call took", &["tool", "status"], SLOW),
             store_seconds: histogram("store_duration_seconds", "How long the store took", &["operation"], QUICK),
             store_failures: counter("store_failures_total", "Failed commits and reads", &["operation", "reason"]),
+            oldest_due_job_seconds: register(
+                &registry,
+                Gauge::with_opts(opts(
+                    "oldest_due_job_seconds",
+                    "How long the job that has waited longest has been due",
+                )),
+            ),
+            deliveries: counter("deliveries_total", "Attempts to deliver an event", &["receiver", "outcome"]),
+            ticks: counter("schedule_ticks_total", "Ticks of schedules", &["outcome"]),
+            expired_threads: total("threads_expired_total", "Threads that retention has deleted"),
+            erased_users: total("users_erased_total", "Users who have been erased"),
             tool_names: Mutex::default(),
             registry,
         }

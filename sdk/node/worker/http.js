@@ -18,7 +18,8 @@ const TRANSFER_HEADERS = new Set([
  * @returns {import("../index.js").Request}
  */
 export function readRequest({ body_base64: bytes, ...fields }) {
-  const request = { body: null, user: null, route_id: null, action: null, thread: null, ...fields };
+  const absent = { body: null, user: null, route_id: null, action: null, thread: null, approving: null, schedule: null };
+  const request = { ...absent, ...fields };
   if (typeof bytes === "string") request.body = Buffer.from(bytes, "base64");
   return { ...request, routeId: request.route_id };
 }

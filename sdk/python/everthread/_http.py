@@ -38,6 +38,10 @@ class Request(Record):
     """For `thread_access`: what the caller wants to do."""
     thread: Thread | None
     """For `thread_access`: the thread, if it exists."""
+    approving: bool | None
+    """For `thread_access`: whether the caller is asked about as an approver, who may need no other access."""
+    schedule: dict[str, Any] | None
+    """For the policy, at the tick of a schedule: its `id`, and the `context` that was stored with it."""
 
 
 @dataclass

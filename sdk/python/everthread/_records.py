@@ -17,8 +17,16 @@ class User(Record):
     """Someone who is signed in. `user.id` and `user["id"]` are the same."""
 
     id: str
+    tenant: str | None
     roles: list[str]
     admin: bool
+    claims: dict[str, Any]
+    """Only in the policy: a token's claims, or those that `authenticate` returned."""
+
+    def __missing__(self, name: str) -> None:
+        """The server sends no `tenant` for a user who has none."""
+        if name != "tenant":
+            raise KeyError(name)
 
 
 class Thread(Record):
@@ -27,6 +35,7 @@ class Thread(Record):
     id: str
     owner: str
     user_id: str | None
+    tenant: str | None
     route: str
     agent_id: str
     tags: list[str]

@@ -2,12 +2,14 @@
 
 use std::{collections::BTreeMap, io::ErrorKind, path::PathBuf, sync::Arc};
 
-use everthread_core::{id::RouteKey, json::Object};
+use everthread_core::{id::RouteKey, job::Schedule, json::Object};
+use serde_json::Value;
 
 use super::{
-    Approval, Backing, Memory, Prompt, Skill, ToolFolder, Writes, approval,
+    Approval, Backing, Memory, Prompt, RouteInput, Skill, ToolFolder, Writes, approval, input,
     routes::{AGENT_FILE, Home, PARTS, Route},
     sampling::Wishes,
+    schedule,
     side::{DEFAULT_MAX_SESSION_TURNS, Sides},
     skill,
     subagent::{self, Lineage},
@@ -53,6 +55,8 @@ pub struct Agent {
     /// The tools and subagents that need consent, by name.
     pub approve: BTreeMap<String, Approval>,
     pub memory: Option<Memory>,
+    /// Those in its front matter. Beside a workflow they are the workflow's.
+    pub schedules: Vec<Schedule>,
     /// The real folder that its file tools and commands work on. Canonical.
     pub workspace: Option<PathBuf>,
     /// Sorted by name.
@@ -116,6 +120,21 @@ impl Agent {
         [self].into_iter().chain(self.subagents.iter().flat_map(|subagent| subagent.with_subagents())).collect()
     }
 
+    /// Whether it calls a model itself.
+    pub fn has_prompt(&self) -> bool {
+        self.workflow.is_none() && [&self.side_a, &self.side_b].iter().any(|side| matches!(side, Backing::Prompt))
+    }
+
+    /// Reads the `input` of a run. The error names the field that is wrong.
+    pub fn read_input(&self, input: Option<Value>) -> Result<RouteInput, String> {
+        RouteInput::read(&self.params, self.workflow.is_some(), input)
+    }
+
+    /// The values that `given` has for its `[name]` segments. `field` is what the client calls that.
+    pub fn read_params(&self, given: &Value, field: &str) -> Result<Object, String> {
+        input::read_params(&self.params, given, field)
+    }
+
     /// A parameter that `given` lacks, although its segment is not optional and a prompt would show it.
     pub fn missing_param(&self, given: &Object) -> Option<&str> {
         let is_due = |name: &&String| !given.contains_key(*name) && !self.id.contains(&format!("[[...{name}]]"));
@@ -140,6 +159,7 @@ impl Agent {
         let mut agent = Self::with_defaults(id, params, &home);
         let has_agent_route = agent.fill(around, &source, &home, parent);
         let workflow = home.workflow.map(|file| agent.to_workflow(file));
+        agent.schedules.retain(|schedule| schedule.route == agent.route);
         has_agent_route.then_some(agent).into_iter().chain(workflow).collect()
     }
 
@@ -163,6 +183,7 @@ impl Agent {
             client_tools: false,
             approve: BTreeMap::new(),
             memory: None,
+            schedules: Vec::new(),
             workspace: None,
             skills: Vec::new(),
             subagents: Vec::new(),
@@ -178,7 +199,7 @@ impl Agent {
 
     fn to_workflow(&self, file: PathBuf) -> Self {
         Self {
-            route: RouteKey::from(format!("/{}#workflow", self.id)),
+            route: RouteKey::workflow(&self.id),
             side_a: Backing::Prompt,
             side_b: Backing::Human,
             side_b_prompt: None,
@@ -207,7 +228,7 @@ impl Agent {
         let document = Document::yaml(source, front);
         let (mut selection, mut context_window, mut approve, mut listed) = (None, None, None, None);
         let (mut sides, mut wishes) = (Sides::default(), Wishes::default());
-        let mut may_lack_tools = false;
+        let (mut may_lack_tools, mut scheduled) = (false, None);
         document.root("the front matter").table(|table| {
             self.title = table.read("title", label);
             self.description = table.read("description", label);
@@ -219,6 +240,7 @@ impl Agent {
             table.set("client_tools", &mut self.client_tools, Field::flag);
             approve = table.get("approve");
             self.memory = table.read("memory", Memory::read);
+            scheduled = table.get("schedule");
             self.workspace = table.read("workspace", workspace);
             table.set("max_steps", &mut self.max_steps, |field| field.integer(1..=100_000));
             self.max_run_tokens = table.read("max_run_tokens", |field| field.integer(TOKENS)).map(u64::from);
@@ -246,6 +268,7 @@ impl Agent {
         }
         self.subagents = subagents;
         self.report_taken_names(folder);
+        self.schedules = scheduled.map(|field| self.read_schedules(field, home, parent)).unwrap_or_default();
 
         // A name that `tools` lists has been checked there, whether or not it gave a tool.
         let listed: Vec<_> = listed.iter().flat_map(|field| field.items()).filter_map(label).collect();
@@ -257,6 +280,15 @@ impl Agent {
             self.approve.entry(Implied::Forget.name().into()).or_insert(Approval { when: None, ..terms });
         }
         has_agent_route
+    }
+
+    fn read_schedules(&self, field: Field<'_>, home: &Home, parent: Option<&Lineage<'_>>) -> Vec<Schedule> {
+        if let Some(parent) = parent {
+            let help = format!("give it to `{}`, which can call this one", parent.agent.id);
+            return field.reject_key("a subagent has no `schedule`", help).unwrap_or_default();
+        }
+        let route = if home.workflow.is_some() { RouteKey::workflow(&self.id) } else { self.route.clone() };
+        schedule::read(field, self, &route)
     }
 
     fn settle_models(

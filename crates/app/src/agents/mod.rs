@@ -3,10 +3,12 @@
 mod agent;
 mod approval;
 mod condition;
+mod input;
 mod memory;
 mod prompt;
 pub(crate) mod routes;
 mod sampling;
+mod schedule;
 mod side;
 mod skill;
 mod subagent;
@@ -16,6 +18,7 @@ pub use self::{
     agent::Agent,
     approval::Approval,
     condition::Condition,
+    input::{RouteInput, content_parts, decode_base64},
     memory::{Dimension, Memory, Writes},
     prompt::{Prompt, PromptError, PromptVars},
     side::Backing,

@@ -31,7 +31,7 @@ enum Body {
 /// What a template can use.
 #[derive(Clone, Copy, Debug)]
 pub struct PromptVars<'a> {
-    /// `{id, roles, admin}`
+    /// `{id, roles, admin}`, and `tenant` if the user has one.
     pub user: &'a serde_json::Value,
     pub today: &'a str,
     pub params: &'a Object,

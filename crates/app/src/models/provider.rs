@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt, sync::Arc, time::Duration};
 
-use everthread_core::json::Object;
+use everthread_core::{json::Object, ledger::Price};
 
 use super::{Abilities, Cloud, Script};
 use crate::secret::Secret;
@@ -88,6 +88,7 @@ pub struct Profile {
     pub abilities: Abilities,
     /// Further top-level fields for each request.
     pub extra_body: Object,
+    pub price: Option<Price>,
 }
 
 /// Whether `reasoning_content` goes back to the model with its earlier messages.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use everthread_core::user::User;
+use everthread_core::{id::TenantId, user::User};
 use url::Url;
 
 use super::{AuthConfig, JwksConfig, JwtConfig, JwtKeys, Token, config::is_loopback};
@@ -49,7 +49,13 @@ fn token(table: &mut Table<'_>, seen: &mut Vec<(Secret, usize)>) -> Option<Token
     });
     let roles = table.read("roles", |field| field.list(|item| item.filled("name a role"))).unwrap_or_default();
     let admin = table.read("admin", Field::flag).unwrap_or_default();
-    Some(Token { user: User { id: id?.into(), roles, admin }, secret: secret? })
+    let tenant = table.read("tenant", tenant);
+    Some(Token { user: User { id: id?.into(), tenant, roles, admin }, secret: secret? })
+}
+
+pub(crate) fn tenant(field: Field<'_>) -> Option<TenantId> {
+    let help = r#"name it, such as "acme""#;
+    TenantId::parse(field.text()?.trim()).or_else(|| field.must_be(TenantId::FORM, help))
 }
 
 fn jwt(table: &mut Table<'_>) -> Option<JwtConfig> {
@@ -59,6 +65,7 @@ fn jwt(table: &mut Table<'_>) -> Option<JwtConfig> {
     let audience = table.read("audience", |field| field.filled_list("name one, or remove the key", audience));
     let user_claim = table.read("user_claim", claim).unwrap_or_else(|| "sub".into());
     let roles_claim = table.read("roles_claim", claim).unwrap_or_else(|| "roles".into());
+    let tenant_claim = table.read("tenant_claim", claim);
     let admin_claim = table.read("admin_claim", claim);
     let admin_role = table.read("admin_role", |field| field.filled("name the role of administrators"));
     let party = |item: Field<'_>| item.filled("write what the tokens have in `azp`");
@@ -70,6 +77,7 @@ fn jwt(table: &mut Table<'_>) -> Option<JwtConfig> {
         authorized_parties: parties.unwrap_or_default(),
         user_claim,
         roles_claim,
+        tenant_claim,
         admin_claim,
         admin_role,
     })

@@ -95,7 +95,7 @@ fn templates(field: Field<'_>) -> Option<BTreeMap<String, HeaderTemplate>> {
         if name.starts_with("mcp-") || RESERVED_HEADERS.contains(&name.as_str()) {
             return field.reject_key("the protocol sets this header itself", "remove it");
         }
-        let help = r#"a header may use `{{ user.id }}` and `{{ env("NAME") }}`"#;
+        let help = r#"a header may use `{{ user.id }}`, `{{ user.tenant }}` and `{{ env("NAME") }}`"#;
         HeaderTemplate::parse(value.expose()).or_else(|| field.reject("these double braces hold nothing known", help))
     })
 }

@@ -1,34 +1,44 @@
 //! Reads `everthread.toml` into a [`Config`] and the app's providers.
 
 mod auth;
+mod budgets;
 mod config;
 mod mcp;
 mod permissions;
 mod providers;
 mod script;
 mod store;
+mod webhooks;
 
 use std::path::Path;
 
-use everthread_core::json;
+use everthread_core::{json, ledger::Allowance};
 use url::Url;
 
+pub(crate) use self::auth::tenant;
 pub use self::config::{
     AuthConfig, Config, Database, HeaderTemplate, JwksConfig, JwtConfig, JwtKeys, Limits, McpServer, McpTransport,
-    Mode, Permissions, Sandbox, ServerConfig, StoreConfig, Token,
+    Mode, Permissions, Retention, Sandbox, ServerConfig, StoreConfig, Token, Webhook,
 };
 use crate::files::{Document, Env, Field, Folder, Problem, Table};
 use crate::models::Providers;
 use crate::secret::Secret;
 
-const FILE: &str = "everthread.toml";
+pub(crate) const FILE: &str = "everthread.toml";
 const DEFAULT_STORE: &str = ".everthread/everthread.db";
 
-pub(crate) fn read(folder: &Folder, env: &Env) -> (Config, Providers) {
+pub(crate) struct Settings {
+    pub(crate) config: Config,
+    pub(crate) providers: Providers,
+    /// Where the first budget that counts cost stands.
+    pub(crate) cost_budget_line: Option<usize>,
+}
+
+pub(crate) fn read(folder: &Folder, env: &Env) -> Settings {
     warn_of_near_misses(folder);
     let script = folder.read_optional(script::FILE).map(|source| script::read(&source)).unwrap_or_default();
     let mut providers = Providers::predefined(env, script);
-    let mut config = Config::default();
+    let (mut config, mut budgets) = (Config::default(), Vec::new());
     config.store.database = Database::Sqlite(folder.root().join(DEFAULT_STORE));
 
     if let Some(source) = folder.read_optional(FILE) {
@@ -41,6 +51,9 @@ pub(crate) fn read(folder: &Folder, env: &Env) -> (Config, Providers) {
             table.section("limits", |table| limits(table, &mut config.limits));
             table.section("permissions", |table| permissions::read(table, &mut config.permissions, folder.root()));
             table.set("mcp", &mut config.mcp, mcp::read);
+            table.set("webhooks", &mut config.webhooks, webhooks::read);
+            table.set("budgets", &mut budgets, budgets::read);
+            config.retention = table.section("retention", retention).flatten();
             let embeddings = table.section("memory", |table| table.get("embeddings")).flatten();
 
             if table.may_have_lost("providers") {
@@ -57,7 +70,15 @@ pub(crate) fn read(folder: &Folder, env: &Env) -> (Config, Providers) {
     if let Some(mode) = permissions::mode_override(folder, env) {
         config.permissions.mode = mode;
     }
-    (config, providers)
+    let cost_budget = budgets.iter().find(|(budget, _)| matches!(budget.allowance, Allowance::Cost(_)));
+    let cost_budget_line = cost_budget.map(|(_, line)| *line);
+    config.budgets = budgets.into_iter().map(|(budget, _)| budget).collect();
+    Settings { config, providers, cost_budget_line }
+}
+
+fn retention(table: &mut Table<'_>) -> Option<Retention> {
+    let keep_tags = table.read("keep_tags", |field| field.list(Field::text)).unwrap_or_default();
+    Some(Retention { threads: table.read("threads", Field::period)?, keep_tags })
 }
 
 fn server(table: &mut Table<'_>, server: &mut ServerConfig) {

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::{command, script};
+use super::{budgets, command, script};
 use crate::files::{Field, Table};
 use crate::models::{
     Abilities, Api, Cloud, Effort, Name, Offer, OutputLimitField, Profile, Providers, ReplayReasoning, Status, TOKENS,
@@ -136,6 +136,7 @@ fn profile(table: &mut Table<'_>, profile: &mut Profile) {
     table.set("omit_stream_options", &mut profile.omit_stream_options, Field::flag);
     table.set("omit_cache_control", &mut profile.omit_cache_control, Field::flag);
     table.set("family", &mut profile.family, |field| family(field).map(Some));
+    table.set("price", &mut profile.price, |field| budgets::price(field).map(Some));
     profile.abilities = abilities(table).or(std::mem::take(&mut profile.abilities));
     profile.extra_body.extend(table.read("extra_body", |field| field.secret().object()).unwrap_or_default());
 }

@@ -10,7 +10,7 @@ const SECRET: &str = "hush-0123456789abcdef0123456789abcdef";
 #[test]
 fn tokens_are_read_and_an_empty_table_still_means_sign_in() {
     let toml = "[[auth.tokens]]\nuser = 'ann'\ntoken = ' ${TOKEN} '\nroles = ['staff']\nadmin = true";
-    let user = User { id: "ann".into(), roles: vec!["staff".into()], admin: true };
+    let user = User { id: "ann".into(), tenant: None, roles: vec!["staff".into()], admin: true };
     let auth = Fixture::new().toml(toml).env("TOKEN", SECRET).app().config.auth.unwrap();
     assert_eq!(auth.tokens, [Token { user, secret: Secret::new(SECRET) }]);
     assert_eq!(Fixture::new().toml("[auth]").app().config.auth, Some(AuthConfig::default()));

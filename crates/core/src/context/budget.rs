@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::message::{Attachment, Message, Part, Source, ToolSpec};
+use crate::message::{Attachment, Message, Part, Source, ToolSpec, Usage};
 
 /// What a message or a tool costs besides its content.
 const OVERHEAD_TOKENS: u64 = 6;
@@ -75,6 +75,14 @@ impl TokenBudget {
         let attachment = |file: &Attachment| text_tokens(file).unwrap_or(MEDIA_TOKENS);
         OVERHEAD_TOKENS + message.parts.iter().map(part).chain(message.attachments.iter().map(attachment)).sum::<u64>()
     }
+}
+
+/// The counts for a model call whose provider gave none. `written` is the length of its reply, in bytes.
+pub fn estimate_usage(system: &str, tools: &[ToolSpec], messages: &[Arc<Message>], written: usize) -> Usage {
+    // With no window to share out, a file counts the same whatever its size.
+    let unbounded = TokenBudget::within(0, None, system, tools);
+    let output = written.div_ceil(BYTES_PER_TOKEN) as u64;
+    Usage { input: unbounded.fixed + unbounded.cost_of(messages), output, ..Usage::default() }
 }
 
 /// `None` for a file that is not text.

@@ -5,7 +5,7 @@ mod conversation;
 mod digest;
 
 pub use self::{
-    budget::TokenBudget,
+    budget::{TokenBudget, estimate_usage},
     conversation::{Conversation, reading_on},
     digest::digest,
 };

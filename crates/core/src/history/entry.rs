@@ -157,6 +157,15 @@ impl Entry {
         if let Record::SegmentEnded(end) = &self.record { Some(end) } else { None }
     }
 
+    /// What a workflow returned, or a message's text.
+    pub fn output(&self) -> Option<Value> {
+        match &self.record {
+            Record::SegmentEnded(end) => end.output.clone(),
+            Record::Message(message) => Some(message.text().into()),
+            _ => None,
+        }
+    }
+
     /// The model that was called for this entry.
     pub fn model(&self) -> Option<ModelName> {
         match &self.record {

@@ -121,6 +121,11 @@ impl History {
 }
 
 impl OpenCall {
+    /// The arguments that it would run with, as whoever is asked about it sees them.
+    pub fn shown_args(&self) -> Object {
+        self.edited_args().cloned().or_else(|| self.call.args().ok()).unwrap_or_default()
+    }
+
     /// The arguments that an approver put in place of the model's.
     pub fn edited_args(&self) -> Option<&Object> {
         self.decisions.first()?.answer.args.as_ref()

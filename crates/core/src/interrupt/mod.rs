@@ -10,7 +10,7 @@ use crate::{
     id::{CallId, InterruptId, UserId},
     json::Object,
     time::Micros,
-    user::User,
+    user::{User, key_within},
 };
 
 /// Asks for consent to one subject of one call.
@@ -84,13 +84,23 @@ pub enum Decider {
 }
 
 impl Interrupt {
-    pub fn may_be_answered_by(&self, caller: &User, owner: &UserId) -> bool {
-        if self.by.is_empty() { caller.admin || caller.id == *owner } else { caller.has_any_role(&self.by) }
+    /// The audience under which every interrupt is listed.
+    pub const ANYONE: &str = "";
+
+    pub fn may_be_answered_by(&self, caller: &User, owner: &User) -> bool {
+        if self.by.is_empty() { caller.reach().include(owner) } else { self.is_for_approver(caller, owner) }
+    }
+
+    /// Whether it is for certain roles, of which `caller` has one in the owner's tenant.
+    pub fn is_for_approver(&self, caller: &User, owner: &User) -> bool {
+        !self.by.is_empty() && caller.may_meet(owner) && caller.has_any_role(&self.by)
     }
 
     /// The names under which the interrupt is listed. See [`User::audiences`].
-    pub fn audiences(&self, owner: &UserId) -> Vec<String> {
-        if self.by.is_empty() { vec![format!("user:{owner}")] } else { role_audiences(&self.by).collect() }
+    pub fn audiences(&self, owner: &User) -> impl Iterator<Item = String> {
+        let asked = self.by.iter().map(|role| owner.role_audience(role));
+        let administrators = [key_within(owner.tenant.as_ref(), Self::ANYONE), Self::ANYONE.into()];
+        asked.chain(self.by.is_empty().then(|| owner.own_audience())).chain(administrators)
     }
 
     pub fn is_expired(&self, now: Micros) -> bool {
@@ -119,10 +129,18 @@ impl Interrupt {
 impl User {
     /// The names under which the interrupts that this user may answer are listed.
     pub fn audiences(&self) -> Vec<String> {
-        role_audiences(&self.roles).chain([format!("user:{}", self.id)]).collect()
+        if self.admin {
+            return vec![key_within(self.tenant.as_ref(), Interrupt::ANYONE)];
+        }
+        self.roles.iter().map(|role| self.role_audience(role)).chain([self.own_audience()]).collect()
     }
-}
 
-fn role_audiences(roles: &[String]) -> impl Iterator<Item = String> {
-    roles.iter().map(|role| format!("role:{role}"))
+    fn own_audience(&self) -> String {
+        key_within(self.tenant.as_ref(), &format!("user:{}", self.id))
+    }
+
+    /// For those who have the role in this user's tenant.
+    fn role_audience(&self, role: &str) -> String {
+        key_within(self.tenant.as_ref(), &format!("role:{role}"))
+    }
 }

@@ -62,6 +62,13 @@ pub struct Rule {
     pub pattern: String,
 }
 
+impl Rule {
+    /// Its name among those that one user has allowed for good.
+    pub fn name(&self) -> String {
+        format!("{} {}", self.key.name(), self.pattern)
+    }
+}
+
 impl PathOperation {
     pub fn rule_key(self) -> RuleKey {
         match self {

@@ -1,6 +1,6 @@
 //! What a model call cost.
 
-use std::ops::AddAssign;
+use std::{fmt, ops::AddAssign};
 
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,12 @@ pub struct Usage {
 pub struct ModelName {
     pub provider: String,
     pub model: String,
+}
+
+impl fmt::Display for ModelName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.provider, self.model)
+    }
 }
 
 impl Usage {

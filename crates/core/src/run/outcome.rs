@@ -50,6 +50,8 @@ pub enum Cause {
     Handler,
     /// A workflow's code no longer does what its journal says.
     WorkflowChanged,
+    /// A budget that binds the thread's owner is used up.
+    Budget,
     Other,
 }
 

@@ -6,6 +6,7 @@ use super::Outcome;
 use crate::{
     id::{RouteKey, RunId, Seq},
     json::Object,
+    ledger::Cost,
     message::Usage,
     time::Micros,
 };
@@ -20,6 +21,9 @@ pub struct RunRecord {
     /// Of the model calls that it made on its own thread.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub usage: Usage,
+    /// What the ledger has for those calls. `None` while none of them had a price.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<Cost>,
     /// The position of the entry that holds its latest answer, or what its workflow returned.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answer: Option<Seq>,
@@ -99,6 +103,7 @@ impl RunRecord {
             status: RunStatus::Queued,
             attempt: 1,
             usage: Usage::default(),
+            cost: None,
             answer: None,
             failure: None,
             metadata,

@@ -7,7 +7,7 @@ use crate::{
     event::Event,
     file::{File, FilePath},
     history::{Entry, History, Journaled, Record},
-    id::{Revision, Seq},
+    id::{Revision, Seq, TenantId},
     message::{Lane, Message},
     run::RunRecord,
     time::Micros,
@@ -44,6 +44,8 @@ pub enum RowChange {
     Run(Box<RunRecord>),
     /// Writes a file, or removes it.
     File(FilePath, Option<File>),
+    /// Files the thread and its runs under the tenant that its owner now has.
+    Tenant,
     /// Removes the thread and all that it holds.
     Purge,
 }
@@ -60,9 +62,14 @@ impl ThreadChange {
 
     /// Keeps the owner's roles and context as they were when the owner last asked for work, since runs act with them.
     pub fn note_requester(&mut self, Requester { user, context }: &Requester) {
-        if user.id == self.thread.owner.id {
+        if user.is(&self.thread.owner) {
             (self.thread.owner, self.thread.context) = (user.clone(), context.clone());
         }
+    }
+
+    pub fn move_to(&mut self, tenant: TenantId) {
+        self.thread.owner.tenant = Some(tenant);
+        self.changes.push(RowChange::Tenant);
     }
 
     pub fn now(&self) -> Micros {

@@ -56,7 +56,8 @@ pub struct Thread {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
     pub created_at: Micros,
-    /// The thread's own clock: it never goes back, whatever the machines' clocks do.
+    /// The thread's own clock: it never goes back, whatever the machines' clocks do. Only messages and runs advance
+    /// it, so it is also the time from which retention counts.
     pub updated_at: Micros,
     pub last_seq: Seq,
     /// A run reads only the entries after this, since a summary stands for the others.
@@ -263,6 +264,11 @@ impl Thread {
             .chain(self.resumes_at.filter(|_| !self.interrupts.is_empty()))
             .min()
             .filter(|_| !self.is_closed())
+    }
+
+    /// Whether nothing on it runs, waits or is set for later.
+    pub fn is_at_rest(&self) -> bool {
+        self.segment().is_none() && !self.is_parked() && self.next_effect.is_none()
     }
 
     /// Whether `other` is a state of this very thread, and not of a later one that took over its id.

@@ -10,11 +10,13 @@ use crate::{
     history::{Entry, Record},
     id::Seq,
     json::Object,
+    ledger::{Charge, Tally},
     message::{CallStatus, Message, SUBAGENT_FAILED},
     run::{RunRecord, RunStatus},
 };
 
-/// Gives each of a thread's runs its record, each failed call to a subagent its cause, and the head its counts.
+/// Gives each of a thread's runs its record, each failed call to a subagent its cause, and the head its counts. It also
+/// finds what the thread's model calls add to the ledger.
 ///
 /// It takes the entries one at a time, since all of them may not fit in memory. The thread keeps its revision and its
 /// times, and upgrading it twice changes nothing more.
@@ -22,6 +24,7 @@ pub struct Upgrade {
     change: ThreadChange,
     /// Each as it stands if it never goes on.
     runs: Vec<RunRecord>,
+    charges: Vec<Charge>,
 }
 
 impl Upgrade {
@@ -30,7 +33,7 @@ impl Upgrade {
         let mut change =
             ThreadChange::create(Thread { extent: Extent::default(), run_anchor: Seq::default(), ..thread });
         change.base = base;
-        Self { change, runs: Vec::new() }
+        Self { change, runs: Vec::new(), charges: Vec::new() }
     }
 
     /// To be given the whole history in order, and the queued messages.
@@ -44,6 +47,12 @@ impl Upgrade {
             self.change.replace(entry, Record::Message(Arc::new(message)));
         }
         let Some(run) = self.runs.last_mut().filter(|_| !entry.is_queued()) else { return };
+        if let Some(usage) = entry.usage() {
+            let agent = entry.lane.task().map_or(run.route.agent_id(), |task| task.route_id.trim_start_matches('/'));
+            let model = entry.model().map(|model| model.to_string()).unwrap_or_default();
+            let tally = Tally::counted(usage, None);
+            self.charges.push(Charge::new(&self.change.thread.owner, agent, model, tally, entry.at));
+        }
         if entry.segment_start().is_some() {
             run.enter(RunStatus::Running, None, entry.at);
         }
@@ -55,8 +64,8 @@ impl Upgrade {
         }
     }
 
-    pub fn finish(self) -> ThreadChange {
-        let Self { mut change, mut runs } = self;
+    pub fn finish(self) -> (ThreadChange, Vec<Charge>) {
+        let Self { mut change, mut runs, charges } = self;
         if let Some((latest, (status, outcome))) = runs.last_mut().zip(change.thread.run_status())
             && !(latest.status.is_over() && status.is_over())
         {
@@ -64,7 +73,7 @@ impl Upgrade {
         }
         change.thread.run = runs.last().cloned();
         change.changes.extend(runs.into_iter().map(|run| RowChange::Run(Box::new(run))));
-        change
+        (change, charges)
     }
 }
 

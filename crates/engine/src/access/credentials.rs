@@ -6,14 +6,19 @@ use std::{
 };
 
 use everthread_app::Secret;
-use everthread_core::{thread::Shared, time::Micros, user::User};
-use everthread_store::{Batch, SharedValues, SharedWrite, Store};
+use everthread_core::{
+    job::{Job, MakersCredential, Schedule},
+    thread::Shared,
+    time::Micros,
+    user::{Account, User},
+};
+use everthread_store::{Batch, Expects, JobFilter, JobWrite, SharedValues, SharedWrite, Store};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 use subtle::ConstantTimeEq;
 
 use super::{Proof, ProofSource, Revocation, sealed::Sealed};
-use crate::error::Result;
+use crate::error::{Result, retry_on_conflict};
 
 /// A key is this, its id, `_` and its secret.
 const KEY_PREFIX: &str = "etk_";
@@ -29,7 +34,8 @@ pub struct Digest(String);
 pub struct ApiKey {
     /// Not secret.
     pub id: String,
-    pub user: User,
+    /// `None` once the user has been erased, which also revokes the key.
+    pub user: Option<User>,
     pub created_at: Micros,
     /// A revoked key is kept, so that a store that had keys never looks like one that had none.
     pub revoked_at: Option<Micros>,
@@ -63,7 +69,13 @@ impl<'a> Credentials<'a> {
     pub async fn create_key(self, user: User) -> Result<(String, Secret)> {
         let id = random_hex::<8>();
         let secret = Secret::new(format!("{KEY_PREFIX}{id}_{}", fresh_secret().expose()));
-        let key = ApiKey { id, user, created_at: Micros::now(), revoked_at: None, digest: Digest::of(secret.expose()) };
+        let key = ApiKey {
+            id,
+            user: Some(user),
+            created_at: Micros::now(),
+            revoked_at: None,
+            digest: Digest::of(secret.expose()),
+        };
         self.write([SharedWrite::put(SCOPE, &key.id, &key)?]).await?;
         Ok((key.id, secret))
     }
@@ -80,21 +92,49 @@ impl<'a> Credentials<'a> {
         Ok(!self.keys().await?.is_empty())
     }
 
-    /// Takes the id or the whole key, and returns what it revoked. Doing it again changes nothing.
+    /// Takes the id or the whole key, and returns what it revoked. The schedules that were made with the key end too.
+    /// Doing it again changes nothing.
     pub async fn revoke_key(self, id: &str) -> Result<Option<ApiKey>> {
-        let Some(mut key) = self.shared().get::<ApiKey>(SCOPE, id_in(id).unwrap_or(id)).await? else {
-            return Ok(None);
-        };
-        key.revoked_at.get_or_insert_with(Micros::now);
-        self.write([SharedWrite::put(SCOPE, &key.id, &key)?, Revocation::announce(&key.user.id)?]).await?;
-        Ok(Some(key))
+        retry_on_conflict(|| async {
+            let (key, expects) = self.shared().get_for_update::<ApiKey>(SCOPE, id_in(id).unwrap_or(id)).await?;
+            let Some(mut key) = key else { return Ok(None) };
+            if let Some(account) = key.user.as_ref().map(User::account) {
+                key.revoked_at.get_or_insert_with(Micros::now);
+                let shared = vec![key.replacing(expects)?, Revocation::announce(&account)?];
+                let jobs = self.schedules_made_with(&key, account).await?.into_iter().map(JobWrite::Remove).collect();
+                self.0.commit(Batch { shared, jobs, ..Batch::default() }).await?;
+            }
+            Ok(Some(key))
+        })
+        .await
+    }
+
+    /// The writes that end an account's sessions, and revoke its keys and take its name off them.
+    pub(crate) async fn erasing(self, account: &Account) -> Result<Vec<SharedWrite>> {
+        let mut writes = self.ending_sessions_of(account).await?;
+        for key in self.keys().await? {
+            if key.user.as_ref().is_some_and(|user| user.account() == *account) {
+                let revoked_at = key.revoked_at.or_else(|| Some(Micros::now()));
+                writes.push(ApiKey { user: None, revoked_at, ..key }.replacing(Expects::Anything)?);
+            }
+        }
+        writes.push(Revocation::announce(account)?);
+        Ok(writes)
+    }
+
+    async fn schedules_made_with(self, key: &ApiKey, account: Account) -> Result<Vec<Job>> {
+        let filter = JobFilter { only_schedules: true, limit: usize::MAX, ..JobFilter::default() };
+        let (mut jobs, made_with) =
+            (self.0.jobs().list(&account.into(), &filter).await?, MakersCredential::Key(key.id.clone()));
+        jobs.retain(|job| job.schedule().and_then(Schedule::credential) == Some(&made_with));
+        Ok(jobs)
     }
 
     /// `None` unless this is a key that holds. Text that has not the form of a key costs no read.
     pub async fn check_key(self, presented: &str) -> Result<Option<Proof>> {
         let Some(id) = id_in(presented) else { return Ok(None) };
         let key = self.valid_key(id).await?.filter(|key| key.digest == Digest::of(presented));
-        Ok(key.map(|key| Proof::new(key.user, ProofSource::Key(key.id))))
+        Ok(key.and_then(|key| Some(Proof::new(key.user?, ProofSource::Key(key.id)))))
     }
 
     pub async fn issue_ticket(self, proof: &Proof, path: &str, life: Duration) -> Result<Secret> {
@@ -110,7 +150,7 @@ impl<'a> Credentials<'a> {
         Ok(ticket.and_then(|ticket| ticket.proof.open(presented)))
     }
 
-    pub(super) async fn valid_key(self, id: &str) -> Result<Option<ApiKey>> {
+    pub(crate) async fn valid_key(self, id: &str) -> Result<Option<ApiKey>> {
         Ok(self.shared().get::<ApiKey>(SCOPE, id).await?.filter(|key| key.revoked_at.is_none()))
     }
 
@@ -123,12 +163,18 @@ impl<'a> Credentials<'a> {
     }
 }
 
+impl ApiKey {
+    fn replacing(&self, expects: Expects) -> Result<SharedWrite> {
+        Ok(SharedWrite { expects, ..SharedWrite::put(SCOPE, &self.id, self)? })
+    }
+}
+
 impl Digest {
     pub fn of(secret: &str) -> Self {
         Self(hex(&Sha256::digest(secret)))
     }
 
-    pub(super) fn into_hex(self) -> String {
+    pub(crate) fn into_hex(self) -> String {
         self.0
     }
 }

@@ -15,7 +15,7 @@ use serde_json::Value;
 pub(crate) use self::policy::request_of;
 pub use self::{
     credentials::{ApiKey, Credentials, Digest, fresh_secret},
-    policy::Policy,
+    policy::{Authenticated, Policy},
     proof::{Proof, ProofSource},
     revocations::Revocation,
     sessions::{Session, SessionId},
@@ -27,6 +27,8 @@ pub struct Caller {
     pub user: User,
     /// As the app's policy is shown it. It may be left empty if there is none.
     pub request: Arc<Object>,
+    /// What their credential says of them, for the app's policy.
+    pub claims: Arc<Object>,
     /// How they signed in. Their streams end when it no longer holds. `None` for work that no request asks for.
     pub proof: Option<Arc<Proof>>,
 }
@@ -36,12 +38,14 @@ pub(crate) enum Access {
     Create,
     Read,
     Update,
+    /// To answer an interrupt that is for one of the caller's roles, which needs no other access.
+    Approve,
     Delete,
 }
 
 impl From<User> for Caller {
     fn from(user: User) -> Self {
-        Self { user, request: Arc::default(), proof: None }
+        Self { user, request: Arc::default(), claims: Arc::default(), proof: None }
     }
 }
 
@@ -54,9 +58,9 @@ impl Deref for Caller {
 }
 
 impl Caller {
-    /// The built-in rule of access: a thread is for its owner and for administrators.
+    /// The built-in rule of access: a thread is for its owner and for the owner's administrators.
     pub(crate) fn owns(&self, thread: &Thread) -> bool {
-        self.admin || self.id == thread.owner.id
+        self.reach().include(&thread.owner)
     }
 
     /// Lets the policy see the request's body.
@@ -78,5 +82,9 @@ impl Caller {
 
 /// A user as prompts and users' code see them.
 pub(crate) fn user_value(user: &User) -> Value {
-    serde_json::json!({ "id": user.id, "roles": user.roles, "admin": user.admin })
+    let mut value = serde_json::json!({ "id": user.id, "roles": user.roles, "admin": user.admin });
+    if let Some(tenant) = &user.tenant {
+        value["tenant"] = tenant.as_str().into();
+    }
+    value
 }

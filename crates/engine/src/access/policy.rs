@@ -3,7 +3,7 @@
 use std::{path::PathBuf, time::Duration};
 
 use everthread_core::{
-    id::RouteKey,
+    id::{RouteKey, TenantId},
     json::Object,
     thread::{Metadata, Thread},
     user::User,
@@ -28,9 +28,17 @@ pub struct Policy {
     pub(crate) hooks: Vec<String>,
 }
 
+/// Who the app's `authenticate` says is calling.
+pub struct Authenticated {
+    pub user: User,
+    pub claims: Object,
+}
+
 #[derive(Deserialize)]
 struct Identified {
     id: String,
+    tenant: Option<Value>,
+    claims: Option<Value>,
     roles: Option<Vec<String>>,
     admin: Option<bool>,
 }
@@ -60,22 +68,21 @@ impl Policy {
     }
 
     /// `None` leaves the request to the configured credentials.
-    pub async fn authenticate(&self, request: &Object) -> Result<Option<User>> {
-        let expected = "{id, roles, admin} or nothing";
-        match self.ask::<Identified>("authenticate", request.clone(), expected).await? {
-            Some(Identified { id, .. }) if id.trim().is_empty() || id.contains(char::is_control) => {
-                Err(failure("authenticate", "it returned an id that is blank or has a control character"))
-            }
-            found => Ok(found.map(|Identified { id, roles, admin }| User {
-                id: id.into(),
-                roles: roles.unwrap_or_default(),
-                admin: admin.unwrap_or_default(),
-            })),
+    pub async fn authenticate(&self, request: &Object) -> Result<Option<Authenticated>> {
+        let found = self.ask("authenticate", request.clone(), "{id, tenant, roles, admin, claims} or nothing").await?;
+        let Some(Identified { id, tenant, claims, roles, admin }) = found else { return Ok(None) };
+        if id.trim().is_empty() || id.contains(char::is_control) {
+            return Err(failure("authenticate", "it returned an id that is blank or has a control character"));
         }
+        let wrong = || failure("authenticate", format_args!("a tenant must be {}", TenantId::FORM));
+        let tenant = tenant.map(|name| TenantId::from_json(&name).ok_or_else(wrong)).transpose()?;
+        let user = User { id: id.into(), tenant, roles: roles.unwrap_or_default(), admin: admin.unwrap_or_default() };
+        let claims = if let Some(Value::Object(claims)) = claims { claims } else { Object::new() };
+        Ok(Some(Authenticated { user, claims }))
     }
 
     pub(crate) async fn middleware(&self, caller: &Caller, route: &RouteKey) -> Result<Object> {
-        let request = request_of(caller, [("route_id", json!(route.route_id())), ("route", json!(route))]);
+        let request = request_with_claims(caller, [("route_id", json!(route.route_id())), ("route", json!(route))]);
         match self.ask("middleware", request, "nothing, {context} or {status, body}").await? {
             None => Ok(Object::new()),
             Some(Gated { status: Some(status @ 200..=599), body, .. }) => Err(Error::Refused { status, body }),
@@ -99,23 +106,20 @@ impl Policy {
         let action = match access {
             Access::Create => "create",
             Access::Read => "read",
-            Access::Update => "update",
+            Access::Update | Access::Approve => "update",
             Access::Delete => "delete",
         };
         let shown = match thread {
             None => Value::Null,
             Some(thread) => json!({
-                "id": thread.id, "owner": thread.owner.id, "user_id": thread.owner.id, "route": thread.route,
-                "agent_id": thread.route.as_ref().map(RouteKey::agent_id), "tags": thread.tags, "parent": thread.parent,
+                "id": thread.id, "owner": thread.owner.id, "user_id": thread.owner.id, "tenant": thread.owner.tenant,
+                "route": thread.route, "agent_id": thread.route.as_ref().map(RouteKey::agent_id),
+                "tags": thread.tags, "parent": thread.parent,
                 "metadata": store.threads().item::<Metadata>(thread, "").await?.unwrap_or_default(),
             }),
         };
-        self.ask(
-            "thread_access",
-            request_of(caller, [("action", json!(action)), ("thread", shown)]),
-            "true, false or nothing",
-        )
-        .await
+        let asked = [("action", json!(action)), ("approving", json!(access == Access::Approve)), ("thread", shown)];
+        self.ask("thread_access", request_with_claims(caller, asked), "true, false or nothing").await
     }
 
     fn has(&self, hook: &str) -> bool {
@@ -145,6 +149,13 @@ pub(crate) fn request_of<const N: usize>(caller: &Caller, further: [(&str, Value
     let mut request = Object::clone(&caller.request);
     request
         .extend(further.into_iter().chain([("user", user_value(caller))]).map(|(key, value)| (key.to_owned(), value)));
+    request
+}
+
+/// Only the policy is shown a caller's claims.
+fn request_with_claims<const N: usize>(caller: &Caller, further: [(&str, Value); N]) -> Object {
+    let mut request = request_of(caller, further);
+    request["user"]["claims"] = Object::clone(&caller.claims).into();
     request
 }
 

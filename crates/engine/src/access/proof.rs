@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::{json::Object, time::Micros, user::User};
+use everthread_core::{job::MakersCredential, json::Object, time::Micros, user::User};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -28,6 +28,9 @@ const INCIDENTAL_HEADERS: [&str; 12] = [
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Proof {
     pub user: User,
+    /// A token's claims, or those that the app's `authenticate` returned.
+    #[serde(default)]
+    pub claims: Arc<Object>,
     pub source: ProofSource,
     /// The session that stood in for the credential.
     pub session: Option<SessionId>,
@@ -52,7 +55,7 @@ pub enum ProofSource {
 impl Proof {
     /// A proof that has just been checked.
     pub fn new(user: User, source: ProofSource) -> Self {
-        Self { user, source, session: None, expires_at: None, checked_at: Micros::now() }
+        Self { user, claims: Arc::default(), source, session: None, expires_at: None, checked_at: Micros::now() }
     }
 
     /// Makes the proof expire at `time`, unless it does so earlier.
@@ -64,7 +67,7 @@ impl Proof {
     /// Makes the proof end with `session`, unless the app's policy has named another user than that session's.
     #[must_use]
     pub fn within(self, session: Option<Session>) -> Self {
-        match session.filter(|session| session.user == self.user.id) {
+        match session.filter(|session| session.account == self.user.account()) {
             Some(session) => Self { session: Some(session.id), ..self }.until(session.expires_at),
             None => self,
         }
@@ -72,6 +75,15 @@ impl Proof {
 
     pub fn is_expired(&self) -> bool {
         self.expires_at.is_some_and(|time| time <= Micros::now())
+    }
+
+    /// The credential with which a schedule that is made now will end.
+    pub(crate) fn lasting_credential(&self) -> Option<MakersCredential> {
+        match &self.source {
+            ProofSource::Key(id) => Some(MakersCredential::Key(id.clone())),
+            ProofSource::Token(digest) => Some(MakersCredential::Token(digest.clone().into_hex())),
+            ProofSource::NoSignIn | ProofSource::Jwt(_) | ProofSource::Policy(_) => None,
+        }
     }
 
     /// Whether only the store can tell if it has been revoked.

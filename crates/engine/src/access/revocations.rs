@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use everthread_core::{id::UserId, thread::Shared, time::Micros};
+use everthread_core::{text::fingerprint, thread::Shared, time::Micros, user::Account};
 use everthread_store::SharedWrite;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +15,7 @@ const SCOPE: &str = "";
 /// Says that one of a user's keys or sessions has lately ended. A user has at most one, so they cannot pile up.
 #[derive(Serialize, Deserialize)]
 pub struct Revocation {
-    user: UserId,
+    subject: String,
     at: Micros,
 }
 
@@ -27,18 +27,26 @@ impl Revocation {
     /// How long a notice stays in the store.
     pub const LIFE: Duration = Duration::from_mins(10);
 
+    /// What a notice calls an account. It shows no id, since it outlasts the user's erasure.
+    pub fn subject(account: &Account) -> String {
+        fingerprint(&account.key())
+    }
+
     /// The write to commit together with the revocation itself.
-    pub(super) fn announce(user: &UserId) -> Result<SharedWrite> {
-        let notice = Self { user: user.clone(), at: Micros::now() };
-        Ok(SharedWrite { expires_at: Some(notice.at + Self::LIFE), ..SharedWrite::put(SCOPE, user.as_str(), &notice)? })
+    pub(super) fn announce(account: &Account) -> Result<SharedWrite> {
+        let notice = Self { subject: Self::subject(account), at: Micros::now() };
+        Ok(SharedWrite {
+            expires_at: Some(notice.at + Self::LIFE),
+            ..SharedWrite::put(SCOPE, &notice.subject, &notice)?
+        })
     }
 }
 
 impl Credentials<'_> {
-    /// The users who have lost a key or a session within [`Revocation::LIFE`], each with the latest time.
-    pub async fn recent_revocations(self) -> Result<HashMap<UserId, Micros>> {
+    /// The [subjects](Revocation::subject) that have lost a key or a session within [`Revocation::LIFE`], each with the latest time.
+    pub async fn recent_revocations(self) -> Result<HashMap<String, Micros>> {
         let notices = self.shared().list::<Revocation>(SCOPE).await?;
-        Ok(notices.into_iter().map(|Revocation { user, at }| (user, at)).collect())
+        Ok(notices.into_iter().map(|Revocation { subject, at }| (subject, at)).collect())
     }
 
     /// Whether the proof's key has been revoked, or its session has been ended before its time.

@@ -6,8 +6,8 @@
 use std::{cmp::Reverse, time::Duration};
 
 use everthread_app::Secret;
-use everthread_core::{id::UserId, thread::Shared, time::Micros};
-use everthread_store::{Expects, SharedKey, SharedWrite};
+use everthread_core::{thread::Shared, time::Micros, user::Account};
+use everthread_store::SharedWrite;
 use serde::{Deserialize, Serialize};
 
 use super::{Credentials, Digest, Proof, revocations::Revocation, sealed::Sealed};
@@ -21,7 +21,7 @@ const MAX_PER_USER: usize = 100;
 /// A session that is open.
 pub struct Session {
     pub(super) id: SessionId,
-    pub(super) user: UserId,
+    pub(super) account: Account,
     pub(super) expires_at: Micros,
     /// The bearer credential that it was opened with.
     pub credential: Secret,
@@ -30,7 +30,7 @@ pub struct Session {
 /// Where a session is stored. It is not secret.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SessionId {
-    /// The digest of its user's id.
+    /// The digest of its user's account.
     scope: String,
     /// The digest of its secret.
     name: String,
@@ -39,7 +39,7 @@ pub struct SessionId {
 #[derive(Serialize, Deserialize)]
 struct StoredSession {
     id: SessionId,
-    user: UserId,
+    account: Account,
     created_at: Micros,
     expires_at: Micros,
     credential: Sealed,
@@ -62,7 +62,7 @@ impl Session {
 impl Credentials<'_> {
     /// Opens a session for the `credential` that gave `proof`, and returns its token.
     pub async fn open_session(self, proof: &Proof, credential: &str) -> Result<Secret> {
-        let (user, scope) = (proof.user.id.clone(), Digest::of(proof.user.id.as_str()).into_hex());
+        let (account, scope) = (proof.user.account(), scope_of(&proof.user.account()));
         let mut earlier = self.shared().list::<StoredSession>(&scope).await?;
         earlier.sort_by_key(|session| Reverse(session.created_at));
         let mut writes = ending(earlier.get(MAX_PER_USER - 1..).unwrap_or_default())?;
@@ -72,7 +72,7 @@ impl Credentials<'_> {
         let (id, created_at) = (SessionId { scope, name: Digest::of(secret.expose()).into_hex() }, Micros::now());
         let latest = created_at + Session::LIFE;
         let expires_at = proof.expires_at.map_or(latest, |time| time.min(latest));
-        let session = StoredSession { id, user, created_at, expires_at, credential };
+        let session = StoredSession { id, account, created_at, expires_at, credential };
         let write = SharedWrite::put(&session.id.scope, &session.id.name, &session)?;
         writes.push(SharedWrite { expires_at: Some(expires_at), ..write });
         self.write(writes).await.map(|()| token)
@@ -81,8 +81,8 @@ impl Credentials<'_> {
     /// The open session that has this token. Text that has not the form of one costs no read.
     pub async fn session(self, token: &str) -> Result<Option<Session>> {
         let Some((id, secret)) = parse(token) else { return Ok(None) };
-        Ok(self.stored_session(&id).await?.and_then(|StoredSession { id, user, expires_at, credential, .. }| {
-            Some(Session { id, user, expires_at, credential: Secret::new(credential.open::<String>(secret)?) })
+        Ok(self.stored_session(&id).await?.and_then(|StoredSession { id, account, expires_at, credential, .. }| {
+            Some(Session { id, account, expires_at, credential: Secret::new(credential.open::<String>(secret)?) })
         }))
     }
 
@@ -91,6 +91,11 @@ impl Credentials<'_> {
         let Some((id, _)) = parse(token) else { return Ok(()) };
         let Some(session) = self.stored_session(&id).await? else { return Ok(()) };
         self.write(ending(&[session])?).await
+    }
+
+    /// The writes that remove all of an account's sessions.
+    pub(super) async fn ending_sessions_of(self, account: &Account) -> Result<Vec<SharedWrite>> {
+        Ok(self.shared().removals::<StoredSession>(&scope_of(account)).await?)
     }
 
     pub(super) async fn has_session(self, id: &SessionId) -> Result<bool> {
@@ -102,13 +107,14 @@ impl Credentials<'_> {
     }
 }
 
+fn scope_of(account: &Account) -> String {
+    Digest::of(&account.key()).into_hex()
+}
+
 /// The writes that end these sessions of one user.
 fn ending(sessions: &[StoredSession]) -> Result<Vec<SharedWrite>> {
-    let removal = |StoredSession { id, .. }: &StoredSession| {
-        let key = SharedKey::new::<StoredSession>(&id.scope, &id.name);
-        SharedWrite { key, value: None, expires_at: None, expects: Expects::Anything }
-    };
-    let notice = sessions.first().map(|session| Revocation::announce(&session.user)).transpose()?;
+    let removal = |StoredSession { id, .. }: &StoredSession| SharedWrite::remove::<StoredSession>(&id.scope, &id.name);
+    let notice = sessions.first().map(|session| Revocation::announce(&session.account)).transpose()?;
     Ok(sessions.iter().map(removal).chain(notice).collect())
 }
 

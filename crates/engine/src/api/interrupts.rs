@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use everthread_core::{id::ThreadId, interrupt::Interrupt, json::Object, thread::Thread};
+use everthread_core::{history::OpenCall, id::ThreadId, interrupt::Interrupt, json::Object, thread::Thread};
 
 use super::{
     Engine,
@@ -29,12 +29,10 @@ impl Engine {
         limit: usize,
         offset: usize,
     ) -> Result<(Vec<PendingInterrupt>, bool)> {
-        let audiences = (!caller.admin).then(|| caller.audiences());
-        let threads = self.store().threads().waiting_for(audiences.as_deref(), limit + 1, offset).await?;
+        let threads = self.store().threads().waiting_for(&caller.audiences(), limit + 1, offset).await?;
         let (more, mut all) = (threads.len() > limit, Vec::new());
         for thread in threads.into_iter().take(limit) {
-            let mut interrupts = self.visible_interrupts(caller, &thread).await?.0;
-            interrupts.retain(|interrupt| interrupt.may_be_answered_by(caller, &thread.owner.id));
+            let interrupts = self.answerable_interrupts(caller, &thread).await?;
             all.extend(self.with_args(interrupts, thread).await?);
         }
         Ok((all, more))
@@ -55,18 +53,32 @@ impl Engine {
         caller: &Caller,
         thread: &Thread,
     ) -> Result<(Vec<Arc<Interrupt>>, Option<Error>)> {
+        let refusal = self.refusal_to_read(caller, thread).await?;
+        let may_approve = refusal.is_some() && self.may_approve(caller, thread).await?;
+        let visible = |interrupt: &&Arc<Interrupt>| {
+            refusal.is_none() || (may_approve && interrupt.is_for_approver(caller, &thread.owner))
+        };
+        Ok((thread.interrupts.iter().filter(visible).cloned().collect(), refusal))
+    }
+
+    async fn answerable_interrupts(&self, caller: &Caller, thread: &Thread) -> Result<Vec<Arc<Interrupt>>> {
+        let theirs = thread.interrupts.iter().filter(|interrupt| interrupt.may_be_answered_by(caller, &thread.owner));
+        let as_owner =
+            theirs.clone().any(|it| it.by.is_empty()) && self.refusal_to_read(caller, thread).await?.is_none();
+        let as_approver = self.may_approve(caller, thread).await?;
+        Ok(theirs.filter(|it| if it.by.is_empty() { as_owner } else { as_approver }).cloned().collect())
+    }
+
+    /// Why the caller may not see the thread or use its route, if so. A failure to ask is an error.
+    async fn refusal_to_read(&self, caller: &Caller, thread: &Thread) -> Result<Option<Error>> {
         let access = async {
             self.check_access(caller, Some(thread), Access::Read).await?;
             self.check_current_route(caller, thread).await
         };
-        let refusal = match access.await {
-            Err(error) if !matches!(error, Error::AccessDenied) && !error.is_route_refusal() => return Err(error),
-            other => other.err(),
-        };
-        let visible = |interrupt: &&Arc<Interrupt>| {
-            refusal.is_none() || (!interrupt.by.is_empty() && caller.has_any_role(&interrupt.by))
-        };
-        Ok((thread.interrupts.iter().filter(visible).cloned().collect(), refusal))
+        match access.await {
+            Err(error) if !matches!(error, Error::AccessDenied) && !error.is_route_refusal() => Err(error),
+            other => Ok(other.err()),
+        }
     }
 
     pub(super) async fn with_args(
@@ -78,7 +90,7 @@ impl Engine {
         let thread = Arc::new(thread);
         let waiting = |interrupt: Arc<Interrupt>| {
             let open = open.iter().find(|open| open.call.id == interrupt.call);
-            let args = open.and_then(|open| open.edited_args().cloned().or_else(|| open.call.args().ok()));
+            let args = open.map(OpenCall::shown_args);
             PendingInterrupt { thread: thread.clone(), interrupt, args: args.unwrap_or_default() }
         };
         Ok(interrupts.into_iter().map(waiting).collect())

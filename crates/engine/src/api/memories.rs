@@ -10,9 +10,8 @@ use everthread_store::{Batch, MemoryFilter, MemoryWrite};
 
 use super::Engine;
 use crate::{
-    error::{Error, Result},
+    error::{Error, Result, retry_on_conflict},
     memory::{current, deletions, search_memories, writes},
-    thread::retry_on_conflict,
 };
 
 /// Which active records to list.
@@ -40,7 +39,9 @@ impl Engine {
         offset: usize,
     ) -> Result<Vec<(Memory, Option<Memory>)>> {
         let (memories, mut pairs) = (self.store().memories(), Vec::new());
-        for candidate in memories.list(&visible_to(caller, MemoryStatus::Candidate, limit), offset).await? {
+        for candidate in
+            memories.list(&MemoryFilter::new(caller.reach(), MemoryStatus::Candidate, limit), offset).await?
+        {
             let active = current(memories, &candidate).await?;
             pairs.push((candidate, active));
         }
@@ -48,8 +49,10 @@ impl Engine {
     }
 
     pub async fn memory_records(&self, caller: &User, query: MemoryQuery) -> Result<Vec<Memory>> {
-        let filter =
-            MemoryFilter { namespace: query.namespace, ..visible_to(caller, MemoryStatus::Active, query.limit) };
+        let filter = MemoryFilter {
+            namespace: query.namespace,
+            ..MemoryFilter::new(caller.reach(), MemoryStatus::Active, query.limit)
+        };
         search_memories(&self.replica, filter, &query.search, query.offset).await
     }
 
@@ -88,7 +91,8 @@ impl Engine {
 
     /// Another user's record is not found, like one that does not exist.
     async fn memory(&self, caller: &User, id: &MemoryId) -> Result<Memory> {
-        let visible = |memory: &Memory| caller.admin || memory.namespace.user.as_ref() == Some(&caller.id);
+        let visible =
+            |Memory { namespace, .. }: &Memory| caller.reach().hold(namespace.tenant.as_ref(), namespace.user.as_ref());
         self.store().memories().get(id).await?.filter(visible).ok_or(Error::MemoryNotFound)
     }
 
@@ -101,8 +105,4 @@ impl Engine {
     async fn write_memories(&self, memories: Vec<MemoryWrite>) -> Result<()> {
         Ok(self.store().commit(Batch { memories, ..Batch::default() }).await?)
     }
-}
-
-fn visible_to(caller: &User, status: MemoryStatus, limit: usize) -> MemoryFilter {
-    MemoryFilter { user: (!caller.admin).then(|| caller.id.clone()), ..MemoryFilter::new(status, limit) }
 }

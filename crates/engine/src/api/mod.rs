@@ -5,11 +5,15 @@ mod download;
 mod endpoint;
 mod handle;
 mod interrupts;
+mod jobs;
 mod memories;
 mod runs;
+mod schedules;
 mod submit;
 mod threads;
 mod transfers;
+mod usage;
+mod users;
 mod watch;
 
 use std::{sync::Arc, time::Duration};
@@ -24,17 +28,19 @@ pub use self::{
     interrupts::PendingInterrupt,
     memories::{Approved, MemoryQuery},
     runs::{Run, RunPage},
+    schedules::NewSchedule,
     submit::{
         Accepted, Dedupe, Follow, Idempotency, IfBusy, Input, OnDisconnect, RunOptions, RunStream, Submission,
         Supersedes,
     },
     threads::NewThread,
+    users::Erased,
     watch::{LiveRun, Rejoined, Watch},
 };
 pub use crate::background::IfRunning;
 use crate::{
     access::{Access, Caller, Credentials},
-    background::{Sweep, keep_relaying, keep_sweeping},
+    background::{Dispatcher, Sweep, keep_expiring, keep_relaying, keep_sweeping},
     catalog::Catalog,
     error::{Error, Result},
     live::Streams,
@@ -59,10 +65,12 @@ impl Engine {
     pub async fn start(store: Arc<dyn Store>, catalog: Catalog) -> Result<Self> {
         let (replica, leaving) = (Replica::new(store, catalog, start_runner), CancellationToken::new());
         Sweep::new(&replica).recover().await?;
+        Dispatcher::start(&replica).await?;
         if replica.store().fleet().is_some() {
             tokio::spawn(leaving.clone().run_until_cancelled_owned(keep_relaying(replica.clone())));
         }
         tokio::spawn(keep_sweeping(replica.clone()));
+        tokio::spawn(keep_expiring(replica.clone()));
         Ok(Self { replica, leaving: leaving.into(), streams: Arc::default() })
     }
 
@@ -118,6 +126,12 @@ impl Engine {
     /// `thread` is `None` for one that is yet to be made.
     async fn may(&self, caller: &Caller, thread: Option<&Thread>, access: Access) -> Result<bool> {
         self.catalog().may(self.store(), caller, thread, access).await
+    }
+
+    /// Whether the thread has an interrupt for one of the caller's roles, and the app lets them answer it.
+    async fn may_approve(&self, caller: &Caller, thread: &Thread) -> Result<bool> {
+        let is_asked = thread.interrupts.iter().any(|interrupt| interrupt.is_for_approver(caller, &thread.owner));
+        Ok(is_asked && self.may(caller, Some(thread), Access::Approve).await?)
     }
 
     async fn check_access(&self, caller: &Caller, thread: Option<&Thread>, access: Access) -> Result<()> {

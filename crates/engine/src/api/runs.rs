@@ -4,12 +4,12 @@ use std::{collections::HashMap, time::Duration};
 
 use everthread_core::{
     event::Detached,
-    history::{Entry, Record},
-    id::{RunId, Seq, ThreadId, UserId},
+    id::{RunId, Seq},
     json,
     run::{RunRecord, RunStatus},
     thread::Thread,
     time::Micros,
+    user::Owners,
 };
 use everthread_store::{RunFilter, StoredRun};
 use serde_json::Value;
@@ -17,10 +17,10 @@ use serde_json::Value;
 use super::{Engine, Input, Submission, handle::LARGE_ANSWER, interrupts::PendingInterrupt};
 use crate::{
     access::{Access, Caller},
-    error::{Error, Result},
+    error::{Error, Result, retry_on_conflict},
     live::Interest,
     quota::Reservation,
-    thread::{ThreadTx, Viewer, retry_on_conflict},
+    thread::{ThreadTx, Viewer},
 };
 
 /// A page of runs ends early once their outputs and arguments come to this many bytes.
@@ -29,8 +29,7 @@ const PAGE_BYTES: usize = 8 << 20;
 /// A run as one caller may see it.
 pub struct Run {
     pub record: RunRecord,
-    pub thread: ThreadId,
-    pub owner: UserId,
+    pub thread: Thread,
     pub interrupts: Vec<PendingInterrupt>,
     /// What its workflow returned, or else its answer's text. `None` unless it is completed.
     pub output: Option<Value>,
@@ -64,16 +63,12 @@ impl Engine {
         self.run(caller, id).await
     }
 
-    /// The caller's own runs, and for an administrator everybody's. With a thread, those of whoever owns that.
-    pub async fn list_runs(&self, caller: &Caller, mut filter: RunFilter) -> Result<RunPage> {
-        if !caller.admin && filter.thread.is_none() {
-            if filter.owner.is_some_and(|owner| owner != caller.id) {
-                return Ok(RunPage { runs: Vec::new(), next: None });
-            }
-            filter.owner = Some(caller.id.clone());
-        }
+    /// The runs of those among `owners` whom the caller reaches. With a thread, its runs if the caller may read it.
+    pub async fn list_runs(&self, caller: &Caller, owners: &Owners, filter: RunFilter) -> Result<RunPage> {
+        let reach = if filter.thread.is_some() { Owners::ALL } else { caller.reach() };
+        let Some(owners) = reach.among(owners) else { return Ok(RunPage { runs: Vec::new(), next: None }) };
         let limit = filter.limit;
-        let mut stored = self.store().runs().list(&RunFilter { limit: limit + 1, ..filter.clone() }).await?;
+        let mut stored = self.store().runs().list(&owners, &RunFilter { limit: limit + 1, ..filter.clone() }).await?;
         let has_more = stored.len() > limit;
         stored.truncate(limit);
         let mut next = stored.last().filter(|_| has_more).map(|last| (last.record.created_at, last.record.id.clone()));
@@ -151,12 +146,14 @@ impl Engine {
             stored.answer = self.store().threads().entries(&stored.thread, Seq(seq.0 - 1), seq).await?.pop();
         }
         let StoredRun { record, thread, answer } = stored;
-        let (id, owner) = (thread.id.clone(), thread.owner.id.clone());
+
         let interrupts = match record.status {
-            RunStatus::Waiting => self.with_args(self.visible_interrupts(caller, &thread).await?.0, thread).await?,
+            RunStatus::Waiting => {
+                self.with_args(self.visible_interrupts(caller, &thread).await?.0, thread.clone()).await?
+            }
             _ => Vec::new(),
         };
-        Ok(Run { record, thread: id, owner, interrupts, output: answer.and_then(output_in), turn })
+        Ok(Run { record, thread, interrupts, output: answer.and_then(|answer| answer.output()), turn })
     }
 
     async fn until_at_rest(&self, thread: &Thread, id: &RunId) -> Result<()> {
@@ -190,12 +187,4 @@ impl Engine {
 /// `None` for a run that the head no longer knows, which is over.
 fn status_on(thread: &Thread, id: &RunId) -> Option<RunStatus> {
     thread.has_queued(id).then_some(RunStatus::Queued).or(thread.latest_run(id).map(|run| run.status))
-}
-
-fn output_in(answer: Entry) -> Option<Value> {
-    match answer.record {
-        Record::SegmentEnded(end) => end.output,
-        Record::Message(message) => Some(message.text().into()),
-        _ => None,
-    }
 }

@@ -9,6 +9,7 @@ use everthread_core::{
     json::Object,
     run::RunRecord,
     thread::{Metadata, Thread, ThreadEnv},
+    user::Owners,
 };
 use everthread_store::{MessageFilter, Page, RunFilter, ThreadFilter};
 
@@ -19,9 +20,8 @@ use super::{
 use crate::{
     access::{Access, Caller},
     catalog::Agent,
-    error::{Error, Result},
+    error::{Error, Result, retry_on_conflict},
     live::Interest,
-    thread::retry_on_conflict,
 };
 
 /// Bounds the work of one request. A turn of one question and one answer is four entries.
@@ -66,11 +66,10 @@ impl Engine {
         Ok(thread)
     }
 
-    pub async fn list_threads(&self, caller: &Caller, mut filter: ThreadFilter) -> Result<Page<Thread>> {
-        if !caller.admin {
-            filter.owner = Some(caller.id.clone());
-        }
-        Ok(self.store().threads().list(&filter).await?)
+    /// The threads of those among `owners` whom the caller reaches.
+    pub async fn list_threads(&self, caller: &Caller, owners: &Owners, filter: &ThreadFilter) -> Result<Page<Thread>> {
+        let Some(owners) = caller.reach().among(owners) else { return Ok(Page { items: Vec::new(), total: 0 }) };
+        Ok(self.store().threads().list(&owners, filter).await?)
     }
 
     /// The route's agent, for a caller who may use it.
@@ -93,7 +92,7 @@ impl ThreadHandle<ForRead> {
     /// The records of its latest runs, newest first.
     pub async fn latest_runs(&self, limit: usize) -> Result<Vec<RunRecord>> {
         let filter = RunFilter { thread: Some(self.thread.id.clone()), limit, ..RunFilter::default() };
-        let runs = self.engine.store().runs().list(&filter).await?.into_iter();
+        let runs = self.engine.store().runs().list(&Owners::ALL, &filter).await?.into_iter();
         Ok(runs.filter(|run| run.thread.is_same(&self.thread)).map(|run| run.record).collect())
     }
 

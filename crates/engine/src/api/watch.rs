@@ -13,9 +13,9 @@ use super::{
 };
 use crate::{
     access::Caller,
-    error::Result,
+    error::{Result, retry_on_conflict},
     live::{Interest, Purpose, StreamPass, Streams},
-    thread::{Viewer, retry_on_conflict},
+    thread::Viewer,
 };
 
 /// What a client finds when it comes back to a thread.

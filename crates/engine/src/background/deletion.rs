@@ -16,8 +16,8 @@ use futures_util::future::join_all;
 
 use super::jobs::see_through;
 use crate::{
-    error::{Error, Result},
-    thread::{Halt, Replica, retry_on_conflict, retry_until_stored},
+    error::{Error, Result, retry_on_conflict},
+    thread::{Halt, Replica, ThreadTx, retry_until_stored},
 };
 
 /// How many threads are closed or purged at once, and so share a commit.
@@ -35,16 +35,26 @@ pub enum IfRunning {
 /// Returns the ids of all the threads that are gone. It must be polled to its end, or until the replica has drained.
 pub(crate) async fn delete(replica: &Arc<Replica>, root: &Thread, if_running: IfRunning) -> Result<Vec<ThreadId>> {
     let job = retry_on_conflict(|| async {
-        let mut tx = replica.begin(root).await?;
+        let tx = replica.begin(root).await?;
         if tx.thread.segment().is_some() && if_running == IfRunning::Refuse {
             return Err(Error::RunInFlight);
         }
-        let job = Job::new(root.id.clone(), Task::Deletion, tx.now()).claimed_by(replica.id());
-        tx.begin_deletion();
-        tx.extra_writes.jobs.push(JobWrite::Insert(job.clone()));
-        tx.commit().await.map(|()| job)
+        begin_deletion(tx).await
     });
-    see_through(replica, &job.await?, delete_tree(replica, root)).await.ok_or(Error::Draining)?
+    delete_rest(replica, &job.await?, root).await
+}
+
+/// Closes the thread, and commits that with the job that deletes its tree.
+pub(super) async fn begin_deletion(mut tx: ThreadTx) -> Result<Job> {
+    let job = Job::new(Task::Deletion(tx.thread.id.clone()), tx.now()).claimed_by(tx.replica().id());
+    tx.begin_deletion();
+    tx.extra_writes.jobs.push(JobWrite::Insert(job.clone()));
+    tx.commit().await.map(|()| job)
+}
+
+/// Does the job that [`begin_deletion`] has stored.
+pub(super) async fn delete_rest(replica: &Arc<Replica>, job: &Job, root: &Thread) -> Result<Vec<ThreadId>> {
+    see_through(replica, job, delete_tree(replica, root)).await.ok_or(Error::Draining)?
 }
 
 /// Goes on with a deletion that was cut off.

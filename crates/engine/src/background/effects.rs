@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use everthread_core::{
     event::Detached,
+    id::ThreadId,
     job::{Job, Task},
     message::Lane,
     thread::{Effect, Segment, Thread},
@@ -16,7 +17,7 @@ use everthread_tools::{is_allowed_unattended, mcp::Wait};
 use super::jobs::see_through;
 use crate::{
     catalog::ToolError,
-    error::Result,
+    error::{Error, Result},
     live::Interest,
     thread::{Halt, Replica, ThreadTx, Viewer, retry_until_stored},
     tools::CallContext,
@@ -59,7 +60,7 @@ pub(super) async fn fire_effects(replica: &Arc<Replica>, found: &Thread) -> Resu
             let call = async move {
                 work.fire(&effect, deletion).await;
                 drop(permit);
-                Ok(())
+                Ok::<_, Error>(())
             };
             match job {
                 Some(job) => see_through(&replica, &job, call).await,
@@ -71,14 +72,14 @@ pub(super) async fn fire_effects(replica: &Arc<Replica>, found: &Thread) -> Resu
 }
 
 /// Makes the call of an idempotent effect whose replica was lost.
-pub(super) async fn fire_again(replica: &Arc<Replica>, job: &Job, effect: &Effect) -> Result<()> {
+pub(super) async fn fire_again(replica: &Arc<Replica>, job: &Job, id: &ThreadId, effect: &Effect) -> Result<()> {
     if job.attempts > Segment::MAX_LOSSES.into() {
         tracing::warn!(tool = effect.call.name, "giving up on an effect that keeps losing its server");
         return Ok(());
     }
     // An outage of the store must not fail the job, since each attempt counts as a loss.
     let called = retry_until_stored(|| async {
-        let thread = replica.store().threads().head(&job.thread).await?;
+        let thread = replica.store().threads().head(id).await?;
         let Some(thread) = thread.filter(|thread| !thread.is_closed() && thread.created_at <= effect.created_at) else {
             return Ok(());
         };
@@ -96,7 +97,7 @@ async fn start(tx: &mut ThreadTx, effect: &Effect) -> Option<Job> {
     let (replica, catalog) = (tx.replica(), tx.replica().catalog());
     let agent = catalog.agent_in(&effect.route, &Lane::ROOT).ok()?;
     let (tool, _) = agent.resolve(replica, &tx.thread, &effect.call, None, Wait::No).await.ok()?;
-    let job = || Job::new(tx.thread.id.clone(), Task::Effect(effect.clone()), effect.due_at).claimed_by(replica.id());
+    let job = || Job::new(Task::Effect(tx.thread.id.clone(), effect.clone()), effect.due_at).claimed_by(replica.id());
     let job = tool.is_idempotent().then(job)?;
     tx.extra_writes.jobs.push(JobWrite::Insert(job.clone()));
     Some(job)

@@ -1,80 +1,51 @@
-//! Claims the jobs that nobody is working on, and sees each through to its removal.
+//! Sees a job that this replica holds through to its end.
 
-use std::{sync::Arc, time::Duration};
+use std::fmt::Display;
 
-use everthread_core::{
-    job::{Job, Task},
-    time::Micros,
-};
-use everthread_store::{Error as StoreError, JobWrite};
-use everthread_telemetry::Origin;
-use futures_util::future::join_all;
+use everthread_core::{job::Job, text::excerpt, time::Micros};
+use everthread_store::JobWrite;
 
-use super::{deletion::finish_deletion, effects::fire_again};
-use crate::{
-    error::Result,
-    thread::{Replica, retry_until_stored},
-};
+use crate::thread::{Replica, retry_until_stored};
 
-/// How many jobs one sweep claims at most.
-const PAGE: usize = 256;
-/// How long a job that has failed is put off, for each of its attempts.
-const BACKOFF: Duration = Duration::from_secs(1);
+/// How much of an error is stored with its job.
+const ERROR_CHARS: usize = 1_000;
 
-pub(super) async fn claim_jobs(replica: &Arc<Replica>) -> Result<()> {
-    let found = replica.store().jobs().claimable(Micros::now(), PAGE).await?;
-    if found.len() == PAGE {
-        replica.alarm.ring_by(Micros::now());
-    }
-    for error in join_all(found.iter().map(|job| claim(replica, job))).await.into_iter().filter_map(Result::err) {
-        tracing::warn!(%error, "cannot claim a job");
-    }
-    Ok(())
-}
-
-async fn claim(replica: &Arc<Replica>, found: &Job) -> Result<()> {
-    let (replica, job) = (replica.clone(), found.claimed_by(replica.id()));
-    match replica.store().commit(JobWrite::Update(job.clone(), found.revision.clone()).into()).await {
-        // Another replica was faster.
-        Err(StoreError::Conflict) => return Ok(()),
-        claimed => claimed?,
-    }
-    replica.tasks.clone().spawn(Origin::of_thread(&job.thread).scope(async move {
-        let work = async {
-            match &job.task {
-                Task::Deletion => finish_deletion(&replica, &job.thread).await,
-                Task::Effect(effect) => fire_again(&replica, &job, effect).await,
-            }
-        };
-        see_through(&replica, &job, work).await
-    }));
-    Ok(())
-}
-
-/// Does the work of a job that this replica holds, and then removes the job, or puts it off if the work has failed.
-/// `None` if the replica stops first, which leaves the job for another.
-pub(super) async fn see_through<T>(
+/// Does the job's work, and then removes the job, or puts it off if the work has failed. `None` if the replica stops
+/// first, which leaves the job for another.
+pub(super) async fn see_through<T, E: Display>(
     replica: &Replica,
     job: &Job,
-    work: impl Future<Output = Result<T>>,
-) -> Option<Result<T>> {
+    work: impl Future<Output = Result<T, E>>,
+) -> Option<Result<T, E>> {
     let result = replica.drained.run_until_cancelled(work).await?;
     let write = match &result {
         Ok(_) => JobWrite::Remove(job.clone()),
-        Err(error) => {
-            tracing::warn!(%error, job = %job.id, "a job failed, and will be tried again");
-            JobWrite::Update(job.put_off(Micros::now() + BACKOFF * job.attempts), job.revision.clone())
-        }
+        Err(error) => JobWrite::replace(job, failed(job, error)),
     };
+    store_ending(replica, job, write).await;
+    Some(result)
+}
+
+/// The job as it is after this error, which is also logged.
+pub(super) fn failed(job: &Job, error: &impl Display) -> Job {
+    let failed = job.failed(excerpt(&error.to_string(), ERROR_CHARS).into_owned(), Micros::now());
+    if failed.given_up {
+        tracing::error!(%error, job = %job.id, attempts = job.attempts, "giving up on a job");
+    } else {
+        tracing::warn!(%error, job = %job.id, attempts = job.attempts, "a job failed");
+    }
+    failed
+}
+
+pub(super) async fn store_ending(replica: &Replica, job: &Job, write: JobWrite) {
     let written = retry_until_stored(|| async {
-        match replica.store().commit(write.clone().into()).await {
-            // The job has gone with its thread, or to another replica.
-            Err(StoreError::Conflict) => Ok(()),
+        match replica.commit(write.clone().into()).await {
+            // The job has gone with its thread or its owner, or to another replica.
+            Err(error) if error.is_conflict() => Ok(()),
             other => Ok(other?),
         }
     });
     if let Some(Err(error)) = replica.drained.run_until_cancelled(written).await {
         tracing::error!(%error, job = %job.id, "cannot store how a job ended");
     }
-    Some(result)
 }

@@ -1,16 +1,26 @@
-//! Work that no request asks for: recovery, timers, effects, jobs, and mail from other replicas.
+//! Work that no request asks for: recovery, timers, effects, jobs, retention, and mail from other replicas.
 
 mod claim;
+mod declared;
 mod deletion;
+mod delivery;
+mod dispatch;
 mod effects;
+mod erasure;
 mod expiry;
 mod jobs;
 mod relay;
+mod retention;
 mod sweep;
+mod tick;
 
 pub use self::deletion::IfRunning;
 pub(crate) use self::{
     deletion::delete,
+    dispatch::Dispatcher,
+    erasure::erase,
     relay::keep_relaying,
+    retention::keep_expiring,
     sweep::{Sweep, keep_sweeping},
+    tick::{Standing, run_now, standing_of},
 };

@@ -1,19 +1,22 @@
-//! Does what no request asks for: recovers lost runs and jobs, and acts on timers that have come due.
+//! Does what no request asks for: recovers lost runs, and acts on timers that have come due.
 
 use std::{sync::Arc, time::Duration};
 
-use everthread_core::{id::UserId, thread::Thread, time::Micros, user::User};
+use everthread_core::{
+    thread::Thread,
+    time::Micros,
+    user::{Account, User},
+};
 use futures_util::{StreamExt, future::join_all, stream::FuturesUnordered};
 
 use super::{
     claim::claim,
     effects::fire_effects,
     expiry::{expire_client_calls, expire_interrupts},
-    jobs::claim_jobs,
 };
 use crate::{
-    error::{Error, Result},
-    thread::{Replica, retry_on_conflict},
+    error::{Error, Result, retry_on_conflict},
+    thread::Replica,
 };
 
 /// How soon work is found that another process left, or that was set for later.
@@ -47,18 +50,17 @@ impl<'a> Sweep<'a> {
         Self { replica, waiting: Vec::new() }
     }
 
-    /// Claims the runs and the jobs that nobody is working on.
+    /// Claims the runs that nobody is working on.
     pub(crate) async fn recover(&mut self) -> Result<()> {
         let replica = self.replica;
-        let find = |except: Vec<UserId>| async move { replica.store().threads().unattended(&except, PAGE).await };
-        self.attend_to_all(find, |thread| async move { retry_on_conflict(|| claim(replica, &thread)).await }).await?;
-        claim_jobs(replica).await
+        let find = |except: Vec<Account>| async move { replica.store().threads().unattended(&except, PAGE).await };
+        self.attend_to_all(find, |thread| async move { retry_on_conflict(|| claim(replica, &thread)).await }).await
     }
 
     async fn fire_timers(&mut self) -> Result<()> {
         let replica = self.replica;
         let find =
-            |except: Vec<UserId>| async move { replica.store().threads().due(Micros::now(), &except, PAGE).await };
+            |except: Vec<Account>| async move { replica.store().threads().due(Micros::now(), &except, PAGE).await };
         self.attend_to_all(find, |thread| wake(replica, thread)).await
     }
 
@@ -66,7 +68,7 @@ impl<'a> Sweep<'a> {
     /// their limit is left out of the later pages, so that their backlog hides nobody else's thread.
     async fn attend_to_all<Found, Done>(
         &mut self,
-        find: impl Fn(Vec<UserId>) -> Found,
+        find: impl Fn(Vec<Account>) -> Found,
         attend: impl Fn(Thread) -> Done,
     ) -> Result<()>
     where
@@ -75,7 +77,7 @@ impl<'a> Sweep<'a> {
     {
         let earlier = self.waiting.len();
         loop {
-            let attempts = find(self.waiting[earlier..].iter().map(|owner| owner.id.clone()).collect())
+            let attempts = find(self.waiting[earlier..].iter().map(User::account).collect())
                 .await?
                 .into_iter()
                 .map(|thread| async { (thread.id.clone(), thread.owner.clone(), attend(thread).await) });
@@ -87,7 +89,7 @@ impl<'a> Sweep<'a> {
                     Err(Error::Draining) => goes_on = false,
                     Err(refusal @ (Error::TooManyRuns(_) | Error::TooManyUserRuns(_))) => {
                         goes_on &= matches!(refusal, Error::TooManyUserRuns(_));
-                        if self.waiting[earlier..].iter().all(|waiting| waiting.id != owner.id) {
+                        if self.waiting[earlier..].iter().all(|waiting| !waiting.is(&owner)) {
                             self.waiting.push(owner);
                         }
                     }

@@ -1,6 +1,7 @@
 //! An app made ready to run: each agent's definition with its model, its tools and its subagents.
 
 mod agent;
+mod receivers;
 mod rules;
 mod tool;
 mod toolbox;
@@ -12,6 +13,7 @@ use everthread_core::{id::RouteKey, message::Lane, user::User};
 use everthread_models::Embedder;
 use everthread_network::Network;
 use everthread_tools::Shell;
+use everthread_webhooks::Sender;
 use everthread_workers::Workers;
 
 pub(crate) use self::tool::{CodeTool, McpTool, ToolKind, text_arg};
@@ -39,6 +41,7 @@ pub struct Catalog {
     pub(crate) embedder: Option<Embedder>,
     pub(crate) workers: Workers,
     pub(crate) endpoints: Endpoints,
+    pub(crate) webhooks: Vec<Sender>,
     pub policy: Option<Policy>,
     pub network: Network,
 }

@@ -18,6 +18,8 @@ impl Catalog {
     }
 
     /// Whether the caller may do this with a thread, which is `None` if it is yet to be made.
+    ///
+    /// Every way to a thread leads through here, and here ends for a caller of another tenant.
     pub(crate) async fn may(
         &self,
         store: &dyn Store,
@@ -25,11 +27,14 @@ impl Catalog {
         thread: Option<&Thread>,
         access: Access,
     ) -> Result<bool> {
+        if thread.is_some_and(|thread| !caller.may_meet(&thread.owner)) {
+            return Ok(false);
+        }
         let ruled = match self.policy.as_ref().filter(|policy| policy.guards_threads()) {
             Some(policy) => policy.thread_access(store, caller, thread, access).await?,
             None => None,
         };
-        Ok(ruled.unwrap_or_else(|| thread.is_none_or(|thread| caller.owns(thread))))
+        Ok(ruled.unwrap_or_else(|| access == Access::Approve || thread.is_none_or(|thread| caller.owns(thread))))
     }
 
     /// Checks `roles` and then the middleware, whose context it returns. A subagent has its root's rules.

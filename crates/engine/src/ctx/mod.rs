@@ -71,7 +71,7 @@ impl Ctx<'_> {
         let WorkContext { replica, thread: own, .. } = self.work;
         let gone = || Error::BadArguments(format!("The thread {id} is gone"));
         let relative = retry_until_stored(|| async { Ok(replica.store().threads().head(id).await?) }).await?;
-        let relative = relative.filter(|thread| thread.owner.id == own.owner.id).ok_or_else(gone)?;
+        let relative = relative.filter(|thread| thread.owner.is(&own.owner)).ok_or_else(gone)?;
         let work = &WorkContext::new(replica, relative, None);
         let agent = work.thread.route.as_ref().and_then(|route| work.catalog.agent(route).ok());
         let there = Ctx { work, agent: agent.map(|agent| &**agent) };

@@ -74,8 +74,8 @@ impl Streams {
 
     fn reserve(&self, caller: &Caller, limits: &Limits) -> Result<Reservation> {
         let total = self.capacity.get().map_or(limits.streams, |capacity| limits.streams.min(*capacity));
-        let share = if caller.admin { usize::MAX } else { limits.user_streams };
-        let demand = Demand { user: caller.id.clone(), amount: 1, total, share };
+        let share = if caller.is_operator() { usize::MAX } else { limits.user_streams };
+        let demand = Demand { user: caller.account(), amount: 1, total, share };
         self.open.try_reserve(demand).map_err(|exceeded| match exceeded {
             Exceeded::Total(limit) => Error::TooManyStreams(limit),
             Exceeded::Share(limit) => Error::TooManyUserStreams(limit),

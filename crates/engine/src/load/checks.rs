@@ -71,6 +71,7 @@ pub(super) fn silent_failures(app: &App, code: &Code, network: &Network) -> Vec<
         }
         problems.extend(memory_without_tenant(app, agent, code.policy.as_ref()));
     }
+    problems.extend(policy_blind_to_approvers(app, code.policy.as_ref()));
     // An agent and the workflow beside it share one file.
     problems.sort_by(|a, b| (&a.file, a.line, &a.message).cmp(&(&b.file, b.line, &b.message)));
     problems.dedup();
@@ -98,11 +99,35 @@ fn all_properties(schema: &Value) -> Option<&Object> {
     schema["properties"].as_object().filter(|_| !takes_others)
 }
 
+/// A `thread_access` that refuses everybody but the owner also refuses the approvers.
+fn policy_blind_to_approvers(app: &App, policy: Option<&Policy>) -> Option<Problem> {
+    let file = &policy.filter(|policy| policy.guards_threads())?.file;
+    let has_approvers =
+        definitions(app).iter().flat_map(|agent| agent.approve.values()).any(|rule| !rule.by.is_empty());
+    let code = std::fs::read(app.root.join(file)).ok().filter(|_| has_approvers)?;
+    let code = String::from_utf8_lossy(&code);
+    (!code.contains("approving")).then(|| {
+        let message = "an `approve` rule has `by`, and a false from this function also refuses those approvers";
+        let help = "return nothing where `request.approving` is true, unless the approver is to be refused";
+        let name = if code.contains("threadAccess") { "threadAccess" } else { "thread_access" };
+        Problem::warning(file, message, help).at_word(&app.root, name)
+    })
+}
+
+/// Whether the app's own sign-in may give a caller a tenant. An API key may too, and only the store knows of those.
+fn may_give_tenants(app: &App, policy: Option<&Policy>) -> bool {
+    let by_settings = app.config.auth.as_ref().is_some_and(|auth| {
+        auth.tokens.iter().any(|token| token.user.tenant.is_some())
+            || auth.jwt.as_ref().is_some_and(|jwt| jwt.tenant_claim.is_some())
+    });
+    by_settings || policy.is_some_and(|policy| policy.authenticates() || policy.has_middleware())
+}
+
 fn memory_without_tenant(app: &App, agent: &app::Agent, policy: Option<&Policy>) -> Option<Problem> {
-    let has_source = agent.params.iter().any(|name| name == "tenant") || policy.is_some_and(Policy::has_middleware);
+    let has_source = agent.params.iter().any(|name| name == "tenant") || may_give_tenants(app, policy);
     agent.memory.as_ref().filter(|memory| memory.scope.contains(&Dimension::Tenant) && !has_source).map(|_| {
         let message = "this memory is kept by tenant, and nothing gives a run one, so its tools will fail";
-        let help = "set `tenant` in the policy's `middleware`, put the agent in a `[tenant]` folder, or change `scope`";
+        let help = "give callers or their keys a tenant, set `tenant` in the policy's `middleware`, or change `scope`";
         Problem::warning(&agent.file, message, help).at_word(&app.root, "scope:")
     })
 }

@@ -10,6 +10,7 @@ use everthread_app::{self as app, App, Env, Problem};
 use everthread_models::{Embedder, Model};
 use everthread_network::Network;
 use everthread_tools::Shell;
+use everthread_webhooks::Sender;
 
 pub use self::{checks::problems_with_sign_in, code::Code, mcp::Servers};
 use crate::{
@@ -33,6 +34,7 @@ impl Catalog {
             unlisted.extend(agent.subagents.iter().cloned());
             agents.insert(agent.definition.route.clone(), agent);
         }
+        let network = Network::new(&app.env, &app.root);
         let is_reported = checks::has_sign_in(&app, &parts.code);
         Self {
             agents,
@@ -43,7 +45,8 @@ impl Catalog {
             embedder: parts.embedder,
             workers: parts.code.workers,
             policy: parts.code.policy,
-            network: Network::new(&app.env, &app.root),
+            webhooks: app.config.webhooks.iter().map(|webhook| Sender::new(webhook.clone(), network.clone())).collect(),
+            network,
             endpoints: app.endpoints,
             env: app.env,
             config: app.config,

@@ -36,12 +36,14 @@ impl WorkContext {
             }
         }
         namespace.user = memory.scope.contains(&Dimension::User).then(|| self.thread.owner.id.clone());
-        Ok(namespace)
+        Ok(self.thread.owner.tenant.iter().fold(namespace, Namespace::within))
     }
 
     fn tenant(&self, agent: &Agent) -> Result<String, ToolError> {
         let in_route = agent.definition.params.iter().any(|name| name == "tenant");
-        match self.thread.context.get("tenant").or(self.thread.params.get("tenant").filter(|_| in_route)) {
+        let own = self.thread.owner.tenant.as_ref().map(|tenant| Value::from(tenant.as_str()));
+        let set = self.thread.context.get("tenant").filter(|tenant| !tenant.is_null() || own.is_none());
+        match set.or(own.as_ref()).or(self.thread.params.get("tenant").filter(|_| in_route)) {
             Some(Value::String(name)) => Ok(name.clone()),
             Some(Value::Number(number)) => Ok(number.to_string()),
             _ => Err(ToolError::failed("This agent's memory is kept by tenant, and the run has none")),
@@ -51,8 +53,7 @@ impl WorkContext {
     /// A glimpse of the newest facts for the system prompt, so that the model knows when to `recall`.
     pub(crate) async fn memory_index(&self, agent: &Agent) -> Option<String> {
         let namespace = self.namespace(agent, agent.definition.memory.as_ref()?).ok()?;
-        let filter =
-            MemoryFilter { namespace: Some(namespace.name), ..MemoryFilter::new(MemoryStatus::Active, INDEX_RECORDS) };
+        let filter = MemoryFilter::active_in(&namespace, INDEX_RECORDS);
         let newest = self.replica.store().memories().list(&filter, 0).await;
         let newest = newest.inspect_err(|error| tracing::warn!(%error, "the prompt goes without its memories")).ok()?;
         let lines = newest.iter().map(|memory| format!("\n- {}", excerpt(&one_line(memory), INDEX_CHARS)));
@@ -88,8 +89,7 @@ pub(crate) async fn current(memories: &dyn Memories, new: &Memory) -> Result<Opt
     }
     // Format 1 told letter case and spacing apart, so its facts are found by their words and identified anew.
     let Some(topic) = Memory::topic(&new.keys, &new.data).filter(|topic| !topic.is_empty()) else { return Ok(None) };
-    let namespace = Some(new.namespace.name.clone());
-    let filter = MemoryFilter { namespace, ..MemoryFilter::new(MemoryStatus::Active, NEAREST_RECORDS) };
+    let filter = MemoryFilter::active_in(&new.namespace, NEAREST_RECORDS);
     let mut similar = memories.matching(&filter, &topic.join(" ")).await?.into_iter().map(|(old, _)| old);
     Ok(similar.find(|old| Memory::identify(&new.keys, &old.data, &old.content) == new.identity))
 }

@@ -118,7 +118,7 @@ impl<'a> View<'a> {
             let messages = [Arc::new(Message::from_text(Role::User, record))];
             let request = Request { system: &system, messages: &messages, tools: &[], sampling };
             let observed = ModelCall::begin(&self.runner.catalog, self.agent, &request);
-            let result = self.agent.model.generate(&request, &mut Unwatched).await;
+            let result = self.runner.call_model(self.agent, &request, &mut Unwatched).await;
             observed.end(&result, None);
             match result {
                 Err(error) if error.kind == ErrorKind::ContextOverflow && retries < SUMMARY_RETRIES => retries += 1,

@@ -10,7 +10,7 @@ use everthread_core::{
 
 use super::{Runner, lane::LaneEnd};
 use crate::{
-    error::Result,
+    error::{Error, Result},
     live::Unfinished,
     thread::{Halt, ThreadTx},
 };
@@ -27,7 +27,9 @@ impl Runner {
                 Ok(end) => self.settle(&end).await,
                 Err(Halt::Stopped) => self.settle(&LaneEnd::bare(Outcome::Cancelled)).await,
                 Err(Halt::Engine(error)) => {
-                    self.settle(&LaneEnd::bare(Outcome::failed(Cause::Other, error.to_string()))).await
+                    let cause =
+                        if matches!(error, Error::BudgetExceeded { .. }) { Cause::Budget } else { Cause::Other };
+                    self.settle(&LaneEnd::bare(Outcome::failed(cause, error.to_string()))).await
                 }
                 Err(Halt::Draining) => self.release().await.map(|()| ControlFlow::Break(None)),
                 Err(Halt::Fenced) => Err(Halt::Fenced),

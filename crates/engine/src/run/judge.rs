@@ -144,7 +144,7 @@ impl Runner {
         Ok(match terms.ruling(permissions, &[], subject, decisions) {
             // Only now are the owner's saved rules worth a read.
             Ruling::Ask if terms.offers_always() => {
-                let owner = self.thread.owner.id.as_str();
+                let owner = &self.thread.owner.account().key();
                 let saved =
                     retry_until_stored(|| async { Ok(self.replica.store().shared().list(owner).await?) }).await?;
                 terms.ruling(permissions, &saved, subject, decisions)

@@ -11,7 +11,11 @@ use everthread_core::{
 };
 
 use super::Runner;
-use crate::{catalog::Agent, error::Result, thread::Halt};
+use crate::{
+    catalog::Agent,
+    error::Result,
+    thread::{Halt, retry_until_stored},
+};
 
 /// How a lane's turn ended.
 #[derive(Debug)]
@@ -63,6 +67,7 @@ impl Runner {
                 }
                 Step::Model { .. } => {
                     drop(history);
+                    self.check_budgets().await?;
                     match self.ask_model(agent, lane, speaker, memories.as_deref()).await? {
                         Err(failure) => return Ok(LaneEnd::bare(Outcome::Failed(failure))),
                         Ok(reply) if reply.calls().next().is_some() => self.say(lane, reply).await?,
@@ -74,6 +79,15 @@ impl Runner {
                 }
             }
         }
+    }
+
+    /// A budget that is used up halts the whole run, and not only the lane that finds it so.
+    async fn check_budgets(&self) -> Result<(), Halt> {
+        if self.replica.catalog().config().budgets.is_empty() {
+            return Ok(());
+        }
+        // Boxed, so that a run with no budget does not carry the check's state.
+        Box::pin(retry_until_stored(|| async { Ok(self.replica.check_budgets(&self.thread).await?) })).await
     }
 
     /// The `max_run_tokens` that has been used up: the whole run's, or that of the lane's own agent.

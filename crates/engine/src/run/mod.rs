@@ -9,6 +9,7 @@ mod compact;
 mod ending;
 mod judge;
 mod lane;
+mod meter;
 mod overflow;
 mod reply;
 mod room;
@@ -97,6 +98,7 @@ impl Runner {
                 // Given back first: a client that hears of the end may start its next run at once.
                 self.permit.lock().take();
                 if let ControlFlow::Break(outcome) = self.conclude(end).await {
+                    Box::pin(self.tab.settle(&self.replica, &self.thread)).await;
                     return invocation.end_run(&self.catalog, &self.segment.route, outcome.as_ref());
                 }
                 *self.permit.lock() = Some(self.replica.force_permit(&self.thread.owner));

@@ -98,7 +98,7 @@ impl Runner {
             let (tools, sampling) = (pager.as_deref().unwrap_or(specs), agent.definition.sampling);
             let request = Request { system, messages: &messages, tools, sampling };
             let observed = ModelCall::begin(&self.catalog, agent, &request);
-            let result = agent.model.generate(&request, stream).await;
+            let result = self.call_model(agent, &request, stream).await;
             observed.end(&result, stream.spoke_at);
             let error = match result {
                 Err(error) if stream.spoke_at.is_none() && matches!(error.kind, ContextOverflow | BadRequest) => error,

@@ -1,4 +1,4 @@
-//! Wakes the sweep for the earliest timer that this replica has stored, so that a short one need not wait a round.
+//! Wakes a loop for the earliest timer or job that this replica knows of, so that a short one need not wait a round.
 
 use std::time::Duration;
 

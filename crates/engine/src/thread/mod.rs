@@ -2,9 +2,12 @@
 
 mod active;
 mod alarm;
+mod bill;
+mod budgets;
 mod cancel_guard;
 mod children;
 mod effects;
+mod events;
 mod lock;
 mod mail_in;
 mod mail_out;
@@ -21,10 +24,12 @@ mod viewer;
 pub use self::viewer::Viewer;
 pub(crate) use self::{
     active::ActiveThread,
+    bill::Tab,
+    budgets::ErasedSpending,
     cancel_guard::CancelOnDrop,
     children::{describe_child, subagent_named},
     lock::ThreadLock,
     replica::{Assignment, Replica},
-    retry::{Halt, retry_on_conflict, retry_until_stored},
+    retry::{Halt, retry_until_stored},
     tx::ThreadTx,
 };

@@ -1,13 +1,13 @@
 //! What all the work in one server process shares.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicBool};
 
 use everthread_core::{
     id::{Fence, ReplicaId},
     thread::{Segment, Thread},
 };
-use everthread_store::Store;
-use parking_lot::RwLock;
+use everthread_store::{Batch, JobWrite, Store};
+use tokio::sync::watch;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
@@ -23,11 +23,15 @@ use crate::{
 };
 
 pub(crate) struct Replica {
-    pub(super) store: Arc<dyn Store>,
-    catalog: RwLock<Arc<Catalog>>,
+    store: Arc<dyn Store>,
+    catalog: watch::Sender<Arc<Catalog>>,
     pub(crate) active_threads: Arc<ActiveThreads>,
     pub(super) quotas: Quotas,
+    /// For the timers of threads.
     pub(crate) alarm: Alarm,
+    pub(crate) job_alarm: Alarm,
+    /// Whether any app on this store has had a schedule in its front matter.
+    pub(crate) has_declared_schedules: AtomicBool,
     pub(crate) feeds: Feeds,
     /// Held from asking for mail until it is in its threads' mailboxes, which keeps it in order.
     pub(super) collecting_mail: tokio::sync::Mutex<()>,
@@ -57,10 +61,12 @@ impl Replica {
     pub(crate) fn new(store: Arc<dyn Store>, catalog: Catalog, start_runner: fn(Assignment)) -> Arc<Self> {
         Arc::new(Self {
             store,
-            catalog: RwLock::new(Arc::new(catalog)),
+            catalog: watch::Sender::new(Arc::new(catalog)),
             active_threads: Arc::default(),
             quotas: Quotas::default(),
             alarm: Alarm::default(),
+            job_alarm: Alarm::default(),
+            has_declared_schedules: AtomicBool::new(false),
             feeds: Feeds::default(),
             collecting_mail: tokio::sync::Mutex::default(),
             tasks: TaskTracker::new(),
@@ -80,11 +86,28 @@ impl Replica {
 
     /// The app as it is now. A run keeps the one that it started with.
     pub(crate) fn catalog(&self) -> Arc<Catalog> {
-        self.catalog.read().clone()
+        self.catalog.borrow().clone()
     }
 
     pub(crate) fn set_catalog(&self, catalog: Catalog) {
-        *self.catalog.write() = Arc::new(catalog);
+        self.catalog.send_replace(Arc::new(catalog));
+    }
+
+    /// Tells of each reload from now on.
+    pub(crate) fn reloads(&self) -> watch::Receiver<Arc<Catalog>> {
+        self.catalog.subscribe()
+    }
+
+    /// Stores a batch, and sees to it that the jobs in it start on time.
+    pub(crate) async fn commit(&self, batch: Batch) -> Result<()> {
+        let unheld = batch.jobs.iter().filter_map(|write| match write {
+            JobWrite::Insert(job) | JobWrite::Update(job, _) if job.holder.is_none() => Some(job.due_at),
+            _ => None,
+        });
+        let first_due = unheld.min();
+        self.store.commit(batch).await?;
+        first_due.into_iter().for_each(|at| self.job_alarm.ring_by(at));
+        Ok(())
     }
 
     pub(crate) fn refuse_if_draining(&self) -> Result<()> {

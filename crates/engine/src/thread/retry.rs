@@ -1,4 +1,4 @@
-//! Repeats work that met a conflict or an outage.
+//! Repeats work that met an outage, and says why work stops.
 
 use std::time::Duration;
 
@@ -29,16 +29,6 @@ impl From<Error> for Halt {
 impl From<everthread_store::Error> for Halt {
     fn from(error: everthread_store::Error) -> Self {
         Self::Engine(error.into())
-    }
-}
-
-/// Repeats `attempt` until no other replica's write gets between its reading and its commit.
-pub(crate) async fn retry_on_conflict<T, F: Future<Output = Result<T>>>(mut attempt: impl FnMut() -> F) -> Result<T> {
-    loop {
-        match attempt().await {
-            Err(error) if error.is_conflict() => {}
-            result => return result,
-        }
     }
 }
 

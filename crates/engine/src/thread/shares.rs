@@ -10,7 +10,7 @@ use crate::{
     quota::{Demand, Exceeded, Quota, Reservation},
 };
 
-/// A user who is no administrator may take one in so many of the bytes that a limit allows.
+/// A user who is no operator may take one in so many of the bytes that a limit allows.
 const SHARES: usize = 4;
 /// What all the workflows that doze may keep of their histories, in bytes.
 const DOZING_BYTES: usize = 256 << 20;
@@ -117,8 +117,8 @@ impl Replica {
 
     fn run_of(&self, owner: &User) -> Demand {
         let limits = *self.catalog().limits();
-        let share = if owner.admin { usize::MAX } else { limits.user_runs };
-        Demand { user: owner.id.clone(), amount: 1, total: limits.active_runs, share }
+        let share = if owner.is_operator() { usize::MAX } else { limits.user_runs };
+        Demand { user: owner.account(), amount: 1, total: limits.active_runs, share }
     }
 
     fn history_of(&self, owner: &User, bytes: usize) -> Demand {
@@ -138,10 +138,10 @@ fn too_many_runs(exceeded: Exceeded) -> Error {
 }
 
 fn share_of(total: usize, user: &User, amount: usize) -> Demand {
-    Demand { user: user.id.clone(), amount, total, share: if user.admin { total } else { total / SHARES } }
+    Demand { user: user.account(), amount, total, share: if user.is_operator() { total } else { total / SHARES } }
 }
 
 /// One user's turns keep half of the cores busy at most.
 fn turn_among(total: usize, user: &User) -> Demand {
-    Demand { user: user.id.clone(), amount: 1, total, share: CORES.div_ceil(2) }
+    Demand { user: user.account(), amount: 1, total, share: CORES.div_ceil(2) }
 }

@@ -15,14 +15,16 @@ use everthread_telemetry::Origin;
 
 use super::{
     active::{ActiveThread, CachedState},
+    bill::Bill,
     lock::ThreadLock,
     replica::Replica,
-    retry::retry_on_conflict,
 };
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, retry_on_conflict};
 
 /// A [`ThreadChange`] of a locked thread. Dropping it changes nothing.
 pub(crate) struct ThreadTx {
+    /// Before the lock, so that a bill which is not paid is back on its tab when the next transaction begins.
+    pub(super) bill: Bill,
     pub(crate) lock: ThreadLock,
     change: ThreadChange,
     /// What else must be stored with it, or not at all.
@@ -56,7 +58,7 @@ impl Replica {
 
 impl ThreadTx {
     pub(crate) fn new(lock: ThreadLock, change: ThreadChange) -> Self {
-        Self { lock, change, extra_writes: Batch::default(), linked: Vec::new() }
+        Self { bill: Bill::default(), lock, change, extra_writes: Batch::default(), linked: Vec::new() }
     }
 
     /// The latest run's entries, as this transaction found them. Some earlier ones may come with them.
@@ -148,31 +150,36 @@ impl ThreadTx {
     /// Stores the change and acts on it. Both happen even if the caller goes away meanwhile; otherwise a client's
     /// disconnect could leave a stored run that nobody works on.
     pub(crate) async fn commit(self) -> Result<()> {
-        let (store, mut batch) = (self.replica().store.clone(), Batch::default());
+        let (replica, mut batch) = (self.replica().clone(), Batch::default());
         let (mut pending, mut parts) = (vec![self], Vec::new());
         while let Some(mut tx) = pending.pop() {
             tx.release_unless_permitted();
+            tx.announce_changes().await?;
+            tx.announce_budgets().await?;
             tx.address_watchers().await?;
-            let Self { lock, change, extra_writes, linked } = tx;
+            let Self { bill, lock, change, extra_writes, linked } = tx;
+            batch.ledger.extend(bill.writes());
             batch.writes.push((&change).into());
             batch.merge(extra_writes);
             pending.extend(linked);
-            parts.push((lock, change));
+            parts.push((bill, lock, change));
         }
         let committing = tokio::spawn(Origin::current().scope(async move {
-            let result = store.commit(batch).await;
-            for (mut lock, change) in parts {
+            let result = replica.commit(batch).await;
+            for (bill, mut lock, change) in parts {
+                bill.close(result.is_ok());
                 if result.is_ok() { lock.committed(change) } else { lock.cached.forget() }
             }
             result
         }));
-        Ok(committing.await.map_err(|error| everthread_store::Error::Refused(error.to_string()))??)
+        committing.await.map_err(|error| everthread_store::Error::Refused(error.to_string()))?
     }
 
     /// Whether there is anything to store.
     pub(crate) fn has_changes(&self) -> bool {
         let is_same = |head: &Thread| *head == Thread { revision: head.revision.clone(), ..self.thread.clone() };
-        !(self.changes.is_empty() && self.linked.is_empty() && self.lock.head().is_some_and(is_same))
+        let is_empty = self.changes.is_empty() && self.linked.is_empty() && self.bill.charges().is_empty();
+        !(is_empty && self.lock.head().is_some_and(is_same))
     }
 
     /// Commits if there is anything to store, and otherwise only tells the viewers.

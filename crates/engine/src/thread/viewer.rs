@@ -11,9 +11,9 @@ use everthread_core::{
 };
 use everthread_telemetry::{METRICS, Share};
 
-use super::{active::ActiveThread, cancel_guard::CancelOnDrop, replica::Replica, retry_on_conflict, tx::ThreadTx};
+use super::{active::ActiveThread, cancel_guard::CancelOnDrop, replica::Replica, tx::ThreadTx};
 use crate::{
-    error::Result,
+    error::{Result, retry_on_conflict},
     live::{Batch, Interest, Live, Queue, StreamPass},
     quota::Reservation,
 };

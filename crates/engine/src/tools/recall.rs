@@ -1,7 +1,7 @@
 //! The `recall` tool.
 
 use everthread_app as app;
-use everthread_core::{json::Object, memory::MemoryStatus, time::Micros};
+use everthread_core::{json::Object, time::Micros};
 use everthread_store::MemoryFilter;
 use serde::Deserialize;
 use serde_json::json;
@@ -41,12 +41,12 @@ pub(super) fn tool(memory: &app::Memory) -> CheckedTool {
 
 pub(super) async fn call(memory: &app::Memory, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
     let Args { query, tags, limit, since, until } = typed(args)?;
+    let namespace = context.work.namespace(context.agent, memory)?;
     let filter = MemoryFilter {
-        namespace: Some(context.work.namespace(context.agent, memory)?.name),
         tags,
         since: since.as_deref().map(instant).transpose()?,
         until: until.as_deref().map(instant).transpose()?,
-        ..MemoryFilter::new(MemoryStatus::Active, limit.unwrap_or(DEFAULT_LIMIT))
+        ..MemoryFilter::active_in(&namespace, limit.unwrap_or(DEFAULT_LIMIT))
     };
     let found =
         retry_until_stored(|| async { Ok(search_memories(&context.work.replica, filter.clone(), &query, 0).await?) });

@@ -10,5 +10,10 @@ pub(crate) const PREVIEW_CHARS: usize = 500;
 
 /// Whether an approval's `when` holds for these arguments. A condition that cannot be evaluated does.
 pub(crate) fn applies(approval: &Approval, args: &Object, owner: &User) -> bool {
-    approval.when.as_ref().is_none_or(|when| when.holds(args, &user_value(owner)).unwrap_or(true))
+    approval.when.as_ref().is_none_or(|when| {
+        // A condition cannot compare what is undefined, so having no tenant must be null here.
+        let mut user = user_value(owner);
+        user["tenant"] = serde_json::json!(owner.tenant);
+        when.holds(args, &user).unwrap_or(true)
+    })
 }

@@ -22,7 +22,7 @@ use crate::{
     access::user_value,
     catalog::Catalog,
     error::Result,
-    thread::{Halt, Replica, ThreadTx, retry_until_stored},
+    thread::{Halt, Replica, Tab, ThreadTx, retry_until_stored},
 };
 
 pub(crate) struct WorkContext {
@@ -35,6 +35,8 @@ pub(crate) struct WorkContext {
     fence: Option<Fence>,
     /// Set by a run whose turn has one, before its first step.
     pub(crate) client: OnceLock<Box<ClientSide>>,
+    /// Its next commit takes these into the ledger.
+    pub(crate) tab: Arc<Tab>,
     /// Keeps parallel calls from overwriting each other's edits to a file.
     pub(crate) writing_files: tokio::sync::Mutex<()>,
     /// Parallel calls queue here and not for the thread's lock, where a request would wait behind them all.
@@ -49,6 +51,7 @@ impl WorkContext {
             thread,
             fence,
             client: OnceLock::new(),
+            tab: Arc::default(),
             writing_files: Default::default(),
             transacting: Default::default(),
         }
@@ -95,8 +98,9 @@ impl WorkContext {
         F: Future<Output = Result<T, Halt>>,
     {
         self.transact(|| async {
-            let tx = self.replica.begin(&self.thread).await?;
+            let mut tx = self.replica.begin(&self.thread).await?;
             self.check_fence(&tx)?;
+            tx.pick_up(&self.tab);
             attempt(tx).await
         })
         .await

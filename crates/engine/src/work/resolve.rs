@@ -79,7 +79,7 @@ async fn reach(
             retry_until_stored(|| async { Ok(replica.store().threads().item::<ThreadEnv>(thread, "").await?) }).await;
         env = stored.map_err(|error| format!("{unavailable}: {error}"))?.map(|env| env.0).unwrap_or_default();
     }
-    let session = server.session(thread.owner.id.as_str(), &env).map_err(|reason| {
+    let session = server.session(&thread.owner.account(), &env).map_err(|reason| {
         tracing::info!(server = server.settings().name, reason, "a thread cannot use an MCP server");
         format!("{unavailable}: {reason}")
     })?;

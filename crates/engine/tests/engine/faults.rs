@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use everthread_core::id::ReplicaId;
-use everthread_store::{Batch, Error, Jobs, Memories, Result, Runs, SharedValues, Store, Threads};
+use everthread_store::{Batch, Error, Jobs, Ledger, Memories, Result, Runs, SharedValues, Store, Threads};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -82,6 +82,10 @@ impl Store for Faulty {
 
     fn jobs(&self) -> &dyn Jobs {
         self.inner.jobs()
+    }
+
+    fn ledger(&self) -> &dyn Ledger {
+        self.inner.ledger()
     }
 
     fn memories(&self) -> &dyn Memories {

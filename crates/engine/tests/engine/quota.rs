@@ -1,10 +1,11 @@
 //! How a quota is shared out.
 
+use everthread_core::user::User;
 use everthread_engine::quota::{Demand, Exceeded, Quota};
 use futures_util::FutureExt;
 
 fn demand(user: &str, amount: usize) -> Demand {
-    Demand { user: user.into(), amount, total: 10, share: 4 }
+    Demand { user: User::named(user).account(), amount, total: 10, share: 4 }
 }
 
 #[test]

@@ -1,7 +1,12 @@
 //! Reads the caller from a verified token's claims.
 
 use everthread_app::JwtConfig;
-use everthread_core::{id::UserId, json::Object, time::Micros, user::User};
+use everthread_core::{
+    id::{TenantId, UserId},
+    json::Object,
+    time::Micros,
+    user::User,
+};
 use serde_json::Value;
 
 use super::refusal;
@@ -24,7 +29,8 @@ pub(super) fn user(claims: &Object, config: &JwtConfig) -> Result<User, Fault> {
     };
     let admin = config.admin_claim.as_ref().is_some_and(|claim| find(claims, claim) == Some(&Value::Bool(true)))
         || config.admin_role.as_ref().is_some_and(|role| roles.contains(role));
-    Ok(User { id, roles, admin })
+    let tenant_in = |claim: &String| find(claims, claim).and_then(TenantId::from_json).ok_or_else(|| unusable(claim));
+    Ok(User { id, tenant: config.tenant_claim.as_ref().map(tenant_in).transpose()?, roles, admin })
 }
 
 /// Whether the token is meant for this app, and was issued to one of its clients.

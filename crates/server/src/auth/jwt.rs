@@ -38,7 +38,8 @@ pub(super) async fn verify(
             Ok(verified) => {
                 claims::check_recipient(&verified.claims, config)?;
                 let proof = Proof::new(claims::user(&verified.claims, config)?, ProofSource::Jwt(signer(config)));
-                return Ok(proof.until(claims::expiry(&verified.claims)?));
+                let proof = proof.until(claims::expiry(&verified.claims)?);
+                return Ok(Proof { claims: verified.claims.into(), ..proof });
             }
             Err(error) if matches!(error.kind(), ErrorKind::InvalidSignature) => {}
             Err(error) => fault = explain(error.kind()),

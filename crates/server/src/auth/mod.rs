@@ -26,7 +26,7 @@ use axum::{
 };
 use everthread_app::Secret;
 use everthread_core::{event::Lapse, json::Object, user::User};
-use everthread_engine::{Catalog, Digest, Engine, Proof, ProofSource};
+use everthread_engine::{Authenticated, Catalog, Digest, Engine, Proof, ProofSource};
 
 pub(crate) use self::{caller::Caller, origin::guard_origin, ticket::issue_ticket};
 use crate::http::{Fault, request};
@@ -135,7 +135,11 @@ impl Auth {
             Some(ticket) => ticket::redeem(self, engine, &ticket, request.uri.path()).await?,
             None => self.identify(engine, request, &shown, need).await?.within(session),
         };
-        Ok(Caller(everthread_engine::Caller { user: proof.user.clone(), request: shown, proof: Some(proof.into()) }))
+        if engine.is_reserved(&proof.user) {
+            return Err(refusal(format!("The user id `{}` is reserved", proof.user.id)));
+        }
+        let (user, claims) = (proof.user.clone(), proof.claims.clone());
+        Ok(Caller(everthread_engine::Caller { user, request: shown, claims, proof: Some(proof.into()) }))
     }
 
     /// Asks the app's policy, and then tries the bearer credential.
@@ -147,9 +151,9 @@ impl Auth {
         need: Credential,
     ) -> Result<Proof, Fault> {
         if let Some(policy) = &engine.catalog().policy
-            && let Some(user) = policy.authenticate(shown).await?
+            && let Some(Authenticated { user, claims }) = policy.authenticate(shown).await?
         {
-            return Ok(Proof::new(user, ProofSource::Policy(shown.clone())));
+            return Ok(Proof { claims: claims.into(), ..Proof::new(user, ProofSource::Policy(shown.clone())) });
         }
         let bearer = bearer(&request.headers);
         if let Some(bearer) = bearer

@@ -114,7 +114,7 @@ async fn check_store(
     let notices = if groups.is_empty() { HashMap::new() } else { credentials.recent_revocations().await? };
     for group in groups {
         let last = earlier.get(&group.id).copied().unwrap_or(Confirmed { at: group.proof.checked_at, notice: None });
-        let notice = notices.get(&group.proof.user.id).copied();
+        let notice = notices.get(&Revocation::subject(&group.proof.user.account())).copied();
         let is_in_doubt = (notice.is_some() && notice != last.notice) || now.since(last.at) > NOTICES_COVER;
         if is_in_doubt && credentials.is_revoked(&group.proof).await? {
             group.end(Lapse::Revoked);
@@ -137,8 +137,8 @@ async fn keep_asking_policy(engine: Engine) {
 async fn ask_policy(catalog: Arc<Catalog>, group: Arc<StreamGroup>) {
     if let (ProofSource::Policy(request), Some(policy)) = (&group.proof.source, &catalog.policy)
         && group.is_affected_by(Lapse::Expired)
-        && let Ok(user) = policy.authenticate(request).await
-        && user.as_ref() != Some(&group.proof.user)
+        && let Ok(found) = policy.authenticate(request).await
+        && found.is_none_or(|found| found.user != group.proof.user)
     {
         group.end(Lapse::Expired);
     }

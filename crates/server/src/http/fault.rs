@@ -9,6 +9,9 @@ use axum::{
 };
 use everthread_engine::Error;
 
+const BUDGET_EXCEEDED: &str = "budget_exceeded";
+const TOO_MANY_SCHEDULES: &str = "too_many_schedules";
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Fault {
     #[error("Not found")]
@@ -87,6 +90,13 @@ fn status_of(error: &Error) -> (StatusCode, &'static str) {
         Error::BadThreadId | Error::BadArguments(_) => (StatusCode::BAD_REQUEST, "invalid_request"),
         Error::AccessDenied => (StatusCode::FORBIDDEN, "thread_access_denied"),
         Error::RoleRequired => (StatusCode::FORBIDDEN, "role_required"),
+        Error::OperatorRequired | Error::AdministratorRequired => (StatusCode::FORBIDDEN, "administrator_required"),
+        Error::JobNotFound => (StatusCode::NOT_FOUND, "job_not_found"),
+        Error::ScheduleNotFound => (StatusCode::NOT_FOUND, "schedule_not_found"),
+        Error::JobNotFailed(_) | Error::NoReceiver => (StatusCode::CONFLICT, "job_not_retryable"),
+        Error::DeclaredSchedule => (StatusCode::CONFLICT, "schedule_in_front_matter"),
+        Error::TooManySchedules(_) => (StatusCode::TOO_MANY_REQUESTS, TOO_MANY_SCHEDULES),
+        Error::BudgetExceeded { .. } => (StatusCode::TOO_MANY_REQUESTS, BUDGET_EXCEEDED),
         Error::NotApprover(_) => (StatusCode::FORBIDDEN, "approver_required"),
         Error::ThreadNotFound => (StatusCode::NOT_FOUND, "thread_not_found"),
         Error::RunNotFound => (StatusCode::NOT_FOUND, "run_not_found"),
@@ -119,9 +129,11 @@ fn status_of(error: &Error) -> (StatusCode, &'static str) {
     }
 }
 
-/// The header that tells a client what to do about a status.
-pub(crate) fn advice(status: StatusCode) -> Option<[(HeaderName, &'static str); 1]> {
+/// The header that tells a client what to do about a refusal.
+pub(crate) fn advice(status: StatusCode, code: &str) -> Option<[(HeaderName, &'static str); 1]> {
     match status {
+        // Waiting a moment does not help with these.
+        _ if [BUDGET_EXCEEDED, TOO_MANY_SCHEDULES].contains(&code) => None,
         StatusCode::UNAUTHORIZED => Some([(header::WWW_AUTHENTICATE, "Bearer")]),
         StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => Some([(header::RETRY_AFTER, "1")]),
         _ => None,

@@ -6,7 +6,13 @@ use axum::{
     extract::FromRequestParts,
     http::{Uri, request::Parts},
 };
-use everthread_core::time::Micros;
+use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
+use everthread_core::{
+    id::TenantId,
+    time::Micros,
+    user::{Owners, Tenants},
+};
+use serde::{Serialize, de::DeserializeOwned};
 
 use super::fault::Fault;
 
@@ -38,6 +44,34 @@ impl Query {
     pub(crate) fn time(&self, name: &str) -> Result<Option<Micros>, Fault> {
         let wrong = || Fault::invalid(format!("`{name}` must be an ISO 8601 time, such as 2026-01-31T09:30:00Z"));
         self.get(name).map(|text| Micros::from_iso(text).ok_or_else(wrong)).transpose()
+    }
+
+    /// `tenant`, which is left empty for the users who have none.
+    pub(crate) fn tenants(&self) -> Result<Tenants, Fault> {
+        let wrong = || Fault::invalid(format!("`tenant` must be {}", TenantId::FORM));
+        Ok(match self.get("tenant") {
+            None => Tenants::All,
+            Some("") => Tenants::Only(None),
+            Some(name) => Tenants::Only(Some(TenantId::parse(name).ok_or_else(wrong)?)),
+        })
+    }
+
+    /// `tenant` and `user_id`. They only narrow a listing, which the engine keeps within the caller's reach.
+    pub(crate) fn owners(&self) -> Result<Owners, Fault> {
+        Ok(Owners { tenants: self.tenants()?, user: self.get("user_id").map(Into::into) })
+    }
+
+    /// `limit`, and the position that `cursor` stands for.
+    pub(crate) fn page_after<P: DeserializeOwned>(&self, default_limit: usize) -> Result<(usize, Option<P>), Fault> {
+        let read = |cursor| {
+            let position =
+                BASE64_URL_SAFE_NO_PAD.decode(cursor).ok().and_then(|json| serde_json::from_slice(&json).ok());
+            position.ok_or_else(|| Fault::invalid("`cursor` must be the `next_cursor` of an earlier page"))
+        };
+        match self.limit(default_limit)? {
+            0 => Err(Fault::invalid("`limit` must be 1 or more")),
+            limit => Ok((limit, self.get("cursor").map(read).transpose()?)),
+        }
     }
 
     pub(crate) fn into_pairs(self) -> impl Iterator<Item = (String, String)> {
@@ -84,4 +118,9 @@ impl Query {
     pub(crate) fn limit(&self, default: usize) -> Result<usize, Fault> {
         Ok(self.count("limit", default)?.min(MAX_PAGE))
     }
+}
+
+/// The `next_cursor` for which [`Query::page_after`] gives this position.
+pub(crate) fn cursor(position: impl Serialize) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(serde_json::json!(position).to_string())
 }

@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use axum::{Json, Router, routing::get};
+use everthread_views::EventView;
 use utoipa::{
     ToSchema,
     openapi::{
-        ContentBuilder, Info, OpenApi, Ref, RefOr, ResponseBuilder, Schema, Server,
+        ContentBuilder, HttpMethod, Info, OpenApi, PathItem, PathsBuilder, Ref, RefOr, ResponseBuilder, Schema, Server,
+        path::{Operation, OperationBuilder},
+        request_body::RequestBodyBuilder,
         security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme},
     },
 };
@@ -35,6 +38,8 @@ fn complete(mut document: OpenApi, errors_at: fn(&str) -> Schemas) -> OpenApi {
     let components = document.components.get_or_insert_default();
     components.add_security_scheme("bearer", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
 
+    components.schemas.extend(schemas_of::<EventView<'_>>());
+    document.webhooks = Some(PathsBuilder::new().path("event", PathItem::new(HttpMethod::Post, delivery())).build());
     // The router's mark for "the rest of the path" means nothing to OpenAPI.
     let paths = std::mem::take(&mut document.paths.paths);
     document.paths.paths = paths.into_iter().map(|(path, item)| (path.replace("{*", "{"), item)).collect();
@@ -49,6 +54,18 @@ fn complete(mut document: OpenApi, errors_at: fn(&str) -> Schemas) -> OpenApi {
         }
     }
     document
+}
+
+/// The request that the server makes to one of the app's webhooks.
+fn delivery() -> Operation {
+    let event = ContentBuilder::new().schema(Some(Ref::from_schema_name(EventView::name()))).build();
+    OperationBuilder::new()
+        .operation_id(Some("receiveEvent"))
+        .summary(Some("Take an event, signed as Standard Webhooks. It may come more than once."))
+        .securities(Some([]))
+        .request_body(Some(RequestBodyBuilder::new().content("application/json", event).build()))
+        .response("2XX", ResponseBuilder::new().description("Delivered. After any other answer it is sent again"))
+        .build()
 }
 
 /// The schema of `T`, and then those that it refers to.

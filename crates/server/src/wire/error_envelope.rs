@@ -129,7 +129,10 @@ impl IntoResponse for ApiError {
         match self.verbatim.map(|body| *body) {
             Some(Some(body)) => (self.status, Json(body)).into_response(),
             Some(None) => self.status.into_response(),
-            None => (self.status, advice(self.status), Json(ErrorEnvelope { error: self.error })).into_response(),
+            None => {
+                let advice = advice(self.status, self.error.details.as_ref().map_or("", |details| details.code));
+                (self.status, advice, Json(ErrorEnvelope { error: self.error })).into_response()
+            }
         }
     }
 }

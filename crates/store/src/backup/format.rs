@@ -3,7 +3,9 @@
 use std::{fmt, sync::Arc};
 
 use base64::{Engine, display::Base64Display, prelude::BASE64_STANDARD};
-use everthread_core::{history::Entry, job::Job, memory::Memory, run::RunRecord, thread::Thread, time::Micros};
+use everthread_core::{
+    history::Entry, job::Job, ledger::Charge, memory::Memory, run::RunRecord, thread::Thread, time::Micros,
+};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::value::RawValue;
 
@@ -37,6 +39,7 @@ pub(super) enum Line {
     Item { shelf: String, key: String, value: Box<RawValue> },
     File { path: String, mime_type: String, data: Base64 },
     Job(Box<Job>),
+    Charge(Box<Charge>),
     Shared { shelf: String, scope: String, name: String, expires_at: Option<Micros>, value: Box<RawValue> },
     Memory { record: Box<Memory>, embedding: Option<Vector> },
     End { counts: Counts, sha256: String },
@@ -64,6 +67,9 @@ pub struct Counts {
     /// Version 1 has none.
     #[serde(default)]
     pub jobs: u64,
+    /// Version 1 has none.
+    #[serde(default)]
+    pub charges: u64,
     pub shared: u64,
     pub memories: u64,
 }
@@ -86,6 +92,7 @@ impl Line {
                 Self::File { path: path.to_string(), mime_type: file.mime_type, data: Base64(file.bytes) }
             }
             Row::Job(job) => Self::Job(job),
+            Row::Charge(charge) => Self::Charge(charge),
             Row::Shared { shelf, scope, name, expires_at, value } => {
                 Self::Shared { shelf, scope, name, expires_at, value: RawValue::from_string(value)? }
             }
@@ -106,6 +113,7 @@ impl Counts {
             Line::Item { .. } => self.items += 1,
             Line::File { .. } => self.files += 1,
             Line::Job(_) => self.jobs += 1,
+            Line::Charge(_) => self.charges += 1,
             Line::Shared { .. } => self.shared += 1,
             Line::Memory { .. } => self.memories += 1,
             Line::End { .. } => {}
@@ -122,6 +130,7 @@ impl fmt::Display for Counts {
             (self.items, "item", "items"),
             (self.files, "file", "files"),
             (self.jobs, "job", "jobs"),
+            (self.charges, "charge", "charges"),
             (self.shared, "shared value", "shared values"),
             (self.memories, "memory", "memories"),
         ];

@@ -13,7 +13,9 @@ use super::{
     format::{Counts, Line, Vector},
     lines::LineReader,
 };
-use crate::{Batch, Embedding, Error, Expects, JobWrite, MemoryWrite, SharedKey, SharedWrite, Store, Write, upgrade};
+use crate::{
+    Batch, Embedding, Error, Expects, JobWrite, LedgerWrite, MemoryWrite, SharedKey, SharedWrite, Store, Write, upgrade,
+};
 
 /// A batch is written once it stands for this much of the backup.
 const BATCH_BYTES: usize = 512 * 1024;
@@ -87,6 +89,7 @@ impl Batches {
                 self.change(RowChange::File(path, Some(File { mime_type, bytes: data.0 })))?;
             }
             Line::Job(job) => self.batch.jobs.push(JobWrite::Insert(*job)),
+            Line::Charge(charge) => self.batch.ledger.push(LedgerWrite::Charge(*charge)),
             Line::Shared { shelf, scope, name, expires_at, value } => {
                 let key = SharedKey { shelf: self.shelf(shelf)?, scope, name };
                 self.batch.shared.push(SharedWrite {

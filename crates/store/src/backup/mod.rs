@@ -15,6 +15,7 @@ use everthread_core::{
     file::{File, FilePath},
     history::Entry,
     job::Job,
+    ledger::Charge,
     memory::Memory,
     run::RunRecord,
     thread::Thread,
@@ -53,6 +54,7 @@ pub enum Row {
     Item { shelf: String, key: String, value: String },
     File(FilePath, File),
     Job(Box<Job>),
+    Charge(Box<Charge>),
     Shared { shelf: String, scope: String, name: String, expires_at: Option<Micros>, value: String },
     Memory(Box<Memory>, Option<Embedding>),
 }

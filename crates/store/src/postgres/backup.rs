@@ -14,6 +14,7 @@ use tokio::sync::mpsc::Sender;
 use super::{
     Postgres,
     failure::Failure,
+    ledger::{SCHEMA, charge},
     migrate::FORMAT,
     sql::{Params, params, record},
     steps::Encoded,
@@ -21,6 +22,7 @@ use super::{
 use crate::{
     Batch, Embedding, Error, Result,
     backup::{Backups, Restore, Row, abandoned, in_thread, text},
+    ledger::all_charges,
 };
 
 /// The other end of a pipe sets the pace. And a plan that is made while a table is empty must not scan it once full.
@@ -28,7 +30,8 @@ const SETTINGS: &str = "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_trans
                         SET LOCAL enable_seqscan = off; SET LOCAL jit = off";
 
 const TABLES: &str = "everthread.threads, everthread.entries, everthread.items, everthread.files, everthread.shared,
-                      everthread.memories, everthread.runs, everthread.jobs, everthread.words, everthread.audiences";
+                      everthread.memories, everthread.runs, everthread.jobs, everthread.words, everthread.audiences,
+    everthread.ledger_new, everthread.ledger, everthread.ledger_days, everthread.spending";
 
 /// All that a thread holds, in one round trip. The second column says which table a row is from.
 const HOLDINGS: &str = "
@@ -69,7 +72,9 @@ impl Postgres {
     async fn check_vacant(&self, transaction: &Transaction) -> Result<()> {
         let served = "SELECT FROM everthread.replicas WHERE id <> $1 AND renewed_at + lease > clock_timestamp()";
         let filled = "SELECT FROM everthread.threads UNION ALL SELECT FROM everthread.memories
-                      UNION ALL SELECT FROM everthread.shared WHERE (expires_at > $1) IS NOT FALSE LIMIT 1";
+                      UNION ALL SELECT FROM everthread.jobs
+            UNION ALL SELECT FROM everthread.ledger UNION ALL SELECT FROM everthread.ledger_new
+            UNION ALL SELECT FROM everthread.shared WHERE (expires_at > $1) IS NOT FALSE LIMIT 1";
         if !transaction.query(served, &params![self.replica.as_str()]).await?.is_empty() {
             return Err(Error::Served);
         }
@@ -103,7 +108,8 @@ impl Restore for Transaction {
     }
 
     async fn commit(self: Box<Self>) -> Result<()> {
-        self.run(&format!("SELECT everthread.recount_threads(); ANALYZE {TABLES}; COMMIT")).await
+        self.run(&format!("SELECT everthread.recount_threads(), everthread.fold_ledger(); ANALYZE {TABLES}; COMMIT"))
+            .await
     }
 }
 
@@ -125,6 +131,7 @@ impl Dump {
             }
         }
         self.each("SELECT body FROM everthread.jobs ORDER BY id", &params![], |row| record(row).map(Row::Job)).await?;
+        self.each(&all_charges(SCHEMA), &params![], |row| Ok(Row::Charge(charge(row)?.into()))).await?;
         let sql = "SELECT shelf, scope, name, expires_at, value FROM everthread.shared
                    WHERE (expires_at > $1) IS NOT FALSE ORDER BY shelf, scope, name";
         self.each(sql, &params![Micros::now().0], shared).await?;

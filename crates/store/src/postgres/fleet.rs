@@ -101,5 +101,9 @@ async fn keep_sweeping(pool: Pool, replica: ReplicaId, period: Duration) {
         if let Err(error) = pool.query(sql, &params![replica.as_str(), Micros::now().0]).await {
             tracing::debug!(%error, "cannot delete what has expired");
         }
+        // A statement of its own, so that it holds no row of the others' while a commit waits for the ledger.
+        if let Err(error) = pool.query("SELECT everthread.fold_ledger()", &params![]).await {
+            tracing::debug!(%error, "cannot fold the ledger");
+        }
     }
 }

@@ -10,7 +10,7 @@ use super::{
     sql::{Conditions, Params, Window, integer, params, record},
     text::key,
 };
-use crate::{Embedding, Hit, Memories, MemoryFilter, Result};
+use crate::{Embedding, Hit, Memories, MemoryFilter, Result, owners::tenant_of};
 
 /// The lengths of vector that pgvector takes.
 const PGVECTOR_DIMENSIONS: std::ops::RangeInclusive<usize> = 1..=16_000;
@@ -129,7 +129,8 @@ fn conditions<'a>(filter: &MemoryFilter) -> Conditions<'a> {
     let tags = Vec::from_iter(filter.tags.iter().map(|tag| key(tag)));
     Conditions::new("status = $1", params![filter.status.name()])
         .and_if("namespace = ?", filter.namespace.as_deref().map(key))
-        .and_if("\"user\" = ?", filter.user.as_ref().map(|user| key(user.as_str())))
+        .and_if("\"user\" = ?", filter.owners.user.as_ref().map(|user| key(user.as_str())))
+        .and_if("tenant = ?", tenant_of(&filter.owners).map(key))
         .and_if("updated_at >= ?", filter.since.map(|at| at.0))
         .and_if("updated_at <= ?", filter.until.map(|at| at.0))
         .and_if("tags @> ?", Some(tags).filter(|tags| !tags.is_empty()))

@@ -18,6 +18,8 @@ const SCRIPTS: &[&str] = &[
         include_str!("migrations/2/fence.sql"),
         include_str!("migrations/2/tables.sql"),
         include_str!("migrations/2/counts.sql"),
+        include_str!("migrations/2/jobs.sql"),
+        include_str!("migrations/2/ledger.sql"),
         include_str!("migrations/2/commit.sql"),
         include_str!("migrations/2/reads.sql"),
         include_str!("migrations/2/fleet.sql"),

@@ -9,6 +9,7 @@ mod failure;
 mod fleet;
 mod jobs;
 mod lease;
+mod ledger;
 mod memories;
 mod migrate;
 mod pool;
@@ -34,7 +35,9 @@ use self::{
     sql::params,
     writer::Writer,
 };
-use crate::{Batch, Error, Fleet, Jobs, Memories, Result, Runs, SharedValues, Store, Threads, backup::Backups, timing};
+use crate::{
+    Batch, Error, Fleet, Jobs, Ledger, Memories, Result, Runs, SharedValues, Store, Threads, backup::Backups, timing,
+};
 
 /// The longest that a read may take while the database is otherwise answering.
 const READ_LIMIT: Duration = Duration::from_secs(30);
@@ -114,6 +117,10 @@ impl Store for Postgres {
     }
 
     fn jobs(&self) -> &dyn Jobs {
+        self
+    }
+
+    fn ledger(&self) -> &dyn Ledger {
         self
     }
 

@@ -1,7 +1,7 @@
 //! Reads of runs, each with its thread's head and its answer.
 
 use async_trait::async_trait;
-use everthread_core::id::RunId;
+use everthread_core::{id::RunId, user::Owners};
 
 use super::{
     Postgres,
@@ -16,15 +16,15 @@ impl Runs for Postgres {
         Ok(self.select_runs(&Conditions::new("id = $1", params![key(id.as_str())]), 1).await?.pop())
     }
 
-    async fn list(&self, filter: &RunFilter) -> Result<Vec<StoredRun>> {
-        let RunFilter { thread, owner, route, status, since, until, after, limit } = filter;
+    async fn list(&self, owners: &Owners, filter: &RunFilter) -> Result<Vec<StoredRun>> {
+        let RunFilter { thread, route, status, since, until, after, limit } = filter;
         let start = match after {
             Some((at, id)) => Conditions::new("(created_at, id) < ($1, $2)", params![at.0, key(id.as_str())]),
             None => Conditions::new("TRUE", params![]),
         };
         let conditions = start
             .and_if("thread = ?", thread.as_ref().map(|thread| key(thread.as_str())))
-            .and_if("owner = ?", owner.as_ref().map(|owner| key(owner.as_str())))
+            .of(owners)
             .and_if("route = ?", route.as_ref().map(|route| key(route.as_str())))
             .and_if("status = ?", status.map(|status| status.name()))
             .and_if("created_at >= ?", since.map(|at| at.0))

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use everthread_core::time::Micros;
 
 use super::{Postgres, sql::params};
-use crate::{Result, SharedKey, SharedValues};
+use crate::{Result, SharedKey, SharedValues, backup::text};
 
 const IN_SCOPE: &str = "SELECT value FROM everthread.shared
                         WHERE shelf = $1 AND sha256(scope) = sha256($2) AND (expires_at > $3) IS NOT FALSE";
@@ -19,5 +19,10 @@ impl SharedValues for Postgres {
     async fn raw_list(&self, shelf: &'static str, scope: &str) -> Result<Vec<String>> {
         let params = params![shelf, scope.as_bytes(), Micros::now().0];
         self.readers.column(&format!("{IN_SCOPE} ORDER BY name"), &params).await
+    }
+
+    async fn names(&self, shelf: &'static str, scope: &str) -> Result<Vec<String>> {
+        let sql = "SELECT name FROM everthread.shared WHERE shelf = $1 AND sha256(scope) = sha256($2)";
+        self.readers.column(sql, &params![shelf, scope.as_bytes()]).await?.into_iter().map(text).collect()
     }
 }

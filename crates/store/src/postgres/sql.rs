@@ -2,14 +2,15 @@
 
 use std::fmt;
 
+use everthread_core::user::Owners;
 use serde::de::DeserializeOwned;
 use tokio_postgres::{
     Row,
     types::{FromSqlOwned, ToSql, Type},
 };
 
-use super::pool::Pool;
-use crate::{Result, decode};
+use super::{pool::Pool, text::key};
+use crate::{Result, decode, owners::tenant_of};
 
 /// A value that names its own type, which spares the round trip in which the database would be asked for it.
 pub(super) trait Param: ToSql + Send + Sync {
@@ -74,6 +75,12 @@ pub(super) struct Conditions<'a> {
 impl<'a> Conditions<'a> {
     pub(super) fn new(sql: &str, params: Params<'a>) -> Self {
         Self { sql: sql.into(), params }
+    }
+
+    /// Selects only the rows of `owners`.
+    pub(super) fn of(self, owners: &Owners) -> Self {
+        self.and_if("owner = ?", owners.user.as_ref().map(|user| key(user.as_str())))
+            .and_if("tenant = ?", tenant_of(owners).map(key))
     }
 
     /// `sql` has one `?`.

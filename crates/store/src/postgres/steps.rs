@@ -4,19 +4,23 @@
 //! unescapes them. A step that is `required` makes the batch a conflict unless it finds or writes a row.
 
 use everthread_core::{
-    id::MemoryId,
-    job::Job,
+    id::{MemoryId, TenantId},
+    job::{Job, JobStatus},
+    ledger::Charge,
     memory::{Memory, MemoryStatus},
     thread::{RowChange, Thread},
     time::Micros,
+    user::Account,
 };
 use serde_json::{Value, json};
 
 use super::text::{array, key};
 use crate::{
-    Batch, Error, Expects, JobWrite, MemoryWrite, Phase, Result, SharedKey, SharedWrite, Write, encode,
+    Batch, Error, Expects, JobWrite, LedgerWrite, MemoryWrite, Phase, Result, SharedKey, SharedWrite, Write, encode,
+    ledger::counts,
     listing::{audiences, holder, search_text, tag_line, visibility},
     memories::{indexed_words, scope_of},
+    owners::tenant_column,
     runs::answer_position,
 };
 
@@ -42,6 +46,7 @@ impl Encoded {
         }
         batch.shared.iter().for_each(|write| steps.shared(write));
         batch.jobs.iter().try_for_each(|write| steps.job(write))?;
+        steps.list.extend(batch.ledger.iter().map(ledger_step));
         batch.memories.iter().try_for_each(|write| steps.memory(write))?;
         for message in &batch.mail {
             let to = message.to.as_ref().map(|replica| key(replica.as_str()));
@@ -100,6 +105,7 @@ impl Steps {
             None => {
                 step["created_at"] = thread.created_at.0.into();
                 step["owner"] = key(thread.owner.id.as_str()).into();
+                step["tenant"] = tenant_key(&thread.owner.tenant).into();
                 step["parent"] = thread.parent.as_ref().map(|parent| key(parent.as_str())).into();
             }
         }
@@ -128,7 +134,8 @@ impl Steps {
             RowChange::Run(run) => json!({
                 "do": "put_run", "id": key(run.id.as_str()), "owner": key(thread.owner.id.as_str()),
                 "created_at": run.created_at.0, "route": key(run.route.as_str()), "status": run.status.name(),
-                "answer": answer_position(run), "body": payload.add(encode(run)?),
+                "tenant": tenant_key(&thread.owner.tenant), "answer": answer_position(run),
+                "body": payload.add(encode(run)?),
             }),
             RowChange::File(path, Some(file)) => {
                 let (mime_type, bytes) = (payload.add(&file.mime_type), payload.add(&file.bytes));
@@ -138,6 +145,7 @@ impl Steps {
                 })
             }
             RowChange::File(path, None) => json!({ "do": "remove_file", "path": path.as_str() }),
+            RowChange::Tenant => json!({ "do": "set_tenant", "tenant": tenant_key(&thread.owner.tenant) }),
             RowChange::Purge => json!({ "do": "purge" }),
         });
         Ok(())
@@ -174,11 +182,14 @@ impl Steps {
             JobWrite::Update(job, base) => ("update_job", job, Some(key(base.as_str()))),
             JobWrite::Remove(job) => ("remove_job", job, None),
         };
-        let Job { id, revision, thread, due_at, holder, .. } = job;
+        let (Job { id, revision, due_at, holder, .. }, owner) = (job, job.owner());
+        let body = if matches!(write, JobWrite::Remove(_)) { None } else { Some(self.payload.add(encode(job)?)) };
         self.list.push(json!({
             "do": action, "required": true, "id": key(id.as_str()), "revision": key(revision.as_str()), "base": base,
-            "thread": key(thread.as_str()), "due_at": due_at.0, "holder": holder.as_ref().map(|it| key(it.as_str())),
-            "body": self.payload.add(encode(job)?),
+            "thread": job.thread().map(|thread| key(thread.as_str())), "queue": key(&job.queue()),
+            "tenant": owner.map(|owner| tenant_key(&owner.tenant)), "owner": owner.map(|owner| key(owner.id.as_str())),
+            "failed": job.status() == JobStatus::Failed, "due_at": due_at.0,
+            "holder": holder.as_ref().map(|it| key(it.as_str())), "body": body,
         }));
         Ok(())
     }
@@ -216,6 +227,7 @@ impl Steps {
             "id": key(memory.id.as_str()),
             "namespace": key(&memory.namespace.name),
             "user": memory.namespace.user.as_ref().map(|user| key(user.as_str())),
+            "tenant": tenant_key(&memory.namespace.tenant),
             "identity": key(&memory.identity),
             "status": memory.status.name(),
             "updated_at": memory.updated_at.0,
@@ -235,4 +247,24 @@ impl Steps {
         self.find_memory("delete_memory", id, status);
         self.list.push(json!({ "do": "unindex_memory" }));
     }
+}
+
+fn ledger_step(write: &LedgerWrite) -> Value {
+    let reassign = |from: &Account, tenant: String, owner: &str| {
+        let from = [tenant_key(&from.tenant), key(from.user.as_str())];
+        json!({ "do": "reassign_charges", "from": from, "tenant": tenant, "owner": key(owner) })
+    };
+    match write {
+        LedgerWrite::Charge(Charge { at, tenant, user, agent, model, tally }) => json!({
+            "do": "charge", "at": at.0, "tenant": tenant_key(tenant),
+            "owner": key(user.as_ref().map_or("", |user| user.as_str())), "agent": key(agent), "model": key(model),
+            "counts": counts(tally), "cost": tally.cost,
+        }),
+        LedgerWrite::Forget(account) => reassign(account, tenant_key(&account.tenant), ""),
+        LedgerWrite::Move(account, tenant) => reassign(account, key(tenant.as_str()), account.user.as_str()),
+    }
+}
+
+fn tenant_key(tenant: &Option<TenantId>) -> String {
+    key(tenant_column(tenant.as_ref()))
 }

@@ -14,6 +14,11 @@ pub(super) fn key(name: &str) -> String {
     format!("\u{1}#{digest}")
 }
 
+/// The name that [`key`] was given, unless that was too long to keep.
+pub(super) fn name(key: &str) -> String {
+    key.replace("\u{1}0", "\0").replace("\u{1}1", "\u{1}")
+}
+
 /// An array as PostgreSQL reads it from text.
 pub(super) fn array(items: impl IntoIterator<Item = String>) -> String {
     let quoted = items.into_iter().map(|item| format!("\"{}\"", item.replace('\\', "\\\\").replace('"', "\\\"")));

@@ -4,20 +4,22 @@ use async_trait::async_trait;
 use everthread_core::{
     file::{File, FileInfo, FilePart, FilePath},
     history::Entry,
-    id::{Seq, ThreadId, UserId},
+    id::{Seq, ThreadId},
     thread::Thread,
     time::Micros,
+    user::{Account, Owners},
 };
 use tokio_postgres::Row;
 
 use super::{
     Postgres,
-    sql::{Conditions, Window, array_of_records, integer, params},
-    text::key,
+    sql::{Conditions, Params, Window, array_of_records, integer, params},
+    text::{key, name},
 };
 use crate::{
     Error, MessageFilter, Page, Result, ThreadFilter, Threads, decode,
-    listing::{ANYONE, folded, tag_line},
+    listing::{folded, tag_line},
+    owners::tenant_column,
 };
 
 #[async_trait]
@@ -103,16 +105,17 @@ impl Threads for Postgres {
         self.readers.query(&sql, &conditions.params).await?.iter().map(info).collect()
     }
 
-    async fn list(&self, filter: &ThreadFilter) -> Result<Page<Thread>> {
+    async fn list(&self, owners: &Owners, filter: &ThreadFilter) -> Result<Page<Thread>> {
         let conditions = Conditions::new("agent IS NOT NULL", params![])
-            .and_if("owner = ?", filter.owner.as_ref().map(|owner| key(owner.as_str())))
+            .of(owners)
+            .and_if("active_at < ?", filter.before.map(|at| at.0))
             .and_if("agent = ?", filter.agent.as_deref().map(key))
             .and_if("parent = ?", filter.parent.as_ref().map(|parent| key(parent.as_str())))
             .and_if("phase = ?", filter.phase.map(|phase| phase.name()))
             .and_if("strpos(tags, ?) > 0", filter.tag.as_deref().map(tag_line))
             .and_if("strpos(search, ?) > 0", filter.search.as_deref().map(folded));
         let window = Window { limit: filter.limit, offset: filter.offset };
-        let counted = match filter.is_counted() {
+        let counted = match filter.is_counted(owners) {
             true => "coalesce(sum(threads), 0)::bigint FROM everthread.thread_counts",
             false => "count(*) FROM everthread.threads",
         };
@@ -124,13 +127,42 @@ impl Threads for Postgres {
         Ok(Page { items: array_of_records(&row)?, total: row.try_get::<_, i64>(1)? as usize })
     }
 
+    async fn owned_by(&self, account: &Account) -> Result<Vec<ThreadId>> {
+        // An id that is too long for its column is whole only in the head.
+        let among = |routed| {
+            format!(
+                "SELECT id, CASE WHEN starts_with(id, chr(1)) THEN head END FROM everthread.threads
+                 WHERE owner = $1 AND tenant = $2 AND agent IS {routed}"
+            )
+        };
+        let params = params![key(account.user.as_str()), key(tenant_column(account.tenant.as_ref()))];
+        let rows = self.readers.query(&format!("{} UNION ALL {}", among("NOT NULL"), among("NULL")), &params).await?;
+        let id = |row: &Row| match row.try_get(1)? {
+            Some(head) => decode(head).map(|thread: Thread| thread.id),
+            None => Ok(name(row.try_get(0)?).into()),
+        };
+        rows.iter().map(id).collect()
+    }
+
+    async fn inactive_roots(&self, before: Micros, after: Option<&Thread>, limit: usize) -> Result<Vec<Thread>> {
+        let (at, id) = after.map_or((i64::MIN, String::new()), |last| (last.updated_at.0, key(last.id.as_str())));
+        let among = |routed| {
+            format!(
+                "(SELECT head, id, active_at FROM everthread.threads WHERE agent IS {routed} AND parent IS NULL
+                  AND active_at >= $1 AND active_at < $3 AND (active_at, id) > ($1, $2) ORDER BY active_at, id LIMIT $4)"
+            )
+        };
+        let sql = format!("{} UNION ALL {} ORDER BY active_at, id LIMIT $4", among("NOT NULL"), among("NULL"));
+        self.readers.sound_records(&sql, &params![at, id, before.0, integer(limit)]).await
+    }
+
     async fn children(&self, parent: &ThreadId) -> Result<Vec<Thread>> {
         let sql = "SELECT head FROM everthread.threads WHERE parent = $1 ORDER BY pk";
         self.readers.records(sql, &params![key(parent.as_str())]).await
     }
 
-    async fn waiting_for(&self, audiences: Option<&[String]>, limit: usize, offset: usize) -> Result<Vec<Thread>> {
-        let names = audiences.map_or_else(|| vec![ANYONE.into()], |names| names.iter().map(|name| key(name)).collect());
+    async fn waiting_for(&self, audiences: &[String], limit: usize, offset: usize) -> Result<Vec<Thread>> {
+        let names = Vec::from_iter(audiences.iter().map(|name| key(name)));
         let window = Window { limit, offset };
         let sql = format!(
             "SELECT (SELECT head FROM everthread.threads WHERE id = thread), thread FROM (
@@ -142,15 +174,16 @@ impl Threads for Postgres {
         self.readers.sound_records(&sql, &params![names, integer(offset.saturating_add(limit))]).await
     }
 
-    async fn unattended(&self, except: &[UserId], limit: usize) -> Result<Vec<Thread>> {
-        let sql = "SELECT * FROM everthread.unattended($1, $2, $3)";
-        self.readers.sound_records(sql, &params![self.replica.as_str(), keys(except), integer(limit)]).await
+    async fn unattended(&self, except: &[Account], limit: usize) -> Result<Vec<Thread>> {
+        let sql = "SELECT * FROM everthread.unattended($3, $1, $2, $4)";
+        self.readers.sound_records(sql, &columns(except).with(self.replica.as_str()).with(integer(limit))).await
     }
 
-    async fn due(&self, now: Micros, except: &[UserId], limit: usize) -> Result<Vec<Thread>> {
-        let sql = "SELECT head, id FROM everthread.threads WHERE wake_at <= $1 AND owner <> ALL ($2)
-                   ORDER BY wake_at LIMIT $3";
-        self.readers.sound_records(sql, &params![now.0, keys(except), integer(limit)]).await
+    async fn due(&self, now: Micros, except: &[Account], limit: usize) -> Result<Vec<Thread>> {
+        let sql = "SELECT head, id FROM everthread.threads 
+                   WHERE wake_at <= $3 AND (tenant, owner) NOT IN (SELECT * FROM unnest($1, $2))
+                   ORDER BY wake_at LIMIT $4";
+        self.readers.sound_records(sql, &columns(except).with(now.0).with(integer(limit))).await
     }
 
     async fn count(&self) -> Result<usize> {
@@ -164,8 +197,11 @@ impl Threads for Postgres {
     }
 }
 
-fn keys(users: &[UserId]) -> Vec<String> {
-    users.iter().map(|user| key(user.as_str())).collect()
+/// Two arrays: the accounts' tenants, and their users.
+fn columns<'a>(accounts: &[Account]) -> Params<'a> {
+    let (tenants, users): (Vec<_>, Vec<_>) =
+        accounts.iter().map(|it| (key(tenant_column(it.tenant.as_ref())), key(it.user.as_str()))).unzip();
+    params![tenants, users]
 }
 
 /// Selects the rows of this very thread. A thread that is gone holds nothing.

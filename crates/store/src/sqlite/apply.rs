@@ -7,6 +7,7 @@ use super::sql::execute;
 use crate::{
     Batch, Error, Phase, Result, Write, encode,
     listing::{audiences, holder, search_text, tag_line, visibility},
+    owners::tenant_column,
     runs::answer_position,
 };
 
@@ -25,6 +26,7 @@ pub(super) fn apply(db: &Connection, batch: &Batch) -> Result<()> {
     }
     batch.shared.iter().try_for_each(|write| super::shared::write(db, write))?;
     batch.jobs.iter().try_for_each(|write| super::jobs::write(db, write))?;
+    batch.ledger.iter().try_for_each(|write| super::ledger::write(db, write))?;
     batch.memories.iter().try_for_each(|write| super::memories::write(db, write))
 }
 
@@ -52,9 +54,14 @@ fn write_head(db: &Connection, Write { base, thread, .. }: &Write) -> Result<i64
     };
     match base {
         None => write(
-            "INSERT INTO threads (id, revision, agent, active_at, phase, tags, search, holder, wake_at, head, created_at, owner, parent)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING RETURNING pk",
-            params![thread.created_at.0, thread.owner.id.as_str(), thread.parent.as_ref().map(|parent| parent.as_str())],
+            "INSERT INTO threads (id, revision, agent, active_at, phase, tags, search, holder, wake_at, head, created_at, owner, parent, tenant)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING RETURNING pk",
+            params![
+                thread.created_at.0,
+                thread.owner.id.as_str(),
+                thread.parent.as_ref().map(|parent| parent.as_str()),
+                tenant_column(thread.owner.tenant.as_ref())
+            ],
         ),
         Some(base) => write(
             "UPDATE threads SET (revision, agent, active_at, phase, tags, search, holder, wake_at, head)
@@ -73,6 +80,7 @@ fn write_audiences(db: &Connection, pk: i64, thread: &Thread) -> Result<()> {
 }
 
 fn write_change(db: &Connection, pk: i64, thread: &Thread, change: &RowChange) -> Result<()> {
+    let tenant = tenant_column(thread.owner.tenant.as_ref());
     match change {
         RowChange::Append(entry) | RowChange::Replace(entry) => {
             let (depth, silent) = visibility(entry);
@@ -91,11 +99,11 @@ fn write_change(db: &Connection, pk: i64, thread: &Thread, change: &RowChange) -
             execute(db, sql, params![pk, shelf, key.as_bytes()])
         }
         RowChange::Run(run) => {
-            let sql = "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+            let sql = "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
                        ON CONFLICT (id) DO UPDATE SET (route, status, answer, body) = (?5, ?6, ?7, ?8)";
             let (id, owner, route) = (run.id.as_str(), thread.owner.id.as_str(), run.route.as_str());
             let (status, answer) = (run.status.name(), answer_position(run));
-            execute(db, sql, params![id, pk, owner, run.created_at.0, route, status, answer, encode(run)?])
+            execute(db, sql, params![id, pk, owner, run.created_at.0, route, status, answer, encode(run)?, tenant])
         }
         RowChange::File(path, Some(file)) => {
             let row = params![pk, path.as_str(), file.mime_type, &*file.bytes, thread.revision.as_str()];
@@ -103,6 +111,10 @@ fn write_change(db: &Connection, pk: i64, thread: &Thread, change: &RowChange) -
         }
         RowChange::File(path, None) => {
             execute(db, "DELETE FROM files WHERE thread = ? AND path = ?", params![pk, path.as_str()])
+        }
+        RowChange::Tenant => {
+            execute(db, "UPDATE threads SET tenant = ? WHERE pk = ?", (tenant, pk))?;
+            execute(db, "UPDATE runs SET tenant = ? WHERE thread = ?", (tenant, pk))
         }
         RowChange::Purge => {
             execute(db, "DELETE FROM jobs WHERE thread = ?", [thread.id.as_str()])?;

@@ -12,10 +12,12 @@ use super::{Sqlite, apply::apply, open, sql::record};
 use crate::{
     Batch, Embedding, Error, Result,
     backup::{Backups, Restore, Row, abandoned, in_thread, text},
+    ledger::all_charges,
 };
 
 const HOLDS_ANYTHING: &str = "SELECT 1 FROM threads UNION ALL SELECT 1 FROM memories
-                              UNION ALL SELECT 1 FROM shared WHERE (expires_at > ?) IS NOT FALSE";
+                              UNION ALL SELECT 1 FROM jobs UNION ALL SELECT 1 FROM ledger UNION ALL SELECT 1 FROM ledger_new
+    UNION ALL SELECT 1 FROM shared WHERE (expires_at > ?) IS NOT FALSE";
 
 #[async_trait]
 impl Backups for Sqlite {
@@ -52,6 +54,7 @@ impl Dump<'_> {
             self.thread(thread).map_err(in_thread(&thread.get::<_, String>(2)?))?;
         }
         self.each("SELECT body FROM jobs ORDER BY id", [], |row| record(row).map(Row::Job))?;
+        self.each(&all_charges(""), [], |row| Ok(Row::Charge(super::ledger::charge(row)?.into())))?;
         let sql = "SELECT shelf, scope, name, expires_at, value FROM shared
                    WHERE (expires_at > ?) IS NOT FALSE ORDER BY shelf, scope, name";
         self.each(sql, [Micros::now().0], |row| {

@@ -14,6 +14,7 @@ use super::{
 use crate::{
     Embedding, Error, Hit, Memories, MemoryFilter, MemoryWrite, Result, encode,
     memories::{indexed_words, scope_of},
+    owners::{index_hint, tenant_column, tenant_of},
 };
 
 #[async_trait]
@@ -44,7 +45,10 @@ impl Memories for Sqlite {
         let conditions = conditions(filter)
             .and_if("scope = ?", scope.map(str::to_owned))
             .and("word IN (SELECT value FROM json_each(?))", encode(&words)?);
-        let sql = format!("SELECT id, word, length FROM words CROSS JOIN memories ON pk = document WHERE {conditions}");
+        // `CROSS` makes SQLite begin with the first table.
+        let is_one_tenants = scope.is_none() && tenant_of(&filter.owners).is_some();
+        let tables = if is_one_tenants { "memories CROSS JOIN words" } else { "words CROSS JOIN memories" };
+        let sql = format!("SELECT id, word, length FROM {tables} ON pk = document WHERE {conditions}");
         let read = move |db: &Connection| {
             let hit =
                 |row: &rusqlite::Row<'_>| Ok(Hit { document: row.get(0)?, word: row.get(1)?, length: row.get(2)? });
@@ -93,7 +97,9 @@ fn conditions(filter: &MemoryFilter) -> Conditions {
     let all = Conditions::default()
         .and("status = ?", filter.status.name().to_owned())
         .and_if("namespace = ?", filter.namespace.clone())
-        .and_if("user = ?", filter.user.as_ref().map(ToString::to_string))
+        .and_if("user = ?", filter.owners.user.as_ref().map(ToString::to_string))
+        .and_if("tenant = ?", tenant_of(&filter.owners).map(str::to_owned))
+        .and_plain(index_hint(&filter.owners))
         .and_if("updated_at >= ?", filter.since.map(|at| at.0))
         .and_if("updated_at <= ?", filter.until.map(|at| at.0));
     filter.tags.iter().fold(all, |all, tag| all.and("? IN (SELECT value FROM json_each(tags))", tag.clone()))
@@ -119,8 +125,8 @@ pub(super) fn write(db: &Connection, write: &MemoryWrite) -> Result<()> {
 
 fn insert(db: &Connection, memory: &Memory) -> Result<()> {
     let Memory { id, namespace, identity, status, updated_at, tags, .. } = memory;
-    let sql = "INSERT INTO memories (id, namespace, user, identity, status, updated_at, tags, body)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING pk";
+    let sql = "INSERT INTO memories (id, namespace, user, identity, status, updated_at, tags, body, tenant)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING pk";
     let user = namespace.user.as_ref().map(|user| user.as_str());
     let row = params![
         id.as_str(),
@@ -130,7 +136,8 @@ fn insert(db: &Connection, memory: &Memory) -> Result<()> {
         status.name(),
         updated_at.0,
         encode(tags)?,
-        encode(memory)?
+        encode(memory)?,
+        tenant_column(namespace.tenant.as_ref())
     ];
     index(db, one_row(db, sql, row)?, memory)
 }

@@ -3,6 +3,7 @@
 mod apply;
 mod backup;
 mod jobs;
+mod ledger;
 mod memories;
 mod migrate;
 mod open;
@@ -20,7 +21,7 @@ use async_trait::async_trait;
 use everthread_core::id::ReplicaId;
 
 use self::{readers::Readers, writer::Writer};
-use crate::{Batch, Jobs, Memories, Result, Runs, SharedValues, Store, Threads, backup::Backups, timing};
+use crate::{Batch, Jobs, Ledger, Memories, Result, Runs, SharedValues, Store, Threads, backup::Backups, timing};
 
 pub struct Sqlite {
     path: PathBuf,
@@ -82,6 +83,10 @@ impl Store for Sqlite {
     }
 
     fn jobs(&self) -> &dyn Jobs {
+        self
+    }
+
+    fn ledger(&self) -> &dyn Ledger {
         self
     }
 

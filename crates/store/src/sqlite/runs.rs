@@ -1,7 +1,7 @@
 //! Reads of runs, each with its thread's head and its answer.
 
 use async_trait::async_trait;
-use everthread_core::id::RunId;
+use everthread_core::{id::RunId, user::Owners};
 use rusqlite::{Connection, Row};
 
 use super::{
@@ -17,15 +17,10 @@ impl Runs for Sqlite {
         self.readers.read(move |db| Ok(select(db, &conditions, 1)?.pop())).await
     }
 
-    async fn list(&self, filter: &RunFilter) -> Result<Vec<StoredRun>> {
-        let RunFilter { thread, owner, route, status, since, until, after, limit } = filter;
-        let mut conditions = Conditions::default()
+    async fn list(&self, owners: &Owners, filter: &RunFilter) -> Result<Vec<StoredRun>> {
+        let RunFilter { thread, route, status, since, until, after, limit } = filter;
+        let mut conditions = if thread.is_some() { Conditions::also_of(owners) } else { Conditions::of(owners) }
             .and_if("r.thread = (SELECT pk FROM threads WHERE id = ?)", thread.as_ref().map(ToString::to_string))
-            // A thread's own runs are the narrower index.
-            .and_if(
-                if thread.is_some() { "+r.owner = ?" } else { "r.owner = ?" },
-                owner.as_ref().map(ToString::to_string),
-            )
             .and_if("r.route = ?", route.as_ref().map(ToString::to_string))
             .and_if("r.status = ?", status.map(|status| status.name().to_owned()))
             .and_if("r.created_at >= ?", since.map(|at| at.0))
@@ -42,7 +37,7 @@ fn select(db: &Connection, conditions: &Conditions, limit: usize) -> Result<Vec<
     // `CROSS` makes SQLite begin with the runs, whose indexes give the order.
     let sql = format!(
         "SELECT r.body, t.head, e.body
-         FROM runs r CROSS JOIN threads t ON t.pk = r.thread
+         FROM runs r CROSS JOIN (SELECT pk, head FROM threads) t ON t.pk = r.thread
          LEFT JOIN entries e ON e.thread = r.thread AND e.seq = r.answer AND octet_length(e.body) <= {SHORT_ANSWER}
          WHERE {conditions} ORDER BY r.created_at DESC, r.id DESC LIMIT ?"
     );

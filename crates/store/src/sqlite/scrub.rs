@@ -9,7 +9,7 @@ use everthread_core::thread::RowChange;
 use rusqlite::Connection;
 
 use super::open::BUSY_TIMEOUT;
-use crate::{Batch, Result};
+use crate::{Batch, JobWrite, LedgerWrite, Result};
 
 /// Deletions that follow each other within this time share a scrub.
 const DELAY: Duration = Duration::from_secs(1);
@@ -75,11 +75,15 @@ fn empty_log(db: &Connection) -> Result<bool> {
 /// Whether the batch deletes or overwrites anything that a user has said or stored.
 fn erases(batch: &Batch) -> bool {
     let is_erasure = |change: &RowChange| match change {
-        RowChange::Append(_) | RowChange::Run(_) => false,
+        RowChange::Append(_) | RowChange::Run(_) | RowChange::Tenant => false,
         RowChange::Item { value, .. } => value.is_none(),
         RowChange::Replace(_) | RowChange::Remove(_) | RowChange::File(..) | RowChange::Purge => true,
     };
-    !batch.memories.is_empty() || batch.writes.iter().flat_map(|write| &write.changes).any(is_erasure)
+
+    !batch.memories.is_empty()
+        || batch.jobs.iter().any(|write| matches!(write, JobWrite::Remove(_)))
+        || batch.ledger.iter().any(|write| matches!(write, LedgerWrite::Forget(_)))
+        || batch.writes.iter().flat_map(|write| &write.changes).any(is_erasure)
 }
 
 /// Rebuilds a file from format 1, which cannot shrink and still holds what was deleted from it.

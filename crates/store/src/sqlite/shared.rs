@@ -5,7 +5,7 @@ use everthread_core::time::Micros;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Sqlite, sql::execute};
-use crate::{Error, Expects, Result, SharedKey, SharedValues, SharedWrite};
+use crate::{Error, Expects, Result, SharedKey, SharedValues, SharedWrite, backup::text};
 
 #[async_trait]
 impl SharedValues for Sqlite {
@@ -21,6 +21,14 @@ impl SharedValues for Sqlite {
         let read = move |db: &Connection| {
             let mut query = db.prepare_cached(sql)?;
             Ok(query.query_map(params![shelf, scope, Micros::now().0], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        };
+        self.readers.read(read).await
+    }
+
+    async fn names(&self, shelf: &'static str, scope: &str) -> Result<Vec<String>> {
+        let (scope, sql) = (scope.as_bytes().to_vec(), "SELECT name FROM shared WHERE shelf = ? AND scope = ?");
+        let read = move |db: &Connection| {
+            db.prepare_cached(sql)?.query_and_then((shelf, scope), |row| text(row.get(0)?))?.collect()
         };
         self.readers.read(read).await
     }

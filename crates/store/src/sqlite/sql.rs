@@ -2,10 +2,14 @@
 
 use std::fmt;
 
+use everthread_core::user::Owners;
 use rusqlite::{Connection, ErrorCode, Params, Row, params_from_iter, types::Value};
 use serde::de::DeserializeOwned;
 
-use crate::{Error, Result, decode};
+use crate::{
+    Error, Result, decode,
+    owners::{index_hint, tenant_of},
+};
 
 /// The inside of a `WHERE`, with its values. It has only the conditions that apply, so SQLite can pick their index.
 #[derive(Default)]
@@ -15,6 +19,21 @@ pub(super) struct Conditions {
 }
 
 impl Conditions {
+    /// Selects the rows of `owners`.
+    pub(super) fn of(owners: &Owners) -> Self {
+        Self::default()
+            .and_if("owner = ?", owners.user.as_ref().map(ToString::to_string))
+            .and_if("tenant = ?", tenant_of(owners).map(str::to_owned))
+            .and_plain(index_hint(owners))
+    }
+
+    /// Like [`Self::of`], where another condition has the narrower index.
+    pub(super) fn also_of(owners: &Owners) -> Self {
+        Self::default()
+            .and_if("+owner = ?", owners.user.as_ref().map(ToString::to_string))
+            .and_if("+tenant = ?", tenant_of(owners).map(str::to_owned))
+    }
+
     /// `sql` has one `?`.
     pub(super) fn and(self, sql: &'static str, value: impl Into<Value>) -> Self {
         self.and_if(sql, Some(value))
@@ -28,7 +47,7 @@ impl Conditions {
     }
 
     /// `sql` has no `?`.
-    pub(super) fn and_plain(mut self, sql: Option<&'static str>) -> Self {
+    pub(super) fn and_plain(mut self, sql: impl IntoIterator<Item = &'static str>) -> Self {
         self.clauses.extend(sql);
         self
     }

@@ -6,9 +6,10 @@ use async_trait::async_trait;
 use everthread_core::{
     file::{File, FileInfo, FilePart, FilePath},
     history::Entry,
-    id::{Seq, ThreadId, UserId},
+    id::{Seq, ThreadId},
     thread::Thread,
     time::Micros,
+    user::{Account, Owners},
 };
 use rusqlite::{Connection, MAIN_DB, OptionalExtension, params};
 
@@ -18,7 +19,8 @@ use super::{
 };
 use crate::{
     Error, MessageFilter, Page, Phase, Result, ThreadFilter, Threads, encode,
-    listing::{ANYONE, folded, tag_line},
+    listing::{folded, tag_line},
+    owners::tenant_column,
 };
 
 #[async_trait]
@@ -62,21 +64,25 @@ impl Threads for Sqlite {
         Ok(self.readers.read_in(thread, read).await?.unwrap_or(Page { items: Vec::new(), total: 0 }))
     }
 
-    async fn list(&self, filter: &ThreadFilter) -> Result<Page<Thread>> {
-        let conditions = Conditions::default()
+    async fn list(&self, owners: &Owners, filter: &ThreadFilter) -> Result<Page<Thread>> {
+        // The threads of one owner or one tenant are the narrower index.
+        let is_narrow = *owners != Owners::ALL;
+        let conditions = if filter.parent.is_some() { Conditions::also_of(owners) } else { Conditions::of(owners) }
             .and_plain(Some("agent IS NOT NULL"))
-            .and_if("owner = ?", filter.owner.as_ref().map(ToString::to_string))
-            // An owner's own threads are the narrower index.
-            .and_if(if filter.owner.is_some() { "+agent = ?" } else { "agent = ?" }, filter.agent.clone())
+            .and_if(if is_narrow { "+agent = ?" } else { "agent = ?" }, filter.agent.clone())
             .and_if("parent = ?", filter.parent.as_ref().map(ToString::to_string))
-            .and_plain(filter.phase.filter(|_| filter.owner.is_none()).map(Phase::condition))
-            .and_if("+phase = ?", filter.phase.filter(|_| filter.owner.is_some()).map(|phase| phase.name().to_owned()))
+            .and_plain(filter.phase.filter(|_| !is_narrow).map(Phase::condition))
+            .and_if("+phase = ?", filter.phase.filter(|_| is_narrow).map(|phase| phase.name().to_owned()))
+            .and_if("active_at < ?", filter.before.map(|at| at.0))
             .and_if("instr(tags, ?)", filter.tag.as_deref().map(tag_line))
             .and_if("instr(search, ?)", filter.search.as_deref().map(folded));
         let select =
             format!("SELECT head FROM threads WHERE {conditions} ORDER BY active_at DESC, pk DESC LIMIT ? OFFSET ?");
-        let counted =
-            if filter.is_counted() { "coalesce(sum(threads), 0) FROM thread_counts" } else { "count(*) FROM threads" };
+        let counted = if filter.is_counted(owners) {
+            "coalesce(sum(threads), 0) FROM thread_counts"
+        } else {
+            "count(*) FROM threads"
+        };
         let window = [filter.limit, filter.offset].map(integer);
         let read = move |db: &Connection| {
             let total = count(db, &format!("SELECT {counted} WHERE {conditions}"), conditions.params(&[]))?;
@@ -85,13 +91,35 @@ impl Threads for Sqlite {
         self.readers.read(read).await
     }
 
+    async fn owned_by(&self, account: &Account) -> Result<Vec<ThreadId>> {
+        let params = (account.user.to_string(), tenant_column(account.tenant.as_ref()).to_owned());
+        let sql = "SELECT id FROM threads WHERE owner = ?1 AND tenant = ?2 AND agent IS NOT NULL
+                   UNION ALL SELECT id FROM threads WHERE owner = ?1 AND tenant = ?2 AND agent IS NULL";
+        let read = move |db: &Connection| {
+            db.prepare_cached(sql)?.query_and_then(params, |row| Ok(row.get::<_, String>(0)?.into()))?.collect()
+        };
+        self.readers.read(read).await
+    }
+
+    async fn inactive_roots(&self, before: Micros, after: Option<&Thread>, limit: usize) -> Result<Vec<Thread>> {
+        let (at, id) = after.map_or((i64::MIN, String::new()), |last| (last.updated_at.0, last.id.to_string()));
+        let among = |routed| {
+            format!(
+                "SELECT head, id, active_at FROM threads WHERE agent IS {routed} AND parent IS NULL
+                 AND active_at >= ?1 AND active_at < ?3 AND (active_at, id) > (?1, ?2)"
+            )
+        };
+        let sql = format!("{} UNION ALL {} ORDER BY active_at, id LIMIT ?4", among("NOT NULL"), among("NULL"));
+        self.readers.read(move |db| sound_records(db, &sql, (at, id, before.0, integer(limit)))).await
+    }
+
     async fn children(&self, parent: &ThreadId) -> Result<Vec<Thread>> {
         let (parent, sql) = (parent.clone(), "SELECT head FROM threads WHERE parent = ? ORDER BY pk");
         self.readers.read(move |db| records(db, sql, [parent.as_str()])).await
     }
 
-    async fn waiting_for(&self, audiences: Option<&[String]>, limit: usize, offset: usize) -> Result<Vec<Thread>> {
-        let names = audiences.map_or_else(|| vec![ANYONE.to_owned()], <[_]>::to_vec);
+    async fn waiting_for(&self, audiences: &[String], limit: usize, offset: usize) -> Result<Vec<Thread>> {
+        let names = audiences.to_vec();
         let read = move |db: &Connection| {
             let sql = "SELECT since, thread FROM audiences WHERE audience = ? ORDER BY since, thread LIMIT ?";
             let (mut query, mut longest) = (db.prepare_cached(sql)?, BTreeSet::<(i64, i64)>::new());
@@ -123,20 +151,21 @@ impl Threads for Sqlite {
         self.readers.read_in(thread, read).await
     }
 
-    async fn unattended(&self, except: &[UserId], limit: usize) -> Result<Vec<Thread>> {
-        let params = (self.replica.to_string(), encode(&except)?, integer(limit));
+    async fn unattended(&self, except: &[Account], limit: usize) -> Result<Vec<Thread>> {
+        let params = (self.replica.to_string(), pairs(except)?, integer(limit));
         // Ranges of the index, so that this replica's own runs are not even looked at.
         let sql = "SELECT head, id FROM threads WHERE holder > '' AND holder < ?1
                    UNION ALL SELECT head, id FROM threads WHERE holder > ?1
                    UNION ALL SELECT head, id FROM threads
-                       WHERE holder = '' AND owner NOT IN (SELECT value FROM json_each(?2))
+                       WHERE holder = '' AND (tenant, owner) NOT IN (SELECT value ->> 0, value ->> 1 FROM json_each(?2))
                    LIMIT ?3";
         self.readers.read(move |db| sound_records(db, sql, params)).await
     }
 
-    async fn due(&self, now: Micros, except: &[UserId], limit: usize) -> Result<Vec<Thread>> {
-        let params = (now.0, encode(&except)?, integer(limit));
-        let sql = "SELECT head, id FROM threads WHERE wake_at <= ? AND owner NOT IN (SELECT value FROM json_each(?))
+    async fn due(&self, now: Micros, except: &[Account], limit: usize) -> Result<Vec<Thread>> {
+        let params = (now.0, pairs(except)?, integer(limit));
+        let sql = "SELECT head, id FROM threads WHERE wake_at <= ? 
+                   AND (tenant, owner) NOT IN (SELECT value ->> 0, value ->> 1 FROM json_each(?))
                    ORDER BY wake_at LIMIT ?";
         self.readers.read(move |db| sound_records(db, sql, params)).await
     }
@@ -197,4 +226,9 @@ impl Threads for Sqlite {
         };
         self.readers.read_in(thread, read).await
     }
+}
+
+/// The accounts as a JSON array, each with its two columns.
+fn pairs(accounts: &[Account]) -> Result<String> {
+    encode(&Vec::from_iter(accounts.iter().map(|account| (tenant_column(account.tenant.as_ref()), &account.user))))
 }

@@ -2,7 +2,12 @@
 
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
-use everthread_core::{job::Task, memory::MemoryStatus, time::Micros};
+use everthread_core::{
+    job::Task,
+    memory::MemoryStatus,
+    time::Micros,
+    user::{Owners, User},
+};
 use everthread_store::{MemoryFilter, RunFilter, Store, ThreadFilter, backup::Source};
 
 use crate::contract::{Place, all_runs, fact};
@@ -57,7 +62,7 @@ pub(crate) fn sample(extension: &str) -> PathBuf {
 /// The statuses of each thread's runs, oldest first.
 async fn statuses(store: &dyn Store) -> BTreeMap<String, String> {
     let mut found = BTreeMap::<_, Vec<_>>::new();
-    for run in store.runs().list(&all_runs()).await.unwrap().iter().rev() {
+    for run in store.runs().list(&Owners::ALL, &all_runs()).await.unwrap().iter().rev() {
         found.entry(run.thread.id.to_string()).or_default().push(run.record.status.name());
     }
     found.into_iter().map(|(thread, statuses)| (thread, statuses.join(" "))).collect()
@@ -95,15 +100,15 @@ pub(crate) async fn assert_copies_are_upgraded(store: &dyn Store) {
 async fn assert_is_upgraded(store: &dyn Store) {
     assert_eq!(statuses(store).await, expected(&SAMPLE));
 
-    let past = store.runs().list(&RunFilter { thread: Some("past".into()), ..all_runs() }).await.unwrap();
+    let past = store.runs().list(&Owners::ALL, &RunFilter { thread: Some("past".into()), ..all_runs() }).await.unwrap();
     let answers = past.iter().map(|run| Some(run.answer.as_ref()?.message()?.text().into_owned()));
     assert_eq!(answers.collect::<Vec<_>>(), [Some("Last.".into()), None, None, Some("First.".into())]);
     assert_eq!(past[0].thread.run.as_ref(), Some(&past[0].record));
 
     let search = ThreadFilter { search: Some("ärger-1".into()), limit: 9, ..ThreadFilter::default() };
-    assert_eq!(store.threads().list(&search).await.unwrap().total, 1);
-    assert_eq!(store.threads().list(&ThreadFilter::default()).await.unwrap().total, SAMPLE.len());
-    assert_eq!(store.threads().waiting_for(None, 9, 0).await.unwrap()[0].id.as_str(), "parked");
+    assert_eq!(store.threads().list(&Owners::ALL, &search).await.unwrap().total, 1);
+    assert_eq!(store.threads().list(&Owners::ALL, &ThreadFilter::default()).await.unwrap().total, SAMPLE.len());
+    assert_eq!(store.threads().waiting_for(&User::local().audiences(), 9, 0).await.unwrap()[0].id.as_str(), "parked");
 }
 
 async fn upgraded(place: &impl Place) -> Arc<dyn Store> {
@@ -134,7 +139,10 @@ pub(crate) async fn memories_are_indexed_and_a_deletion_that_was_left_becomes_a_
     );
     place.execute(&sql).await;
     let store = upgraded(place).await;
-    let anns = MemoryFilter { user: Some("ann".into()), ..MemoryFilter::new(MemoryStatus::Active, usize::MAX) };
+    let anns = MemoryFilter {
+        owners: User::named("ann").reach(),
+        ..MemoryFilter::new(Owners::ALL, MemoryStatus::Active, usize::MAX)
+    };
     assert_eq!(store.memories().matching(&anns, "tea").await.unwrap().len(), COPIES);
     let jobs = store.jobs().claimable(Micros::now(), 9).await.unwrap();
     assert_eq!(Vec::from_iter(jobs.iter().map(|job| (job.thread.as_str(), &job.task))), [("past", &Task::Deletion)]);

@@ -15,6 +15,7 @@ mod tool;
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use everthread_app::{App, Env, McpServer, McpTransport};
+use everthread_core::user::{Account, User};
 use everthread_network::Network;
 
 use self::pool::Pool;
@@ -40,7 +41,7 @@ struct Target {
 /// Whom a session speaks for. Nobody, if all users share it.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Identity {
-    user: String,
+    account: Option<Account>,
     headers: Vec<(String, String)>,
 }
 
@@ -63,17 +64,17 @@ impl Server {
         &self.target.settings
     }
 
-    /// The session for a thread of `user`'s with these variables. Fails, saying why, if a header cannot be filled in.
-    pub fn session(&self, user: &str, thread_env: &BTreeMap<String, String>) -> Result<Arc<Session>, String> {
+    /// The session for an account's thread with these variables. Fails, saying why, if a header cannot be filled in.
+    pub fn session(&self, account: &Account, thread_env: &BTreeMap<String, String>) -> Result<Arc<Session>, String> {
         let mut identity = Identity::default();
         if let McpTransport::Http { headers, .. } = &self.settings().transport {
             let env = |name: &str| thread_env.get(name).map(String::as_str).or(self.target.env.get(name));
             for (name, template) in headers {
-                identity.headers.push((name.clone(), template.render(user, env)?));
+                identity.headers.push((name.clone(), template.render(account, env)?));
             }
         }
         if self.settings().is_personal() {
-            identity.user = user.into();
+            identity.account = Some(account.clone());
         }
         Ok(self.sessions.get(identity, |identity| Session::start(self.target.clone(), identity.clone())))
     }
@@ -85,7 +86,7 @@ impl Server {
             McpTransport::Http { url, .. } if self.settings().is_personal() => {
                 self.target.http.probe(url, self.settings().connect_timeout).await.map(|()| None)
             }
-            _ => self.session("", &BTreeMap::new())?.tools(Wait::Fully).await.map(Some),
+            _ => self.session(&User::local().account(), &BTreeMap::new())?.tools(Wait::Fully).await.map(Some),
         }
     }
 }

@@ -15,7 +15,10 @@ pub(super) struct Secrets(Vec<String>);
 impl Secrets {
     pub(super) fn of(transport: &McpTransport, identity: &Identity) -> Self {
         let McpTransport::Http { url, .. } = transport else { return Self::default() };
-        let headers = identity.headers.iter().map(|(_, value)| value).filter(|value| **value != identity.user);
+        let is_name = |value: &str| {
+            identity.account.as_ref().is_some_and(|it| it.user.as_str() == value || it.tenant == Some(value.into()))
+        };
+        let headers = identity.headers.iter().map(|(_, value)| value).filter(|value| !is_name(value));
         let mut secrets: Vec<_> = headers.cloned().collect();
         if let Ok(url) = Url::parse(url.expose()) {
             let path = url.path().split('/').filter(|segment| segment.len() >= MIN_KEY_SEGMENT_LEN);

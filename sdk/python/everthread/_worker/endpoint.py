@@ -12,7 +12,8 @@ from .errors import MistakeError
 from .functions import Function
 from .results import plain
 
-_FIELDS = ("method", "path", "headers", "query", "params", "body", "user", "route_id", "action", "thread")
+_HTTP_FIELDS = ("method", "path", "headers", "query", "params", "body")
+_FIELDS = (*_HTTP_FIELDS, "user", "route_id", "action", "thread", "approving", "schedule")
 
 
 class Endpoint:

@@ -17,7 +17,7 @@ use crate::{
     suggest,
 };
 
-const USER_FIELDS: [&str; 3] = ["id", "roles", "admin"];
+const USER_FIELDS: [&str; 4] = ["id", "tenant", "roles", "admin"];
 const EXAMPLE: &str = "write an expression without `{{ }}`, such as `args.amount > 50 and \"staff\" not in user.roles`";
 
 #[derive(Clone, Debug)]

@@ -246,7 +246,8 @@ impl<'a> Field<'a> {
         Some(self.entries()?.into_iter().filter_map(|field| Some((field.key.into(), field.json()?))).collect())
     }
 
-    fn json(self) -> Option<serde_json::Value> {
+    /// A value of any kind.
+    pub(crate) fn json(self) -> Option<serde_json::Value> {
         Some(match &self.node.value {
             Value::Nothing => serde_json::Value::Null,
             Value::Literal(literal) => literal.clone(),

@@ -6,6 +6,8 @@ use super::Field;
 
 /// Timers count milliseconds, and overflow after a few years.
 const DURATIONS: RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_hours(365 * 24);
+/// For what is counted in dates, and sets no timer.
+const PERIODS: RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_hours(100 * 366 * 24);
 const SIZES: RangeInclusive<f64> = 1.0..=(1 << 30) as f64;
 const SIZE_UNITS: [(&str, u32); 8] = [
     ("", 1),
@@ -24,6 +26,21 @@ impl Field<'_> {
         match humantime::parse_duration(&self.scalar(wanted, help)?) {
             Ok(duration) if DURATIONS.contains(&duration) => Some(duration),
             Ok(_) | Err(humantime::DurationError::NumberOverflow) => self.out_of_range(r#""1ms" to "365d""#),
+            Err(_) => self.must_be(wanted, help),
+        }
+    }
+
+    /// How long something is kept.
+    pub(crate) fn period(self) -> Option<Duration> {
+        let (wanted, help) = ("a duration", r#"write a number with its unit, such as "90d" or "7y""#);
+        let text = self.scalar(wanted, help)?;
+        match humantime::parse_duration(&text) {
+            Ok(Duration::ZERO) => self.reject(
+                format!("`{}` is zero, which would keep nothing", self.key()),
+                "to keep everything, leave the key out",
+            ),
+            Ok(period) if PERIODS.contains(&period) => Some(period),
+            Ok(_) | Err(humantime::DurationError::NumberOverflow) => self.out_of_range(r#""1ms" to "100y""#),
             Err(_) => self.must_be(wanted, help),
         }
     }

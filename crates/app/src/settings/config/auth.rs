@@ -28,9 +28,11 @@ pub struct JwtConfig {
     pub audience: Vec<String>,
     /// If there are any, a token must have been issued to one of these clients.
     pub authorized_parties: Vec<String>,
-    /// Like the other two, a claim's name or a dotted path to it.
+    /// Like the other claims, a claim's name or a dotted path to it.
     pub user_claim: String,
     pub roles_claim: String,
+    /// If there is one, a token must have it.
+    pub tenant_claim: Option<String>,
     /// Without this or `admin_role`, no token makes an administrator.
     pub admin_claim: Option<String>,
     pub admin_role: Option<String>,

@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use everthread_core::user::Account;
+
 use crate::files::env::is_name;
 use crate::secret::Secret;
 
@@ -46,7 +48,7 @@ impl McpServer {
     }
 }
 
-/// A header's value, with places for `{{ user.id }}` and `{{ env("NAME") }}`.
+/// A header's value, with places for `{{ user.id }}`, `{{ user.tenant }}` and `{{ env("NAME") }}`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct HeaderTemplate(Vec<Piece>);
 
@@ -54,6 +56,7 @@ pub struct HeaderTemplate(Vec<Piece>);
 enum Piece {
     Text(Secret),
     UserId,
+    Tenant,
     Env(String),
 }
 
@@ -71,7 +74,7 @@ impl HeaderTemplate {
     }
 
     /// Fails with the reason, which shows no value.
-    pub fn render<'a>(&'a self, user: &'a str, env: impl Fn(&str) -> Option<&'a str>) -> Result<String, String> {
+    pub fn render<'a>(&'a self, account: &'a Account, env: impl Fn(&str) -> Option<&'a str>) -> Result<String, String> {
         // HTTP drops the spaces around a value, which would make "alice " into "alice".
         let checked = |what: &str, value: &'a str| {
             let fits = !value.is_empty() && value.trim() == value && !value.contains(char::is_control);
@@ -79,7 +82,10 @@ impl HeaderTemplate {
         };
         let fill = |piece: &'a Piece| match piece {
             Piece::Text(text) => Ok(text.expose()),
-            Piece::UserId => checked("the user's id", user),
+            Piece::UserId => checked("the user's id", account.user.as_str()),
+            Piece::Tenant => {
+                checked("the user's tenant", account.tenant.as_ref().ok_or("the user has no tenant")?.as_str())
+            }
             Piece::Env(name) => checked(name, env(name).ok_or_else(|| format!("{name} is not set"))?.trim()),
         };
         self.0.iter().map(fill).collect()
@@ -88,8 +94,10 @@ impl HeaderTemplate {
 
 impl Piece {
     fn parse(expression: &str) -> Option<Self> {
-        if expression == "user.id" {
-            return Some(Self::UserId);
+        match expression {
+            "user.id" => return Some(Self::UserId),
+            "user.tenant" => return Some(Self::Tenant),
+            _ => {}
         }
         let quoted = expression.strip_prefix("env(")?.strip_suffix(')')?.trim();
         let name = ['"', '\''].into_iter().find_map(|quote| quoted.strip_prefix(quote)?.strip_suffix(quote))?;

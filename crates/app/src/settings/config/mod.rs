@@ -3,9 +3,11 @@
 mod auth;
 mod mcp;
 mod permissions;
+mod webhook;
 
 use std::{path::PathBuf, time::Duration};
 
+use everthread_core::ledger::Budget;
 use url::Url;
 
 pub(super) use self::auth::is_loopback;
@@ -13,6 +15,7 @@ pub use self::{
     auth::{AuthConfig, JwksConfig, JwtConfig, JwtKeys, Token},
     mcp::{HeaderTemplate, McpServer, McpTransport},
     permissions::{Mode, Permissions, Sandbox},
+    webhook::Webhook,
 };
 use crate::models::Model;
 use crate::secret::Secret;
@@ -28,6 +31,18 @@ pub struct Config {
     pub mcp: Vec<McpServer>,
     /// `[memory] embeddings`. Never of a scripted provider.
     pub embeddings: Option<Model>,
+    pub webhooks: Vec<Webhook>,
+    pub budgets: Vec<Budget>,
+    /// With `None`, threads are kept until somebody deletes them.
+    pub retention: Option<Retention>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Retention {
+    /// How long a thread is kept after its last activity.
+    pub threads: Duration,
+    /// A thread that has one of these is kept, and so is its tree.
+    pub keep_tags: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -106,11 +121,11 @@ pub struct Limits {
     /// How much of a tool's result the model sees.
     pub tool_result_chars: usize,
     pub active_runs: usize,
-    /// The active runs of one owner who is no administrator.
+    /// The active runs of one owner who is no operator.
     pub user_runs: usize,
     /// Open event streams and WebSockets.
     pub streams: usize,
-    /// The open streams of one caller who is no administrator.
+    /// The open streams of one caller who is no operator.
     pub user_streams: usize,
     /// Worker processes for each language, apart from the policy's.
     pub workers: usize,

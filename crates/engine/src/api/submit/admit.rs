@@ -12,7 +12,7 @@ use everthread_core::{
 };
 
 use super::{
-    answers::decide,
+    answers::{Rights, decide},
     clear::Clearance,
     repeat::Sifted,
     submission::{Accepted, Follow, IfBusy, Input, OnDisconnect, RunStream, Submission},
@@ -31,8 +31,7 @@ pub(super) struct Admission<'a> {
     pub(super) route: RouteKey,
     pub(super) caller: &'a Caller,
     requester: Option<Requester>,
-    /// False for an approver who may only answer.
-    may_change: bool,
+    rights: Rights,
 }
 
 /// What a submission has done to its thread.
@@ -56,8 +55,9 @@ impl<'a> Admission<'a> {
         if !may_change && submission.input.answers.is_none() {
             return Err(Error::AccessDenied);
         }
-        let Clearance { route, requester, .. } = clearance;
-        Ok(Self { tx: lock.begin_or_create(caller), submission, route, caller, requester, may_change })
+        let Clearance { route, requester, may_approve, .. } = clearance;
+        let rights = Rights { may_change, may_approve };
+        Ok(Self { tx: lock.begin_or_create(caller), submission, route, caller, requester, rights })
     }
 
     pub(super) async fn complete(mut self) -> Result<Accepted> {
@@ -90,7 +90,7 @@ impl<'a> Admission<'a> {
     }
 
     async fn answer(&mut self, answers: &[Answer]) -> Result<Admitted> {
-        let decisions = decide(&mut self.tx, self.caller, self.may_change, answers)?;
+        let decisions = decide(&mut self.tx, self.caller, self.rights, answers)?;
         self.refuse_other_route()?;
         let results = self.awaited_results()?;
         self.tx.check_room_to_continue()?;
@@ -104,13 +104,14 @@ impl<'a> Admission<'a> {
                 self.tx.check_size()?;
             }
             // Only the owner's request may replace the thread's client tools.
-            self.continue_with_client(self.caller.id == self.tx.thread.owner.id);
+            self.continue_with_client(self.caller.is(&self.tx.thread.owner));
         }
         Ok(Admitted::Continued)
     }
 
     async fn retry(&mut self, run: &RunId) -> Result<Admitted> {
         self.tx.retry(run).await?;
+        self.check_budgets().await?;
         self.note_requester();
         self.continue_with_client(true);
         Ok(Admitted::Continued)
@@ -129,6 +130,9 @@ impl<'a> Admission<'a> {
         let joins = self.submission.if_busy == IfBusy::Join;
         if joins && self.route.is_workflow() && messages.iter().any(|message| message.role == Role::User) {
             return Err(Error::WorkflowTakesNoMessages(self.route.clone()));
+        }
+        if !joins || self.tx.calls_for_run(&self.route, &messages) {
+            self.check_budgets().await?;
         }
         match (self.submission.supersedes.obstacle(&self.tx.thread), self.submission.if_busy) {
             (Some(_), IfBusy::Join) if self.tx.thread.route.as_ref() == Some(&self.route) => {
@@ -194,6 +198,11 @@ impl<'a> Admission<'a> {
         Ok(())
     }
 
+    /// For a new turn. Answers and results are never refused for a budget.
+    async fn check_budgets(&self) -> Result<()> {
+        self.tx.replica().check_budgets(&self.tx.thread).await
+    }
+
     fn write_files(&mut self) {
         self.submission
             .input
@@ -241,7 +250,7 @@ impl<'a> Admission<'a> {
     }
 
     fn sees_run(&self) -> bool {
-        self.may_change && self.requester.is_some()
+        self.rights.may_change && self.requester.is_some()
     }
 
     /// The stream of what follows this transaction. It leaves out the client's own input.

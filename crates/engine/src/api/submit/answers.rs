@@ -20,16 +20,25 @@ use crate::{
     thread::ThreadTx,
 };
 
+/// What a caller has been found entitled to on a thread.
+#[derive(Clone, Copy)]
+pub(super) struct Rights {
+    /// False for an approver who may only answer.
+    pub(super) may_change: bool,
+    /// Whether they may answer the interrupts that are for their roles.
+    pub(super) may_approve: bool,
+}
+
 /// Checks answers against the thread as it was seen. Returns the route that parked it, and the caller as its requester
 /// unless they may only approve.
 pub(super) async fn clear_answers(
     engine: &Engine,
     caller: &Caller,
     thread: &Thread,
-    may_change: bool,
+    rights: Rights,
     answers: &[Answer],
 ) -> Result<(RouteKey, Option<Requester>)> {
-    let interrupts = answerable(caller, may_change, thread, answers)?;
+    let interrupts = answerable(caller, rights, thread, answers)?;
     let (catalog, route) = (engine.catalog(), thread.route.clone().ok_or(Error::ThreadNotFound)?);
     if thread.is_closed() {
         return Err(Error::Closed);
@@ -61,16 +70,15 @@ pub(super) async fn clear_answers(
 }
 
 /// Turns answers into decisions, and adds to the transaction the rules that `always` saves.
-pub(super) fn decide(tx: &mut ThreadTx, caller: &User, may_change: bool, answers: &[Answer]) -> Result<Vec<Decision>> {
+pub(super) fn decide(tx: &mut ThreadTx, caller: &User, rights: Rights, answers: &[Answer]) -> Result<Vec<Decision>> {
     let mut decisions = Vec::new();
-    for (interrupt, answer) in answerable(caller, may_change, &tx.thread, answers)?.iter().zip(answers) {
+    for (interrupt, answer) in answerable(caller, rights, &tx.thread, answers)?.iter().zip(answers) {
         let decision = match interrupt.is_expired(tx.now()) {
             true => interrupt.denied(Decider::Expiry, tx.now()),
             false => interrupt.decided(answer.clone(), Decider::User(caller.id.clone()), tx.now()),
         };
         if decision.answer.choice == Choice::Always {
-            let name = format!("{} {}", interrupt.rule.key.name(), interrupt.rule.pattern);
-            let rule = SharedWrite::put(tx.thread.owner.id.as_str(), name, &interrupt.rule)?;
+            let rule = SharedWrite::put(tx.thread.owner.account().key(), interrupt.rule.name(), &interrupt.rule)?;
             tx.extra_writes.shared.push(rule);
         }
         decisions.push(decision);
@@ -79,11 +87,12 @@ pub(super) fn decide(tx: &mut ThreadTx, caller: &User, may_change: bool, answers
 }
 
 /// The interrupt for each answer, in the same order.
-fn answerable(caller: &User, may_change: bool, thread: &Thread, answers: &[Answer]) -> Result<Vec<Arc<Interrupt>>> {
+fn answerable(caller: &User, rights: Rights, thread: &Thread, answers: &[Answer]) -> Result<Vec<Arc<Interrupt>>> {
     let (mut theirs, others): (Vec<_>, Vec<_>) = thread.interrupts.iter().cloned().partition(|interrupt| {
-        interrupt.may_be_answered_by(caller, &thread.owner.id) && (may_change || !interrupt.by.is_empty())
+        let is_allowed = if interrupt.by.is_empty() { rights.may_change } else { rights.may_approve };
+        is_allowed && interrupt.may_be_answered_by(caller, &thread.owner)
     });
-    if theirs.is_empty() && !may_change {
+    if theirs.is_empty() && !rights.may_change {
         return Err(Error::AccessDenied);
     }
     match thread.segment() {
@@ -95,7 +104,8 @@ fn answerable(caller: &User, may_change: bool, thread: &Thread, answers: &[Answe
         None => {}
     }
     if let Some(other) = others.iter().find(|other| answers.iter().any(|answer| answer.interrupt == other.id)) {
-        return Err(if other.by.is_empty() { Error::AccessDenied } else { Error::NotApprover(other.by.join(" or ")) });
+        let is_refused = other.by.is_empty() || other.is_for_approver(caller, &thread.owner);
+        return Err(if is_refused { Error::AccessDenied } else { Error::NotApprover(other.by.join(" or ")) });
     }
 
     let expected = theirs.iter().map(|interrupt| interrupt.id.as_str()).collect::<Vec<_>>().join(", ");

@@ -5,7 +5,10 @@ use everthread_core::{
     thread::{Requester, Thread},
 };
 
-use super::{answers::clear_answers, submission::Submission};
+use super::{
+    answers::{Rights, clear_answers},
+    submission::Submission,
+};
 use crate::{
     access::{Access, Caller},
     api::Engine,
@@ -19,6 +22,8 @@ pub(super) struct Clearance {
     pub(super) route: RouteKey,
     /// `None` for an approver who may answer interrupts, but may not use the route.
     pub(super) requester: Option<Requester>,
+    /// Whether the caller may answer the interrupts that are for their roles.
+    pub(super) may_approve: bool,
     standing: Standing,
 }
 
@@ -58,7 +63,7 @@ impl Clearance {
         };
         match (named, standing) {
             (Some((route, requester)), standing) => {
-                Ok(Self { id, route: route.clone(), requester: Some(requester), standing })
+                Ok(Self { id, route: route.clone(), requester: Some(requester), may_approve: false, standing })
             }
             (None, Standing::Seen { thread: Some(thread), may_change }) => {
                 Self::for_thread(engine, caller, thread, may_change, submission).await
@@ -85,8 +90,11 @@ impl Clearance {
         may_change: bool,
         submission: &Submission,
     ) -> Result<Self> {
+        let may_approve = submission.input.answers.is_some() && engine.may_approve(caller, &thread).await?;
         let (route, requester) = match (&submission.input.answers, &submission.route) {
-            (Some(answers), _) => clear_answers(engine, caller, &thread, may_change, answers).await?,
+            (Some(answers), _) => {
+                clear_answers(engine, caller, &thread, Rights { may_change, may_approve }, answers).await?
+            }
             (None, _) if !may_change => return Err(Error::AccessDenied),
             (None, Some(route)) => (route.clone(), Some(engine.requester_of_root(caller, route).await?)),
             (None, None) => {
@@ -100,6 +108,7 @@ impl Clearance {
             id: thread.id.clone(),
             route,
             requester,
+            may_approve,
             standing: Standing::Seen { thread: Some(thread), may_change },
         })
     }
@@ -113,7 +122,7 @@ impl Clearance {
         let may_change = match (&self.standing, lock.head()) {
             (Standing::Seen { thread: None, may_change }, None) => *may_change,
             (Standing::Seen { thread: Some(seen), may_change }, Some(found))
-                if found.is_same(seen) && found.route == seen.route =>
+                if found.is_same(seen) && found.route == seen.route && found.owner.is(&seen.owner) =>
             {
                 *may_change
             }

@@ -21,8 +21,7 @@ use super::{
 };
 use crate::{
     access::Caller,
-    error::{Error, Result},
-    thread::retry_on_conflict,
+    error::{Error, Result, retry_on_conflict},
 };
 
 impl Engine {

@@ -53,7 +53,8 @@ impl Admission<'_> {
                 receipt => receipt.map(|receipt| receipt.run.map_or(Repeat::Nothing, Repeat::Run)),
             },
             Dedupe::CallerKey(Idempotency { key, fingerprint }) => {
-                match self.tx.replica().store().shared().get::<CallerReceipt>(self.caller.id.as_str(), key).await? {
+                match self.tx.replica().store().shared().get::<CallerReceipt>(&self.caller.account().key(), key).await?
+                {
                     Some(receipt) if receipt.fingerprint != *fingerprint => return Err(Error::KeyReused),
                     Some(CallerReceipt { thread, run, .. }) if thread != self.tx.thread.id => {
                         Some(Repeat::Elsewhere(thread, run))
@@ -76,7 +77,7 @@ impl Admission<'_> {
             (Dedupe::CallerKey(Idempotency { key, fingerprint }), _) => {
                 let (fingerprint, thread) = (fingerprint.clone(), self.tx.thread.id.clone());
                 let receipt = CallerReceipt { fingerprint, thread, run: run.cloned() };
-                let write = SharedWrite::put(self.caller.id.as_str(), key, &receipt)?;
+                let write = SharedWrite::put(self.caller.account().key(), key, &receipt)?;
                 // No thread's lock keeps two first requests apart, so the store must.
                 let expires_at = Some(self.tx.now() + CallerReceipt::LIFETIME);
                 self.tx.extra_writes.shared.push(SharedWrite { expires_at, expects: Expects::Nothing, ..write });

@@ -6,15 +6,13 @@ use everthread_core::{
     id::{RouteKey, ThreadId},
     message::{Call, CallNotes, CallResult, CallStatus, Channel, Message},
 };
+use everthread_views::InterruptView;
 
 use super::{
     envelope::Envelope,
     frames::{Bounds, Data, Detachment, Done, Frame, Output, ToolOutput, Update, Words},
 };
-use crate::{
-    http::sse::{Encoder, Frames},
-    wire::interrupts::InterruptView,
-};
+use crate::http::sse::{Encoder, Frames};
 
 pub(super) struct RunEncoder {
     pub(super) thread: ThreadId,

@@ -8,9 +8,8 @@ use everthread_core::{
     json::Object,
     message::{Call, CallResult, CallStatus, Media, Message, Part, Reply, Role, Usage},
 };
+use everthread_views::{DisplayView, choice_name};
 use serde::Serialize;
-
-use crate::wire::interrupts::{DisplayView, choice_name};
 
 #[derive(Serialize)]
 pub(super) struct Envelope<'a> {

@@ -8,6 +8,7 @@ use everthread_core::{
     message::{Branch, Lane, Todo},
     run::Outcome,
 };
+use everthread_views::{DisplayView, InterruptView};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -15,7 +16,6 @@ use super::{
     envelope::{Envelope, UsageMetadata},
     state::Values,
 };
-use crate::wire::interrupts::{DisplayView, InterruptView};
 
 /// A frame of a turn. It serialises as its data; [`Frame::name`] is its event type.
 #[derive(Serialize)]

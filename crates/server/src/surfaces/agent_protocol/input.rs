@@ -7,11 +7,11 @@ use everthread_core::{
     json::Object,
     message::Role,
 };
+use everthread_views::{choice_name, resume_key};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::envelope::Content;
-use crate::wire::interrupts::{choice_name, resume_key};
 
 /// The input of a run in flight.
 #[derive(Serialize)]

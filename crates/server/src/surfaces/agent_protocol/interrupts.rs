@@ -8,6 +8,7 @@ use axum::{
 };
 use everthread_core::interrupt::Answer;
 use everthread_engine::{Engine, Error, Follow, Input, Submission};
+use everthread_views::Pending;
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -19,7 +20,7 @@ use crate::{
     transfer::Upload,
     wire::{
         ApiError,
-        interrupts::{self, AnswerShape, Extra, Pending},
+        interrupts::{self, AnswerShape, Extra},
         readable,
     },
 };

@@ -15,6 +15,7 @@ use everthread_core::{
     thread::Thread,
 };
 use everthread_engine::{Engine, LiveRun, Rejoined};
+use everthread_views::Pending;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -32,7 +33,7 @@ use crate::{
         sse::{self, Frames},
     },
     transfer::crunch,
-    wire::{Status, interrupts::Pending, readable},
+    wire::{Status, readable},
 };
 
 /// Past this much JSON the turn so far is left out of the `state` frame.

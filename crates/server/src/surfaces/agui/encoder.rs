@@ -11,6 +11,7 @@ use everthread_core::{
     run::Outcome,
 };
 use everthread_engine::Agent;
+use everthread_views::{DisplayView, error_code};
 use serde_json::Value;
 
 use super::{
@@ -23,7 +24,7 @@ use super::{
 use crate::{
     auth,
     http::sse::{Encoder, Frames},
-    wire::{error_code, interrupts::DisplayView, plan_id, reasoning_message_id, reasoning_span_id},
+    wire::{plan_id, reasoning_message_id, reasoning_span_id},
 };
 
 /// Begins the id of each tool message that the server makes.

@@ -9,11 +9,11 @@ use everthread_core::{
     message::{Message, ModelName, Part, Source, Todo, Usage},
     time::Millis,
 };
+use everthread_views::{DisplayView, InterruptView};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Result;
-use crate::wire::interrupts::{self, DisplayView};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -187,7 +187,7 @@ pub(super) struct AgUiInterrupt<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     expires_at: Option<String>,
     response_schema: Value,
-    metadata: interrupts::InterruptView<'a>,
+    metadata: InterruptView<'a>,
 }
 
 #[derive(Serialize)]
@@ -208,7 +208,7 @@ pub(super) enum Content<'a> {
 
 impl<'a> AgUiInterrupt<'a> {
     pub(super) fn new(thread: &'a ThreadId, interrupt: &'a Interrupt) -> Self {
-        let metadata = interrupts::InterruptView::new(thread, interrupt);
+        let metadata = InterruptView::new(thread, interrupt);
         Self {
             id: &interrupt.id,
             reason: metadata.kind,

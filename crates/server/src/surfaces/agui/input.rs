@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     http::Fault,
-    wire::{ApiError, interrupts, params},
+    wire::{ApiError, interrupts},
 };
 
 const ENVELOPE_FAULT: &str = "B4_E5401";
@@ -106,7 +106,7 @@ pub(super) fn read(agent: &Agent, body: Value, limits: &Limits) -> Result<RunReq
         value,
         messages,
         files: Vec::new(),
-        params: params::of(&agent.definition, &props, "forwardedProps")?,
+        params: agent.definition.read_params(&props, "forwardedProps").map_err(Fault::Invalid)?,
         answers: (!answers.is_empty()).then_some(answers),
         results,
         retries: None,

@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+use everthread_app::content_parts;
 use everthread_core::{
     id::{MessageId, ThreadId},
     json,
@@ -15,7 +16,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::encoder::RESULT_PREFIX;
-use crate::{http::Fault, wire::content};
+use crate::http::Fault;
 
 #[derive(Default)]
 pub(super) struct Transcript {
@@ -137,12 +138,12 @@ impl Said {
     }
 
     fn parts(&self, index: usize) -> Result<Vec<Part>, Fault> {
-        content::parts(&self.content).map_err(|wrong| Fault::invalid(format!("`messages[{index}].content` {wrong}")))
+        content_parts(&self.content).map_err(|wrong| Fault::invalid(format!("`messages[{index}].content` {wrong}")))
     }
 
     fn earlier_parts(&mut self) -> Vec<Part> {
         self.take_handles();
-        let parts = content::parts(&self.content).unwrap_or_default().into_iter();
+        let parts = content_parts(&self.content).unwrap_or_default().into_iter();
         parts.filter(|part| !matches!(part, Part::Text(text) if text.is_empty())).collect()
     }
 

@@ -47,6 +47,8 @@ pub(super) struct AgentSummary {
 #[derive(Serialize, ToSchema)]
 pub(super) struct Me {
     id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tenant: Option<String>,
     roles: Vec<String>,
     admin: bool,
 }
@@ -112,5 +114,6 @@ pub(super) async fn list(caller: Caller, State(engine): State<Engine>, query: Qu
 /// Say who the credential belongs to.
 #[utoipa::path(get, path = "/api/me", operation_id = "readCaller", responses((status = OK, body = Me)))]
 pub(super) async fn me(caller: Caller) -> Json<Me> {
-    Json(Me { id: caller.id.to_string(), roles: caller.roles.clone(), admin: caller.admin })
+    let tenant = caller.tenant.as_ref().map(ToString::to_string);
+    Json(Me { id: caller.id.to_string(), tenant, roles: caller.roles.clone(), admin: caller.admin })
 }

@@ -49,6 +49,6 @@ impl From<Error> for ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        (self.0, advice(self.0), Json(self.1)).into_response()
+        (self.0, advice(self.0, self.1.error.code), Json(self.1)).into_response()
     }
 }

@@ -7,11 +7,9 @@ use everthread_core::{
     message::Channel,
     time::Millis,
 };
-use everthread_views::{Decision, Message, ThreadStatus};
+use everthread_views::{Decision, InterruptView, Message, ThreadStatus};
 use serde::Serialize;
 use serde_json::json;
-
-use crate::wire::interrupts::InterruptView;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]

@@ -6,8 +6,9 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use everthread_core::{interrupt::Subject, json::Object};
+
 use everthread_engine::{Engine, Input, PendingInterrupt, Submission};
+use everthread_views::ListedInterrupt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -17,7 +18,7 @@ use crate::{
     auth::Caller,
     http::{Addressed, NO_STORE, Query},
     transfer::Upload,
-    wire::interrupts::{self, AnswerShape, Extra, Pending},
+    wire::interrupts::{self, AnswerShape, Extra},
 };
 
 const DEFAULT_PAGE: usize = 100;
@@ -28,22 +29,6 @@ struct Interrupts<'a> {
     interrupts: Vec<ListedInterrupt<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     has_more: Option<bool>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct ListedInterrupt<'a> {
-    #[serde(flatten)]
-    pending: Pending<'a>,
-    #[serde(rename = "threadId", skip_serializing_if = "Option::is_none")]
-    thread_id: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    agent_id: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    user_id: Option<&'a str>,
-    /// The call's whole arguments. A thread's own list has them only where the preview is cut.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<Object>)]
-    args: Option<&'a Object>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -57,33 +42,8 @@ pub(super) struct Resumed {
     status: &'static str,
 }
 
-impl<'a> ListedInterrupt<'a> {
-    pub(super) fn on_thread(PendingInterrupt { thread, interrupt, args }: &'a PendingInterrupt) -> Self {
-        let is_cut = match &interrupt.subject {
-            Subject::Tool { args_preview: preview, .. } | Subject::Subagent { input_preview: preview, .. } => {
-                preview.ends_with('…')
-            }
-            _ => false,
-        };
-        Self {
-            pending: Pending::new(&thread.id, interrupt),
-            thread_id: None,
-            agent_id: None,
-            user_id: None,
-            args: is_cut.then_some(args),
-        }
-    }
-
-    fn in_inbox(waiting: &'a PendingInterrupt) -> Self {
-        let thread = &waiting.thread;
-        Self {
-            thread_id: Some(thread.id.as_str()),
-            agent_id: thread.route.as_ref().map(|route| route.agent_id()),
-            user_id: Some(thread.owner.id.as_str()),
-            args: Some(&waiting.args),
-            ..Self::on_thread(waiting)
-        }
-    }
+pub(super) fn on_thread(PendingInterrupt { thread, interrupt, args }: &PendingInterrupt) -> ListedInterrupt<'_> {
+    ListedInterrupt::on_thread(thread, interrupt, args)
 }
 
 /// List a thread's pending interrupts. An approver with no other access sees those that are theirs.
@@ -91,7 +51,7 @@ impl<'a> ListedInterrupt<'a> {
     params(("thread_id" = String, Path)), responses((status = OK, body = Interrupts)))]
 pub(super) async fn list(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
     let waiting = engine.interrupts_of(&caller, &id).await?;
-    let interrupts = waiting.iter().map(ListedInterrupt::on_thread).collect();
+    let interrupts = waiting.iter().map(on_thread).collect();
     Ok((NO_STORE, Json(Interrupts { interrupts, has_more: None })).into_response())
 }
 
@@ -116,6 +76,6 @@ pub(super) async fn answer(
 pub(super) async fn inbox(caller: Caller, State(engine): State<Engine>, query: Query) -> Result<Response> {
     let (limit, offset) = query.page(DEFAULT_PAGE)?;
     let (waiting, has_more) = engine.inbox_of(&caller, limit, offset).await?;
-    let interrupts = waiting.iter().map(ListedInterrupt::in_inbox).collect();
+    let interrupts = waiting.iter().map(|it| ListedInterrupt::in_inbox(&it.thread, &it.interrupt, &it.args)).collect();
     Ok((NO_STORE, Json(Interrupts { interrupts, has_more: Some(has_more) })).into_response())
 }

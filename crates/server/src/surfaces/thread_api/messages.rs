@@ -6,6 +6,7 @@ use axum::{
     http::{HeaderMap, HeaderValue, StatusCode},
     response::{IntoResponse, Response},
 };
+use everthread_app::decode_base64;
 use everthread_core::{
     self as core,
     file::File,
@@ -23,7 +24,6 @@ use crate::{
     auth::Caller,
     http::{Addressed, Fault, Query, body::idempotency_key},
     transfer::{Upload, crunch},
-    wire::content::decode_base64,
 };
 
 const DEFAULT_PAGE: usize = 100;

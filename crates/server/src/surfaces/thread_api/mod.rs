@@ -6,13 +6,17 @@ mod error;
 mod files;
 mod frames;
 mod interrupts;
+mod jobs;
 mod messages;
+mod report;
 mod runs;
+mod schedules;
 mod session;
 mod socket;
 mod threads;
 mod tickets;
 mod usage;
+mod users;
 
 use axum::response::IntoResponse;
 use everthread_engine::{Error, ThreadHandle};
@@ -59,6 +63,13 @@ fn routes() -> OpenApiRouter<AppState> {
         .routes(routes!(interrupts::list, interrupts::answer))
         .routes(routes!(interrupts::inbox))
         .merge(runs::routes())
+        .routes(routes!(schedules::list, schedules::add))
+        .routes(routes!(schedules::remove))
+        .routes(routes!(schedules::run))
+        .routes(routes!(jobs::list))
+        .routes(routes!(jobs::retry))
+        .routes(routes!(report::read))
+        .routes(routes!(users::erase))
 }
 
 /// A thread is on this surface once it has a route.
@@ -76,6 +87,15 @@ async fn read_body_within<T: DeserializeOwned>(upload: &mut Upload, size: Size) 
         return Err(Fault::invalid("The request body must be a JSON object"));
     };
     typed(body)
+}
+
+/// `what` is the thing that the body describes, with its article.
+fn refuse_unknown_fields(body: &Value, fields: &[&'static str], what: &str) -> Result<(), Fault> {
+    let mut keys = body.as_object().into_iter().flat_map(|body| body.keys());
+    let Some(unknown) = keys.find(|key| !fields.contains(&key.as_str())) else { return Ok(()) };
+    let hint =
+        everthread_app::nearest(unknown, fields.iter().copied()).map(|field| format!(". Did you mean `{field}`?"));
+    Err(Fault::invalid(format!("`{unknown}` is not a field of {what}{}", hint.unwrap_or_default())))
 }
 
 /// A wrong field is named by its path, but its value is not repeated, since it may be a secret.

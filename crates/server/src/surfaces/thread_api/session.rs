@@ -58,9 +58,9 @@ pub(super) async fn close(_: Caller, State(engine): State<Engine>, headers: Head
     Ok((StatusCode::NO_CONTENT, session::end(&engine, &headers).await?))
 }
 
-/// List what is wrong with the app as it was last saved. Only an administrator is told, and only by `dev`.
+/// List what is wrong with the app as it was last saved. Only `dev` tells, and only an administrator with no tenant.
 #[utoipa::path(get, path = "/api/problems", operation_id = "listProblems", responses((status = OK, body = Problems)))]
 pub(super) async fn problems(caller: Caller, State(console): State<Console>) -> Json<Problems> {
-    let problems = console.problems().filter(|_| caller.admin);
+    let problems = console.problems().filter(|_| caller.is_operator());
     Json(Problems { watching: problems.is_some(), problems: problems.into_iter().flatten().map(Into::into).collect() })
 }

@@ -14,7 +14,6 @@ use crate::{
     auth::Caller,
     http::{Addressed, Fault, Query},
     transfer::Upload,
-    wire::params,
 };
 
 const DEFAULT_PAGE: usize = 50;
@@ -52,6 +51,9 @@ pub(super) struct ThreadFacts {
     id: String,
     agent_id: String,
     user_id: String,
+    /// The owner's, if they have one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tenant: Option<String>,
     tags: Vec<String>,
     parent: Option<String>,
     /// Microseconds since the Unix epoch.
@@ -111,6 +113,7 @@ impl From<&Thread> for ThreadFacts {
             id: thread.id.to_string(),
             agent_id: thread.route.as_ref().map_or("", RouteKey::agent_id).into(),
             user_id: thread.owner.id.to_string(),
+            tenant: thread.owner.tenant.as_ref().map(ToString::to_string),
             tags: thread.tags.clone(),
             parent: thread.parent.as_ref().map(ToString::to_string),
             terminated: thread.terminated.map(|at| at.0),
@@ -157,7 +160,7 @@ pub(super) async fn create(
     let (tags, route, catalog) = (checked(tags)?, RouteKey::agent(&agent_id), engine.catalog());
     let agent = catalog.root(&route).ok().filter(|agent| agent.admits(&caller));
     let agent = &agent.ok_or_else(|| no_such_agent(&catalog, &caller, &agent_id))?.definition;
-    let params = params::of(agent, &params.into(), "params")?;
+    let params = agent.read_params(&params.into(), "params").map_err(Fault::Invalid)?;
     if let Some(name) = agent.missing_param(&params) {
         return Err(Fault::invalid(format!("The agent {agent_id} needs a value for `{name}` in `params`")).into());
     }
@@ -175,12 +178,14 @@ fn no_such_agent(catalog: &Catalog, caller: &User, id: &str) -> ApiError {
     ApiError::not_found("agent_not_found", format!("Agent not found{}", hint.unwrap_or_default()))
 }
 
-/// List the caller's threads, or all of them for an administrator, most recently active first.
+/// List the caller's threads, or for an administrator their tenant's, most recently active first.
 #[utoipa::path(get, path = "/api/threads", operation_id = "listThreads",
     params(
         ("limit" = Option<u32>, Query), ("offset" = Option<u32>, Query), ("agent_id" = Option<String>, Query),
         ("status" = Option<String>, Query, description = "idle, running, awaiting or failed"),
         ("tag" = Option<String>, Query), ("parent" = Option<String>, Query),
+        ("user_id" = Option<String>, Query), ("tenant" = Option<String>, Query),
+        ("before" = Option<String>, Query, description = "Last active before this ISO 8601 time"),
         ("q" = Option<String>, Query, description = "Part of the id, a tag, the first message or the latest"),
     ),
     responses((status = OK, body = ThreadList)))]
@@ -189,16 +194,16 @@ pub(super) async fn list(caller: Caller, State(engine): State<Engine>, query: Qu
     let phases =
         [("idle", Phase::Idle), ("running", Phase::Running), ("awaiting", Phase::Parked), ("failed", Phase::Failed)];
     let filter = ThreadFilter {
-        owner: None,
         agent: query.get("agent_id").map(Into::into),
         parent: query.get("parent").map(Into::into),
         phase: query.choice("status", &phases)?,
         tag: query.get("tag").map(Into::into),
         search: query.get("q").map(|text| text.trim().into()),
+        before: query.time("before")?,
         limit,
         offset,
     };
-    let (page, catalog) = (engine.list_threads(&caller, filter).await?, engine.catalog());
+    let (page, catalog) = (engine.list_threads(&caller, &query.owners()?, &filter).await?, engine.catalog());
     let threads = page.items.iter().map(|thread| ThreadListEntry::new(&catalog, thread)).collect();
     Ok(Json(ThreadList { threads, total: page.total, has_more: page.has_more(offset) }))
 }

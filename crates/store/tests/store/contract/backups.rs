@@ -7,6 +7,7 @@ use everthread_core::{
     memory::{Memory, MemoryStatus},
     thread::{Metadata, RunInput, Thread},
     time::Micros,
+    user::{Owners, User},
 };
 use everthread_store::{
     Batch, Embedding, Error, JobWrite, MemoryFilter, MemoryWrite, SharedWrite, Store, ThreadFilter,
@@ -79,7 +80,7 @@ async fn fill(store: &dyn Store) -> Thread {
     let candidate = Memory { status: MemoryStatus::Candidate, ..fact("b", "ann", "Likes tea") };
     let shared = vec![put(ODD, None), put("expiring", Some(i64::MAX)), put("expired", Some(1))];
     let memories = vec![MemoryWrite::Insert(tea), MemoryWrite::Insert(candidate), embed];
-    let jobs = vec![JobWrite::Insert(Job::new("x".into(), Task::Deletion, Micros(1)).claimed_by(&"gone".into()))];
+    let jobs = vec![JobWrite::Insert(Job::new(Task::Deletion("x".into()), Micros(1)).claimed_by(&"gone".into()))];
     store.commit(Batch { shared, memories, jobs, ..Batch::default() }).await.unwrap();
     parked
 }
@@ -101,18 +102,21 @@ pub(crate) async fn an_import_holds_and_finds_all_that_was_exported(from: &impl 
     assert_eq!(threads.file(&parked, &file().0).await.unwrap(), Some(file().1));
     assert_eq!(store.shared().get(ODD, ODD).await.unwrap(), Some(rule()));
 
-    assert_eq!(store.runs().list(&all_runs()).await.unwrap(), source.runs().list(&all_runs()).await.unwrap());
+    assert_eq!(
+        store.runs().list(&Owners::ALL, &all_runs()).await.unwrap(),
+        source.runs().list(&Owners::ALL, &all_runs()).await.unwrap()
+    );
 
     let ids = |found: Vec<Thread>| found.iter().map(|thread| thread.id.as_str()).collect::<Vec<_>>().join(" ");
     let urgent = ThreadFilter { search: Some("urgent".into()), limit: 9, ..ThreadFilter::default() };
-    assert_eq!(ids(threads.list(&urgent).await.unwrap().items), "parked");
+    assert_eq!(ids(threads.list(&Owners::ALL, &urgent).await.unwrap().items), "parked");
     assert_eq!(ids(threads.children(&parked.id).await.unwrap()), "z y x");
-    assert_eq!(ids(threads.waiting_for(None, 9, 0).await.unwrap()), "parked");
+    assert_eq!(ids(threads.waiting_for(&User::local().audiences(), 9, 0).await.unwrap()), "parked");
     assert_eq!(ids(threads.due(Micros(5), &[], 9).await.unwrap()), "parked");
     assert_eq!(ids(threads.unattended(&[], 9).await.unwrap()), "running");
-    assert_eq!(threads.list(&ThreadFilter::default()).await.unwrap().total, 2);
+    assert_eq!(threads.list(&Owners::ALL, &ThreadFilter::default()).await.unwrap().total, 2);
     assert_eq!(store.jobs().claimable(Micros(0), 9).await.unwrap().len(), 1);
-    let active = MemoryFilter::new(MemoryStatus::Active, 9);
+    let active = MemoryFilter::new(Owners::ALL, MemoryStatus::Active, 9);
     assert_eq!(store.memories().matching(&active, "tea").await.unwrap().len(), 1);
     assert!(store.memories().nearest(&active, &vector()).await.unwrap()[0].1 > 0.999);
 

@@ -8,6 +8,7 @@ use everthread_core::{
     interrupt::{Interrupt, Rule, RuleKey, Subject},
     thread::Metadata,
     time::Micros,
+    user::Owners,
 };
 use everthread_store::{Batch, Error, Expects, SharedWrite, ThreadFilter};
 use futures_util::future::join_all;
@@ -141,7 +142,7 @@ pub(crate) async fn names_of_any_length_and_content_stay_apart(place: &impl Plac
         assert_eq!(thread.id.as_str(), name);
         let owned = ThreadFilter { owner: Some(thread.owner.id.clone()), limit: 10, ..ThreadFilter::default() };
         let waiting = store.threads().waiting_for(Some(&thread.owner.audiences()), 10, 0).await.unwrap();
-        assert_eq!(store.threads().list(&owned).await.unwrap().items, waiting);
+        assert_eq!(store.threads().list(&Owners::ALL, &owned).await.unwrap().items, waiting);
         assert_eq!(waiting, [thread]);
         assert_eq!(store.threads().item(&holder, name).await.unwrap(), Some(metadata(name)));
         assert_eq!(store.shared().get(name, name).await.unwrap(), Some(rule(name)));

@@ -8,7 +8,7 @@ use everthread_core::{
     message::{Lane, Message, Role},
     thread::{RunInput, Thread, ThreadChange},
     time::Micros,
-    user::User,
+    user::{Owners, User},
 };
 use everthread_store::{MessageFilter, Phase, ThreadFilter};
 
@@ -59,7 +59,7 @@ pub(crate) async fn threads_are_listed_by_activity_within_a_filter(place: &impl 
         (ThreadFilter { search: Some("_".into()), ..all() }, "", 0),
     ];
     for (filter, expected, total) in cases {
-        let page = store.threads().list(&filter).await.unwrap();
+        let page = store.threads().list(&Owners::ALL, &filter).await.unwrap();
         assert_eq!((ids(&page.items).as_str(), page.total), (expected, total), "{filter:?}");
     }
     assert_eq!(ids(&store.threads().children(&"a".into()).await.unwrap()), "b");
@@ -83,7 +83,7 @@ pub(crate) async fn threads_are_found_in_any_letter_case(place: &impl Place) {
     ];
     for (search, expected) in cases {
         let filter = ThreadFilter { search: Some(search.into()), limit: 9, ..ThreadFilter::default() };
-        assert_eq!(ids(&store.threads().list(&filter).await.unwrap().items), expected, "{search}");
+        assert_eq!(ids(&store.threads().list(&Owners::ALL, &filter).await.unwrap().items), expected, "{search}");
     }
 }
 
@@ -159,7 +159,7 @@ pub(crate) async fn the_count_of_threads_follows_their_agents_and_their_purges(p
     };
     let totals = async || {
         let filter = |agent: Option<&str>| ThreadFilter { agent: agent.map(Into::into), ..ThreadFilter::default() };
-        let total = async |agent| store.threads().list(&filter(agent)).await.unwrap().total;
+        let total = async |agent| store.threads().list(&Owners::ALL, &filter(agent)).await.unwrap().total;
         [total(None).await, total(Some("x")).await, total(Some("y")).await]
     };
     let (moved, bare) = (routed(new_thread("a"), Some("x")).await, routed(new_thread("b"), None).await);

@@ -3,6 +3,7 @@
 use everthread_core::{
     memory::{Memory, MemoryStatus::*, Namespace},
     time::Micros,
+    user::{Owners, User},
 };
 use everthread_store::{
     Batch, Embedding, Error, MemoryFilter,
@@ -15,7 +16,7 @@ use super::Place;
 pub(crate) fn fact(id: &str, user: &str, content: &str) -> Memory {
     Memory {
         id: id.into(),
-        namespace: Namespace { name: format!("user={user}"), user: Some(user.into()) },
+        namespace: Namespace { name: format!("user={user}"), user: Some(user.into()), tenant: None },
         identity: id.into(),
         keys: Vec::new(),
         content: content.into(),
@@ -31,7 +32,7 @@ pub(crate) fn fact(id: &str, user: &str, content: &str) -> Memory {
 }
 
 fn of(user: &str) -> MemoryFilter {
-    MemoryFilter { namespace: Some(format!("user={user}")), ..MemoryFilter::new(Active, 10) }
+    MemoryFilter { namespace: Some(format!("user={user}")), ..MemoryFilter::new(Owners::ALL, Active, 10) }
 }
 
 async fn write(store: &dyn Store, writes: impl Into<Vec<MemoryWrite>>) -> Result<(), Error> {
@@ -66,13 +67,13 @@ pub(crate) async fn memories_are_listed_newest_first_within_a_filter(place: &imp
     write(&*store, [fact("a", "ann", ""), fact("b", "ann", ""), fact("c", "ben", ""), candidate].map(Insert))
         .await
         .unwrap();
-    let all = || MemoryFilter::new(Active, 10);
+    let all = || MemoryFilter::new(Owners::ALL, Active, 10);
     let cases = [
         (all(), 0, "cba"),
-        (MemoryFilter::new(Active, 1), 1, "b"),
-        (MemoryFilter::new(Candidate, 10), 0, "d"),
+        (MemoryFilter::new(Owners::ALL, Active, 1), 1, "b"),
+        (MemoryFilter::new(Owners::ALL, Candidate, 10), 0, "d"),
         (of("ann"), 0, "ba"),
-        (MemoryFilter { user: Some("ben".into()), ..all() }, 0, "c"),
+        (MemoryFilter { owners: User::named("ben").reach(), ..all() }, 0, "c"),
         (MemoryFilter { tags: vec!["tag \0a".into()], ..all() }, 0, "a"),
         (MemoryFilter { since: Some(Micros(98)), until: Some(Micros(98)), ..all() }, 0, "b"),
     ];
@@ -153,7 +154,8 @@ pub(crate) async fn words_are_found_in_any_script_and_only_in_the_scope_asked_fo
     ];
     let ids_and_contents = ["a", "b", "c", "d", "e", "f"].into_iter().zip(contents);
     write(&*store, Vec::from_iter(ids_and_contents.map(|(id, text)| Insert(fact(id, "ann", text))))).await.unwrap();
-    let shared = Memory { namespace: Namespace { name: "all".into(), user: None }, ..fact("h", "", "strasse") };
+    let shared =
+        Memory { namespace: Namespace { name: "all".into(), user: None, tenant: None }, ..fact("h", "", "strasse") };
     write(&*store, [Insert(fact("g", "ben", "strasse")), Insert(shared)]).await.unwrap();
     let find = async |filter, query| {
         ids(store.memories().matching(&filter, query).await.unwrap().into_iter().map(|hit| hit.0))
@@ -170,9 +172,9 @@ pub(crate) async fn words_are_found_in_any_script_and_only_in_the_scope_asked_fo
     for (query, expected) in queries {
         assert_eq!(find(of("ann"), query).await, expected, "{query}");
     }
-    let all = || MemoryFilter::new(Active, 10);
+    let all = || MemoryFilter::new(Owners::ALL, Active, 10);
     let within = |name: &str| MemoryFilter { namespace: Some(name.into()), ..all() };
-    let bens = |filter| MemoryFilter { user: Some("ben".into()), ..filter };
+    let bens = |filter| MemoryFilter { owners: User::named("ben").reach(), ..filter };
     for (filter, expected) in
         [(all(), "ghd"), (bens(all()), "g"), (bens(of("ann")), ""), (within("all"), "h"), (within(""), "")]
     {

@@ -8,7 +8,7 @@ use everthread_core::{
     run::{Outcome, RunRecord, RunStatus},
     thread::{RowChange, RunInput, Thread, ThreadChange},
     time::Micros,
-    user::User,
+    user::{Owners, User},
 };
 use everthread_store::{RunFilter, Store};
 
@@ -30,7 +30,7 @@ fn thread_with(id: &str, owner: &str, runs: &[(&str, &str, RunStatus, i64)]) -> 
 }
 
 async fn ids(store: &dyn Store, filter: &RunFilter) -> String {
-    store.runs().list(filter).await.unwrap().iter().map(|run| run.record.id.as_str()).collect()
+    store.runs().list(&Owners::ALL, filter).await.unwrap().iter().map(|run| run.record.id.as_str()).collect()
 }
 
 fn begin(change: &mut ThreadChange, store: &dyn Store) -> RunId {
@@ -76,7 +76,7 @@ pub(crate) async fn pages_of_runs_from_one_moment_miss_and_repeat_none(place: &i
     commit(&*store, thread_with("t", "ann", &runs.map(|(id, at)| (id, "x", RunStatus::Queued, at)))).await;
 
     let (mut filter, mut pages) = (RunFilter { limit: 2, ..all_runs() }, Vec::new());
-    while let Some(last) = store.runs().list(&filter).await.unwrap().pop() {
+    while let Some(last) = store.runs().list(&Owners::ALL, &filter).await.unwrap().pop() {
         pages.push(ids(&*store, &filter).await);
         filter.after = Some((last.record.created_at, last.record.id));
     }
@@ -103,7 +103,7 @@ pub(crate) async fn a_run_is_read_with_its_thread_and_once_completed_its_answer(
     let thread = commit(&*store, change).await;
 
     let completed = store.runs().get(&first).await.unwrap().unwrap();
-    assert_eq!(store.runs().list(&all_runs()).await.unwrap()[1], completed);
+    assert_eq!(store.runs().list(&Owners::ALL, &all_runs()).await.unwrap()[1], completed);
     assert_eq!((completed.record.status, completed.thread), (RunStatus::Completed, thread));
     assert_eq!(completed.answer.unwrap().message().unwrap().text(), "first");
     assert_eq!(store.runs().get(&"none\0".into()).await.unwrap(), None);

@@ -8,9 +8,9 @@ use everthread_core::{
     thread::Thread,
     time::Micros,
 };
+use everthread_views::InterruptView;
 
 use super::view::{Approval, Progress, Step, StepStatus, SubagentStep, ToolStep, TurnStatus, TurnView};
-use crate::wire::interrupts::InterruptView;
 
 impl ToolStep<'_> {
     pub(super) fn new(Call { id, name, arguments }: &Call, at: Micros) -> Self {

@@ -6,9 +6,8 @@ use everthread_core::{
     message::Todo,
     time::Millis,
 };
+use everthread_views::Detail;
 use serde::Serialize;
-
-use crate::wire::interrupts::Detail;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

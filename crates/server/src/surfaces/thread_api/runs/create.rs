@@ -7,15 +7,16 @@ use axum::{
 };
 use everthread_core::{id::ThreadId, json::Object, run::RunRecord};
 use everthread_engine::{Dedupe, Engine, Error, IfBusy, RunOptions, Submission};
+use everthread_views::RunView;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use super::{respond, view::RunView};
+use super::respond;
 use crate::{
     auth::Caller,
     http::{Fault, Query, body::idempotency},
-    surfaces::thread_api::{Result, error::ApiError, read_body, typed},
+    surfaces::thread_api::{Result, error::ApiError, read_body, refuse_unknown_fields, typed},
     transfer::Upload,
     wire::read_run,
 };
@@ -70,10 +71,7 @@ fn refuse_other_fields(body: &Value) -> Result<(), Fault> {
     if !body["output_schema"].is_null() {
         return Err(Fault::invalid("`output_schema` is not supported: this server cannot check a run's output"));
     }
-    let mut keys = body.as_object().into_iter().flat_map(Object::keys);
-    let Some(unknown) = keys.find(|key| !FIELDS.contains(&key.as_str())) else { return Ok(()) };
-    let hint = everthread_app::nearest(unknown, FIELDS).map(|field| format!(". Did you mean `{field}`?"));
-    Err(Fault::invalid(format!("`{unknown}` is not a field of a run{}", hint.unwrap_or_default())))
+    refuse_unknown_fields(body, &FIELDS, "a run")
 }
 
 fn read_if_busy(given: Option<&str>) -> Result<IfBusy, Fault> {

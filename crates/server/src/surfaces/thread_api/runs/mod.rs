@@ -2,7 +2,6 @@
 
 mod create;
 mod list;
-mod view;
 
 use std::time::Duration;
 
@@ -14,10 +13,10 @@ use axum::{
 };
 use everthread_core::id::RunId;
 use everthread_engine::{Engine, Run};
+use everthread_views::RunView;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use self::view::RunView;
-use super::Result;
+use super::{Result, interrupts::on_thread};
 use crate::{
     auth::Caller,
     http::{Addressed, Fault, NO_STORE, Query},
@@ -82,6 +81,10 @@ fn patience(query: &Query) -> Result<Duration, Fault> {
     })
 }
 
-fn respond(status: StatusCode, run: &Run) -> Response {
-    (status, NO_STORE, Json(RunView::from(run))).into_response()
+pub(super) fn respond(status: StatusCode, run: &Run) -> Response {
+    (status, NO_STORE, Json(view(run))).into_response()
+}
+
+fn view(run: &Run) -> RunView<'_> {
+    RunView::new(&run.record, &run.thread, run.interrupts.iter().map(on_thread).collect(), run.output.as_ref())
 }

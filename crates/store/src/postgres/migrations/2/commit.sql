@@ -34,18 +34,27 @@ BEGIN
         WHEN 'put_run' THEN
             INSERT INTO everthread.runs VALUES (
                 step ->> 'id', thread_id, step ->> 'owner', (step ->> 'created_at')::bigint, step ->> 'route',
-                step ->> 'status', (step ->> 'answer')::bigint, everthread.text_at(payload, step -> 'body')
+                step ->> 'status', (step ->> 'answer')::bigint, everthread.text_at(payload, step -> 'body'),
+                step ->> 'tenant'
             ) ON CONFLICT (id) DO UPDATE
                 SET route = excluded.route, status = excluded.status, answer = excluded.answer, body = excluded.body;
+        WHEN 'charge' THEN
+            INSERT INTO everthread.ledger_new VALUES (
+                (step ->> 'at')::bigint, step ->> 'tenant', step ->> 'owner', step ->> 'agent', step ->> 'model',
+                (step #>> '{counts,0}')::bigint, (step #>> '{counts,1}')::bigint, (step #>> '{counts,2}')::bigint,
+                (step #>> '{counts,3}')::bigint, (step #>> '{counts,4}')::bigint, (step #>> '{counts,5}')::bigint,
+                (step ->> 'cost')::double precision
+            );
         WHEN 'create_thread' THEN
             thread_id := step ->> 'id';
             INSERT INTO everthread.threads (
-                id, created_at, owner, parent, revision, agent, active_at, phase, tags, search, holder, wake_at, head
+                id, created_at, owner, parent, revision, agent, active_at, phase, tags, search, holder, wake_at, head,
+                tenant
             ) VALUES (
                 thread_id, (step ->> 'created_at')::bigint, step ->> 'owner', step ->> 'parent', step ->> 'revision',
                 step ->> 'agent', (step ->> 'active_at')::bigint, step ->> 'phase', step ->> 'tags',
                 step ->> 'search', step ->> 'holder', (step ->> 'wake_at')::bigint,
-                everthread.text_at(payload, step -> 'head')
+                everthread.text_at(payload, step -> 'head'), step ->> 'tenant'
             ) ON CONFLICT (id) DO NOTHING
             RETURNING pk INTO thread_pk;
         WHEN 'post' THEN
@@ -78,6 +87,13 @@ BEGIN
             DELETE FROM everthread.files WHERE thread = thread_pk AND path = step ->> 'path';
         WHEN 'remove_runs' THEN
             DELETE FROM everthread.runs WHERE thread = thread_id;
+        WHEN 'set_tenant' THEN
+            UPDATE everthread.threads SET tenant = step ->> 'tenant' WHERE id = thread_id;
+            UPDATE everthread.runs SET tenant = step ->> 'tenant' WHERE thread = thread_id;
+        WHEN 'reassign_charges' THEN
+            PERFORM everthread.reassign_charges(
+                step #>> '{from,0}', step #>> '{from,1}', step ->> 'tenant', step ->> 'owner'
+            );
         WHEN 'purge' THEN
             DELETE FROM everthread.runs WHERE thread = thread_id;
             DELETE FROM everthread.jobs WHERE thread = thread_id;
@@ -88,12 +104,16 @@ BEGIN
             DELETE FROM everthread.threads WHERE id = thread_id;
         WHEN 'insert_job' THEN
             INSERT INTO everthread.jobs VALUES (
-                step ->> 'id', step ->> 'revision', step ->> 'thread', (step ->> 'due_at')::bigint, step ->> 'holder',
+                step ->> 'id', step ->> 'revision', step ->> 'thread', step ->> 'tenant', step ->> 'owner',
+                step ->> 'queue', (step ->> 'failed')::boolean, (step ->> 'due_at')::bigint, step ->> 'holder',
                 everthread.text_at(payload, step -> 'body')
             ) ON CONFLICT DO NOTHING;
         WHEN 'update_job' THEN
             UPDATE everthread.jobs SET
                 revision = step ->> 'revision',
+                tenant = step ->> 'tenant',
+                owner = step ->> 'owner',
+                failed = (step ->> 'failed')::boolean,
                 due_at = (step ->> 'due_at')::bigint,
                 holder = step ->> 'holder',
                 body = everthread.text_at(payload, step -> 'body')
@@ -128,10 +148,11 @@ BEGIN
                 AND sha256(scope) = sha256(everthread.bytes_at(payload, step -> 'scope'))
                 AND sha256(name) = sha256(everthread.bytes_at(payload, step -> 'name'));
         WHEN 'insert_memory' THEN
-            INSERT INTO everthread.memories (id, namespace, "user", identity, status, updated_at, tags, body)
+            INSERT INTO everthread.memories (id, namespace, "user", identity, status, updated_at, tags, body, tenant)
             VALUES (
                 step ->> 'id', step ->> 'namespace', step ->> 'user', step ->> 'identity', step ->> 'status',
-                (step ->> 'updated_at')::bigint, (step ->> 'tags')::text[], everthread.text_at(payload, step -> 'body')
+                (step ->> 'updated_at')::bigint, (step ->> 'tags')::text[], everthread.text_at(payload, step -> 'body'),
+                step ->> 'tenant'
             ) ON CONFLICT DO NOTHING;
         WHEN 'index_memory' THEN
             INSERT INTO everthread.words

@@ -28,7 +28,7 @@ $$;
 
 -- Steps through the index from one holder to the next, so that the runs of healthy replicas are not looked at. The
 -- released runs, whose holder is empty, come last.
-CREATE FUNCTION everthread.unattended(replica text, except_owners text[], at_most bigint)
+CREATE FUNCTION everthread.unattended(replica text, except_tenants text[], except_owners text[], at_most bigint)
 RETURNS TABLE (head text, id text)
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
@@ -39,7 +39,9 @@ BEGIN
     WHILE candidate IS NOT NULL AND at_most > 0 LOOP
         IF candidate <> ALL (attending) THEN
             RETURN QUERY SELECT t.head, t.id FROM everthread.threads t
-            WHERE holder = candidate AND (candidate <> '' OR owner <> ALL (except_owners)) LIMIT at_most;
+            WHERE holder = candidate 
+                AND (candidate <> '' OR (tenant, owner) NOT IN (SELECT * FROM unnest(except_tenants, except_owners)))
+            LIMIT at_most;
             GET DIAGNOSTICS given = ROW_COUNT;
             at_most := at_most - given;
         END IF;

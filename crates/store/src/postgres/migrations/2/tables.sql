@@ -1,3 +1,17 @@
+-- `tenant` is empty for a row that has none. The indexes by tenant leave those out.
+ALTER TABLE everthread.threads ADD tenant text COLLATE "C" NOT NULL DEFAULT '';
+DROP INDEX everthread.threads_by_owner;
+CREATE INDEX threads_by_owner ON everthread.threads (owner, tenant, active_at) WHERE agent IS NOT NULL;
+CREATE INDEX threads_by_tenant ON everthread.threads (tenant, active_at) WHERE agent IS NOT NULL AND tenant <> '';
+-- No listing holds a thread that has no route, but retention and erasure must find it.
+CREATE INDEX unrouted_by_owner ON everthread.threads (owner, tenant) WHERE agent IS NULL;
+CREATE INDEX unrouted_by_activity ON everthread.threads (active_at) WHERE agent IS NULL;
+
+ALTER TABLE everthread.memories ADD tenant text COLLATE "C" NOT NULL DEFAULT '';
+DROP INDEX everthread.memories_by_user;
+CREATE INDEX memories_by_user ON everthread.memories ("user", tenant, status, updated_at);
+CREATE INDEX memories_by_tenant ON everthread.memories (tenant, status, updated_at) WHERE tenant <> '';
+
 -- No index covers what changes in a run's life, and pages keep room for it, so only a run's first write adds to them.
 CREATE TABLE everthread.runs (
     id         text COLLATE "C" PRIMARY KEY,
@@ -7,25 +21,14 @@ CREATE TABLE everthread.runs (
     route      text COLLATE "C" NOT NULL,
     status     text NOT NULL,
     answer     bigint, -- The `seq` of a completed run's answer.
-    body       text NOT NULL
+    body       text NOT NULL,
+    tenant     text COLLATE "C" NOT NULL
 ) WITH (fillfactor = 70);
 
 CREATE INDEX runs_by_time ON everthread.runs (created_at);
-CREATE INDEX runs_by_owner ON everthread.runs (owner, created_at);
+CREATE INDEX runs_by_owner ON everthread.runs (owner, tenant, created_at);
+CREATE INDEX runs_by_tenant ON everthread.runs (tenant, created_at) WHERE tenant <> '';
 CREATE INDEX runs_by_thread ON everthread.runs (thread, created_at);
-
-CREATE TABLE everthread.jobs (
-    id       text COLLATE "C" PRIMARY KEY,
-    revision text NOT NULL,
-    thread   text COLLATE "C" NOT NULL,
-    due_at   bigint NOT NULL,
-    holder   text COLLATE "C",
-    body     text NOT NULL
-);
-
-CREATE INDEX jobs_by_due_at ON everthread.jobs (due_at) WHERE holder IS NULL;
-CREATE INDEX jobs_by_holder ON everthread.jobs (holder) WHERE holder IS NOT NULL;
-CREATE INDEX jobs_by_thread ON everthread.jobs (thread);
 
 -- Who may answer a parked thread's interrupts, and since when it has waited. `upgrade.rs` fills it.
 ALTER TABLE everthread.threads DROP audiences;

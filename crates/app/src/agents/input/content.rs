@@ -16,7 +16,7 @@ const LENIENT: GeneralPurpose = GeneralPurpose::new(
 );
 
 /// The error completes a sentence that begins with the content's name.
-pub(crate) fn parts(content: &Value) -> Result<Vec<Part>, String> {
+pub fn content_parts(content: &Value) -> Result<Vec<Part>, String> {
     match content {
         Value::String(text) => Ok(vec![Part::Text(text.clone())]),
         Value::Array(parts) => {
@@ -28,7 +28,7 @@ pub(crate) fn parts(content: &Value) -> Result<Vec<Part>, String> {
 }
 
 /// Decodes base64 as programs really write it: wrapped in lines, or without padding.
-pub(crate) fn decode_base64(text: &str) -> Option<Vec<u8>> {
+pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
     let compact: Vec<u8> = text.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect();
     LENIENT.decode(compact).ok()
 }

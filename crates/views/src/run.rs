@@ -1,12 +1,14 @@
 //! A run as clients see it.
 
 use everthread_core::{
+    id::TenantId,
     json::Object,
-    run::{Cause, Outcome, RunStatus},
+    ledger::Cost,
+    run::{Cause, Outcome, RunRecord, RunStatus},
+    thread::Thread,
     time::Micros,
 };
-use everthread_engine::Run;
-use everthread_views::Usage;
+
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::{
@@ -14,16 +16,19 @@ use utoipa::{
     openapi::{ObjectBuilder, Type},
 };
 
-use crate::{surfaces::thread_api::interrupts::ListedInterrupt, wire::error_code};
+use crate::{interrupt::ListedInterrupt, usage::Usage};
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Run)]
-pub(super) struct RunView<'a> {
+pub struct RunView<'a> {
     id: &'a str,
     thread_id: &'a str,
     route: &'a str,
     /// The owner of its thread.
     user_id: &'a str,
+    /// That owner's tenant, if they have one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tenant: Option<&'a str>,
     #[schema(schema_with = status_schema)]
     status: RunStatus,
     /// 1, and one more after each retry.
@@ -34,7 +39,7 @@ pub(super) struct RunView<'a> {
     output: Option<&'a Value>,
     error: Option<RunError>,
     usage: Usage,
-    /// Null while no price is known.
+    /// Of its model calls that had a price. Null if none had.
     cost: Option<f64>,
     #[schema(value_type = Object)]
     metadata: &'a Object,
@@ -49,20 +54,26 @@ struct RunError {
     message: String,
 }
 
-impl<'a> From<&'a Run> for RunView<'a> {
-    fn from(Run { record, thread, owner, interrupts, output, .. }: &'a Run) -> Self {
+impl<'a> RunView<'a> {
+    pub fn new(
+        record: &'a RunRecord,
+        thread: &'a Thread,
+        interrupts: Vec<ListedInterrupt<'a>>,
+        output: Option<&'a Value>,
+    ) -> Self {
         Self {
             id: record.id.as_str(),
-            thread_id: thread.as_str(),
+            thread_id: thread.id.as_str(),
             route: record.route.as_str(),
-            user_id: owner.as_str(),
+            user_id: thread.owner.id.as_str(),
+            tenant: thread.owner.tenant.as_ref().map(TenantId::as_str),
             status: record.status,
             attempt: record.attempt,
-            interrupts: interrupts.iter().map(ListedInterrupt::on_thread).collect(),
-            output: output.as_ref(),
+            interrupts,
+            output,
             error: record.failure.as_ref().and_then(RunError::of),
             usage: record.usage.into(),
-            cost: None,
+            cost: record.cost.map(Cost::rounded),
             metadata: &record.metadata,
             created_at: record.created_at.iso(),
             started_at: record.started_at.map(Micros::iso),
@@ -79,6 +90,18 @@ impl RunError {
             code: if has_changed { "workflow_changed" } else { error_code(outcome) },
             message: outcome.error()?,
         })
+    }
+}
+
+/// The code under which an outcome that has an [error](Outcome::error) is shown.
+pub fn error_code(outcome: &Outcome) -> &'static str {
+    match (outcome, outcome.failure().map(|failure| failure.cause)) {
+        (Outcome::StepLimit(_), _) => "step_limit",
+        (Outcome::TokenLimit(_), _) => "token_limit",
+        (_, Some(Cause::Model)) => "model_error",
+        (_, Some(Cause::Lost)) => "execution_lost",
+        (_, Some(Cause::Budget)) => "budget_exceeded",
+        _ => "execution_error",
     }
 }
 

@@ -1,0 +1,71 @@
+//! When a schedule ticks: a cron expression in a time zone.
+
+use croner::{
+    Cron,
+    parser::{CronParser, FixedTimeRule, Seconds, Year},
+};
+use jiff::tz::TimeZone;
+
+use crate::time::Micros;
+
+const MAX_CRON_BYTES: usize = 256;
+
+pub struct Timetable {
+    cron: Cron,
+    zone: TimeZone,
+}
+
+/// Each message completes a sentence that begins with the name of what is wrong.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TimetableError {
+    #[error("is not a cron expression: {0}")]
+    Cron(String),
+    #[error("names a time that never comes")]
+    Never,
+    #[error("is not a time zone")]
+    Zone,
+}
+
+impl Timetable {
+    pub const DEFAULT_ZONE: &str = "UTC";
+
+    /// `cron` has five fields, or six that begin with the seconds. `zone` is an IANA name.
+    pub fn parse(cron: &str, zone: &str) -> Result<Self, TimetableError> {
+        if cron.len() > MAX_CRON_BYTES {
+            return Err(TimetableError::Cron(format!("it is longer than {MAX_CRON_BYTES} bytes")));
+        }
+        // A time of day ticks once on the night that lacks it or has it twice. An interval just keeps its pace.
+        let parser = CronParser::builder()
+            .seconds(Seconds::Optional)
+            .year(Year::Disallowed)
+            .fixed_time_rule(FixedTimeRule::NoWildcard);
+        let cron = parser.build().parse(cron.trim()).map_err(|error| TimetableError::Cron(error.to_string()))?;
+        Ok(Self { cron, zone: TimeZone::get(zone.trim()).map_err(|_| TimetableError::Zone)? })
+    }
+
+    /// The first tick that is later than `time`.
+    pub fn next_after(&self, time: Micros) -> Result<Micros, TimetableError> {
+        let whole_second = Micros(time.seconds().0 * 1_000_000).timestamp().to_zoned_datetime(self.zone.clone());
+        let next = self.cron.find_next_occurrence(&whole_second, false).map_err(|_| TimetableError::Never)?;
+        Ok(Micros(next.timestamp().as_microsecond()))
+    }
+
+    pub fn ticks_within_a_minute(&self) -> bool {
+        (0..60).filter(|second| self.cron.pattern.second_match(*second).unwrap_or(false)).count() > 1
+    }
+}
+
+impl TimetableError {
+    /// The key that is wrong, in the front matter and on the API.
+    pub fn key(&self) -> &'static str {
+        if *self == Self::Zone { "timezone" } else { "cron" }
+    }
+
+    pub fn help(&self) -> &'static str {
+        match self {
+            Self::Cron(_) => r#"write minute, hour, day, month and weekday, as in "0 7 * * *"; seconds may come first"#,
+            Self::Never => "check that the month has that day",
+            Self::Zone => "write an IANA name, such as Europe/Oslo or UTC",
+        }
+    }
+}

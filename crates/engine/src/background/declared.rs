@@ -1,0 +1,71 @@
+//! Makes the store's schedules agree with those that the app declares in its front matter.
+//!
+//! Each has an id made from its route and its place in the list, so a restart finds it again with its next tick.
+
+use std::{collections::BTreeMap, sync::atomic::Ordering};
+
+use everthread_core::{
+    id::JobId,
+    job::{Job, Schedule, Task},
+    text::fingerprint,
+    thread::Shared,
+    time::Micros,
+};
+use everthread_store::{Batch, JobWrite, SharedWrite};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    error::{Error, Result, retry_on_conflict},
+    thread::Replica,
+};
+
+/// The schedules that the app declared when a replica last started or reloaded. There is one, under the empty name.
+#[derive(Serialize, Deserialize)]
+struct Declared(Vec<JobId>);
+
+impl Shared for Declared {
+    const KIND: &'static str = "declared_schedules";
+}
+
+pub(super) async fn store_declared_schedules(replica: &Replica) -> Result<()> {
+    let catalog = replica.catalog();
+    let numbered = catalog.agents().flat_map(|agent| agent.definition.schedules.iter().enumerate());
+    let declared = BTreeMap::from_iter(numbered.map(|(place, schedule)| (id_of(schedule, place), schedule)));
+    retry_on_conflict(|| async {
+        let (store, now, mut batch) = (replica.store(), Micros::now(), Batch::default());
+        let (earlier, expects) = store.shared().get_for_update::<Declared>("", "").await?;
+        replica.has_declared_schedules.fetch_or(earlier.is_some() || !declared.is_empty(), Ordering::Relaxed);
+        for id in earlier.iter().flat_map(|earlier| &earlier.0).filter(|id| !declared.contains_key(*id)) {
+            batch.jobs.extend(store.jobs().get(id).await?.map(JobWrite::Remove));
+        }
+        for (id, schedule) in &declared {
+            batch.jobs.extend(write_for(id, schedule, store.jobs().get(id).await?, now)?);
+        }
+        if batch.jobs.is_empty() {
+            return Ok(());
+        }
+        let list = SharedWrite::put("", "", &Declared(declared.keys().cloned().collect()))?;
+        replica.commit(Batch { shared: vec![SharedWrite { expects, ..list }], ..batch }).await
+    })
+    .await
+}
+
+fn id_of(schedule: &Schedule, place: usize) -> JobId {
+    format!("{}{}", Schedule::ID_PREFIX, fingerprint(&format!("{} {place}", schedule.route))).into()
+}
+
+/// `None` if the store has the schedule as it is. A changed timetable counts from now, so it has missed no tick.
+fn write_for(id: &JobId, schedule: &Schedule, stored: Option<Job>, now: Micros) -> Result<Option<JobWrite>> {
+    let due_at = schedule.next_after(now).map_err(|error| Error::BadArguments(format!("`{}` {error}", error.key())))?;
+    let Some((job, old)) = stored.as_ref().and_then(|job| Some((job, job.schedule()?))) else {
+        let new = Job::new(Task::Schedule(schedule.clone().into()), now);
+        return Ok(Some(JobWrite::Insert(Job { id: id.clone(), due_at, ..new })));
+    };
+    let new = Schedule { last_run: old.last_run.clone(), ..schedule.clone() };
+    let base = match (&old.cron, &old.timezone) == (&new.cron, &new.timezone) {
+        true if new == *old => return Ok(None),
+        true => job.revised(),
+        false => job.due(due_at),
+    };
+    Ok(Some(JobWrite::replace(job, Job { task: Task::Schedule(new.into()), ..base })))
+}

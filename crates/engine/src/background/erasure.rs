@@ -1,0 +1,123 @@
+//! Erases a user. Once begun, that is a job, and so goes on whatever becomes of the request.
+
+use std::{collections::HashSet, sync::Arc};
+
+use everthread_core::{
+    id::ThreadId,
+    interrupt::Rule,
+    job::{Erasure, Job, Task},
+    memory::MemoryStatus,
+    thread::CallerReceipt,
+    time::Micros,
+    user::Account,
+};
+use everthread_store::{Batch, JobFilter, JobWrite, LedgerWrite, MemoryFilter, MemoryWrite};
+use everthread_telemetry::METRICS;
+use futures_util::future::join_all;
+
+use super::{
+    deletion::{IfRunning, delete},
+    jobs::see_through,
+};
+use crate::{
+    access::Credentials,
+    error::{Error, Result, retry_on_conflict},
+    thread::{ErasedSpending, Replica},
+};
+
+/// How many threads, jobs or memories go at once.
+const PAGE: usize = 64;
+
+/// Returns how many threads are gone. It must be polled to its end, or until the replica has drained.
+///
+/// The user's keys end in the commit that stores the job, so that they cannot be locked out of a half-done erasure.
+pub(crate) async fn erase(replica: &Arc<Replica>, erasure: Erasure) -> Result<usize> {
+    let job = Job::new(Task::Erasure(erasure.clone()), Micros::now()).claimed_by(replica.id());
+    let shared = Credentials::new(replica.store()).erasing(&erasure.account).await?;
+    replica.commit(Batch { shared, jobs: vec![JobWrite::Insert(job.clone())], ..Batch::default() }).await?;
+    see_through(replica, &job, finish_erasure(replica, &erasure)).await.ok_or(Error::Draining)?
+}
+
+/// Each step removes what could add to the later ones.
+pub(super) async fn finish_erasure(replica: &Arc<Replica>, Erasure { account, kept }: &Erasure) -> Result<usize> {
+    let kept = HashSet::from_iter(kept);
+    remove_jobs(replica, account, &kept).await?;
+    let deleted = delete_threads(replica, account, &kept).await?;
+    remove_jobs(replica, account, &kept).await?;
+    delete_memories(replica, account).await?;
+    retry_on_conflict(|| forget_account(replica, account)).await?;
+    METRICS.erased_users.inc();
+    Ok(deleted)
+}
+
+/// Leaves the front matter's schedules, and the events of the threads that stay.
+async fn remove_jobs(replica: &Replica, account: &Account, kept: &HashSet<&ThreadId>) -> Result<()> {
+    let (owners, mut after) = (account.clone().into(), None);
+    let goes = |job: &Job| match &job.task {
+        Task::Delivery(delivery) => !kept.contains(&delivery.event.thread),
+        _ => job.schedule().is_some_and(|schedule| schedule.maker.is_some()),
+    };
+    loop {
+        let filter = JobFilter { after, limit: PAGE, ..JobFilter::default() };
+        let page = replica.store().jobs().list(&owners, &filter).await?;
+        // One commit each, since a job changes with every attempt.
+        let removals = page.iter().filter(|job| goes(job)).map(|found| {
+            retry_on_conflict(move || async move {
+                let Some(job) = replica.store().jobs().get(&found.id).await? else { return Ok(()) };
+                replica.commit(JobWrite::Remove(job).into()).await
+            })
+        });
+        join_all(Vec::from_iter(removals)).await.into_iter().collect::<Result<()>>()?;
+        after = page.last().map(|last| last.id.clone());
+        if after.is_none() {
+            return Ok(());
+        }
+    }
+}
+
+async fn delete_threads(replica: &Arc<Replica>, account: &Account, kept: &HashSet<&ThreadId>) -> Result<usize> {
+    let mut deleted = 0;
+    for ids in replica.store().threads().owned_by(account).await?.chunks(PAGE) {
+        let deletions = ids.iter().filter(|id| !kept.contains(id)).map(|id| async move {
+            match replica.store().threads().head(id).await? {
+                // Any other thread goes with its parent.
+                Some(top) if top.parent.as_ref().is_none_or(|parent| kept.contains(parent)) => {
+                    delete(replica, &top, IfRunning::Abort).await
+                }
+                _ => Ok(Vec::new()),
+            }
+        });
+        for result in join_all(Vec::from_iter(deletions)).await {
+            match result {
+                Err(Error::ThreadNotFound) => {}
+                ids => deleted += ids?.len(),
+            }
+        }
+    }
+    Ok(deleted)
+}
+
+async fn delete_memories(replica: &Replica, account: &Account) -> Result<()> {
+    for status in MemoryStatus::ALL {
+        let filter = &MemoryFilter::new(account.clone().into(), status, PAGE);
+        let delete_page = || async {
+            let page = replica.store().memories().list(filter, 0).await?;
+            let memories = Vec::from_iter(page.into_iter().map(|memory| MemoryWrite::Delete(memory.id, status)));
+            if memories.is_empty() {
+                return Ok(false);
+            }
+            replica.commit(Batch { memories, ..Batch::default() }).await.map(|()| true)
+        };
+        while retry_on_conflict(delete_page).await? {}
+    }
+    Ok(())
+}
+
+/// Removes the rules and the idempotency keys, and takes the id out of the ledger.
+async fn forget_account(replica: &Replica, account: &Account) -> Result<()> {
+    let (store, scope) = (replica.store(), account.key());
+    let mut shared = store.shared().removals::<Rule>(&scope).await?;
+    shared.extend(store.shared().removals::<CallerReceipt>(&scope).await?);
+    shared.push(ErasedSpending::keep(store, account, Micros::now()).await?);
+    replica.commit(Batch { shared, ledger: vec![LedgerWrite::Forget(account.clone())], ..Batch::default() }).await
+}

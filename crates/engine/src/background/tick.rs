@@ -1,0 +1,205 @@
+//! Starts a schedule's run. The run and the schedule's next time are one commit, so each tick starts one run at most,
+//! and a tick that is cut off is simply made again.
+
+use std::sync::Arc;
+
+use everthread_core::{
+    id::{RunId, ThreadId},
+    job::{Job, Maker, MakersCredential, Schedule, Task},
+    json::Object,
+    run::RunStatus,
+    thread::{Requester, RunInput, Thread},
+    time::Micros,
+    user::User,
+};
+use everthread_store::JobWrite;
+use everthread_telemetry::METRICS;
+use serde_json::json;
+
+use super::jobs::failed;
+use crate::{
+    access::{Access, Caller, Credentials, Digest},
+    catalog::Catalog,
+    error::{Error, Result, retry_on_conflict},
+    thread::{Replica, ThreadTx, retry_until_stored},
+};
+
+/// How often one tick is tried, if its route is unknown or the app's policy fails. Either may pass, as in a deploy.
+const MAX_ATTEMPTS: u32 = 8;
+
+/// What has become of the credential that made a schedule.
+pub(crate) enum Standing {
+    /// With the roles that it gives now.
+    Holds(User),
+    /// It has become another user's, or the user's in another tenant.
+    Moved,
+    Ended,
+}
+
+/// Makes the tick of a schedule that this replica has claimed.
+pub(super) async fn tick(replica: &Arc<Replica>, claimed: &Job) {
+    let ticked = retry_until_stored(|| async {
+        // A run on request, or a change to the front matter, rewrites a schedule under its holder.
+        let job = replica.store().jobs().get(&claimed.id).await?.filter(|job| job.holder == claimed.holder);
+        let Some((job, schedule)) = job.as_ref().and_then(|job| Some((job, job.schedule()?))) else { return Ok(()) };
+        let outcome = attempt(replica, job, schedule).await?;
+        METRICS.ticks.with_label_values(&[outcome]).inc();
+        Ok(())
+    });
+    if let Err(error) = ticked.await {
+        tracing::error!(%error, schedule = %claimed.id, "cannot store how a tick ended");
+    }
+}
+
+/// Returns the outcome's name. Whatever that is, the schedule is no longer held.
+async fn attempt(replica: &Arc<Replica>, job: &Job, schedule: &Schedule) -> Result<&'static str> {
+    let next = match schedule.next_after(Micros::now()) {
+        Ok(due_at) => Job { attempts: 0, error: None, ..job.due(due_at) },
+        Err(error) => failed(job, &format!("`{}` {error}", error.key())),
+    };
+    let started = async {
+        let mut tx = begin(replica, job, schedule, IfRunning::Skip).await?;
+        note_run(&mut tx, job, next.clone())?;
+        tx.commit().await
+    };
+    let (write, outcome) = match started.await {
+        Ok(()) => return Ok("started"),
+        Err(error) if error.is_conflict() || error.is_outage() => return Err(error),
+        Err(Error::ScheduleNotFound) => (JobWrite::Remove(job.clone()), "ended"),
+        Err(Error::RunInFlight) => (JobWrite::replace(job, next), "skipped"),
+        Err(error) => {
+            let again = failed(job, &error);
+            let may_pass = matches!(error, Error::UnknownRoute { .. } | Error::Code(_)) && job.attempts < MAX_ATTEMPTS;
+            let new = if may_pass && again.due_at < next.due_at { again } else { Job { error: again.error, ..next } };
+            (JobWrite::replace(job, new), "failed")
+        }
+    };
+    replica.commit(write.into()).await.map(|()| outcome)
+}
+
+/// Starts a run between the ticks. Unlike a tick, it is refused where a request for a run would be.
+pub(crate) async fn run_now(replica: &Arc<Replica>, found: &Job) -> Result<RunId> {
+    retry_on_conflict(|| async {
+        let job = replica.store().jobs().get(&found.id).await?.ok_or(Error::ScheduleNotFound)?;
+        let mut tx = begin(replica, &job, job.schedule().ok_or(Error::ScheduleNotFound)?, IfRunning::Start).await?;
+        replica.check_budgets(&tx.thread).await?;
+        tx.reserve_permit()?;
+        let run = note_run(&mut tx, &job, job.revised())?;
+        tx.commit().await.map(|()| run)
+    })
+    .await
+}
+
+/// What becomes of a new run while the schedule's last one is running on another thread.
+#[derive(Clone, Copy, PartialEq)]
+enum IfRunning {
+    Skip,
+    Start,
+}
+
+/// A transaction that has begun the run, on a thread that is free for it.
+async fn begin(replica: &Arc<Replica>, job: &Job, schedule: &Schedule, if_running: IfRunning) -> Result<ThreadTx> {
+    let (catalog, store) = (replica.catalog(), replica.store());
+    let user = match standing_of(replica, &catalog, schedule).await? {
+        Standing::Holds(user) => user,
+        Standing::Moved => return Err(Error::BadArguments("The token that made it is now another user's".into())),
+        Standing::Ended => return Err(Error::ScheduleNotFound),
+    };
+    if let Some(last) = schedule.last_run.as_ref().filter(|_| if_running == IfRunning::Skip)
+        && store.runs().get(last).await?.is_some_and(|last| last.record.status == RunStatus::Running)
+    {
+        return Err(Error::RunInFlight);
+    }
+    let mut input = input_of(&catalog, job, schedule, &user)?;
+    let seen = match &schedule.thread {
+        Some(id) => store.threads().head(id).await?,
+        None => None,
+    };
+    if let Some(maker) = &schedule.maker {
+        let caller = caller_of(job, schedule, maker, user.clone(), &input.params);
+        catalog.check_route_access(&caller, &schedule.route).await?;
+        let access = if seen.is_some() { Access::Update } else { Access::Create };
+        if !catalog.may(store, &caller, seen.as_ref(), access).await? {
+            return Err(Error::AccessDenied);
+        }
+    }
+    let mut tx = lock(replica, schedule, seen.as_ref(), &user).await?;
+    let context = schedule.maker.as_ref().map(|maker| maker.context.clone()).unwrap_or_default();
+    input.requester = Some(Requester { user, context });
+    tx.start_run(input).await?;
+    tx.check_size().map(|()| tx)
+}
+
+/// It is a conflict if the thread is no longer the one that was `seen`.
+async fn lock(replica: &Arc<Replica>, schedule: &Schedule, seen: Option<&Thread>, user: &User) -> Result<ThreadTx> {
+    let lock = match &schedule.thread {
+        Some(id) => replica.lock_thread(id).await?,
+        None => replica.lock_unread(&ThreadId::generate()).await,
+    };
+    match (lock.head(), seen) {
+        (None, None) => {}
+        (Some(found), Some(seen)) if found.is_same(seen) => {}
+        _ => return Err(everthread_store::Error::Conflict.into()),
+    }
+    let tx = lock.begin_or_create(user);
+    tx.refuse_if_closed()?;
+    if tx.thread.segment().is_some() || tx.thread.is_parked() { Err(Error::RunInFlight) } else { Ok(tx) }
+}
+
+/// Adds to the transaction that the schedule becomes `next`, with the run as its last.
+fn note_run(tx: &mut ThreadTx, job: &Job, mut next: Job) -> Result<RunId> {
+    let run = tx.thread.run.as_ref().ok_or(Error::RunNotFound)?.id.clone();
+    if let Task::Schedule(schedule) = &mut next.task {
+        schedule.last_run = Some(run.clone());
+    }
+    tx.extra_writes.jobs.push(JobWrite::replace(job, next));
+    Ok(run)
+}
+
+fn input_of(catalog: &Catalog, job: &Job, schedule: &Schedule, user: &User) -> Result<RunInput> {
+    let agent = &catalog.root(&schedule.route)?.definition;
+    let mut given = agent.read_input(schedule.input.clone()).map_err(Error::BadArguments)?;
+    if schedule.maker.is_some() {
+        given.messages = given.messages.into_iter().map(|it| Arc::unwrap_or_clone(it).sent_by(user).into()).collect();
+    }
+    Ok(RunInput {
+        messages: given.messages,
+        value: given.value,
+        params: given.params,
+        metadata: Object::from_iter([("schedule".into(), job.id.as_str().into())]),
+        ..RunInput::new(schedule.route.clone())
+    })
+}
+
+/// The maker as the app's policy is shown them. No header is kept of their request, since one may be a secret.
+fn caller_of(job: &Job, schedule: &Schedule, maker: &Maker, user: User, params: &Object) -> Caller {
+    let request = [
+        ("method", json!("POST")),
+        ("path", json!(format!("/api/schedules/{}/run", job.id))),
+        ("headers", json!({})),
+        ("query", json!({})),
+        ("params", json!(params)),
+        ("body", json!({ "route": schedule.route, "input": schedule.input, "thread_id": schedule.thread })),
+        ("schedule", json!({ "id": job.id, "context": maker.context })),
+    ];
+    let request = Arc::new(request.into_iter().map(|(name, value)| (name.to_owned(), value)).collect());
+    Caller { user, request, claims: maker.claims.clone().into(), proof: None }
+}
+
+pub(crate) async fn standing_of(replica: &Replica, catalog: &Catalog, schedule: &Schedule) -> Result<Standing> {
+    Ok(match schedule.credential() {
+        None => Standing::Holds(schedule.user.clone()),
+        Some(MakersCredential::Key(id)) => match Credentials::new(replica.store()).valid_key(id).await? {
+            Some(_) => Standing::Holds(schedule.user.clone()),
+            None => Standing::Ended,
+        },
+        Some(MakersCredential::Token(digest)) => {
+            let mut tokens = catalog.config().auth.iter().flat_map(|auth| &auth.tokens);
+            match tokens.find(|token| Digest::of(token.secret.expose()).into_hex() == *digest) {
+                Some(token) if token.user.is(&schedule.user) => Standing::Holds(token.user.clone()),
+                Some(_) => Standing::Moved,
+                None => Standing::Ended,
+            }
+        }
+    })
+}

@@ -1,0 +1,22 @@
+//! Who is told of the app's events.
+
+use everthread_core::{
+    id::RouteKey,
+    job::{EventType, Receiver},
+};
+use everthread_webhooks::Sender;
+
+use super::Catalog;
+
+impl Catalog {
+    /// For an event on a thread that has this route. In an app that has none, asking costs nothing.
+    pub(crate) fn receivers(&self, kind: EventType, route: Option<&RouteKey>) -> Vec<Receiver> {
+        let webhooks = self.config.webhooks.iter().filter(|webhook| webhook.events.contains(&kind));
+        let _ = route;
+        webhooks.map(|webhook| webhook.receiver()).collect()
+    }
+
+    pub(crate) fn sender_for(&self, receiver: &Receiver) -> Option<&Sender> {
+        self.webhooks.iter().find(|sender| sender.settings().receiver() == *receiver)
+    }
+}

@@ -1,0 +1,187 @@
+//! Interrupts, in the shapes that all surfaces and the app's events share.
+
+use std::sync::Arc;
+
+use everthread_core::{
+    display::StepDisplay,
+    id::{CallId, InterruptId, TenantId, ThreadId},
+    interrupt::{Interrupt, Subject},
+    json::Object,
+    thread::Thread,
+};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+/// An interrupt as an `interrupt` frame shows it.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+#[schema(as = Interrupt)]
+pub struct InterruptView<'a> {
+    #[schema(value_type = String)]
+    pub interrupt_id: &'a InterruptId,
+    r#type: &'static str,
+    pub kind: &'static str,
+    #[schema(value_type = Object)]
+    pub detail: Detail<'a>,
+    #[schema(value_type = String)]
+    tool_call_id: &'a CallId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    call_id: Option<&'a CallId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    thread_id: Option<&'a ThreadId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    step: Option<DisplayView<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    allow_always: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    #[schema(required = false)]
+    by: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expires_at: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Detail<'a> {
+    #[serde(flatten)]
+    about: About<'a>,
+    suggested_pattern: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+enum About<'a> {
+    Command { command: &'a str },
+    Path { operation: &'static str, path: &'a str },
+    Tool { tool_name: &'a str, args_preview: &'a str },
+    Subagent { parent_route_id: &'a str, subagent_name: &'a str, subagent_route_id: &'a str, input_preview: &'a str },
+    Memory { namespace: &'a str, identity: &'a str, old_id: &'a str, old_content: &'a str, new_content: &'a str },
+}
+
+/// A step's icon and label.
+#[derive(Clone, Copy, Default, Serialize, ToSchema)]
+#[schema(as = Shown)]
+pub struct DisplayView<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    icon: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<&'a str>,
+}
+
+/// An interrupt as a list of those that are pending shows it.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Pending<'a> {
+    #[schema(value_type = String)]
+    interrupt_id: &'a InterruptId,
+    resume_key: String,
+    value: InterruptView<'a>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ListedInterrupt<'a> {
+    #[serde(flatten)]
+    pending: Pending<'a>,
+    #[serde(rename = "threadId", skip_serializing_if = "Option::is_none")]
+    thread_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    user_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tenant: Option<&'a str>,
+    /// The call's whole arguments. A thread's own list has them only where the preview is cut.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    args: Option<&'a Object>,
+}
+
+impl<'a> ListedInterrupt<'a> {
+    pub fn on_thread(thread: &'a Thread, interrupt: &'a Interrupt, args: &'a Object) -> Self {
+        let is_cut = match &interrupt.subject {
+            Subject::Tool { args_preview: preview, .. } | Subject::Subagent { input_preview: preview, .. } => {
+                preview.ends_with('…')
+            }
+            _ => false,
+        };
+        Self {
+            pending: Pending::new(&thread.id, interrupt),
+            thread_id: None,
+            agent_id: None,
+            user_id: None,
+            tenant: None,
+            args: is_cut.then_some(args),
+        }
+    }
+
+    pub fn in_inbox(thread: &'a Thread, interrupt: &'a Interrupt, args: &'a Object) -> Self {
+        Self {
+            thread_id: Some(thread.id.as_str()),
+            agent_id: thread.route.as_ref().map(|route| route.agent_id()),
+            user_id: Some(thread.owner.id.as_str()),
+            tenant: thread.owner.tenant.as_ref().map(TenantId::as_str),
+            args: Some(args),
+            ..Self::on_thread(thread, interrupt, args)
+        }
+    }
+}
+
+impl<'a> InterruptView<'a> {
+    pub fn new(thread: &'a ThreadId, interrupt: &'a Interrupt) -> Self {
+        let (kind, about) = match &interrupt.subject {
+            Subject::Command { command } => ("command", About::Command { command }),
+            Subject::Path { operation, path } => ("path", About::Path { operation: operation.rule_key().name(), path }),
+            Subject::Tool { name, args_preview } => ("tool", About::Tool { tool_name: name, args_preview }),
+            Subject::Subagent { parent_route_id, name, route_id, input_preview } => (
+                "subagent",
+                About::Subagent { parent_route_id, subagent_name: name, subagent_route_id: route_id, input_preview },
+            ),
+            Subject::Memory { namespace, identity, old_id, old_content, new_content } => {
+                ("memory", About::Memory { namespace, identity, old_id, old_content, new_content })
+            }
+        };
+        Self {
+            interrupt_id: &interrupt.id,
+            r#type: "permission-request",
+            kind,
+            thread_id: matches!(about, About::Subagent { .. }).then_some(thread),
+            detail: Detail { about, suggested_pattern: &interrupt.rule.pattern },
+            tool_call_id: &interrupt.call,
+            call_id: interrupt.within.as_ref(),
+            step: interrupt.display.as_ref().map(DisplayView::from),
+            allow_always: (!interrupt.offers_always).then_some(false),
+            message: interrupt.note.as_deref(),
+            by: &interrupt.by,
+            expires_at: interrupt.expires_at.map(|at| at.iso()),
+        }
+    }
+}
+
+impl<'a> From<&'a StepDisplay> for DisplayView<'a> {
+    fn from(display: &'a StepDisplay) -> Self {
+        Self { icon: display.icon.as_deref(), label: display.label.as_deref() }
+    }
+}
+
+impl<'a> Pending<'a> {
+    pub fn new(thread: &'a ThreadId, interrupt: &'a Interrupt) -> Self {
+        Self {
+            interrupt_id: &interrupt.id,
+            resume_key: resume_key(&interrupt.id),
+            value: InterruptView::new(thread, interrupt),
+        }
+    }
+
+    pub fn all(thread: &'a ThreadId, interrupts: &'a [Arc<Interrupt>]) -> Vec<Self> {
+        interrupts.iter().map(|interrupt| Self::new(thread, interrupt)).collect()
+    }
+}
+
+/// The 32 hex digits of the id's UUID.
+pub fn resume_key(id: &InterruptId) -> String {
+    id.as_str().split('-').skip(1).collect()
+}
