@@ -7,12 +7,14 @@ from .check import violations
 
 # From the top down. A module may use those that come after it.
 ORDER = {
-    "app": "load agents endpoints settings tools models files secret suggest",
+    "app": "load agents endpoints hooks settings tools models files secret suggest",
     "core": (
-        "activity job thread event context history run message interrupt memory display user file charset json text "
-        "time id"
+        "activity job thread event context history hook run message interrupt memory display user file charset json "
+        "text time id"
     ),
-    "engine": "api load background run tools memory ctx work thread cluster live observe catalog access quota error",
+    "engine": (
+        "api load background run tools hooks memory ctx work thread cluster live observe catalog access quota error"
+    ),
     "server": "router surfaces ops wire transfer auth http",
 }
 # The folders within these know nothing of each other.

@@ -26,7 +26,7 @@ export interface MessageQuery {
 }
 
 /**
- * A call's view of its thread: the second argument of a tool, handler or endpoint.
+ * A call's view of its thread: the last argument of a tool, handler, endpoint or hook.
  * A method that fails rejects with a {@link ContextError}.
  */
 export abstract class Context {
@@ -114,6 +114,55 @@ export abstract class WorkflowContext<T = Tools> extends Context {
   /** Waits without holding a worker, for days if need be. */
   sleep(seconds: number): Promise<void>;
 }
+
+/** The text of one message that a model is about to be sent. */
+export interface ModelMessage {
+  role: Role;
+  content: string;
+}
+
+export interface ModelRequest {
+  system: string;
+  messages: ModelMessage[];
+  purpose: "reply" | "summary";
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  args: Data;
+  /** Set in `afterTool` if the tool failed. The result is then the text of its error. */
+  failed?: true;
+}
+
+/** An event that comes again has the same `id`. */
+export interface Event {
+  id: string;
+  type: string;
+  timestamp: string;
+  data: Data;
+}
+
+/** What a hook returns, at once or later. Nothing changes nothing. */
+type Verdict<T> = T | null | void | Promise<T | null | void>;
+
+/** `messages` are as many as it was given, with the same roles. `reply` answers without the model. */
+export type BeforeModel = (
+  request: ModelRequest,
+  ctx: Context,
+) => Verdict<{ system?: string; messages?: ModelMessage[] } | { reply: string }>;
+
+/** `ask` raises an interrupt that no allow rule answers, for the roles in `by` or else the thread's owner. */
+export type BeforeTool = (
+  call: ToolCall,
+  ctx: Context,
+) => Verdict<{ args: Data } | { deny: string } | { ask: string; by?: string | string[]; args?: Data }>;
+
+/** The `result` that it returns is what is stored and shown. */
+export type AfterTool = (call: ToolCall, result: any, ctx: Context) => Verdict<{ result: unknown }>;
+
+/** Called at least once for each event, and again after a throw. */
+export type OnEvent = (event: Event, ctx: Context) => unknown;
 
 /** A `ctx` method failed. The message says why. */
 export class ContextError extends Error {}

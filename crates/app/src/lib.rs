@@ -1,11 +1,11 @@
-//! Parses an app folder into checked definitions: `everthread.toml`, `.env`, the agents, endpoints and policy.
+//! Parses an app folder into checked definitions: `everthread.toml`, `.env`, the agents, endpoints, hooks and policy.
 //!
 //! [`load`] returns all that it could read together with every [`Problem`] that it found. YAML and TOML become one
 //! tree that remembers positions, and one reader takes typed values from it, so a key gets its errors and suggestions
 //! by being read.
 //!
-//! Each module imports only from those after it in this list: `load`, `agents`, `endpoints`, `settings`, `tools`,
-//! `models`, `files`, `secret`, `suggest`.
+//! Each module imports only from those after it in this list: `load`, `agents`, `endpoints`, `hooks`, `settings`,
+//! `tools`, `models`, `files`, `secret`, `suggest`.
 //!
 //! This crate only reads files. It must not know of processes, HTTP or the store.
 //! It is internal to Everthread and has no stable API.
@@ -13,6 +13,7 @@
 mod agents;
 mod endpoints;
 mod files;
+mod hooks;
 mod load;
 mod models;
 mod secret;
@@ -24,6 +25,7 @@ pub use self::{
     agents::{Agent, Approval, Backing, Condition, Dimension, Memory, Prompt, PromptError, PromptVars, Skill, Writes},
     endpoints::Endpoints,
     files::{Env, Problem, Severity},
+    hooks::HooksFile,
     load::{App, load},
     models::{
         Abilities, Api, Cloud, Effort, Model, OutputLimitField, Profile, Provider, ReplayReasoning, Sampling, Scene,

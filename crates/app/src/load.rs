@@ -12,6 +12,7 @@ use everthread_core::thread::ClientSide;
 use crate::agents::{Agent, Surroundings, ToolFolder, routes};
 use crate::endpoints::Endpoints;
 use crate::files::{Env, Folder, Problem, code::POLICY, dotenv};
+use crate::hooks::HooksFile;
 use crate::models::{Mention, Providers};
 use crate::settings::{self, Config};
 use crate::suggest;
@@ -28,6 +29,8 @@ pub struct App {
     pub agents: Vec<Arc<Agent>>,
     /// The policy file, relative to the root.
     pub policy: Option<PathBuf>,
+    /// The files at its top that may hold hooks.
+    pub hooks: Vec<HooksFile>,
     pub endpoints: Endpoints,
 }
 
@@ -45,6 +48,7 @@ pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
                 env: env.clone(),
                 agents: Vec::new(),
                 policy: None,
+                hooks: Vec::new(),
                 endpoints: Endpoints::default(),
             };
             return (app, vec![Problem::error(dir, message, help)]);
@@ -63,10 +67,11 @@ pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
     }
     let top = folder.list(Path::new(""));
     let policy = POLICY.pick_optional(&folder, &top);
+    let hooks = HooksFile::find(&folder, &top);
     let endpoints = Endpoints::scan(&folder, &top);
 
     let (root, problems) = folder.finish();
-    (App { root, config, env, agents, policy, endpoints }, problems)
+    (App { root, config, env, agents, policy, hooks, endpoints }, problems)
 }
 
 /// A scripted call of a tool that no agent has would only come back as an error result.

@@ -22,6 +22,12 @@ pub fn hint(name: &str, candidates: &[&str]) -> String {
     }
 }
 
+/// Whether `name` is `meant` but for its case, a slip or an ending. Stricter than [`nearest`], for names in code.
+pub(crate) fn resembles(name: &str, meant: &str) -> bool {
+    let (name, meant) = (squash(name), squash(meant));
+    name.starts_with(&meant) || strsim::osa_distance(&name, &meant) <= meant.len() / 5
+}
+
 pub(crate) fn listing(names: &[&str]) -> String {
     names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }

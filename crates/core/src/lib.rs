@@ -13,6 +13,7 @@ pub mod display;
 pub mod event;
 pub mod file;
 pub mod history;
+pub mod hook;
 pub mod id;
 pub mod interrupt;
 pub mod job;
@@ -31,6 +32,6 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 /// Reads a field that is there as `Some`, even if it is null.
-fn present<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<serde_json::Value>, D::Error> {
-    serde::Deserialize::deserialize(field).map(Some)
+fn present<'de, D: serde::Deserializer<'de>, T: serde::Deserialize<'de>>(field: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(field).map(Some)
 }

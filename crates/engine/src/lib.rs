@@ -13,6 +13,7 @@ mod catalog;
 mod cluster;
 mod ctx;
 mod error;
+mod hooks;
 mod live;
 mod load;
 mod memory;

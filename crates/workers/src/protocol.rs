@@ -19,6 +19,7 @@
 use std::{collections::BTreeMap, path::Path};
 
 use everthread_core::{
+    hook::Hook,
     id::{CallId, ThreadId, UserId},
     json::{self, Object},
     text,
@@ -79,7 +80,7 @@ pub struct ReturnedFile {
 pub struct Identity {
     pub thread_id: ThreadId,
     pub agent_id: String,
-    /// Only a tool has one.
+    /// Only a tool and the hooks around it have one.
     pub call_id: Option<CallId>,
     /// The thread's owner, as `{id, roles, admin}`.
     pub user: Value,
@@ -103,6 +104,7 @@ pub(crate) enum EntryKind {
     Workflow,
     Endpoint,
     Policy,
+    Hooks,
 }
 
 impl From<Kind> for EntryKind {
@@ -147,6 +149,13 @@ pub(crate) enum Request<'a> {
         name: &'a str,
         input: &'a Value,
     },
+    /// Runs one function of a hooks file, with `args` and then a `ctx`.
+    CallHook {
+        entry: Entry<'a>,
+        name: Hook,
+        args: &'a [Value],
+        identity: &'a Identity,
+    },
 }
 
 impl Request<'_> {
@@ -155,7 +164,8 @@ impl Request<'_> {
         | Self::Locate { entry }
         | Self::Probe { entry }
         | Self::Call { entry, .. }
-        | Self::Hook { entry, .. }) = self;
+        | Self::Hook { entry, .. }
+        | Self::CallHook { entry, .. }) = self;
         *entry
     }
 

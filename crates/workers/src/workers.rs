@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use everthread_core::json::Object;
+use everthread_core::{hook::Hook, json::Object};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::timeout;
@@ -32,7 +32,7 @@ const LOCATE_LIMIT: Duration = Duration::from_millis(500);
 /// They end when the last clone and the last call are gone, so a reload can let go of them without dropping a call.
 #[derive(Clone)]
 pub struct Workers {
-    /// For tools, handlers, workflows and endpoints.
+    /// For tools, handlers, workflows, endpoints and hooks.
     code: Pools,
     /// Apart from those, so that none of them can hold up a sign-in.
     policy: Pools,
@@ -79,6 +79,11 @@ impl Workers {
         self.load(Entry { kind: EntryKind::Policy, file }, IMPORT_LIMIT).await
     }
 
+    /// Imports the file, leaving it warm, and lists its hooks. It may have none.
+    pub async fn describe_hooks(&self, file: &Path) -> Result<Vec<Hook>, LoadError> {
+        self.load(Entry { kind: EntryKind::Hooks, file }, IMPORT_LIMIT).await
+    }
+
     /// Runs the tool with arguments that have been checked against its schema. Dropping the future cancels the call.
     pub async fn call(
         &self,
@@ -104,6 +109,20 @@ impl Workers {
     ) -> Result<Value, CallError> {
         let entry = Entry { kind: kind.into(), file };
         let call = self.begin(&Owner::of(identity), &Request::Call { entry, input, identity }).await?;
+        Ok(self.serve(call, entry, host).await?.read(entry)?)
+    }
+
+    /// Runs a hook with `args` and a `ctx`. If it returns nothing, the result is null. Dropping the future cancels it.
+    pub async fn run_hook(
+        &self,
+        file: &Path,
+        hook: Hook,
+        args: &[Value],
+        identity: &Identity,
+        host: &dyn Host,
+    ) -> Result<Value, CallError> {
+        let entry = Entry { kind: EntryKind::Hooks, file };
+        let call = self.begin(&Owner::of(identity), &Request::CallHook { entry, name: hook, args, identity }).await?;
         Ok(self.serve(call, entry, host).await?.read(entry)?)
     }
 

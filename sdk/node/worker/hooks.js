@@ -1,59 +1,51 @@
-// Module hooks for the app's own files: `everthread` needs no install, TypeScript runs, and a file is an ES module or
-// CommonJS according to what it says, whatever package.json does or does not say.
+// A file loaded for its hooks, of which it may have none.
 
-import { readFileSync } from "node:fs";
-import { fileURLToPath, pathToFileURL } from "node:url";
-import { compileFunction } from "node:vm";
-import { isMainThread } from "node:worker_threads";
+import { createContext } from "./context.js";
+import { Mistake } from "./errors.js";
+import { importFile } from "./exports.js";
 
-import { locate } from "./paths.js";
-import { toJavaScript } from "./typescript.js";
+/** Each hook's name on the wire, and its usual name in JavaScript. It may be exported by either. */
+const HOOKS = {
+  before_model: "beforeModel",
+  before_tool: "beforeTool",
+  after_tool: "afterTool",
+  on_event: "onEvent",
+};
 
-const SDK = new URL("../index.js", import.meta.url).href;
-const COMMONJS_NAMES = ["exports", "require", "module", "__filename", "__dirname"];
-
-/** @type {import("node:module").ResolveHookSync} */
-export function resolve(specifier, context, next) {
-  if (specifier === "everthread") return { url: SDK, format: "module", shortCircuit: true };
-  /** @param {unknown} error */
-  const asTypeScriptWould = (error) => {
-    const { parentURL } = context;
-    const file = parentURL?.startsWith("file:") && locate(specifier, fileURLToPath(parentURL));
-    if (!file) throw error;
-    return { url: pathToFileURL(file).href, shortCircuit: true };
-  };
-  try {
-    // On the hooks' own thread, `next` is asynchronous.
-    const resolved = next(specifier, context);
-    return resolved instanceof Promise ? /** @type {any} */ (resolved.catch(asTypeScriptWould)) : resolved;
-  } catch (error) {
-    return asTypeScriptWould(error);
+/** @type {import("./serve.js").Loader} */
+export async function loadHooks(file) {
+  const { exported } = await importFile(file);
+  /** @type {Map<string, Function>} */
+  const hooks = new Map();
+  for (const [name, usual] of Object.entries(HOOKS)) {
+    const hook = exported[usual] ?? exported[name];
+    if (hook === undefined || hook === null) continue;
+    if (typeof hook !== "function") throw new Mistake(`\`${usual}\` is not a function`, "export a function");
+    if ((exported[name] ?? hook) !== hook) throw new Mistake(`both \`${usual}\` and \`${name}\` exist`, "keep one");
+    hooks.set(name, hook);
   }
-}
 
-/** @type {import("node:module").LoadHookSync} */
-export function load(url, context, next) {
-  const own = url.startsWith("file:") ? readOwn(fileURLToPath(url)) : undefined;
-  if (!own) return next(url, context);
-  // On the hooks' own thread, CommonJS with a source would get a `require` that is only an imitation.
-  const source = own.format === "commonjs" && !isMainThread ? undefined : own.source;
-  return { format: own.format, source, shortCircuit: true };
+  return {
+    description: [...hooks.keys()],
+    async invoke({ name, args, identity }, call) {
+      const hook = hooks.get(name);
+      if (!hook) throw new Mistake(`this file has no \`${name}\``);
+      const returned = await hook(...args, createContext(identity, call));
+      // What `onEvent` returns is ignored, and so need not be JSON.
+      return name === "on_event" ? null : checked(returned);
+    },
+  };
 }
 
 /**
- * Reads `file` as JavaScript, if it is one of the app's own whose name leaves its format open.
- * @param {string} file
- * @returns {{ format: "module" | "commonjs", source: string } | undefined}
+ * Keeps a `Response` or `{ deny: undefined }` from becoming `{}`, which refuses nothing. The server refuses what they
+ * become here, and says what it expected.
+ * @param {unknown} returned
  */
-export function readOwn(file) {
-  if (!/\.[jt]s$/.test(file) || file.includes("/node_modules/")) return undefined;
-  const text = readFileSync(file, "utf8").replace(/^\uFEFF/, "");
-  const source = file.endsWith(".ts") ? toJavaScript(text, file) : text;
-  try {
-    compileFunction(source, COMMONJS_NAMES);
-    return { format: "commonjs", source };
-  } catch {
-    // A real syntax error shows again when the module is compiled.
-    return { format: "module", source };
-  }
+function checked(returned) {
+  if (typeof returned !== "object" || returned === null || returned instanceof Map) return returned;
+  const fields = Object.entries(returned);
+  const isBare = [Object.prototype, null].includes(Object.getPrototypeOf(returned));
+  if (fields.length === 0 && !isBare) return false;
+  return Array.isArray(returned) ? returned : Object.fromEntries(fields.map(([key, value]) => [key, value ?? null]));
 }

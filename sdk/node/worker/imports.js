@@ -1,9 +1,9 @@
-// Makes `import` and `require` follow the rules of hooks.js, by the best means that this Node has.
+// Makes `import` and `require` follow the rules of loader.js, by the best means that this Node has.
 
 import Module from "node:module";
 import { fileURLToPath } from "node:url";
 
-import * as hooks from "./hooks.js";
+import * as hooks from "./loader.js";
 import { locate } from "./paths.js";
 
 const SDK_PARENT = fileURLToPath(new URL("../..", import.meta.url));
@@ -13,8 +13,8 @@ export function install() {
   patchRequire();
   patchRequirePaths();
   if (Module.registerHooks) Module.registerHooks({ resolve: hooks.resolve, load: hooks.load });
-  // This older way costs a thread, on which hooks.js is loaded again.
-  else Module.register("./hooks.js", import.meta.url);
+  // This older way costs a thread, on which loader.js is loaded again.
+  else Module.register("./loader.js", import.meta.url);
 }
 
 /** The hooks leave CommonJS to `require`, which must then agree with them. */

@@ -7,6 +7,7 @@ import { Channel } from "./channel.js";
 import { loadEndpoint } from "./endpoint.js";
 import { unloadable } from "./errors.js";
 import { loadHandler } from "./handler.js";
+import { loadHooks } from "./hooks.js";
 import { loadPolicy } from "./policy.js";
 import { loadTool } from "./tool.js";
 import { loadWorkflow } from "./workflow.js";
@@ -22,11 +23,12 @@ import { loadWorkflow } from "./workflow.js";
 
 /**
  * @typedef {object} Request
- * @property {"describe" | "locate" | "probe" | "call" | "hook"} op
- * @property {{ kind: "tool" | "handler" | "workflow" | "endpoint" | "policy", file: string }} entry
+ * @property {"describe" | "locate" | "probe" | "call" | "hook" | "call_hook"} op
+ * @property {{ kind: "tool" | "handler" | "workflow" | "endpoint" | "policy" | "hooks", file: string }} entry
  * @property {unknown} input
  * @property {import("./context.js").Identity} identity Of a call.
- * @property {string} name Of a hook.
+ * @property {string} name Of a hook, or a policy's function.
+ * @property {unknown[]} args What a hook takes before its `ctx`.
  */
 
 const KINDS = {
@@ -35,6 +37,7 @@ const KINDS = {
   workflow: loadWorkflow,
   endpoint: loadEndpoint,
   policy: loadPolicy,
+  hooks: loadHooks,
 };
 const ROOT = process.cwd();
 

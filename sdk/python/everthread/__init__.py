@@ -2,25 +2,33 @@
 
 from ._attachment import Attachment
 from ._context import Context, Signal
+from ._hooks import AfterTool, BeforeModel, BeforeTool, Event, ModelMessage, ModelRequest, ToolCall
 from ._http import Request, Response
 from ._link import ContextError
 from ._records import Child, Effect, File, Message, MessagePage, Status, Thread, User
 from ._workflow import WorkflowContext
 
 __all__ = [
+    "AfterTool",
     "Attachment",
+    "BeforeModel",
+    "BeforeTool",
     "Child",
     "Context",
     "ContextError",
     "Effect",
+    "Event",
     "File",
     "Message",
     "MessagePage",
+    "ModelMessage",
+    "ModelRequest",
     "Request",
     "Response",
     "Signal",
     "Status",
     "Thread",
+    "ToolCall",
     "User",
     "WorkflowContext",
 ]

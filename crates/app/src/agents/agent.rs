@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     files::{Document, Field, Folder, Mark, Problem, Severity, Source, Span, front_matter},
+    hooks::HooksFile,
     models::{Model, ModelSelection, Providers, Sampling, TOKENS},
     settings::McpServer,
     tools::{Implied, Tool},
@@ -71,6 +72,8 @@ pub struct Agent {
     pub background: bool,
     /// The file that a `#workflow` route runs, relative to the app's root. Such a route has the default sides.
     pub workflow: Option<PathBuf>,
+    /// The files in its folder that may hold hooks.
+    pub hooks: Vec<HooksFile>,
 }
 
 /// What all the agents of an app are read against.
@@ -173,6 +176,7 @@ impl Agent {
             max_session_turns: DEFAULT_MAX_SESSION_TURNS,
             background: false,
             workflow: None,
+            hooks: Vec::new(),
         }
     }
 
@@ -227,7 +231,9 @@ impl Agent {
             sides = Sides::read(table, parent);
             may_lack_tools = table.may_have_lost("tools") || table.may_have_lost("memory");
         });
-        sides.apply(self, folder, &folder.list(&home.dir));
+        let entries = folder.list(&home.dir);
+        sides.apply(self, folder, &entries);
+        self.hooks = HooksFile::find(folder, &entries);
         let first_line = first_line(source, body);
         let has_agent_route = home.workflow.is_none() || first_line.is_some() || !sides.are_default();
         if let Some(line) = first_line.filter(|_| sides.ignore_body()) {

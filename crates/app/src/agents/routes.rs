@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::files::{
-    Entry, Folder, Problem,
-    code::{HANDLER, WORKFLOW},
-    env,
+use crate::{
+    files::{
+        Entry, Folder, Problem,
+        code::{HANDLER, WORKFLOW},
+        env,
+    },
+    hooks::HooksFile,
 };
 
 pub(crate) const AGENT_FILE: &str = "agent.md";
@@ -78,6 +81,9 @@ impl Walk<'_> {
         } else if let Some(handler) = HANDLER.among(&entries).next().filter(|_| !has_parts) {
             let help = format!("add an `{AGENT_FILE}` with `side_a: handler` beside it");
             self.folder.report(Problem::warning(&handler.path, "no agent uses this file", help));
+        }
+        if !has_parts {
+            HooksFile::warn_of_unused(self.folder, &entries);
         }
 
         self.inside.push(real);

@@ -26,6 +26,7 @@ pub(crate) struct EntryFile {
 
 pub(crate) const HANDLER: EntryFile = EntryFile { stem: "handler", plural: "handlers" };
 pub(crate) const HANDLER_B: EntryFile = EntryFile { stem: "handler_b", plural: "handlers_b" };
+pub(crate) const HOOKS: EntryFile = EntryFile { stem: "hooks", plural: "hooks" };
 pub(crate) const POLICY: EntryFile = EntryFile { stem: "policy", plural: "policies" };
 pub(crate) const WORKFLOW: EntryFile = EntryFile { stem: "workflow", plural: "workflows" };
 
@@ -62,7 +63,7 @@ impl EntryFile {
     }
 
     /// A file that was probably meant to be this one, with help.
-    fn near_miss(self, entries: &[Entry]) -> Option<(&Entry, String)> {
+    pub(crate) fn near_miss(self, entries: &[Entry]) -> Option<(&Entry, String)> {
         entries.iter().filter(|entry| !entry.is_dir).find_map(|entry| {
             let name = entry.name.trim().to_lowercase();
             let (stem, extension) = name.split_once('.')?;

@@ -115,7 +115,8 @@ impl Projector {
             Record::Decided(decision) => out(Activity::InterruptAnswered { decision, at: entry.at }),
             // A segment's end comes once more as an event of its own, after all else of its commit.
             Record::SegmentEnded(_) => {}
-            Record::Handled(_)
+            Record::Screened(_)
+            | Record::Handled(_)
             | Record::Journaled(_)
             | Record::Compacted(_)
             | Record::Spent(_)

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::Carried;
 use crate::{
+    hook::Screening,
     id::{CallId, RouteKey, SegmentId, Seq},
     interrupt::{Decision, Interrupt},
     message::{CallStart, Lane, Message, ModelName, Role, Usage},
@@ -30,6 +31,8 @@ pub enum Record {
     #[serde(rename = "run_started")]
     SegmentStarted(SegmentStart),
     Message(Arc<Message>),
+    /// What the `before_tool` hooks said of a call. Stored before the call is judged.
+    Screened(Arc<Screening>),
     /// Stored before the tool runs, so that no crash can make it run twice.
     CallStarted(CallStart),
     #[serde(rename = "prompted")]
@@ -126,10 +129,11 @@ impl Entry {
         crate::json::size_of(self)
     }
 
-    /// The calls that it makes, starts, asks about, decides on or answers.
+    /// The calls that it makes, screens, starts, asks about, decides on or answers.
     pub fn call_ids(&self) -> impl Iterator<Item = &CallId> {
         let about = match &self.record {
             Record::Message(message) => message.result.as_ref().map(|result| &result.call),
+            Record::Screened(screening) => Some(&screening.call),
             Record::CallStarted(start) => Some(&start.call),
             Record::InterruptRaised(interrupt) => Some(&interrupt.call),
             Record::Decided(decision) => Some(&decision.call),

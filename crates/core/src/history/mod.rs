@@ -49,6 +49,11 @@ impl History {
         self.entries.get(self.count_until(seq).checked_sub(1)?).filter(|entry| entry.seq == seq)
     }
 
+    /// Whether the entry at `seq` is a message, and so has not been deleted.
+    pub fn has_message_at(&self, seq: Seq) -> bool {
+        self.get(seq).is_some_and(|entry| entry.message().is_some())
+    }
+
     /// The entries that follow `seq`.
     pub fn after(&self, seq: Seq) -> &[Arc<Entry>] {
         &self.entries[self.count_until(seq)..]

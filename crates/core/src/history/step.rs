@@ -12,8 +12,9 @@ use super::{
     entry::{Entry, Record},
 };
 use crate::{
+    hook::{Question, Screening},
     id::{CallId, MessageId, SegmentId, Seq},
-    interrupt::{Decision, Interrupt},
+    interrupt::{Answer, Choice, Decision, Interrupt},
     json::Object,
     message::{Call, CallNotes, CallStatus, Lane, Message, Role, Usage},
 };
@@ -37,6 +38,8 @@ pub struct OpenCall {
     /// That reply.
     pub message: MessageId,
     pub call: Call,
+    /// What the `before_tool` hooks last said of it.
+    pub screening: Option<Arc<Screening>>,
     /// Set once its start is stored. From then on it may have had its effect.
     pub started: Option<CallNotes>,
     /// The interrupt about it that was left unanswered, if any.
@@ -121,9 +124,27 @@ impl History {
 }
 
 impl OpenCall {
-    /// The arguments that an approver put in place of the model's.
+    /// The arguments that an approver, or else a hook, put in place of the model's.
     pub fn edited_args(&self) -> Option<&Object> {
-        self.decisions.first()?.answer.args.as_ref()
+        self.edit().map_or_else(|| self.screening.as_ref()?.args.as_ref(), |edit| edit.args.as_ref())
+    }
+
+    /// The latest answer that replaced its arguments.
+    pub fn edit(&self) -> Option<&Answer> {
+        self.decisions.first().map(|decision| &decision.answer).filter(|answer| answer.args.is_some())
+    }
+
+    /// What the hooks ask before it may run.
+    pub fn questions(&self) -> &[Question] {
+        self.screening.as_ref().map_or(&[], |screening| &screening.questions)
+    }
+
+    /// Whether it may yet start, with arguments that no `before_tool` hook has seen.
+    pub fn is_unscreened(&self) -> bool {
+        let edit = self.edit().map(|edit| &edit.interrupt);
+        self.started.is_none()
+            && self.decisions.iter().all(|decision| decision.answer.choice != Choice::Deny)
+            && self.screening.as_ref().is_none_or(|screening| screening.edit.as_ref() != edit)
     }
 
     /// The notes for its result, as far as they are known.
@@ -136,6 +157,13 @@ impl OpenCall {
     /// Takes in a record that is about this call.
     fn note(&mut self, record: &Record) {
         match record {
+            Record::Screened(screening) => {
+                // The hooks were added while the call waited, and it is no longer the one that was asked about.
+                if screening.edit.is_none() && screening.sets_terms() {
+                    (self.decisions, self.interrupt) = (Vec::new(), None);
+                }
+                self.screening = Some(screening.clone());
+            }
             Record::CallStarted(start) => self.started = Some(start.notes.clone()),
             Record::InterruptRaised(interrupt) => self.interrupt = Some(interrupt.clone()),
             Record::Decided(decision) => {
@@ -175,6 +203,7 @@ pub(super) fn open_calls<'a>(run: impl Iterator<Item = &'a Arc<Entry>> + Clone) 
         seq: entry.seq,
         message: message.id.clone(),
         call: call.clone(),
+        screening: None,
         started: None,
         interrupt: None,
         decisions: Vec::new(),

@@ -70,6 +70,9 @@ pub struct Decision {
     /// The interrupt was one for certain roles.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub as_approver: bool,
+    /// Those roles. Format 1 did not store them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub roles: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,6 +111,7 @@ impl Interrupt {
             by,
             at,
             as_approver: !self.by.is_empty(),
+            roles: self.by.clone(),
         }
     }
 

@@ -192,6 +192,14 @@ impl Message {
         join(self.parts.iter().filter_map(|part| if let Part::Text(text) = part { Some(text) } else { None }))
     }
 
+    /// Puts `text` in the place of all its visible text.
+    pub fn set_text(&mut self, text: String) {
+        let first_text = self.parts.iter().position(|part| matches!(part, Part::Text(_) | Part::Call(_)));
+        // What the provider signed was the old text.
+        self.parts.retain(|part| !matches!(part, Part::Text(_) | Part::Replay(_)));
+        self.parts.insert(first_text.unwrap_or(usize::MAX).min(self.parts.len()), Part::Text(text));
+    }
+
     /// Why the call failed that this is the result of, without the words that are meant for the model.
     pub fn cause(&self) -> Cow<'_, str> {
         self.result.as_ref().and_then(|result| result.cause.as_deref()).map_or_else(|| self.text(), Cow::Borrowed)

@@ -6,6 +6,7 @@ use super::{Preview, State, Thread, change::ThreadChange};
 use crate::{
     event::Event,
     history::{Entry, History, Record},
+    hook::Screening,
     id::MessageId,
     message::Message,
     run::Outcome,
@@ -17,6 +18,12 @@ impl ThreadChange {
     pub fn delete_message(&mut self, id: &MessageId, history: &History) -> bool {
         let (mut calls, mut found) = (HashSet::new(), false);
         for entry in history.entries() {
+            if let Record::Screened(screening) = &entry.record
+                && calls.contains(&screening.call)
+            {
+                // It may hold a copy of the call's arguments.
+                self.replace(entry, Record::Screened(Screening::of(screening.call.clone()).into()));
+            }
             let Some(message) = entry.message() else { continue };
             let answered = message.result.as_ref().map(|result| &result.call);
             if message.id == *id || answered.into_iter().chain(entry.lane.call()).any(|call| calls.contains(call)) {

@@ -118,6 +118,7 @@ impl WorkContext {
         let resolved = agent.resolve(&self.replica, &self.thread, call, None, Wait::Fully).await;
         let (tool, args) = resolved.map_err(ToolError::Failed)?;
         let context = CallContext { call, agent, work: self, approved_by: None, cleared: &[] };
+        let args = context.hooks().before_unattended(args).await.map_err(ToolError::failed)?;
         let subjects = context.subjects(&tool, &args).await?;
         if !is_allowed_unattended(&self.catalog.config().permissions, &call.name, &subjects) {
             return Err(ToolError::failed("no rule allows it, and nobody is there to ask"));

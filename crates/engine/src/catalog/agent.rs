@@ -13,7 +13,7 @@ use everthread_core::{
 use everthread_models::Model;
 use everthread_tools::mcp;
 
-use super::toolbox::Toolbox;
+use super::{hooks::Hooks, toolbox::Toolbox};
 
 /// In tokens, for a model whose window is unknown. If it is smaller, the provider's refusal shows that.
 const ASSUMED_WINDOW: u32 = 128_000;
@@ -24,6 +24,8 @@ pub struct Agent {
     pub tools: Toolbox,
     pub(crate) servers: Vec<Arc<mcp::Server>>,
     pub(crate) model: Arc<dyn Model>,
+    /// Its own, after those that the app and the agents above it hand down.
+    pub(crate) hooks: Hooks,
     pub(crate) subagents: Vec<Arc<Agent>>,
 }
 

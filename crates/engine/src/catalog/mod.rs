@@ -1,6 +1,7 @@
 //! An app made ready to run: each agent's definition with its model, its tools and its subagents.
 
 mod agent;
+mod hooks;
 mod rules;
 mod tool;
 mod toolbox;
@@ -14,11 +15,14 @@ use everthread_network::Network;
 use everthread_tools::Shell;
 use everthread_workers::Workers;
 
-pub(crate) use self::tool::{CodeTool, McpTool, ToolKind, text_arg};
 pub use self::{
     agent::Agent,
     tool::{NativeTool, Output, ToolError},
     toolbox::{CheckedTool, Toolbox},
+};
+pub(crate) use self::{
+    hooks::Hooks,
+    tool::{CodeTool, McpTool, ToolKind, text_arg},
 };
 use crate::{
     access::Policy,
@@ -39,6 +43,8 @@ pub struct Catalog {
     pub(crate) embedder: Option<Embedder>,
     pub(crate) workers: Workers,
     pub(crate) endpoints: Endpoints,
+    /// Those at the top of the app.
+    pub(crate) hooks: Hooks,
     pub policy: Option<Policy>,
     pub network: Network,
 }

@@ -119,6 +119,9 @@ pub enum ToolError {
     /// The call may have had its effect.
     #[error("{0}")]
     OutcomeUnknown(String),
+    /// The call ran, and the hook that had to see its result failed.
+    #[error("{0}")]
+    Withheld(String),
 }
 
 impl ToolError {

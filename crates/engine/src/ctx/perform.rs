@@ -9,7 +9,7 @@ use everthread_core::{
     history::Entry,
     id::{CallId, MessageId, RouteKey},
     json::Object,
-    message::{Call, Lane, Message, Part},
+    message::{Call, Lane, Message},
     thread::{Effect, StoredValue, Thread, ThreadEnv},
 };
 use everthread_store::MessageFilter;
@@ -214,10 +214,7 @@ async fn find(tx: &mut ThreadTx, id: &MessageId) -> Result<Option<Arc<Entry>>> {
 fn updated(message: &Message, content: Option<&String>, metadata: Option<&Object>) -> Message {
     let mut message = message.clone();
     if let Some(content) = content {
-        let first_text = message.parts.iter().position(|part| matches!(part, Part::Text(_) | Part::Call(_)));
-        // What the provider signed was the old text.
-        message.parts.retain(|part| !matches!(part, Part::Text(_) | Part::Replay(_)));
-        message.parts.insert(first_text.unwrap_or(usize::MAX).min(message.parts.len()), Part::Text(content.clone()));
+        message.set_text(content.clone());
     }
     message.metadata.extend(metadata.cloned().unwrap_or_default());
     message

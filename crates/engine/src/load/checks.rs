@@ -43,10 +43,12 @@ fn unconfined_shells(app: &App) -> Vec<Problem> {
 fn open_thread_env(app: &App) -> Option<Problem> {
     let runs_code = |agent: &&app::Agent| {
         agent.workflow.is_some()
+            || !agent.hooks.is_empty()
             || agent.tools.iter().any(|tool| matches!(tool, app::Tool::Code(_)))
             || [&agent.side_a, &agent.side_b].iter().any(|side| matches!(side, app::Backing::Handler(_)))
     };
-    let has_code = definitions(app).iter().any(runs_code) || app.endpoints.files().next().is_some();
+    let has_code =
+        definitions(app).iter().any(runs_code) || !app.hooks.is_empty() || app.endpoints.files().next().is_some();
     (has_code && app.config.server.thread_env.is_none()).then(|| {
         let message = "any caller can set any name in a thread's `env`, and `ctx.env` prefers that to the app's value";
         let help = "list the names that callers may set, or none, with `[server] thread_env = []`";

@@ -11,7 +11,7 @@ use everthread_core::{display::StepDisplay, message::ToolSpec};
 use everthread_workers::{Kind, LoadError, Options, Stray, Workers};
 use futures_util::future::join_all;
 
-use super::definitions;
+use super::{definitions, hooks::ImportedHooks};
 use crate::{
     access::Policy,
     catalog::{CheckedTool, CodeTool, ToolKind},
@@ -28,6 +28,7 @@ pub struct Code {
     /// By file.
     pub tools: HashMap<PathBuf, CheckedTool>,
     pub(crate) policy: Option<Policy>,
+    pub(super) hooks: ImportedHooks,
 }
 
 impl Code {
@@ -44,7 +45,7 @@ impl Code {
             user_workers: limits.user_workers,
             worker_idle: limits.worker_idle,
         };
-        Self { workers: Workers::new(options), tools: HashMap::new(), policy: None }
+        Self { workers: Workers::new(options), tools: HashMap::new(), policy: None, hooks: ImportedHooks::default() }
     }
 
     /// Imports each file once, which leaves its worker warm, and returns the problems of those that fail.
@@ -80,9 +81,10 @@ impl Code {
                 Err(error) => failures.push((file, error)),
             }
         }
+        let with_hooks = self.hooks.import(app, workers).await;
         let problem =
             |(file, LoadError { message, line, help })| Problem::in_file(&app.root, file, line, message, help);
-        failures.into_iter().map(problem).chain(warnings).collect()
+        failures.into_iter().map(problem).chain(warnings).chain(with_hooks).collect()
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod checks;
 mod code;
+mod hooks;
 mod mcp;
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
@@ -13,7 +14,7 @@ use everthread_tools::Shell;
 
 pub use self::{checks::problems_with_sign_in, code::Code, mcp::Servers};
 use crate::{
-    catalog::{Agent, Catalog},
+    catalog::{Agent, Catalog, Hooks},
     tools::toolbox_of,
 };
 
@@ -27,7 +28,8 @@ pub struct Parts<'a> {
 
 impl Catalog {
     pub fn assemble(app: App, parts: Parts<'_>) -> Self {
-        let roots: Vec<_> = app.agents.iter().map(|agent| assemble_agent(agent, &parts)).collect();
+        let hooks = parts.code.hooks.of(&app.hooks);
+        let roots: Vec<_> = app.agents.iter().map(|agent| assemble_agent(agent, &hooks, &parts)).collect();
         let (mut agents, mut unlisted) = (BTreeMap::new(), roots.clone());
         while let Some(agent) = unlisted.pop() {
             unlisted.extend(agent.subagents.iter().cloned());
@@ -45,6 +47,7 @@ impl Catalog {
             policy: parts.code.policy,
             network: Network::new(&app.env, &app.root),
             endpoints: app.endpoints,
+            hooks,
             env: app.env,
             config: app.config,
         }
@@ -72,13 +75,15 @@ impl Catalog {
     }
 }
 
-fn assemble_agent(definition: &Arc<app::Agent>, parts: &Parts<'_>) -> Arc<Agent> {
+fn assemble_agent(definition: &Arc<app::Agent>, above: &Hooks, parts: &Parts<'_>) -> Arc<Agent> {
+    let hooks = above.followed_by(parts.code.hooks.of(&definition.hooks));
     Arc::new(Agent {
         definition: definition.clone(),
         model: (parts.model)(definition),
         tools: toolbox_of(definition, &parts.code.tools),
         servers: parts.servers.of(definition),
-        subagents: definition.subagents.iter().map(|subagent| assemble_agent(subagent, parts)).collect(),
+        subagents: definition.subagents.iter().map(|subagent| assemble_agent(subagent, &hooks, parts)).collect(),
+        hooks,
     })
 }
 

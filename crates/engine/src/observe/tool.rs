@@ -40,7 +40,7 @@ impl<'a> ToolCall<'a> {
     pub(crate) fn end(mut self, result: Result<&str, &ToolError>) {
         self.status = match result {
             Ok(_) => "completed",
-            Err(ToolError::Failed(_)) => "failed",
+            Err(ToolError::Failed(_) | ToolError::Withheld(_)) => "failed",
             Err(ToolError::OutcomeUnknown(_)) => "unknown",
         };
         match result {

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    history::{OpenCall, Record},
+    history::{Entry, OpenCall, Record},
     id::ThreadId,
     interrupt::Interrupt,
-    message::{CallNotes, CallStart, CallStatus, Lane, Message, Part, Role, SUBAGENT_FAILED},
+    message::{Call, CallNotes, CallStart, CallStatus, Lane, Message, Part, Role, SUBAGENT_FAILED},
     thread::OUTCOME_UNKNOWN,
 };
 use futures_util::{
@@ -21,8 +21,9 @@ use super::{
     lane::LaneEnd,
 };
 use crate::{
-    catalog::{Agent, ToolError, ToolKind},
+    catalog::{Agent, Output, ToolError, ToolKind},
     error::{Error, Result},
+    hooks::ToolHooks,
     observe::{Invocation, ToolCall},
     thread::{Halt, ThreadTx},
     tools::{CallContext, task},
@@ -54,7 +55,7 @@ impl Runner {
                 Verdict::Ask(interrupt) => Ok(vec![interrupt]),
                 Verdict::Run(cleared) => match cleared.target.clone() {
                     Target::Tool(tool) => self.run_tool(agent, &tool, *cleared).await.map(|()| Vec::new()),
-                    Target::Subagent(subagent) => self.run_subagent(subagent, *cleared).await,
+                    Target::Subagent(subagent) => self.run_subagent(agent, subagent, *cleared).await,
                 },
             }
         });
@@ -78,10 +79,7 @@ impl Runner {
                 }
                 result
             }
-            Err(ToolError::Failed(reason)) => failed(call, &reason),
-            Err(ToolError::OutcomeUnknown(reason)) => {
-                Message::error_of(call, CallStatus::Unknown, format!("{OUTCOME_UNKNOWN} {reason}"))
-            }
+            Err(error) => error_result(call, error),
         };
         let write_files =
             |tx: &mut ThreadTx| files.iter().for_each(|(path, file)| tx.write_file(path.clone(), Some(file.clone())));
@@ -91,16 +89,22 @@ impl Runner {
     /// Boxed, because the subagent's own calls come back here.
     fn run_subagent<'a>(
         &'a self,
+        agent: &'a Agent,
         subagent: &'a Agent,
         cleared: Cleared<'a>,
     ) -> BoxFuture<'a, Result<Interrupts, Halt>> {
         async move {
-            let Cleared { open, notes, args, .. } = cleared;
+            let Cleared { open, mut notes, args, .. } = cleared;
+            let hooks = ToolHooks { work: self, agent, call: &open.call, approved_by: approver(open) };
             let observed = ToolCall::begin(&self.catalog, &open.call, &args);
             let Some(lane) = notes.delegation.as_ref().map(|delegation| delegation.lane.clone()) else {
-                let child =
+                let (entry, child) =
                     observed.origin().scope(self.start_child(subagent, open, task::input(&args), &notes)).await?;
-                observed.end(child.as_ref().map(ThreadId::as_str));
+                let result = hooks.after(&args, child.map(|child| child.as_str().into())).await;
+                observed.end(result.as_ref().map(|output| &*output.text));
+                if hooks.see_results() {
+                    self.amend_result(&entry, &open.call, result, notes).await?;
+                }
                 return Ok(Vec::new());
             };
             let (invocation, origin) = Invocation::begin(observed.origin(), &subagent.definition.route);
@@ -114,17 +118,22 @@ impl Runner {
                 LaneEnd::Returned(_) | LaneEnd::Asleep(_) => unreachable!("a subagent is no workflow"),
             };
             invocation.end(&self.catalog, Some(&outcome));
-            let result = match outcome.error() {
-                Some(error) => {
-                    observed.end(Err(&ToolError::failed(&error)));
+            let returned = match outcome.error() {
+                Some(error) => Err(ToolError::Failed(error)),
+                None => Ok(answer.as_ref().map(|answer| answer.text()).unwrap_or_default().into()),
+            };
+            let returned = hooks.after(&args, returned).await;
+            observed.end(returned.as_ref().map(|output| &*output.text));
+            let result = match returned {
+                Ok(output) => {
+                    notes.structured = output.structured;
+                    Message::result_of(&open.call, CallStatus::Completed, output.text)
+                }
+                Err(ToolError::Failed(error)) => {
                     Message::result_of(&open.call, CallStatus::Failed, format!("{SUBAGENT_FAILED}{error}"))
                         .because(error)
                 }
-                None => {
-                    let text = answer.as_ref().map(|answer| answer.text()).unwrap_or_default();
-                    observed.end(Ok(&text));
-                    Message::result_of(&open.call, CallStatus::Completed, text)
-                }
+                Err(error) => error_result(&open.call, error),
             };
             let last_words = |tx: &mut ThreadTx| self.keep_last_words(tx, Some(&lane), answer.as_ref(), &outcome);
             self.store_result(open, result.noting(notes), last_words).await.map(|()| Vec::new())
@@ -139,7 +148,7 @@ impl Runner {
         open: &OpenCall,
         input: &str,
         notes: &CallNotes,
-    ) -> Result<Result<ThreadId, ToolError>, Halt> {
+    ) -> Result<(Arc<Entry>, Result<ThreadId, ToolError>), Halt> {
         self.with_fenced_tx(|mut tx| async move {
             let (result, child) = match tx.spawn(subagent, input).await {
                 Ok(child) => {
@@ -150,9 +159,36 @@ impl Runner {
                 Err(error @ Error::Store(_)) => return Err(error.into()),
                 Err(error) => (failed(&open.call, &error.to_string()), Err(ToolError::failed(error))),
             };
-            tx.say(&open.lane, result.noting(notes.clone()));
+            let entry = tx.say(&open.lane, result.noting(notes.clone()));
             tx.commit().await?;
-            Ok(child)
+            Ok((entry, child))
+        })
+        .await
+    }
+
+    /// Puts what `after_tool` made of a child's id in the place of that. The id is not known before it is stored.
+    async fn amend_result(
+        &self,
+        stored: &Entry,
+        call: &Call,
+        amended: Result<Output, ToolError>,
+        notes: CallNotes,
+    ) -> Result<(), Halt> {
+        let amended = &match amended {
+            Ok(Output { text, structured, .. }) => {
+                Message::result_of(call, CallStatus::Completed, text).noting(CallNotes { structured, ..notes })
+            }
+            Err(error) => error_result(call, error).noting(notes),
+        };
+        self.with_fenced_tx(|mut tx| async move {
+            let history = tx.run_history().await?;
+            if let Some(entry) = history.get(stored.seq)
+                && let Some(old) = entry.message().filter(|old| old.parts != amended.parts)
+            {
+                let (parts, result) = (amended.parts.clone(), amended.result.clone());
+                tx.update_message(entry, Message { parts, result, ..Message::clone(old) });
+            }
+            Ok(tx.commit_if_changed().await?)
         })
         .await
     }
@@ -168,7 +204,7 @@ impl Runner {
         let copy = &if for_model { self.copy_if_long(&mut result).await } else { None };
         let (result, first) = (&Arc::new(result), &first);
         self.with_fenced_tx(|mut tx| async move {
-            if tx.run_history().await?.get(open.seq).is_some_and(|entry| entry.message().is_some()) {
+            if tx.run_history().await?.has_message_at(open.seq) {
                 first(&mut tx);
                 copy.iter().for_each(|(path, file)| tx.write_file(path.clone(), Some(file.clone())));
                 tx.say(&open.lane, result.clone());
@@ -176,6 +212,17 @@ impl Runner {
             Ok(tx.commit_if_changed().await?)
         })
         .await
+    }
+}
+
+/// What the model is told of a call that started, and gave no result.
+fn error_result(call: &Call, error: ToolError) -> Message {
+    match error {
+        ToolError::Failed(reason) => failed(call, &reason),
+        ToolError::OutcomeUnknown(reason) => {
+            Message::error_of(call, CallStatus::Unknown, format!("{OUTCOME_UNKNOWN} {reason}"))
+        }
+        ToolError::Withheld(reason) => Message::error_of(call, CallStatus::Failed, reason),
     }
 }
 

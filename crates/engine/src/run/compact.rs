@@ -1,11 +1,12 @@
 //! Keeps a conversation within its model's window, by summing up its beginning and cutting its results shorter.
 
-use std::sync::Arc;
+use std::{ops::ControlFlow, sync::Arc};
 
 use everthread_app::Skill;
 use everthread_core::{
     context::{Conversation, TokenBudget, digest},
     history::{Carried, Compaction, History, Player, Record, Sides},
+    hook::{ModelInput, Purpose},
     id::{CallId, Seq},
     message::{Delta, Lane, Message, ModelName, Role, Usage},
 };
@@ -87,7 +88,7 @@ impl<'a> View<'a> {
         carried.take(oldest);
         let speaker = self.speaker;
         let compaction = |summary, usage, model| Compaction { speaker, keeps, summary, usage, carried, model };
-        match self.summarise(earlier, oldest, budget).await {
+        match self.summarise(earlier, oldest, budget).await? {
             Ok((summary, usage, model)) => {
                 let compaction = compaction(summary, usage, Some(model));
                 self.makeshift = None;
@@ -101,12 +102,13 @@ impl<'a> View<'a> {
         Ok(())
     }
 
+    /// The inner error says why the model gave no summary. The outer one is a hook's, and fails the run.
     async fn summarise(
         &self,
         earlier: Option<&str>,
         oldest: &[Arc<Message>],
         budget: TokenBudget,
-    ) -> Result<(String, Option<Usage>, ModelName), String> {
+    ) -> Result<Result<(String, Option<Usage>, ModelName), String>> {
         let system =
             format!("{INSTRUCTIONS} Answer with the notes alone, in {} words at most.", budget.summary_tokens() / 2);
         // An agent may set a limit because its model refuses the default. The notes must still fit in it.
@@ -115,23 +117,29 @@ impl<'a> View<'a> {
         let (sampling, mut retries) = (Sampling { max_output_tokens, ..Sampling::default() }, 0);
         let completion = loop {
             let record = digest(earlier, oldest, budget.tokens.min(budget.cost_of(oldest) * 2) >> (2 * retries));
-            let messages = [Arc::new(Message::from_text(Role::User, record))];
+            let messages = vec![Arc::new(Message::from_text(Role::User, record))];
+            let ModelInput { system, messages } =
+                match self.runner.before_model(self.agent, Purpose::Summary, &system, messages).await? {
+                    ControlFlow::Continue(input) => input,
+                    ControlFlow::Break(answer) => break answer,
+                };
             let request = Request { system: &system, messages: &messages, tools: &[], sampling };
             let observed = ModelCall::begin(&self.runner.catalog, self.agent, &request);
             let result = self.agent.model.generate(&request, &mut Unwatched).await;
             observed.end(&result, None);
             match result {
                 Err(error) if error.kind == ErrorKind::ContextOverflow && retries < SUMMARY_RETRIES => retries += 1,
-                completion => break completion.map_err(|error| error.to_string())?,
+                Err(error) => return Ok(Err(error.to_string())),
+                Ok(completion) => break completion,
             }
         };
         let Completion { provider, model, parts, usage, .. } = completion;
         let notes = Message::new(Role::Assistant, parts);
-        match notes.text().trim() {
+        Ok(match notes.text().trim() {
             "" => Err("the model wrote none".into()),
             // A model that ignores the limit must not undo the saving.
             notes => Ok((digest(Some(notes), &[], budget.summary_tokens() * 2), usage, ModelName { provider, model })),
-        }
+        })
     }
 
     /// Stores nothing if a message that was summed up has been changed or deleted meanwhile.

@@ -62,7 +62,7 @@ impl Runner {
     pub(super) async fn judge<'a>(&'a self, agent: &'a Agent, open: &'a OpenCall) -> Result<Verdict<'a>, Halt> {
         let (call, mut notes) = (&open.call, open.notes());
         let answer = |result: Message, notes| Ok(Verdict::Answer(Arc::new(result.noting(notes))));
-        let (target, args) = match resolve(self, agent, open).await {
+        let (target, args) = match resolve(self, agent, open, open.edited_args()).await {
             Ok((target, args)) if open.started.is_none() || target.is_repeatable() => (target, args),
             Err(reason) if open.started.is_none() => return answer(failed(call, &reason), notes),
             _ => return answer(Message::error_of(call, CallStatus::Unknown, OUTCOME_UNKNOWN), notes),
@@ -72,7 +72,7 @@ impl Runner {
             return answer(denial.denial(call), notes);
         }
 
-        let mut needs = vec![self.own_need(agent, open, &target, &args)];
+        let mut needs = self.own_needs(agent, open, &target, &args);
         let also_denied_as = match target {
             Target::Subagent(_) => Some(Call::TASK),
             Target::Tool(ToolKind::Forget(_)) => Some(remember::NAME),
@@ -108,8 +108,8 @@ impl Runner {
         Ok(Verdict::Run(Box::new(Cleared { open, target, args, notes, subjects })))
     }
 
-    /// The need that every call has: to be made at all.
-    fn own_need<'a>(&self, agent: &'a Agent, open: &OpenCall, target: &Target<'_>, args: &Object) -> Need<'a> {
+    /// The need that every call has, to be made at all. What the hooks ask comes first, and its answer may meet that.
+    fn own_needs<'a>(&self, agent: &'a Agent, open: &'a OpenCall, target: &Target<'_>, args: &Object) -> Vec<Need<'a>> {
         let approve = &agent.definition.approve;
         let (subject, approval) = match target {
             Target::Tool(_) => {
@@ -136,7 +136,10 @@ impl Runner {
             Some(approval) => Terms::Approval(approval),
             None => Terms::Free,
         };
-        Need { subject, terms }
+        let asked = open.questions().iter().map(|question| Terms::Asked(question, approval));
+        let mut needs = Vec::from_iter(asked.map(|terms| Need { subject: subject.clone(), terms }));
+        needs.push(Need { subject, terms });
+        needs
     }
 
     async fn ruling(&self, Need { subject, terms }: &Need<'_>, decisions: &[Arc<Decision>]) -> Result<Ruling, Halt> {
@@ -167,11 +170,17 @@ pub(super) fn failed(call: &Call, reason: &str) -> Message {
     Message::result_of(call, CallStatus::Failed, format!("Error: {reason}{ADVICE}")).because(reason)
 }
 
-async fn resolve<'a>(work: &'a WorkContext, agent: &'a Agent, open: &OpenCall) -> Result<(Target<'a>, Object), String> {
+/// What a call is to, and its checked arguments. `edited` ones replace its own.
+pub(super) async fn resolve<'a>(
+    work: &'a WorkContext,
+    agent: &'a Agent,
+    open: &OpenCall,
+    edited: Option<&Object>,
+) -> Result<(Target<'a>, Object), String> {
     if let (true, Err(error)) = (work.client.get().is_some_and(|client| client.offers(&open.call)), open.call.args()) {
         return Err(format!("The arguments for {} are not a complete JSON object ({error})", open.call.name));
     }
-    let (tool, args) = agent.resolve(&work.replica, &work.thread, &open.call, open.edited_args(), Wait::Fully).await?;
+    let (tool, args) = agent.resolve(&work.replica, &work.thread, &open.call, edited, Wait::Fully).await?;
     let target = match tool {
         ToolKind::Task => Target::Subagent(task::subagent(&work.catalog, agent, &args, open.lane.depth())?),
         tool => Target::Tool(tool),
@@ -195,15 +204,20 @@ fn interrupt(open: &OpenCall, Need { subject, terms }: &Need<'_>, display: Optio
                 offers_always: terms.offers_always(),
                 by: terms.approvers().to_vec(),
                 asked_at: now,
-                expires_at: if let Terms::Approval(approval) | Terms::Repeat(Some(approval)) = terms {
-                    approval.expires.map(|after| now + after)
-                } else {
-                    None
-                },
+                expires_at: terms.expires().map(|after| now + after),
                 display,
-                note: open.repeats_unknown.then(|| REPEAT_NOTE.into()),
+                note: note(open, *terms),
             })
         })
+}
+
+/// Why an interrupt is raised, where its subject does not say.
+fn note(open: &OpenCall, terms: Terms<'_>) -> Option<String> {
+    match terms {
+        Terms::Asked(question, _) if open.repeats_unknown => Some(format!("{}\n{REPEAT_NOTE}", question.message)),
+        Terms::Asked(question, _) => Some(question.message.clone()),
+        _ => open.repeats_unknown.then(|| REPEAT_NOTE.into()),
+    }
 }
 
 fn delegation(open: &OpenCall, subagent: &Agent) -> Delegation {

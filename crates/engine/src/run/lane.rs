@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    history::{History, OpenCall, Step},
+    history::{History, Step},
     interrupt::Interrupt,
     message::{Lane, Message, Role},
     run::Outcome,
@@ -48,10 +48,10 @@ impl Runner {
                 _ if self.replica.draining.is_cancelled() => return Err(Halt::Draining),
                 Step::Tools(open) => {
                     drop(history);
-                    let is_clients = |open: &OpenCall| {
-                        self.client_of(lane).is_some_and(|client| client.offers(&open.call)) && open.call.args().is_ok()
-                    };
-                    let (clients, own): (Vec<_>, Vec<_>) = open.into_iter().partition(is_clients);
+                    if self.screen(agent, &open).await? {
+                        continue;
+                    }
+                    let (clients, own): (Vec<_>, Vec<_>) = open.into_iter().partition(|open| self.is_for_client(open));
                     let interrupts = self.run_calls(agent, lane, &own).await?;
                     if !(interrupts.is_empty() && clients.is_empty()) {
                         return Ok(LaneEnd::Parked(interrupts, None));

@@ -12,6 +12,7 @@ mod lane;
 mod overflow;
 mod reply;
 mod room;
+mod screen;
 mod sides;
 mod workflow;
 
@@ -23,7 +24,7 @@ use std::{
 };
 
 use everthread_core::{
-    history::{History, Player, Sides},
+    history::{History, OpenCall, Player, Sides},
     id::{CallId, Fence, Seq},
     message::{Lane, Message, Role},
     run::{Cause, Outcome},
@@ -198,6 +199,11 @@ impl Runner {
     /// What the client brings to a lane. Subagents do without it.
     fn client_of(&self, lane: &Lane) -> Option<&ClientSide> {
         self.client.get().filter(|_| lane.is_root()).map(Box::as_ref)
+    }
+
+    /// Whether a call is the client's to carry out.
+    fn is_for_client(&self, open: &OpenCall) -> bool {
+        self.client_of(&open.lane).is_some_and(|client| client.offers(&open.call)) && open.call.args().is_ok()
     }
 
     async fn say(&self, lane: &Lane, message: impl Into<Arc<Message>>) -> Result<(), Halt> {

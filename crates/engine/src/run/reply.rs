@@ -1,12 +1,13 @@
 //! One model call: builds the request, and streams the reply to viewers.
 
-use std::{sync::Arc, time::Instant};
+use std::{ops::ControlFlow, sync::Arc, time::Instant};
 
 use everthread_app::PromptVars;
 use everthread_core::{
     history::{Record, Spent},
+    hook::{ModelInput, Purpose},
     id::CallId,
-    message::{Delta, Finish, Lane, Message, ModelName, Reply, Role, Writing},
+    message::{Channel, Delta, Finish, Lane, Message, ModelName, Part, Reply, Role, Writing},
     run::{Cause, Failure},
     time::Micros,
 };
@@ -95,8 +96,13 @@ impl Runner {
         loop {
             let pager = conversation.has_cut_result.then(|| [specs, &[read_result_spec()]].concat());
             let messages = self.with_files(&conversation.messages, &withheld).await;
+            let ModelInput { system, messages } =
+                match self.before_model(agent, Purpose::Reply, system, messages).await? {
+                    ControlFlow::Continue(input) => input,
+                    ControlFlow::Break(answer) => return Ok(Ok(stream.show(answer))),
+                };
             let (tools, sampling) = (pager.as_deref().unwrap_or(specs), agent.definition.sampling);
-            let request = Request { system, messages: &messages, tools, sampling };
+            let request = Request { system: &system, messages: &messages, tools, sampling };
             let observed = ModelCall::begin(&self.catalog, agent, &request);
             let result = agent.model.generate(&request, stream).await;
             observed.end(&result, stream.spoke_at);
@@ -149,6 +155,18 @@ struct Stream<'a> {
     writing: Arc<Writing>,
     /// Since then viewers have seen some of the reply, so it must not be asked for again.
     spoke_at: Option<Instant>,
+}
+
+impl Stream<'_> {
+    /// Shows viewers an answer that no model has streamed.
+    fn show(&mut self, answer: Completion) -> Completion {
+        for part in &answer.parts {
+            if let Part::Text(text) = part {
+                self.delta(Delta { channel: Channel::Text, text: text.clone() });
+            }
+        }
+        answer
+    }
 }
 
 impl Sink for Stream<'_> {

@@ -30,6 +30,7 @@ pub(crate) use self::results::read_result_spec;
 use crate::{
     catalog::{Agent, CheckedTool, Output, ToolError, ToolKind, Toolbox},
     error::Result,
+    hooks::ToolHooks,
     observe::ToolCall,
     work::WorkContext,
 };
@@ -55,14 +56,22 @@ impl CallContext<'_> {
         }
     }
 
+    pub(crate) fn hooks(&self) -> ToolHooks<'_> {
+        ToolHooks { work: self.work, agent: self.agent, call: self.call, approved_by: self.approved_by }
+    }
+
     /// Makes the call, within the time limit. `args` fit the tool's schema. Dropping the future cancels the call.
+    ///
+    /// Nothing but the `after_tool` hooks sees the tool's own result, not even the call's span.
     pub(crate) async fn run(&self, tool: &ToolKind, args: Object) -> Result<Output, ToolError> {
         let limit = self.work.catalog.limits().tool_call;
         let too_long =
             |_| Err(ToolError::OutcomeUnknown(format!("It was stopped after {limit:?} (limits.tool_call).")));
         let observed = ToolCall::begin(&self.work.catalog, self.call, &args);
+        let args_for_hooks = if self.hooks().see_results() { args.clone() } else { Object::new() };
         let call = observed.origin().scope(self.dispatch(tool, args));
         let result = tokio::time::timeout(limit, call).await.unwrap_or_else(too_long);
+        let result = self.hooks().after(&args_for_hooks, result).await;
         observed.end(result.as_ref().map(|output| &*output.text));
         result
     }

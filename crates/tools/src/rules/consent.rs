@@ -1,9 +1,12 @@
 //! The pure rules of consent: whether a call may go ahead, is denied, or has to be asked about.
 
-use std::{mem::discriminant, sync::Arc};
+use std::{mem::discriminant, sync::Arc, time::Duration};
 
 use everthread_app::{Approval, Mode, Permissions};
-use everthread_core::interrupt::{Decision, Rule, Subject};
+use everthread_core::{
+    hook::Question,
+    interrupt::{Decision, Rule, Subject},
+};
 
 use super::{Ruling, rule};
 
@@ -18,6 +21,8 @@ pub enum Terms<'a> {
     Approval(&'a Approval),
     /// It repeats a call whose outcome is unknown. No allow rule covers that.
     Repeat(Option<&'a Approval>),
+    /// A hook asks about it. No allow rule covers that, and no mode.
+    Asked(&'a Question, Option<&'a Approval>),
 }
 
 impl<'a> Terms<'a> {
@@ -37,24 +42,48 @@ impl<'a> Terms<'a> {
             _ => match permissions.mode {
                 Mode::Interactive => Ruling::Ask,
                 Mode::NonInteractive => Ruling::FailClosed,
+                Mode::Bypass if matches!(self, Self::Asked(..)) => Ruling::Ask,
                 Mode::Bypass => Ruling::Allow,
             },
         }
     }
 
     pub fn approvers(self) -> &'a [String] {
-        if let Self::Approval(approval) = self { &approval.by } else { &[] }
+        match self {
+            Self::Approval(Approval { by, .. }) | Self::Asked(Question { by, .. }, _) => by,
+            Self::Free | Self::Ruled | Self::Repeat(_) => &[],
+        }
+    }
+
+    /// How long an interrupt waits for its answer.
+    pub fn expires(self) -> Option<Duration> {
+        match self {
+            Self::Approval(approval) | Self::Repeat(Some(approval)) | Self::Asked(_, Some(approval)) => {
+                approval.expires
+            }
+            _ => None,
+        }
     }
 
     pub fn offers_always(self) -> bool {
-        self.approvers().is_empty() && !matches!(self, Self::Repeat(_))
+        self.approvers().is_empty() && !matches!(self, Self::Repeat(_) | Self::Asked(..))
     }
 
     /// Whoever edits a call's arguments consents to the subject as they have made it. That does not stand in for an
     /// approver whom the new arguments call for.
     fn are_met_by(self, decision: &Decision, subject: &Subject) -> bool {
         let edited = decision.answer.args.is_some() && discriminant(&decision.subject) == discriminant(subject);
-        (edited || decision.subject == *subject) && (self.approvers().is_empty() || decision.as_approver)
+        (edited || decision.subject == *subject) && self.accept_author_of(decision)
+    }
+
+    /// One call may need several people, and none of them answers for another's roles.
+    fn accept_author_of(self, decision: &Decision) -> bool {
+        match (self, self.approvers()) {
+            // The owner must see the hook's question, unless an approver has since made the call their own.
+            (Self::Asked(..), []) => !decision.as_approver || decision.answer.args.is_some(),
+            (_, []) => true,
+            (_, roles) => decision.as_approver && decision.roles.iter().all(|role| roles.contains(role)),
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use everthread_app::{Approval, Mode, Permissions};
 use everthread_core::{
+    hook::Question,
     interrupt::{Answer, Choice, Decider, Decision, Rule, RuleKey, Subject},
     json::Object,
     time::Micros,
@@ -29,6 +30,7 @@ fn consent(subject: Subject, args: Option<Object>, as_approver: bool) -> [Arc<De
         by: Decider::User("u".into()),
         at: Micros(0),
         as_approver,
+        roles: Vec::new(),
     })]
 }
 
@@ -47,6 +49,30 @@ fn an_allow_rule_covers_neither_an_approvers_call_nor_a_repeat() {
     }
     let unattended = Permissions { mode: Mode::NonInteractive, ..allowing };
     assert_eq!(Terms::Approval(&staffs).ruling(&unattended, &[], &refund(""), &[]), Ruling::FailClosed);
+}
+
+#[test]
+fn a_hooks_question_is_answered_by_no_rule_and_no_mode() {
+    let question = Question { message: "Sure?".into(), by: Vec::new() };
+    let (terms, saved) = (Terms::Asked(&question, None), [Rule { key: RuleKey::Tool, pattern: "refund".into() }]);
+    for (mode, expected) in
+        [(Mode::Interactive, Ruling::Ask), (Mode::Bypass, Ruling::Ask), (Mode::NonInteractive, Ruling::FailClosed)]
+    {
+        let allowing = Permissions { mode, ..permissions(RuleKey::Tool, &["refund"], &[]) };
+        assert_eq!(terms.ruling(&allowing, &saved, &refund(""), &[]), expected);
+        assert_eq!(terms.ruling(&allowing, &[], &refund(""), &consent(refund(""), None, false)), Ruling::Allow);
+    }
+}
+
+#[test]
+fn nobody_answers_for_another_role() {
+    let [by_approver] = consent(refund(""), None, true);
+    let by_legal = [Arc::new(Decision { roles: vec!["legal".into()], ..Decision::clone(&by_approver) })];
+    let ruling = |terms: Terms<'_>| terms.ruling(&Permissions::default(), &[], &refund(""), &by_legal);
+    let asked = |by: &[&str]| ruling(Terms::Asked(&Question { message: "Sure?".into(), by: approval(by).by }, None));
+    assert_eq!([asked(&["legal"]), asked(&["staff"]), asked(&[])], [Ruling::Allow, Ruling::Ask, Ruling::Ask]);
+    assert_eq!(ruling(Terms::Approval(&approval(&["staff"]))), Ruling::Ask);
+    assert_eq!(ruling(Terms::Approval(&approval(&["staff", "legal"]))), Ruling::Allow);
 }
 
 #[test]

@@ -24,7 +24,7 @@ class Endpoint:
         return None
 
     def invoke(self, call: Call) -> object:
-        return self._function(request_of(call.request["input"]), call.context())
+        return self._function(request_of(call.request["input"]), ctx=call.context())
 
     def result(self, value: object) -> object:
         if not isinstance(value, Response):

@@ -1,4 +1,4 @@
-"""The functions of handlers, workflows, endpoints and policies: each takes one input, and perhaps `ctx`."""
+"""The functions of handlers, workflows, endpoints, policies and hooks: each takes its inputs, and perhaps `ctx`."""
 
 import inspect
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from .results import plain
 class Function:
     """Checks at load time that the function can be called, and remembers which parameter takes what."""
 
-    def __init__(self, module: ModuleType, name: str, usage: str, *, has_context: bool = True) -> None:
+    def __init__(self, module: ModuleType, name: str, usage: str, *, inputs: int = 1, has_context: bool = True) -> None:
         hint = f"write it as `def {name}({usage})`, with or without `async`"
         function = getattr(module, name, None)
         if not callable(function):
@@ -31,7 +31,8 @@ class Function:
         parameters = [p for p in self._signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
         named = [p.name for p in parameters if has_context and takes_context(p)]
         self._roles = dict.fromkeys(named, "ctx")
-        free = ["input", "ctx"] if has_context and not named else ["input"]
+        self._inputs = [f"input {number}" for number in range(inputs)]
+        free = [*self._inputs, "ctx"] if has_context and not named else [*self._inputs]
         self._spread: list[str] = []
         for parameter in parameters:
             required = parameter.default is parameter.empty
@@ -39,13 +40,13 @@ class Function:
                 continue
             if parameter.kind is parameter.VAR_POSITIONAL:
                 self._roles[parameter.name], self._spread, free = "rest", free, []
-            elif free and (required or free[0] == "input"):
+            elif free and (required or free[0] != "ctx"):
                 self._roles[parameter.name] = free.pop(0)
             elif required:
                 raise MistakeError(f"`{name}` has a parameter `{parameter.name}` that nothing fills", hint, line)
 
-    def __call__(self, given: object, ctx: Context | None = None) -> object:
-        values: dict[str, object] = {"input": given, "ctx": ctx}
+    def __call__(self, *given: object, ctx: Context | None = None) -> object:
+        values: dict[str, object] = {**dict(zip(self._inputs, given, strict=True)), "ctx": ctx}
         values["rest"] = tuple(values[role] for role in self._spread)
         bound = self._signature.bind_partial()
         bound.arguments.update({name: values[role] for name, role in self._roles.items()})
@@ -77,7 +78,7 @@ class Handler:
         return None
 
     def invoke(self, call: Call) -> object:
-        return self._function(call.request["input"], call.context())
+        return self._function(call.request["input"], ctx=call.context())
 
     def result(self, value: object) -> None:
         return None
@@ -92,7 +93,7 @@ class Workflow:
         return None
 
     def invoke(self, call: Call) -> object:
-        return self._function(call.request["input"], call.context())
+        return self._function(call.request["input"], ctx=call.context())
 
     def result(self, value: object) -> object:
         return plain(value)

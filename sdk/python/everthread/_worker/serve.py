@@ -19,6 +19,7 @@ from .channel import Channel
 from .endpoint import Endpoint
 from .errors import line_running, thrown, unloadable
 from .functions import Handler, Workflow
+from .hooks import Hooks
 from .policy import Policy
 from .threads import Threads
 from .tool import Tool
@@ -29,6 +30,7 @@ _KINDS: dict[str, Callable[[str], Entry]] = {
     "workflow": Workflow,
     "endpoint": Endpoint,
     "policy": Policy,
+    "hooks": Hooks,
 }
 
 

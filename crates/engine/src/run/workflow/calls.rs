@@ -1,6 +1,6 @@
 //! Answers a workflow's `ctx` calls: from the journal if they were made before, and else by making them.
 
-use std::time::Duration;
+use std::{slice, time::Duration};
 
 use everthread_core::{
     history::{CallState, Journaled},
@@ -165,6 +165,7 @@ impl Workflow<'_> {
             let state = self.calls.lock().look_up(&history, &id);
             drop(history);
             let interrupts = match state {
+                CallState::Open(open) if self.runner.screen(self.agent, slice::from_ref(&open)).await? => continue,
                 CallState::Open(open) => self.runner.run_calls(self.agent, &self.lane, &[*open]).await?,
                 CallState::Answered(result) => return self.record(&ending, returned(&result), None).await,
                 CallState::Deleted => return Ok(Err(format!("The call to {tool} was deleted"))),
