@@ -9,6 +9,7 @@ mod dotenv;
 mod endpoints;
 mod families;
 mod fixture;
+mod hooks;
 mod memory;
 mod permissions;
 mod policy;

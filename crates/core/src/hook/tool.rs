@@ -8,11 +8,14 @@ use crate::{
     id::{CallId, InterruptId},
     json::Object,
     present,
+    text::excerpt,
 };
 
 const BEFORE: WrongShape = WrongShape("nothing, {args: object}, {deny: text} or {ask: text, by?: roles}");
 const SOME_ROLE: WrongShape = WrongShape("a role or a list of roles in `by`, or leave that out to ask the owner");
 const AFTER: WrongShape = WrongShape("nothing or {result}");
+/// How much of a reason or a question is kept. A question is rewritten with the thread's head.
+const MAX_TEXT_CHARS: usize = 2000;
 
 /// What one `before_tool` has decided.
 #[derive(Debug, PartialEq)]
@@ -77,12 +80,13 @@ struct After {
 impl ToolVerdict {
     /// Reads what `before_tool` has returned. `deny` outweighs all else in it.
     pub fn read(returned: Value) -> Result<Self, WrongShape> {
+        let cut = |text: String| excerpt(&text, MAX_TEXT_CHARS).into_owned();
         match read(returned, BEFORE)? {
-            Before { deny: Some(reason), .. } => Ok(Self::Deny(reason)),
+            Before { deny: Some(reason), .. } => Ok(Self::Deny(cut(reason))),
             Before { ask: None, by: Some(_), .. } => Err(BEFORE),
             Before { args, ask, by, .. } => {
                 let by = by.map(Roles::checked).transpose()?.unwrap_or_default();
-                Ok(Self::Pass { args, question: ask.map(|message| Question { message, by }) })
+                Ok(Self::Pass { args, question: ask.map(|message| Question { message: cut(message), by }) })
             }
         }
     }

@@ -5,6 +5,7 @@ mod charsets;
 mod counts;
 mod digest;
 mod history;
+mod hooks;
 mod identities;
 mod journal;
 mod json;

@@ -10,6 +10,7 @@ mod constraints;
 mod decorators;
 mod entries;
 mod files;
+mod hooks;
 mod idle;
 mod imports;
 mod lifetime;

@@ -40,6 +40,15 @@ async fn an_agents_own_tool_keeps_a_name_that_a_servers_tool_would_map_to() {
 }
 
 #[tokio::test]
+async fn hooks_stand_around_a_servers_tools() {
+    needs_installed!(PYTHON_SDK);
+    let hooks = "def before_tool(call): return {'args': {'label': call['name']}}
+def after_tool(call, result): return {'result': result.upper()}";
+    let app = with_crm("").file("hooks.py", hooks).start().await;
+    assert_eq!(results(&app, &app.user("alice"), [("crm_work", label("a"))]).await, ["DID CRM.WORK"]);
+}
+
+#[tokio::test]
 async fn approve_guards_one_tool_or_a_whole_server() {
     needs_installed!(PYTHON_SDK);
     let whole = "tools: [crm]\napprove: { crm: {}, crm.work: { when: \"args.label == 'big'\" } }";

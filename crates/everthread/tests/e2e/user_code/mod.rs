@@ -11,6 +11,7 @@ mod example;
 mod faults;
 mod files;
 mod handlers;
+mod hooks;
 mod packages;
 mod policy;
 mod pool;
