@@ -67,7 +67,7 @@ impl ToolHooks<'_> {
         Ok(())
     }
 
-    /// Like [`Self::before`], for an effect. Returns the arguments to run it with, unless those need somebody's consent.
+    /// Like [`Self::before`], for an effect. Returns the arguments to run it with, unless those need consent.
     pub(crate) async fn before_unattended(self, args: Object) -> Result<Object, Refusal> {
         let Self { work: WorkContext { replica, thread, .. }, agent, call, .. } = self;
         if !agent.hooks.has(Hook::BeforeTool) {

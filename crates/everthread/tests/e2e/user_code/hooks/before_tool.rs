@@ -88,7 +88,8 @@ async fn a_workflows_calls_pass_it_once_on_the_workflows_only_worker(language: L
         "flow",
         TOOLS,
         "return [await ctx.tools.work(label='a'), await ctx.tools.gated(label='b'), await ctx.get_value('calls')]",
-        "return [await ctx.tools.work({ label: 'a' }), await ctx.tools.gated({ label: 'b' }), await ctx.getValue('calls')];",
+        "return [await ctx.tools.work({ label: 'a' }), await ctx.tools.gated({ label: 'b' }),
+        await ctx.getValue('calls')];",
     );
     let app = with_hook(
         app,

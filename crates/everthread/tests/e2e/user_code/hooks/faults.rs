@@ -29,7 +29,8 @@ async fn a_hook_that_loses_its_worker_is_asked_again_and_three_times_at_most(lan
         "",
         "before_tool",
         "await trace('hook')\nif len(open('trace.log').readlines()) < 5: os._exit(1)",
-        "await trace('hook');\nif (fs.readFileSync('trace.log', 'utf8').split('\\n').length <= 5) process.kill(process.pid, 9);",
+        "await trace('hook');
+        if (fs.readFileSync('trace.log', 'utf8').split('\\n').length <= 5) process.kill(process.pid, 9);",
     );
     let (app, thread) = started(app, "chat").await;
     let results = results_of(&app, &thread, [labelled("work", "a"), labelled("work", "b")]).await;
