@@ -82,7 +82,7 @@ proptest! {
         }
         let mut upgrade = Upgrade::of(Thread { run: None, ..scene.thread.clone() });
         scene.history.entries().iter().for_each(|entry| upgrade.take(entry));
-        let upgraded = upgrade.finish();
+        let (upgraded, _) = upgrade.finish();
         prop_assert_eq!((&upgraded.thread.extent, upgraded.thread.run_anchor), (&scene.thread.extent, scene.thread.run_anchor));
         let gist = |run: RunRecord| (run.id, run.status, run.usage, run.answer, run.failure, run.started_at, run.ended_at.is_some());
         let (rebuilt, records) = (written(upgraded.changes).into_iter().map(gist), records.into_iter().map(gist));
