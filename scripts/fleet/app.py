@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from . import traces
-
-USERS = ("alice", "bob", "carol", "dave")
+from . import receiver, traces
+from .accounts import CALLERS, USERS, id_of, tenant_of, token_of
 
 _SETTINGS = """\
 model = "mock/model"
@@ -22,13 +21,20 @@ url = "${STORE_URL}"
 """
 
 
-def token_of(user: str) -> str:
-    return f"{user}-only-for-this-throw-away-fleet"
+def write(folder: Path, files: dict[str, str], lease: int | None, webhook: str | None) -> None:
+    settings = _SETTINGS + (f'lease = "{lease}s"\n' if lease else "") + "".join(map(_token, CALLERS))
+    if webhook:
+        settings += f'\n[[webhooks]]\nurl = "{webhook}"\nsecret = "{receiver.SECRET}"\n'
+    write_files(folder, {"everthread.toml": settings, **traces.HELPERS, **files})
 
 
-def write(folder: Path, files: dict[str, str], lease: int | None) -> None:
-    settings = _SETTINGS + (f'lease = "{lease}s"\n' if lease else "")
-    settings += "".join(f'\n[[auth.tokens]]\nuser = "{user}"\ntoken = "{token_of(user)}"\n' for user in USERS)
-    for name, text in {"everthread.toml": settings, **traces.HELPERS, **files}.items():
+def write_files(folder: Path, files: dict[str, str]) -> None:
+    for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
+
+
+def _token(account: str) -> str:
+    entry = f'\n[[auth.tokens]]\nuser = "{id_of(account)}"\ntoken = "{token_of(account)}"\n'
+    entry += f'tenant = "{tenant_of(account)}"\n' if tenant_of(account) else ""
+    return entry + ("" if account in USERS else "admin = true\n")

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import aiohttp
 
-from .app import token_of
+from .accounts import token_of
 from .records import Json
 from .replica import Replica
 
@@ -52,6 +52,9 @@ class Balancer:
     ) -> None:
         self._session, self._replicas, self._chance = session, replicas, chance
         self._credential = {"authorization": f"Bearer {token_of(user)}"}
+
+    def acting_as(self, user: str) -> "Balancer":
+        return Balancer(self._session, self._replicas, user, self._chance)
 
     @asynccontextmanager
     async def request(

@@ -8,17 +8,18 @@ import shutil
 import sys
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from . import checker, faults, stored
-from .app import USERS
+from . import app, checker, faults, stored
+from .accounts import OPERATOR, USERS
 from .balancer import Balancer, new_session
 from .cluster import Cluster
 from .features import FEATURES
 from .features.feature import Feature, Visitor
+from .records import Fault, Json, Kind, now
 from .report import Report, tally
 from .rig import Rig, Store, new_folder, run_bounded, running, together
 from .sqlite import SqliteFile
@@ -28,7 +29,7 @@ LEASE = 2
 WORD_PAUSE = 0.025
 MESSAGES_PER_FAULT = 15
 # How long the work that the last fault left behind may take.
-SETTLING = 45
+SETTLING = 120
 VIOLATIONS_SHOWN = 20
 
 
@@ -60,12 +61,18 @@ async def run(folder: Path, binary: Path, store: Store, seed: int, fault_count: 
     replicas, deck = (REPLICAS, faults.POSTGRES_DECK) if isinstance(store, Cluster) else (1, faults.SQLITE_DECK)
     plan = faults.plan(random.Random(seed), deck, fault_count, replicas, LEASE)
     files = {name: text for feature in FEATURES for name, text in feature.files.items()}
-    async with running(folder, binary, store, files, replicas=replicas, lease=LEASE, word_pause=WORD_PAUSE) as rig:
+    under_faults = {name: text for feature in FEATURES for name, text in feature.files_under_faults.items()}
+    async with running(
+        folder, binary, store, files, replicas=replicas, lease=LEASE, word_pause=WORD_PAUSE, has_webhook=True
+    ) as rig:
         await stored.audit(store)
+        await deploy(rig, folder, under_faults)
         with (folder / "faults.tsv").open("w") as log:
             await work_through(rig, faults.Saboteur(rig, log), plan, seed, messages)
+        await deploy(rig, folder, {name: files[name] for name in under_faults})
         await settle(store)
         await together(*(replica.drain() for replica in rig.replicas))
+        await make_last_visits(rig)
         found = await judge(rig, folder)
     if found:
         (folder / "violations.txt").write_text("\n".join(found) + "\n")
@@ -101,6 +108,28 @@ async def work_through(
         await together(saboteur.carry_out(plan, messages), *clients)
 
 
+async def deploy(rig: Rig, folder: Path, files: dict[str, str]) -> None:
+    """Starts one replica anew with these files, which brings the store's schedules into line with them."""
+    replica = rig.replicas[0]
+    rig.records.faults.append(fault := Fault(Kind.DEPLOY, replica.process_name, now()))
+    await replica.drain()
+    app.write_files(folder / "app", files)
+    await replica.start()
+    fault.ended = now()
+
+
+async def make_last_visits(rig: Rig) -> None:
+    """All the servers have stopped, so none has anything left to store while these read."""
+    replica, chance = rig.replicas[0], random.Random()
+    await replica.start()
+    async with new_session() as session:
+        balancer = Balancer(session, [replica], OPERATOR, chance)
+        for feature in FEATURES:
+            visitor = Visitor(feature.name, OPERATOR, balancer, rig.records, chance, lambda: True)
+            await noting_incidents(visitor, partial(feature.last_visit, visitor))
+    await replica.drain()
+
+
 async def noting_incidents(visitor: Visitor, work: Callable[[], Awaitable[None]]) -> None:
     try:
         await work()
@@ -111,7 +140,7 @@ async def noting_incidents(visitor: Visitor, work: Callable[[], Awaitable[None]]
 
 
 async def settle(store: Store) -> None:
-    """Waits for the runs and deletions that no client waits for. The checks name those that do not end."""
+    """Waits for the runs, deletions and deliveries that no client waits for. The checks name those that do not end."""
     deadline = time.monotonic() + SETTLING
     while not await stored.is_at_rest(store) and time.monotonic() < deadline:
         await asyncio.sleep(0.5)
@@ -119,7 +148,8 @@ async def settle(store: Store) -> None:
 
 async def judge(rig: Rig, folder: Path) -> list[str]:
     """Prints the report, and keeps the evidence about each thread that has a violation."""
-    await stored.read_into(rig.records, rig.store)
+    for read in (stored.read_into, stored.read_schedules, stored.read_ledger):
+        await read(rig.records, rig.store)
     report, found = Report(rig.records), checker.violations_elsewhere(rig.records)
     with (folder / "evidence.jsonl").open("w") as evidence:
         async for thread in stored.threads(rig.records, rig.store):
@@ -127,8 +157,16 @@ async def judge(rig: Rig, folder: Path) -> list[str]:
             if violations := checker.violations_on(thread, rig.records):
                 found += violations
                 print(json.dumps(asdict(thread)), file=evidence)
+    if found:
+        (folder / "attempts.jsonl").write_text(_lines(map(asdict, rig.records.attempts.values())))
+        arrivals = ({"thread": id, **asdict(it)} for id, some in rig.records.arrivals.items() for it in some)
+        (folder / "deliveries.jsonl").write_text(_lines(arrivals))
     print(report)
     return found
+
+
+def _lines(rows: Iterable[Json]) -> str:
+    return "".join(f"{json.dumps(row)}\n" for row in rows)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,10 @@
-"""What each witness of a run wrote down. Times are microseconds since the Unix epoch, as in the store."""
+"""What each witness of a run wrote down. Times are microseconds since the Unix epoch, as in the store.
+
+A user or an owner is an account, as `accounts.py` writes it.
+"""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
@@ -9,6 +12,8 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 Json = dict[str, Any]
+# Of input and of output.
+Tokens = tuple[int, int]
 T = TypeVar("T")
 
 SECOND = 1_000_000
@@ -31,6 +36,8 @@ class Kind(Enum):
     IMMEDIATE_RESTART = "database crash"
     FULL_DISK = "full disk"
     FULL_DISK_KILL = "SIGKILL on a full disk"
+    # A SIGTERM and a new start with other files, before the faults and after them.
+    DEPLOY = "deploy"
     # Seen by the database, and not inflicted. On a busy machine it needs no fault.
     LAPSE = "lease renewed late"
 
@@ -89,6 +96,56 @@ class Attempt:
     asked_at: int
     question: str
     text: str
+    # Who signed the conversation, and the thread that it names.
+    user: str = ""
+    thread: str = ""
+    # What the model reported, if it got that far.
+    tokens: Tokens | None = None
+
+
+@dataclass(slots=True)
+class Arrival:
+    """One request to the app's webhook."""
+
+    # Its `webhook-id`.
+    id: str
+    id_in_body: str
+    type: str
+    # The id of the run or the interrupt that it tells of.
+    subject: str
+    owner: str
+    # Of its body.
+    digest: str
+    is_signed: bool
+    is_accepted: bool = True
+
+
+@dataclass(slots=True)
+class ScheduleWrite:
+    """A schedule's row as one write left it."""
+
+    at: int
+    due_at: int
+    # A server has claimed it, to make its tick.
+    is_held: bool
+    last_run: str | None
+    # That run's, at the time of the write.
+    last_status: str | None
+    error: str | None = None
+
+
+@dataclass
+class Schedule:
+    """All the evidence about one schedule."""
+
+    # When a client learnt that it was gone.
+    removed_at: int | None = None
+
+    # The rest is read from the store at the end.
+    writes: list[ScheduleWrite] = field(default_factory=list)
+    # The records of the runs that name it in their metadata.
+    runs: list[Json] = field(default_factory=list)
+    is_stored: bool = False
 
 
 @dataclass(slots=True)
@@ -119,9 +176,9 @@ class Claim:
 
 @dataclass(slots=True)
 class JobClaim:
-    """The same for one of a thread's jobs, which is given as its stored text."""
+    """The same for the job of one of a thread's effects."""
 
-    job: str
+    label: str
     # None where there is only one server.
     process: str | None
     at: int
@@ -235,7 +292,7 @@ class Thread:
 
 @dataclass
 class Records:
-    # The threads that clients made, without their descendants.
+    # The threads that clients and schedules made, without their descendants.
     threads: dict[str, Thread] = field(default_factory=dict)
     # By thread. Code may run before a client has heard of its thread.
     traces: defaultdict[str, list[Trace]] = field(default_factory=lambda: defaultdict(list))
@@ -249,6 +306,15 @@ class Records:
     marked_words: dict[str, list[str]] = field(default_factory=dict)
     # The threads that are gone, but that rows still belong to, by table.
     orphans: dict[str, list[str]] = field(default_factory=dict)
+    # By the thread that they tell of.
+    arrivals: defaultdict[str, list[Arrival]] = field(default_factory=lambda: defaultdict(list))
+    schedules: dict[str, Schedule] = field(default_factory=dict)
+    # The account of each row in the ledger that has these counts.
+    charges: dict[Tokens, list[str]] = field(default_factory=dict)
+    # How many of each account's rows are estimates instead.
+    estimates: Counter[str] = field(default_factory=Counter)
+    # What `/api/usage` told each caller at the end: the tokens that are not estimates, by account.
+    usage_reports: dict[str, dict[str, int]] = field(default_factory=dict)
 
     def add_thread(self, id: str, feature: str, user: str) -> Thread:
         self.threads[id] = Thread(id, feature, user, traces=self.traces[id])

@@ -12,8 +12,11 @@ class Report:
         for fault in records.faults:
             if fault.kind is Kind.LAPSE:
                 self._rows["Leases"][fault.kind.value] += 1
-            else:
+            elif fault.kind is not Kind.DEPLOY:
                 self._rows["Faults"][fault.kind.value] += 1
+        for feature in FEATURES:
+            for row, value in feature.figures_of_store(records):
+                self._rows[row][value] += 1
 
     def add(self, thread: Thread) -> None:
         """Counts a thread that a client made, and its descendants."""

@@ -13,6 +13,7 @@ from . import app
 from .cluster import Cluster
 from .model import Model
 from .proxy import Proxy
+from .receiver import Receiver
 from .records import Records
 from .replica import Replica
 from .sqlite import SqliteFile
@@ -39,13 +40,24 @@ def new_folder() -> Path:
 
 @asynccontextmanager
 async def running(
-    folder: Path, binary: Path, store: Store, files: dict[str, str], *, replicas: int, lease: int, word_pause: float
+    folder: Path,
+    binary: Path,
+    store: Store,
+    files: dict[str, str],
+    *,
+    replicas: int,
+    lease: int,
+    word_pause: float,
+    has_webhook: bool = False,
 ) -> AsyncIterator[Rig]:
     """`files` are the app's. The logs stay in `folder`."""
     rig = Rig(store, [], [], Records())
-    model = Model(rig.records.attempts, word_pause)
-    app.write(folder / "app", files, lease if isinstance(store, Cluster) else None)
+    model, receiver = Model(rig.records.attempts, word_pause), Receiver(rig.records)
     async with AsyncExitStack() as stack:
+        await receiver.start()
+        stack.push_async_callback(receiver.close)
+        webhook = receiver.url if has_webhook else None
+        app.write(folder / "app", files, lease if isinstance(store, Cluster) else None, webhook)
         stack.enter_context(listening(folder, rig.records))
         if isinstance(store, Cluster):
             stack.push_async_callback(store.stop)

@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import replace
 
+from .accounts import account
 from .cluster import Cluster
+from .features import schedules
 from .features.deletions import MARKED_WORD
-from .records import Claim, Entry, Fault, JobClaim, Json, Kind, Records, Thread
+from .records import Claim, Entry, Fault, JobClaim, Json, Kind, Records, Schedule, ScheduleWrite, Thread
 from .rig import Store
 from .sqlite import SqliteFile
 
@@ -41,18 +43,36 @@ END $$;
 CREATE TRIGGER chaos_claims AFTER INSERT OR UPDATE ON everthread.threads
 FOR EACH ROW EXECUTE FUNCTION chaos_note_claim();
 
-CREATE TABLE chaos_job_claims (n serial, thread text, job text, process text, at bigint);
+CREATE TABLE chaos_job_claims (n serial, thread text, label text, process text, at bigint);
 CREATE INDEX ON chaos_job_claims (thread);
 
 CREATE FUNCTION chaos_note_job_claim() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO public.chaos_job_claims (thread, job, process, at) VALUES (
-        NEW.thread, NEW.body, current_setting('application_name'), extract(epoch FROM clock_timestamp()) * 1000000);
+    INSERT INTO public.chaos_job_claims (thread, label, process, at) VALUES (
+        NEW.thread, (NEW.body::jsonb #>> '{task,effect,1,call,arguments}')::jsonb ->> 'label',
+        current_setting('application_name'), extract(epoch FROM clock_timestamp()) * 1000000);
     RETURN NULL;
 END $$;
 
 CREATE TRIGGER chaos_job_claims AFTER INSERT OR UPDATE ON everthread.jobs
-FOR EACH ROW WHEN (NEW.holder IS NOT NULL) EXECUTE FUNCTION chaos_note_job_claim();
+FOR EACH ROW WHEN (NEW.holder IS NOT NULL AND NEW.thread LIKE 'effects-%') EXECUTE FUNCTION chaos_note_job_claim();
+
+CREATE TABLE chaos_schedule_writes (
+    n serial, id text, tenant text, owner text,
+    at bigint, due_at bigint, is_held boolean, last_run text, last_status text, error text);
+
+CREATE FUNCTION chaos_note_schedule_write() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    run text := NEW.body::jsonb #>> '{task,schedule,last_run}';
+BEGIN
+    INSERT INTO public.chaos_schedule_writes VALUES (
+        DEFAULT, NEW.id, NEW.tenant, NEW.owner, extract(epoch FROM clock_timestamp()) * 1000000, NEW.due_at,
+        NEW.holder IS NOT NULL, run, (SELECT status FROM everthread.runs WHERE id = run), NEW.body::jsonb ->> 'error');
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER chaos_schedule_writes AFTER INSERT OR UPDATE ON everthread.jobs
+FOR EACH ROW WHEN (NEW.queue = 'schedules') EXECUTE FUNCTION chaos_note_schedule_write();
 
 CREATE TABLE chaos_lapses (process text, began bigint, ended bigint);
 
@@ -69,23 +89,49 @@ CREATE TRIGGER chaos_lapses AFTER UPDATE ON everthread.replicas
 FOR EACH ROW WHEN (NEW.renewed_at - OLD.renewed_at > OLD.lease * 0.75) EXECUTE FUNCTION chaos_note_lapse();
 """
 
+# Its clock counts milliseconds, and this rounds up.
+_SQLITE_NOW = "(CAST(round((julianday() - julianday('1970-01-01')) * 86400e3) AS INTEGER) + 1) * 1000"
+
 # SQLite does not know which process writes. Threads that get deleted are left out, since their words must not stay.
 _SQLITE_AUDIT = """
-CREATE TABLE chaos_job_claims (n INTEGER PRIMARY KEY, thread TEXT, job TEXT, process TEXT, at INTEGER);
+CREATE TABLE chaos_job_claims (n INTEGER PRIMARY KEY, thread TEXT, label TEXT, process TEXT, at INTEGER);
+CREATE TABLE chaos_schedule_writes (
+    n INTEGER PRIMARY KEY, id TEXT, tenant TEXT, owner TEXT,
+    at INTEGER, due_at INTEGER, is_held INTEGER, last_run TEXT, last_status TEXT, error TEXT);
 """ + "".join(
     f"""
     CREATE TRIGGER chaos_job_claims_{write} AFTER {write} ON jobs
     WHEN NEW.holder IS NOT NULL AND NEW.thread LIKE 'effects-%' BEGIN
-        INSERT INTO chaos_job_claims (thread, job, at)
-        VALUES (NEW.thread, NEW.body, CAST((julianday() - julianday('1970-01-01')) * 86400e6 AS INTEGER));
+        INSERT INTO chaos_job_claims (thread, label, at)
+        SELECT NEW.thread, json_extract(arguments, '$.label'), {_SQLITE_NOW}
+        FROM (SELECT json_extract(NEW.body, '$.task.effect[1].call.arguments') AS arguments);
+    END;
+
+    CREATE TRIGGER chaos_schedule_writes_{write} AFTER {write} ON jobs WHEN NEW.queue = 'schedules' BEGIN
+        INSERT INTO chaos_schedule_writes
+        SELECT NULL, NEW.id, NEW.tenant, NEW.owner, {_SQLITE_NOW}, NEW.due_at, NEW.holder IS NOT NULL,
+            run, (SELECT status FROM runs WHERE id = run), json_extract(NEW.body, '$.error')
+        FROM (SELECT json_extract(NEW.body, '$.task.schedule.last_run') AS run);
     END;
     """
     for write in ("insert", "update")
 )
 
 _IS_BEING_DELETED = """head LIKE '%"deleting":true%'"""
-_HEADS = f"SELECT id, pk, owner, parent, {_IS_BEING_DELETED} AS deleting FROM threads"
-_UNFINISHED = f"SELECT id FROM threads WHERE holder IS NOT NULL OR {_IS_BEING_DELETED} LIMIT 1"
+_HEADS = f"SELECT id, pk, tenant, owner, parent, {_IS_BEING_DELETED} AS deleting FROM threads"
+_UNFINISHED = f"""
+SELECT id FROM threads WHERE holder IS NOT NULL OR {_IS_BEING_DELETED}
+UNION ALL SELECT id FROM runs WHERE status IN ('queued', 'running', 'sleeping')
+UNION ALL SELECT id FROM jobs LIMIT 1
+"""
+_SCHEDULED_RUNS = """
+SELECT threads.id AS thread, body FROM runs JOIN threads ON threads.{filed_by} = runs.thread
+WHERE body LIKE '%"schedule":%'
+"""
+# A charge is in the second table for its first seconds.
+_CHARGES = " UNION ALL ".join(
+    f"SELECT tenant, owner, input, output, estimated FROM {table}" for table in ("ledger", "ledger_new")
+)
 
 # A table names a thread by its id or by its `pk`.
 _ORPHANS = """
@@ -103,7 +149,7 @@ async def is_at_rest(store: Store) -> bool:
 
 
 async def read_into(records: Records, store: Store) -> None:
-    """Reads the evidence that belongs to no one thread. The servers must have stopped."""
+    """Reads what deletions left behind, and the late renewals. The servers must have stopped."""
     places = store.search_files(MARKED_WORD) if isinstance(store, SqliteFile) else {}
     for table, columns in (await store.tables()).items():
         if table != MAIL:
@@ -117,8 +163,33 @@ async def read_into(records: Records, store: Store) -> None:
         records.faults += [Fault(Kind.LAPSE, **row) for row in await store.rows("SELECT * FROM chaos_lapses")]
 
 
+async def read_ledger(records: Records, store: Store) -> None:
+    for row in await store.rows(_CHARGES):
+        payer = account(row["tenant"], row["owner"])
+        if row["estimated"]:
+            records.estimates[payer] += 1
+        else:
+            records.charges.setdefault((row["input"], row["output"]), []).append(payer)
+
+
+async def read_schedules(records: Records, store: Store) -> None:
+    """Also adds the threads that they made, so that those are checked like any others."""
+    users: dict[str, str] = {}
+    for row in await store.rows("SELECT * FROM chaos_schedule_writes ORDER BY n"):
+        _, id, tenant, owner = map(row.pop, ("n", "id", "tenant", "owner"))
+        users.setdefault(id, account(tenant, owner))
+        records.schedules.setdefault(id, Schedule()).writes.append(ScheduleWrite(**row))
+    for row in await store.rows(_SCHEDULED_RUNS.format(filed_by=store.runs_are_filed_by)):
+        run = json.loads(row["body"])
+        id = run["metadata"]["schedule"]
+        records.schedules.setdefault(id, Schedule()).runs.append(run)
+        records.add_thread(row["thread"], schedules.FEATURE.name, users.get(id, ""))
+    for row in await store.rows("SELECT id FROM jobs WHERE queue = 'schedules'"):
+        records.schedules.setdefault(row["id"], Schedule()).is_stored = True
+
+
 async def threads(records: Records, store: Store) -> AsyncIterator[Thread]:
-    """A copy of each thread that a client made, with its rows and its descendants."""
+    """A copy of each thread that a client or a schedule made, with its rows and its descendants."""
     heads = {row["id"]: row for row in await store.rows(_HEADS)}
     children = defaultdict(list)
     for head in heads.values():
@@ -130,7 +201,7 @@ async def threads(records: Records, store: Store) -> AsyncIterator[Thread]:
             thread, claims=[], job_claims=[], history=[], runs=[], children=list(map(with_descendants, born))
         )
         if head := heads.get(thread.id):
-            copy.owner, copy.is_being_deleted = head["owner"], bool(head["deleting"])
+            copy.owner, copy.is_being_deleted = account(head["tenant"], head["owner"]), bool(head["deleting"])
         return copy
 
     made = list(records.threads.values())
@@ -156,7 +227,7 @@ async def _read_rows(threads: list[Thread], heads: dict[str, Json], store: Store
     if isinstance(store, Cluster):
         for thread, row in await rows("process, seq, at, is_takeover", "chaos_claims", "id", "n"):
             thread.claims.append(Claim(**row))
-    for thread, row in await rows("job, process, at", "chaos_job_claims", "id", "n"):
+    for thread, row in await rows("label, process, at", "chaos_job_claims", "id", "n"):
         thread.job_claims.append(JobClaim(**row))
 
 

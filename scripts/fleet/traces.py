@@ -29,7 +29,8 @@ def now():
 
 
 def trace(ctx, event, label, value=None):
-    who = dict(thread=ctx.thread_id, call=ctx.call_id, user=ctx.user.id)
+    user = "/".join(filter(None, [ctx.user.tenant, ctx.user.id]))
+    who = dict(thread=ctx.thread_id, call=ctx.call_id, user=user)
     where = dict(at=now(), process=os.environ["PROCESS_NAME"], worker=os.getpid())
     with open("../traces", "w") as pipe:
         pipe.write(json.dumps(dict(event=event, label=label, value=value, **who, **where)) + "\\n")
@@ -40,7 +41,8 @@ import { appendFileSync } from "node:fs";
 export const now = () => Date.now() * 1000;
 
 export function trace(ctx, event, label, value) {
-  const who = { thread: ctx.threadId, call: ctx.callId, user: ctx.user.id };
+  const user = [ctx.user.tenant, ctx.user.id].filter(Boolean).join("/");
+  const who = { thread: ctx.threadId, call: ctx.callId, user };
   const where = { at: now(), process: process.env.PROCESS_NAME, worker: process.pid };
   appendFileSync("../traces", JSON.stringify({ event, label, value, ...who, ...where }) + "\\n");
 }

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from .app import USERS
+from .accounts import USERS
 from .balancer import Balancer, new_session
 from .cluster import Cluster
 from .features import conversations

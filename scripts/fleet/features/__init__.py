@@ -1,6 +1,20 @@
 """What the chaos run drives. Each feature is one module, with its app files, its client and its checks."""
 
-from . import children, conversations, deletions, effects, handlers, refusals, runs, users, workflows
+from . import (
+    children,
+    conversations,
+    deletions,
+    effects,
+    handlers,
+    ledger,
+    refusals,
+    runs,
+    schedules,
+    tenants,
+    users,
+    webhooks,
+    workflows,
+)
 
 FEATURES = [
     conversations.FEATURE,
@@ -12,4 +26,8 @@ FEATURES = [
     deletions.FEATURE,
     users.FEATURE,
     refusals.FEATURE,
+    tenants.FEATURE,
+    schedules.FEATURE,
+    webhooks.FEATURE,
+    ledger.FEATURE,
 ]

@@ -7,7 +7,7 @@ from ..records import SECOND, Fault, Kind, Records, Thread
 # A server acts on a fault a moment after it has ended.
 SLACK = SECOND
 
-ENDS_A_PROCESS = {Kind.KILL, Kind.FULL_DISK_KILL, Kind.DRAIN, Kind.WORKER_KILL}
+ENDS_A_PROCESS = {Kind.KILL, Kind.FULL_DISK_KILL, Kind.DRAIN, Kind.DEPLOY, Kind.WORKER_KILL}
 OUTLASTS_A_LEASE = {Kind.FREEZE, Kind.PARTITION}
 LOSES_A_SERVER = (ENDS_A_PROCESS | OUTLASTS_A_LEASE | {Kind.LAPSE}) - {Kind.WORKER_KILL}
 

@@ -22,7 +22,7 @@ async def workflow(input, ctx):
     await ctx.write_file(f"/{word}.txt", f"{word} " * 1000)
     await ctx.schedule_effect("remind", {"word": word}, 86_400_000)
     for _ in range(3):
-        await ctx.spawn("keeper", word)
+        await ctx.spawn("keeper", f"{word} {input['label']}")
 """
 
 _HANDLER = """\
@@ -46,7 +46,8 @@ class Hoard:
 async def visit(visitor: Visitor) -> None:
     thread, chance = visitor.name_thread(), visitor.chance
     thread.notes.append(hoard := Hoard(f"marked{len(visitor.records.threads):08}"))
-    run = await runs.start(visitor, thread, "/hoard#workflow", {"word": hoard.word})
+    input = {"word": hoard.word, "label": f"{thread.id} {visitor.signature}"}
+    run = await runs.start(visitor, thread, "/hoard#workflow", input)
     if chance.random() < 0.5:
         await runs.await_end(visitor, run)
     await asyncio.sleep(chance.uniform(0, 0.6))

@@ -94,6 +94,14 @@ def effects_do_not_start_early(thread: Thread, _: Records) -> Iterator[str]:
             yield f"{effect.label!r} started at {effect.starts[0].at}, and was not due before {effect.due}"
 
 
+def idempotent_effects_are_jobs(thread: Thread, _: Records) -> Iterator[str]:
+    """Without its job, nothing would start one again that dies with its server."""
+    claimed = {claim.label for claim in thread.job_claims}
+    for effect in _effects(thread):
+        if effect.is_idempotent and effect.starts and effect.label not in claimed:
+            yield f"{effect.label!r} started, but no server claimed a job for it"
+
+
 def idempotent_effects_run_at_least_once(thread: Thread, records: Records) -> Iterator[str]:
     for effect in _effects(thread):
         if not effect.is_idempotent or not effect.due or effect.has_ended:
@@ -119,7 +127,7 @@ def idempotent_effects_repeat_only_after_a_fault(thread: Thread, records: Record
 
 def _is_given_up(effect: Effect, thread: Thread, records: Records) -> bool:
     """Whether it lost three servers, which may each have gone before the tool began."""
-    claims = [claim for claim in thread.job_claims if effect.label in claim.job]
+    claims = [claim for claim in thread.job_claims if claim.label == effect.label]
     hits = (
         faults_on([held.process] if held.process else [], held.at, taken.at, records)
         for held, taken in pairwise(claims)
@@ -159,6 +167,7 @@ FEATURE = Feature(
         runs.workflows_outlive_faults,
         effects_start_at_most_once,
         effects_do_not_start_early,
+        idempotent_effects_are_jobs,
         idempotent_effects_run_at_least_once,
         idempotent_effects_repeat_only_after_a_fault,
     ],

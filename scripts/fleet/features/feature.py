@@ -3,10 +3,11 @@
 import random
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from ..accounts import signature_of
 from ..balancer import Balancer, insist
 from ..records import Json, Records, Sent, Thread
 
@@ -30,7 +31,10 @@ class Visitor:
     @property
     def signature(self) -> str:
         """Put this into what the user says, so that it is recognised if another user gets to see it."""
-        return f"says-{self.user}"
+        return signature_of(self.user)
+
+    def acting_as(self, user: str) -> "Visitor":
+        return replace(self, user=user, balancer=self.balancer.acting_as(user))
 
     async def json(self, method: str, path: str, body: Json | None = None, key: str | None = None) -> Any:
         """Repeats the request until it is answered."""
@@ -50,15 +54,23 @@ class Visitor:
         self.records.acknowledge(thread, Sent(text, "/api", receipt["messageId"]))
 
 
+async def _stay_away(_: Visitor) -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class Feature:
     name: str
     # How many clients call `visit` again and again, for as long as the faults last.
-    clients: int
+    clients: int = 0
     # One piece of work, on a new thread. A refusal that it does not catch is an incident.
-    visit: Callable[[Visitor], Awaitable[None]]
+    visit: Callable[[Visitor], Awaitable[None]] = _stay_away
+    # Called once, when all work has ended, on a server that has just started. It only reads.
+    last_visit: Callable[[Visitor], Awaitable[None]] = _stay_away
     # By their path in the app folder.
     files: dict[str, str] = field(default_factory=dict)
+    # These take the place of some of `files` from before the first fault until the clients are done.
+    files_under_faults: dict[str, str] = field(default_factory=dict)
     # For each thread that `visit` made.
     checks: Sequence[Check] = ()
     # For each stored thread of any feature, child threads included.
@@ -66,6 +78,7 @@ class Feature:
     checks_of_store: Sequence[Callable[[Records], Iterator[str]]] = ()
     # What the report counts on each thread that `visit` made, as pairs of a row and a value.
     figures: Callable[[Thread], Iterable[tuple[str, str]]] = lambda _: ()
+    figures_of_store: Callable[[Records], Iterable[tuple[str, str]]] = lambda _: ()
 
 
 def repeated(values: Iterable[str]) -> list[str]:

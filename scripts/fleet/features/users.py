@@ -2,19 +2,17 @@
 
 import asyncio
 import json
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from ..app import USERS
+from ..accounts import id_of, signers_of
 from ..balancer import RefusedError, insist
 from ..records import Json, Records, Thread
 from .conversations.app import AGENT, ROUTE
 from .feature import Feature, Visitor
 from .runs import Run
 
-SIGNATURE = re.compile(r"says-([a-z]+)\b")
 TRIES_PER_THREAD = 20
 RECENT_THREADS = 40
 REFUSALS = (403, 404)
@@ -39,16 +37,20 @@ async def visit(visitor: Visitor) -> None:
     own = await visitor.create_thread(AGENT)
     for _ in range(TRIES_PER_THREAD):
         await asyncio.sleep(0.2)
-        recent = islice(reversed(visitor.records.threads.values()), RECENT_THREADS)
-        others = [it for it in recent if it.user != visitor.user and (it.diary.sent or it.notes)]
         if visitor.is_over():
             break
-        if others:
-            other = visitor.chance.choice(others)
-            own.notes += [await _try(visitor, other), await _list(visitor, other)]
+        if other := pick_thread(visitor, lambda thread: thread.user != visitor.user):
+            own.notes += [await try_as_stranger(visitor, other), await _list(visitor, other)]
 
 
-async def _try(visitor: Visitor, other: Thread) -> Try:
+def pick_thread(visitor: Visitor, is_wanted: Callable[[Thread], bool]) -> Thread | None:
+    """A recent one that has been stored."""
+    recent = islice(reversed(visitor.records.threads.values()), RECENT_THREADS)
+    found = [thread for thread in recent if is_wanted(thread) and (thread.diary.sent or thread.notes)]
+    return visitor.chance.choice(found) if found else None
+
+
+async def try_as_stranger(visitor: Visitor, other: Thread) -> Try:
     path, message = f"/threads/{other.id}", {"role": "user", "content": f"intrusion {visitor.signature}"}
     requests: list[tuple[str, str, Json | None]] = [
         ("GET", f"/api{path}", None),
@@ -71,8 +73,10 @@ async def _try(visitor: Visitor, other: Thread) -> Try:
         requests.append(
             ("POST", "/api/runs", {"route": ROUTE, "input": {"messages": [message]}, "thread_id": other.id})
         )
-    method, path, body = visitor.chance.choice(requests)
+    return await try_request(visitor, *visitor.chance.choice(requests))
 
+
+async def try_request(visitor: Visitor, method: str, path: str, body: Json | None) -> Try:
     async def status() -> int:
         try:
             async with visitor.balancer.request(method, path, body) as response:
@@ -85,12 +89,12 @@ async def _try(visitor: Visitor, other: Thread) -> Try:
 
 async def _list(visitor: Visitor, other: Thread) -> Listing:
     queries = ["threads?", f"threads?parent={other.id}&", f"threads?q={other.id}&", "runs?"]
-    queries += [f"runs?thread_id={other.id}&", f"runs?user_id={other.user}&"]
+    queries += [f"runs?thread_id={other.id}&", f"runs?user_id={id_of(other.user)}&"]
     path = f"/api/{visitor.chance.choice(queries)}limit=10"
     page = await visitor.json("GET", path)
     ids = [thread["id"] for thread in page.get("threads", [])] + [run["thread_id"] for run in page.get("runs", [])]
     owners = {visitor.records.threads[id].user for id in ids if id in visitor.records.threads}
-    return Listing(f"GET {path}", sorted(owners | _signatures([json.dumps(page)])))
+    return Listing(f"GET {path}", sorted(owners | signers_of([json.dumps(page)])))
 
 
 def strangers_are_refused(thread: Thread, _: Records) -> Iterator[str]:
@@ -109,16 +113,12 @@ def threads_stay_with_their_user(thread: Thread, _: Records) -> Iterator[str]:
     users: dict[str, set[str]] = {
         "it belongs to": {str(thread.owner)},
         "its code ran as": {trace.user for trace in thread.traces},
-        "it holds the words of": _signatures(thread.texts),
-        "its viewers saw the words of": _signatures(seen.text for seen in thread.diary.seen),
+        "it holds the words of": signers_of(thread.texts),
+        "its viewers saw the words of": signers_of(seen.text for seen in thread.diary.seen),
     }
     for what, found in users.items():
         if others := found - {thread.user}:
             yield f"{thread.user} made it, but {what} {others}"
-
-
-def _signatures(texts: Iterable[str]) -> set[str]:
-    return {user for text in texts for user in SIGNATURE.findall(text) if user in USERS}
 
 
 FEATURE = Feature(

@@ -5,7 +5,8 @@ import unittest
 
 from fleet import checker
 from fleet.features.runs import STATUS_AFTER, Run
-from fleet.records import SECOND, Entry, Fault, Records, Trace
+from fleet.features.webhooks import events_on
+from fleet.records import SECOND, Arrival, Entry, Fault, Records, Trace
 
 USER = "alice"
 GIVEN_UP = "The run lost its server 3 times in a row without making progress"
@@ -91,7 +92,17 @@ class CheckerTest(unittest.TestCase):
     def inflict(self, kind, seq, process="first", worker=None):
         self.records.faults.append(Fault(kind, process, at(seq), at(seq), worker))
 
+    def deliver_events(self):
+        """Gives the webhook what the threads stand for as they are now, so that it adds no violation of its own."""
+        for thread in self.thread.family():
+            shown = {(f"run.{run.shown['status']}", run.shown["id"]) for run in thread.noted(Run)}
+            self.records.arrivals[thread.id] = [
+                Arrival(*[f"{type} {subject}"] * 2, type, subject, thread.user, "", is_signed=True)
+                for type, subject in events_on(thread) | shown
+            ]
+
     def violations(self):
+        self.deliver_events()
         return checker.violations_elsewhere(self.records) + checker.violations_on(self.thread, self.records)
 
     def assert_sound(self):

@@ -11,6 +11,7 @@ class Effects(CheckerTest):
         store(self.thread, segment("r"))
         acknowledge_run(self.thread, {"effects": [{"label": tool, "tool": tool} for tool in ("mail", "sync")]})
         self.thread.traces.append(trace("removed", "withdrawn", 1))
+        self.thread.job_claims = [JobClaim("sync", "first", at(3))]
         for tool in ("mail", "sync"):
             self.thread.traces.append(trace("scheduled", tool, 1, at(3)))
             self.thread.traces += [trace("effect began", tool, 3, call=tool), trace("effect ended", tool, 4, call=tool)]
@@ -34,6 +35,10 @@ class Effects(CheckerTest):
     def test_an_effect_that_started_early(self):
         self.thread.traced("effect began", "mail")[0].at -= 1
         self.assert_caught("effects_do_not_start_early", "'mail'")
+
+    def test_an_idempotent_effect_that_ran_with_no_job(self):
+        self.thread.job_claims.clear()
+        self.assert_caught("idempotent_effects_are_jobs", "'sync'")
 
     def test_an_idempotent_effect_that_never_ran(self):
         del self.thread.traces[-2:]

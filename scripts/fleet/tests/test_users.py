@@ -9,7 +9,7 @@ from .sound import USER, CheckerTest, message, store, trace
 class Users(CheckerTest):
     def setUp(self):
         self.begin("users")
-        store(self.thread, [message("assistant", f"hello says-{USER}")])
+        store(self.thread, [message("assistant", f"hello says-{USER}.")])
         self.thread.notes += [Try("GET /a", 403), Try("GET /b", 404), Listing("GET /api/threads", [USER])]
         self.thread.traces.append(trace("charge", "charge 0", 1))
 
@@ -33,9 +33,9 @@ class Users(CheckerTest):
         self.assert_caught("threads_stay_with_their_user", "ran as")
 
     def test_another_users_words_in_the_history(self):
-        self.insert(2, *message("user", "intrusion says-bob"))
+        self.insert(2, *message("user", "intrusion says-bob."))
         self.assert_caught("threads_stay_with_their_user", "holds the words")
 
     def test_another_users_words_in_a_stream(self):
-        self.thread.diary.seen.append(Sighting("a0 chat says-bob", "WebSocket", whole=False))
+        self.thread.diary.seen.append(Sighting("a0 chat says-bob.", "WebSocket", whole=False))
         self.assert_caught("threads_stay_with_their_user", "viewers saw")

@@ -46,7 +46,7 @@ class Client:
 
     async def ask_last_question(self) -> None:
         """Runs that faults left behind must end without help, so this cancels nothing."""
-        question = f"{LAST_QUESTION} {self._thread.id}"
+        question = f"{LAST_QUESTION} {self._thread.id} {self._visitor.signature}"
 
         async def ask(text: str) -> None:
             self._thread.diary.last_answer = await self._surfaces.ask(text)
