@@ -6,7 +6,7 @@ pub use rustix::process::Signal;
 use tempfile::TempDir;
 
 use crate::{
-    Client, Language, Model, Process, Script, Step, eventually, everthread,
+    Client, Language, Model, Process, Script, Step, Value, eventually, everthread,
     postgres::{PostgresDatabase, postgres_by_default},
     repository, run_to_end,
 };
@@ -112,6 +112,34 @@ impl Folder {
     /// Empty if there is no such file.
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path().join(name)).unwrap_or_default()
+    }
+
+    /// Runs a command in the folder, and returns its exit code and all that it printed.
+    pub async fn run(&self, args: &str) -> (i32, String) {
+        run_to_end(everthread(args.split(' ')).current_dir(self.path())).await
+    }
+
+    pub async fn succeeds(&self, args: &str) -> String {
+        let (code, said) = self.run(args).await;
+        assert_eq!(code, 0, "{said}");
+        said
+    }
+
+    pub async fn fails(&self, args: &str, hint: &str) {
+        let (code, said) = self.run(args).await;
+        assert!(code != 0 && said.contains(hint), "{said}");
+    }
+
+    /// What a command prints to standard output.
+    pub async fn printed_by(&self, args: &str) -> String {
+        let output = everthread(args.split(' ')).current_dir(self.path()).output().await.unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap().trim().into()
+    }
+
+    /// What a command prints with `--json`.
+    pub async fn json(&self, args: &str) -> Value {
+        self.printed_by(&format!("{args} --json")).await.parse().unwrap()
     }
 
     /// Runs `dev` or `start` on a free port, and waits until it is ready.

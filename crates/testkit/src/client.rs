@@ -120,6 +120,21 @@ impl Client {
         Reply::to(self.request(Method::POST, path).body(body)).await
     }
 
+    pub async fn metrics(&self) -> String {
+        let reply = self.get("/metrics").await;
+        assert_eq!((reply.status, reply.header("content-type")), (200, "text/plain; version=0.0.4; charset=utf-8"));
+        String::from_utf8(reply.bytes).unwrap()
+    }
+
+    /// Waits for these lines, less their prefix, since a client may hear of a change just before it is counted.
+    pub async fn until_metrics(&self, lines: &[&str]) {
+        for wanted in lines {
+            let shown =
+                async || self.metrics().await.lines().any(|line| line.strip_prefix("everthread_") == Some(wanted));
+            eventually(&format!("{wanted} is shown"), shown).await;
+        }
+    }
+
     pub fn run_body(&self, text: &str) -> Value {
         json!({ "route": self.route, "input": { "messages": [{ "role": "user", "content": text }] } })
     }

@@ -12,6 +12,7 @@ mod database;
 mod model;
 mod postgres;
 mod process;
+mod receiver;
 mod runs;
 mod socket;
 mod sse;
@@ -23,8 +24,8 @@ use std::time::{Duration, Instant};
 pub use serde_json::{Value, json};
 
 pub use self::{
-    api::*, app::*, client::*, code::*, database::*, model::*, postgres::*, process::*, runs::*, socket::*, sse::*,
-    steps::*,
+    api::*, app::*, client::*, code::*, database::*, model::*, postgres::*, process::*, receiver::*, runs::*,
+    socket::*, sse::*, steps::*,
 };
 
 /// How long anything may take before a test gives up on it.

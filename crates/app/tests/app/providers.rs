@@ -71,7 +71,9 @@ fn a_table_defines_a_provider_and_the_profiles_of_its_models() {
         assistant_after_tools: true,
         omit_stream_options: true,
         omit_cache_control: true,
-        family: None, price: None, abilities: abilities(None),
+        family: None,
+        price: None,
+        abilities: abilities(None),
         extra_body: body(json!(4)),
     };
     let big = Profile {

@@ -7,10 +7,14 @@ mod digest;
 mod history;
 mod hooks;
 mod identities;
+mod jobs;
 mod journal;
 mod json;
+mod ledger;
+mod owners;
 mod records;
 mod scenes;
+mod timetables;
 mod turns;
 
 fn seeded() -> proptest::test_runner::Config {

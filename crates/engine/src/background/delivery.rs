@@ -2,7 +2,11 @@
 
 use std::{path::Path, sync::Arc};
 
-use everthread_core::{job::{AppEvent, Delivery, Receiver}, thread::Thread, time::Micros};
+use everthread_core::{
+    job::{AppEvent, Delivery, Receiver},
+    thread::Thread,
+    time::Micros,
+};
 use everthread_telemetry::METRICS;
 use everthread_views::EventView;
 use serde_json::json;
@@ -33,7 +37,8 @@ async fn call_hook(replica: &Arc<Replica>, event: &AppEvent, file: &Path) -> Res
     let found = replica.store().threads().head(&event.thread).await.map_err(|error| error.to_string())?;
     // A thread that has been made under the same id since then may be anybody's.
     let thread = found.filter(|thread| thread.created_at <= event.at && thread.owner.is(&event.owner));
-    let gone = || Thread { route: event.route.clone(), ..Thread::new(event.thread.clone(), event.owner.clone(), Micros(0)) };
+    let gone =
+        || Thread { route: event.route.clone(), ..Thread::new(event.thread.clone(), event.owner.clone(), Micros(0)) };
     let work = WorkContext::new(replica, thread.unwrap_or_else(gone), None);
     work.call_event_hook(file, &json!(EventView::from(event))).await
 }

@@ -13,7 +13,7 @@ impl Catalog {
     pub(crate) fn receivers(&self, kind: EventType, route: Option<&RouteKey>) -> Vec<Receiver> {
         let webhooks = self.config.webhooks.iter().filter(|webhook| webhook.events.contains(&kind));
         let hooks = self.event_hooks(route).into_iter().map(|file| Receiver::Hook(file.display().to_string()));
-webhooks.map(|webhook| webhook.receiver()).chain(hooks).collect()
+        webhooks.map(|webhook| webhook.receiver()).chain(hooks).collect()
     }
 
     pub(crate) fn sender_for(&self, receiver: &Receiver) -> Option<&Sender> {

@@ -7,22 +7,6 @@ use futures_util::future::join_all;
 
 use crate::memory::{fact, recall, result_of};
 
-/// Runs a command in the app's folder.
-async fn run(folder: &Folder, args: &str) -> (i32, String) {
-    run_to_end(everthread(args.split(' ')).current_dir(folder.path())).await
-}
-
-async fn succeeds(folder: &Folder, args: &str) -> String {
-    let (code, said) = run(folder, args).await;
-    assert_eq!(code, 0, "{said}");
-    said
-}
-
-async fn fails(folder: &Folder, args: &str, hint: &str) {
-    let (code, said) = run(folder, args).await;
-    assert!(code == 1 && said.contains(hint), "{said}");
-}
-
 async fn stop(app: &mut TestApp) {
     app.process.signal(Signal::TERM);
     app.process.exited().await;
@@ -37,11 +21,11 @@ async fn pipe(from: &Folder, to: &Folder) {
 }
 
 /// Moves the app's data to the empty store that `[store]` then names, and serves from there.
-async fn move_to(app: &mut TestApp, change_store: impl FnOnce(&mut Folder)) {
+pub(crate) async fn move_to(app: &mut TestApp, change_store: impl FnOnce(&mut Folder)) {
     stop(app).await;
-    let exported = succeeds(&app.folder, "export --output backup.jsonl").await;
+    let exported = app.folder.succeeds("export --output backup.jsonl").await;
     change_store(&mut app.folder);
-    assert_eq!(succeeds(&app.folder, "import backup.jsonl").await, exported.replace("Exported", "Imported"));
+    assert_eq!(app.folder.succeeds("import backup.jsonl").await, exported.replace("Exported", "Imported"));
     app.restart().await;
 }
 
@@ -101,7 +85,7 @@ async fn a_run_in_flight_continues_after_an_import_as_after_a_crash() {
     thread.say(&script).await;
     app.until_started("a").await;
     thread.say("Queued").await;
-    succeeds(&app.folder, "export -o backup.jsonl").await;
+    app.folder.succeeds("export -o backup.jsonl").await;
 
     app.process.signal(Signal::KILL);
     app.process.exited().await;
@@ -110,7 +94,7 @@ async fn a_run_in_flight_continues_after_an_import_as_after_a_crash() {
     } else {
         app.folder.switch_to_sqlite()
     }
-    succeeds(&app.folder, "import backup.jsonl").await;
+    app.folder.succeeds("import backup.jsonl").await;
     app.restart().await;
     let thread = app.user("alice").thread(&thread.id);
     assert_eq!(thread.settled().await, "idle stop_on_response");
@@ -152,18 +136,18 @@ async fn a_backup_made_while_runs_write_holds_what_was_acknowledged_and_every_th
 async fn an_import_needs_a_sound_backup_and_an_empty_store_that_no_server_uses() {
     let (source, mut copy) = (app().start().await, app().lease("1m").start().await);
     source.wait("t", "Hello").await.ok();
-    succeeds(&source.folder, "export -o backup.jsonl").await;
+    source.folder.succeeds("export -o backup.jsonl").await;
     let backup = source.folder.read("backup.jsonl");
     copy.folder.write("backup.jsonl", &backup);
     copy.folder.write("edited.jsonl", backup.replace("Hello", "Howdy"));
 
-    fails(&copy.folder, "import backup.jsonl", "a server is using").await;
+    copy.folder.fails("import backup.jsonl", "a server is using").await;
     stop(&mut copy).await;
-    fails(&copy.folder, "import missing.jsonl", "cannot read missing.jsonl").await;
-    fails(&copy.folder, "import everthread.toml", "not an Everthread backup").await;
-    fails(&copy.folder, "import edited.jsonl", &format!("line {}: the checksum", backup.lines().count())).await;
-    assert!(succeeds(&copy.folder, "import backup.jsonl").await.starts_with("Imported 1 thread, "));
-    fails(&copy.folder, "import backup.jsonl", "is not empty").await;
+    copy.folder.fails("import missing.jsonl", "cannot read missing.jsonl").await;
+    copy.folder.fails("import everthread.toml", "not an Everthread backup").await;
+    copy.folder.fails("import edited.jsonl", &format!("line {}: the checksum", backup.lines().count())).await;
+    assert!(copy.folder.succeeds("import backup.jsonl").await.starts_with("Imported 1 thread, "));
+    copy.folder.fails("import backup.jsonl", "is not empty").await;
     copy.restart().await;
     assert_eq!(copy.transcript("t").await, ["Human: Hello", "AI: ok"]);
 }
@@ -172,20 +156,20 @@ async fn an_import_needs_a_sound_backup_and_an_empty_store_that_no_server_uses()
 async fn an_output_file_is_private_appears_only_when_whole_and_replaces_only_a_backup() {
     let app = app().start().await;
     let (folder, dir) = (&app.folder, app.folder.path().join("out"));
-    fails(folder, "export -o out/backup.jsonl", "cannot write out/backup.jsonl").await;
+    folder.fails("export -o out/backup.jsonl", "cannot write out/backup.jsonl").await;
     fs::create_dir(&dir).unwrap();
-    succeeds(folder, "export -o out/backup.jsonl").await;
+    folder.succeeds("export -o out/backup.jsonl").await;
     app.wait("t", "Hello").await.ok();
-    succeeds(folder, "export -o out/backup.jsonl").await;
+    folder.succeeds("export -o out/backup.jsonl").await;
     let backup = folder.read("out/backup.jsonl");
     assert!(backup.contains("Hello"));
     assert_eq!(fs::metadata(dir.join("backup.jsonl")).unwrap().permissions().mode() & 0o777, 0o600);
     for other in ["everthread.toml", "out"] {
-        fails(folder, &format!("export -o {other}"), "is not a backup").await;
+        folder.fails(&format!("export -o {other}"), "is not a backup").await;
     }
 
     folder.database().execute("UPDATE entries SET body = 'damaged' WHERE seq = 2");
-    fails(folder, "export -o out/backup.jsonl", "in the thread \"t\"").await;
+    folder.fails("export -o out/backup.jsonl", "in the thread \"t\"").await;
     assert_eq!((folder.read("out/backup.jsonl"), fs::read_dir(dir).unwrap().count()), (backup, 1));
 }
 
@@ -193,5 +177,5 @@ async fn an_output_file_is_private_appears_only_when_whole_and_replaces_only_a_b
 async fn an_app_that_has_never_run_has_nothing_to_export() {
     let folder = Folder::default();
     folder.write("agents/a/agent.md", "Hello");
-    fails(&folder, "export", "everthread.db does not exist").await;
+    folder.fails("export", "everthread.db does not exist").await;
 }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use everthread_core::{
-    job::Task,
+    job::{Job, Task},
     memory::MemoryStatus,
     time::Micros,
     user::{Owners, User},
@@ -144,8 +144,8 @@ pub(crate) async fn memories_are_indexed_and_a_deletion_that_was_left_becomes_a_
         ..MemoryFilter::new(Owners::ALL, MemoryStatus::Active, usize::MAX)
     };
     assert_eq!(store.memories().matching(&anns, "tea").await.unwrap().len(), COPIES);
-    let jobs = store.jobs().claimable(Micros::now(), 9).await.unwrap();
-    assert_eq!(Vec::from_iter(jobs.iter().map(|job| (job.thread.as_str(), &job.task))), [("past", &Task::Deletion)]);
+    let jobs = store.jobs().due(Job::CHORES, Micros::now(), 9).await.unwrap();
+    assert_eq!(Vec::from_iter(jobs.into_iter().map(|job| job.task)), [Task::Deletion("past".into())]);
 }
 
 pub(crate) async fn an_upgrade_that_was_cut_off_goes_on_where_it_stopped(place: &impl OldPlace) {

@@ -6,28 +6,16 @@ use super::THROWING_TOOL;
 
 const SCRAPER: &str = "the-test-token-that-signs-in-the-scraper";
 
-async fn scrape(client: &Client) -> String {
-    let reply = client.get("/metrics").await;
-    assert_eq!((reply.status, reply.header("content-type")), (200, "text/plain; version=0.0.4; charset=utf-8"));
-    String::from_utf8(reply.bytes).unwrap()
-}
-
-/// Waits for the lines, since a client may hear of a change just before it is counted.
-async fn until_shown(client: &Client, lines: &[&str]) {
-    for wanted in lines {
-        let shown = async || scrape(client).await.lines().any(|line| line.strip_prefix("everthread_") == Some(wanted));
-        eventually(&format!("{wanted} is shown"), shown).await;
-    }
-}
-
 #[tokio::test]
 async fn only_administrators_and_the_role_metrics_may_scrape() {
     let scraper = format!("[[auth.tokens]]\nuser = 'prometheus'\ntoken = '{SCRAPER}'\nroles = ['metrics']");
-    let app = app().with_users().config(&scraper).start().await;
+    let app = app().with_tenants().config(&scraper).start().await;
     assert_eq!(app.get("/metrics").await.status, 401);
-    assert_eq!(app.user("sam").get("/metrics").await.code(), (403, "role_required"));
+    for name in ["sam", "acme/root"] {
+        assert_eq!(app.user(name).get("/metrics").await.code(), (403, "role_required"));
+    }
     for client in [app.user("root"), app.bearer(SCRAPER)] {
-        until_shown(&client, &["runs_active 0"]).await;
+        client.until_metrics(&["runs_active 0"]).await;
     }
     assert_eq!(app.get("/openapi.json").await.ok()["paths"]["/metrics"]["get"]["operationId"], "readMetrics");
 }
@@ -52,8 +40,8 @@ async fn runs_tokens_tools_and_the_store_are_counted_under_no_name_that_a_client
         r#"tool_duration_seconds_count{status="completed",tool="work"} 1"#,
         r#"tool_duration_seconds_count{status="failed",tool="boom"} 1"#,
     ];
-    until_shown(&app, &lines).await;
-    let shown = scrape(&app).await;
+    app.until_metrics(&lines).await;
+    let shown = app.metrics().await;
     for operation in ["commit", "read"] {
         assert!(shown.contains(&format!("store_duration_seconds_count{{operation=\"{operation}\"}}")), "{shown}");
     }
@@ -70,12 +58,12 @@ async fn gauges_rise_with_a_busy_thread_and_fall_back() {
     script.until_paused(1).await;
     thread.say("one").await;
     thread.say("two").await;
-    until_shown(&root, &["runs_active 1", "messages_queued 2", "viewers 1"]).await;
+    root.until_metrics(&["runs_active 1", "messages_queued 2", "viewers 1"]).await;
 
     thread.stop().await.ok();
     drop(socket);
     let cancelled = r#"runs_finished_total{agent="chat",outcome="cancelled"} 1"#;
-    until_shown(&root, &["runs_active 0", "messages_queued 0", "viewers 0", cancelled]).await;
+    root.until_metrics(&["runs_active 0", "messages_queued 0", "viewers 0", cancelled]).await;
 }
 
 #[tokio::test]
@@ -83,5 +71,5 @@ async fn a_commit_that_the_store_refuses_is_counted() {
     let app = app().start().await;
     let _fault = app.folder.database().fail("INSERT ON threads");
     assert!(app.wait("t", "hi").await.status >= 500);
-    assert!(scrape(&app).await.contains(r#"everthread_store_failures_total{operation="commit""#));
+    assert!(app.metrics().await.contains(r#"everthread_store_failures_total{operation="commit""#));
 }

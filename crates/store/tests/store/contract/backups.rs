@@ -15,7 +15,7 @@ use everthread_store::{
 };
 use tokio::io::AsyncReadExt;
 
-use super::{Place, all_runs, commit, fact, interrupt, metadata, new_thread, saying, texts, update};
+use super::{Place, all_runs, charge, commit, fact, interrupt, metadata, new_thread, saying, texts, update};
 
 const ODD: &str = "nul \0, quote ' \", \u{2028} 🧵\r\n";
 
@@ -81,7 +81,8 @@ async fn fill(store: &dyn Store) -> Thread {
     let shared = vec![put(ODD, None), put("expiring", Some(i64::MAX)), put("expired", Some(1))];
     let memories = vec![MemoryWrite::Insert(tea), MemoryWrite::Insert(candidate), embed];
     let jobs = vec![JobWrite::Insert(Job::new(Task::Deletion("x".into()), Micros(1)).claimed_by(&"gone".into()))];
-    store.commit(Batch { shared, memories, jobs, ..Batch::default() }).await.unwrap();
+    let ledger = vec![charge("acme/ann", ODD, 4, 1), charge("ben", "free", 1, 2)];
+    store.commit(Batch { shared, memories, jobs, ledger, ..Batch::default() }).await.unwrap();
     parked
 }
 
@@ -92,7 +93,7 @@ pub(crate) async fn an_import_holds_and_finds_all_that_was_exported(from: &impl 
     let counts = import(&*store, &backup).await.unwrap();
     assert_eq!(
         counts,
-        Counts { threads: 6, entries: 32, runs: 1, items: 1, jobs: 1, files: 1, shared: 2, memories: 2 }
+        Counts { threads: 6, entries: 32, runs: 1, items: 1, jobs: 1, files: 1, shared: 2, memories: 2, charges: 2 }
     );
     assert!(rows(&export(&*store).await) == rows(&backup));
 
@@ -115,7 +116,8 @@ pub(crate) async fn an_import_holds_and_finds_all_that_was_exported(from: &impl 
     assert_eq!(ids(threads.due(Micros(5), &[], 9).await.unwrap()), "parked");
     assert_eq!(ids(threads.unattended(&[], 9).await.unwrap()), "running");
     assert_eq!(threads.list(&Owners::ALL, &ThreadFilter::default()).await.unwrap().total, 2);
-    assert_eq!(store.jobs().claimable(Micros(0), 9).await.unwrap().len(), 1);
+    assert_eq!(store.jobs().abandoned(9).await.unwrap().len(), 1);
+    assert_eq!(store.ledger().spending(&Owners::in_tenant("acme".into()), Micros(0)).await.unwrap().tokens, 4);
     let active = MemoryFilter::new(Owners::ALL, MemoryStatus::Active, 9);
     assert_eq!(store.memories().matching(&active, "tea").await.unwrap().len(), 1);
     assert!(store.memories().nearest(&active, &vector()).await.unwrap()[0].1 > 0.999);
@@ -175,23 +177,23 @@ pub(crate) async fn a_damaged_backup_is_refused_by_line_and_leaves_nothing(from:
     let backup = export(&*source).await;
     let lines: Vec<_> = backup.split_inclusive('\n').collect();
     let without = |number: usize| [&lines[..number - 1], &lines[number..]].concat().concat();
-    assert_eq!(lines.len(), 48);
+    assert_eq!(lines.len(), 50);
 
     for (damaged, expected) in [
         (String::new(), "line 1: it is empty"),
         (without(1), "not an Everthread backup"),
         (backup.replacen("\"version\":2", "\"version\":3", 1), "in format 3"),
         (without(2), "line 2: no `thread` line"),
-        (without(30), "line 47: it counts 6 threads, 32 entries, 1 run"),
-        (without(48), "line 48: it is cut short"),
+        (without(30), "line 49: it counts 6 threads, 32 entries, 1 run"),
+        (without(50), "line 50: it is cut short"),
         (backup[..lines[..40].concat().len() + 9].into(), "line 41: it is cut short"),
-        (backup.replacen("tea", "gin", 1), "line 48: the checksum does not match"),
+        (backup.replacen("tea", "gin", 1), "line 50: the checksum does not match"),
         (backup.replacen("{\"item\"", "{\"iten\"", 1), "line 35: unknown variant `iten`"),
         (backup.replacen("\"metadata\"", &format!("\"{}\"", "x".repeat(65)), 1), "line 35: `shelf`"),
         (backup.replacen("AAECAwQF", "AAEC?wQF", 1), "line 36: `data` is not Base64"),
         (backup.replacen("/a/é", "/../é", 1), "line 36: the path leaves"),
         ([&lines[..30], &lines[1..]].concat().concat(), "repeat a thread"),
-        (backup.repeat(2), "line 49: something follows"),
+        (backup.repeat(2), "line 51: something follows"),
     ] {
         let error = import(&*store, &damaged).await.unwrap_err().to_string();
         assert!(error.contains(expected), "{error} does not say {expected}");

@@ -8,7 +8,7 @@ use everthread_core::{
     interrupt::{Interrupt, Rule, RuleKey, Subject},
     thread::Metadata,
     time::Micros,
-    user::Owners,
+    user::User,
 };
 use everthread_store::{Batch, Error, Expects, SharedWrite, ThreadFilter};
 use futures_util::future::join_all;
@@ -140,9 +140,9 @@ pub(crate) async fn names_of_any_length_and_content_stay_apart(place: &impl Plac
     for name in &names {
         let thread = store.threads().head(&name.as_str().into()).await.unwrap().unwrap();
         assert_eq!(thread.id.as_str(), name);
-        let owned = ThreadFilter { owner: Some(thread.owner.id.clone()), limit: 10, ..ThreadFilter::default() };
-        let waiting = store.threads().waiting_for(Some(&thread.owner.audiences()), 10, 0).await.unwrap();
-        assert_eq!(store.threads().list(&Owners::ALL, &owned).await.unwrap().items, waiting);
+        let (owner, all) = (User::named(name.as_str()), ThreadFilter { limit: 10, ..ThreadFilter::default() });
+        let waiting = store.threads().waiting_for(&owner.audiences(), 10, 0).await.unwrap();
+        assert_eq!(store.threads().list(&owner.reach(), &all).await.unwrap().items, waiting);
         assert_eq!(waiting, [thread]);
         assert_eq!(store.threads().item(&holder, name).await.unwrap(), Some(metadata(name)));
         assert_eq!(store.shared().get(name, name).await.unwrap(), Some(rule(name)));

@@ -48,10 +48,9 @@ pub(crate) async fn threads_are_listed_by_activity_within_a_filter(place: &impl 
         (all(), "acb", 3),
         (ThreadFilter { limit: 1, offset: 1, ..all() }, "c", 3),
         (ThreadFilter { offset: usize::MAX, ..all() }, "", 3),
-        (ThreadFilter { owner: Some("ann".into()), ..all() }, "ab", 2),
+        (ThreadFilter { before: Some(Micros(20)), ..all() }, "b", 1),
         (ThreadFilter { agent: Some("x".into()), ..all() }, "ac", 2),
         (ThreadFilter { agent: Some("x\0".into()), ..all() }, "", 0),
-        (ThreadFilter { owner: Some("ann".into()), agent: Some("x".into()), ..all() }, "a", 1),
         (ThreadFilter { parent: Some("a".into()), ..all() }, "b", 1),
         (ThreadFilter { phase: Some(Phase::Running), ..all() }, "c", 1),
         (ThreadFilter { tag: Some("red".into()), ..all() }, "b", 1),
@@ -62,6 +61,8 @@ pub(crate) async fn threads_are_listed_by_activity_within_a_filter(place: &impl 
         let page = store.threads().list(&Owners::ALL, &filter).await.unwrap();
         assert_eq!((ids(&page.items).as_str(), page.total), (expected, total), "{filter:?}");
     }
+    let (ann, with_x) = (User::named("ann").reach(), ThreadFilter { agent: Some("x".into()), ..all() });
+    assert_eq!(ids(&store.threads().list(&ann, &with_x).await.unwrap().items), "a");
     assert_eq!(ids(&store.threads().children(&"a".into()).await.unwrap()), "b");
 }
 
@@ -134,12 +135,11 @@ pub(crate) async fn parked_threads_are_found_by_who_may_answer(place: &impl Plac
         threads.push(commit(&*store, change).await);
     }
     let waiting = async |roles: Option<&[&str]>| {
-        let user = roles.map(|roles| User {
-            id: "sam".into(),
+        let user = roles.map_or_else(User::local, |roles| User {
             roles: roles.iter().map(|role| role.to_string()).collect(),
-            admin: false,
+            ..User::named("sam")
         });
-        ids(&store.threads().waiting_for(user.map(|user| user.audiences()).as_deref(), 10, 0).await.unwrap())
+        ids(&store.threads().waiting_for(&user.audiences(), 10, 0).await.unwrap())
     };
     assert_eq!(
         [waiting(None).await, waiting(Some(&["staff", "boss"])).await, waiting(Some(&[])).await],

@@ -3,8 +3,10 @@
 mod backups;
 mod holdings;
 mod jobs;
+mod ledger;
 mod listings;
 mod memories;
+mod owners;
 mod runs;
 
 use std::sync::Arc;
@@ -22,7 +24,7 @@ use everthread_store::{Batch, Error, Store};
 use futures_util::future::join_all;
 use serde_json::json;
 
-pub(crate) use self::{backups::*, holdings::*, jobs::*, listings::*, memories::*, runs::*};
+pub(crate) use self::{backups::*, holdings::*, jobs::*, ledger::*, listings::*, memories::*, owners::*, runs::*};
 
 /// A place that can be opened again, as by a restarted server.
 pub(crate) trait Place {
@@ -53,7 +55,14 @@ macro_rules! contract {
             a_page_of_entries_ends_with_the_one_that_fills_it,
             a_file_is_read_in_parts_that_tell_its_version,
             owners_who_must_wait_are_left_out_of_sweeps,
-            jobs_are_claimable_when_due_or_when_their_holder_is_gone,
+            listings_and_inboxes_keep_tenants_apart,
+            a_thread_moves_into_a_tenant_with_its_runs_and_its_interrupts,
+            pages_of_inactive_roots_miss_and_repeat_none,
+            reports_and_spending_are_the_same_before_and_after_a_fold,
+            many_charges_add_up_across_folds,
+            charges_that_lose_their_user_or_gain_a_tenant_keep_their_sums,
+            jobs_are_due_by_queue_and_abandoned_when_their_holder_is_gone,
+            jobs_are_listed_by_id_within_a_filter,
             of_many_who_claim_a_job_exactly_one_gets_it,
             jobs_go_with_their_thread,
             the_count_of_threads_follows_their_agents_and_their_purges,
@@ -91,12 +100,18 @@ macro_rules! contract {
         #[tokio::test]
         async fn $case() {
             if let Some(place) = $place {
- $crate::contract::$case(&place).await;
-}
+                $crate::contract::$case(&place).await;
+            }
         }
     )*};
 }
 pub(crate) use contract;
+
+/// `acme/ann` is `ann` in the tenant `acme`.
+pub(crate) fn user(name: &str) -> User {
+    name.split_once('/')
+        .map_or_else(|| User::named(name), |(tenant, id)| User { tenant: Some(tenant.into()), ..User::named(id) })
+}
 
 pub(crate) fn new_thread(id: &str) -> ThreadChange {
     ThreadChange::create(Thread::new(id.into(), User::local(), Micros::now()))

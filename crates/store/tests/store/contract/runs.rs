@@ -29,8 +29,8 @@ fn thread_with(id: &str, owner: &str, runs: &[(&str, &str, RunStatus, i64)]) -> 
     change
 }
 
-async fn ids(store: &dyn Store, filter: &RunFilter) -> String {
-    store.runs().list(&Owners::ALL, filter).await.unwrap().iter().map(|run| run.record.id.as_str()).collect()
+async fn ids(store: &dyn Store, owners: &Owners, filter: &RunFilter) -> String {
+    store.runs().list(owners, filter).await.unwrap().iter().map(|run| run.record.id.as_str()).collect()
 }
 
 fn begin(change: &mut ThreadChange, store: &dyn Store) -> RunId {
@@ -57,16 +57,20 @@ pub(crate) async fn runs_are_listed_newest_first_within_a_filter(place: &impl Pl
         (RunFilter { thread: Some("one".into()), ..all_runs() }, "ba"),
         (RunFilter { thread: Some("th\0ree".into()), ..all_runs() }, "d"),
         (RunFilter { thread: Some("none".into()), ..all_runs() }, ""),
-        (RunFilter { owner: Some("ann".into()), ..all_runs() }, "bca"),
-        (RunFilter { owner: Some("b\0en".into()), ..all_runs() }, "d"),
-        (RunFilter { owner: Some("b\0en".into()), thread: Some("one".into()), ..all_runs() }, ""),
         (RunFilter { route: Some(RouteKey::agent("x")), ..all_runs() }, "cda"),
         (RunFilter { status: Some(Completed), limit: 1, ..all_runs() }, "d"),
         (RunFilter { since: Some(Micros(20)), until: Some(Micros(40)), ..all_runs() }, "cd"),
-        (RunFilter { owner: Some("ann".into()), after: Some((Micros(30), "c".into())), ..all_runs() }, "a"),
     ];
     for (filter, expected) in cases {
-        assert_eq!(ids(&*store, &filter).await, expected, "{filter:?}");
+        assert_eq!(ids(&*store, &Owners::ALL, &filter).await, expected, "{filter:?}");
+    }
+    for (owner, filter, expected) in [
+        ("ann", all_runs(), "bca"),
+        ("b\0en", all_runs(), "d"),
+        ("b\0en", RunFilter { thread: Some("one".into()), ..all_runs() }, ""),
+        ("ann", RunFilter { after: Some((Micros(30), "c".into())), ..all_runs() }, "a"),
+    ] {
+        assert_eq!(ids(&*store, &User::named(owner).reach(), &filter).await, expected, "{owner} {filter:?}");
     }
 }
 
@@ -77,7 +81,7 @@ pub(crate) async fn pages_of_runs_from_one_moment_miss_and_repeat_none(place: &i
 
     let (mut filter, mut pages) = (RunFilter { limit: 2, ..all_runs() }, Vec::new());
     while let Some(last) = store.runs().list(&Owners::ALL, &filter).await.unwrap().pop() {
-        pages.push(ids(&*store, &filter).await);
+        pages.push(ids(&*store, &Owners::ALL, &filter).await);
         filter.after = Some((last.record.created_at, last.record.id));
     }
     assert_eq!(pages, ["ae", "dc", "bZ", "z"]);
@@ -121,6 +125,6 @@ pub(crate) async fn runs_go_when_the_deletion_of_their_thread_begins(place: &imp
     for change in [late, purge, new_thread("b")] {
         commit(&*store, change).await;
     }
-    assert_eq!(ids(&*store, &all_runs()).await, "c");
+    assert_eq!(ids(&*store, &Owners::ALL, &all_runs()).await, "c");
     assert_eq!(store.runs().get(&"a".into()).await.unwrap(), None);
 }

@@ -1,0 +1,210 @@
+//! Walks every route in the OpenAPI document, which is made from the router, so that no new one can forget to
+//! check its caller.
+
+use std::collections::BTreeSet;
+
+use everthread_testkit::*;
+
+const SECRET: &str = "known-to-the-owner-only";
+const PUBLIC: [&str; 2] = ["get /healthz", "get /readyz"];
+
+/// Each names something of the owner's, and must refuse a stranger.
+const ADDRESSED: [&str; 37] = [
+    "post /agui/{route}",
+    "get /threads/{thread_id}",
+    "delete /threads/{thread_id}",
+    "get /threads/{thread_id}/events",
+    "get /threads/{thread_id}/state",
+    "get /threads/{thread_id}/turns",
+    "get /threads/{thread_id}/pending_interrupts",
+    "get /threads/{thread_id}/runs/stream",
+    "post /threads/{thread_id}/runs/stream",
+    "post /threads/{thread_id}/runs/wait",
+    "post /threads/{thread_id}/cancel",
+    "post /threads/{thread_id}/resume",
+    "post /memory/candidates/{id}/approve",
+    "post /memory/candidates/{id}/reject",
+    "delete /memory/records/{id}",
+    "get /api/threads/{thread_id}",
+    "patch /api/threads/{thread_id}",
+    "delete /api/threads/{thread_id}",
+    "get /api/threads/{thread_id}/messages",
+    "post /api/threads/{thread_id}/messages",
+    "delete /api/threads/{thread_id}/messages/{message_id}",
+    "get /api/threads/{thread_id}/interrupts",
+    "post /api/threads/{thread_id}/interrupts",
+    "get /api/threads/{thread_id}/_usage",
+    "get /api/threads/{thread_id}/stream",
+    "get /api/threads/{thread_id}/fs/{path}",
+    "post /api/threads/{thread_id}/stop",
+    "post /api/runs",
+    "get /api/runs/{run_id}",
+    "post /api/runs/{run_id}/cancel",
+    "post /api/runs/{run_id}/retry",
+    "post /api/schedules",
+    "delete /api/schedules/{schedule_id}",
+    "post /api/schedules/{schedule_id}/run",
+    "get /api/jobs",
+    "post /api/jobs/{job_id}/retry",
+    "delete /api/users/{user_id}?tenant=acme",
+];
+
+/// Each must hold something for the owner, and nothing for a stranger, also one who asks for the owner's by name.
+const LISTINGS: [(&str, &str); 10] = [
+    ("get /memory/candidates", "candidates"),
+    ("get /memory/records", "records"),
+    ("get /api/threads", "threads"),
+    ("get /api/threads?tenant=acme&user_id=alice", "threads"),
+    ("get /api/interrupts", "interrupts"),
+    ("get /api/runs", "runs"),
+    ("get /api/runs?tenant=acme&thread_id=t", "runs"),
+    ("get /api/schedules", "schedules"),
+    ("get /api/schedules?tenant=acme&user_id=alice", "schedules"),
+    ("get /api/usage?group_by=tenant&tenant=acme", "groups"),
+];
+
+/// These name nothing of anybody's. They are only to show and change nothing of the owner's.
+const OTHERS: [&str; 11] = [
+    "get /metrics",
+    "get /agui/{route}",
+    "post /threads",
+    "post /api/threads",
+    "get /api/agents",
+    "get /api/me",
+    "get /api/problems",
+    "post /api/auth/websocket-ticket",
+    "post /api/session",
+    "delete /api/session",
+    "delete /api/users/alice",
+];
+
+struct Scene {
+    app: TestApp,
+    values: Vec<(&'static str, String)>,
+    resume: Value,
+}
+
+impl Scene {
+    /// `acme/alice` has some of everything, and a thread `t` that waits for her and for `acme`'s staff.
+    async fn set(builder: AppBuilder) -> Self {
+        let receiver = Receiver::start(Manner::Refuses).await;
+        let agent = "memory: true\ntools: [runBash, writeFile]\napprove: { writeFile: { by: [staff] } }";
+        let app = builder.with_tenants().agent("chat", agent).webhook(&receiver, "").start().await;
+        let owner = app.user("acme/alice");
+        let remember = |subject| ("remember", json!({ "data": { "subject": subject }, "content": SECRET }));
+        let guarded =
+            [("runBash", json!({ "command": SECRET })), ("writeFile", json!({ "path": "a", "content": SECRET }))];
+        let script = app.script([calls([remember("a"), remember("b")]), calls(guarded)]);
+        let interrupts = owner.park("t", &format!("{} {SECRET}", &*script)).await;
+        let candidates = each(&owner.list("/memory/candidates", "candidates").await, "/id");
+        owner.post_raw(&format!("/memory/candidates/{}/approve", candidates[1].as_str().unwrap()), "").await.ok();
+        let schedule = json!({ "route": "/chat#agent", "cron": "0 0 29 2 *", "input": SECRET });
+        let values = [
+            ("{thread_id}", json!("t")),
+            ("{route}", json!("%2Fchat%23agent")),
+            ("{path}", json!("a")),
+            ("{user_id}", json!("alice")),
+            ("records/{id}", json!(format!("records/{}", candidates[1].as_str().unwrap()))),
+            ("{id}", candidates[0].clone()),
+            ("{message_id}", owner.thread("t").messages("").await[0]["id"].take()),
+            ("{run_id}", owner.runs("").await[0]["id"].take()),
+            ("{schedule_id}", owner.post("/api/schedules", schedule).await.ok()["id"].take()),
+            ("{job_id}", app.user("root").list("/api/jobs", "jobs").await[0]["id"].take()),
+        ];
+        let values = values.map(|(name, value)| (name, value.as_str().unwrap().into())).into();
+        Self { resume: owner.resume_body(&interrupts[..1], "once"), app, values }
+    }
+
+    /// With a body that the route takes, so that a refusal is about the caller.
+    async fn ask(&self, client: &Client, route: &str) -> Reply {
+        let (method, template) = route.split_once(' ').unwrap();
+        let path = self.values.iter().fold(template.to_owned(), |path, (name, value)| path.replace(name, value));
+        let body = match template.rsplit('/').next().unwrap() {
+            "resume" | "interrupts" => self.resume.clone(),
+            "runs" => json!({ "route": "/chat#agent", "thread_id": "t", "input": "hi", "if_busy": "interrupt" }),
+            "schedules" => json!({ "route": "/chat#agent", "thread_id": "t", "cron": "* * * * *" }),
+            _ => json!({
+                "route": "/chat#agent", "role": "user", "content": "hi", "tags": ["x"], "threadId": "t", "runId": "r",
+                "messages": [],
+            }),
+        };
+        Reply::to(client.request(method.to_uppercase().parse().unwrap(), &path).json(&body)).await
+    }
+
+    async fn all_of_the_owners(&self) -> Vec<Value> {
+        let owner = self.app.user("acme/alice");
+        let mut all = vec![owner.state("t").await];
+        for (route, name) in LISTINGS {
+            all.push(self.ask(&owner, route).await.ok());
+            assert_ne!(all.last().unwrap()[name], json!([]), "{route}");
+        }
+        all
+    }
+
+    async fn walk_as(&self, strangers: &[&str]) {
+        let before = self.all_of_the_owners().await;
+        for name in strangers {
+            let ask = async |route: &str| {
+                let reply = self.ask(&self.app.user(name), route).await;
+                assert!(!String::from_utf8_lossy(&reply.bytes).contains(SECRET), "{route} as {name}");
+                reply
+            };
+            for route in ADDRESSED {
+                let reply = ask(route).await;
+                assert!([403, 404].contains(&reply.status), "{route} as {name}: {} {}", reply.status, reply.json);
+            }
+            for (route, list) in LISTINGS {
+                assert_eq!(ask(route).await.ok()[list], json!([]), "{route} as {name}");
+            }
+            for route in OTHERS {
+                assert!(ask(route).await.status < 500, "{route} as {name}");
+            }
+            // Takes away the thread that they have just made.
+            self.app.user(name).delete(&format!("/api/users/{}", name.rsplit('/').next().unwrap())).await.ok();
+        }
+        assert_eq!(self.all_of_the_owners().await, before);
+    }
+}
+
+fn guarded_routes() -> impl Iterator<Item = &'static str> {
+    ADDRESSED.into_iter().chain(LISTINGS.map(|(route, _)| route)).chain(OTHERS)
+}
+
+#[tokio::test]
+async fn the_walk_knows_every_route() {
+    let document = app().start().await.get("/openapi.json").await.ok();
+    let paths = document["paths"].as_object().unwrap().iter();
+    let served =
+        paths.flat_map(|(path, all)| all.as_object().unwrap().keys().map(move |method| format!("{method} {path}")));
+    let known = BTreeSet::from_iter(guarded_routes().chain(PUBLIC).map(|route| route.split('?').next().unwrap()));
+    let unknown = Vec::from_iter(served.filter(|route| !known.contains(route.as_str())));
+    assert_eq!(unknown, [""; 0], "add these to one of this file's lists");
+}
+
+#[tokio::test]
+async fn no_route_gives_anything_to_an_anonymous_caller_another_user_or_another_tenant() {
+    let scene = Scene::set(app()).await;
+    for route in guarded_routes() {
+        assert_eq!(scene.ask(&scene.app, route).await.status, 401, "{route}");
+    }
+    scene.walk_as(&["zeta/root", "zeta/alice", "zeta/sam", "acme/bob", "alice", "sam"]).await;
+}
+
+#[tokio::test]
+async fn a_policy_that_admits_everybody_admits_nobody_of_another_tenant() {
+    needs!("python3");
+    let scene = Scene::set(app().policy("thread_access", "return True", "")).await;
+    scene.app.user("acme/bob").thread("t").get("").await.ok();
+    scene.walk_as(&["zeta/root", "zeta/alice", "zeta/sam", "alice"]).await;
+}
+
+#[tokio::test]
+async fn the_tenants_administrator_and_the_operator_see_what_the_owner_does() {
+    let scene = Scene::set(app()).await;
+    for name in ["acme/root", "root"] {
+        scene.app.user(name).thread("t").get("/messages").await.ok();
+        for (route, list) in LISTINGS {
+            assert_ne!(scene.ask(&scene.app.user(name), route).await.ok()[list], json!([]), "{route} as {name}");
+        }
+    }
+}
