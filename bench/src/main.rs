@@ -1,13 +1,16 @@
 //! The benchmark: the same checked load on Everthread, nginx, Agno and Aegra, all against one mock model on loopback.
 //!
 //! `figures` says what is measured and against which target, `servers` how each contender is started and spoken to,
-//! and `report` how the result is shown. It knows Everthread only as a user does: by its binary and its routes.
+//! and `report` how the result is shown. It knows Everthread only as a user does: by its binary, its routes and its
+//! backups.
 
+mod backup;
 mod figures;
 mod load;
 mod model;
 mod postgres;
 mod process;
+mod receiver;
 mod report;
 mod rig;
 mod script;

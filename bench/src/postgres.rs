@@ -45,6 +45,11 @@ impl Postgres {
         Ok(Self { process, url, dir })
     }
 
+    /// Does now what the cluster would do in the minutes after an import, so that no measurement pays for it.
+    pub(crate) fn settle(&self) -> Result {
+        ["VACUUM ANALYZE", "CHECKPOINT"].iter().try_for_each(|sql| query(&self.url, self.dir.path(), sql).map(drop))
+    }
+
     /// The bytes in the application's tables and their indexes, without the catalog and the write-ahead log.
     pub(crate) fn stored(&self) -> Result<f64> {
         let sql = "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables";

@@ -3,6 +3,7 @@
 mod capacity;
 mod compared;
 mod growth;
+mod operations;
 mod tenfold;
 
 use clap::ValueEnum;
@@ -12,7 +13,10 @@ use crate::{
     report::Row,
     rig::Rig,
     script::Script,
-    servers::{Contender, Server, everthread::Store},
+    servers::{
+        Contender, Server,
+        everthread::{Setup, Store},
+    },
 };
 
 const EVERTHREAD: Contender = Contender::Everthread(Store::Sqlite);
@@ -40,6 +44,8 @@ pub(crate) enum Figure {
     Disk,
     /// Speed and memory after 100,000 turns, against after 10,000, and other work at ten times its size
     Growth,
+    /// What 100,000 waiting jobs, a usage report and a budget cost, on both stores
+    Operations,
 }
 
 impl Figure {
@@ -55,6 +61,7 @@ impl Figure {
             Self::Sockets => vec![capacity::sockets(rig).await?],
             Self::Disk => vec![compared::disk(rig).await?],
             Self::Growth => growth::measure(rig).await?.into_iter().chain(tenfold::measure(rig).await?).collect(),
+            Self::Operations => operations::measure(rig).await?,
         })
     }
 }
@@ -66,7 +73,18 @@ async fn with_server<T>(
     script: Script,
     work: impl AsyncFnOnce(&mut Server) -> Result<T>,
 ) -> Result<T> {
-    let mut server = Server::start(rig, contender, script).await?;
+    with_setup(rig, contender, script, Setup::default(), work).await
+}
+
+/// As [`with_server`], for an Everthread with more settings or a filled store.
+async fn with_setup<T>(
+    rig: &Rig,
+    contender: Contender,
+    script: Script,
+    setup: Setup<'_>,
+    work: impl AsyncFnOnce(&mut Server) -> Result<T>,
+) -> Result<T> {
+    let mut server = Server::start(rig, contender, script, setup).await?;
     eprintln!("  {contender}, process {}", server.process.id());
     let result = work(&mut server).await;
     Ok(result.map_err(|error| format!("{contender}: {}{}", crate::with_causes(&*error), server.process.log_tail()))?)

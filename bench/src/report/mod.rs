@@ -22,6 +22,7 @@ pub(crate) struct Readings<T> {
 pub(crate) enum Unit {
     Seconds,
     Bytes,
+    Count,
 }
 
 /// The most that Everthread's reading should be.
@@ -36,6 +37,11 @@ pub(crate) enum Target {
     Growth {
         from: f64,
         factor: f64,
+    },
+    /// Another reading of its own, which may be zero, plus the margin.
+    Excess {
+        over: f64,
+        margin: f64,
     },
 }
 
@@ -71,6 +77,7 @@ impl Unit {
             Self::Seconds if value < 1.0 => format!("{} ms", rounded(value * 1e3)),
             Self::Seconds => format!("{} s", rounded(value)),
             Self::Bytes => format!("{} MB", rounded(value / 1e6)),
+            Self::Count => value.to_string(),
         }
     }
 }

@@ -49,6 +49,9 @@ fn verdict(row: &Row, target: Target) -> [String; 3] {
         Target::Growth { from, factor } => {
             (format!("{factor} × {}", row.unit.show(from)), Some(times(from)), Some(from * factor))
         }
+        Target::Excess { over, margin } => {
+            (format!("{} + {}", row.unit.show(over), row.unit.show(margin)), None, Some(over + margin))
+        }
     };
     let result = limit.map_or("", |limit| if ours <= limit { "met" } else { "missed" });
     [wanted, ratio.unwrap_or_default(), result.to_owned()]

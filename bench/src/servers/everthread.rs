@@ -1,6 +1,6 @@
 //! Everthread, with its default settings and sign-in, and the requests that only it is measured on.
 
-use std::{fs, process::Command, sync::LazyLock};
+use std::{fmt, fs, process::Command, sync::LazyLock};
 
 use reqwest::{Client, RequestBuilder, header::AUTHORIZATION};
 use serde::Deserialize;
@@ -14,8 +14,10 @@ use tokio_tungstenite::{
 
 use super::{Answer, Event, Product, Server, Site, answer::send, name_and_data};
 use crate::{
-    Result, process,
-    rig::{self, PATIENCE},
+    Result,
+    backup::Backup,
+    process,
+    rig::{self, PATIENCE, Rig},
     script::{ANSWER, PROMPT, QUESTION, Script},
 };
 
@@ -34,6 +36,23 @@ pub(crate) type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 pub(crate) enum Store {
     Sqlite,
     Postgres,
+}
+
+impl fmt::Display for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Sqlite => "SQLite",
+            Self::Postgres => "PostgreSQL",
+        })
+    }
+}
+
+/// What a server starts with, beyond the usual settings and an empty store.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Setup<'a> {
+    /// More tables for `everthread.toml`.
+    pub(crate) settings: &'a str,
+    pub(crate) backup: Option<&'a Backup>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,7 +74,7 @@ pub(super) struct Everthread;
 
 impl Product for Everthread {
     fn prepare(&self, site: &Site) -> Result<Command> {
-        fs::write(site.dir.join("everthread.toml"), settings(site))?;
+        fs::write(site.dir.join("everthread.toml"), settings(site) + site.setup.settings)?;
         // The paced agent is for viewers that misbehave in mid-run.
         for script in [site.script, Script::Paced] {
             let agent = site.dir.join("agents").join(script.name());
@@ -72,6 +91,9 @@ impl Product for Everthread {
             fs::create_dir(&suggest)?;
             fs::copy(agents.join("learn/workflow.py"), suggest.join("workflow.py"))?;
             fs::write(suggest.join("agent.md"), "---\nmemory: { writes: candidate }\n---\n")?;
+        }
+        if let Some(backup) = site.setup.backup {
+            process::output(process::clean_command(&site.rig.binary, site.dir).arg("import").arg(&backup.path))?;
         }
         let mut command = process::clean_command(&site.rig.binary, site.dir);
         command.args(["start", "--port", &site.port.to_string()]);
@@ -122,8 +144,24 @@ fn settings(site: &Site) -> String {
 }
 
 fn run(request: RequestBuilder, user: User, script: Script) -> RequestBuilder {
-    let input = json!({"messages": [{"role": "user", "content": QUESTION}]});
-    request.bearer_auth(user.token()).json(&json!({"route": format!("/{}#agent", script.name()), "input": input}))
+    request.bearer_auth(user.token()).json(&json!({"route": route(script), "input": question()}))
+}
+
+fn route(script: Script) -> String {
+    format!("/{}#agent", script.name())
+}
+
+fn question() -> Value {
+    json!({"messages": [{"role": "user", "content": QUESTION}]})
+}
+
+impl Server {
+    /// The lines of a backup of a running Everthread.
+    pub(crate) fn export(&self, rig: &Rig) -> Result<Vec<Value>> {
+        let mut command = process::clean_command(&rig.binary, self.dir.path());
+        let backup = process::output(command.args(["export", "--output", "-"]))?;
+        backup.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
+    }
 }
 
 /// One user's client of a running Everthread.
@@ -141,6 +179,22 @@ impl Caller<'_> {
 
     pub(crate) async fn get(self, path: &str) -> Result<Value> {
         self.call(self.server.http.get(format!("{}{path}", self.server.url))).await
+    }
+
+    pub(crate) async fn get_text(self, path: &str) -> Result<String> {
+        let request = self.server.http.get(format!("{}{path}", self.server.url));
+        Ok(send(request.bearer_auth(self.user.token())).await?.text().await?)
+    }
+
+    /// Takes a turn with no stream to read.
+    pub(crate) async fn run_turn(self, thread: &str) -> Result<Value> {
+        self.run(&route(self.server.script), thread, question(), "completed").await
+    }
+
+    /// Each tick of the schedule is a turn on a new thread.
+    pub(crate) async fn add_schedule(self, cron: &str) -> Result<Value> {
+        let schedule = json!({"route": route(self.server.script), "input": question(), "cron": cron});
+        self.call(self.server.http.post(format!("{}/api/schedules", self.server.url)).json(&schedule)).await
     }
 
     /// Runs a route on a thread, and returns the run once it has the `status` that it must come to rest in.

@@ -15,7 +15,7 @@ use sse_stream::Sse;
 use tempfile::TempDir;
 
 pub(crate) use self::answer::Answer;
-use self::everthread::{Everthread, Store};
+use self::everthread::{Everthread, Setup, Store};
 use crate::{
     Result,
     postgres::Postgres,
@@ -50,7 +50,7 @@ pub(crate) enum Contender {
 impl fmt::Display for Contender {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Everthread(_) => f.write_str("Everthread"),
+            Self::Everthread(store) => write!(f, "Everthread on {store}"),
             Self::Rival(rival) => rival.fmt(f),
         }
     }
@@ -71,6 +71,7 @@ struct Site<'a> {
     dir: &'a Path,
     port: u16,
     script: Script,
+    setup: Setup<'a>,
     postgres: Option<&'a str>,
 }
 
@@ -81,7 +82,7 @@ enum Event {
     Other,
 }
 
-/// A contender that is ready, with an empty store of its own. Dropping it stops it and removes its data.
+/// A contender that is ready, with a store of its own. Dropping it stops it and removes its data.
 pub(crate) struct Server {
     pub(crate) process: Process,
     pub(crate) time_to_ready: Duration,
@@ -94,7 +95,7 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    pub(crate) async fn start(rig: &Rig, contender: Contender, script: Script) -> Result<Self> {
+    pub(crate) async fn start(rig: &Rig, contender: Contender, script: Script, setup: Setup<'_>) -> Result<Self> {
         let (product, postgres): (&dyn Product, _) = match contender {
             Contender::Everthread(Store::Sqlite) => (&Everthread, None),
             Contender::Everthread(Store::Postgres) => (&Everthread, Some(Postgres::start().await?)),
@@ -105,7 +106,10 @@ impl Server {
         let (dir, port, http) = (rig::scratch()?, process::free_port()?, rig::http_client()?);
         fs::create_dir(dir.path().join("data"))?;
         let database = postgres.as_ref().map(|postgres| postgres.url.as_str());
-        let mut command = product.prepare(&Site { rig, dir: dir.path(), port, script, postgres: database })?;
+        let mut command = product.prepare(&Site { rig, dir: dir.path(), port, script, setup, postgres: database })?;
+        if let Some(postgres) = postgres.as_ref().filter(|_| setup.backup.is_some()) {
+            postgres.settle()?;
+        }
 
         let url = format!("http://127.0.0.1:{port}");
         let probe = format!("{url}{}", product.ready_path());
