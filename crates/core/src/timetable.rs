@@ -2,6 +2,7 @@
 
 use croner::{
     Cron,
+    errors::CronError,
     parser::{CronParser, FixedTimeRule, Seconds, Year},
 };
 use jiff::tz::TimeZone;
@@ -39,8 +40,9 @@ impl Timetable {
             .seconds(Seconds::Optional)
             .year(Year::Disallowed)
             .fixed_time_rule(FixedTimeRule::NoWildcard);
-        let cron = parser.build().parse(cron.trim()).map_err(|error| TimetableError::Cron(error.to_string()))?;
-        Ok(Self { cron, zone: TimeZone::get(zone.trim()).map_err(|_| TimetableError::Zone)? })
+        let cron = parser.build().parse(cron.trim()).map_err(|error| TimetableError::Cron(cause(cron, error)))?;
+        let zone = TimeZone::get(zone.trim()).ok().filter(|zone| !zone.is_unknown());
+        Ok(Self { cron, zone: zone.ok_or(TimetableError::Zone)? })
     }
 
     /// The first tick that is later than `time`.
@@ -67,5 +69,17 @@ impl TimetableError {
             Self::Never => "check that the month has that day",
             Self::Zone => "write an IANA name, such as Europe/Oslo or UTC",
         }
+    }
+}
+
+fn cause(cron: &str, error: CronError) -> String {
+    match error {
+        _ if !cron.contains('@') && !(5..=6).contains(&cron.split_whitespace().count()) => {
+            "it must have five or six fields".into()
+        }
+        CronError::InvalidPattern(cause) | CronError::IllegalCharacters(cause) | CronError::ComponentError(cause) => {
+            cause.trim_end_matches('.').into()
+        }
+        other => other.to_string(),
     }
 }

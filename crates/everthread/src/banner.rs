@@ -21,9 +21,8 @@ pub(crate) fn welcome(catalog: &Catalog, url: &str, sign_in: SignIn, local_token
         SignIn::None => local_token.map(|token| format!("Bearer token for /api:\n  {}", token.expose())),
         SignIn::Required => Some("This app has sign-in: send a token or an API key as a bearer.".into()),
     });
-    if let Some(agent) =
-        catalog.agents().min_by_key(|agent| (agent.definition.workflow.is_some(), !agent.definition.primary))
-    {
+    let rank = |agent: &everthread_app::Agent| (agent.workflow.is_some(), !agent.primary, !agent.roles.is_empty());
+    if let Some(agent) = catalog.agents().min_by_key(|agent| rank(&agent.definition)) {
         let body = json!({ "route": agent.definition.route, "input": { "messages": [{ "role": "user", "content": "Hello" }] } });
         let bearer = if sign_in == SignIn::Required { r#" -H "Authorization: Bearer $EVERTHREAD_TOKEN""# } else { "" };
         let body = quoted(&body.to_string());

@@ -3,7 +3,7 @@
 use everthread_core::{
     self as core,
     id::TenantId,
-    job::AppEvent,
+    job::{AppEvent, EventType},
     ledger::{Allowance, Budget, Per, Spending},
     thread::Thread,
     time::Micros,
@@ -11,7 +11,10 @@ use everthread_core::{
 };
 use serde::Serialize;
 use serde_json::Value;
-use utoipa::ToSchema;
+use utoipa::{
+    ToSchema,
+    openapi::{ObjectBuilder, Type},
+};
 
 use crate::message::Decision;
 
@@ -19,11 +22,15 @@ use crate::message::Decision;
 #[schema(as = Event)]
 pub struct EventView<'a> {
     id: &'a str,
-    #[schema(example = "run.failed")]
+    #[schema(schema_with = event_types)]
     r#type: &'static str,
     timestamp: String,
     #[schema(value_type = Object)]
     data: &'a Value,
+}
+
+fn event_types() -> ObjectBuilder {
+    ObjectBuilder::new().schema_type(Type::String).enum_values(Some(EventType::ALL.map(EventType::name)))
 }
 
 /// The data of `interrupt.answered`.

@@ -32,8 +32,8 @@ impl From<core::message::Usage> for Usage {
 
 #[derive(Serialize, ToSchema)]
 pub struct UsageGroup<'a> {
-    /// Those of `tenant`, `user`, `agent`, `model` and `day` that the report is grouped by.
     #[serde(flatten)]
+    #[schema(value_type = UsageKeys)]
     keys: BTreeMap<&'static str, Option<&'a str>>,
     #[serde(flatten)]
     usage: Usage,
@@ -41,6 +41,17 @@ pub struct UsageGroup<'a> {
     estimated_tokens: u64,
     /// Of the calls that had a price. Null if none had.
     cost: Option<f64>,
+}
+
+/// A group has those of these that its report is grouped by.
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it is only a schema")]
+struct UsageKeys {
+    tenant: Option<String>,
+    user: Option<String>,
+    agent: Option<String>,
+    model: Option<String>,
+    day: Option<String>,
 }
 
 impl<'a> From<&'a core::ledger::UsageGroup> for UsageGroup<'a> {

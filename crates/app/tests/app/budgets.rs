@@ -16,7 +16,7 @@ fn a_wrong_price_is_reported_with_its_place() {
     for (price, words) in [
         ("{ input = 1 }", "`output`"),
         ("{ input = -1, output = 1 }", "`input`"),
-        ("{ input = nan, output = 1 }", "`input`"),
+        ("{ input = nan, output = 1 }", "out of range"),
         ("{ input = '$2', output = 1 }", "`input`"),
         ("{ input = 1, output = 1, cache_raed = 1 }", "`cache_read`"),
         ("3", "`price`"),
@@ -55,4 +55,11 @@ fn a_retention_of_zero_says_to_leave_the_key_out() {
     for zero in ["'0d'", "'0'", "0"] {
         Fixture::new().toml(&format!("[retention]\nthreads = {zero}")).reports(&[("toml:2", "leave the key out")]);
     }
+}
+
+#[test]
+fn a_retention_in_m_is_refused_since_minutes_would_delete_what_months_would_keep() {
+    Fixture::new().toml("[retention]\nthreads = '3m'").reports(&[("toml:2", "minutes or months")]);
+    let retention = Fixture::new().toml("[retention]\nthreads = '3 months'").app().config.retention.unwrap();
+    assert_eq!(retention.threads.as_secs() / 86_400, 91);
 }

@@ -27,7 +27,7 @@ fn a_wrong_schedule_is_reported_with_its_place() {
         ("cron: '0 0 31 4 *'", ":3", "never comes"),
         ("cron: '0 7 * * *'\n  timezone: Europe/Olso", ":4", "is not a time zone"),
         ("cron: '0 7 * * *'\n  time_zone: UTC", ":4", "`timezone`"),
-        ("cron: '0 7 * * *'\n  input: { messages: 3 }", ":4", "messages"),
+        ("cron: '0 7 * * *'\n  input: { messages: [{ role: tool }] }", ":4", "`input.messages`"),
         ("timezone: UTC", "", "`cron`"),
     ] {
         let problems = Fixture::new().front(&format!("schedule:\n  {entry}")).load().1;

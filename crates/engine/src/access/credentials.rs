@@ -7,10 +7,11 @@ use std::{
 
 use everthread_app::Secret;
 use everthread_core::{
+    id::UserId,
     job::{Job, MakersCredential, Schedule},
     thread::Shared,
     time::Micros,
-    user::{Account, User},
+    user::{Account, Owners, Tenants, User},
 };
 use everthread_store::{Batch, Expects, JobFilter, JobWrite, SharedValues, SharedWrite, Store};
 use serde::{Deserialize, Serialize};
@@ -101,7 +102,8 @@ impl<'a> Credentials<'a> {
             if let Some(account) = key.user.as_ref().map(User::account) {
                 key.revoked_at.get_or_insert_with(Micros::now);
                 let shared = vec![key.replacing(expects)?, Revocation::announce(&account)?];
-                let jobs = self.schedules_made_with(&key, account).await?.into_iter().map(JobWrite::Remove).collect();
+                let jobs =
+                    self.schedules_made_with(&key, account.user).await?.into_iter().map(JobWrite::Remove).collect();
                 self.0.commit(Batch { shared, jobs, ..Batch::default() }).await?;
             }
             Ok(Some(key))
@@ -122,10 +124,12 @@ impl<'a> Credentials<'a> {
         Ok(writes)
     }
 
-    async fn schedules_made_with(self, key: &ApiKey, account: Account) -> Result<Vec<Job>> {
+    /// In any tenant, since `tenants adopt` moves a schedule and not its key.
+    async fn schedules_made_with(self, key: &ApiKey, user: UserId) -> Result<Vec<Job>> {
+        let owners = Owners { tenants: Tenants::All, user: Some(user) };
         let filter = JobFilter { only_schedules: true, limit: usize::MAX, ..JobFilter::default() };
         let (mut jobs, made_with) =
-            (self.0.jobs().list(&account.into(), &filter).await?, MakersCredential::Key(key.id.clone()));
+            (self.0.jobs().list(&owners, &filter).await?, MakersCredential::Key(key.id.clone()));
         jobs.retain(|job| job.schedule().and_then(Schedule::credential) == Some(&made_with));
         Ok(jobs)
     }

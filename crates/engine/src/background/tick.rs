@@ -7,6 +7,7 @@ use everthread_core::{
     id::{RunId, ThreadId},
     job::{Job, Maker, MakersCredential, Schedule, Task},
     json::Object,
+    message::{Message, Role},
     run::RunStatus,
     thread::{Requester, RunInput, Thread},
     time::Micros,
@@ -26,6 +27,9 @@ use crate::{
 
 /// How often one tick is tried, if its route is unknown or the app's policy fails. Either may pass, as in a deploy.
 const MAX_ATTEMPTS: u32 = 8;
+
+/// What an agent is told by a schedule that has no input, since some providers refuse a request without a message.
+const DEFAULT_MESSAGE: &str = "It is time for your scheduled task.";
 
 /// What has become of the credential that made a schedule.
 pub(crate) enum Standing {
@@ -102,7 +106,9 @@ async fn begin(replica: &Arc<Replica>, job: &Job, schedule: &Schedule, if_runnin
     let (catalog, store) = (replica.catalog(), replica.store());
     let user = match standing_of(replica, &catalog, schedule).await? {
         Standing::Holds(user) => user,
-        Standing::Moved => return Err(Error::BadArguments("The token that made it is now another user's".into())),
+        Standing::Moved => {
+            return Err(Error::BadArguments("The token that made it has another user or tenant than it has".into()));
+        }
         Standing::Ended => return Err(Error::ScheduleNotFound),
     };
     if let Some(last) = schedule.last_run.as_ref().filter(|_| if_running == IfRunning::Skip)
@@ -159,6 +165,9 @@ fn note_run(tx: &mut ThreadTx, job: &Job, mut next: Job) -> Result<RunId> {
 fn input_of(catalog: &Catalog, job: &Job, schedule: &Schedule, user: &User) -> Result<RunInput> {
     let agent = &catalog.root(&schedule.route)?.definition;
     let mut given = agent.read_input(schedule.input.clone()).map_err(Error::BadArguments)?;
+    if given.messages.is_empty() && !schedule.route.is_workflow() {
+        given.messages.push(Message::from_text(Role::User, DEFAULT_MESSAGE).into());
+    }
     if schedule.maker.is_some() {
         given.messages = given.messages.into_iter().map(|it| Arc::unwrap_or_clone(it).sent_by(user).into()).collect();
     }

@@ -76,14 +76,17 @@ impl Drop for Bill {
 }
 
 impl ThreadTx {
-    /// Takes on all that is on the tab, and adds it to the cost of the thread's run.
+    /// Takes on all that is on the tab, and adds what the providers have counted to the cost of the thread's run.
     pub(crate) fn pick_up(&mut self, tab: &Arc<Tab>) {
-        let charges = tab.take();
+        let mut charges = tab.take();
         if charges.is_empty() {
             return;
         }
+        // The thread may have been moved into a tenant since the work began.
+        charges.iter_mut().for_each(|charge| charge.tenant.clone_from(&self.thread.owner.tenant));
         if let Some(run) = &mut self.thread.run {
-            run.cost = charges.iter().filter_map(|charge| charge.tally.cost).chain(run.cost).reduce(|a, b| a + b);
+            let counted = charges.iter().map(|charge| charge.tally).filter(|tally| tally.estimated == 0);
+            run.cost = counted.filter_map(|tally| tally.cost).chain(run.cost).reduce(|a, b| a + b);
         }
         self.bill = Bill { charges, tab: Some(tab.clone()) };
     }

@@ -11,7 +11,6 @@ use std::io::{self, Write};
 
 use clap::Args;
 use everthread_core::{
-    id::TenantId,
     time::Micros,
     user::{Owners, Tenants},
 };
@@ -24,9 +23,9 @@ struct Whose {
     /// Only this user's
     #[arg(long)]
     user: Option<String>,
-    /// Only this tenant's
-    #[arg(long, value_parser = tenants::name)]
-    tenant: Option<TenantId>,
+    /// Only this tenant's; with '', only what has no tenant
+    #[arg(long, value_parser = tenant)]
+    tenant: Option<Tenants>,
 }
 
 #[derive(Args)]
@@ -51,8 +50,7 @@ type Column<'a> = (&'a str, &'a str);
 
 impl Whose {
     fn owners(self) -> Owners {
-        let tenants = self.tenant.map_or(Tenants::All, |tenant| Tenants::Only(Some(tenant)));
-        Owners { tenants, user: self.user.map(Into::into) }
+        Owners { tenants: self.tenant.unwrap_or(Tenants::All), user: self.user.map(Into::into) }
     }
 }
 
@@ -84,6 +82,10 @@ fn cell(value: &Value) -> String {
         Value::Number(number) if number.is_f64() => format!("{:.6}", number.as_f64().unwrap_or_default()),
         other => other.to_string(),
     }
+}
+
+fn tenant(text: &str) -> Result<Tenants, String> {
+    Ok(Tenants::Only(if text.is_empty() { None } else { Some(tenants::name(text)?) }))
 }
 
 fn time(text: &str) -> Result<Micros, &'static str> {

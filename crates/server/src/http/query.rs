@@ -1,6 +1,6 @@
 //! Reads a request's query string.
 
-use std::{collections::HashMap, convert::Infallible};
+use std::{collections::HashSet, convert::Infallible};
 
 use axum::{
     extract::FromRequestParts,
@@ -19,7 +19,7 @@ use super::fault::Fault;
 /// The largest page of any listing. A request for more gets this much.
 const MAX_PAGE: usize = 1_000;
 
-pub(crate) struct Query(HashMap<String, String>);
+pub(crate) struct Query(Vec<(String, String)>);
 
 impl<S: Sync> FromRequestParts<S> for Query {
     type Rejection = Infallible;
@@ -34,15 +34,22 @@ impl Query {
         Self(axum::extract::Query::try_from_uri(uri).map(|query| query.0).unwrap_or_default())
     }
 
-    /// Refuses a parameter that is not one of `known`.
+    /// Refuses a parameter that is not one of `known`, or that is given twice.
     pub(crate) fn only(self, known: &[&str]) -> Result<Self, Fault> {
-        let Some(unknown) = self.0.keys().filter(|name| !known.contains(&name.as_str())).min() else { return Ok(self) };
+        let mut seen = HashSet::new();
+        if let Some((repeated, _)) = self.0.iter().find(|(name, _)| !seen.insert(name)) {
+            return Err(Fault::invalid(format!("`{repeated}` is given more than once")));
+        }
+        let Some((unknown, _)) = self.0.iter().find(|(name, _)| !known.contains(&name.as_str())) else {
+            return Ok(self);
+        };
         let takes = if known.is_empty() { "none".into() } else { known.join(", ") };
         Err(Fault::invalid(format!("`{unknown}` is not a query parameter of this route, which takes {takes}")))
     }
 
     pub(crate) fn time(&self, name: &str) -> Result<Option<Micros>, Fault> {
-        let wrong = || Fault::invalid(format!("`{name}` must be an ISO 8601 time, such as 2026-01-31T09:30:00Z"));
+        let form = "an ISO 8601 time, such as 2026-01-31T09:30:00Z, with any + written as %2B";
+        let wrong = || Fault::invalid(format!("`{name}` must be {form}"));
         self.get(name).map(|text| Micros::from_iso(text).ok_or_else(wrong)).transpose()
     }
 
@@ -96,7 +103,7 @@ impl Query {
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str)
+        self.0.iter().rfind(|(given, _)| given == name).map(|(_, value)| value.as_str())
     }
 
     /// A number too large to hold counts as the largest.

@@ -5,7 +5,7 @@ use everthread_core::{
     id::MemoryId,
     memory::{Memory, MemoryStatus},
 };
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, params};
+use rusqlite::{Connection, OptionalExtension, Params, ffi::SQLITE_CONSTRAINT_UNIQUE, params};
 
 use super::{
     Sqlite,
@@ -154,10 +154,12 @@ fn delete(db: &Connection, id: &MemoryId, expected: MemoryStatus) -> Result<()> 
     execute(db, "DELETE FROM words WHERE document = ?", [pk])
 }
 
-/// The row number that the statement yields. No row, or a broken constraint, is a conflict.
+/// The row number that the statement yields. No row, or a key that is taken, is a conflict.
 fn one_row(db: &Connection, sql: &str, params: impl Params) -> Result<i64> {
     match db.prepare_cached(sql)?.query_one(params, |row| row.get(0)).optional() {
-        Err(error) if error.sqlite_error_code() == Some(ErrorCode::ConstraintViolation) => Err(Error::Conflict),
+        Err(error) if error.sqlite_error().is_some_and(|it| it.extended_code.get() == SQLITE_CONSTRAINT_UNIQUE) => {
+            Err(Error::Conflict)
+        }
         found => found?.ok_or(Error::Conflict),
     }
 }

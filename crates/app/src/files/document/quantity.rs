@@ -39,6 +39,9 @@ impl Field<'_> {
                 format!("`{}` is zero, which would keep nothing", self.key()),
                 "to keep everything, leave the key out",
             ),
+            Ok(_) if text.trim_end().strip_suffix('m').is_some_and(|rest| !rest.ends_with(char::is_alphabetic)) => {
+                self.reject("`m` may be minutes or months", r#"write the unit out, as in "3 months" or "3 minutes""#)
+            }
             Ok(period) if PERIODS.contains(&period) => Some(period),
             Ok(_) | Err(humantime::DurationError::NumberOverflow) => self.out_of_range(r#""1ms" to "100y""#),
             Err(_) => self.must_be(wanted, help),

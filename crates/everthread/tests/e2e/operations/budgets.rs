@@ -71,7 +71,7 @@ async fn every_way_to_start_a_turn_is_refused_and_no_read_or_answer() {
         alice.post(&format!("/api/schedules/{}/run", text(&schedule["id"])), json!({})).await,
     ] {
         assert_eq!(reply.code(), EXCEEDED, "{}", reply.json);
-        assert!(reply.header("retry-after").parse::<u32>().is_ok());
+        assert_eq!(reply.header("retry-after"), "", "a client must not be told to try again at once");
     }
     alice.thread("t").get("/messages").await.ok();
     alice.thread("t").resume([answer(&prompt, "once")]).await.ok();

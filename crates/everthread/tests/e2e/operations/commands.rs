@@ -32,6 +32,7 @@ async fn the_commands_print_what_the_api_has_as_json_or_as_a_table() {
         each(app.folder.json("jobs").await["jobs"].as_array().unwrap(), "/kind"),
         json!(["delivery", "schedule"])
     );
+    assert_eq!(app.folder.json("runs --tenant=").await["runs"], json!([]));
     let failed = root.runs("status=failed").await.remove(0);
     let show = format!("runs show {}", text(&failed["id"]));
     assert_eq!(app.folder.json(&show).await, failed);
@@ -43,12 +44,12 @@ async fn the_commands_print_what_the_api_has_as_json_or_as_a_table() {
 async fn the_commands_change_jobs_and_name_what_is_wrong() {
     let (app, receiver) = busy(app()).await;
     for (command, hint) in [
-        ("runs show none", "run"),
+        ("runs show none", "not found"),
         ("runs --status lost", "must be one of"),
         ("usage --since soon", "such as 2026-01-31"),
         ("usage --group-by colour", "must be one of"),
-        ("jobs retry none", "job"),
-        ("schedules remove none", "schedule"),
+        ("jobs retry none", "not found"),
+        ("schedules remove none", "not found"),
     ] {
         app.folder.fails(command, hint).await;
     }

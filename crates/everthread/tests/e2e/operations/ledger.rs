@@ -23,7 +23,7 @@ async fn the_report_groups_what_its_caller_reaches_and_deleting_changes_nothing(
         ("root", "tenant", json!([[null, 15, 0.02], ["acme", 60, 0.06], ["zeta", 15, 0.02]])),
         ("acme/root", "user", json!([["alice", 45, 0.04], ["bob", 15, 0.02]])),
         ("acme/alice", "model", json!([["mock/free", 15, null], ["mock/m", 30, 0.04]])),
-        ("acme/alice", "agent", json!([["chat", 30, 0.04], ["chat/helper", 15, null]])),
+        ("acme/alice", "agent", json!([["chat", 30, 0.04], ["chat/subagents/helper", 15, null]])),
         ("alice", "user", json!([["alice", 15, 0.02]])),
         ("bob", "user", json!([])),
     ] {
@@ -34,7 +34,8 @@ async fn the_report_groups_what_its_caller_reaches_and_deleting_changes_nothing(
     }
     let root = app.user("root");
     assert_eq!(usage(&root, &format!("until={}", text(&run["created_at"]))).await.len(), 0);
-    assert_eq!(usage(&root, &format!("since={}", text(&run["ended_at"]))).await[0]["total_tokens"], 45);
+    let next = root.runs("user_id=bob").await.remove(0);
+    assert_eq!(usage(&root, &format!("since={}", text(&next["created_at"]))).await[0]["total_tokens"], 45);
     let page = root.get("/api/usage?group_by=tenant,user,day&limit=3").await.ok();
     let rest = usage(&root, &format!("group_by=tenant,user,day&cursor={}", text(&page["next_cursor"]))).await;
     assert_eq!(each(&rest, "/tenant"), json!(["zeta"]));
@@ -51,6 +52,7 @@ async fn a_reply_that_is_cancelled_or_deleted_in_flight_is_estimated_in_the_ledg
         if name == "alice" {
             thread.stop().await.ok();
             assert_eq!(thread.get("/_usage").await.ok()["total"]["total_tokens"], 0);
+            assert_eq!(thread.client.runs("").await[0]["cost"], Value::Null);
         } else {
             thread.delete("").await.ok();
         }
@@ -84,11 +86,12 @@ async fn a_summary_is_paid_for() {
 
 #[tokio::test]
 async fn a_new_route_refuses_a_query_that_it_does_not_understand() {
-    let app = app().start().await;
+    let app = app().with_users().start().await;
     for (target, cause) in [
         ("GET /api/usage?groupby=user", "`groupby`"),
         ("GET /api/usage?group_by=user,colour", "colour"),
         ("GET /api/usage?since=yesterday", "`since`"),
+        ("GET /api/usage?group_by=user&group_by=day", "more than once"),
         ("GET /api/usage?cursor=x", "`cursor`"),
         ("GET /api/jobs?status=lost", "pending, running, failed"),
         ("GET /api/jobs?state=failed", "`state`"),
@@ -100,7 +103,7 @@ async fn a_new_route_refuses_a_query_that_it_does_not_understand() {
         ("DELETE /api/users/ann?tennant=acme", "`tennant`"),
     ] {
         let (method, path) = target.split_once(' ').unwrap();
-        let reply = Reply::to(app.request(method.parse().unwrap(), path)).await;
+        let reply = Reply::to(app.user("root").request(method.parse().unwrap(), path)).await;
         assert!(reply.refusal() == 400 && reply.message().contains(cause), "{target}: {}", reply.json);
     }
 }

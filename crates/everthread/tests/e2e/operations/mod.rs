@@ -4,6 +4,7 @@ mod budgets;
 mod commands;
 mod erasure;
 mod events;
+mod help_desk;
 mod ledger;
 mod retention;
 mod schedules;

@@ -22,9 +22,11 @@ async fn an_old_tree_goes_unless_something_in_it_is_held_waits_or_is_scheduled()
     let mut app = app.workflow("nap", "", "await ctx.sleep(3600)", "").start().await;
     let (alice, mut children) = (app.user("alice"), Vec::new());
     for id in ["old", "parent"] {
-        let task = call("task", json!({ "subagent": "clerk", "input": "go" }));
+        let clerk = app.script([say("|Filed")]);
+        let task = call("task", json!({ "subagent": "clerk", "input": &*clerk }));
         alice.wait(id, &app.script([task, say("Started"), say("Noted")])).await.ok();
-        alice.thread(id).until_message("<subagent").await;
+        clerk.release();
+        alice.thread(id).until_message("Noted").await;
         alice.thread(id).settled().await;
         children.push(alice.thread(id).children().await.remove(0));
     }

@@ -59,14 +59,14 @@ async fn a_delivery_survives_a_crash_and_the_deletion_of_its_thread() {
 #[tokio::test]
 async fn a_run_does_not_end_without_its_event() {
     let receiver = Receiver::start(Manner::Accepts).await;
-    let app = app().with_users().webhook(&receiver, "").start().await;
+    let mut app = app().with_users().webhook(&receiver, "").start().await;
     let fault = app.folder.database().fail("INSERT ON jobs");
     let run = app.user("alice").start_run("hi", json!({})).await;
-    eventually("a commit has failed", async || app.user("root").metrics().await.contains("store_failures_total{"))
-        .await;
+    app.process.printed("cannot end the run", 1).await;
     assert_eq!(run.status().await, "running");
     drop(fault);
-    assert_eq!(receiver.events(1).await[0]["data"], run.rested().await);
+    app.crash().await;
+    assert_eq!(receiver.events(1).await[0]["data"], run.through(&app.user("alice")).rested().await);
 }
 
 #[tokio::test]

@@ -47,3 +47,15 @@ async fn a_run_in_flight_goes_on_in_its_new_tenant() {
     assert_has(&run.through(&app.user("acme/alice")).rested().await, json!({ "output": "One two", "tenant": "acme" }));
     assert_eq!(each(&app.user("root").list("/api/usage?group_by=tenant", "groups").await, "/tenant"), json!(["acme"]));
 }
+
+#[tokio::test]
+async fn a_schedule_that_was_moved_still_ends_with_its_key() {
+    let app = app().with_tenants().start().await;
+    let key = app.folder.printed_by("keys create --user ann").await;
+    app.bearer(&key).post("/api/schedules", json!({ "route": "/chat#agent", "cron": "0 0 29 2 *" })).await.ok();
+    assert!(app.folder.succeeds("tenants adopt ann acme").await.contains("has no tenant"));
+    let listed = async || app.user("acme/root").list("/api/schedules", "schedules").await.len();
+    assert_eq!(listed().await, 1);
+    app.folder.succeeds(&format!("keys revoke {key}")).await;
+    assert_eq!(listed().await, 0);
+}

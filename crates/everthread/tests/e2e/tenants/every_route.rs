@@ -9,7 +9,7 @@ const SECRET: &str = "known-to-the-owner-only";
 const PUBLIC: [&str; 2] = ["get /healthz", "get /readyz"];
 
 /// Each names something of the owner's, and must refuse a stranger.
-const ADDRESSED: [&str; 37] = [
+const ADDRESSED: [&str; 36] = [
     "post /agui/{route}",
     "get /threads/{thread_id}",
     "delete /threads/{thread_id}",
@@ -23,7 +23,6 @@ const ADDRESSED: [&str; 37] = [
     "post /threads/{thread_id}/cancel",
     "post /threads/{thread_id}/resume",
     "post /memory/candidates/{id}/approve",
-    "post /memory/candidates/{id}/reject",
     "delete /memory/records/{id}",
     "get /api/threads/{thread_id}",
     "patch /api/threads/{thread_id}",
@@ -63,8 +62,9 @@ const LISTINGS: [(&str, &str); 10] = [
     ("get /api/usage?group_by=tenant&tenant=acme", "groups"),
 ];
 
-/// These name nothing of anybody's. They are only to show and change nothing of the owner's.
-const OTHERS: [&str; 11] = [
+/// These may succeed for a stranger, but must show and change nothing of the owner's.
+const OTHERS: [&str; 12] = [
+    "post /memory/candidates/{id}/reject",
     "get /metrics",
     "get /agui/{route}",
     "post /threads",
