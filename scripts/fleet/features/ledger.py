@@ -111,10 +111,12 @@ def _is_uncharged(attempt: Attempt | None, records: Records) -> bool:
 def _excuse(attempt: Attempt, records: Records) -> str | None:
     """What can have kept a server from reading the counts that the model had sent, or from storing them."""
     faults = faults_on([attempt.process], attempt.asked_at, attempt.asked_at + UNSTORED_FOR, records)
+    if any(fault.kind in LOSES_A_SERVER for fault in faults):
+        return "lost with a server"
     thread = records.threads.get(attempt.thread)
     if thread and (thread.diary.may_be_cancelled or any(it.deletion != "kept" for it in thread.noted(Hoard))):
-        return "lost with a server, a cancel or a deletion"
-    return "lost with a server" if any(fault.kind in LOSES_A_SERVER for fault in faults) else None
+        return "lost to a cancel or a deletion"
+    return None
 
 
 def figures(records: Records) -> Iterator[tuple[str, str]]:
