@@ -1,8 +1,7 @@
 //! When a schedule ticks: a cron expression in a time zone.
 
 use croner::{
-    Cron,
-    errors::CronError,
+    Cron, CronComponent, CronError, YEAR_UPPER_LIMIT,
     parser::{CronParser, FixedTimeRule, Seconds, Year},
 };
 use jiff::tz::TimeZone;
@@ -10,6 +9,8 @@ use jiff::tz::TimeZone;
 use crate::time::Micros;
 
 const MAX_CRON_BYTES: usize = 256;
+/// Between two years whose February has a fifth Monday, across a century that has no leap day.
+const LONGEST_GAP_YEARS: i16 = 40;
 
 pub struct Timetable {
     cron: Cron,
@@ -48,7 +49,11 @@ impl Timetable {
     /// The first tick that is later than `time`.
     pub fn next_after(&self, time: Micros) -> Result<Micros, TimetableError> {
         let whole_second = Micros(time.seconds().0 * 1_000_000).timestamp().to_zoned_datetime(self.zone.clone());
-        let next = self.cron.find_next_occurrence(&whole_second, false).map_err(|_| TimetableError::Never)?;
+        // Left to itself, the search for a time that never comes goes on for three thousand years.
+        let (mut cron, year) = (self.cron.clone(), whole_second.year());
+        cron.pattern.years = CronComponent::new(1, YEAR_UPPER_LIMIT as u16, 0, 0);
+        cron.pattern.years.parse(&format!("{year}-{}", year + LONGEST_GAP_YEARS)).map_err(|_| TimetableError::Never)?;
+        let next = cron.find_next_occurrence(&whole_second, false).map_err(|_| TimetableError::Never)?;
         Ok(Micros(next.timestamp().as_microsecond()))
     }
 

@@ -105,6 +105,8 @@ pub enum Error {
     NoReceiver,
     #[error("Schedule not found")]
     ScheduleNotFound,
+    #[error("The app no longer has the token that made this schedule")]
+    ScheduleTokenMissing,
     #[error("The caller already has {0} schedules; remove one first")]
     TooManySchedules(usize),
     #[error("This schedule is in an agent's front matter; remove it there")]

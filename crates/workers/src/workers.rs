@@ -127,7 +127,7 @@ impl Workers {
     }
 
     /// Runs one function of a policy. If that returns nothing, the result is null.
-    pub async fn hook(&self, file: &Path, name: &str, request: &Value) -> Result<Value, CallError> {
+    pub async fn ask_policy(&self, file: &Path, name: &str, request: &Value) -> Result<Value, CallError> {
         let entry = Entry { kind: EntryKind::Policy, file };
         // All callers count as one, so the policy's pool grows only when a worker stalls.
         let mut call = self.begin(&Owner::default(), &Request::Hook { entry, name, input: request }).await?;

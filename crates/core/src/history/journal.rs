@@ -11,7 +11,7 @@ use super::{
     History,
     entry::{Entry, Journaled, Record},
 };
-use crate::id::Seq;
+use crate::{id::Seq, message::CallStatus};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct JournalEntry<'a> {
@@ -46,18 +46,20 @@ impl History {
         journal
     }
 
-    /// The results of the subagents that a failed workflow called and did not get over. Without its result such a
-    /// call is open again, so that a retry goes on with its conversation and repeats none of its calls.
+    /// The results of the subagents that the run's failure cut off, or that a failed workflow called and did not get
+    /// over. Without its result such a call is open again, so that a retry goes on with its conversation and repeats none
+    /// of its calls.
     pub(crate) fn results_to_reopen(&self) -> impl Iterator<Item = &Arc<Entry>> {
         let ended: HashSet<_> = self.journal().into_iter().map(|entry| entry.journaled.hash.as_str()).collect();
-        let by_workflow =
-            self.current_run().iter().filter(|entry| !entry.lane.is_root() && entry.lane.task().is_none());
-        by_workflow.filter(move |entry| {
-            entry.message().and_then(|message| message.result.as_ref()).is_some_and(|result| {
-                result.notes.delegation.is_some()
-                    && !result.status.is_success()
-                    && !ended.contains(result.call.as_str())
-            })
+        self.current_run().iter().filter(move |entry| {
+            let result = entry.message().and_then(|message| message.result.as_ref());
+            let Some(result) = result.filter(|result| result.notes.delegation.is_some()) else { return false };
+            let by_workflow = !entry.lane.is_root() && entry.lane.task().is_none();
+            if by_workflow {
+                !result.status.is_success() && !ended.contains(result.call.as_str())
+            } else {
+                result.status == CallStatus::Unknown
+            }
         })
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::{
     id::{EventId, RouteKey, ThreadId},
+    ledger::Per,
     time::Micros,
     user::User,
 };
@@ -57,6 +58,13 @@ impl Delivery {
     pub const PATIENCE: Duration = Duration::from_hours(24);
 }
 
+impl AppEvent {
+    /// Whether it tells of a tenant's or the app's budget, which the thread's owner only happened to use up.
+    pub fn is_about_others(&self) -> bool {
+        self.kind == EventType::BudgetExceeded && self.data["per"] != Per::User.name()
+    }
+}
+
 impl EventType {
     pub const ALL: [Self; 6] = [
         Self::RunCompleted,
@@ -86,7 +94,7 @@ impl Receiver {
         label
     }
 
-    pub(super) fn queue(&self) -> String {
+    pub(super) fn key(&self) -> String {
         match self {
             Self::Webhook { fingerprint, .. } => format!("webhook {fingerprint}"),
             Self::Hook(file) => format!("hook {file}"),

@@ -13,6 +13,7 @@ pub use self::{
 };
 use crate::{
     id::{JobId, ReplicaId, Revision, ThreadId},
+    text::fingerprint,
     thread::Effect,
     time::Micros,
     user::{Account, User},
@@ -116,9 +117,14 @@ impl Job {
     }
 
     /// The jobs of one queue wait for each other when a replica has no room for them all, and for no other queue's.
+    ///
+    /// Each receiver has sixteen queues, and an account always uses the same one. So one user's flood of events holds up
+    /// few of the others, and finding theirs takes no search.
     pub fn queue(&self) -> String {
         match &self.task {
-            Task::Delivery(delivery) => delivery.receiver.queue(),
+            Task::Delivery(delivery) => {
+                format!("{} {:.1}", delivery.receiver.key(), fingerprint(&delivery.event.owner.account().key()))
+            }
             Task::Schedule(_) => Self::SCHEDULES.into(),
             Task::Deletion(_) | Task::Effect(..) | Task::Erasure(_) => Self::CHORES.into(),
         }

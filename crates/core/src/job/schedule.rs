@@ -40,6 +40,9 @@ pub struct Maker {
     pub claims: Object,
     /// The schedule ends with this. `None` for a credential that is meant to be short-lived.
     pub credential: Option<MakersCredential>,
+    /// Since when ticks have found that the app lacks the token.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missed_since: Option<Micros>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -31,6 +31,7 @@ fn six_fields_begin_with_the_seconds_and_a_tick_is_always_later() {
     let expected = ["01-01T00:00:20", "01-01T00:00:40"];
     assert_eq!(ticks(" */20 * * * * * ", " UTC", "2027-01-01T00:00:00.5Z"), expected);
     assert_eq!(ticks("0 0 29 2 *", "UTC", "2029-01-01T00:00:00Z"), ["02-29T00:00:00"]);
+    assert_eq!(ticks("0 0 * 2 MON#5", "UTC", "2072-03-01T00:00:00Z"), ["02-29T00:00:00"]);
     let is_fast = |cron| Timetable::parse(cron, "UTC").unwrap().ticks_within_a_minute();
     assert_eq!(["* * * * *", "7 * * * * *", "0,59 0 0 * * *"].map(is_fast), [false, false, true]);
 }

@@ -25,7 +25,7 @@ const MAX_CONTEXT_BYTES: usize = 16 << 10;
 pub struct Policy {
     pub(crate) workers: Workers,
     pub(crate) file: PathBuf,
-    pub(crate) hooks: Vec<String>,
+    pub(crate) functions: Vec<String>,
 }
 
 /// Who the app's `authenticate` says is calling.
@@ -122,26 +122,27 @@ impl Policy {
         self.ask("thread_access", request_with_claims(caller, asked), "true, false or nothing").await
     }
 
-    fn has(&self, hook: &str) -> bool {
-        self.hooks.iter().any(|name| name == hook)
+    fn has(&self, function: &str) -> bool {
+        self.functions.iter().any(|name| name == function)
     }
 
-    /// `None` if the hook returns nothing, or is not there.
+    /// `None` if the function returns nothing, or is not there.
     async fn ask<T: serde::de::DeserializeOwned>(
         &self,
-        hook: &str,
+        function: &str,
         request: Object,
         expected: &str,
     ) -> Result<Option<T>> {
-        if !self.has(hook) {
+        if !self.has(function) {
             return Ok(None);
         }
-        let returned = tokio::time::timeout(PATIENCE, self.workers.hook(&self.file, hook, &request.into())).await;
         let returned =
-            returned.map_err(|_| failure(hook, "it took too long"))?.map_err(|error| failure(hook, error))?;
+            tokio::time::timeout(PATIENCE, self.workers.ask_policy(&self.file, function, &request.into())).await;
+        let returned =
+            returned.map_err(|_| failure(function, "it took too long"))?.map_err(|error| failure(function, error))?;
         // serde would also read a list as a struct's fields in order.
         let read = (!returned.is_array()).then(|| serde_json::from_value(returned).ok()).flatten();
-        read.ok_or_else(|| failure(hook, format_args!("it must return {expected}")))
+        read.ok_or_else(|| failure(function, format_args!("it must return {expected}")))
     }
 }
 
@@ -160,7 +161,7 @@ fn request_with_claims<const N: usize>(caller: &Caller, further: [(&str, Value);
 }
 
 /// The cause goes to the log alone, since the caller may be anybody.
-fn failure(hook: &str, cause: impl std::fmt::Display) -> Error {
-    tracing::error!(hook, %cause, "the policy failed, so the request is denied");
-    Error::Code(format!("The policy's {hook} failed"))
+fn failure(function: &str, cause: impl std::fmt::Display) -> Error {
+    tracing::error!(function, %cause, "the policy failed, so the request is denied");
+    Error::Code(format!("The policy's {function} failed"))
 }

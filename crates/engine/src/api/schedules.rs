@@ -6,7 +6,7 @@ use everthread_core::{
     id::{JobId, Revision, RouteKey, ThreadId},
     job::{Job, Maker, MakersCredential, Schedule, Task},
     json::{self, Object},
-    thread::Shared,
+    thread::{Shared, Thread},
     time::Micros,
     timetable::TimetableError,
     user::{Owners, User},
@@ -18,7 +18,7 @@ use serde_json::Value;
 use super::{Engine, Run};
 use crate::{
     access::{Access, Caller},
-    background::{Standing, run_now, standing_of},
+    background::{Standing, begin_on, run_now, standing_of},
     error::{Error, Result, retry_on_conflict},
     operator,
 };
@@ -63,6 +63,7 @@ impl Engine {
             context: self.requester_of_root(&caller, &schedule.route).await?.context,
             claims: Object::clone(&caller.claims),
             credential: caller.proof.as_ref().and_then(|proof| proof.lasting_credential()),
+            missed_since: None,
         });
         let id = JobId::generate_with(Schedule::ID_PREFIX);
         let job = Job { id, due_at, ..Job::new(Task::Schedule(schedule.into()), Micros::now()) };
@@ -97,10 +98,18 @@ impl Engine {
         operator::remove_schedule(self.store(), &caller.reach(), id).await
     }
 
-    /// Starts a run now, as the schedule's own user. The next tick stays as it is.
-    pub async fn run_schedule(&self, caller: &Caller, id: &JobId) -> Result<Run> {
+    /// Starts a run now, as the schedule's own user, if the caller could start it too. The next tick stays as it is.
+    pub async fn run_schedule(&self, mut caller: Caller, id: &JobId) -> Result<Run> {
         let job = operator::schedule(self.store(), &caller.reach(), id).await?;
-        self.run(caller, &run_now(&self.replica, &job).await?).await
+        let schedule = job.schedule().ok_or(Error::ScheduleNotFound)?;
+        // One in the front matter may give its user roles that they have nowhere else.
+        if schedule.maker.is_none() && !caller.admin {
+            return Err(Error::AdministratorRequired);
+        }
+        caller.note_params(&self.params_of(&caller, &schedule.route, schedule.input.as_ref())?);
+        self.requester_of_root(&caller, &schedule.route).await?;
+        self.admitted_thread(&caller, &job).await?;
+        self.run(&caller, &run_now(&self.replica, &job).await?).await
     }
 
     /// Checks the input as a run's is checked, and gives the values of the route's `[name]` segments.
@@ -113,24 +122,31 @@ impl Engine {
         Ok(given.map_err(Error::BadArguments)?.params)
     }
 
-    async fn store_schedule(&self, caller: &Caller, job: &Job) -> Result<()> {
+    /// Checks that the caller may start a run on the schedule's thread, and gives that if it exists.
+    async fn admitted_thread(&self, caller: &Caller, job: &Job) -> Result<Option<Thread>> {
         let thread = match job.thread() {
             Some(id) => self.store().threads().head(id).await?,
             None => None,
         };
         self.check_access(caller, thread.as_ref(), if thread.is_some() { Access::Update } else { Access::Create })
             .await?;
+        Ok(thread)
+    }
+
+    async fn store_schedule(&self, caller: &Caller, job: &Job) -> Result<()> {
+        let thread = self.admitted_thread(caller, job).await?;
         let mut batch = self.place_for_schedule(caller).await?;
         batch.jobs.push(JobWrite::Insert(job.clone()));
-        let Some(thread) = thread else { return self.replica.commit(batch).await };
-        // Written with the thread, so that a deletion either takes the schedule along or finds the thread changed.
-        let mut tx = self.replica.begin(&thread).await?;
-        tx.refuse_if_closed()?;
+        if job.thread().is_none() {
+            return self.replica.commit(batch).await;
+        }
+        // Written with the thread, so that nobody else takes its id, and a deletion takes the schedule along.
+        let mut tx = begin_on(&self.replica, job.thread(), thread.as_ref(), caller).await?;
         tx.extra_writes = batch;
         tx.commit().await
     }
 
-    /// The writes that take one of the caller's places. Schedules whose token is gone give theirs back.
+    /// The writes that take one of the caller's places. Schedules whose token is gone take none.
     async fn place_for_schedule(&self, caller: &User) -> Result<Batch> {
         let (account, mut batch) = (caller.account(), Batch::default());
         let name = everthread_core::text::fingerprint(&account.key());
@@ -138,10 +154,8 @@ impl Engine {
         let filter = JobFilter { only_schedules: true, limit: usize::MAX, ..JobFilter::default() };
         let mut taken = 0;
         for job in self.store().jobs().list(&account.into(), &filter).await? {
-            match self.has_lost_token(&job).await? {
-                true => batch.jobs.push(JobWrite::Remove(job)),
-                false => taken += usize::from(job.schedule().is_some_and(|schedule| schedule.maker.is_some())),
-            }
+            let is_added = job.schedule().is_some_and(|schedule| schedule.maker.is_some());
+            taken += usize::from(is_added && !self.has_lost_token(&job).await?);
         }
         if taken >= MAX_PER_USER {
             return Err(Error::TooManySchedules(MAX_PER_USER));
@@ -155,7 +169,7 @@ impl Engine {
     async fn has_lost_token(&self, job: &Job) -> Result<bool> {
         match job.schedule().filter(|schedule| matches!(schedule.credential(), Some(MakersCredential::Token(_)))) {
             Some(schedule) => {
-                Ok(matches!(standing_of(&self.replica, &self.catalog(), schedule).await?, Standing::Ended))
+                Ok(matches!(standing_of(&self.replica, &self.catalog(), schedule).await?, Standing::Missing))
             }
             None => Ok(false),
         }

@@ -1,11 +1,14 @@
 //! Makes the store's schedules agree with those that the app declares in its front matter.
 //!
 //! Each has an id made from its route and its place in the list, so a restart finds it again with its next tick.
+//!
+//! Replicas disagree during a deploy. The one that started or reloaded last decides for as long as it lives, and then
+//! any other. So whichever version of the app remains has its schedules in the end.
 
 use std::{collections::BTreeMap, sync::atomic::Ordering};
 
 use everthread_core::{
-    id::JobId,
+    id::{JobId, ReplicaId},
     job::{Job, Schedule, Task},
     text::fingerprint,
     thread::Shared,
@@ -19,9 +22,12 @@ use crate::{
     thread::Replica,
 };
 
-/// The schedules that the app declared when a replica last started or reloaded. There is one, under the empty name.
+/// There is one, under the empty name, from the first time that the app declares a schedule.
 #[derive(Serialize, Deserialize)]
-struct Declared(Vec<JobId>);
+struct Declared {
+    schedules: Vec<JobId>,
+    by: ReplicaId,
+}
 
 impl Shared for Declared {
     const KIND: &'static str = "declared_schedules";
@@ -34,20 +40,29 @@ pub(super) async fn store_declared_schedules(replica: &Replica) -> Result<()> {
     retry_on_conflict(|| async {
         let (store, now, mut batch) = (replica.store(), Micros::now(), Batch::default());
         let (earlier, expects) = store.shared().get_for_update::<Declared>("", "").await?;
-        replica.has_declared_schedules.fetch_or(earlier.is_some() || !declared.is_empty(), Ordering::Relaxed);
-        for id in earlier.iter().flat_map(|earlier| &earlier.0).filter(|id| !declared.contains_key(*id)) {
+        if earlier.is_none() && declared.is_empty() {
+            return Ok(());
+        }
+        replica.has_declared_schedules.store(true, Ordering::Relaxed);
+        for id in earlier.iter().flat_map(|earlier| &earlier.schedules).filter(|id| !declared.contains_key(*id)) {
+            tracing::info!(schedule = %id, "removing a schedule that the front matter no longer has");
             batch.jobs.extend(store.jobs().get(id).await?.map(JobWrite::Remove));
         }
         for (id, schedule) in &declared {
             batch.jobs.extend(write_for(id, schedule, store.jobs().get(id).await?, now)?);
         }
-        if batch.jobs.is_empty() {
-            return Ok(());
-        }
-        let list = SharedWrite::put("", "", &Declared(declared.keys().cloned().collect()))?;
+        let list = Declared { schedules: declared.keys().cloned().collect(), by: replica.id().clone() };
+        let list = SharedWrite::put("", "", &list)?;
         replica.commit(Batch { shared: vec![SharedWrite { expects, ..list }], ..batch }).await
     })
     .await
+}
+
+/// Whether it is this replica's turn to store its schedules.
+pub(super) async fn is_declarer_gone(replica: &Replica) -> Result<bool> {
+    let Some(fleet) = replica.store().fleet() else { return Ok(false) };
+    let Some(Declared { by, .. }) = replica.store().shared().get("", "").await? else { return Ok(false) };
+    Ok(!fleet.gone(&[by]).await?.is_empty())
 }
 
 fn id_of(schedule: &Schedule, place: usize) -> JobId {

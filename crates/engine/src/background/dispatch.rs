@@ -19,7 +19,7 @@ use futures_util::future::join_all;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 use super::{
-    declared::store_declared_schedules,
+    declared::{is_declarer_gone, store_declared_schedules},
     deletion::finish_deletion,
     delivery::deliver,
     effects::fire_again,
@@ -33,8 +33,8 @@ use crate::{catalog::Catalog, error::Result, thread::Replica};
 const INTERVAL: Duration = Duration::from_secs(1);
 /// How many jobs are read at a time.
 const PAGE: usize = 256;
-/// How many deliveries a replica has on their way to one receiver.
-const DELIVERIES_AT_ONCE: usize = 32;
+/// How many deliveries of one queue a replica has on their way.
+const DELIVERIES_AT_ONCE: usize = 16;
 /// An effect may wait long for a permit, and must not keep deletions waiting with it.
 const CHORES_AT_ONCE: usize = 10_000;
 
@@ -82,6 +82,7 @@ impl Dispatcher {
         if self.recovered_at.is_none_or(|at| at.elapsed() >= INTERVAL) {
             self.recovered_at = Some(Instant::now());
             self.recover().await?;
+            self.has_declared = !is_declarer_gone(&self.replica).await?;
         }
         let (queues, now) = (self.replica.store().jobs().queues().await?, Micros::now());
         let longest = queues.iter().map(|(_, due_at)| now.since(*due_at)).max().unwrap_or_default();

@@ -9,7 +9,7 @@ use everthread_core::{
     memory::MemoryStatus,
     thread::CallerReceipt,
     time::Micros,
-    user::Account,
+    user::{Account, User},
 };
 use everthread_store::{Batch, JobFilter, JobWrite, LedgerWrite, MemoryFilter, MemoryWrite};
 use everthread_telemetry::METRICS;
@@ -33,8 +33,12 @@ const PAGE: usize = 64;
 /// The user's keys end in the commit that stores the job, so that they cannot be locked out of a half-done erasure.
 pub(crate) async fn erase(replica: &Arc<Replica>, erasure: Erasure) -> Result<usize> {
     let job = Job::new(Task::Erasure(erasure.clone()), Micros::now()).claimed_by(replica.id());
-    let shared = Credentials::new(replica.store()).erasing(&erasure.account).await?;
-    replica.commit(Batch { shared, jobs: vec![JobWrite::Insert(job.clone())], ..Batch::default() }).await?;
+    let begin = || async {
+        let mut shared = Credentials::new(replica.store()).erasing(&erasure.account).await?;
+        shared.push(ErasedSpending::begin(replica.store(), &erasure.account, Micros::now()).await?);
+        replica.commit(Batch { shared, jobs: vec![JobWrite::Insert(job.clone())], ..Batch::default() }).await
+    };
+    retry_on_conflict(begin).await?;
     see_through(replica, &job, finish_erasure(replica, &erasure)).await.ok_or(Error::Draining)?
 }
 
@@ -50,7 +54,8 @@ pub(super) async fn finish_erasure(replica: &Arc<Replica>, Erasure { account, ke
     Ok(deleted)
 }
 
-/// Leaves the front matter's schedules, and the events of the threads that stay.
+/// Leaves the front matter's schedules, and the events of the threads that stay. An event about a budget that is not
+/// the user's own stays too, without their id.
 async fn remove_jobs(replica: &Replica, account: &Account, kept: &HashSet<&ThreadId>) -> Result<()> {
     let (owners, mut after) = (account.clone().into(), None);
     let goes = |job: &Job| match &job.task {
@@ -64,7 +69,7 @@ async fn remove_jobs(replica: &Replica, account: &Account, kept: &HashSet<&Threa
         let removals = page.iter().filter(|job| goes(job)).map(|found| {
             retry_on_conflict(move || async move {
                 let Some(job) = replica.store().jobs().get(&found.id).await? else { return Ok(()) };
-                replica.commit(JobWrite::Remove(job).into()).await
+                replica.commit(erasing(job).into()).await
             })
         });
         join_all(Vec::from_iter(removals)).await.into_iter().collect::<Result<()>>()?;
@@ -72,6 +77,17 @@ async fn remove_jobs(replica: &Replica, account: &Account, kept: &HashSet<&Threa
         if after.is_none() {
             return Ok(());
         }
+    }
+}
+
+fn erasing(job: Job) -> JobWrite {
+    let mut kept = Job { given_up: job.given_up, ..job.due(job.due_at) };
+    match &mut kept.task {
+        Task::Delivery(delivery) if delivery.event.is_about_others() => {
+            delivery.event.owner = User { tenant: delivery.event.owner.tenant.take(), ..User::named("") };
+            JobWrite::replace(&job, kept)
+        }
+        _ => JobWrite::Remove(job),
     }
 }
 

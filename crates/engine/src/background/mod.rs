@@ -22,5 +22,5 @@ pub(crate) use self::{
     relay::keep_relaying,
     retention::keep_expiring,
     sweep::{Sweep, keep_sweeping},
-    tick::{Standing, run_now, standing_of},
+    tick::{Standing, begin_on, run_now, standing_of},
 };

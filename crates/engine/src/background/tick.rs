@@ -1,7 +1,7 @@
 //! Starts a schedule's run. The run and the schedule's next time are one commit, so each tick starts one run at most,
 //! and a tick that is cut off is simply made again.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use everthread_core::{
     id::{RunId, ThreadId},
@@ -25,8 +25,11 @@ use crate::{
     thread::{Replica, ThreadTx, retry_until_stored},
 };
 
-/// How often one tick is tried, if its route is unknown or the app's policy fails. Either may pass, as in a deploy.
+/// How often one tick is tried, if its route or its token is unknown, or the app's policy fails. All may pass, as in a
+/// deploy.
 const MAX_ATTEMPTS: u32 = 8;
+/// For how long the app must have lacked a token before the schedules that were made with it are removed.
+const TOKEN_GRACE: Duration = Duration::from_hours(24);
 
 /// What an agent is told by a schedule that has no input, since some providers refuse a request without a message.
 const DEFAULT_MESSAGE: &str = "It is time for your scheduled task.";
@@ -37,7 +40,28 @@ pub(crate) enum Standing {
     Holds(User),
     /// It has become another user's, or the user's in another tenant.
     Moved,
+    /// It is a token that this replica's settings lack.
+    Missing,
+    Revoked,
+}
+
+#[derive(Clone, Copy)]
+enum Outcome {
+    Started,
+    Skipped,
+    Failed,
     Ended,
+}
+
+impl Outcome {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Started => "started",
+            Self::Skipped => "skipped",
+            Self::Failed => "failed",
+            Self::Ended => "ended",
+        }
+    }
 }
 
 /// Makes the tick of a schedule that this replica has claimed.
@@ -47,7 +71,7 @@ pub(super) async fn tick(replica: &Arc<Replica>, claimed: &Job) {
         let job = replica.store().jobs().get(&claimed.id).await?.filter(|job| job.holder == claimed.holder);
         let Some((job, schedule)) = job.as_ref().and_then(|job| Some((job, job.schedule()?))) else { return Ok(()) };
         let outcome = attempt(replica, job, schedule).await?;
-        METRICS.ticks.with_label_values(&[outcome]).inc();
+        METRICS.ticks.with_label_values(&[outcome.name()]).inc();
         Ok(())
     });
     if let Err(error) = ticked.await {
@@ -55,37 +79,62 @@ pub(super) async fn tick(replica: &Arc<Replica>, claimed: &Job) {
     }
 }
 
-/// Returns the outcome's name. Whatever that is, the schedule is no longer held.
-async fn attempt(replica: &Arc<Replica>, job: &Job, schedule: &Schedule) -> Result<&'static str> {
+/// Whatever the outcome is, the schedule is no longer held.
+async fn attempt(replica: &Arc<Replica>, job: &Job, schedule: &Schedule) -> Result<Outcome> {
     let next = match schedule.next_after(Micros::now()) {
-        Ok(due_at) => Job { attempts: 0, error: None, ..job.due(due_at) },
+        Ok(due_at) => missing_since(None, Job { attempts: 0, error: None, ..job.due(due_at) }),
         Err(error) => failed(job, &format!("`{}` {error}", error.key())),
     };
     let started = async {
-        let mut tx = begin(replica, job, schedule, IfRunning::Skip).await?;
+        let mut tx = begin(replica, job, schedule, Overlap::Skip).await?;
         note_run(&mut tx, job, next.clone())?;
         tx.commit().await
     };
     let (write, outcome) = match started.await {
-        Ok(()) => return Ok("started"),
+        Ok(()) => return Ok(Outcome::Started),
         Err(error) if error.is_conflict() || error.is_outage() => return Err(error),
-        Err(Error::ScheduleNotFound) => (JobWrite::Remove(job.clone()), "ended"),
-        Err(Error::RunInFlight) => (JobWrite::replace(job, next), "skipped"),
-        Err(error) => {
-            let again = failed(job, &error);
-            let may_pass = matches!(error, Error::UnknownRoute { .. } | Error::Code(_)) && job.attempts < MAX_ATTEMPTS;
-            let new = if may_pass && again.due_at < next.due_at { again } else { Job { error: again.error, ..next } };
-            (JobWrite::replace(job, new), "failed")
+        Err(Error::ScheduleNotFound) => (JobWrite::Remove(job.clone()), Outcome::Ended),
+        Err(Error::RunInFlight) => (JobWrite::replace(job, next), Outcome::Skipped),
+        Err(Error::ScheduleTokenMissing) => {
+            let since = schedule.maker.as_ref().and_then(|maker| maker.missed_since).unwrap_or_else(Micros::now);
+            if Micros::now().since(since) >= TOKEN_GRACE {
+                tracing::info!(schedule = %job.id, "removing a schedule whose token is gone");
+                (JobWrite::Remove(job.clone()), Outcome::Ended)
+            } else {
+                let new = after_failure(job, next, &Error::ScheduleTokenMissing);
+                (JobWrite::replace(job, missing_since(Some(since), new)), Outcome::Failed)
+            }
         }
+        Err(error) => (JobWrite::replace(job, after_failure(job, next, &error)), Outcome::Failed),
     };
     replica.commit(write.into()).await.map(|()| outcome)
+}
+
+/// The schedule as it is once its tick has failed: due again soon if the error may pass, and else as `next`.
+fn after_failure(job: &Job, next: Job, error: &Error) -> Job {
+    let again = failed(job, error);
+    let may_pass = matches!(error, Error::UnknownRoute { .. } | Error::ScheduleTokenMissing | Error::Code(_));
+    if may_pass && job.attempts < MAX_ATTEMPTS && again.due_at < next.due_at {
+        again
+    } else {
+        Job { error: again.error, ..next }
+    }
+}
+
+fn missing_since(since: Option<Micros>, mut job: Job) -> Job {
+    if let Task::Schedule(schedule) = &mut job.task
+        && let Some(maker) = &mut schedule.maker
+    {
+        maker.missed_since = since;
+    }
+    job
 }
 
 /// Starts a run between the ticks. Unlike a tick, it is refused where a request for a run would be.
 pub(crate) async fn run_now(replica: &Arc<Replica>, found: &Job) -> Result<RunId> {
     retry_on_conflict(|| async {
         let job = replica.store().jobs().get(&found.id).await?.ok_or(Error::ScheduleNotFound)?;
-        let mut tx = begin(replica, &job, job.schedule().ok_or(Error::ScheduleNotFound)?, IfRunning::Start).await?;
+        let mut tx = begin(replica, &job, job.schedule().ok_or(Error::ScheduleNotFound)?, Overlap::Allow).await?;
         replica.check_budgets(&tx.thread).await?;
         tx.reserve_permit()?;
         let run = note_run(&mut tx, &job, job.revised())?;
@@ -96,22 +145,23 @@ pub(crate) async fn run_now(replica: &Arc<Replica>, found: &Job) -> Result<RunId
 
 /// What becomes of a new run while the schedule's last one is running on another thread.
 #[derive(Clone, Copy, PartialEq)]
-enum IfRunning {
+enum Overlap {
     Skip,
-    Start,
+    Allow,
 }
 
 /// A transaction that has begun the run, on a thread that is free for it.
-async fn begin(replica: &Arc<Replica>, job: &Job, schedule: &Schedule, if_running: IfRunning) -> Result<ThreadTx> {
+async fn begin(replica: &Arc<Replica>, job: &Job, schedule: &Schedule, overlap: Overlap) -> Result<ThreadTx> {
     let (catalog, store) = (replica.catalog(), replica.store());
     let user = match standing_of(replica, &catalog, schedule).await? {
         Standing::Holds(user) => user,
         Standing::Moved => {
-            return Err(Error::BadArguments("The token that made it has another user or tenant than it has".into()));
+            return Err(Error::BadArguments("The schedule and the token that made it differ in user or tenant".into()));
         }
-        Standing::Ended => return Err(Error::ScheduleNotFound),
+        Standing::Missing => return Err(Error::ScheduleTokenMissing),
+        Standing::Revoked => return Err(Error::ScheduleNotFound),
     };
-    if let Some(last) = schedule.last_run.as_ref().filter(|_| if_running == IfRunning::Skip)
+    if let Some(last) = schedule.last_run.as_ref().filter(|_| overlap == Overlap::Skip)
         && store.runs().get(last).await?.is_some_and(|last| last.record.status == RunStatus::Running)
     {
         return Err(Error::RunInFlight);
@@ -129,16 +179,25 @@ async fn begin(replica: &Arc<Replica>, job: &Job, schedule: &Schedule, if_runnin
             return Err(Error::AccessDenied);
         }
     }
-    let mut tx = lock(replica, schedule, seen.as_ref(), &user).await?;
+    let mut tx = begin_on(replica, schedule.thread.as_ref(), seen.as_ref(), &user).await?;
+    if tx.thread.segment().is_some() || tx.thread.is_parked() {
+        return Err(Error::RunInFlight);
+    }
     let context = schedule.maker.as_ref().map(|maker| maker.context.clone()).unwrap_or_default();
     input.requester = Some(Requester { user, context });
     tx.start_run(input).await?;
     tx.check_size().map(|()| tx)
 }
 
-/// It is a conflict if the thread is no longer the one that was `seen`.
-async fn lock(replica: &Arc<Replica>, schedule: &Schedule, seen: Option<&Thread>, user: &User) -> Result<ThreadTx> {
-    let lock = match &schedule.thread {
+/// A transaction of a schedule's thread, which is made for `user` if need be. It is a conflict if the thread is no
+/// longer the one that was `seen`.
+pub(crate) async fn begin_on(
+    replica: &Arc<Replica>,
+    thread: Option<&ThreadId>,
+    seen: Option<&Thread>,
+    user: &User,
+) -> Result<ThreadTx> {
+    let lock = match thread {
         Some(id) => replica.lock_thread(id).await?,
         None => replica.lock_unread(&ThreadId::generate()).await,
     };
@@ -148,8 +207,7 @@ async fn lock(replica: &Arc<Replica>, schedule: &Schedule, seen: Option<&Thread>
         _ => return Err(everthread_store::Error::Conflict.into()),
     }
     let tx = lock.begin_or_create(user);
-    tx.refuse_if_closed()?;
-    if tx.thread.segment().is_some() || tx.thread.is_parked() { Err(Error::RunInFlight) } else { Ok(tx) }
+    tx.refuse_if_closed().map(|()| tx)
 }
 
 /// Adds to the transaction that the schedule becomes `next`, with the run as its last.
@@ -200,14 +258,14 @@ pub(crate) async fn standing_of(replica: &Replica, catalog: &Catalog, schedule: 
         None => Standing::Holds(schedule.user.clone()),
         Some(MakersCredential::Key(id)) => match Credentials::new(replica.store()).valid_key(id).await? {
             Some(_) => Standing::Holds(schedule.user.clone()),
-            None => Standing::Ended,
+            None => Standing::Revoked,
         },
         Some(MakersCredential::Token(digest)) => {
             let mut tokens = catalog.config().auth.iter().flat_map(|auth| &auth.tokens);
             match tokens.find(|token| Digest::of(token.secret.expose()).into_hex() == *digest) {
                 Some(token) if token.user.is(&schedule.user) => Standing::Holds(token.user.clone()),
                 Some(_) => Standing::Moved,
-                None => Standing::Ended,
+                None => Standing::Missing,
             }
         }
     })

@@ -77,7 +77,7 @@ impl Code {
 
         if let Some(file) = &app.policy {
             match workers.describe_policy(file).await {
-                Ok(hooks) => self.policy = Some(Policy { workers: workers.clone(), file: file.clone(), hooks }),
+                Ok(functions) => self.policy = Some(Policy { workers: workers.clone(), file: file.clone(), functions }),
                 Err(error) => failures.push((file, error)),
             }
         }

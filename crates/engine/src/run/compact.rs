@@ -93,6 +93,7 @@ impl<'a> View<'a> {
                 let compaction = compaction(summary, usage, Some(model));
                 self.makeshift = None;
                 self.store(&compaction).await?;
+                self.runner.check_budgets().await?;
             }
             Err(error) => {
                 tracing::warn!(error, "no summary could be had, so excerpts stand in for the earlier messages");

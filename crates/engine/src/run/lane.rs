@@ -82,7 +82,7 @@ impl Runner {
     }
 
     /// A budget that is used up halts the whole run, and not only the lane that finds it so.
-    async fn check_budgets(&self) -> Result<(), Halt> {
+    pub(super) async fn check_budgets(&self) -> Result<(), Halt> {
         if self.replica.catalog().config().budgets.is_empty() {
             return Ok(());
         }

@@ -6,7 +6,7 @@ use everthread_core::{ledger::Charge, thread::Thread};
 use everthread_store::{Batch, LedgerWrite, SharedWrite};
 use parking_lot::Mutex;
 
-use super::{budgets::ErasedSpending, replica::Replica, retry::retry_until_stored, tx::ThreadTx};
+use super::{erased_spending::ErasedSpending, replica::Replica, retry::retry_until_stored, tx::ThreadTx};
 use crate::error::Result;
 
 /// The charges that a piece of work has run up and not yet stored.
@@ -45,10 +45,14 @@ async fn store_alone(replica: &Replica, thread: &Thread, charges: &[Charge]) -> 
     let account = thread.owner.account();
     let (erased, expects) = ErasedSpending::of(replica.store(), &account).await?;
     let is_erased = erased.as_ref().is_some_and(|erased| erased.at >= thread.created_at);
-    let unchanged = erased.map_or_else(|| Ok(ErasedSpending::absent(&account)), |erased| erased.write(&account))?;
+    let kept = match erased {
+        Some(erased) if is_erased => erased.adding(charges).write(&account)?,
+        Some(erased) => erased.write(&account)?,
+        None => ErasedSpending::absent(&account),
+    };
     let write = |charge: &Charge| Charge { user: charge.user.clone().filter(|_| !is_erased), ..charge.clone() };
     let ledger = charges.iter().map(write).map(LedgerWrite::Charge).collect();
-    replica.commit(Batch { ledger, shared: vec![SharedWrite { expects, ..unchanged }], ..Batch::default() }).await
+    replica.commit(Batch { ledger, shared: vec![SharedWrite { expects, ..kept }], ..Batch::default() }).await
 }
 
 impl Bill {

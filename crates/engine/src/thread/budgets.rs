@@ -4,25 +4,25 @@ use std::time::Duration;
 
 use everthread_core::{
     job::EventType,
-    ledger::{Budget, Per, Period, Spending},
+    ledger::{Budget, Per, Spending},
     text::fingerprint,
     thread::{Shared, Thread},
     time::Micros,
-    user::{Account, Owners},
+    user::Owners,
 };
-use everthread_store::{Batch, Expects, SharedWrite, Store};
+use everthread_store::{Batch, Expects, SharedWrite};
 use everthread_telemetry::METRICS;
 use everthread_views::ExceededBudget;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{events::deliveries, replica::Replica, tx::ThreadTx};
+use super::{erased_spending::ErasedSpending, events::deliveries, replica::Replica, tx::ThreadTx};
 use crate::error::{Error, Result};
 
-/// Both kinds of record are found by name alone.
-const SCOPE: &str = "";
+/// The records that budgets need are found by name alone.
+pub(super) const SCOPE: &str = "";
 /// How long a record outlasts its period, for the sake of clocks that differ and of runs that end late.
-const GRACE: Duration = Duration::from_hours(1);
+pub(super) const GRACE: Duration = Duration::from_hours(1);
 
 /// Marks a budget whose event has been sent for one holder and one period.
 #[derive(Serialize, Deserialize)]
@@ -30,19 +30,6 @@ struct Announced {}
 
 impl Shared for Announced {
     const KIND: &'static str = "budget_announced";
-}
-
-/// What a user had spent when they were erased, which still counts against their budget. It is kept until the month
-/// ends, under a fingerprint of their account.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct ErasedSpending {
-    pub(super) at: Micros,
-    day: Spending,
-    month: Spending,
-}
-
-impl Shared for ErasedSpending {
-    const KIND: &'static str = "erased_spending";
 }
 
 impl Replica {
@@ -121,41 +108,5 @@ impl ThreadTx {
             }
         }
         Ok(())
-    }
-}
-
-impl ErasedSpending {
-    /// The write that keeps what an account has spent, to be committed as the ledger forgets it.
-    pub(crate) async fn keep(store: &dyn Store, account: &Account, now: Micros) -> Result<SharedWrite> {
-        let ((earlier, expects), owners) = (Self::of(store, account).await?, Owners::from(account.clone()));
-        let spent = async |period: Period| {
-            let before = earlier.as_ref().map(|earlier| earlier.within(period, now)).unwrap_or_default();
-            Ok::<_, Error>(before + store.ledger().spending(&owners, period.around(now).start).await?)
-        };
-        let kept = Self { at: now, day: spent(Period::Day).await?, month: spent(Period::Month).await? };
-        Ok(SharedWrite { expects, ..kept.write(account)? })
-    }
-
-    pub(super) async fn of(store: &dyn Store, account: &Account) -> Result<(Option<Self>, Expects)> {
-        Ok(store.shared().get_for_update(SCOPE, &fingerprint(&account.key())).await?)
-    }
-
-    pub(super) fn write(&self, account: &Account) -> Result<SharedWrite> {
-        let expires_at = Some(Period::Month.around(self.at).end + GRACE);
-        Ok(SharedWrite { expires_at, ..SharedWrite::put(SCOPE, fingerprint(&account.key()), self)? })
-    }
-
-    /// The write that leaves the account without one.
-    pub(super) fn absent(account: &Account) -> SharedWrite {
-        SharedWrite::remove::<Self>(SCOPE, fingerprint(&account.key()))
-    }
-
-    /// How much of it counts in the day or the month of `now`.
-    fn within(&self, period: Period, now: Micros) -> Spending {
-        match period {
-            _ if !period.around(now).contains(&self.at) => Spending::default(),
-            Period::Day => self.day,
-            Period::Month => self.month,
-        }
     }
 }

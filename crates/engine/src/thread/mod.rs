@@ -7,6 +7,7 @@ mod budgets;
 mod cancel_guard;
 mod children;
 mod effects;
+mod erased_spending;
 mod events;
 mod lock;
 mod mail_in;
@@ -25,9 +26,9 @@ pub use self::viewer::Viewer;
 pub(crate) use self::{
     active::ActiveThread,
     bill::Tab,
-    budgets::ErasedSpending,
     cancel_guard::CancelOnDrop,
     children::{describe_child, subagent_named},
+    erased_spending::ErasedSpending,
     lock::ThreadLock,
     replica::{Assignment, Replica},
     retry::{Halt, retry_until_stored},

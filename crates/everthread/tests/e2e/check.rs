@@ -37,7 +37,12 @@ async fn each_silent_mistake_has_its_place_and_a_suggestion() {
             "takes none",
         ),
         ("", &[("agents/chat/tool/a.py", "")], "chat/tool", "did you mean `tools`?"),
-        ("title: One for each tenant\nmemory: { scope: [tenant] }", &[], "agent.md:3", "`[tenant]` folder"),
+        (
+            "title: One for each tenant\nmemory: { scope: [tenant] }",
+            &[],
+            "agent.md:3",
+            "give callers or their keys a tenant",
+        ),
         ("", &[("agents/chat/tools/refund.py", &*python)], "refund.py:4", "did you mean `idempotent`?"),
         ("", &[("agents/chat/tools/refund.py", &*prefixed)], "refund.py:4", "did you mean `idempotent`?"),
         ("", &[("agents/chat/tools/a.mjs", javascript)], "a.mjs:2", "did you mean `idempotent`?"),

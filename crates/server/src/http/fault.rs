@@ -92,7 +92,7 @@ fn status_of(error: &Error) -> (StatusCode, &'static str) {
         Error::RoleRequired => (StatusCode::FORBIDDEN, "role_required"),
         Error::OperatorRequired | Error::AdministratorRequired => (StatusCode::FORBIDDEN, "administrator_required"),
         Error::JobNotFound => (StatusCode::NOT_FOUND, "job_not_found"),
-        Error::ScheduleNotFound => (StatusCode::NOT_FOUND, "schedule_not_found"),
+        Error::ScheduleNotFound | Error::ScheduleTokenMissing => (StatusCode::NOT_FOUND, "schedule_not_found"),
         Error::JobNotFailed(_) | Error::NoReceiver => (StatusCode::CONFLICT, "job_not_retryable"),
         Error::DeclaredSchedule => (StatusCode::CONFLICT, "schedule_in_front_matter"),
         Error::TooManySchedules(_) => (StatusCode::TOO_MANY_REQUESTS, TOO_MANY_SCHEDULES),

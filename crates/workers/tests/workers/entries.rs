@@ -55,10 +55,10 @@ async fn a_policy_lists_its_hooks_and_is_refused_if_one_would_never_run() {
         let file = policy(&["middleware", "thread_access"]);
         assert_eq!(app.workers.describe_policy(&file).await.unwrap(), ["middleware", "thread_access"]);
         assert_eq!(
-            app.workers.hook(&file, "thread_access", &json!({"thread": {"owner": "al"}})).await,
+            app.workers.ask_policy(&file, "thread_access", &json!({"thread": {"owner": "al"}})).await,
             Ok(json!("al"))
         );
-        assert_eq!(app.workers.hook(&file, "middleware", &json!({})).await, Ok(json!(null)));
+        assert_eq!(app.workers.ask_policy(&file, "middleware", &json!({})).await, Ok(json!(null)));
 
         app.workers.describe_policy(&policy(&["helper"])).await.unwrap_err();
         for miss in ["thread_acess", "ThreadAccess", "authentication"] {

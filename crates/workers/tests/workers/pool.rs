@@ -309,7 +309,7 @@ async fn the_policy_has_workers_of_its_own() {
         let policy = Path::new(language.pick("policy.py", "policy.mjs"));
         stage.app.write(policy.to_str().unwrap(), source);
         let stuck = stage.begin("bob", "b", "block").await;
-        let served = timeout(PATIENCE, stage.app.workers.hook(policy, "authenticate", &json!({}))).await.unwrap();
+        let served = timeout(PATIENCE, stage.app.workers.ask_policy(policy, "authenticate", &json!({}))).await.unwrap();
         assert_ne!(served.unwrap(), stuck.pid);
     }
 }

@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     ctx::{Ctx, NO_NOTE, Op},
-    error::Result,
+    error::{Error, Result},
     run::lane::LaneEnd,
     thread::{Halt, ThreadTx},
 };
@@ -33,7 +33,7 @@ pub(super) enum Stall {
 
 impl From<Halt> for Stall {
     fn from(halt: Halt) -> Self {
-        if matches!(halt, Halt::Draining) { Self::Wait(Wait::Drain) } else { Self::End(Err(halt)) }
+        if matches!(halt, Halt::Draining) { Self::Wait(Wait::Halt) } else { Self::End(Err(halt)) }
     }
 }
 
@@ -65,9 +65,7 @@ impl Workflow<'_> {
                 self.progress.close_step(key);
                 return Ok(Ok(Value::Null));
             }
-            _ if self.runner.replica.draining.is_cancelled() && ask.scope.is_empty() => {
-                return Err(Halt::Draining.into());
-            }
+            _ if self.is_halting() && ask.scope.is_empty() => return Err(Stall::Wait(Wait::Halt)),
             Op::StepBegin { name } => return self.begin_step(&ask.scope, name).await,
             _ => {}
         }
@@ -85,6 +83,10 @@ impl Workflow<'_> {
                 None => self.perform(&key, ask, op).await,
             },
         }
+    }
+
+    fn is_halting(&self) -> bool {
+        self.runner.replica.draining.is_cancelled() || self.refusal.lock().is_some()
     }
 
     async fn recorded(&self, key: &Key) -> Result<Option<Answer>, Changed> {
@@ -166,7 +168,13 @@ impl Workflow<'_> {
             drop(history);
             let interrupts = match state {
                 CallState::Open(open) if self.runner.screen(self.agent, slice::from_ref(&open)).await? => continue,
-                CallState::Open(open) => self.runner.run_calls(self.agent, &self.lane, &[*open]).await?,
+                CallState::Open(open) => match self.runner.run_calls(self.agent, &self.lane, &[*open]).await {
+                    Err(Halt::Engine(refusal @ Error::BudgetExceeded { .. })) => {
+                        *self.refusal.lock() = Some(refusal);
+                        return Err(Stall::Wait(Wait::Halt));
+                    }
+                    interrupts => interrupts?,
+                },
                 CallState::Answered(result) => return self.record(&ending, returned(&result), None).await,
                 CallState::Deleted => return Ok(Err(format!("The call to {tool} was deleted"))),
             };

@@ -34,7 +34,12 @@ use self::{
     progress::{Noted, Progress, Standstill},
 };
 use super::{Runner, lane::LaneEnd};
-use crate::{catalog::Agent, ctx::Op, error::Result, thread::Halt};
+use crate::{
+    catalog::Agent,
+    ctx::Op,
+    error::{Error, Result},
+    thread::Halt,
+};
 
 /// What a `ctx` call gives the code: a value, or an error to raise.
 type Answer = Result<Value, String>;
@@ -51,6 +56,8 @@ struct Workflow<'a> {
     /// The sleeps that are not over, by their ends.
     timers: Line<Micros>,
     progress: Progress,
+    /// A budget's refusal. The run fails with it once the calls that have begun are done.
+    refusal: Mutex<Option<Error>>,
 }
 
 /// How a pass ends.
@@ -120,6 +127,7 @@ impl<'a> Workflow<'a> {
             calls: Mutex::default(),
             timers: Line::default(),
             progress: Progress::default(),
+            refusal: Mutex::default(),
         })
     }
 
@@ -144,7 +152,7 @@ impl<'a> Workflow<'a> {
                 // Dropping a tool call that runs on another worker would leave its outcome unknown.
                 () = self.progress.no_call_works(), if lost.is_some() => return Ok(Pass::Lost(lost.unwrap_or_default())),
                 standstill = self.progress.standstill(limit), if lost.is_none() => match standstill {
-                    Standstill::Drains => return Err(Halt::Draining),
+                    Standstill::Halts => return Err(self.refusal.lock().take().map_or(Halt::Draining, Halt::Engine)),
                     Standstill::Parks(interrupts, until) => break LaneEnd::Parked(interrupts, until),
                     Standstill::Sleeps(until) => if !self.runner.doze(until).await? {
                         break LaneEnd::Asleep(until);

@@ -21,7 +21,8 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub(super) enum Wait {
     Interrupts(Vec<Arc<Interrupt>>),
     Timer(Micros),
-    Drain,
+    /// The run is about to halt, for a drain or a budget.
+    Halt,
 }
 
 /// Why the function cannot go on as it is.
@@ -29,7 +30,7 @@ pub(super) enum Standstill {
     /// Until the interrupts are answered, or the earliest sleep ends.
     Parks(Vec<Arc<Interrupt>>, Option<Micros>),
     Sleeps(Micros),
-    Drains,
+    Halts,
     /// Its calls are held up by a recorded one that it does not come to.
     MissesCall,
     /// It has made no call for as long as code may take.
@@ -163,7 +164,7 @@ impl State {
         let mut interrupts = Vec::new();
         for wait in self.waits.values() {
             match wait {
-                Wait::Drain => return Standstill::Drains,
+                Wait::Halt => return Standstill::Halts,
                 Wait::Interrupts(raised) => interrupts.extend(raised.iter().cloned()),
                 Wait::Timer(_) => {}
             }

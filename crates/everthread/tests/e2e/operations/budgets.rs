@@ -88,14 +88,17 @@ async fn a_run_that_passes_its_budget_inside_a_subagent_fails_and_goes_on_once_t
     let app = app().with_users().agent("chat/subagents/helper", "description: Helps.");
     let mut app = app.config(&budget("user", "tokens = 30")).start().await;
     let helper = app.script([call("none", json!({})), say("Helped")]);
-    let script = app.script([call("task", json!({ "subagent": "helper", "input": &*helper })), say("Done")]);
+    let script =
+        app.script([call("task", json!({ "subagent": "helper", "input": &*helper })), say("Done"), say("Done")]);
     let run = app.user("alice").start_run(&script, json!({})).await;
     assert_eq!((&run.rested().await["error"]["code"], helper.requests().len()), (&json!(EXCEEDED.1), 1));
     app.folder.edit("everthread.toml", "tokens = 30", "tokens = 300");
     app.crash().await;
+    let note = json!({ "role": "assistant", "content": "A note since" });
+    app.user("alice").thread(text(&run.first["thread_id"])).send(note).await.ok();
     let run = run.through(&app.user("alice"));
     run.retry().await.ok();
-    assert_eq!(run.rested().await["output"], "Done");
+    assert_eq!((&run.rested().await["output"], script.results()), (&json!("Done"), vec!["Helped".into()]));
 }
 
 #[tokio::test]
@@ -113,4 +116,27 @@ async fn a_turn_that_no_budget_binds_does_not_read_the_ledger() {
     app.folder.database().execute("ALTER TABLE spending RENAME TO elsewhere");
     app.user("zeta/alice").wait("t", "hi").await.ok();
     assert!(app.user("acme/alice").wait("u", "hi").await.status >= 500);
+}
+
+#[tokio::test]
+async fn a_workflow_that_meets_a_budget_lets_its_other_calls_finish() {
+    needs!("python3");
+    let flow = "
+        async def ask():
+            await ctx.agent('helper', 'one')
+            await trace('asked')
+            return await ctx.agent('helper', 'two')
+        return await asyncio.gather(ctx.tools.work(label='pay', hold=True), ask())";
+    let app = app().with_users().shared_tools(&["work"]).workflow("flow", "tools: [work]", flow, "");
+    let mut app =
+        app.agent("flow/subagents/helper", "description: Helps.").config(&budget("user", "tokens = 1")).start().await;
+    let run = app.user("alice").using_workflow("flow").start_run("", json!({})).await;
+    app.user("root").until_metrics(&[r#"budget_refusals_total{per="user"} 1"#]).await;
+    app.let_go("pay");
+    assert_eq!(run.rested().await["error"]["code"], EXCEEDED.1);
+    app.folder.edit("everthread.toml", "tokens = 1", "tokens = 99");
+    app.crash().await;
+    let run = run.through(&app.user("alice"));
+    run.retry().await.ok();
+    assert_eq!((&run.rested().await["output"], app.starts("pay")), (&json!(["did pay", "ok"]), 1));
 }

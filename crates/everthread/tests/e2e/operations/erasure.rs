@@ -95,3 +95,33 @@ async fn an_erasure_that_is_cut_off_finishes_by_itself_after_a_crash() {
     until_no_job_is_left(&app).await;
     assert!(!app.folder.printed_by("export").await.contains("alice"));
 }
+
+#[tokio::test]
+async fn the_event_of_a_tenants_budget_outlives_the_user_who_used_that_up() {
+    let receiver = Receiver::start(Manner::Refuses).await;
+    let app = app().with_tenants().webhook(&receiver, "events = ['budget.exceeded']");
+    let app = app.config("[[budgets]]\nper = 'tenant'\nperiod = 'month'\ntokens = 1").start().await;
+    app.user("acme/alice").wait("t", "hi").await.ok();
+    app.user("acme/alice").delete("/api/users/alice").await.ok();
+    assert!(!app.folder.printed_by("export").await.contains("alice"));
+    let refused = receiver.attempts().len();
+    receiver.from_now_on(Manner::Accepts);
+    assert_eq!(receiver.events(refused + 1).await[refused]["data"]["tenant"], "acme");
+}
+
+#[tokio::test]
+async fn a_reply_in_flight_on_another_replica_counts_against_the_erased_users_budget() {
+    needs_postgres!();
+    let app = app()
+        .with_users()
+        .config("[[budgets]]\nper = 'user'\nperiod = 'month'\ntokens = 5")
+        .on_postgres()
+        .start()
+        .await;
+    let (_process, other) = app.replica().await;
+    let mut stream = app.user("alice").stream("t", &app.script([say("Some words so far |never")])).await;
+    stream.until("chunk").await;
+    other.user("alice").delete("/api/users/alice").await.ok();
+    eventually("the call is in the ledger", async || !usage(&app.user("root"), "").await.is_empty()).await;
+    assert_eq!(other.user("alice").wait("new", "hi").await.code(), (429, "budget_exceeded"));
+}

@@ -126,11 +126,11 @@ async fn on_event_gets_no_thread_that_took_over_the_id(language: Language) {
         alice.wait(thread, "hi").await.ok();
     }
     alice.delete("/threads/taken").await.ok();
-    add_schedule(&bob, json!({ "thread_id": "taken" })).await.ok();
+
     let held = app.script([say("|")]);
     bob.start_run(&held, json!({ "thread_id": "taken" })).await;
     app.folder.write("ready", "");
-    eventually("only the schedule is left", async || jobs(&app, "").await.len() == 1).await;
+    until_no_job_is_left(&app).await;
     assert_eq!(app.starts("gone"), 1);
     assert_eq!(
         [alice.thread("kept").get("/fs/heard").await.status, bob.thread("taken").get("/fs/heard").await.status],

@@ -40,6 +40,7 @@ async fn each_tick_starts_a_run_on_a_new_thread_as_the_user_that_the_entry_names
     let run = until_runs(&root, "status=completed&user_id=schedule", 1).await.remove(0);
     assert_eq!(root.thread(text(&run["thread_id"])).transcript().await, ["user: Report", "assistant: ok"]);
     assert_eq!(alice.delete(&format!("/api/schedules/{}", text(&schedule["id"]))).await.refusal(), 409);
+    assert_eq!(run_now(&alice, &schedule).await.refusal(), 403);
 }
 
 #[tokio::test]
@@ -117,6 +118,7 @@ async fn a_schedule_is_added_in_its_time_zone_run_and_removed() {
         add_schedule(&alice, json!({ "timezone": "Asia/Kolkata", "input": "Hi", "thread_id": "t" })).await.ok();
     assert!(text(&schedule["next_at"]).contains("-02-28T18:30:00"), "{schedule}");
     assert_eq!(schedules(&app.user("acme/root")).await, std::slice::from_ref(&schedule));
+    assert_eq!(app.user("zeta/bob").wait("t", "hi").await.status, 403);
     let run = run_now(&app.user("acme/root"), &schedule).await.ok();
     assert_has(&run, json!({ "user_id": "alice", "tenant": "acme", "thread_id": "t" }));
     assert_has(&schedules(&alice).await[0], json!({ "next_at": schedule["next_at"], "last_run_id": run["id"] }));
@@ -195,8 +197,14 @@ async fn a_schedule_ends_with_the_key_or_the_token_that_made_it() {
     app.folder.edit("everthread.toml", "signs-in-alice", "signs-in-nobody");
     app.crash().await;
     assert_eq!(schedules(&app.user("root")).await, made[2..]);
-    tick(&app, &made[1]).await;
-    assert_eq!((app.user("root").runs("").await.len(), jobs(&app, "").await.len()), (0, 1));
+    app.folder.succeeds(&format!("schedules run {}", text(&made[1]["id"]))).await;
+    assert!(text(&failed_job(&app).await["error"]).contains("token"));
+    assert_eq!(app.user("root").runs("").await.len(), 0);
+
+    // A token that was only mistyped, or that an older replica lacks, has not lost its schedule.
+    app.folder.edit("everthread.toml", "signs-in-nobody", "signs-in-alice");
+    app.crash().await;
+    until_runs(&app.user("alice"), "", 1).await;
 }
 
 #[tokio::test]
@@ -209,4 +217,29 @@ async fn nobody_signs_in_as_the_user_schedule_once_the_app_has_had_a_schedule() 
         app.crash().await;
         assert_eq!(app.get("/api/me").await.status, 401);
     }
+}
+
+#[tokio::test]
+async fn a_caller_runs_their_schedule_only_with_the_rights_that_they_have_now() {
+    needs!("python3");
+    let by_header = "rank = request.headers['x-rank']\nreturn {'id': 'ann', 'roles': [rank], 'admin': rank == 'boss'}";
+    let app = app().agent("till", "roles: [staff]").policy("authenticate", by_header, "").start().await;
+    let ann = |rank| app.with_header("x-rank", rank);
+    let schedule = add_schedule(&ann("staff"), json!({ "route": "/till#agent" })).await.ok();
+    assert_eq!(
+        [run_now(&ann("guest"), &schedule).await.status, run_now(&ann("staff"), &schedule).await.status],
+        [403, 202]
+    );
+}
+
+#[tokio::test]
+async fn the_replica_that_remains_of_a_deploy_has_its_own_schedules_in_the_end() {
+    needs_postgres!();
+    let app =
+        app().with_users().agent("chat", &format!("schedule: {{ cron: '{RARELY}' }}")).on_postgres().start().await;
+    app.folder.write("agents/chat/agent.md", "Be brief.");
+    let (other, _) = app.replica().await;
+    assert_eq!(schedules(&app.user("root")).await.len(), 0);
+    other.signal(Signal::TERM);
+    eventually("the schedule is back", async || schedules(&app.user("root")).await.len() == 1).await;
 }

@@ -86,14 +86,16 @@ async fn a_receiver_that_hangs_or_redirects_fails_one_attempt_and_one_that_rambl
 }
 
 #[tokio::test]
-async fn a_receiver_that_is_stuck_holds_up_no_run_and_no_other_receiver() {
+async fn a_stuck_delivery_holds_up_no_run_no_other_receiver_and_no_other_queue() {
     let (stuck, quick) = (Receiver::start(Manner::Hangs).await, Receiver::start(Manner::Accepts).await);
     let app = app().with_users().webhook(&stuck, "timeout = '10m'").webhook(&quick, "").start().await;
-    for _ in 0..40 {
+    for _ in 0..20 {
         app.user("alice").wait("t", "hi").await.ok();
     }
-    assert_eq!(ids(&quick.events(40).await).len(), 40);
-    assert_eq!((stuck.events(32).await.len(), jobs(&app, "status=pending").await.len()), (32, 8));
+    assert_eq!(ids(&quick.events(20).await).len(), 20);
+    app.user("bob").wait("u", "hi").await.ok();
+    assert!(stuck.events(17).await.iter().any(|event| event["data"]["user_id"] == "bob"));
+    assert_eq!(jobs(&app, "status=pending").await.iter().filter(|job| job["user_id"] == "alice").count(), 4);
     let is_behind = async || !app.user("root").metrics().await.contains("oldest_due_job_seconds 0\n");
     eventually("the oldest due job has an age", is_behind).await;
 }

@@ -106,11 +106,11 @@ pub(super) async fn remove(
 #[utoipa::path(post, path = "/api/schedules/{schedule_id}/run", operation_id = "runSchedule",
     params(("schedule_id" = String, Path)), responses((status = ACCEPTED, body = RunView)))]
 pub(super) async fn run(
-    caller: Caller,
+    Caller(caller): Caller,
     State(engine): State<Engine>,
     Addressed(id): Addressed<JobId>,
     query: Query,
 ) -> Result<Response> {
     query.only(&[])?;
-    Ok(runs::respond(StatusCode::ACCEPTED, &engine.run_schedule(&caller, &id).await?))
+    Ok(runs::respond(StatusCode::ACCEPTED, &engine.run_schedule(caller, &id).await?))
 }
