@@ -9,6 +9,7 @@ mod effects;
 mod erasure;
 mod expiry;
 mod jobs;
+mod maker;
 mod relay;
 mod retention;
 mod sweep;
@@ -19,8 +20,9 @@ pub(crate) use self::{
     deletion::delete,
     dispatch::Dispatcher,
     erasure::erase,
+    maker::{Standing, standing_of},
     relay::keep_relaying,
     retention::keep_expiring,
     sweep::{Sweep, keep_sweeping},
-    tick::{Standing, begin_on, run_now, standing_of},
+    tick::{begin_on, run_now},
 };

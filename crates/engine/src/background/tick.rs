@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 
 use everthread_core::{
     id::{RunId, ThreadId},
-    job::{Job, Maker, MakersCredential, Schedule, Task},
+    job::{Job, Schedule, Task},
     json::Object,
     message::{Message, Role},
     run::RunStatus,
@@ -15,11 +15,13 @@ use everthread_core::{
 };
 use everthread_store::JobWrite;
 use everthread_telemetry::METRICS;
-use serde_json::json;
 
-use super::jobs::failed;
+use super::{
+    jobs::failed,
+    maker::{Standing, caller_of, missing_since, standing_of},
+};
 use crate::{
-    access::{Access, Caller, Credentials, Digest},
+    access::Access,
     catalog::Catalog,
     error::{Error, Result, retry_on_conflict},
     thread::{Replica, ThreadTx, retry_until_stored},
@@ -33,17 +35,6 @@ const TOKEN_GRACE: Duration = Duration::from_hours(24);
 
 /// What an agent is told by a schedule that has no input, since some providers refuse a request without a message.
 const DEFAULT_MESSAGE: &str = "It is time for your scheduled task.";
-
-/// What has become of the credential that made a schedule.
-pub(crate) enum Standing {
-    /// With the roles that it gives now.
-    Holds(User),
-    /// It has become another user's, or the user's in another tenant.
-    Moved,
-    /// It is a token that this replica's settings lack.
-    Missing,
-    Revoked,
-}
 
 #[derive(Clone, Copy)]
 enum Outcome {
@@ -119,15 +110,6 @@ fn after_failure(job: &Job, next: Job, error: &Error) -> Job {
     } else {
         Job { error: again.error, ..next }
     }
-}
-
-fn missing_since(since: Option<Micros>, mut job: Job) -> Job {
-    if let Task::Schedule(schedule) = &mut job.task
-        && let Some(maker) = &mut schedule.maker
-    {
-        maker.missed_since = since;
-    }
-    job
 }
 
 /// Starts a run between the ticks. Unlike a tick, it is refused where a request for a run would be.
@@ -235,38 +217,5 @@ fn input_of(catalog: &Catalog, job: &Job, schedule: &Schedule, user: &User) -> R
         params: given.params,
         metadata: Object::from_iter([("schedule".into(), job.id.as_str().into())]),
         ..RunInput::new(schedule.route.clone())
-    })
-}
-
-/// The maker as the app's policy is shown them. No header is kept of their request, since one may be a secret.
-fn caller_of(job: &Job, schedule: &Schedule, maker: &Maker, user: User, params: &Object) -> Caller {
-    let request = [
-        ("method", json!("POST")),
-        ("path", json!(format!("/api/schedules/{}/run", job.id))),
-        ("headers", json!({})),
-        ("query", json!({})),
-        ("params", json!(params)),
-        ("body", json!({ "route": schedule.route, "input": schedule.input, "thread_id": schedule.thread })),
-        ("schedule", json!({ "id": job.id, "context": maker.context })),
-    ];
-    let request = Arc::new(request.into_iter().map(|(name, value)| (name.to_owned(), value)).collect());
-    Caller { user, request, claims: maker.claims.clone().into(), proof: None }
-}
-
-pub(crate) async fn standing_of(replica: &Replica, catalog: &Catalog, schedule: &Schedule) -> Result<Standing> {
-    Ok(match schedule.credential() {
-        None => Standing::Holds(schedule.user.clone()),
-        Some(MakersCredential::Key(id)) => match Credentials::new(replica.store()).valid_key(id).await? {
-            Some(_) => Standing::Holds(schedule.user.clone()),
-            None => Standing::Revoked,
-        },
-        Some(MakersCredential::Token(digest)) => {
-            let mut tokens = catalog.config().auth.iter().flat_map(|auth| &auth.tokens);
-            match tokens.find(|token| Digest::of(token.secret.expose()).into_hex() == *digest) {
-                Some(token) if token.user.is(&schedule.user) => Standing::Holds(token.user.clone()),
-                Some(_) => Standing::Moved,
-                None => Standing::Missing,
-            }
-        }
     })
 }

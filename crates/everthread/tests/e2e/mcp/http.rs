@@ -37,7 +37,7 @@ impl Remote {
 
     fn app(&self, settings: &str) -> AppBuilder {
         let server = format!("[mcp.crm]\nurl = '{}?key=hush'\n{settings}", self.url);
-        app().with_users().agent("chat", "tools: [crm, writeTodos]").config(&server)
+        app().with_tenants().agent("chat", "tools: [crm, writeTodos]").config(&server)
     }
 }
 
@@ -125,6 +125,21 @@ async fn sessions_are_closed_when_there_are_too_many_or_they_are_idle() {
     until_offered(&quiet, &quiet.user("sam"), "crm_work", true).await;
     remote.process.printed("closed sam", 1).await;
     assert!(!remote.process.output().contains("closed bob"));
+}
+
+#[tokio::test]
+async fn one_id_in_two_tenants_has_two_sessions() {
+    needs_installed!(PYTHON_SDK);
+    let remote = Remote::start("legacy").await;
+    let app = remote.app("headers = { X-User = '{{ user.id }}' }\nmax_sessions = 1").start().await;
+    for user in ["acme/alice", "zeta/alice"] {
+        until_offered(&app, &app.user(user), "crm_work", true).await;
+    }
+    remote.process.printed("closed alice", 1).await;
+
+    let app = remote.app("headers = { X-User = '{{ user.tenant }}' }").start().await;
+    let said = results(&app, &app.user("acme/alice"), [("crm.whoami", json!({}))]).await.concat();
+    assert!(said.contains("acme"), "{said}");
 }
 
 #[tokio::test]

@@ -243,3 +243,19 @@ async fn the_replica_that_remains_of_a_deploy_has_its_own_schedules_in_the_end()
     other.signal(Signal::TERM);
     eventually("the schedule is back", async || schedules(&app.user("root")).await.len() == 1).await;
 }
+
+#[tokio::test]
+async fn a_schedule_whose_token_has_long_been_gone_is_removed() {
+    let mut app = app().with_users().start().await;
+    let tick = format!("schedules run {}", text(&add_schedule(&app.user("alice"), json!({})).await.ok()["id"]));
+    app.folder.edit("everthread.toml", "signs-in-alice", "signs-in-nobody");
+    app.crash().await;
+    app.folder.succeeds(&tick).await;
+    failed_job(&app).await;
+    app.process.signal(Signal::KILL);
+    app.process.exited().await;
+    app.folder.database().execute(r#"UPDATE jobs SET body = replace(body, '"missed_since":', '"missed_since":-')"#);
+    app.restart().await;
+    until_no_job_is_left(&app).await;
+    app.process.printed("removing a schedule whose token is gone", 1).await;
+}

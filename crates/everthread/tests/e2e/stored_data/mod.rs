@@ -73,6 +73,9 @@ fn assert_still_shows(now: &Value, then: &Value, place: &str) {
 async fn assert_opens_whole(app: &TestApp) {
     let then: Value = serde_json::from_slice(&fs::read(data("format-1.json")).unwrap()).unwrap();
     assert_still_shows(&shown(&app.user("root")).await, &then["shown"], "");
+    let runs = app.user("root").runs("").await;
+    let used: u64 = runs.iter().map(|run| run["usage"]["total_tokens"].as_u64().unwrap()).sum();
+    assert_has(&app.user("root").list("/api/usage", "groups").await[0], json!({ "total_tokens": used, "cost": null }));
     let (alice, write) = (app.bearer(then["key"].as_str().unwrap()), json!({ "path": "b.txt", "content": "b" }));
     assert_eq!(alice.list("/memory/records?q=OOLONG", "records").await.len(), 1);
     assert_eq!(alice.get("/api/threads/talk/fs/a.txt").await.bytes, "é\0".as_bytes());
