@@ -139,8 +139,9 @@ fn settings(site: &Site) -> String {
     // The window holds the longest thread, which is thus never summarised.
     let provider = format!("[providers.mock]\nbase_url = 'http://{model}/v1'\ncontext_window = 1000000\n");
     // One user stands for all who would share the server.
+    let limits = "[limits]\nuser_runs = 10000\nuser_streams = 50000\n";
     let code = if site.script == Script::Code { "[permissions]\nallow = { bash = ['truncate'] }\n" } else { "" };
-    format!("{code}{provider}[store]\nurl = '{store}'\n[limits]\nuser_runs = 10000\n{}", tokens.concat())
+    format!("{code}{provider}[store]\nurl = '{store}'\n{limits}{}", tokens.concat())
 }
 
 fn run(request: RequestBuilder, user: User, script: Script) -> RequestBuilder {
