@@ -127,7 +127,7 @@ impl Folder {
 
     pub async fn fails(&self, args: &str, hint: &str) {
         let (code, said) = self.run(args).await;
-        assert!(code != 0 && said.contains(hint), "{said}");
+        assert!(code == 1 && said.contains(hint), "{said}");
     }
 
     /// What a command prints to standard output.

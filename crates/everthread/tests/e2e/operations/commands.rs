@@ -44,14 +44,15 @@ async fn the_commands_print_what_the_api_has_as_json_or_as_a_table() {
 async fn the_commands_change_jobs_and_name_what_is_wrong() {
     let (app, receiver) = busy(app()).await;
     for (command, hint) in [
-        ("runs show none", "not found"),
         ("runs --status lost", "must be one of"),
         ("usage --since soon", "such as 2026-01-31"),
         ("usage --group-by colour", "must be one of"),
-        ("jobs retry none", "not found"),
-        ("schedules remove none", "not found"),
     ] {
-        app.folder.fails(command, hint).await;
+        let (code, said) = app.folder.run(command).await;
+        assert!(code == 2 && said.contains(hint), "{said}");
+    }
+    for command in ["runs show none", "jobs retry none", "schedules remove none"] {
+        app.folder.fails(command, "not found").await;
     }
     let schedule = schedules(&app.user("root")).await.remove(0);
     app.folder.fails(&format!("jobs retry {}", text(&schedule["id"])), "pending").await;

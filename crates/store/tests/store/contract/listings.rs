@@ -61,8 +61,10 @@ pub(crate) async fn threads_are_listed_by_activity_within_a_filter(place: &impl 
         let page = store.threads().list(&Owners::ALL, &filter).await.unwrap();
         assert_eq!((ids(&page.items).as_str(), page.total), (expected, total), "{filter:?}");
     }
-    let (ann, with_x) = (User::named("ann").reach(), ThreadFilter { agent: Some("x".into()), ..all() });
-    assert_eq!(ids(&store.threads().list(&ann, &with_x).await.unwrap().items), "a");
+    for (filter, expected, total) in [(all(), "ab", 2), (ThreadFilter { agent: Some("x".into()), ..all() }, "a", 1)] {
+        let page = store.threads().list(&User::named("ann").reach(), &filter).await.unwrap();
+        assert_eq!((ids(&page.items).as_str(), page.total), (expected, total), "{filter:?}");
+    }
     assert_eq!(ids(&store.threads().children(&"a".into()).await.unwrap()), "b");
 }
 
