@@ -124,9 +124,10 @@ impl History {
 }
 
 impl OpenCall {
-    /// The arguments that it would run with, as whoever is asked about it sees them.
-    pub fn shown_args(&self) -> Object {
-        self.edited_args().cloned().or_else(|| self.call.args().ok()).unwrap_or_default()
+    /// The arguments that the call among `open` which `interrupt` asks about would run with.
+    pub fn args_for(interrupt: &Interrupt, open: &[Self]) -> Object {
+        let asked = open.iter().find(|open| open.call.id == interrupt.call);
+        asked.and_then(|open| open.edited_args().cloned().or_else(|| open.call.args().ok())).unwrap_or_default()
     }
 
     /// The arguments that an approver, or else a hook, put in place of the model's.

@@ -160,6 +160,12 @@ impl Job {
         Self { holder: None, due_at, given_up: false, ..self.revised() }
     }
 
+    /// A copy that nobody holds, and that is otherwise as due or as given up as this one.
+    #[must_use]
+    pub fn released(&self) -> Self {
+        Self { holder: None, ..self.revised() }
+    }
+
     /// The job as it is once an attempt has failed. The wait doubles each time, and a delivery is given up after a day.
     #[must_use]
     pub fn failed(&self, error: String, now: Micros) -> Self {

@@ -21,7 +21,7 @@ pub struct RunRecord {
     /// Of the model calls that it made on its own thread.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub usage: Usage,
-    /// What the ledger has for those calls. `None` while none of them had a price.
+    /// What those calls cost, with no estimate in it. `None` while none of them had a price.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost: Option<Cost>,
     /// The position of the entry that holds its latest answer, or what its workflow returned.

@@ -89,9 +89,8 @@ impl Engine {
         let open = if interrupts.is_empty() { Vec::new() } else { self.replica.read_run(&thread).await?.open_calls() };
         let thread = Arc::new(thread);
         let waiting = |interrupt: Arc<Interrupt>| {
-            let open = open.iter().find(|open| open.call.id == interrupt.call);
-            let args = open.map(OpenCall::shown_args);
-            PendingInterrupt { thread: thread.clone(), interrupt, args: args.unwrap_or_default() }
+            let args = OpenCall::args_for(&interrupt, &open);
+            PendingInterrupt { thread: thread.clone(), interrupt, args }
         };
         Ok(interrupts.into_iter().map(waiting).collect())
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use everthread_core::{
     id::{JobId, Revision, RouteKey, ThreadId},
-    job::{Job, Maker, MakersCredential, Schedule, Task},
+    job::{Job, Maker, Schedule, Task},
     json::{self, Object},
     thread::{Shared, Thread},
     time::Micros,
@@ -18,7 +18,7 @@ use serde_json::Value;
 use super::{Engine, Run};
 use crate::{
     access::{Access, Caller},
-    background::{Standing, begin_on, run_now, standing_of},
+    background::{begin_on, has_lost_token, run_now},
     error::{Error, Result, retry_on_conflict},
     operator,
 };
@@ -87,7 +87,7 @@ impl Engine {
         found.truncate(limit);
         let last = found.last().filter(|_| has_more).map(|last| last.id.clone());
         for job in found {
-            if !self.has_lost_token(&job).await? && self.may_read_thread_of(caller, &job).await? {
+            if !has_lost_token(&self.catalog(), &job) && self.may_read_thread_of(caller, &job).await? {
                 shown.push(job);
             }
         }
@@ -155,7 +155,7 @@ impl Engine {
         let mut taken = 0;
         for job in self.store().jobs().list(&account.into(), &filter).await? {
             let is_added = job.schedule().is_some_and(|schedule| schedule.maker.is_some());
-            taken += usize::from(is_added && !self.has_lost_token(&job).await?);
+            taken += usize::from(is_added && !has_lost_token(&self.catalog(), &job));
         }
         if taken >= MAX_PER_USER {
             return Err(Error::TooManySchedules(MAX_PER_USER));
@@ -163,16 +163,6 @@ impl Engine {
         let write = SharedWrite::put("", name, &LatestAddition(Revision::generate()))?;
         batch.shared.push(SharedWrite { expires_at: Some(Micros::now() + LatestAddition::LIFE), expects, ..write });
         Ok(batch)
-    }
-
-    /// A key takes its schedules with it when it is revoked. Nothing marks the moment at which a token is removed.
-    async fn has_lost_token(&self, job: &Job) -> Result<bool> {
-        match job.schedule().filter(|schedule| matches!(schedule.credential(), Some(MakersCredential::Token(_)))) {
-            Some(schedule) => {
-                Ok(matches!(standing_of(&self.replica, &self.catalog(), schedule).await?, Standing::Missing))
-            }
-            None => Ok(false),
-        }
     }
 
     async fn may_read_thread_of(&self, caller: &Caller, job: &Job) -> Result<bool> {

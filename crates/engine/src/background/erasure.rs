@@ -11,13 +11,13 @@ use everthread_core::{
     time::Micros,
     user::{Account, User},
 };
-use everthread_store::{Batch, JobFilter, JobWrite, LedgerWrite, MemoryFilter, MemoryWrite};
+use everthread_store::{Batch, JobWrite, LedgerWrite, MemoryFilter, MemoryWrite};
 use everthread_telemetry::METRICS;
 use futures_util::future::join_all;
 
 use super::{
     deletion::{IfRunning, delete},
-    jobs::see_through,
+    jobs::{rewrite_jobs, see_through},
 };
 use crate::{
     access::Credentials,
@@ -25,7 +25,7 @@ use crate::{
     thread::{ErasedSpending, Replica},
 };
 
-/// How many threads, jobs or memories go at once.
+/// How many threads or memories go at once.
 const PAGE: usize = 64;
 
 /// Returns how many threads are gone. It must be polled to its end, or until the replica has drained.
@@ -45,9 +45,9 @@ pub(crate) async fn erase(replica: &Arc<Replica>, erasure: Erasure) -> Result<us
 /// Each step removes what could add to the later ones.
 pub(super) async fn finish_erasure(replica: &Arc<Replica>, Erasure { account, kept }: &Erasure) -> Result<usize> {
     let kept = HashSet::from_iter(kept);
-    remove_jobs(replica, account, &kept).await?;
+    rewrite_jobs(replica.store(), account, |job| erasing(job, &kept)).await?;
     let deleted = delete_threads(replica, account, &kept).await?;
-    remove_jobs(replica, account, &kept).await?;
+    rewrite_jobs(replica.store(), account, |job| erasing(job, &kept)).await?;
     delete_memories(replica, account).await?;
     retry_on_conflict(|| forget_account(replica, account)).await?;
     METRICS.erased_users.inc();
@@ -56,38 +56,17 @@ pub(super) async fn finish_erasure(replica: &Arc<Replica>, Erasure { account, ke
 
 /// Leaves the front matter's schedules, and the events of the threads that stay. An event about a budget that is not
 /// the user's own stays too, without their id.
-async fn remove_jobs(replica: &Replica, account: &Account, kept: &HashSet<&ThreadId>) -> Result<()> {
-    let (owners, mut after) = (account.clone().into(), None);
-    let goes = |job: &Job| match &job.task {
-        Task::Delivery(delivery) => !kept.contains(&delivery.event.thread),
-        _ => job.schedule().is_some_and(|schedule| schedule.maker.is_some()),
-    };
-    loop {
-        let filter = JobFilter { after, limit: PAGE, ..JobFilter::default() };
-        let page = replica.store().jobs().list(&owners, &filter).await?;
-        // One commit each, since a job changes with every attempt.
-        let removals = page.iter().filter(|job| goes(job)).map(|found| {
-            retry_on_conflict(move || async move {
-                let Some(job) = replica.store().jobs().get(&found.id).await? else { return Ok(()) };
-                replica.commit(erasing(job).into()).await
-            })
-        });
-        join_all(Vec::from_iter(removals)).await.into_iter().collect::<Result<()>>()?;
-        after = page.last().map(|last| last.id.clone());
-        if after.is_none() {
-            return Ok(());
-        }
-    }
-}
-
-fn erasing(job: Job) -> JobWrite {
-    let mut kept = Job { given_up: job.given_up, ..job.due(job.due_at) };
-    match &mut kept.task {
+fn erasing(job: Job, kept: &HashSet<&ThreadId>) -> Option<JobWrite> {
+    let mut new = job.released();
+    match &mut new.task {
+        Task::Delivery(delivery) if kept.contains(&delivery.event.thread) => None,
         Task::Delivery(delivery) if delivery.event.is_about_others() => {
             delivery.event.owner = User { tenant: delivery.event.owner.tenant.take(), ..User::named("") };
-            JobWrite::replace(&job, kept)
+            Some(JobWrite::replace(&job, new))
         }
-        _ => JobWrite::Remove(job),
+        Task::Delivery(_) => Some(JobWrite::Remove(job)),
+        Task::Schedule(schedule) if schedule.maker.is_some() => Some(JobWrite::Remove(job)),
+        _ => None,
     }
 }
 

@@ -13,20 +13,9 @@ use serde_json::json;
 use crate::{
     access::{Caller, Credentials, Digest},
     catalog::Catalog,
-    error::Result,
+    error::{Error, Result},
     thread::Replica,
 };
-
-/// What has become of the credential that made a schedule.
-pub(crate) enum Standing {
-    /// With the roles that it gives now.
-    Holds(User),
-    /// It has become another user's, or the user's in another tenant.
-    Moved,
-    /// It is a token that this replica's settings lack.
-    Missing,
-    Revoked,
-}
 
 /// The maker as the app's policy is shown them. No header is kept of their request, since one may be a secret.
 pub(super) fn caller_of(job: &Job, schedule: &Schedule, maker: &Maker, user: User, params: &Object) -> Caller {
@@ -43,22 +32,33 @@ pub(super) fn caller_of(job: &Job, schedule: &Schedule, maker: &Maker, user: Use
     Caller { user, request, claims: maker.claims.clone().into(), proof: None }
 }
 
-pub(crate) async fn standing_of(replica: &Replica, catalog: &Catalog, schedule: &Schedule) -> Result<Standing> {
-    Ok(match schedule.credential() {
-        None => Standing::Holds(schedule.user.clone()),
+/// The schedule's user, with the roles that a token gives them now. Fails if its credential no longer holds.
+pub(super) async fn user_of(replica: &Replica, catalog: &Catalog, schedule: &Schedule) -> Result<User> {
+    match schedule.credential() {
+        None => Ok(schedule.user.clone()),
         Some(MakersCredential::Key(id)) => match Credentials::new(replica.store()).valid_key(id).await? {
-            Some(_) => Standing::Holds(schedule.user.clone()),
-            None => Standing::Revoked,
+            Some(_) => Ok(schedule.user.clone()),
+            None => Err(Error::ScheduleNotFound),
         },
-        Some(MakersCredential::Token(digest)) => {
-            let mut tokens = catalog.config().auth.iter().flat_map(|auth| &auth.tokens);
-            match tokens.find(|token| Digest::of(token.secret.expose()).into_hex() == *digest) {
-                Some(token) if token.user.is(&schedule.user) => Standing::Holds(token.user.clone()),
-                Some(_) => Standing::Moved,
-                None => Standing::Missing,
+        Some(MakersCredential::Token(digest)) => match token_user(catalog, digest) {
+            Some(user) if user.is(&schedule.user) => Ok(user.clone()),
+            Some(_) => {
+                Err(Error::BadArguments("The schedule and the token that made it differ in user or tenant".into()))
             }
-        }
-    })
+            None => Err(Error::ScheduleTokenMissing),
+        },
+    }
+}
+
+/// A key takes its schedules with it when it is revoked. Nothing marks the moment at which a token is removed.
+pub(crate) fn has_lost_token(catalog: &Catalog, job: &Job) -> bool {
+    let credential = job.schedule().and_then(Schedule::credential);
+    matches!(credential, Some(MakersCredential::Token(digest)) if token_user(catalog, digest).is_none())
+}
+
+fn token_user<'a>(catalog: &'a Catalog, digest: &str) -> Option<&'a User> {
+    let mut tokens = catalog.config().auth.iter().flat_map(|auth| &auth.tokens);
+    tokens.find(|token| Digest::of(token.secret.expose()).into_hex() == digest).map(|token| &token.user)
 }
 
 /// The schedule with a note of since when its token has been missing, if it is.

@@ -18,7 +18,7 @@ use everthread_telemetry::METRICS;
 
 use super::{
     jobs::failed,
-    maker::{Standing, caller_of, missing_since, standing_of},
+    maker::{caller_of, missing_since, user_of},
 };
 use crate::{
     access::Access,
@@ -135,14 +135,7 @@ enum Overlap {
 /// A transaction that has begun the run, on a thread that is free for it.
 async fn begin(replica: &Arc<Replica>, job: &Job, schedule: &Schedule, overlap: Overlap) -> Result<ThreadTx> {
     let (catalog, store) = (replica.catalog(), replica.store());
-    let user = match standing_of(replica, &catalog, schedule).await? {
-        Standing::Holds(user) => user,
-        Standing::Moved => {
-            return Err(Error::BadArguments("The schedule and the token that made it differ in user or tenant".into()));
-        }
-        Standing::Missing => return Err(Error::ScheduleTokenMissing),
-        Standing::Revoked => return Err(Error::ScheduleNotFound),
-    };
+    let user = user_of(replica, &catalog, schedule).await?;
     if let Some(last) = schedule.last_run.as_ref().filter(|_| overlap == Overlap::Skip)
         && store.runs().get(last).await?.is_some_and(|last| last.record.status == RunStatus::Running)
     {

@@ -103,10 +103,10 @@ fn all_properties(schema: &Value) -> Option<&Object> {
 
 /// A `thread_access` that refuses everybody but the owner also refuses the approvers.
 fn policy_blind_to_approvers(app: &App, policy: Option<&Policy>) -> Option<Problem> {
-    let file = &policy.filter(|policy| policy.guards_threads())?.file;
     let has_approvers =
         definitions(app).iter().flat_map(|agent| agent.approve.values()).any(|rule| !rule.by.is_empty());
-    let code = std::fs::read(app.root.join(file)).ok().filter(|_| has_approvers)?;
+    let file = &policy.filter(|policy| has_approvers && policy.guards_threads())?.file;
+    let code = std::fs::read(app.root.join(file)).ok()?;
     let code = String::from_utf8_lossy(&code);
     (!code.contains("approving")).then(|| {
         let message = "an `approve` rule has `by`, and a false from this function also refuses those approvers";

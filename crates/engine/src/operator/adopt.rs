@@ -4,18 +4,21 @@
 use everthread_core::{
     id::{TenantId, ThreadId, UserId},
     interrupt::Rule,
-    job::Task,
+    job::{Job, Task},
     memory::{Memory, MemoryStatus},
     thread::ThreadChange,
     time::Micros,
     user::Account,
 };
-use everthread_store::{Batch, JobFilter, JobWrite, LedgerWrite, MemoryFilter, MemoryWrite, SharedWrite, Store};
+use everthread_store::{Batch, JobWrite, LedgerWrite, MemoryFilter, MemoryWrite, SharedWrite, Store};
 use futures_util::future::join_all;
 
-use crate::error::{Result, retry_on_conflict};
+use crate::{
+    background::rewrite_jobs,
+    error::{Result, retry_on_conflict},
+};
 
-/// How many threads, jobs or memories are moved at once.
+/// How many threads or memories are moved at once.
 const PAGE: usize = 64;
 
 /// How much of each kind was moved.
@@ -49,32 +52,20 @@ pub async fn adopt(store: &dyn Store, user: UserId, tenant: &TenantId) -> Result
 
 /// Moves the added schedules, and returns how many. Undelivered events move too, so that an erasure finds them.
 async fn move_jobs(store: &dyn Store, account: &Account, tenant: &TenantId) -> Result<usize> {
-    let (mut after, mut schedules) = (None, 0);
-    loop {
-        let page = store
-            .jobs()
-            .list(&account.clone().into(), &JobFilter { after, limit: PAGE, ..JobFilter::default() })
-            .await?;
-        for found in &page {
-            let moved = retry_on_conflict(|| async {
-                let Some(job) = store.jobs().get(&found.id).await? else { return Ok(false) };
-                let mut moved = job.due(job.due_at);
-                moved.given_up = job.given_up;
-                match &mut moved.task {
-                    Task::Schedule(schedule) if schedule.maker.is_some() => schedule.user.tenant = Some(tenant.clone()),
-                    Task::Delivery(delivery) => delivery.event.owner.tenant = Some(tenant.clone()),
-                    _ => return Ok(false),
-                }
-                store.commit(JobWrite::replace(&job, moved).into()).await?;
-                Ok(job.schedule().is_some())
-            });
-            schedules += usize::from(moved.await?);
-        }
-        after = page.last().map(|last| last.id.clone());
-        if after.is_none() {
-            return Ok(schedules);
-        }
-    }
+    let schedule = |job: Job| {
+        let mut moved = job.released();
+        let Task::Schedule(schedule) = &mut moved.task else { return None };
+        schedule.user.tenant = Some(tenant.clone());
+        schedule.maker.is_some().then(|| JobWrite::replace(&job, moved))
+    };
+    let delivery = |job: Job| {
+        let mut moved = job.released();
+        let Task::Delivery(delivery) = &mut moved.task else { return None };
+        delivery.event.owner.tenant = Some(tenant.clone());
+        Some(JobWrite::replace(&job, moved))
+    };
+    let schedules = rewrite_jobs(store, account, schedule).await?;
+    rewrite_jobs(store, account, delivery).await.map(|_| schedules)
 }
 
 /// Looks again until none is left, since a run may have made a child meanwhile.

@@ -25,7 +25,7 @@ use std::{
 };
 
 use everthread_core::{
-    history::{History, OpenCall, Player, Sides},
+    history::{History, OpenCall, Sides},
     id::{CallId, Fence, Seq},
     message::{Lane, Message, Role},
     run::{Cause, Outcome},
@@ -140,8 +140,7 @@ impl Runner {
 
     /// Waits for room for what the run will read, and notes the call ids in that.
     async fn prepare_history(&self, agent: &Agent) -> Result<(), Halt> {
-        let (Sides { a, b }, extent) = (agent.sides(), &self.thread.extent);
-        let has_model = agent.definition.workflow.is_none() && [a, b].contains(&Player::Prompt);
+        let (has_model, extent) = (agent.definition.has_prompt(), &self.thread.extent);
         self.make_room(if has_model { room::for_model(extent) } else { extent.of_run }).await?;
         if has_model && extent.after_horizon() > MOST_FOR_MODEL {
             Box::pin(self.sum_up_overflow(agent)).await?;

@@ -2,7 +2,7 @@
 //! or answering an interrupt, can forget its event.
 
 use everthread_core::{
-    history::{Entry, History, Record},
+    history::{Entry, History, OpenCall, Record},
     id::{EventId, RouteKey},
     interrupt::Interrupt,
     job::{AppEvent, Delivery, EventType, Job, Receiver, Task},
@@ -87,8 +87,7 @@ fn data_of(change: &RowChange, thread: &Thread, before: &History, after: &Histor
         RowChange::Append(entry) => match &entry.record {
             // Each park stores the interrupts that are still open once more.
             Record::InterruptRaised(interrupt) if !before.entries().iter().any(|entry| raises(entry, interrupt)) => {
-                let open = after.open_calls().into_iter().find(|open| open.call.id == interrupt.call);
-                let args = open.map(|open| open.shown_args()).unwrap_or_default();
+                let args = OpenCall::args_for(interrupt, &after.open_calls());
                 Some(json!(ListedInterrupt::in_inbox(thread, interrupt, &args)))
             }
             Record::Decided(decision) => Some(json!(AnsweredInterrupt::new(thread, decision))),

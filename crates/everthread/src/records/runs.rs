@@ -1,9 +1,13 @@
 //! `runs`: lists runs, or shows one.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    sync::Arc,
+};
 
 use clap::{Args, Subcommand};
 use everthread_core::{
+    history::{History, OpenCall},
     id::{RouteKey, Seq},
     run::RunStatus,
 };
@@ -117,12 +121,8 @@ async fn whole(store: &dyn Store, mut run: StoredRun) -> Result<Value> {
     let mut pending = Vec::new();
     if record.status == RunStatus::Waiting {
         let entries = store.threads().entries(thread, thread.run_anchor, thread.last_seq).await?;
-        let open =
-            everthread_core::history::History::from_iter(entries.into_iter().map(std::sync::Arc::new)).open_calls();
-        for interrupt in &thread.interrupts {
-            let call = open.iter().find(|open| open.call.id == interrupt.call);
-            pending.push((interrupt, call.map(|call| call.shown_args()).unwrap_or_default()));
-        }
+        let open = History::from_iter(entries.into_iter().map(Arc::new)).open_calls();
+        pending.extend(thread.interrupts.iter().map(|interrupt| (interrupt, OpenCall::args_for(interrupt, &open))));
     }
     let interrupts = pending.iter().map(|(interrupt, args)| ListedInterrupt::on_thread(thread, interrupt, args));
     Ok(json!(RunView::new(record, thread, interrupts.collect(), answer.as_ref().and_then(|it| it.output()).as_ref())))
