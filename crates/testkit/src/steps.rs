@@ -8,6 +8,8 @@ use std::sync::{
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
+const DONE: &str = "data: [DONE]\n\n";
+
 /// The answer to one model call.
 #[derive(Clone)]
 pub struct Step {
@@ -85,10 +87,11 @@ impl Step {
         streamed(self.broken_off().pieces, reason)
     }
 
-    /// Waits at its end.
+    /// Waits at its end, but before its finish, after which the server would read no more.
     #[must_use]
     pub fn pausing(mut self) -> Self {
-        self.pieces.push(Piece::Pause);
+        let finish = self.pieces.pop_if(|piece| matches!(piece, Piece::Bytes(bytes) if bytes.ends_with(DONE)));
+        self.pieces.extend([Piece::Pause].into_iter().chain(finish));
         self
     }
 
@@ -110,6 +113,6 @@ fn delta(delta: Value) -> Piece {
 fn streamed(mut pieces: Vec<Piece>, finish: &str) -> Step {
     let usage = json!({ "prompt_tokens": 10, "completion_tokens": 5 });
     let last = json!({ "choices": [{ "index": 0, "delta": {}, "finish_reason": finish }], "usage": usage });
-    pieces.push(Piece::Bytes(format!("data: {last}\n\ndata: [DONE]\n\n")));
+    pieces.push(Piece::Bytes(format!("data: {last}\n\n{DONE}")));
     Step { status: 200, pieces, retry: None }
 }
