@@ -67,6 +67,10 @@ export abstract class Context {
   getValue<T = any>(key: string): Promise<T | null>;
   /** Stores JSON with the thread. Null deletes the key. */
   setValue(key: string, value: unknown): Promise<void>;
+  /** Reads the thread's state, which its prompt and its clients see too. */
+  getState<T = Data>(): Promise<T>;
+  /** Replaces top-level keys of the state. Null deletes a key, and undefined leaves it as it is. */
+  setState(patch: Data): Promise<void>;
   /** Reads one of the thread's files, or null if there is none. */
   readFile(path: string): Promise<Bytes | null>;
   /** Writes one of the thread's files. Text is stored as UTF-8. */
@@ -77,6 +81,8 @@ export abstract class Context {
   status(): Promise<Status>;
   /** Ends the thread for good. It stays readable, and refuses new work. */
   terminate(): Promise<void>;
+  /** Hands the conversation to people who have one of `roles`, until they give it back. */
+  handOver(roles: string | string[], reason: string): Promise<void>;
 
   /** Starts a subagent in a child thread, and resolves to that thread's id. */
   spawn(subagent: string, message: string): Promise<string>;
@@ -100,6 +106,40 @@ export abstract class Context {
 /** The agent's tools by name. Each resolves to the tool's value; a failure or denial rejects. */
 export type Tools = Record<string, (args?: Data) => Promise<any>>;
 
+/** A JSON Schema, or a zod schema. */
+export type Schema = object;
+
+/** What a zod schema's `parse` returns. A JSON Schema says nothing to the compiler. */
+export type Parsed<S> = S extends { "~standard": { types?: { output: infer Output } | undefined } }
+  ? Output
+  : S extends { _output: infer Output }
+    ? Output
+    : any;
+
+export interface AgentOptions {
+  /** Paths of the thread's files, to attach to the task. */
+  files?: string[];
+}
+
+export interface AskOptions {
+  /** The roles that may answer. Without any, the thread's owner does. */
+  by?: string | string[];
+  /** In seconds. */
+  expires?: number;
+}
+
+export interface StartOptions {
+  /** A key that this thread has used before starts nothing, and gives the earlier run's id. */
+  key?: string;
+  /** Paths of the thread's files, to copy to the child thread and attach to an agent's message. */
+  files?: string[];
+}
+
+export interface StepOptions {
+  /** How many more times to try after a throw, with a growing pause before each. From 0 to 100. */
+  retries?: number;
+}
+
 /**
  * A workflow's second argument. After a park, sleep or crash the workflow runs again from the top, and each call of a
  * method that has finished gives its recorded result.
@@ -107,12 +147,28 @@ export type Tools = Record<string, (args?: Data) => Promise<any>>;
 export abstract class WorkflowContext<T = Tools> extends Context {
   /** `await ctx.tools.refund({ id })`. Parks the workflow if the tool needs approval. */
   readonly tools: T;
+  /** Gives an agent a task, and resolves to its answer, which fits `schema`. */
+  agent<S extends Schema>(id: string, text: string, options: AgentOptions & { schema: S }): Promise<Parsed<S>>;
   /** Gives an agent a task, and resolves to its final text. */
-  agent(id: string, text: string): Promise<string>;
+  agent(id: string, text: string, options?: AgentOptions): Promise<string>;
+  /** Parks until a person gives an answer that fits `schema`. Rejects if the question is cancelled or expires. */
+  ask<S extends Schema>(question: string, options: AskOptions & { schema: S }): Promise<Parsed<S>>;
+  /** Parks until a person answers with text. Rejects if the question is cancelled or expires. */
+  ask(question: string, options?: AskOptions): Promise<string>;
+  /** Starts a run of `route`, such as `/extract#workflow`, in a child thread, and resolves to the run's id. */
+  start(route: string, input: unknown, options?: StartOptions): Promise<string>;
+  /** Waits for a run that `start` began, and resolves to its output. Rejects if it did not complete. */
+  result<Output = any>(runId: string): Promise<Output>;
   /** Runs `work` at least once, and records what it returns (as JSON) or throws for replays. */
-  step<Value>(name: string, work: () => Value): Promise<Awaited<Value>>;
+  step<Value>(name: string, work: () => Value, options?: StepOptions): Promise<Awaited<Value>>;
+  /** The time in microseconds since the Unix epoch. A replay gets the recorded one. */
+  now(): Promise<number>;
   /** Waits without holding a worker, for days if need be. */
   sleep(seconds: number): Promise<void>;
+  /** As `sleep`, until a Date, or a time in microseconds since the Unix epoch. */
+  sleepUntil(time: Date | number): Promise<void>;
+  /** True, except in a run that had gone past this place before the call was added to the code. */
+  version(name: string): Promise<boolean>;
 }
 
 /** The text of one message that a model is about to be sent. */
@@ -124,7 +180,7 @@ export interface ModelMessage {
 export interface ModelRequest {
   system: string;
   messages: ModelMessage[];
-  purpose: "reply" | "summary";
+  purpose: "reply" | "summary" | "title";
 }
 
 export interface ToolCall {
@@ -138,6 +194,7 @@ export interface ToolCall {
 /** An event that comes again has the same `id`. */
 export interface Event {
   id: string;
+  /** Such as `run.completed`, `interrupt.raised`, `handover.requested` or `feedback.given`. */
   type: string;
   timestamp: string;
   data: Data;

@@ -50,7 +50,18 @@ export interface Message {
   subagent_spawn_group_id: string | null;
   subagent_blocking: boolean | null;
   metadata: Data;
+  /** The id of the user who sent it. */
+  author?: string | null;
+  feedback?: Feedback | null;
+  /** Why a model's reply ended. */
+  finish_reason?: "stop" | "length" | "content_filter" | "cancelled" | "error" | null;
   [addition: string]: unknown;
+}
+
+/** How a user rated a message. */
+export interface Feedback {
+  score: 1 | -1;
+  comment: string | null;
 }
 
 export interface MessagePage {

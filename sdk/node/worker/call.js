@@ -48,8 +48,14 @@ export class Call {
 
   /** @param {Parameters<Asks["receive"]>[0]} reply */
   receive(reply) {
-    this.activity?.noteReply();
-    this.#asks.receive(reply);
+    const { activity } = this;
+    if (!activity) return this.#asks.receive(reply);
+    // A replay's replies come in a burst. With a turn for each, a race goes to the first and not to the call that
+    // takes the fewest `await`s to hand its value on.
+    setImmediate(() => {
+      activity.noteReply();
+      this.#asks.receive(reply);
+    });
   }
 
   /**

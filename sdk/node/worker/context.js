@@ -2,6 +2,7 @@
 
 import { Context, ContextError } from "../index.js";
 import { base64 } from "./bytes.js";
+import { options, roleList } from "./options.js";
 
 /** @import { Call } from "./call.js" */
 /** @import { User } from "../index.js" */
@@ -56,6 +57,8 @@ export function createContext(identity, call, thread) {
     emit: (event, data) => ask("emit", { event, data }),
     getValue: (key) => ask("get_value", { key }),
     setValue: (key, value) => ask("set_value", { key, value: value ?? null }),
+    getState: () => ask("get_state"),
+    setState: (patch) => ask("set_state", { patch }),
     async readFile(path) {
       const file = await ask("read_file", { path });
       return file && Buffer.from(file.data, "base64");
@@ -68,6 +71,7 @@ export function createContext(identity, call, thread) {
     listFiles: (path) => ask("list_files", { path }),
     status: () => ask("status"),
     terminate: () => ask("terminate"),
+    handOver: (roles, reason) => ask("hand_over", { roles: roleList(roles), reason }),
 
     spawn: (subagent, message) => ask("spawn", { subagent, message }),
     children: awaitable(() => ask("children")),
@@ -86,22 +90,6 @@ export function createContext(identity, call, thread) {
 const QUERY = ["limit", "offset", "order", "includeSilent", "maxDepth"];
 const MESSAGE = ["role", "content", "silent", "metadata"];
 const CHANGES = ["content", "metadata"];
-
-/**
- * Gives options their names on the wire. A misspelt one is an error, as a keyword argument is in Python.
- * @param {string} method
- * @param {unknown} given
- * @param {string[]} known
- */
-function options(method, given, known) {
-  const takes = `${method} takes { ${known.join(", ")} }`;
-  if (typeof (given ?? {}) !== "object") throw new ContextError(`${takes}, not a ${typeof given}`);
-  const entries = Object.entries(given ?? {}).map(([name, value]) => {
-    if (!known.includes(name)) throw new ContextError(`${takes}, and no \`${name}\``);
-    return [name.replace(/[A-Z]/g, "_$&").toLowerCase(), value];
-  });
-  return Object.fromEntries(entries);
-}
 
 /**
  * Lets `get` be awaited without being called.

@@ -5,6 +5,7 @@ import { Mistake } from "./errors.js";
 import { importFunction } from "./exports.js";
 import { readParameters } from "./parameters.js";
 import { ToolResult } from "./results.js";
+import { isRetryCount } from "./retries.js";
 import { strays } from "./strays.js";
 
 const HELP =
@@ -30,6 +31,7 @@ export async function loadTool(file) {
       description: setting("description", "string") ?? "",
       parameters: schema,
       idempotent: setting("idempotent", "boolean") ?? false,
+      retry_on_error: isRetryCount(exported.retryOnError) ? exported.retryOnError : 0,
       label: setting("label", "string"),
       icon: setting("icon", "string"),
       checks_arguments: Boolean(parse),

@@ -2,12 +2,15 @@
 
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { inspect } from "node:util";
 
 import { ContextError, WorkflowContext } from "../index.js";
 import { createContext } from "./context.js";
-import { lineIn, summary, trace } from "./errors.js";
+import { lineIn, Mistake, summary } from "./errors.js";
 import { importFunction } from "./exports.js";
-import { plain } from "./results.js";
+import { givenOptions, roleList } from "./options.js";
+import { readSchema } from "./schemas.js";
+import { step } from "./steps.js";
 
 /** @import { Context } from "../index.js" */
 /** @import { Call } from "./call.js" */
@@ -20,16 +23,19 @@ export async function loadWorkflow(file) {
     const line = lineIn(String(new Error("place").stack), file);
     return line ? `${checksum}:${line}` : null;
   };
-  return { invoke: ({ input, identity }, call) => run(input, extend(createContext(identity, call), call, place)) };
+  return {
+    invoke: ({ input, identity }, call) => run(input, extend(createContext(identity, call), call, file, place)),
+  };
 }
 
 /**
  * @param {Context} ctx
  * @param {Call} call
+ * @param {string} file
  * @param {() => string | null} place Gives the line of the workflow's file that is running, as `CHECKSUM:LINE`.
  * @returns {WorkflowContext}
  */
-function extend(ctx, call, place) {
+function extend(ctx, call, file, place) {
   /** @type {Omit<WorkflowContext, keyof Context>} */
   const additions = {
     tools: new Proxy(Object.create(null), {
@@ -39,34 +45,58 @@ function extend(ctx, call, place) {
         return (args = {}) => call.ask("call_tool", { name, args });
       },
     }),
-    agent: (id, text) => call.ask("agent", { id, text }),
-    step: (name, work) => step(call, name, work),
+    agent: async (/** @type {string} */ id, /** @type {string} */ text, given = {}) =>
+      await askWithSchema(call, file, "agent", { id, text, ...givenOptions("agent", given, ["schema", "files"]) }),
+    async ask(/** @type {string} */ question, given = {}) {
+      const { by, ...rest } = givenOptions("ask", given, ["schema", "by", "expires"]);
+      return await askWithSchema(call, file, "ask", { question, by: roleList(by), ...rest });
+    },
+    start: async (route, input, given) =>
+      await call.ask("start", { route, input: input ?? null, ...givenOptions("start", given, ["key", "files"]) }),
+    result: (runId) => call.ask("result", { run_id: runId }),
+    step: (name, work, given) => step(call, name, work, given),
+    now: () => call.ask("now", {}),
     sleep: (seconds) => call.ask("sleep", { seconds, place: place() }),
+    sleepUntil: async (time) => await call.ask("sleep", { until: microseconds(time), place: place() }),
+    version: (name) => call.ask("version", { name }),
   };
   return Object.setPrototypeOf(Object.assign(ctx, additions), WorkflowContext.prototype);
 }
 
 /**
- * Returns or throws just what a replay will, so that both take the same path from here.
+ * Asks for a value that fits `schema`. A library's schema is sent as JSON Schema, and then parses the answer.
  * @param {Call} call
- * @param {string} name
- * @param {() => unknown} work
+ * @param {string} file
+ * @param {string} method
+ * @param {Record<string, unknown>} args
  */
-async function step(call, name, work) {
-  if (typeof work !== "function") throw new ContextError("step takes a function: `ctx.step(name, () => ...)`");
-  const begun = await call.ask("step_begin", { name });
-  if (begun.done) return begun.value ?? null;
-
-  const key = begun.scope;
-  let value;
+async function askWithSchema(call, file, method, { schema, ...args }) {
+  if (schema === undefined) return await call.ask(method, args);
+  let read;
   try {
-    value = JSON.parse(JSON.stringify(plain(await call.within(key, work))));
-  } catch (cause) {
-    if (!call.cancelled) console.error(`Step ${name} threw: ${trace(cause)}`);
-    const error = summary(cause);
-    await call.ask("step_end", { key, error });
-    throw new ContextError(error);
+    read = readSchema(schema, "schema", file);
+  } catch (error) {
+    const help = error instanceof Mistake ? `; ${error.help}` : "";
+    throw new ContextError(`${method}: ${summary(error)}${help}`);
   }
-  await call.ask("step_end", { key, value });
-  return value;
+  const answer = await call.ask(method, { ...args, schema: read.schema });
+  try {
+    return read.parse ? await read.parse(answer) : answer;
+  } catch (cause) {
+    throw new ContextError(`${method}: \`schema\` could not parse the answer: ${summary(cause)}`, { cause });
+  }
+}
+
+/** @param {unknown} time */
+function microseconds(time) {
+  const takes = "sleepUntil takes a Date, or microseconds since the Unix epoch";
+  const value = time instanceof Date ? time.getTime() * 1000 : time;
+  if (typeof value !== "number" || !(Math.abs(value) < 2 ** 63)) {
+    throw new ContextError(`${takes}, not ${inspect(time)}`);
+  }
+  // What a time of these centuries comes to in seconds or milliseconds. In microseconds, it is early 1970.
+  if (typeof time === "number" && time >= 1e9 && time < 1e13) {
+    throw new ContextError(`${takes}; ${time} looks like seconds or milliseconds`);
+  }
+  return Math.round(value);
 }

@@ -5,7 +5,7 @@ from ._context import Context, Signal
 from ._hooks import AfterTool, BeforeModel, BeforeTool, Event, ModelMessage, ModelRequest, ToolCall
 from ._http import Request, Response
 from ._link import ContextError
-from ._records import Child, Effect, File, Message, MessagePage, Status, Thread, User
+from ._records import Child, Effect, Feedback, File, Message, MessagePage, Status, Thread, User
 from ._workflow import WorkflowContext
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "ContextError",
     "Effect",
     "Event",
+    "Feedback",
     "File",
     "Message",
     "MessagePage",

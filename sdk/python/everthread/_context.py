@@ -2,7 +2,7 @@
 
 import base64
 import threading
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -81,7 +81,7 @@ class Context:
         max_depth: int | None = None,
     ) -> Answer[MessagePage]:
         """A page of the thread's messages, oldest first unless `order` is "desc"."""
-        args = _given(limit=limit, offset=offset, order=order, include_silent=include_silent, max_depth=max_depth)
+        args = given(limit=limit, offset=offset, order=order, include_silent=include_silent, max_depth=max_depth)
         return self._ask("get_messages", args)
 
     def get_message(self, id: str) -> Answer[Message | None]:
@@ -92,21 +92,21 @@ class Context:
         self, role: str, content: str, *, silent: bool | None = None, metadata: Mapping[str, Any] | None = None
     ) -> Answer[Message]:
         """Adds a message to the thread now, and returns it."""
-        args = {"role": role, "content": content, **_given(silent=silent, metadata=metadata)}
+        args = {"role": role, "content": content, **given(silent=silent, metadata=metadata)}
         return self._ask("inject_message", args)
 
     def queue_message(
         self, role: str, content: str, *, silent: bool | None = None, metadata: Mapping[str, Any] | None = None
     ) -> Answer[str]:
         """Queues a message for the thread to act on, and returns its id."""
-        args = {"role": role, "content": content, **_given(silent=silent, metadata=metadata)}
+        args = {"role": role, "content": content, **given(silent=silent, metadata=metadata)}
         return self._ask("queue_message", args)
 
     def update_message(
         self, id: str, *, content: str | None = None, metadata: Mapping[str, Any] | None = None
     ) -> Answer[Message]:
         """Changes a message, and returns it as it is now."""
-        return self._ask("update_message", {"id": id, **_given(content=content, metadata=metadata)})
+        return self._ask("update_message", {"id": id, **given(content=content, metadata=metadata)})
 
     def delete_message(self, id: str) -> Answer[bool]:
         """Deletes a message, and returns whether there was one."""
@@ -114,7 +114,7 @@ class Context:
 
     def emit(self, event: str, data: object = None) -> Answer[None]:
         """Sends an event to the clients that watch the thread."""
-        return self._ask("emit", {"event": event, **_given(data=data)})
+        return self._ask("emit", {"event": event, **given(data=data)})
 
     def get_value(self, key: str) -> Answer[Any]:
         """What `set_value` stored under `key`, or `None`."""
@@ -123,6 +123,14 @@ class Context:
     def set_value(self, key: str, value: object) -> Answer[None]:
         """Stores JSON data with the thread."""
         return self._ask("set_value", {"key": key, "value": value})
+
+    def get_state(self) -> Answer[dict[str, Any]]:
+        """The thread's state, which its prompt and its clients see too."""
+        return self._ask("get_state", {})
+
+    def set_state(self, patch: object) -> Answer[None]:
+        """Replaces the state's top-level keys with those of a dict, dataclass or model. `None` deletes a key."""
+        return self._ask("set_state", {"patch": patch})
 
     def read_file(self, path: str) -> Answer[bytes | None]:
         """The content of one of the thread's files, or `None` if there is no such file."""
@@ -135,11 +143,11 @@ class Context:
         if not isinstance(data, bytes | bytearray | memoryview | str):
             raise ContextError(f"write_file takes bytes or text, not {type(data).__name__}")
         encoded = base64.b64encode(data.encode() if isinstance(data, str) else data).decode()
-        return self._ask("write_file", {"path": path, "data": encoded, **_given(mime_type=mime_type)})
+        return self._ask("write_file", {"path": path, "data": encoded, **given(mime_type=mime_type)})
 
     def list_files(self, path: str | None = None) -> Answer[list[File]]:
         """The thread's files, or those under `path`."""
-        return self._ask("list_files", _given(path=path))
+        return self._ask("list_files", given(path=path))
 
     def status(self) -> Answer[Status]:
         """What the thread is doing."""
@@ -148,6 +156,10 @@ class Context:
     def terminate(self) -> Answer[None]:
         """Ends the thread for good. Its history stays readable."""
         return self._ask("terminate", {})
+
+    def hand_over(self, roles: str | Sequence[str], reason: str) -> Answer[None]:
+        """Hands the conversation to people who have one of `roles`, until they give it back."""
+        return self._ask("hand_over", {"roles": role_list(roles), "reason": reason})
 
     def spawn(self, subagent: str, message: str) -> Answer[str]:
         """Starts a subagent in a child thread, and returns that thread's id."""
@@ -199,5 +211,10 @@ def identity_fields(identity: dict[str, Any]) -> dict[str, Any]:
     return {**identity, "user": User(identity["user"] or {})}
 
 
-def _given(**arguments: object) -> dict[str, object]:
+def role_list(roles: str | Sequence[str] | None) -> Sequence[str] | None:
+    return [roles] if isinstance(roles, str) else roles
+
+
+def given(**arguments: object) -> dict[str, object]:
+    """The optional arguments that were given. One that is left out changes nothing in a workflow's journal."""
     return {name: value for name, value in arguments.items() if value is not None}

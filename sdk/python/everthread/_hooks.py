@@ -15,7 +15,7 @@ class ModelRequest(TypedDict):
 
     system: str
     messages: list[ModelMessage]
-    purpose: Literal["reply", "summary"]
+    purpose: Literal["reply", "summary", "title"]
 
 
 class BeforeModel(TypedDict, total=False):
@@ -64,5 +64,6 @@ class Event(TypedDict):
 
     id: str
     type: str
+    """Such as `run.completed`, `interrupt.raised`, `handover.requested` or `feedback.given`."""
     timestamp: str
     data: dict[str, Any]

@@ -1,6 +1,6 @@
 """The data that `ctx` and requests carry. At run time each of these is a dict."""
 
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 
 class Record(dict[str, Any]):
@@ -43,7 +43,22 @@ class Thread(Record):
     metadata: dict[str, Any]
 
 
-class Message(TypedDict):
+class Feedback(TypedDict):
+    """How a user rated a message."""
+
+    score: Literal[1, -1]
+    comment: str | None
+
+
+class _MessageOptions(TypedDict, total=False):
+    author: str | None
+    """The id of the user who sent it."""
+    feedback: Feedback | None
+    finish_reason: Literal["stop", "length", "content_filter", "cancelled", "error"] | None
+    """Why a model's reply ended."""
+
+
+class Message(_MessageOptions):
     """A message of a thread, as the Thread Client API gives it."""
 
     id: str

@@ -1,13 +1,16 @@
-"""`ctx.step`: runs a function once and records how it ended. Imported on first use, like the event loop."""
+"""`ctx.step`: runs a function and records how it ended. Imported on first use, like the event loop."""
 
 import asyncio
 import inspect
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from .._link import ContextError, Link, Underway, in_async_code
+from . import retries
 from .asks import scoped
 from .errors import summary
 from .results import plain
@@ -16,17 +19,55 @@ from .results import plain
 _tasks: set[asyncio.Task[object]] = set()
 
 
-def run(link: Link, name: str, function: Callable[[], object]) -> object:
+def run(link: Link, name: str, function: Callable[[], object], retry_count: int) -> object:
+    """Each try is one occurrence of the step `name`."""
+    if not isinstance(name, str):
+        raise ContextError(f"a step's name must be text, not {type(name).__name__}")
     if not callable(function):
         raise ContextError(f"step {name!r} needs a function, not what one returned: write `lambda: ...`")
+    if not retries.is_count(retry_count):
+        raise ContextError(f"step {name!r}: `retries` must be a whole number from 0 to {retries.MOST}")
     # Sent here and not from the task, to keep its place among the asks around it.
-    beginning = link.ask("step_begin", {"name": name}, None)
-    if not in_async_code():
-        return _run_blocking(link, link.result(beginning), function)
-    task = asyncio.create_task(_run_async(link, beginning, function))
+    beginning, pauses = _begin(link, name), retries.pauses(retry_count)
+    if in_async_code():
+        return Underway(link, _spawn(_retry_async(link, name, function, beginning, pauses)))
+    return _retry_blocking(link, name, function, beginning, pauses)
+
+
+def _retry_blocking(
+    link: Link, name: str, function: Callable[[], object], beginning: Future[Any], pauses: list[float]
+) -> object:
+    def sleep(seconds: float) -> None:
+        link.result(link.ask("sleep", {"seconds": seconds}, None))
+
+    for seconds in pauses:
+        with suppress(ContextError):
+            return _run_blocking(link, link.result(beginning), function)
+        _run_blocking(link, link.result(_begin_pause(link, name)), partial(sleep, seconds))
+        beginning = _begin(link, name)
+    return _run_blocking(link, link.result(beginning), function)
+
+
+async def _retry_async(
+    link: Link, name: str, function: Callable[[], object], beginning: Future[Any], pauses: list[float]
+) -> object:
+    async def sleep(seconds: float) -> None:
+        await asyncio.wrap_future(link.ask("sleep", {"seconds": seconds}, None))
+
+    for seconds in pauses:
+        with suppress(ContextError):
+            return await _run_async(link, beginning, function)
+        # The pause ends even if the caller gives up, because a step that is left open keeps the run from parking.
+        await asyncio.shield(_spawn(_run_async(link, _begin_pause(link, name), partial(sleep, seconds))))
+        beginning = _begin(link, name)
+    return await _run_async(link, beginning, function)
+
+
+def _spawn(work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
+    task = asyncio.create_task(work)
     _tasks.add(task)
     task.add_done_callback(_tasks.discard)
-    return Underway(link, task)
+    return task
 
 
 def _run_blocking(link: Link, begun: dict[str, Any], function: Callable[[], object]) -> object:
@@ -73,6 +114,15 @@ def _on_the_loop(link: Link, work: Awaitable[object]) -> object:
     outcome: Future[Callable[[], object]] = Future()
     event_loop.run(work, outcome.set_result)
     return link.result(outcome)()
+
+
+def _begin(link: Link, name: str) -> Future[Any]:
+    return link.ask("step_begin", {"name": name}, None)
+
+
+def _begin_pause(link: Link, name: str) -> Future[Any]:
+    """Inside a step of its own, a sleep is never matched with one of the workflow's, even after an edit."""
+    return _begin(link, f"pause before retrying {name}")
 
 
 def _end(link: Link, begun: dict[str, Any], **outcome: object) -> Future[Any]:

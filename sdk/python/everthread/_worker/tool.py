@@ -5,7 +5,7 @@ import os
 from types import ModuleType
 from typing import Any
 
-from . import decorators, docstring, fields, imports, shapes, strays
+from . import decorators, docstring, fields, imports, retries, shapes, strays
 from .call import Call
 from .errors import MistakeError
 from .functions import is_async, line_of, takes_context
@@ -33,12 +33,14 @@ class Tool:
         # A given schema describes what a decorator takes, which need not be what that passes on.
         is_open = schema is not None and declared is not self._function
         self._arguments = self._read_hints(notes, lenient=schema is not None, is_open=is_open)
+        retry_count = vars(module).get("retry_on_error")
         self._description = {
             "description": _setting(module, "description", str, "a string") or description,
             "parameters": self._arguments.schema
             if schema is None
             else plain({"type": "object", **schema}, "parameters"),
             "idempotent": _setting(module, "idempotent", bool, "True or False") or False,
+            "retry_on_error": retry_count if retries.is_count(retry_count) else 0,
             "label": _setting(module, "label", str, "a string"),
             "icon": _setting(module, "icon", str, "a string"),
             "strays": strays.of(module, needs_schema=_names_no_arguments(self._arguments.schema)),
