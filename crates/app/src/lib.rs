@@ -5,7 +5,7 @@
 //! by being read.
 //!
 //! Each module imports only from those after it in this list: `load`, `agents`, `endpoints`, `hooks`, `settings`,
-//! `tools`, `models`, `files`, `secret`, `suggest`.
+//! `tools`, `models`, `schema`, `files`, `secret`, `suggest`.
 //!
 //! This crate only reads files. It must not know of processes, HTTP or the store.
 //! It is internal to Everthread and has no stable API.
@@ -16,6 +16,7 @@ mod files;
 mod hooks;
 mod load;
 mod models;
+mod schema;
 mod secret;
 mod settings;
 mod suggest;
@@ -32,8 +33,9 @@ pub use self::{
     load::{App, load},
     models::{
         Abilities, Api, Cloud, Effort, Model, OutputLimitField, Profile, Provider, ReplayReasoning, Sampling, Scene,
-        Script, ScriptStep, Temperature, Thinking, Timeouts,
+        Script, ScriptStep, StructuredOutput, Temperature, Thinking, Timeouts,
     },
+    schema::Schema,
     secret::Secret,
     settings::{
         AuthConfig, Config, Database, HeaderTemplate, JwksConfig, JwtConfig, JwtKeys, Limits, McpServer, McpTransport,

@@ -64,7 +64,7 @@ pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
     folder.warn_of_misnamed(Path::new(""), &["tools"]);
     if folder.error_count() == 0 {
         warn_of_unknown_calls(&folder, &providers, &agents);
-        cost_budget_line.into_iter().for_each(|line| require_prices(&folder, &agents, line));
+        cost_budget_line.into_iter().for_each(|line| require_prices(&folder, &config, &agents, line));
         refuse_token_of_schedules(&folder, &config, &agents);
     }
     let top = folder.list(Path::new(""));
@@ -77,9 +77,10 @@ pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
 }
 
 /// A model that has no price would spend past a budget that counts cost. `line` is where that budget stands.
-fn require_prices(folder: &Folder, agents: &[Arc<Agent>], line: usize) {
+fn require_prices(folder: &Folder, config: &Config, agents: &[Arc<Agent>], line: usize) {
     let callers = agents.iter().flat_map(|agent| agent.with_subagents()).filter(|agent| agent.has_prompt());
-    let unpriced = callers.flat_map(|agent| &agent.models).filter(|model| model.profile.price.is_none());
+    let unpriced =
+        callers.flat_map(|agent| &agent.models).chain(&config.titles).filter(|model| model.profile.price.is_none());
     for (provider, name) in BTreeSet::from_iter(unpriced.map(|model| (&model.provider.name, &model.name))) {
         let message = format!("this budget counts cost, and the model {provider}/{name} has no price");
         let help = format!("add `[providers.{provider}.models.{name:?}]` with `price = {{ input = …, output = … }}`");

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     history::{Entry, History, SegmentEnd},
-    id::RunId,
+    id::{MessageId, RunId},
+    json::Object,
     message::{Part, ReplyDelta},
     run::Outcome,
     time::Micros,
@@ -19,6 +20,9 @@ pub enum Event {
     Stored(Arc<Entry>),
     /// A stored message was changed.
     Updated(Arc<Entry>),
+    /// Messages were deleted or rewound.
+    Deleted(Arc<[DeletedMessage]>),
+    StateChanged(Arc<StateChange>),
     Status(Status),
     /// From users' code, for whoever is watching. It is not stored.
     Emitted(Arc<Emitted>),
@@ -26,6 +30,23 @@ pub enum Event {
     Withdrawn(RunId),
     /// Follows all else of a segment, with the history as the segment left it.
     Settled(SegmentEnd, History),
+}
+
+/// What is left to say of a message that is gone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DeletedMessage {
+    pub id: MessageId,
+    pub depth: u32,
+    pub silent: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StateChange {
+    /// The keys that have changed, with null for one that is deleted.
+    pub values: Object,
+    /// The values are all of the state, and replace what a viewer has.
+    pub is_whole: bool,
+    pub at: Micros,
 }
 
 /// What a thread is doing, and since when.
@@ -53,10 +74,12 @@ pub enum Detached {
     /// The run has all the onlookers it may have.
     Capacity,
     /// The run goes on in another process.
-    Handover,
+    Moved,
     Deleted,
     /// The run was cancelled while it was queued.
     Withdrawn,
+    /// The viewer could watch only while the thread was handed over.
+    HandedBack,
     /// The credential that the stream was opened with no longer holds. The run goes on.
     Unauthenticated(Lapse),
 }
@@ -79,7 +102,18 @@ impl Lapse {
     }
 }
 
+impl DeletedMessage {
+    pub(crate) fn of(entry: &Entry) -> Option<Self> {
+        let message = entry.message()?;
+        Some(Self { id: message.id.clone(), depth: entry.lane.depth(), silent: message.silent })
+    }
+}
+
 impl Event {
+    /// An event that viewers get by its name, and that is not stored.
+    pub fn emitted(name: impl Into<String>, data: serde_json::Value, at: Micros) -> Self {
+        Self::Emitted(Arc::new(Emitted { name: name.into(), data, at }))
+    }
     /// Roughly how many bytes of content the event holds.
     pub fn weight(&self) -> usize {
         match self {
@@ -88,6 +122,8 @@ impl Event {
                 entry.message().map_or(0, |message| message.parts.iter().map(part_weight).sum())
             }
             Self::Emitted(emitted) => emitted.data.to_string().len(),
+            Self::StateChanged(change) => crate::json::size_of(&change.values),
+            Self::Deleted(messages) => messages.iter().map(|message| message.id.as_str().len()).sum(),
             Self::Status(_) | Self::Withdrawn(_) | Self::Settled(..) => 0,
         }
     }

@@ -150,6 +150,19 @@ impl JobId {
     }
 }
 
+impl InterruptId {
+    const OF_QUESTION: &str = "ask-";
+
+    pub fn generate_for_question() -> Self {
+        format!("{}{}", Self::OF_QUESTION, Uuid::now_v7()).into()
+    }
+
+    /// Known from the id alone, so that an answer can be read before its thread is.
+    pub fn is_question(&self) -> bool {
+        self.0.starts_with(Self::OF_QUESTION)
+    }
+}
+
 impl RunId {
     pub fn first_segment(&self) -> SegmentId {
         SegmentId(self.0.clone())

@@ -27,6 +27,9 @@ impl Micros {
     /// The length of a day in UTC.
     pub const DAY: i64 = 86_400_000_000;
 
+    /// The end of a wait that no time ends.
+    pub const NEVER: Self = Self(i64::MAX);
+
     /// The system clock. The rules in this crate never call it; they are handed the time.
     pub fn now() -> Self {
         Self::default() + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()

@@ -4,7 +4,7 @@ use everthread_core::{
     id::{RouteKey, ThreadId},
     job::JobStatus,
     run::RunStatus,
-    thread::ClientResult,
+    thread::{ClientResult, StateTooLarge},
     time::Micros,
 };
 
@@ -34,6 +34,14 @@ pub enum Error {
         "The thread has reached its size limit of {0} bytes (limits.thread_size); begin another, or delete some of its messages"
     )]
     ThreadFull(usize),
+    #[error("Message not found")]
+    MessageNotFound,
+    #[error("Rule not found")]
+    RuleNotFound,
+    #[error("The thread is handed over to a person; give it back first")]
+    HandedOver,
+    #[error(transparent)]
+    StateTooLarge(#[from] StateTooLarge),
     #[error("Run not found")]
     RunNotFound,
     #[error("Only a failed run can be retried, and this one is {}", .0.name())]

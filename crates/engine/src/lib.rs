@@ -31,9 +31,10 @@ pub use self::{
         fresh_secret,
     },
     api::{
-        Accepted, Approved, Dedupe, Download, Engine, Erased, Follow, ForActivity, ForDelete, ForRead, ForUpdate,
-        Idempotency, IfBusy, IfRunning, Input, LiveRun, MemoryQuery, NewSchedule, NewThread, OnDisconnect,
-        PendingInterrupt, Rejoined, Run, RunOptions, RunPage, RunStream, Submission, Supersedes, ThreadHandle, Watch,
+        Accepted, Approved, Dedupe, Download, Engine, Erased, Follow, ForActivity, ForAssist, ForDelete, ForRead,
+        ForUpdate, Idempotency, IfBusy, IfRunning, Input, Listed, LiveRun, MemoryQuery, NewSchedule, NewThread,
+        OnDisconnect, PendingInterrupt, Redo, Rejoined, Run, RunOptions, RunStream, Submission, Supersedes,
+        ThreadHandle, Watch,
     },
     catalog::{Agent, Catalog, CheckedTool, NativeTool, Output, ToolError, Toolbox},
     error::{Error, Result},
@@ -42,4 +43,6 @@ pub use self::{
     quota::Reservation,
     thread::Viewer,
 };
-pub use everthread_store::{JobFilter, MessageFilter, Page, Phase, RunFilter, ThreadFilter, UsageFilter};
+pub use everthread_store::{
+    FeedbackFilter, Found, JobFilter, MessageFilter, Page, Phase, RunFilter, ThreadFilter, UsageFilter,
+};

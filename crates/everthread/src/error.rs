@@ -6,6 +6,8 @@ use std::{io, path::PathBuf};
 pub(crate) enum Error {
     #[error("the app has {0} {noun}", noun = if *.0 == 1 { "error" } else { "errors" })]
     App(usize),
+    #[error("this app would strand {0} unfinished {noun}; put the route back, or cancel them first", noun = if *.0 == 1 { "run" } else { "runs" })]
+    Stranded(usize),
     #[error("{} already exists; `init` overwrites nothing, so give it another folder", .0.display())]
     Exists(PathBuf),
     #[error("cannot write {}: {source}", path.display())]

@@ -40,12 +40,6 @@ pub(crate) fn report(problems: &[Problem]) -> Result<()> {
     }
 }
 
-pub(crate) async fn check(dir: &Path) -> Result<()> {
-    let catalog = catalog(dir).await?;
-    println!("{}\nNo errors.", crate::banner::agents(&catalog));
-    Ok(())
-}
-
 /// Whether what is written to `stream` should be coloured.
 pub(crate) fn colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())

@@ -3,6 +3,7 @@
 mod backup;
 mod banner;
 mod chat;
+mod check;
 mod console;
 mod error;
 mod init;
@@ -66,7 +67,7 @@ enum Command {
         first_key: bool,
     },
     /// Load an app and list everything that is wrong with it
-    Check(Folder),
+    Check(check::Options),
     /// Talk to an agent on a running server
     Chat(chat::Options),
     /// Create, list and revoke API keys
@@ -102,7 +103,7 @@ async fn main() -> ExitCode {
     logging::init(matches!(command, Command::Start { .. }));
     let result = match command {
         Command::Init(Folder { dir }) => init::run(&dir),
-        Command::Check(Folder { dir }) => load::check(&dir).await,
+        Command::Check(options) => check::run(options).await,
         Command::Chat(options) => chat::run(options).await,
         Command::Keys(command) => keys::run(command).await,
         Command::Tenants(command) => tenants::run(command).await,

@@ -3,14 +3,18 @@
 use everthread_app::Model;
 use everthread_core::message::Message;
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::{
-    Request, Sink, endpoint::Route, failure::Failure, names::ToolNames, reply_builder::ReplyBuilder, retry::Amendments,
-    sse::Event,
+    Request, Sink, endpoint::Route, failure::Failure, names::ToolNames, output::Format, reply_builder::ReplyBuilder,
+    retry::Amendments, sse::Event,
 };
 
 pub(crate) trait Adapter: Send + Sync {
     fn route(&self, model: &Model) -> Route;
+
+    /// The value that asks for `format` in this API's own mode, if that can express it.
+    fn format(&self, format: Format<'_>) -> Option<Value>;
 
     fn body(&self, model_input: &ModelInput<'_>) -> serde_json::Result<Vec<u8>>;
 
@@ -51,12 +55,20 @@ pub(crate) struct ModelInput<'a> {
     pub(crate) model: &'a Model,
     pub(crate) request: &'a Request<'a>,
     pub(crate) names: ToolNames<'a>,
+    /// From [`Adapter::format`].
+    pub(crate) format: Option<Value>,
     pub(crate) amendments: Amendments,
 }
 
 impl<'a> ModelInput<'a> {
-    pub(crate) fn new(model: &'a Model, request: &'a Request<'a>) -> Self {
-        Self { model, request, names: ToolNames::new(request.tools), amendments: Amendments::default() }
+    pub(crate) fn new(model: &'a Model, request: &'a Request<'a>, adapter: &dyn Adapter) -> Self {
+        let format = Format::of(model, request).and_then(|format| adapter.format(format));
+        Self { model, request, names: ToolNames::new(request.tools), format, amendments: Amendments::default() }
+    }
+
+    /// The format to send, unless the service has refused it.
+    pub(crate) fn format(&self) -> Option<Value> {
+        self.format.clone().filter(|_| !self.amendments.no_format)
     }
 
     /// Whether the model being asked wrote `message`. No other may see its reasoning and signatures, not even one of

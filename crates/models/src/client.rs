@@ -1,6 +1,6 @@
 //! Turns an app's model definitions into models that can be called.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use everthread_app::{Api, App};
@@ -71,6 +71,7 @@ impl Model for Fallback {
             match model.generate(request, &mut sink).await {
                 Err(error) if error.kind.is_unavailability() && !sink.touched => {
                     tracing::warn!(%error, "model unavailable; trying the next in the list");
+                    sink.retrying(&error.to_string(), Duration::ZERO);
                 }
                 outcome => return outcome,
             }

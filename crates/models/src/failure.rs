@@ -44,6 +44,9 @@ const BAD_KEY: &[&str] =
 const BAD_REASONING: &[&str] =
     &["invalid_encrypted_content", "required following item", "required 'reasoning' item", "items are not persisted"];
 
+/// How a refusal over Chat Completions names the route to use instead.
+pub(crate) const RESPONSES_ROUTE: &str = "v1/responses";
+
 /// One attempt's failure. Its words may quote a secret, so it leaves the crate only as an [`Error`].
 #[derive(Debug)]
 pub(crate) struct Failure {

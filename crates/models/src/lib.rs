@@ -29,6 +29,7 @@ mod names;
 mod openai_chat;
 mod openai_responses;
 mod options;
+mod output;
 mod pools;
 mod remote;
 mod reply_builder;
@@ -48,4 +49,5 @@ pub use self::{
     embedder::Embedder,
     error::{Error, ErrorKind},
     model::{Completion, Model, Request, Sink},
+    output::read_output,
 };

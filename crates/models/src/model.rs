@@ -1,9 +1,9 @@
 //! One model call: what goes in, what streams out, and what is left at the end.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use everthread_app::Sampling;
+use everthread_app::{Sampling, Schema};
 use everthread_core::{
     id::CallId,
     message::{Delta, Finish, Message, Part, Role, ToolSpec, Usage},
@@ -25,6 +25,8 @@ pub struct Request<'a> {
     pub messages: &'a [Arc<Message>],
     pub tools: &'a [ToolSpec],
     pub sampling: Sampling,
+    /// The schema of the final answer. The model is only asked for it: [`crate::read_output`] checks the reply.
+    pub output: Option<&'a Schema>,
 }
 
 impl Request<'_> {
@@ -45,6 +47,10 @@ pub trait Sink: Send {
 
     /// An attempt has failed after its provider had counted these tokens. Another attempt may follow.
     fn wasted(&mut self, _model: &everthread_app::Model, _usage: Usage) {}
+
+    /// The call has failed and is about to be tried again, on this model or the next, after at least `wait`. The reason
+    /// is the [`Error`] that the call would otherwise have ended with, so it may be shown to a client.
+    fn retrying(&mut self, _reason: &str, _wait: Duration) {}
 }
 
 /// Notes whether anything has reached a sink. From then on a call is never repeated: viewers would see words twice.
@@ -72,6 +78,10 @@ impl Sink for Watched<'_> {
 
     fn wasted(&mut self, model: &everthread_app::Model, usage: Usage) {
         self.sink.wasted(model, usage);
+    }
+
+    fn retrying(&mut self, reason: &str, wait: Duration) {
+        self.sink.retrying(reason, wait);
     }
 }
 

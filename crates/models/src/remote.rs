@@ -18,6 +18,7 @@ use crate::{
     failure::Failure,
     line::{Line, Terms},
     model::Watched,
+    output::{self, Refused},
     retry::{Attempts, Retry},
     transport::{Post, Transport, network_failure, read_rest},
     window,
@@ -31,6 +32,7 @@ pub(crate) struct Remote {
     older_endpoint: Result<Endpoint, Failure>,
     /// Set once the service has answered without the newer fields, after it had refused them.
     is_older: AtomicBool,
+    refused_format: Refused,
     transport: Arc<Transport>,
     line: Arc<Line>,
     terms: Terms,
@@ -39,12 +41,16 @@ pub(crate) struct Remote {
 #[async_trait]
 impl Model for Remote {
     async fn generate(&self, request: &Request<'_>, sink: &mut dyn Sink) -> Result<Completion, Error> {
-        let request = &Request { sampling: self.model.profile.abilities.fit(request.sampling), ..*request };
+        let prompt =
+            request.output.map(|schema| output::system_prompt(request.system, schema, !request.tools.is_empty()));
+        let system = prompt.as_deref().unwrap_or(request.system);
+        let request = &Request { system, sampling: self.model.profile.abilities.fit(request.sampling), ..*request };
         let error = |failure: &Failure| failure.to_error(&self.model);
         window::check(&self.model, request).map_err(|failure| error(&failure))?;
 
-        let mut model_input = ModelInput::new(&self.model, request);
+        let mut model_input = ModelInput::new(&self.model, request, self.adapter);
         model_input.amendments.no_new_fields = self.is_older.load(Relaxed);
+        model_input.amendments.no_format = self.refused_format.matches(request);
         let mut attempts = Attempts::new(&self.model, &self.line, self.terms.clone());
         let mut sink = Watched::new(sink);
         loop {
@@ -54,6 +60,9 @@ impl Model for Remote {
             let failure = match self.attempt(endpoint, &model_input, &mut attempts, &mut sink).await {
                 Ok(completion) => {
                     self.is_older.fetch_or(is_older, Relaxed);
+                    if model_input.amendments.no_format {
+                        self.refused_format.note(request);
+                    }
                     window::warn_if_cut(&self.model, request, completion.usage);
                     return Ok(completion);
                 }
@@ -61,7 +70,9 @@ impl Model for Remote {
             };
             let retry = if sink.touched { None } else { attempts.after(&failure, &mut model_input) };
             let Some(retry) = retry else { return Err(error(&failure)) };
-            tracing::warn!(error = %error(&failure), ?retry, "model call failed; trying again");
+            let reason = error(&failure).to_string();
+            tracing::warn!(error = %reason, ?retry, "model call failed; trying again");
+            sink.retrying(&reason, attempts.wait_for(retry));
             if let Retry::After(wait) = retry {
                 tokio::time::sleep(wait).await;
             }
@@ -86,6 +97,7 @@ impl Remote {
             endpoint,
             older_endpoint: Endpoint::new(&model.provider, &route),
             is_older: AtomicBool::new(false),
+            refused_format: Refused::default(),
             model,
             adapter,
             transport,
@@ -109,6 +121,7 @@ impl Remote {
         let post = Post { provider: &self.model.provider, adapter: self.adapter, endpoint, body };
         let mut response = deadline.limit(self.transport.send(post)).await??;
         attempts.saw_success_status();
+        output::check_server(model_input, response.headers())?;
 
         let mut decoder = Decoder::new(self.adapter, model_input.model, model_input.request);
         while !decoder.is_done() {

@@ -12,7 +12,7 @@ use crate::{
     Error, ErrorKind,
     adapter::ModelInput,
     backoff,
-    failure::{Complaint, Failure},
+    failure::{Complaint, Failure, RESPONSES_ROUTE},
     line::{Line, Place, Terms},
 };
 
@@ -38,6 +38,8 @@ pub(crate) struct Amendments {
     pub(crate) no_encryption: bool,
     /// Leave out Anthropic's newer fields, which some gateways refuse.
     pub(crate) no_new_fields: bool,
+    /// Ask for the answer's schema in the prompt alone.
+    pub(crate) no_format: bool,
 }
 
 /// When the next attempt is made.
@@ -87,7 +89,8 @@ impl<'a> Attempts<'a> {
             }
             ErrorKind::BadRequest if failure.complaint.is_some() || failure.should_retry != Some(true) => {
                 self.place.step_out();
-                amend(failure, model_input).then_some(Retry::After(Duration::ZERO))
+                (amend(failure, model_input) || drop_format(failure, model_input))
+                    .then_some(Retry::After(Duration::ZERO))
             }
             _ => self.unchanged_after(failure),
         }
@@ -105,6 +108,14 @@ impl<'a> Attempts<'a> {
             (ErrorKind::Outage, _) => self.back_off(failure, backoff::OUTAGE),
             _ if failure.should_retry == Some(true) => self.back_off(failure, backoff::OUTAGE),
             _ => None,
+        }
+    }
+
+    /// The least time until `retry` is made.
+    pub(crate) fn wait_for(&self, retry: Retry) -> Duration {
+        match retry {
+            Retry::After(wait) => wait,
+            Retry::InLine => self.place.pause_left(),
         }
     }
 
@@ -129,6 +140,12 @@ fn amend(failure: &Failure, model_input: &mut ModelInput<'_>) -> bool {
         None => return false,
     };
     !mem::replace(amendment, true)
+}
+
+/// Services refuse a schema in too many wordings to list, so any refusal of a request that has one may be about it.
+fn drop_format(failure: &Failure, model_input: &mut ModelInput<'_>) -> bool {
+    let may_help = model_input.format.is_some() && !failure.words.contains(RESPONSES_ROUTE);
+    may_help && !mem::replace(&mut model_input.amendments.no_format, true)
 }
 
 /// The wait that a response asks for: in milliseconds, in seconds, or until a date.

@@ -3,11 +3,14 @@
 //! OpenAI's reasoning models call tools only over Responses. Many gateways in front of them have only Chat Completions,
 //! and translate. A model's name cannot tell the two apart, so the refusal does.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::{
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Duration,
+};
 
 use async_trait::async_trait;
 
-use crate::{Completion, Error, ErrorKind, Model, Request, Sink, remote::Remote};
+use crate::{Completion, Error, ErrorKind, Model, Request, Sink, failure::RESPONSES_ROUTE, remote::Remote};
 
 pub(crate) struct Switch {
     chat: Remote,
@@ -29,9 +32,10 @@ impl Model for Switch {
             return self.responses.generate(request, sink).await;
         }
         let refusal = match self.chat.generate(request, sink).await {
-            Err(error) if error.kind == ErrorKind::BadRequest && error.message.contains("v1/responses") => error,
+            Err(error) if error.kind == ErrorKind::BadRequest && error.message.contains(RESPONSES_ROUTE) => error,
             outcome => return outcome,
         };
+        sink.retrying(&refusal.to_string(), Duration::ZERO);
         match self.responses.generate(request, sink).await {
             Ok(completion) => {
                 if !self.has_moved.swap(true, Relaxed) {

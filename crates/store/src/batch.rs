@@ -5,7 +5,7 @@ use everthread_core::{
     thread::{RowChange, Thread, ThreadChange},
 };
 
-use crate::{JobWrite, LedgerWrite, MemoryWrite, ReplicaMessage, SharedWrite};
+use crate::{DecisionWrite, IndexWrite, JobWrite, LedgerWrite, MemoryWrite, ReplicaMessage, SharedWrite};
 
 /// Writes that succeed or fail together.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +15,9 @@ pub struct Batch {
     pub memories: Vec<MemoryWrite>,
     pub jobs: Vec<JobWrite>,
     pub ledger: Vec<LedgerWrite>,
+    pub decisions: Vec<DecisionWrite>,
+    /// Only a search makes these.
+    pub index: Vec<IndexWrite>,
     /// Only for a store that has a [`Fleet`](crate::Fleet).
     pub mail: Vec<ReplicaMessage>,
 }
@@ -22,12 +25,14 @@ pub struct Batch {
 impl Batch {
     /// Adds all the writes of `other`.
     pub fn merge(&mut self, other: Self) {
-        let Self { writes, shared, memories, jobs, ledger, mail } = other;
+        let Self { writes, shared, memories, jobs, ledger, decisions, index, mail } = other;
         self.writes.extend(writes);
         self.shared.extend(shared);
         self.memories.extend(memories);
         self.jobs.extend(jobs);
         self.ledger.extend(ledger);
+        self.decisions.extend(decisions);
+        self.index.extend(index);
         self.mail.extend(mail);
     }
 }

@@ -8,7 +8,9 @@
 
 pub mod backup;
 mod batch;
+mod decisions;
 mod error;
+mod feedback;
 mod fleet;
 mod jobs;
 mod ledger;
@@ -17,7 +19,9 @@ mod memories;
 mod owners;
 mod postgres;
 mod runs;
+mod search;
 mod shared;
+mod snippet;
 mod sqlite;
 mod timing;
 mod upgrade;
@@ -35,7 +39,9 @@ use everthread_core::{
 
 pub use self::{
     batch::*,
+    decisions::*,
     error::Error,
+    feedback::*,
     fleet::*,
     jobs::*,
     ledger::*,
@@ -43,6 +49,7 @@ pub use self::{
     memories::*,
     postgres::{Postgres, PostgresAddress},
     runs::*,
+    search::*,
     shared::*,
     sqlite::Sqlite,
     words::Hit,
@@ -68,6 +75,12 @@ pub trait Store: Send + Sync {
     fn threads(&self) -> &dyn Threads;
 
     fn runs(&self) -> &dyn Runs;
+
+    fn decisions(&self) -> &dyn Decisions;
+
+    fn feedback(&self) -> &dyn FeedbackList;
+
+    fn thread_index(&self) -> &dyn ThreadIndex;
 
     fn shared(&self) -> &dyn SharedValues;
 
@@ -122,7 +135,7 @@ pub trait Threads: Send + Sync {
     /// Oldest first.
     async fn children(&self, parent: &ThreadId) -> Result<Vec<Thread>>;
 
-    /// Threads with an interrupt for one of `audiences`, longest waiting first.
+    /// Threads that have one of `audiences` among [their own](Thread::audiences), longest waiting first.
     async fn waiting_for(&self, audiences: &[String], limit: usize, offset: usize) -> Result<Vec<Thread>>;
 
     /// Up to `limit` threads whose run was released, or is leased to a replica that is gone. The released runs of
@@ -158,6 +171,11 @@ impl dyn Threads + '_ {
     pub async fn item<I: Item>(&self, thread: &Thread, key: &str) -> Result<Option<I>> {
         self.raw_item(thread, I::KIND, key).await?.as_deref().map(decode).transpose()
     }
+}
+
+/// Runs `work` off the async threads.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Unavailable(error.to_string()))?
 }
 
 fn encode(value: &impl serde::Serialize) -> Result<String> {

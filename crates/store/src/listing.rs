@@ -1,6 +1,6 @@
 //! What listings select, and what of a thread or entry they select by.
 
-use std::{collections::BTreeSet, iter};
+use std::iter;
 
 use everthread_core::{
     history::Entry,
@@ -27,8 +27,8 @@ pub struct ThreadFilter {
     pub parent: Option<ThreadId>,
     pub phase: Option<Phase>,
     pub tag: Option<String>,
-    /// Part of the id, of a tag or of a preview, in any letter case.
-    pub search: Option<String>,
+    /// Part of the id, of the title, of a tag or of a preview, in any letter case.
+    pub part: Option<String>,
     /// Those last active before this time.
     pub before: Option<Micros>,
     pub limit: usize,
@@ -57,12 +57,12 @@ pub struct MessageFilter {
 impl ThreadFilter {
     /// Whether it selects by nothing but the tenant and the agent, by which the store keeps count of the threads.
     pub(crate) fn is_counted(&self, owners: &Owners) -> bool {
-        let Self { agent: _, parent, phase, tag, search, before, limit: _, offset: _ } = self;
+        let Self { agent: _, parent, phase, tag, part, before, limit: _, offset: _ } = self;
         owners.user.is_none()
             && parent.is_none()
             && phase.is_none()
             && tag.is_none()
-            && search.is_none()
+            && part.is_none()
             && before.is_none()
     }
 }
@@ -110,9 +110,10 @@ pub(crate) fn holder(thread: &Thread) -> Option<&str> {
     awake.map(|segment| segment.lease.as_ref().map_or("", |lease| lease.replica.as_str()))
 }
 
-/// Who may answer the thread's interrupts.
-pub(crate) fn audiences(thread: &Thread) -> BTreeSet<String> {
-    thread.interrupts.iter().flat_map(|interrupt| interrupt.audiences(&thread.owner)).collect()
+/// Since when the thread has waited for its audiences. A thread that is handed over keeps its place as people talk.
+pub(crate) fn waiting_since(thread: &Thread) -> Micros {
+    let handover = thread.handover.as_ref().filter(|_| thread.interrupts.is_empty());
+    handover.map_or(thread.updated_at, |handover| handover.since)
 }
 
 /// Text in the form in which it is searched: the same in any letter case, and however its accents are encoded.
@@ -124,10 +125,10 @@ pub(crate) fn folded(text: &str) -> String {
     ComposingNormalizerBorrowed::new_nfc().normalize(&caseless).replace('\0', " ")
 }
 
-/// What a search looks through.
+/// What [`ThreadFilter::part`] is looked for in.
 pub(crate) fn search_text(thread: &Thread) -> String {
     let preview = thread.opening.iter().chain(&thread.preview).map(|preview| &preview.text);
-    let texts = thread.tags.iter().chain(preview).map(String::as_str);
+    let texts = thread.title.iter().chain(&thread.tags).chain(preview).map(String::as_str);
     folded(&iter::once(thread.id.as_str()).chain(texts).collect::<Vec<_>>().join("\n"))
 }
 

@@ -10,7 +10,7 @@ use everthread_core::{
     user::Owners,
 };
 
-use crate::{Result, decode};
+use crate::{Result, Store, decode};
 
 /// A run with what it takes to show it, all read at one moment.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,6 +61,16 @@ impl StoredRun {
         // A row is written only when the status changes, and the head with every step.
         let record = thread.latest_run(&record.id).cloned().unwrap_or(record);
         Ok(Self { record, thread, answer: answer.map(decode).transpose()? })
+    }
+}
+
+impl dyn Store + '_ {
+    /// Gives a run its answer, if that was too long to be read with it.
+    pub async fn read_long_answer(&self, run: &mut StoredRun) -> Result<()> {
+        if let Some(seq) = run.long_answer() {
+            run.answer = self.threads().entries(&run.thread, Seq(seq.0 - 1), seq).await?.pop();
+        }
+        Ok(())
     }
 }
 

@@ -1,9 +1,9 @@
 //! The text index: how words are found in a text, and how the documents that hold them are ranked.
 //!
-//! A back end only keeps rows of scope, word and document, and reads one scope's rows for some words. All else is done
-//! here, so that every back end gives the same answers.
+//! For memories, a back end keeps rows of scope, word and document, and reads one scope's rows for some words. For
+//! threads it keeps the word lists of `search.rs`. All else is done here, so that every back end gives the same answers.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use everthread_core::text;
 use icu_normalizer::ComposingNormalizerBorrowed;
@@ -15,6 +15,8 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 /// The rest of a longer word is left out, so that any word fits a back end's index.
 const MAX_WORD_CHARS: usize = 100;
+/// How many letters of a script without spaces [`position_of`] advances by.
+const STRIDE: usize = 8;
 /// Scripts that put no space between words, or that join particles to them.
 const UNSPACED: [Script; 8] = [
     Script::Han,
@@ -41,8 +43,21 @@ pub struct Hit {
 /// Letter case, accents and English endings make no difference. In a script without spaces, each pair of neighbours
 /// counts as a word, and so does a character that can be one. That finds any part of a phrase without a dictionary.
 pub(crate) fn words_in(text: &str) -> Vec<String> {
-    let (letters, stemmer) = (Vec::from_iter(plain(text).chars()), Stemmer::create(Algorithm::English));
-    let mut words = Vec::new();
+    let (stemmer, mut words, mut parts) = (Stemmer::create(Algorithm::English), Vec::new(), HashSet::new());
+    // Most parts are one word of ASCII, which needs none of Unicode's tables.
+    for part in text.split(is_ascii_gap).filter(|part| !part.is_empty() && parts.insert(*part)) {
+        if part.is_ascii() {
+            words.push(stemmer.stem(&text::head(part, MAX_WORD_CHARS).to_ascii_lowercase()).into_owned());
+        } else {
+            add_words(part, &stemmer, &mut words);
+        }
+    }
+    let mut seen = HashSet::with_capacity(words.len());
+    words.iter().filter(|word| seen.insert(*word)).cloned().collect()
+}
+
+fn add_words(text: &str, stemmer: &Stemmer, words: &mut Vec<String>) {
+    let letters = Vec::from_iter(plain(text).chars());
     for run in letters.chunk_by(|a, b| Kind::of(*a) == Kind::of(*b)) {
         match Kind::of(run[0]) {
             Kind::Gap => {}
@@ -53,9 +68,24 @@ pub(crate) fn words_in(text: &str) -> Vec<String> {
             }
         }
     }
-    let mut seen = BTreeSet::new();
-    words.retain(|word| seen.insert(word.clone()));
-    words
+}
+
+/// The offset in `text` at which one of its [words](words_in) first occurs, or that of a few letters before.
+pub(crate) fn position_of(word: &str, text: &str) -> Option<usize> {
+    let (mut rest, kind) = (text, |letter| if is_optional_mark(letter) { Kind::Spaced } else { Kind::of(letter) });
+    while let Some(first) = rest.chars().next().map(kind) {
+        let run_within = |text: &str| text.find(|letter| kind(letter) != first).unwrap_or(text.len());
+        // Stretches of a script without spaces overlap, so that no pair of letters falls between two.
+        let (length, step) = match first {
+            Kind::Unspaced => (run_within(text::head(rest, 2 * STRIDE)), run_within(text::head(rest, STRIDE))),
+            Kind::Gap | Kind::Spaced => (run_within(rest), run_within(rest)),
+        };
+        if words_in(&rest[..length]).iter().any(|it| it == word) {
+            return Some(text.len() - rest.len());
+        }
+        rest = &rest[step..];
+    }
+    None
 }
 
 /// The documents, best first, each with a positive score. That is BM25 with every word counted once, and with
@@ -74,6 +104,10 @@ pub(crate) fn rank(hits: &[Hit]) -> Vec<(&str, f64)> {
     }));
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     ranked
+}
+
+fn is_ascii_gap(letter: char) -> bool {
+    letter.is_ascii() && !letter.is_ascii_alphanumeric()
 }
 
 /// One letter of Thai or kana is in nearly every text.

@@ -26,8 +26,8 @@ pub fn lines(messages: &[Value]) -> Vec<String> {
 }
 
 /// The entry of a `resume` list that answers this interrupt.
-pub fn answer(interrupt: &Value, choice: &str) -> Value {
-    json!({ "interruptId": interrupt["interruptId"], "status": "resolved", "payload": choice })
+pub fn answer(interrupt: &Value, payload: impl Into<Value>) -> Value {
+    json!({ "interruptId": interrupt["interruptId"], "status": "resolved", "payload": payload.into() })
 }
 
 impl Client {
@@ -74,6 +74,16 @@ impl ApiThread {
 
     pub async fn patch(&self, body: Value) -> Reply {
         self.client.patch(&self.path(""), body).await
+    }
+
+    pub async fn post(&self, rest: &str, body: Value) -> Reply {
+        self.client.post(&self.path(rest), body).await
+    }
+
+    /// The same thread, as another caller addresses it.
+    #[must_use]
+    pub fn through(&self, client: &Client) -> Self {
+        client.thread(&self.id)
     }
 
     pub async fn send(&self, body: Value) -> Reply {

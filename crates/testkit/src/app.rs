@@ -153,6 +153,7 @@ impl Folder {
 /// Describes an app with the agent `chat`, whose model is scripted.
 pub struct AppBuilder {
     folder: Folder,
+    settings: String,
     config: String,
     command: &'static str,
     on_postgres: bool,
@@ -172,6 +173,7 @@ pub struct TestApp {
 pub fn app() -> AppBuilder {
     AppBuilder {
         folder: Folder::default(),
+        settings: String::new(),
         config: String::new(),
         command: "start",
         on_postgres: postgres_by_default(),
@@ -205,6 +207,22 @@ impl AppBuilder {
     #[must_use]
     pub fn env(mut self, name: &str, value: &str) -> Self {
         self.folder.env.push((name.into(), value.into()));
+        self
+    }
+
+    /// Gives the app the repository's packages for its language, pydantic or zod among them. `None`, and the test is
+    /// skipped aloud, if they are not installed.
+    pub fn with_packages(self) -> Option<Self> {
+        let name = self.language.pick(".venv", "node_modules");
+        std::os::unix::fs::symlink(repository().join(name), self.folder.path().join(name)).unwrap();
+        let is_installed = repository().join(name).join(".installed").exists();
+        (is_installed || crate::skip(&format!("{name} is not installed"))).then_some(self)
+    }
+
+    /// Sets a top-level key of `everthread.toml`.
+    #[must_use]
+    pub fn setting(mut self, line: &str) -> Self {
+        self.settings += &format!("{line}\n");
         self
     }
 
@@ -245,17 +263,17 @@ impl AppBuilder {
 
     /// What `everthread check` says of an app that it refuses.
     pub async fn mistakes(self) -> String {
-        self.folder.write("everthread.toml", &self.config);
+        self.folder.write("everthread.toml", self.settings + &self.config);
         let (code, said) = run_to_end(&mut everthread(["check", self.folder.arg()])).await;
         assert_eq!(code, 1, "{said}");
         said
     }
 
     pub async fn start(self) -> TestApp {
-        let Self { mut folder, config, command, on_postgres, lease, .. } = self;
+        let Self { mut folder, settings, config, command, on_postgres, lease, .. } = self;
         let model = Model::start().await;
         let provider = format!("model = 'mock/m'\n[providers.mock]\nbase_url = '{}'\n", model.url);
-        folder.write("everthread.toml", provider + &config);
+        folder.write("everthread.toml", settings + &provider + &config);
         if on_postgres {
             folder.use_postgres(lease);
         }

@@ -116,6 +116,10 @@ impl Client {
         Reply::to(self.request(Method::PATCH, path).json(&body)).await
     }
 
+    pub async fn put(&self, path: &str, body: Value) -> Reply {
+        Reply::to(self.request(Method::PUT, path).json(&body)).await
+    }
+
     pub async fn post_raw(&self, path: &str, body: impl Into<reqwest::Body>) -> Reply {
         Reply::to(self.request(Method::POST, path).body(body)).await
     }

@@ -41,6 +41,8 @@ pub struct Window {
     pub refuses: Option<&'static str>,
     /// Answers a request for a summary.
     pub summary: Option<Step>,
+    /// Its first step answers each request for a title.
+    pub titles: Option<Script>,
     /// The records that it was asked to sum up.
     pub records: Vec<String>,
 }
@@ -176,6 +178,8 @@ async fn answer(State(Model { scripts, window, .. }): State<Model>, Json(request
             let text = text_of(&message["content"]);
             Some((at, scripts.lock().iter().rfind(|script| text.contains(&script.cue))?.clone()))
         });
+    let titles = window.lock().titles.clone().filter(|_| text_of(&messages[0]["content"]).starts_with("You name"));
+    let cued = titles.map(|script| (0, script)).or(cued);
     let forced = history_fault(messages).map(|fault| fail(400, fault)).or_else(|| window.lock().step_for(messages));
     let step = match (forced, &cued) {
         (Some(step), _) => step,

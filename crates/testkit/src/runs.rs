@@ -31,7 +31,12 @@ impl Client {
     }
 
     pub async fn submit_run(&self, body: Value) -> ApiRun {
-        let reply = self.post("/api/runs", body).await;
+        self.accepted(self.post("/api/runs", body).await)
+    }
+
+    /// The run that a 202 holds.
+    #[track_caller]
+    pub fn accepted(&self, reply: Reply) -> ApiRun {
         assert_eq!(reply.status, 202, "{}", reply.json);
         ApiRun { client: self.clone(), id: reply.json["id"].as_str().unwrap().into(), first: reply.json }
     }

@@ -16,7 +16,7 @@ use utoipa::{
     openapi::{ObjectBuilder, Type},
 };
 
-use crate::message::Decision;
+use crate::decision::Decision;
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Event)]

@@ -4,13 +4,21 @@ use std::sync::Arc;
 
 use everthread_core::{
     display::StepDisplay,
-    id::{CallId, InterruptId, TenantId, ThreadId},
-    interrupt::{Interrupt, Subject},
+    history::Entry,
+    id::{CallId, InterruptId, TenantId, ThreadId, UserId},
+    interrupt::{Interrupt, Question, Subject, Topic},
     json::Object,
+    text::excerpt,
     thread::Thread,
 };
 use serde::Serialize;
+use serde_json::Value;
 use utoipa::ToSchema;
+
+use crate::message::role_name;
+
+/// How much of each message an approver is shown.
+const SHARED_CHARS: usize = 10_000;
 
 /// An interrupt as an `interrupt` frame shows it.
 #[derive(Serialize, ToSchema)]
@@ -49,17 +57,42 @@ pub struct InterruptView<'a> {
 pub struct Detail<'a> {
     #[serde(flatten)]
     about: About<'a>,
-    suggested_pattern: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suggested_pattern: Option<&'a str>,
 }
 
 #[derive(Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
-enum About<'a> {
-    Command { command: &'a str },
-    Path { operation: &'static str, path: &'a str },
-    Tool { tool_name: &'a str, args_preview: &'a str },
-    Subagent { parent_route_id: &'a str, subagent_name: &'a str, subagent_route_id: &'a str, input_preview: &'a str },
-    Memory { namespace: &'a str, identity: &'a str, old_id: &'a str, old_content: &'a str, new_content: &'a str },
+pub(crate) enum About<'a> {
+    Question {
+        question: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        schema: Option<&'a Value>,
+    },
+    Command {
+        command: &'a str,
+    },
+    Path {
+        operation: &'static str,
+        path: &'a str,
+    },
+    Tool {
+        tool_name: &'a str,
+        args_preview: &'a str,
+    },
+    Subagent {
+        parent_route_id: &'a str,
+        subagent_name: &'a str,
+        subagent_route_id: &'a str,
+        input_preview: &'a str,
+    },
+    Memory {
+        namespace: &'a str,
+        identity: &'a str,
+        old_id: &'a str,
+        old_content: &'a str,
+        new_content: &'a str,
+    },
 }
 
 /// A step's icon and label.
@@ -98,12 +131,43 @@ pub struct ListedInterrupt<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Object>)]
     args: Option<&'a Object>,
+    /// Only in the inbox.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    asked_at: Option<String>,
+    /// The turn so far, and what the owner has queued since. Only in the inbox, where the rule has `share`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    messages: Option<Vec<SharedMessage<'a>>>,
+}
+
+/// What an approver may read of a message.
+#[derive(Serialize, ToSchema)]
+struct SharedMessage<'a> {
+    id: &'a str,
+    role: &'static str,
+    content: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    author: Option<&'a str>,
+    created_at: String,
+}
+
+impl<'a> SharedMessage<'a> {
+    /// `None` unless the entry has visible text.
+    fn of(entry: &'a Entry) -> Option<Self> {
+        let message = entry.visible_message().filter(|message| !message.text().is_empty())?;
+        Some(Self {
+            id: message.id.as_str(),
+            role: role_name(message.role),
+            content: excerpt(&message.text(), SHARED_CHARS).into_owned(),
+            author: message.author.as_ref().map(UserId::as_str),
+            created_at: entry.at.iso(),
+        })
+    }
 }
 
 impl<'a> ListedInterrupt<'a> {
     pub fn on_thread(thread: &'a Thread, interrupt: &'a Interrupt, args: &'a Object) -> Self {
-        let is_cut = match &interrupt.subject {
-            Subject::Tool { args_preview: preview, .. } | Subject::Subagent { input_preview: preview, .. } => {
+        let is_cut = match interrupt.topic.subject() {
+            Some(Subject::Tool { args_preview: preview, .. } | Subject::Subagent { input_preview: preview, .. }) => {
                 preview.ends_with('…')
             }
             _ => false,
@@ -115,16 +179,21 @@ impl<'a> ListedInterrupt<'a> {
             user_id: None,
             tenant: None,
             args: is_cut.then_some(args),
+            asked_at: None,
+            messages: None,
         }
     }
 
-    pub fn in_inbox(thread: &'a Thread, interrupt: &'a Interrupt, args: &'a Object) -> Self {
+    /// `said` is shown if the interrupt shares its turn.
+    pub fn in_inbox(thread: &'a Thread, interrupt: &'a Interrupt, args: &'a Object, said: &'a [Arc<Entry>]) -> Self {
         Self {
             thread_id: Some(thread.id.as_str()),
             agent_id: thread.route.as_ref().map(|route| route.agent_id()),
             user_id: Some(thread.owner.id.as_str()),
             tenant: thread.owner.tenant.as_ref().map(TenantId::as_str),
             args: Some(args),
+            asked_at: Some(interrupt.asked_at.iso()),
+            messages: interrupt.shares_turn.then(|| said.iter().filter_map(|entry| SharedMessage::of(entry)).collect()),
             ..Self::on_thread(thread, interrupt, args)
         }
     }
@@ -132,31 +201,42 @@ impl<'a> ListedInterrupt<'a> {
 
 impl<'a> InterruptView<'a> {
     pub fn new(thread: &'a ThreadId, interrupt: &'a Interrupt) -> Self {
-        let (kind, about) = match &interrupt.subject {
-            Subject::Command { command } => ("command", About::Command { command }),
-            Subject::Path { operation, path } => ("path", About::Path { operation: operation.rule_key().name(), path }),
-            Subject::Tool { name, args_preview } => ("tool", About::Tool { tool_name: name, args_preview }),
-            Subject::Subagent { parent_route_id, name, route_id, input_preview } => (
-                "subagent",
-                About::Subagent { parent_route_id, subagent_name: name, subagent_route_id: route_id, input_preview },
-            ),
-            Subject::Memory { namespace, identity, old_id, old_content, new_content } => {
-                ("memory", About::Memory { namespace, identity, old_id, old_content, new_content })
-            }
-        };
+        let about = About::from(&interrupt.topic);
         Self {
             interrupt_id: &interrupt.id,
-            r#type: "permission-request",
-            kind,
+            r#type: if interrupt.topic.question().is_some() { "question" } else { "permission-request" },
+            kind: interrupt.topic.kind(),
             thread_id: matches!(about, About::Subagent { .. }).then_some(thread),
-            detail: Detail { about, suggested_pattern: &interrupt.rule.pattern },
+            detail: Detail { about, suggested_pattern: interrupt.rule.as_ref().map(|rule| &*rule.pattern) },
             tool_call_id: &interrupt.call,
             call_id: interrupt.within.as_ref(),
             step: interrupt.display.as_ref().map(DisplayView::from),
-            allow_always: (!interrupt.offers_always).then_some(false),
+            allow_always: (interrupt.rule.is_some() && !interrupt.offers_always).then_some(false),
             message: interrupt.note.as_deref(),
             by: &interrupt.by,
             expires_at: interrupt.expires_at.map(|at| at.iso()),
+        }
+    }
+}
+
+impl<'a> From<&'a Topic> for About<'a> {
+    fn from(topic: &'a Topic) -> Self {
+        let subject = match topic {
+            Topic::Question(Question { text, schema, .. }) => {
+                return Self::Question { question: text, schema: schema.as_ref() };
+            }
+            Topic::Consent(subject) => subject,
+        };
+        match subject {
+            Subject::Command { command } => Self::Command { command },
+            Subject::Path { operation, path } => Self::Path { operation: operation.rule_key().name(), path },
+            Subject::Tool { name, args_preview } => Self::Tool { tool_name: name, args_preview },
+            Subject::Subagent { parent_route_id, name, route_id, input_preview } => {
+                Self::Subagent { parent_route_id, subagent_name: name, subagent_route_id: route_id, input_preview }
+            }
+            Subject::Memory { namespace, identity, old_id, old_content, new_content } => {
+                Self::Memory { namespace, identity, old_id, old_content, new_content }
+            }
         }
     }
 }

@@ -12,11 +12,11 @@ use utoipa::ToSchema;
 #[schema(as = Job)]
 pub struct JobView<'a> {
     id: &'a str,
-    /// `delivery`, `schedule`, `effect`, `deletion` or `erasure`.
+    /// `delivery`, `schedule`, `effect`, `deletion`, `erasure`, `cancellation` or `title`.
     kind: &'static str,
     /// `pending`, `running`, or `failed` if its latest attempt failed.
     status: &'static str,
-    /// A webhook's origin, a hook's file, a schedule's route, an effect's tool, or what is being deleted.
+    /// A webhook's origin, a hook's file, a schedule's route, an effect's tool, or what is being deleted, cancelled or named.
     target: &'a str,
     /// What a delivery delivers.
     event: Option<DeliveredEvent<'a>>,
@@ -63,6 +63,8 @@ impl<'a> From<&'a Job> for JobView<'a> {
             Task::Delivery(delivery) => ("delivery", delivery.receiver.label(), Some(&delivery.event)),
             Task::Schedule(schedule) => ("schedule", schedule.route.as_str(), None),
             Task::Effect(_, effect) => ("effect", effect.call.name.as_str(), None),
+            Task::Cancellation(_, run) => ("cancellation", run.as_str(), None),
+            Task::Title(thread, _) => ("title", thread.as_str(), None),
             Task::Deletion(thread) => ("deletion", thread.as_str(), None),
             Task::Erasure(erasure) => ("erasure", erasure.account.user.as_str(), None),
         };

@@ -3,7 +3,10 @@
 //! It is a crate of its own because these must show the very same records, and none may know the others. It only
 //! converts: no I/O, no rules. Internal to Everthread, with no stable API.
 
+mod decision;
 mod event;
+mod feedback;
+mod handover;
 mod interrupt;
 mod job;
 mod message;
@@ -12,10 +15,13 @@ mod status;
 mod usage;
 
 pub use self::{
+    decision::{Decision, RecordedDecision, choice_name},
     event::{AnsweredInterrupt, EventView, ExceededBudget},
+    feedback::ListedFeedback,
+    handover::{Handover, RequestedHandover},
     interrupt::{Detail, DisplayView, InterruptView, ListedInterrupt, Pending, resume_key},
     job::{JobView, ScheduleView},
-    message::{Decision, Message, choice_name, role_name, tool_status},
+    message::{Message, role_name, tool_status},
     run::{RunView, error_code},
     status::ThreadStatus,
     usage::{Usage, UsageGroup},

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use everthread_core::{
     self as core,
     history::Entry,
-    interrupt::Decider,
+    id::UserId,
     json::Object,
     message::{Finish, Lane, Part, Role, Todo, Writing},
 };
@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use crate::usage::Usage;
+use crate::{decision::Decision, feedback::Feedback, usage::Usage};
 
 /// Every field of the specification is always there. Those after `metadata` are additions, left out when empty.
 #[derive(Serialize, ToSchema)]
@@ -57,6 +57,11 @@ pub struct Message<'a> {
     step: Option<Step<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     decisions: Vec<Decision<'a>>,
+    /// The user who sent it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    author: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    feedback: Option<Feedback<'a>>,
 }
 
 #[derive(Default, Serialize, ToSchema)]
@@ -103,22 +108,6 @@ struct Step<'a> {
     todos: Option<&'a [Todo]>,
 }
 
-#[derive(Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Decision<'a> {
-    interrupt_id: &'a str,
-    decision: &'static str,
-    /// Null if the interrupt expired, or the conversation went on without an answer.
-    by: Option<&'a str>,
-    /// Microseconds since the Unix epoch.
-    at: i64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<Object>)]
-    args: Option<&'a Object>,
-}
-
 impl<'a> Message<'a> {
     /// `None` unless the entry is a message.
     pub fn of(entry: &'a Entry) -> Option<Self> {
@@ -160,6 +149,8 @@ impl<'a> Message<'a> {
                 .flat_map(|result| &result.notes.decisions)
                 .map(|decision| (&**decision).into())
                 .collect(),
+            author: message.author.as_ref().map(UserId::as_str),
+            feedback: message.feedback.as_deref().map(Feedback::from),
             ..Self::blank(message.id.as_str(), &entry.lane, entry.at)
         })
     }
@@ -201,15 +192,9 @@ impl<'a> Message<'a> {
             finish_reason: None,
             step: None,
             decisions: Vec::new(),
+            author: None,
+            feedback: None,
         }
-    }
-}
-
-pub fn choice_name(choice: core::interrupt::Choice) -> &'static str {
-    match choice {
-        core::interrupt::Choice::Once => "once",
-        core::interrupt::Choice::Always => "always",
-        core::interrupt::Choice::Deny => "deny",
     }
 }
 
@@ -224,6 +209,16 @@ pub fn role_name(role: Role) -> &'static str {
 
 pub fn tool_status(status: core::message::CallStatus) -> &'static str {
     if status == core::message::CallStatus::Completed { "success" } else { "error" }
+}
+
+pub(crate) fn step_status(status: core::message::CallStatus) -> &'static str {
+    match status {
+        core::message::CallStatus::Completed => "completed",
+        core::message::CallStatus::Failed => "failed",
+        core::message::CallStatus::Unknown => "unknown",
+        core::message::CallStatus::Cancelled => "cancelled",
+        core::message::CallStatus::Denied | core::message::CallStatus::Declined => "denied",
+    }
 }
 
 fn finish_name(finish: Finish) -> &'static str {
@@ -281,35 +276,10 @@ impl<'a> From<&'a core::message::CallResult> for Step<'a> {
     fn from(core::message::CallResult { status, notes, .. }: &'a core::message::CallResult) -> Self {
         let display = notes.display.as_ref();
         Self {
-            status: match status {
-                core::message::CallStatus::Completed => "completed",
-                core::message::CallStatus::Failed => "failed",
-                core::message::CallStatus::Unknown => "unknown",
-                core::message::CallStatus::Cancelled => "cancelled",
-                core::message::CallStatus::Denied | core::message::CallStatus::Declined => "denied",
-            },
+            status: step_status(*status),
             icon: display.and_then(|display| display.icon.as_deref()),
             label: display.and_then(|display| display.label.as_deref()),
             todos: notes.plan.as_deref(),
-        }
-    }
-}
-
-impl<'a> From<&'a core::interrupt::Decision> for Decision<'a> {
-    fn from(core::interrupt::Decision { answer, by, at, .. }: &'a core::interrupt::Decision) -> Self {
-        let (by, reason) = match by {
-            Decider::User(user) => (Some(user.as_str()), answer.reason.as_deref()),
-            Decider::Expiry => (None, Some("expired")),
-            Decider::NewInput => (None, Some("superseded")),
-            Decider::Cancel => (None, Some("cancelled")),
-        };
-        Self {
-            interrupt_id: answer.interrupt.as_str(),
-            decision: choice_name(answer.choice),
-            by,
-            at: at.0,
-            reason,
-            args: answer.args.as_ref(),
         }
     }
 }

@@ -35,7 +35,7 @@ pub struct RunView<'a> {
     attempt: u32,
     /// Those that a waiting run has pending.
     interrupts: Vec<ListedInterrupt<'a>>,
-    /// What a completed run's workflow returned, or else its answer's text.
+    /// What a completed run's workflow returned, the checked value under a schema, or else its answer's text.
     output: Option<&'a Value>,
     error: Option<RunError>,
     usage: Usage,
@@ -85,7 +85,7 @@ impl<'a> RunView<'a> {
 impl RunError {
     fn of(outcome: &Outcome) -> Option<Self> {
         // The streaming protocols have no code of its own for this.
-        let has_changed = outcome.failure().is_some_and(|failure| failure.cause == Cause::WorkflowChanged);
+        let has_changed = outcome.failed_by(Cause::WorkflowChanged);
         Some(Self {
             code: if has_changed { "workflow_changed" } else { error_code(outcome) },
             message: outcome.error()?,
@@ -101,6 +101,7 @@ pub fn error_code(outcome: &Outcome) -> &'static str {
         (_, Some(Cause::Model)) => "model_error",
         (_, Some(Cause::Lost)) => "execution_lost",
         (_, Some(Cause::Budget)) => "budget_exceeded",
+        (_, Some(Cause::InvalidOutput)) => "invalid_output",
         _ => "execution_error",
     }
 }

@@ -36,6 +36,7 @@ impl From<&Status> for ThreadStatus {
                     Cause::Model => "step_error",
                     Cause::Lost => "execution_lost",
                     Cause::Budget => "budget_exceeded",
+                    Cause::InvalidOutput => "invalid_output",
                     Cause::Handler | Cause::WorkflowChanged | Cause::Other => "fatal_error",
                 }),
             ),

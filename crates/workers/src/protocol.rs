@@ -41,6 +41,9 @@ pub struct ToolInfo {
     /// A JSON Schema of type `object`.
     pub parameters: Value,
     pub idempotent: bool,
+    /// How many more times it is tried after it has thrown.
+    #[serde(default)]
+    pub retry_on_error: u32,
     pub label: Option<String>,
     pub icon: Option<String>,
     /// It refuses wrong arguments itself, and may take some that `parameters` would not.

@@ -6,7 +6,7 @@ use everthread_core::{id::RouteKey, job::Schedule, json::Object};
 use serde_json::Value;
 
 use super::{
-    Approval, Backing, Memory, Prompt, RouteInput, Skill, ToolFolder, Writes, approval, input,
+    Approval, Backing, Memory, Prompt, RouteInput, Skill, ToolFolder, Writes, approval, input, output,
     routes::{AGENT_FILE, Home, PARTS, Route},
     sampling::Wishes,
     schedule,
@@ -18,6 +18,7 @@ use crate::{
     files::{Document, Field, Folder, Mark, Problem, Severity, Source, Span, front_matter},
     hooks::HooksFile,
     models::{Model, ModelSelection, Providers, Sampling, TOKENS},
+    schema::Schema,
     settings::McpServer,
     tools::{Implied, Tool},
 };
@@ -53,6 +54,12 @@ pub struct Agent {
     pub tools: Vec<Tool>,
     /// Whether an AG-UI client may lend it tools.
     pub client_tools: bool,
+    /// The keys of a thread's state that a client may set.
+    pub client_state: Vec<String>,
+    /// What its answers must fit. That is for what a workflow returns only in a folder that has no agent.
+    pub output: Option<Schema>,
+    /// The roles to which its model may hand a thread over.
+    pub handover: Vec<String>,
     /// The tools and subagents that need consent, by name.
     pub approve: BTreeMap<String, Approval>,
     pub memory: Option<Memory>,
@@ -96,7 +103,16 @@ impl Agent {
 
     /// Whether it has the built-in `forget`. A tool of the app's own by that name wins.
     pub fn forgets(&self) -> bool {
-        self.remembers() && self.tools.iter().all(|tool| tool.name() != Implied::Forget.name())
+        self.remembers() && self.leaves_name_to(Implied::Forget)
+    }
+
+    /// Whether it has the built-in `handOver`. A tool of the app's own by that name wins.
+    pub fn hands_over(&self) -> bool {
+        !self.handover.is_empty() && self.leaves_name_to(Implied::HandOver)
+    }
+
+    fn leaves_name_to(&self, implied: Implied) -> bool {
+        self.tools.iter().all(|tool| tool.name() != implied.name())
     }
 
     pub fn remembers(&self) -> bool {
@@ -161,7 +177,7 @@ impl Agent {
         let Some(source) = source else { return Vec::new() };
         let mut agent = Self::with_defaults(id, params, &home);
         let has_agent_route = agent.fill(around, &source, &home, parent);
-        let workflow = home.workflow.map(|file| agent.to_workflow(file));
+        let workflow = home.workflow.map(|file| agent.to_workflow(file, has_agent_route));
         agent.schedules.retain(|schedule| schedule.route == agent.route);
         has_agent_route.then_some(agent).into_iter().chain(workflow).collect()
     }
@@ -184,6 +200,9 @@ impl Agent {
             max_run_tokens: None,
             tools: Vec::new(),
             client_tools: false,
+            client_state: Vec::new(),
+            output: None,
+            handover: Vec::new(),
             approve: BTreeMap::new(),
             memory: None,
             schedules: Vec::new(),
@@ -201,13 +220,14 @@ impl Agent {
         }
     }
 
-    fn to_workflow(&self, file: PathBuf) -> Self {
+    fn to_workflow(&self, file: PathBuf, has_agent_route: bool) -> Self {
         Self {
             route: RouteKey::workflow(&self.id),
             side_a: Backing::Prompt,
             side_b: Backing::Human,
             side_b_prompt: None,
             client_tools: false,
+            output: self.output.clone().filter(|_| !has_agent_route),
             workflow: Some(file),
             ..self.clone()
         }
@@ -242,6 +262,9 @@ impl Agent {
             selection = table.read("model", |field| providers.select(field));
             listed = table.get("tools");
             table.set("client_tools", &mut self.client_tools, Field::flag);
+            table.set("client_state", &mut self.client_state, |field| field.list(|item| item.filled("name a key")));
+            self.output = table.read("output", |field| output::read(field, &home.dir));
+            table.set("handover", &mut self.handover, |field| handover(field, parent));
             approve = table.get("approve");
             self.memory = table.read("memory", Memory::read);
             scheduled = table.get("schedule");
@@ -339,6 +362,7 @@ impl Agent {
             Implied::Remember => self.remembers(),
             Implied::Forget => self.forgets(),
             Implied::Recall => self.memory.is_some(),
+            Implied::HandOver => self.hands_over(),
             Implied::ReadResult => true,
         })
     }
@@ -376,6 +400,15 @@ fn roles(field: Field<'_>, parent: Option<&Lineage<'_>>) -> Option<Vec<String>> 
     }
     // An empty list reads as "nobody", and would mean "anybody".
     field.filled_list("name a role, or remove the key to admit any caller", |item| item.filled("name a role"))
+}
+
+fn handover(field: Field<'_>, parent: Option<&Lineage<'_>>) -> Option<Vec<String>> {
+    if let Some(parent) = parent {
+        let help = format!("give it to `{}`, which is the one that talks to the user", parent.agent.id);
+        return field.reject_key("a subagent has no `handover`", help);
+    }
+    let help = "name the roles that may take a thread over, or remove the key";
+    field.filled_list(help, |item| approval::role(item, help))
 }
 
 fn workspace(field: Field<'_>) -> Option<PathBuf> {

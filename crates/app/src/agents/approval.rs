@@ -17,6 +17,8 @@ pub struct Approval {
     pub when: Option<Condition>,
     /// How long the interrupt stays open.
     pub expires: Option<Duration>,
+    /// Whether those who are asked may read the turn that led to the call.
+    pub share: bool,
 }
 
 /// What an agent's `approve` may name.
@@ -82,15 +84,17 @@ fn rule(table: &mut Table<'_>) -> Approval {
         by: table.read("by", |field| field.filled_list(help, |item| role(item, help))).unwrap_or_default(),
         when: table.read("when", Condition::read),
         expires: table.read("expires", Field::duration),
+        share: table.read("share", Field::flag).unwrap_or_default(),
     }
 }
 
-fn role(item: Field<'_>, help: &str) -> Option<String> {
+pub(super) fn role(item: Field<'_>, help: &str) -> Option<String> {
     match item.filled(help)? {
         role if role.contains(',') => item.must_be("one role", "write several as a list in square brackets"),
         role => {
             if role.contains('{') || ["args.", "user."].iter().any(|variable| role.starts_with(variable)) {
-                let message = "`by` is no template, so only a role with this very name could answer";
+                let message =
+                    format!("`{}` is no template, so only a role with this very name could answer", item.key());
                 item.report(
                     Severity::Warning,
                     message,

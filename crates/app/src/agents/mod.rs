@@ -5,6 +5,7 @@ mod approval;
 mod condition;
 mod input;
 mod memory;
+mod output;
 mod prompt;
 pub(crate) mod routes;
 mod sampling;

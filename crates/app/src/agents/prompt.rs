@@ -11,7 +11,7 @@ use crate::{
 };
 
 const NAME: &str = "prompt";
-const VARIABLES: [&str; 4] = ["user", "today", "params", "context"];
+const VARIABLES: [&str; 5] = ["user", "today", "params", "context", "state"];
 const RAW: &str = "to keep braces as text, put them between `{% raw %}` and `{% endraw %}`";
 
 #[derive(Clone, Debug)]
@@ -25,6 +25,7 @@ enum Body {
         file: &'static str,
         /// How many lines of the file are above the template.
         lines_above: usize,
+        reads_state: bool,
     },
 }
 
@@ -36,6 +37,7 @@ pub struct PromptVars<'a> {
     pub today: &'a str,
     pub params: &'a Object,
     pub context: &'a Object,
+    pub state: &'a Object,
 }
 
 /// A template or a condition failed on the values of one run.
@@ -53,12 +55,17 @@ impl Prompt {
     pub fn render(&self, vars: &PromptVars<'_>) -> Result<String, PromptError> {
         match &self.0 {
             Body::Text(text) => Ok(text.to_string()),
-            Body::Template { engine, file, lines_above } => render(engine, vars).map_err(|error| PromptError {
+            Body::Template { engine, file, lines_above, .. } => render(engine, vars).map_err(|error| PromptError {
                 file,
                 line: lines_above + error.line().unwrap_or(1),
                 message: describe(&error),
             }),
         }
+    }
+
+    /// If not, the thread's state need not be fetched for it.
+    pub fn reads_state(&self) -> bool {
+        matches!(self.0, Body::Template { reads_state: true, .. })
     }
 
     /// Whether the template reads `params.NAME`.
@@ -98,8 +105,10 @@ impl Prompt {
         }
         // Filters are looked up only when they are used, so a trial is the way to find a wrong one early.
         let (user, nothing) = (serde_json::json!({"id": "", "roles": [], "admin": false}), Object::new());
-        if let Err(error) = render(&engine, &PromptVars { user: &user, today: "", params: &nothing, context: &nothing })
-        {
+        if let Err(error) = render(
+            &engine,
+            &PromptVars { user: &user, today: "", params: &nothing, context: &nothing, state: &nothing },
+        ) {
             match error.kind() {
                 ErrorKind::UnknownFilter | ErrorKind::UnknownTest => {
                     report(&error, "use one that MiniJinja has built in")
@@ -108,13 +117,15 @@ impl Prompt {
                 _ => {}
             }
         }
-        Self(Body::Template { engine: Arc::new(engine), file, lines_above: source.line_of(start) - 1 })
+        let reads_state = engine.get_template(NAME).is_ok_and(|it| it.undeclared_variables(false).contains("state"));
+        Self(Body::Template { engine: Arc::new(engine), file, lines_above: source.line_of(start) - 1, reads_state })
     }
 }
 
 fn render(engine: &Environment<'_>, vars: &PromptVars<'_>) -> Result<String, minijinja::Error> {
-    let PromptVars { user, today, params, context } = *vars;
-    let values = [Serde(user).into(), Value::from(today), Serde(params).into(), Serde(context).into()];
+    let PromptVars { user, today, params, context, state } = *vars;
+    let values =
+        [Serde(user).into(), Value::from(today), Serde(params).into(), Serde(context).into(), Serde(state).into()];
     engine.get_template(NAME)?.render(Value::from_pairs(VARIABLES.into_iter().zip(values)))
 }
 

@@ -79,7 +79,9 @@ impl ToolFolder {
         if McpServer::split(name).is_some_and(|(server, tool)| self.has_server(server) && !tool.is_empty()) {
             return Some(Tool::Mcp(name.into()));
         }
-        match (self.tools.get(name), own.tools.get(name), Builtin::named(name)) {
+        let (shared, own_tool) = (self.tools.get(name), own.tools.get(name));
+        let builtin = Builtin::named(name).filter(|builtin| !builtin.gives_way() || shared.or(own_tool).is_none());
+        match (shared, own_tool, builtin) {
             (None, None, Some(builtin)) => Some(Tool::Builtin(builtin)),
             (_, Some(code), Some(_)) | (Some(code), _, Some(_)) => {
                 let file = code.as_ref()?.file.display();

@@ -18,6 +18,7 @@ pub struct Abilities {
     pub eager_tool_input: Option<bool>,
     pub temperature: Option<Temperature>,
     pub max_temperature: Option<f64>,
+    pub structured_output: Option<StructuredOutput>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +41,17 @@ pub enum Thinking {
 pub enum Temperature {
     Always,
     WithoutReasoning,
+    Never,
+}
+
+/// When a model is given an answer's schema in its API's own mode, besides the prompt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StructuredOutput {
+    Always,
+    /// It refuses a request with both a schema and tools, or then calls no tool.
+    WithoutTools,
+    /// It takes no schema, but can be asked for a JSON object where there are no tools.
+    JsonObject,
     Never,
 }
 
@@ -97,8 +109,18 @@ impl Abilities {
             eager_tool_input: self.eager_tool_input.or(known.eager_tool_input),
             temperature: self.temperature.or(known.temperature),
             max_temperature: self.max_temperature.or(known.max_temperature),
+            structured_output: self.structured_output.or(known.structured_output),
         }
     }
+}
+
+impl StructuredOutput {
+    pub(crate) const NAMES: [(&str, Self); 4] = [
+        ("always", Self::Always),
+        ("without_tools", Self::WithoutTools),
+        ("json_object", Self::JsonObject),
+        ("never", Self::Never),
+    ];
 }
 
 impl Effort {

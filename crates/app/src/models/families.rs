@@ -3,11 +3,34 @@
 use super::{
     Abilities,
     Effort::{self, High, Low, Max, Medium, Minimal, XHigh},
-    OutputLimitField, Temperature, Thinking,
+    OutputLimitField, StructuredOutput, Temperature, Thinking,
 };
 
 const OFF: Effort = Effort::None;
 const CLAUDE: &str = "claude";
+
+/// These refuse a schema beside tools, or hold the whole reply to the schema, which leaves no way to call a tool.
+const SCHEMA_OR_TOOLS_PROVIDERS: &[&str] = &["groq", "mistral", "ollama"];
+/// Models with open weights mostly run on servers that do the same, such as vLLM and llama.cpp.
+const OPEN_WEIGHTS: &[&str] = &[
+    "llama",
+    "qwen",
+    "gemma",
+    "mistral",
+    "mixtral",
+    "ministral",
+    "devstral",
+    "deepseek",
+    "glm",
+    "kimi",
+    "minimax",
+    "phi",
+    "granite",
+    "nemotron",
+    "smollm",
+    "oss",
+    "gguf",
+];
 
 type Version = (u32, u32);
 
@@ -65,8 +88,9 @@ const CLAUDES: &[Release] = &[
     ((3, 0), &[], |it| {
         (it.thinking, it.temperature) = (Some(Thinking::Budget), Some(Temperature::WithoutReasoning));
         (it.context_window, it.max_temperature, it.eager_tool_input) = (Some(200_000), Some(1.0), Some(true));
+        it.structured_output = Some(StructuredOutput::Never);
     }),
-    ((4, 5), &[], |it| _ = it.sizes(200_000, 64_000)),
+    ((4, 5), &[], |it| it.sizes(200_000, 64_000).structured_output = Some(StructuredOutput::Always)),
     ((4, 6), &[], |it| {
         it.sizes(1_000_000, 128_000).efforts(&[OFF, Low, Medium, High, Max]).thinking = Some(Thinking::Adaptive);
     }),
@@ -79,8 +103,10 @@ const CLAUDES: &[Release] = &[
 
 const GEMINI: &[Release] = &[
     ((2, 0), &[], |it| it.sizes(1_048_576, 65_536).thinking = Some(Thinking::Budget)),
+    ((2, 0), &[], |it| it.structured_output = Some(StructuredOutput::WithoutTools)),
     ((2, 0), &["pro"], |it| _ = it.efforts(&[Minimal, Low, Medium, High])),
     ((3, 0), &[], |it| it.efforts(&[Low, Medium, High]).thinking = Some(Thinking::Adaptive)),
+    ((3, 0), &[], |it| it.structured_output = Some(StructuredOutput::Always)),
 ];
 
 const GROK: &[Release] = &[
@@ -94,7 +120,10 @@ const MISTRAL: &[Release] = &[
     ((0, 0), &["small", "medium"], |it| _ = it.efforts(&[OFF, High])),
 ];
 
-const DEEPSEEK: &[Release] = &[((4, 0), &["v", "flash"], |it| it.context_window = Some(1_000_000))];
+const DEEPSEEK: &[Release] = &[
+    ((0, 0), &[], |it| it.structured_output = Some(StructuredOutput::JsonObject)),
+    ((4, 0), &["v", "flash"], |it| it.context_window = Some(1_000_000)),
+];
 
 /// A model's name as its runs of letters and of digits, without a router's prefix.
 pub(crate) struct Name(Vec<String>);
@@ -119,6 +148,12 @@ impl Name {
             }
         }
         Some(abilities)
+    }
+
+    /// What the server that runs this model is known or likely to allow, for a model whose family does not say.
+    pub(crate) fn structured_output(&self, provider: &str) -> Option<StructuredOutput> {
+        let is_open = self.has_size() || self.0.iter().any(|word| OPEN_WEIGHTS.contains(&word.as_str()));
+        (is_open || SCHEMA_OR_TOOLS_PROVIDERS.contains(&provider)).then_some(StructuredOutput::WithoutTools)
     }
 
     pub(crate) fn is_known(&self) -> bool {

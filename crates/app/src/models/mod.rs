@@ -11,7 +11,7 @@ pub(crate) mod request;
 mod script;
 
 pub use self::{
-    abilities::{Abilities, Effort, OutputLimitField, Sampling, Temperature, Thinking},
+    abilities::{Abilities, Effort, OutputLimitField, Sampling, StructuredOutput, Temperature, Thinking},
     cloud::Cloud,
     provider::{Api, Model, Profile, Provider, ReplayReasoning, Timeouts},
     script::{Scene, Script, ScriptStep},

@@ -76,8 +76,10 @@ impl Offer {
         let (mut profile, mut provider) =
             (self.model_profiles.get(name).unwrap_or(&self.profile).clone(), self.provider.clone());
         let known_as = Name::new(profile.family.as_deref().unwrap_or(name));
-        let known = known_as.abilities(provider.cloud.map_or(&provider.name, |cloud| Cloud::name(cloud)));
-        profile.abilities = profile.abilities.or(known.unwrap_or_default());
+        let service = provider.cloud.map_or(provider.name.as_str(), |cloud| Cloud::name(cloud));
+        let mut known = known_as.abilities(service).unwrap_or_default();
+        known.structured_output = known.structured_output.or(known_as.structured_output(service));
+        profile.abilities = profile.abilities.or(known);
         if let Some(cloud) = provider.cloud.filter(|_| !matches!(provider.api, Api::Scripted(_))) {
             let provider = Arc::make_mut(&mut provider);
             (provider.api, provider.base_url) = cloud.route(&provider.base_url, &provider.api, known_as.is_claude());

@@ -105,7 +105,10 @@ impl Providers {
     pub(crate) fn select<'a>(&self, field: Field<'a>) -> Option<ModelSelection<'a>> {
         let items = field.items();
         if items.is_empty() {
-            return field.reject("`model` is an empty list", "name a model as `provider/model`, or remove the key");
+            return field.reject(
+                format!("`{}` is an empty list", field.key()),
+                "name a model as `provider/model`, or remove the key",
+            );
         }
         let named: Vec<_> = items.into_iter().filter_map(|item| Some((item, self.named(item)?))).collect();
         let usable: Vec<_> = named

@@ -43,7 +43,7 @@ pub(crate) fn read(folder: &Folder, env: &Env) -> Settings {
 
     if let Some(source) = folder.read_optional(FILE) {
         Document::toml(&source, env).root(FILE).table(|table| {
-            let model = table.get("model");
+            let (model, titles) = (table.get("model"), table.get("titles"));
             table.read("providers", |field| providers::read(field, &mut providers));
             table.section("store", |table| store::read(table, &mut config.store, folder.root()));
             table.section("server", |table| server(table, &mut config.server));
@@ -62,6 +62,7 @@ pub(crate) fn read(folder: &Folder, env: &Env) -> Settings {
             if let Some(models) = model.and_then(|field| providers.models(field)) {
                 providers.set_default(models);
             }
+            config.titles = titles.and_then(|field| providers.models(field)).unwrap_or_default();
             config.embeddings = embeddings.and_then(|field| providers.embedding_model(field));
         });
     } else if folder.has(FILE) {

@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::{budgets, command, script};
 use crate::files::{Field, Table};
 use crate::models::{
-    Abilities, Api, Cloud, Effort, Name, Offer, OutputLimitField, Profile, Providers, ReplayReasoning, Status, TOKENS,
-    Temperature, Thinking, request,
+    Abilities, Api, Cloud, Effort, Name, Offer, OutputLimitField, Profile, Providers, ReplayReasoning, Status,
+    StructuredOutput, TOKENS, Temperature, Thinking, request,
 };
 use crate::secret::Secret;
 
@@ -153,6 +153,7 @@ fn abilities(table: &mut Table<'_>) -> Abilities {
         eager_tool_input: table.read("eager_tool_input", Field::flag),
         temperature: table.read("takes_temperature", |field| field.choice(&TEMPERATURES)),
         max_temperature: table.read("max_temperature", |field| field.number(0.0..=2.0)),
+        structured_output: table.read("structured_output", |field| field.choice(&StructuredOutput::NAMES)),
     }
 }
 

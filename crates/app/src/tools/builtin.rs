@@ -9,11 +9,19 @@ pub enum Builtin {
     ListDir,
     RunBash,
     WriteTodos,
+    AskUser,
 }
 
 impl Builtin {
-    pub const ALL: [Self; 6] =
-        [Self::ReadFile, Self::WriteFile, Self::EditFile, Self::ListDir, Self::RunBash, Self::WriteTodos];
+    pub const ALL: [Self; 7] = [
+        Self::ReadFile,
+        Self::WriteFile,
+        Self::EditFile,
+        Self::ListDir,
+        Self::RunBash,
+        Self::WriteTodos,
+        Self::AskUser,
+    ];
 
     /// What the model calls it, and what an agent lists.
     pub fn name(self) -> &'static str {
@@ -24,7 +32,13 @@ impl Builtin {
             Self::ListDir => "listDir",
             Self::RunBash => "runBash",
             Self::WriteTodos => "writeTodos",
+            Self::AskUser => "askUser",
         }
+    }
+
+    /// Whether an app may have a tool of this name in its place. Apps could take the name before the server did.
+    pub(crate) fn gives_way(self) -> bool {
+        self == Self::AskUser
     }
 
     pub(crate) fn named(name: &str) -> Option<Self> {
@@ -41,11 +55,12 @@ pub(crate) enum Implied {
     Recall,
     Forget,
     ReadResult,
+    HandOver,
 }
 
 impl Implied {
-    pub(crate) const ALL: [Self; 6] =
-        [Self::Task, Self::ReadSkill, Self::Remember, Self::Recall, Self::Forget, Self::ReadResult];
+    pub(crate) const ALL: [Self; 7] =
+        [Self::Task, Self::ReadSkill, Self::Remember, Self::Recall, Self::Forget, Self::ReadResult, Self::HandOver];
 
     pub(crate) fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|tool| tool.name() == name)
@@ -58,6 +73,7 @@ impl Implied {
             Self::Remember => "remember",
             Self::Recall => "recall",
             Self::Forget => "forget",
+            Self::HandOver => "handOver",
             Self::ReadResult => everthread_core::message::Call::READ_RESULT,
         }
     }
@@ -69,6 +85,7 @@ impl Implied {
             Self::ReadSkill => "a `skills/NAME/SKILL.md` in its folder",
             Self::Remember | Self::Forget => "`memory: true`, unless its `writes` is `off`",
             Self::Recall => "`memory: true`",
+            Self::HandOver => "`handover: [ROLE]`",
             Self::ReadResult => "any result that is too long to show whole",
         }
     }

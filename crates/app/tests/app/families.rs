@@ -46,6 +46,28 @@ fn a_setting_that_a_model_lacks_becomes_the_nearest_or_is_left_out() {
 }
 
 #[test]
+fn a_schema_goes_beside_tools_unless_that_is_known_to_stop_them() {
+    use everthread_app::StructuredOutput::{Always, JsonObject, Never, WithoutTools};
+    let toml = "[providers.groq]\napi_key = 'k'\n[providers.deepseek]\napi_key = 'k'\n\
+                [providers.ollama.models.tuned]\nstructured_output = 'always'\n";
+    for (name, mode) in [
+        ("openai/gpt-5.4", None),
+        ("anthropic/claude-sonnet-4-6", Some(Always)),
+        ("anthropic/claude-opus-4-1", Some(Never)),
+        ("google/gemini-2.5-pro", Some(WithoutTools)),
+        ("google/gemini-3-flash", Some(Always)),
+        ("groq/openai/gpt-oss-120b", Some(WithoutTools)),
+        ("deepseek/deepseek-v4-pro", Some(JsonObject)),
+        ("openrouter/qwen/qwen3-max", Some(WithoutTools)),
+        ("openai/unheard-of-7b", Some(WithoutTools)),
+        ("ollama/mine", Some(WithoutTools)),
+        ("ollama/tuned", Some(Always)),
+    ] {
+        assert_eq!(model(toml, name).profile.abilities.structured_output, mode, "{name}");
+    }
+}
+
+#[test]
 fn a_newer_model_is_treated_like_the_newest_known() {
     for (newer, newest) in [
         ("openai/gpt-9.2", "openai/gpt-6"),

@@ -91,6 +91,7 @@ impl Fixture {
 
 pub(crate) fn render(agent: &Agent, context: Value) -> Result<String, PromptError> {
     agent.prompt.render(&PromptVars {
+        state: &serde_json::Map::new(),
         user: &json!({"id": "alice", "roles": ["staff"], "admin": false}),
         today: "2030-01-02",
         params: json!({"tenant": "acme"}).as_object().unwrap(),

@@ -20,6 +20,7 @@ mod providers;
 mod routes;
 mod saved_files;
 mod schedules;
+mod schemas;
 mod settings;
 mod sides;
 mod skills;

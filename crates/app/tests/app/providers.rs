@@ -1,8 +1,8 @@
 use std::time::Duration;
 
 use everthread_app::{
-    Abilities, Api, Model, OutputLimitField, Profile, Provider, ReplayReasoning, Scene, ScriptStep, Secret, Thinking,
-    Timeouts,
+    Abilities, Api, Model, OutputLimitField, Profile, Provider, ReplayReasoning, Scene, ScriptStep, Secret,
+    StructuredOutput, Thinking, Timeouts,
 };
 use serde_json::json;
 
@@ -119,7 +119,11 @@ fn a_predefined_provider_has_its_own_rules_and_is_overridden_key_by_key() {
 
     let mistral =
         model(Fixture::new().toml("[providers.mistral]\napi_key = 'key'\nomit_stream_options = false"), "mistral/m");
-    assert_eq!(mistral.profile, Profile { short_call_ids: true, assistant_after_tools: true, ..Profile::default() });
+    let abilities = Abilities { structured_output: Some(StructuredOutput::WithoutTools), ..Abilities::default() };
+    assert_eq!(
+        mistral.profile,
+        Profile { short_call_ids: true, assistant_after_tools: true, abilities, ..Profile::default() }
+    );
     assert_eq!(mistral.provider.base_url, "https://api.mistral.ai/v1");
 }
 

@@ -43,8 +43,13 @@ fn side_b_is_a_template_whose_failures_name_its_own_file() {
         .file(SIDE_B, "\u{feff}\r\nScore {{ context.n + 1 }}.\r\n")
         .agent();
     let render = |context: serde_json::Value| {
-        let vars =
-            PromptVars { user: &json!({}), today: "", params: &Map::new(), context: context.as_object().unwrap() };
+        let vars = PromptVars {
+            user: &json!({}),
+            today: "",
+            params: &Map::new(),
+            context: context.as_object().unwrap(),
+            state: &Map::new(),
+        };
         agent.side_b_prompt.as_ref().unwrap().render(&vars)
     };
     assert_eq!((render(json!({"n": 1})).unwrap().as_str(), agent.max_session_turns), ("Score 2.", 2));

@@ -18,7 +18,7 @@ use serde_json::Value;
 
 pub use self::projector::Projector;
 use crate::{
-    event::{Detached, Emitted, Status},
+    event::{DeletedMessage, Detached, Emitted, StateChange, Status},
     history::{Entry, History},
     id::MessageId,
     interrupt::{Decision, Interrupt},
@@ -97,6 +97,8 @@ pub enum Activity<'a> {
     /// A message waits for a busy thread. It starts and ends when it joins the history.
     MessageQueued(&'a Entry),
     MessageUpdated(&'a Entry),
+    MessageDeleted(&'a DeletedMessage),
+    StateChanged(&'a StateChange),
     StatusChanged(&'a Status),
     Custom(&'a Emitted),
 }

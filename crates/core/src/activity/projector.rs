@@ -43,6 +43,8 @@ impl Projector {
             Event::Stored(entry) if entry.is_queued() => out(Activity::MessageQueued(entry)),
             Event::Stored(entry) => self.entry(entry, out),
             Event::Updated(entry) => out(Activity::MessageUpdated(entry)),
+            Event::Deleted(messages) => messages.iter().for_each(|message| out(Activity::MessageDeleted(message))),
+            Event::StateChanged(change) => out(Activity::StateChanged(change)),
             Event::Emitted(emitted) => out(Activity::Custom(emitted)),
             Event::Withdrawn(_) => {}
             Event::Status(status) => {
@@ -120,6 +122,8 @@ impl Projector {
             | Record::Journaled(_)
             | Record::Compacted(_)
             | Record::Spent(_)
+            | Record::ChildEnded(_)
+            | Record::Rewound(_)
             | Record::Deleted(_) => {}
         }
     }

@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::Carried;
 use crate::{
     hook::Screening,
-    id::{CallId, RouteKey, SegmentId, Seq},
+    id::{CallId, MessageId, RouteKey, RunId, SegmentId, Seq},
     interrupt::{Decision, Interrupt},
-    message::{CallStart, Lane, Message, ModelName, Role, Usage},
+    message::{CallStart, Lane, Message, ModelName, Notice, Role, Usage},
     run::Outcome,
     time::Micros,
 };
@@ -48,6 +48,9 @@ pub enum Record {
     SegmentEnded(SegmentEnd),
     /// Where a message was. If that answered a call, the call stays answered and never runs again.
     Deleted(Option<CallId>),
+    /// Tells the runner of a workflow that a run which it may be waiting for is over.
+    ChildEnded(RunId),
+    Rewound(Rewind),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,6 +70,20 @@ pub struct SegmentStart {
     /// The client's input, where the messages that follow do not tell all of it.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "crate::present")]
     pub input: Option<Value>,
+    /// The JSON Schema that the client wants the run's output to fit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output_schema: Option<Value>,
+}
+
+/// Stands for the entries that a rewind has removed, which lay just before it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rewind {
+    /// The position of the first of them.
+    pub from: Seq,
+    /// Of the root's lane. A client that sends its whole transcript must not bring them back.
+    pub messages: Vec<MessageId>,
+    /// Their tools may have run, so no later call gets one of these ids.
+    pub calls: Vec<CallId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -129,7 +146,7 @@ impl Entry {
         crate::json::size_of(self)
     }
 
-    /// The calls that it makes, screens, starts, asks about, decides on or answers.
+    /// The calls that it makes, screens, starts, asks about, decides on, answers or has rewound.
     pub fn call_ids(&self) -> impl Iterator<Item = &CallId> {
         let about = match &self.record {
             Record::Message(message) => message.result.as_ref().map(|result| &result.call),
@@ -140,7 +157,8 @@ impl Entry {
             Record::Deleted(answered) => answered.as_ref(),
             _ => None,
         };
-        self.message().into_iter().flat_map(|message| message.calls()).map(|call| &call.id).chain(about)
+        let rewound = self.rewind().into_iter().flat_map(|rewind| &rewind.calls);
+        self.message().into_iter().flat_map(|message| message.calls()).map(|call| &call.id).chain(about).chain(rewound)
     }
 
     pub fn message(&self) -> Option<&Arc<Message>> {
@@ -153,6 +171,31 @@ impl Entry {
             && self.message().is_some_and(|message| message.role == Role::User && message.reply.is_none())
     }
 
+    /// Its message, if a user or the assistant said that for all to see. Only such text is searched or shared.
+    pub fn visible_message(&self) -> Option<&Arc<Message>> {
+        let is_said = |message: &&Arc<Message>| matches!(message.role, Role::User | Role::Assistant);
+        self.message()
+            .filter(is_said)
+            .filter(|message| self.lane.is_root() && !message.silent && !message.is_fragment())
+    }
+
+    pub fn notice(&self) -> Option<&Notice> {
+        self.message()?.notice.as_ref()
+    }
+
+    pub fn decision(&self) -> Option<&Arc<Decision>> {
+        if let Record::Decided(decision) = &self.record { Some(decision) } else { None }
+    }
+
+    pub fn rewind(&self) -> Option<&Rewind> {
+        if let Record::Rewound(rewind) = &self.record { Some(rewind) } else { None }
+    }
+
+    /// The first position that it stands for.
+    pub fn first_seq(&self) -> Seq {
+        self.rewind().map_or(self.seq, |rewind| rewind.from)
+    }
+
     pub fn segment_start(&self) -> Option<&SegmentStart> {
         if let Record::SegmentStarted(start) = &self.record { Some(start) } else { None }
     }
@@ -161,11 +204,11 @@ impl Entry {
         if let Record::SegmentEnded(end) = &self.record { Some(end) } else { None }
     }
 
-    /// What a workflow returned, or a message's text.
+    /// What a workflow returned, or a message's output.
     pub fn output(&self) -> Option<Value> {
         match &self.record {
             Record::SegmentEnded(end) => end.output.clone(),
-            Record::Message(message) => Some(message.text().into()),
+            Record::Message(message) => Some(message.output()),
             _ => None,
         }
     }

@@ -11,13 +11,13 @@ use super::{
     History,
     entry::{Entry, Journaled, Record},
 };
-use crate::{id::Seq, message::CallStatus};
+use crate::{id::Seq, message::CallStatus, run::Cause};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct JournalEntry<'a> {
     pub seq: Seq,
     pub journaled: &'a Journaled,
-    /// It followed a failure that is being retried, so the code may not come this way again.
+    /// It followed a failure that is being retried, or changed code made it, so the code may not come this way again.
     pub is_optional: bool,
 }
 
@@ -25,6 +25,7 @@ impl History {
     /// The current run's journal, in order.
     pub fn journal(&self) -> Vec<JournalEntry<'_>> {
         let (mut journal, mut failed_calls) = (Vec::new(), HashSet::new());
+        let mut before_segment = 0;
         for entry in self.current_run() {
             match &entry.record {
                 Record::Journaled(journaled) => {
@@ -35,7 +36,11 @@ impl History {
                     failed_calls.extend(failed.map(|result| result.call.as_str()));
                 }
                 Record::Deleted(Some(call)) => _ = failed_calls.insert(call.as_str()),
+                Record::SegmentStarted(_) => before_segment = journal.len(),
                 // Only a retry goes on from here.
+                Record::SegmentEnded(end) if end.outcome.failed_by(Cause::WorkflowChanged) => {
+                    journal[before_segment..].iter_mut().for_each(|entry| entry.is_optional = true);
+                }
                 Record::SegmentEnded(end) if let Some(failure) = end.outcome.failure() => {
                     forget_errors(&mut journal, &failure.message);
                     forget_calls(&mut journal, &failed_calls);
@@ -49,18 +54,34 @@ impl History {
     /// The results of the subagents that the run's failure cut off, or that a failed workflow called and did not get
     /// over. Without its result such a call is open again, so that a retry goes on with its conversation and repeats none
     /// of its calls.
+    ///
+    /// A workflow whose code had changed uses nothing up, so all that its failure closed is open again too.
     pub(crate) fn results_to_reopen(&self) -> impl Iterator<Item = &Arc<Entry>> {
         let ended: HashSet<_> = self.journal().into_iter().map(|entry| entry.journaled.hash.as_str()).collect();
+        let closed_from = self.closed_by_change().unwrap_or(Seq::MAX);
         self.current_run().iter().filter(move |entry| {
-            let result = entry.message().and_then(|message| message.result.as_ref());
-            let Some(result) = result.filter(|result| result.notes.delegation.is_some()) else { return false };
-            let by_workflow = !entry.lane.is_root() && entry.lane.task().is_none();
-            if by_workflow {
-                !result.status.is_success() && !ended.contains(result.call.as_str())
-            } else {
-                result.status == CallStatus::Unknown
+            let Some(result) = entry.message().and_then(|message| message.result.as_ref()) else { return false };
+
+            match &result.notes.delegation {
+                _ if entry.seq >= closed_from => true,
+                Some(_) if entry.lane.is_workflows() => {
+                    !result.status.is_success() && !ended.contains(result.call.as_str())
+                }
+                Some(_) => result.status == CallStatus::Unknown,
+                None => false,
             }
         })
+    }
+
+    /// Where the results begin with which the run's calls were closed, if it failed because its workflow had changed.
+    fn closed_by_change(&self) -> Option<Seq> {
+        let mut from_end = self.current_run().iter().rev().skip_while(|entry| entry.segment_end().is_none());
+        from_end.next()?.segment_end().filter(|end| end.outcome.failed_by(Cause::WorkflowChanged))?;
+        let is_closing = |entry: &&Arc<Entry>| {
+            let result = entry.message().and_then(|message| message.result.as_ref());
+            result.is_some_and(|result| result.status == CallStatus::Unknown || result.notes.started_at.is_none())
+        };
+        from_end.take_while(is_closing).last().map(|entry| entry.seq)
     }
 }
 
@@ -74,7 +95,7 @@ fn forget_errors(journal: &mut Vec<JournalEntry<'_>>, failure: &str) {
     let mut ended = Some(("", failure));
     for JournalEntry { seq, journaled, .. } in journal.iter().rev() {
         let Err(error) = &journaled.answer else {
-            is_blamed &= journaled.is_sleep();
+            is_blamed &= journaled.is_sleep() || journaled.name == Journaled::VERSION;
             continue;
         };
         let is_last = ended.take_if(|(step, _)| journaled.name.starts_with(*step));
@@ -91,6 +112,9 @@ fn forget_errors(journal: &mut Vec<JournalEntry<'_>>, failure: &str) {
 }
 
 impl Journaled {
+    /// The name of what `ctx.version` was told. Its hash is the version's own name.
+    pub const VERSION: &str = "version";
+
     /// A step's name ends with a slash, and begins the name of each call inside it.
     fn is_step(&self) -> bool {
         self.name.ends_with('/')

@@ -13,18 +13,18 @@ use std::sync::Arc;
 pub use self::{
     call_index::{CallIndex, CallState},
     carried::Carried,
-    entry::{Compaction, Entry, Journaled, Record, SegmentEnd, SegmentStart, Spent},
+    entry::{Compaction, Entry, Journaled, Record, Rewind, SegmentEnd, SegmentStart, Spent},
     journal::JournalEntry,
     sides::{NextMove, Player, Sides},
     step::{OpenCall, Step},
     turns::Turn,
 };
 use crate::{
-    id::{CallId, Seq},
+    id::{CallId, MessageId, Seq},
     message::{Lane, Message, Role, Todo},
 };
 
-/// Entries in order, with no gap. They may begin at the thread's horizon. Cloning shares them.
+/// Entries in order, with no gap but what a [`Rewind`] stands for. They may begin at the thread's horizon. Cloning shares them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct History {
     entries: Arc<Vec<Arc<Entry>>>,
@@ -37,7 +37,7 @@ impl History {
 
     /// The end of what lies before the first entry here. The default if nothing does.
     pub fn start(&self) -> Seq {
-        self.entries.first().map(|first| Seq(first.seq.0 - 1)).unwrap_or_default()
+        self.entries.first().map(|first| Seq(first.first_seq().0 - 1)).unwrap_or_default()
     }
 
     /// Whether the thread has entries before the first one here.
@@ -47,6 +47,11 @@ impl History {
 
     pub fn get(&self, seq: Seq) -> Option<&Arc<Entry>> {
         self.entries.get(self.count_until(seq).checked_sub(1)?).filter(|entry| entry.seq == seq)
+    }
+
+    /// The entry of the message `id`.
+    pub fn find(&self, id: &MessageId) -> Option<&Arc<Entry>> {
+        self.entries.iter().rfind(|entry| entry.message().is_some_and(|message| message.id == *id))
     }
 
     /// Whether the entry at `seq` is a message, and so has not been deleted.
@@ -86,6 +91,11 @@ impl History {
 
     pub(crate) fn push(&mut self, entry: Arc<Entry>) {
         Arc::make_mut(&mut self.entries).push(entry);
+    }
+
+    /// Removes the entries from `seq` on.
+    pub(crate) fn cut(&mut self, seq: Seq) {
+        Arc::make_mut(&mut self.entries).retain(|entry| entry.seq < seq);
     }
 
     /// Puts `entry` in the place of the one at its position, if that is here.

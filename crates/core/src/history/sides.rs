@@ -7,7 +7,7 @@ use super::{
     entry::{Entry, Record},
 };
 use crate::{
-    message::{Message, Role},
+    message::{Message, Notice, Role},
     run::Cause,
 };
 
@@ -66,7 +66,7 @@ impl History {
 
     /// The next turn, and how many the sides have taken since the input that opened the session.
     pub fn next_move(&self, sides: Sides) -> (NextMove, u32) {
-        let (mut unheard, mut speaking, mut taken) = (VecDeque::<(&Arc<Entry>, Role)>::new(), None, 0);
+        let (mut unheard, mut speaking, mut taken) = (VecDeque::<(&Arc<Entry>, Role)>::new(), None, 0_u32);
         let mut last_handled = None;
         for entry in self.current_run().iter().filter(|entry| entry.lane.is_root()) {
             match &entry.record {
@@ -78,6 +78,9 @@ impl History {
                 // Only a retry goes on from here, and it gives the handler that failed its message once more.
                 Record::SegmentEnded(end) if end.outcome.failure().is_some_and(|it| it.cause == Cause::Handler) => {
                     last_handled.take().into_iter().for_each(|handled| unheard.push_front(handled));
+                }
+                Record::Message(_) if matches!(entry.notice(), Some(Notice::Correction(_))) => {
+                    (speaking, taken) = (Some(Role::Assistant), taken.saturating_sub(1));
                 }
                 Record::Message(message) if !message.is_fragment() => {
                     if message.reply.is_some() {

@@ -12,11 +12,11 @@ use super::{
     entry::{Entry, Record},
 };
 use crate::{
-    hook::{Question, Screening},
+    hook::{ConsentRequest, Screening},
     id::{CallId, MessageId, SegmentId, Seq},
     interrupt::{Answer, Choice, Decision, Interrupt},
     json::Object,
-    message::{Call, CallNotes, CallStatus, Lane, Message, Role, Usage},
+    message::{Call, CallNotes, CallStatus, Lane, Message, Notice, Role, Usage},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -71,10 +71,27 @@ impl History {
                 (_, role) if role == speaker.opposite() => answer = None,
                 (Some(_), _) if message.calls().next().is_none() => (taken, answer) = (0, Some(message)),
                 (Some(_), _) => (taken, answer) = (taken + 1, None),
+                (None, _) if matches!(message.notice, Some(Notice::Correction(_))) => answer = None,
                 (None, _) => {}
             }
         }
         answer.map_or(Step::Model { taken }, |answer| Step::Done(answer.clone()))
+    }
+
+    /// Why each of a lane's answers to its latest input was sent back in this attempt, the latest first.
+    pub fn corrections(&self, lane: &Lane) -> Vec<&str> {
+        let own = self.current_attempt().iter().rev().filter(|entry| entry.lane.call() == lane.call());
+        let since_input = own.filter_map(|entry| entry.message()).take_while(|message| message.role != Role::User);
+        since_input
+            .filter_map(
+                |message| if let Some(Notice::Correction(reason)) = &message.notice { Some(&**reason) } else { None },
+            )
+            .collect()
+    }
+
+    /// The JSON Schema that the current run was started with.
+    pub fn output_schema(&self) -> Option<&serde_json::Value> {
+        self.current_run().first()?.segment_start()?.output_schema.as_ref()
     }
 
     /// The open calls of every lane, innermost first.
@@ -140,15 +157,21 @@ impl OpenCall {
         self.decisions.first().map(|decision| &decision.answer).filter(|answer| answer.args.is_some())
     }
 
+    /// What a person has answered, if it asks a question.
+    pub fn answer(&self) -> Option<&serde_json::Value> {
+        self.decisions.iter().find_map(|decision| decision.answer.value.as_ref())
+    }
+
     /// What the hooks ask before it may run.
-    pub fn questions(&self) -> &[Question] {
-        self.screening.as_ref().map_or(&[], |screening| &screening.questions)
+    pub fn requests(&self) -> &[ConsentRequest] {
+        self.screening.as_ref().map_or(&[], |screening| &screening.requests)
     }
 
     /// Whether it may yet start, with arguments that no `before_tool` hook has seen.
     pub fn is_unscreened(&self) -> bool {
         let edit = self.edit().map(|edit| &edit.interrupt);
         self.started.is_none()
+            && self.call.name != Call::ASK
             && self.decisions.iter().all(|decision| decision.answer.choice != Choice::Deny)
             && self.screening.as_ref().is_none_or(|screening| screening.edit.as_ref() != edit)
     }

@@ -8,7 +8,7 @@ use super::{
     History,
     entry::{Entry, Record, SegmentEnd},
 };
-use crate::{message::Message, time::Micros};
+use crate::{id::Seq, message::Message, time::Micros};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Turn<'a> {
@@ -33,6 +33,26 @@ impl History {
             rest = &rest[length..];
         }
         turns
+    }
+
+    /// The entry with which the turn of the one at `seq` begins. `None` if that is not here.
+    pub fn turn_beginning(&self, seq: Seq) -> Option<&Arc<Entry>> {
+        let (entries, at) = (self.entries(), self.count_until(seq));
+        (0..at).rfind(|at| begins_turn(&entries[*at..])).map(|at| &entries[at])
+    }
+
+    /// What the user and the assistant have said in the current run, since the user last spoke.
+    pub fn said_in_turn(&self) -> impl DoubleEndedIterator<Item = &Arc<Entry>> {
+        let run = self.current_run();
+        let opening = run.iter().rposition(|entry| entry.opens_turn() && entry.visible_message().is_some());
+        run[opening.unwrap_or(0)..].iter().filter(|entry| entry.visible_message().is_some())
+    }
+
+    /// The history up to the end of the turn of the entry at `seq`, and without the next run's start.
+    #[must_use]
+    pub fn until_turn_end(&self, seq: Seq) -> Self {
+        let next = self.after(seq).iter().find(|entry| entry.opens_turn() || starts_other_turn(entry));
+        next.map_or_else(|| self.clone(), |next| self.until(Seq(next.seq.0 - 1)))
     }
 }
 
@@ -64,7 +84,7 @@ impl<'a> Turn<'a> {
     }
 
     fn own_entries(&self) -> impl DoubleEndedIterator<Item = &'a Arc<Entry>> + use<'a> {
-        self.entries.iter().filter(|entry| !starts_other_turn(entry))
+        self.entries.iter().filter(|entry| !starts_other_turn(entry) && entry.rewind().is_none())
     }
 }
 

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 pub use self::{
     model::{ModelInput, ModelVerdict, Purpose},
-    tool::{Question, Screening, ToolVerdict, replaced_result},
+    tool::{ConsentRequest, Screening, ToolVerdict, replaced_result},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

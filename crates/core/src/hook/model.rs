@@ -24,6 +24,7 @@ const LEFT_OUT: &str = "(left out)";
 pub enum Purpose {
     Reply,
     Summary,
+    Title,
 }
 
 /// The part of a model's request that hooks may change.

@@ -14,19 +14,19 @@ use crate::{
 const BEFORE: WrongShape = WrongShape("nothing, {args: object}, {deny: text} or {ask: text, by?: roles}");
 const SOME_ROLE: WrongShape = WrongShape("a role or a list of roles in `by`, or leave that out to ask the owner");
 const AFTER: WrongShape = WrongShape("nothing or {result}");
-/// How much of a reason or a question is kept. A question is rewritten with the thread's head.
+/// How much of a reason or a request is kept. A request is rewritten with the thread's head.
 const MAX_TEXT_CHARS: usize = 2000;
 
 /// What one `before_tool` has decided.
 #[derive(Debug, PartialEq)]
 pub enum ToolVerdict {
-    Pass { args: Option<Object>, question: Option<Question> },
+    Pass { args: Option<Object>, request: Option<ConsentRequest> },
     Deny(String),
 }
 
 /// A hook's request for consent to a call.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Question {
+pub struct ConsentRequest {
     pub message: String,
     /// The roles that may answer. With none, the thread's owner does.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -45,7 +45,7 @@ pub struct Screening {
     pub args: Option<Object>,
     /// No two are for the same roles.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub questions: Vec<Question>,
+    pub requests: Vec<ConsentRequest>,
     /// The interrupt whose answer gave the arguments that the hooks saw, if those were not the model's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub edit: Option<InterruptId>,
@@ -86,7 +86,7 @@ impl ToolVerdict {
             Before { ask: None, by: Some(_), .. } => Err(BEFORE),
             Before { args, ask, by, .. } => {
                 let by = by.map(Roles::checked).transpose()?.unwrap_or_default();
-                Ok(Self::Pass { args, question: ask.map(|message| Question { message: cut(message), by }) })
+                Ok(Self::Pass { args, request: ask.map(|message| ConsentRequest { message: cut(message), by }) })
             }
         }
     }
@@ -106,20 +106,20 @@ impl Roles {
 impl Screening {
     /// One that changes and asks nothing.
     pub fn of(call: CallId) -> Self {
-        Self { call, args: None, questions: Vec::new(), edit: None }
+        Self { call, args: None, requests: Vec::new(), edit: None }
     }
 
-    /// Adds a question. Those for the same people become one, since one answer settles them all.
-    pub fn ask(&mut self, question: Question) {
-        match self.questions.iter_mut().find(|earlier| earlier.by == question.by) {
-            Some(earlier) => earlier.message.extend(["\n", &question.message]),
-            None => self.questions.push(question),
+    /// Adds a request. Those for the same people become one, since one answer settles them all.
+    pub fn ask(&mut self, request: ConsentRequest) {
+        match self.requests.iter_mut().find(|earlier| earlier.by == request.by) {
+            Some(earlier) => earlier.message.extend(["\n", &request.message]),
+            None => self.requests.push(request),
         }
     }
 
     /// Whether it changes the arguments, or asks for consent.
     pub fn sets_terms(&self) -> bool {
-        self.args.is_some() || !self.questions.is_empty()
+        self.args.is_some() || !self.requests.is_empty()
     }
 }
 

@@ -1,10 +1,14 @@
 //! Interrupts: what a run asks of a person before it goes on, and the answers.
 
 mod permission;
+mod question;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::permission::{PathOperation, Rule, RuleKey, Subject};
+pub use self::{
+    permission::{PathOperation, Rule, RuleKey, Subject},
+    question::Question,
+};
 use crate::{
     display::StepDisplay,
     id::{CallId, InterruptId, UserId},
@@ -13,7 +17,7 @@ use crate::{
     user::{User, key_within},
 };
 
-/// Asks for consent to one subject of one call.
+/// Asks a person about one call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Interrupt {
     pub id: InterruptId,
@@ -21,9 +25,11 @@ pub struct Interrupt {
     /// The `task` call in whose lane the call was made.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub within: Option<CallId>,
-    pub subject: Subject,
-    /// What the answer `always` would remember.
-    pub rule: Rule,
+    #[serde(flatten)]
+    pub topic: Topic,
+    /// What the answer `always` would remember. A question has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Rule>,
     pub offers_always: bool,
     /// The roles that may answer. With none, the thread's owner does.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -36,6 +42,18 @@ pub struct Interrupt {
     /// Why it is asked, where the subject does not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// Its approvers may read the turn that led to it.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub shares_turn: bool,
+}
+
+/// What an interrupt asks for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    #[serde(rename = "subject")]
+    Consent(Subject),
+    Question(Question),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,22 +75,29 @@ pub struct Answer {
     /// Replace the call's arguments.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub args: Option<Object>,
+    /// Answers a question, with the choice `Once`.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "crate::present")]
+    pub value: Option<serde_json::Value>,
 }
 
 /// An answer as it is stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Decision {
     pub call: CallId,
-    pub subject: Subject,
+    #[serde(flatten)]
+    pub topic: Topic,
     pub answer: Answer,
     pub by: Decider,
     pub at: Micros,
-    /// The interrupt was one for certain roles.
+    /// The interrupt was one for certain roles, and the owner did not just withdraw it.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub as_approver: bool,
     /// Those roles. Format 1 did not store them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub roles: Vec<String>,
+    /// Whoever answered is not in the owner's tenant, and so is an operator.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub by_operator: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,6 +109,45 @@ pub enum Decider {
     NewInput,
     /// The run was cancelled.
     Cancel,
+}
+
+impl Topic {
+    pub fn subject(&self) -> Option<&Subject> {
+        if let Self::Consent(subject) = self { Some(subject) } else { None }
+    }
+
+    pub fn question(&self) -> Option<&Question> {
+        if let Self::Question(question) = self { Some(question) } else { None }
+    }
+
+    /// As it is stored and shown.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Consent(Subject::Command { .. }) => "command",
+            Self::Consent(Subject::Path { .. }) => "path",
+            Self::Consent(Subject::Tool { .. }) => "tool",
+            Self::Consent(Subject::Subagent { .. }) => "subagent",
+            Self::Consent(Subject::Memory { .. }) => "memory",
+            Self::Question(_) => "question",
+        }
+    }
+}
+
+impl Answer {
+    pub fn new(interrupt: InterruptId, choice: Choice) -> Self {
+        Self { interrupt, choice, reason: None, args: None, value: None }
+    }
+
+    pub fn with_value(interrupt: InterruptId, value: serde_json::Value) -> Self {
+        Self { value: Some(value), ..Self::new(interrupt, Choice::Once) }
+    }
+}
+
+impl Decision {
+    /// Whether the owner took back what was for others to answer.
+    pub fn is_withdrawal(&self) -> bool {
+        !self.as_approver && !self.roles.is_empty()
+    }
 }
 
 impl Interrupt {
@@ -116,17 +180,18 @@ impl Interrupt {
         }
         Decision {
             call: self.call.clone(),
-            subject: self.subject.clone(),
+            topic: self.topic.clone(),
             answer,
             by,
             at,
             as_approver: !self.by.is_empty(),
             roles: self.by.clone(),
+            by_operator: false,
         }
     }
 
     pub fn denied(&self, by: Decider, at: Micros) -> Decision {
-        self.decided(Answer { interrupt: self.id.clone(), choice: Choice::Deny, reason: None, args: None }, by, at)
+        self.decided(Answer::new(self.id.clone(), Choice::Deny), by, at)
     }
 }
 

@@ -63,6 +63,11 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// What clients know it by.
+    pub fn id(&self) -> String {
+        format!("rule_{}", crate::text::fingerprint(&self.name()))
+    }
+
     /// Its name among those that one user has allowed for good.
     pub fn name(&self) -> String {
         format!("{} {}", self.key.name(), self.pattern)

@@ -41,6 +41,8 @@ pub enum EventType {
     RunCancelled,
     InterruptRaised,
     InterruptAnswered,
+    HandoverRequested,
+    FeedbackGiven,
     BudgetExceeded,
 }
 
@@ -66,12 +68,14 @@ impl AppEvent {
 }
 
 impl EventType {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 8] = [
         Self::RunCompleted,
         Self::RunFailed,
         Self::RunCancelled,
         Self::InterruptRaised,
         Self::InterruptAnswered,
+        Self::HandoverRequested,
+        Self::FeedbackGiven,
         Self::BudgetExceeded,
     ];
 
@@ -82,6 +86,8 @@ impl EventType {
             Self::RunCancelled => "run.cancelled",
             Self::InterruptRaised => "interrupt.raised",
             Self::InterruptAnswered => "interrupt.answered",
+            Self::HandoverRequested => "handover.requested",
+            Self::FeedbackGiven => "feedback.given",
             Self::BudgetExceeded => "budget.exceeded",
         }
     }

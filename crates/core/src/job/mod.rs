@@ -12,7 +12,7 @@ pub use self::{
     schedule::{Maker, MakersCredential, Schedule},
 };
 use crate::{
-    id::{JobId, ReplicaId, Revision, ThreadId},
+    id::{JobId, ReplicaId, Revision, RunId, ThreadId},
     text::fingerprint,
     thread::Effect,
     time::Micros,
@@ -58,6 +58,10 @@ pub enum Task {
     /// Starts a run, and stays for the next tick.
     Schedule(Box<Schedule>),
     Erasure(Erasure),
+    /// Cancels the runs that a thread's run has started, now that it is cancelled itself.
+    Cancellation(ThreadId, RunId),
+    /// Has a model name a thread of this account's.
+    Title(ThreadId, Account),
 }
 
 /// Deletes all that a user has, less the threads in `kept`.
@@ -101,7 +105,10 @@ impl Job {
     /// The thread with which it is removed. A delivery outlives its thread.
     pub fn thread(&self) -> Option<&ThreadId> {
         match &self.task {
-            Task::Deletion(thread) | Task::Effect(thread, _) => Some(thread),
+            Task::Deletion(thread)
+            | Task::Effect(thread, _)
+            | Task::Cancellation(thread, _)
+            | Task::Title(thread, _) => Some(thread),
             Task::Schedule(schedule) => schedule.thread.as_ref(),
             Task::Delivery(_) | Task::Erasure(_) => None,
         }
@@ -112,21 +119,22 @@ impl Job {
         match &self.task {
             Task::Delivery(delivery) => Some(&delivery.event.owner),
             Task::Schedule(schedule) => Some(&schedule.user),
-            Task::Deletion(_) | Task::Effect(..) | Task::Erasure(_) => None,
+            Task::Deletion(_) | Task::Effect(..) | Task::Erasure(_) | Task::Cancellation(..) | Task::Title(..) => None,
         }
     }
 
     /// The jobs of one queue wait for each other when a replica has no room for them all, and for no other queue's.
     ///
-    /// Each receiver has sixteen queues, and an account always uses the same one. So one user's flood of events holds up
-    /// few of the others, and finding theirs takes no search.
+    /// Each receiver has sixteen queues, as do the titles, and an account always uses the same one. So one user's flood
+    /// holds up few of the others, and finding theirs takes no search.
     pub fn queue(&self) -> String {
         match &self.task {
             Task::Delivery(delivery) => {
                 format!("{} {:.1}", delivery.receiver.key(), fingerprint(&delivery.event.owner.account().key()))
             }
             Task::Schedule(_) => Self::SCHEDULES.into(),
-            Task::Deletion(_) | Task::Effect(..) | Task::Erasure(_) => Self::CHORES.into(),
+            Task::Title(_, account) => format!("titles {:.1}", fingerprint(&account.key())),
+            Task::Deletion(_) | Task::Effect(..) | Task::Erasure(_) | Task::Cancellation(..) => Self::CHORES.into(),
         }
     }
 

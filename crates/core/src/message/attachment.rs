@@ -24,6 +24,9 @@ pub struct Attachment {
     /// It is text, although its type does not say so.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub mislabelled_text: bool,
+    /// The thread had the file already, and keeps it when the message goes.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub is_borrowed: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub width: Option<serde_json::Number>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -59,6 +62,7 @@ impl Attachment {
             size: bytes.len() as u64,
             mislabelled_text: charset::is_mislabelled_text(&name, mime_type, &bytes),
             name,
+            is_borrowed: false,
             width: None,
             height: None,
         };
@@ -70,6 +74,21 @@ impl Attachment {
             _ => mime_type.into(),
         };
         (attachment, File { mime_type, bytes: bytes.into() })
+    }
+
+    /// An attachment of a file that the thread has at `path`.
+    pub fn borrowing(path: FilePath, File { mime_type, bytes }: &File) -> Self {
+        Self {
+            id: MessageId::generate().to_string(),
+            name: path.name().into(),
+            mime_type: mime_type.clone(),
+            size: bytes.len() as u64,
+            mislabelled_text: charset::is_mislabelled_text(path.name(), mime_type, bytes),
+            is_borrowed: true,
+            width: None,
+            height: None,
+            path,
+        }
     }
 
     pub fn is_text(&self) -> bool {

@@ -124,6 +124,9 @@ impl Call {
     /// The built-in tool that pages through a result which was too long to show.
     pub const READ_RESULT: &str = "readResult";
 
+    /// What a workflow's `ctx.ask` calls. No tool can have this name.
+    pub const ASK: &str = "ctx:ask";
+
     /// The arguments as an object. Blank means none.
     pub fn args(&self) -> Result<Object, json::Error> {
         if self.arguments.trim().is_empty() { Ok(Object::new()) } else { json::parse_exact(self.arguments.as_bytes()) }

@@ -4,7 +4,7 @@ use super::{
     Message,
     call::{Call, CallStatus},
 };
-use crate::interrupt::{Decider, Decision, Subject};
+use crate::interrupt::{Decider, Decision, Subject, Topic};
 
 impl Decision {
     /// What the model is told of a denial.
@@ -13,10 +13,16 @@ impl Decision {
             (Decider::Expiry, _) => "\nNobody answered in time.".into(),
             (Decider::NewInput, _) => "\nThe conversation went on without an answer.".into(),
             (Decider::Cancel, _) => "\nThe run was cancelled before anybody answered.".into(),
+            (Decider::User(_), None) if self.is_withdrawal() => "\nThe user withdrew the request.".into(),
             (Decider::User(_), Some(reason)) => format!("\nReason: {reason}"),
             (Decider::User(_), None) => String::new(),
         };
-        self.subject.denial(call, "by user", &why)
+        match &self.topic {
+            Topic::Consent(subject) => subject.denial(call, "by user", &why),
+            Topic::Question(_) => {
+                Message::result_of(call, CallStatus::Declined, format!("The question was not answered.{why}"))
+            }
+        }
     }
 }
 

@@ -33,6 +33,11 @@ impl Lane {
         self.0.is_none()
     }
 
+    /// Whether it holds a workflow's calls, which no model reads.
+    pub fn is_workflows(&self) -> bool {
+        self.branch().is_some_and(|branch| branch.depth == 0)
+    }
+
     pub fn branch(&self) -> Option<&Branch> {
         self.0.as_deref()
     }

@@ -4,7 +4,9 @@ mod attachment;
 mod call;
 mod delta;
 mod denial;
+mod feedback;
 mod lane;
+mod notice;
 mod usage;
 
 use std::borrow::Cow;
@@ -16,11 +18,13 @@ pub use self::{
     attachment::{Attachment, Media, Source},
     call::{Call, CallNotes, CallResult, CallStart, CallStatus, Delegation, Todo, TodoStatus, ToolSpec},
     delta::{Channel, Delta, ReplyDelta, Writing},
+    feedback::Feedback,
     lane::{Branch, Lane},
+    notice::Notice,
     usage::{ModelName, Usage},
 };
 use crate::{
-    id::{MessageId, ThreadId},
+    id::{MessageId, ThreadId, UserId},
     json::Object,
     time::Micros,
     user::User,
@@ -66,6 +70,17 @@ pub struct Message {
     /// The child thread that it comes from or tells of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub child: Option<Box<Child>>,
+    /// The user who sent it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub author: Option<UserId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub feedback: Option<Box<Feedback>>,
+    /// Set when the server wrote the message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub notice: Option<Notice>,
+    /// What its text holds, once that has been checked against a schema.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "crate::present")]
+    pub output: Option<Box<Value>>,
 }
 
 /// A child thread, as it stood at some moment.
@@ -146,6 +161,10 @@ impl Message {
             untrusted: false,
             from_code: false,
             child: None,
+            author: None,
+            feedback: None,
+            notice: None,
+            output: None,
             metadata: Object::new(),
         }
     }
@@ -153,7 +172,7 @@ impl Message {
     /// The message as `sender` is entitled to send it.
     #[must_use]
     pub fn sent_by(self, sender: &User) -> Self {
-        Self { untrusted: self.role == Role::System && !sender.admin, ..self }
+        Self { untrusted: self.role == Role::System && !sender.admin, author: Some(sender.id.clone()), ..self }
     }
 
     pub fn from_text(role: Role, text: impl Into<String>) -> Self {
@@ -195,7 +214,8 @@ impl Message {
     /// Puts `text` in the place of all its visible text.
     pub fn set_text(&mut self, text: String) {
         let first_text = self.parts.iter().position(|part| matches!(part, Part::Text(_) | Part::Call(_)));
-        // What the provider signed was the old text.
+        // What the provider signed, and what was checked, was the old text.
+        self.output = None;
         self.parts.retain(|part| !matches!(part, Part::Text(_) | Part::Replay(_)));
         self.parts.insert(first_text.unwrap_or(usize::MAX).min(self.parts.len()), Part::Text(text));
     }
@@ -224,6 +244,11 @@ impl Message {
 
     pub fn media(&self) -> impl Iterator<Item = &Media> {
         self.parts.iter().filter_map(|part| if let Part::Media(media) = part { Some(media) } else { None })
+    }
+
+    /// Its checked value, or else its text.
+    pub fn output(&self) -> Value {
+        self.output.as_deref().cloned().unwrap_or_else(|| self.text().into())
     }
 
     /// Whether this is the fragment of a reply whose stream broke.

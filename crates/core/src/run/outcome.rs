@@ -52,6 +52,8 @@ pub enum Cause {
     WorkflowChanged,
     /// A budget that binds the thread's owner is used up.
     Budget,
+    /// The answer did not come to fit its schema.
+    InvalidOutput,
     Other,
 }
 
@@ -62,6 +64,10 @@ impl Outcome {
 
     pub fn failure(&self) -> Option<&Failure> {
         if let Self::Failed(failure) = self { Some(failure) } else { None }
+    }
+
+    pub fn failed_by(&self, cause: Cause) -> bool {
+        self.failure().is_some_and(|failure| failure.cause == cause)
     }
 
     /// Why the run did not get to its answer, unless somebody stopped it.

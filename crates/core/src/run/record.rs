@@ -30,6 +30,9 @@ pub struct RunRecord {
     /// How it ended, if it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Outcome>,
+    /// Whether its workflow has started runs of its own.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub has_children: bool,
     /// What the client attached to it.
     #[serde(default, skip_serializing_if = "Object::is_empty")]
     pub metadata: Object,
@@ -46,9 +49,9 @@ pub enum RunStatus {
     /// It waits for its thread's earlier runs.
     Queued,
     Running,
-    /// Its workflow waits for a time.
+    /// Its workflow waits for a time, or for the runs that it has started.
     Sleeping,
-    /// It is parked, for answers to interrupts or for the results of its client's tools.
+    /// It has an interrupt pending, even if other calls go on meanwhile, or it is parked for its client's tools.
     Waiting,
     Completed,
     Failed,
@@ -106,6 +109,7 @@ impl RunRecord {
             cost: None,
             answer: None,
             failure: None,
+            has_children: false,
             metadata,
             created_at,
             started_at: None,

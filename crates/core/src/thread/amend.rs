@@ -2,13 +2,16 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use super::{Preview, State, Thread, change::ThreadChange};
+use super::{
+    Preview, State, Thread,
+    change::{RowChange, ThreadChange},
+};
 use crate::{
-    event::Event,
+    event::{DeletedMessage, Event},
     history::{Entry, History, Record},
     hook::Screening,
     id::MessageId,
-    message::Message,
+    message::{Feedback, Message},
     run::Outcome,
 };
 
@@ -16,7 +19,7 @@ impl ThreadChange {
     /// Deletes a message with the results of its calls and all that its subagents said. False if there is none such.
     /// `history` is the whole of it.
     pub fn delete_message(&mut self, id: &MessageId, history: &History) -> bool {
-        let (mut calls, mut found) = (HashSet::new(), false);
+        let (mut calls, mut deleted) = (HashSet::new(), Vec::new());
         for entry in history.entries() {
             if let Record::Screened(screening) = &entry.record
                 && calls.contains(&screening.call)
@@ -27,14 +30,17 @@ impl ThreadChange {
             let Some(message) = entry.message() else { continue };
             let answered = message.result.as_ref().map(|result| &result.call);
             if message.id == *id || answered.into_iter().chain(entry.lane.call()).any(|call| calls.contains(call)) {
-                if !std::mem::replace(&mut found, true) {
+                if deleted.is_empty() {
                     self.discard_summaries_of(entry.seq, history);
                 }
+                deleted.push(&**entry);
                 calls.extend(message.calls().map(|call| &call.id));
                 self.replace(entry, Record::Deleted(answered.cloned()));
                 self.delete_files(message);
             }
         }
+        let found = !deleted.is_empty();
+        self.announce_deletion(deleted);
         self.renew_previews(history);
         self.thread.interrupts.retain(|interrupt| !calls.contains(&interrupt.call));
         self.keep_client_calls(|call| !calls.contains(call));
@@ -62,6 +68,12 @@ impl ThreadChange {
         updated
     }
 
+    /// Puts `feedback` on the message in `entry`, in the place of any that it has.
+    pub fn rate(&mut self, entry: &Entry, message: &Message, feedback: Feedback) -> Arc<Entry> {
+        self.changes.push(RowChange::Feedback(message.id.clone(), Box::new(feedback.clone())));
+        self.update_message(entry, Message { feedback: Some(Box::new(feedback)), ..message.clone() })
+    }
+
     /// Whether a preview stands for `entry`, which has no text to show any more.
     pub fn has_stale_preview(&self, entry: &Entry) -> bool {
         let mut previews = self.thread.opening.iter().chain(&self.thread.preview);
@@ -75,9 +87,15 @@ impl ThreadChange {
         (self.thread.opening, self.thread.preview) = (previews.clone().next(), previews.clone().next_back());
     }
 
+    pub(super) fn announce_deletion<'a>(&mut self, entries: impl IntoIterator<Item = &'a Entry>) {
+        let messages: Arc<[_]> = entries.into_iter().filter_map(DeletedMessage::of).collect();
+        self.events.extend((!messages.is_empty()).then_some(Event::Deleted(messages)));
+    }
+
     pub(super) fn delete_files(&mut self, message: &Message) {
+        let own = message.attachments.iter().filter(|attachment| !attachment.is_borrowed);
         let copy = message.result.iter().flat_map(|result| &result.notes.file);
-        for path in message.attachments.iter().map(|attachment| &attachment.path).chain(copy) {
+        for path in own.map(|attachment| &attachment.path).chain(copy) {
             self.write_file(path.clone(), None);
         }
     }

@@ -2,13 +2,20 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::{Preview, State, Thread, input::Requester, item::Item};
+use super::{
+    Preview, State, Thread,
+    decisions::DecisionRecord,
+    horizon::RetiredCalls,
+    input::Requester,
+    item::{Item, Metadata, StoredValue, ThreadEnv},
+    shared_state::SharedState,
+};
 use crate::{
     event::Event,
     file::{File, FilePath},
     history::{Entry, History, Journaled, Record},
-    id::{Revision, Seq, TenantId},
-    message::{Lane, Message},
+    id::{CallId, MessageId, Revision, Seq, TenantId, ThreadId},
+    message::{CallStatus, Feedback, Lane, Message},
     run::RunRecord,
     time::Micros,
 };
@@ -34,6 +41,16 @@ pub enum RowChange {
     Replace(Arc<Entry>),
     /// Removes a waiting entry. Those of the history keep their place.
     Remove(Seq),
+    /// Removes the entries of the history from this position on.
+    Cut(Seq),
+    /// Copies in another thread's files, and its items of the [kinds that a fork keeps](Self::COPIED_KINDS).
+    Copy(ThreadId),
+    /// Writes a decision's record, in the place of any for its interrupt.
+    Decision(Box<DecisionRecord>),
+    /// Notes what came of a call in the records of this thread's decisions about it.
+    CallOutcome(CallId, CallStatus),
+    /// Lists a message's feedback, in the place of any that it had. That goes with the thread, and not with the message.
+    Feedback(MessageId, Box<Feedback>),
     /// Sets an [`Item`], given as JSON, or removes it.
     Item {
         shelf: &'static str,
@@ -48,6 +65,11 @@ pub enum RowChange {
     Tenant,
     /// Removes the thread and all that it holds.
     Purge,
+}
+
+impl RowChange {
+    pub const COPIED_KINDS: [&str; 5] =
+        [StoredValue::KIND, SharedState::KIND, ThreadEnv::KIND, Metadata::KIND, RetiredCalls::KIND];
 }
 
 impl ThreadChange {
@@ -108,7 +130,29 @@ impl ThreadChange {
         if message.reply.is_some() || message.result.is_some() {
             self.note_progress();
         }
+        if let Some(result) = &message.result {
+            if !result.notes.decisions.is_empty() {
+                self.changes.push(RowChange::CallOutcome(result.call.clone(), result.status));
+            }
+            self.forget_interrupts_about(&result.call);
+        }
         self.append(lane, Record::Message(message))
+    }
+
+    /// A call can go ahead, or fail, without the answer that it waited for, if the app has changed meanwhile.
+    pub fn forget_interrupts_about(&mut self, call: &CallId) {
+        if self.thread.segment().is_some() && self.thread.interrupts.iter().any(|interrupt| interrupt.call == *call) {
+            self.thread.interrupts.retain(|interrupt| interrupt.call != *call);
+            self.record_run();
+        }
+    }
+
+    /// Makes the runner look at what this change has stored so far.
+    pub(super) fn tell_runner(&mut self) {
+        let news = self.thread.last_seq;
+        if let Some(segment) = self.thread.segment_mut() {
+            segment.news = news;
+        }
     }
 
     /// Notes that the run's holder is about to give a handler the message in `entry`.
@@ -182,6 +226,7 @@ impl ThreadChange {
             match change {
                 RowChange::Append(entry) if !entry.is_queued() => history.push(entry.clone()),
                 RowChange::Replace(entry) => history.replace(entry.clone()),
+                RowChange::Cut(seq) => history.cut(*seq),
                 _ => {}
             }
         }

@@ -104,6 +104,8 @@ impl History {
     /// new begins with a user's message, unless all is new or the client has the latest reply under its real id.
     pub fn lacks<'a>(&self, transcript: &'a [Arc<Message>]) -> &'a [Arc<Message>] {
         let ids = self.entries().iter().filter_map(|entry| Some(entry.message()?.id.as_str()));
+        let rewound = self.entries().iter().filter_map(|entry| entry.rewind()).flat_map(|rewind| &rewind.messages);
+        let ids = ids.chain(rewound.map(MessageId::as_str));
         let known: HashSet<_> = ids.flat_map(|id| [id, id.rsplit_once('~').map_or(id, |(sent, _)| sent)]).collect();
         let is_users = |message: &Arc<Message>| message.role == Role::User;
         let reply = self.messages(&Lane::ROOT).next_back().filter(|last| last.role == Role::Assistant);

@@ -60,6 +60,11 @@ impl Thread {
         }
     }
 
+    /// How many entries the latest run has stored.
+    pub fn entries_of_run(&self) -> u32 {
+        u32::try_from(self.last_seq.0 - self.run_anchor.0).unwrap_or(u32::MAX)
+    }
+
     /// Notes that a run begins after the entry at `anchor`.
     pub(super) fn anchor_run(&mut self, anchor: Seq) {
         (self.run_anchor, self.extent.of_run) = (anchor, 0);

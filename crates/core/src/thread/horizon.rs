@@ -40,8 +40,13 @@ impl ThreadChange {
         for entry in history.after(seq) {
             if matches!(&entry.record, Record::Compacted(compaction) if compaction.keeps > seq) {
                 self.replace(entry, Record::Deleted(None));
-                (self.thread.horizon, self.thread.extent.behind_horizon) = (Seq::default(), 0);
+                self.forget_horizon();
             }
         }
+    }
+
+    /// Makes runs read the whole history again, until the next summary.
+    pub(super) fn forget_horizon(&mut self) {
+        (self.thread.horizon, self.thread.extent.behind_horizon) = (Seq::default(), 0);
     }
 }

@@ -30,11 +30,13 @@ pub struct RunInput {
     /// Who asked for it. `None` if the app's own code did.
     pub requester: Option<Requester>,
     pub client: Option<ClientSide>,
-    /// Its client cannot come back to it, so it is cancelled where another run would be handed over.
-    pub cancels_on_handover: bool,
+    /// Its client cannot come back to it, so it is cancelled where another run would move to another replica.
+    pub cancels_on_move: bool,
     /// It answers the latest user's message once more, and so belongs to that message's turn.
     pub same_turn: bool,
     pub metadata: Object,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output_schema: Option<Value>,
 }
 
 /// A run that waits for its thread, under its id.
@@ -67,9 +69,10 @@ impl RunInput {
             params: Object::new(),
             requester: None,
             client: None,
-            cancels_on_handover: false,
+            cancels_on_move: false,
             same_turn: false,
             metadata: Object::new(),
+            output_schema: None,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
-    id::{MessageId, RouteKey, RunId, ThreadId},
+    id::{MessageId, RouteKey, RunId, SegmentId, ThreadId},
     interrupt::Rule,
     json::Object,
     message::Call,
@@ -42,8 +42,11 @@ impl Item for Metadata {
 pub struct RunReceipt {
     /// Tells a repeat from another request under the same key.
     pub fingerprint: String,
-    /// `None` if the request started no run.
+    /// `None` if the request neither started a run nor answered one.
     pub run: Option<RunId>,
+    /// The segment that took its answer, if it gave one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub segment: Option<SegmentId>,
 }
 
 impl Item for RunReceipt {

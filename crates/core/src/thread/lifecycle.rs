@@ -10,13 +10,14 @@ use super::{
     State,
     change::ThreadChange,
     client::ClientCalls,
+    decisions::lane_of,
     input::{QueuedRun, RunInput},
     segment::{Lease, Segment},
 };
 use crate::{
     event::Event,
     history::{Entry, History, OpenCall, Record, SegmentEnd, SegmentStart},
-    id::{CallId, ReplicaId, RouteKey, SegmentId},
+    id::{ReplicaId, RouteKey, SegmentId, Seq},
     interrupt::{Choice, Decider, Decision, Interrupt},
     message::{CallStatus, Lane, Message},
     run::{Cause, Outcome, Trigger},
@@ -55,17 +56,19 @@ impl ThreadChange {
             retries: false,
             same_turn: input.same_turn,
             input: input.value,
+            output_schema: input.output_schema,
         };
         let segment = self.begin_segment(start, input.trigger, replica);
-        if input.cancels_on_handover {
-            self.cancel_on_handover();
+        if input.cancels_on_move {
+            self.cancel_on_move();
         }
         self.join(queued);
         input.messages.into_iter().for_each(|message| _ = self.say(&Lane::ROOT, message));
         segment
     }
 
-    /// Continues a parked run. It raises again each interrupt that `decisions` leaves unanswered.
+    /// Continues a parked run. Each interrupt that `decisions` leaves unanswered stays pending, and is raised again
+    /// when the run next parks.
     pub fn resume_run(
         &mut self,
         route: RouteKey,
@@ -73,17 +76,24 @@ impl ThreadChange {
         replica: &ReplicaId,
         history: &History,
     ) -> Segment {
-        self.thread.interrupts.clear();
         let segment = self.continue_run(route, Trigger::Resume, replica);
         self.decide(decisions, history);
+        self.record_run();
         segment
+    }
+
+    /// Answers interrupts of a run whose other calls are going on.
+    pub fn answer_run(&mut self, decisions: Vec<Decision>, history: &History) {
+        self.decide(decisions, history);
+        self.tell_runner();
+        self.record_run();
     }
 
     /// Continues the latest run, which has failed, from its last stored step. It has no client to lend it tools.
     pub fn retry_run(&mut self, route: RouteKey, replica: &ReplicaId, history: &History) -> Segment {
-        for result in history.results_to_reopen() {
-            self.replace(result, Record::Deleted(None));
-        }
+        let reopened = Vec::from_iter(history.results_to_reopen().map(Arc::as_ref));
+        reopened.iter().for_each(|result| _ = self.replace(result, Record::Deleted(None)));
+        self.announce_deletion(reopened);
         self.thread.run.iter_mut().for_each(|run| run.attempt += 1);
         self.thread.has_client = false;
         self.continue_run(route, Trigger::Retry, replica)
@@ -91,7 +101,8 @@ impl ThreadChange {
 
     fn continue_run(&mut self, route: RouteKey, trigger: Trigger, replica: &ReplicaId) -> Segment {
         let (segment, retries) = (SegmentId::generate(), trigger == Trigger::Retry);
-        let start = SegmentStart { segment, route, resumes: true, retries, same_turn: false, input: None };
+        let start =
+            SegmentStart { segment, route, resumes: true, retries, same_turn: false, input: None, output_schema: None };
         self.begin_segment(start, trigger, replica)
     }
 
@@ -103,15 +114,16 @@ impl ThreadChange {
             trigger,
             anchor: self.thread.last_seq,
             lease: Some(Lease::new(replica)),
+            news: Seq::default(),
             sleeps_until: None,
             dozer: None,
             handling: None,
             cut_off: false,
             losses: 0,
             stopping: false,
-            cancels_on_handover: false,
+            cancels_on_move: false,
         };
-        self.thread.client_calls = None;
+        (self.thread.client_calls, self.thread.resumes_at, self.thread.awaits_children) = (None, None, false);
         self.thread.route = Some(start.route.clone());
         self.thread.routes.insert(start.route.clone());
         self.enter(State::Running(segment.clone()));
@@ -136,11 +148,7 @@ impl ThreadChange {
     /// Denies all that a parked run asks, and closes its calls.
     fn abandon_calls(&mut self, decider: &Decider, history: &History) {
         self.give_up_on_client(history);
-        let interrupts = std::mem::take(&mut self.thread.interrupts);
-        self.decide(
-            interrupts.iter().map(|interrupt| interrupt.denied(decider.clone(), self.now())).collect(),
-            history,
-        );
+        self.deny_interrupts(decider, history);
         self.close_calls(&Outcome::Cancelled, history);
     }
 
@@ -149,6 +157,7 @@ impl ThreadChange {
         if let Some(segment) = self.thread.segment_mut() {
             segment.stopping = true;
         }
+        self.record_run();
     }
 
     /// Closes the thread, and asks its run to stop, so that it can be purged.
@@ -157,9 +166,9 @@ impl ThreadChange {
         self.stop_run();
     }
 
-    pub fn cancel_on_handover(&mut self) {
+    pub fn cancel_on_move(&mut self) {
         if let Some(segment) = self.thread.segment_mut() {
-            segment.cancels_on_handover = true;
+            segment.cancels_on_move = true;
         }
     }
 
@@ -178,6 +187,8 @@ impl ThreadChange {
 
     /// Puts the run to sleep, with its runner still waiting to take it up again. To all others it only sleeps.
     pub fn doze_run(&mut self, until: Micros) {
+        // Code that only sleeps waits for no answer, whatever it asked before it was changed.
+        self.thread.interrupts.clear();
         if let Some(segment) = self.thread.segment_mut() {
             (segment.dozer, segment.sleeps_until) = (segment.lease.take(), Some(until));
         }
@@ -250,7 +261,8 @@ impl ThreadChange {
                 interrupt.expires_at = interrupt.expires_at.map(|expiry| now + expiry.since(interrupt.asked_at));
                 interrupt.asked_at = now;
             }
-            self.append(lane_of(&open, &interrupt.call), Record::InterruptRaised(interrupt.clone()));
+            let lane = lane_of(open.iter().find(|open| open.call.id == interrupt.call));
+            self.append(lane, Record::InterruptRaised(interrupt.clone()));
         }
         self.thread.client_calls = ClientCalls::among(&self.projected(history).open_calls(), self.now());
         self.thread.has_parked |= !interrupts.is_empty();
@@ -259,15 +271,12 @@ impl ThreadChange {
         self.end_run(outcome, None, history);
     }
 
-    fn decide(&mut self, decisions: Vec<Decision>, history: &History) {
-        let open = self.projected(history).open_calls();
-        for decision in decisions {
-            self.append(lane_of(&open, &decision.call), Record::Decided(Arc::new(decision)));
-        }
-    }
-
-    /// Gives each open call the result that it has in a run that ends so.
+    /// Gives each open call the result that it has in a run that ends so. Nothing is pending after that.
     pub fn close_calls(&mut self, outcome: &Outcome, history: &History) {
+        if *outcome == Outcome::Cancelled {
+            self.deny_interrupts(&Decider::Cancel, history);
+        }
+        self.thread.interrupts.clear();
         for open in self.projected(history).open_calls() {
             self.say(&open.lane, closing_result(&open, outcome));
         }
@@ -281,10 +290,6 @@ impl ThreadChange {
         self.record_run();
         self.events.push(Event::Settled(end, self.projected(history)));
     }
-}
-
-fn lane_of<'a>(open: &'a [OpenCall], call: &CallId) -> &'a Lane {
-    open.iter().find(|open| open.call.id == *call).map_or(const { &Lane::ROOT }, |open| &open.lane)
 }
 
 fn closing_result(open: &OpenCall, outcome: &Outcome) -> Message {

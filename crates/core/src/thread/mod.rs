@@ -2,15 +2,20 @@
 
 mod amend;
 mod change;
+mod child_runs;
 mod client;
+mod decisions;
 mod extent;
+mod handover;
 mod horizon;
 mod input;
 mod item;
 mod lifecycle;
 mod queue;
 mod records;
+mod rewind;
 mod segment;
+mod shared_state;
 mod upgrade;
 
 use std::{
@@ -22,8 +27,11 @@ use serde::{Deserialize, Serialize};
 
 pub use self::{
     change::{RowChange, ThreadChange},
+    child_runs::{ChildRun, KeyedRun},
     client::{ClientCalls, ClientResult, ClientSide, Sent},
+    decisions::{DecisionContent, DecisionRecord},
     extent::Extent,
+    handover::Handover,
     horizon::RetiredCalls,
     input::{QueuedRun, Requester, RunInput},
     item::{CallerReceipt, Effect, Item, MessageReceipt, Metadata, RunReceipt, Shared, StoredValue, ThreadEnv},
@@ -31,6 +39,7 @@ pub use self::{
     queue::MessageQueue,
     records::QueuePlace,
     segment::{Lease, Segment},
+    shared_state::{SharedState, StateTooLarge},
     upgrade::Upgrade,
 };
 use crate::{
@@ -53,6 +62,17 @@ pub struct Thread {
     pub owner: User,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<ThreadId>,
+    /// Set if its parent's workflow has made it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub child_run: Option<ChildRun>,
+    /// How many of it and its ancestors a workflow has made.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub nesting: u8,
+    /// The thread that it began as a copy of. The two have nothing more to do with each other.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forked_from: Option<ThreadId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
     pub created_at: Micros,
@@ -93,12 +113,23 @@ pub struct Thread {
     /// The runs that wait for it, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub queued_runs: Vec<QueuePlace>,
-    /// What a parked thread is waiting for.
+    /// What its run is waiting for. The run is parked, unless it has other calls to go on with.
     #[serde(rename = "prompts", default, skip_serializing_if = "Vec::is_empty")]
     pub interrupts: Vec<Arc<Interrupt>>,
     /// When it goes on even if those interrupts are unanswered, because a workflow's sleep ends.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resumes_at: Option<Micros>,
+    /// Whether its workflow was waiting for a run that it started, when it last parked or went to sleep.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub awaits_children: bool,
+    /// Whether it has a [`SharedState`].
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub has_state: bool,
+    /// Set while people answer in its agent's place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub handover: Option<Box<Handover>>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub was_handed_over: bool,
     /// Whether the latest run came with a [`ClientSide`].
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub has_client: bool,
@@ -167,6 +198,8 @@ pub enum State {
 }
 
 impl Thread {
+    /// The longest title, in characters.
+    pub const MAX_TITLE_CHARS: usize = 200;
     pub fn new(id: ThreadId, owner: User, now: Micros) -> Self {
         Self {
             id,
@@ -192,6 +225,14 @@ impl Thread {
             has_parked: false,
             since: Micros::default(),
             parent: None,
+            child_run: None,
+            nesting: 0,
+            forked_from: None,
+            title: None,
+            awaits_children: false,
+            has_state: false,
+            handover: None,
+            was_handed_over: false,
             context: Object::new(),
             next_effect: None,
             files_version: 0,
@@ -240,9 +281,22 @@ impl Thread {
         self.lease().or(self.segment()?.dozer.as_ref())
     }
 
-    /// Whether its run has calls left open, for interrupts or for its client.
+    /// Whether its run has stopped with calls left open, for interrupts or for its client.
     pub fn is_parked(&self) -> bool {
-        !self.interrupts.is_empty() || self.client_calls.is_some()
+        self.segment().is_none() && (!self.interrupts.is_empty() || self.client_calls.is_some())
+    }
+
+    /// Whether it has a run that is not over.
+    pub fn is_busy(&self) -> bool {
+        self.segment().is_some() || self.is_parked()
+    }
+
+    /// The names under which it is listed as waiting for somebody. `None` if it never has been.
+    pub fn audiences(&self) -> Option<BTreeSet<String>> {
+        let asked = self.interrupts.iter().flat_map(|interrupt| interrupt.audiences(&self.owner));
+        let handed =
+            self.handover.iter().filter(|_| !self.is_closed()).flat_map(|handover| handover.audiences(&self.owner));
+        (self.has_parked || self.was_handed_over).then(|| asked.chain(handed).collect())
     }
 
     pub fn awaits_client_for(&self, call: &CallId) -> bool {
@@ -261,14 +315,14 @@ impl Thread {
             .chain(self.segment().and_then(Segment::wakes_at))
             .chain(self.next_effect)
             .chain(self.client_calls.as_ref().map(|awaited| awaited.expires_at))
-            .chain(self.resumes_at.filter(|_| !self.interrupts.is_empty()))
+            .chain(self.resumes_at.filter(|_| self.is_parked()))
             .min()
             .filter(|_| !self.is_closed())
     }
 
     /// Whether nothing on it runs, waits or is set for later.
     pub fn is_at_rest(&self) -> bool {
-        self.segment().is_none() && !self.is_parked() && self.next_effect.is_none()
+        !self.is_busy() && self.next_effect.is_none() && (self.handover.is_none() || self.is_closed())
     }
 
     /// Whether `other` is a state of this very thread, and not of a later one that took over its id.

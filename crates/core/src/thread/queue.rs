@@ -44,6 +44,7 @@ impl ThreadChange {
         self.thread.queue.queued = self.thread.queue.queued.saturating_sub(1);
         self.remove_queued(entry);
         entry.message().into_iter().for_each(|message| self.delete_files(message));
+        self.announce_deletion([entry]);
     }
 
     fn remove_queued(&mut self, entry: &Entry) {

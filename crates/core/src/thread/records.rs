@@ -39,6 +39,7 @@ impl Thread {
     pub(super) fn run_status(&self) -> Option<(RunStatus, Option<&Outcome>)> {
         Some(match &self.state {
             State::Fresh => return None,
+            State::Running(segment) if !self.interrupts.is_empty() && !segment.stopping => (RunStatus::Waiting, None),
             State::Running(segment) if segment.sleeps_until.is_some() => (RunStatus::Sleeping, None),
             State::Running(_) => (RunStatus::Running, None),
             State::Settled(_) if self.is_parked() => (RunStatus::Waiting, None),

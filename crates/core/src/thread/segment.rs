@@ -20,6 +20,9 @@ pub struct Segment {
     pub anchor: Seq,
     /// `None` between a server's release of the run and the next one's claim.
     pub lease: Option<Lease>,
+    /// The end of the history when somebody else last wrote what its runner may be waiting for.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub news: Seq,
     /// Set while a workflow sleeps, which it does without a lease.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sleeps_until: Option<Micros>,
@@ -38,9 +41,9 @@ pub struct Segment {
     /// Somebody asked it to stop. Stored, so that recovery does not undo the request.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub stopping: bool,
-    /// Its client cannot come back to it, so it is cancelled where another run would be handed over.
+    /// Its client cannot come back to it, so it is cancelled where another run would move to another replica.
     #[serde(rename = "leashed", default, skip_serializing_if = "crate::is_default")]
-    pub cancels_on_handover: bool,
+    pub cancels_on_move: bool,
 }
 
 impl Segment {

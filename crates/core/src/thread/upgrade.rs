@@ -1,22 +1,23 @@
 //! Brings a thread that was stored in format 1 to format 2.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use super::{
     Extent, Thread,
     change::{RowChange, ThreadChange},
+    decisions::DecisionRecord,
 };
 use crate::{
     history::{Entry, Record},
-    id::Seq,
+    id::{CallId, Seq},
     json::Object,
     ledger::{Charge, Tally},
-    message::{CallStatus, Message, SUBAGENT_FAILED},
+    message::{Call, CallStatus, Message, SUBAGENT_FAILED},
     run::{RunRecord, RunStatus},
 };
 
-/// Gives each of a thread's runs its record, each failed call to a subagent its cause, and the head its counts. It also
-/// finds what the thread's model calls add to the ledger.
+/// Gives each of a thread's runs and decisions its record, each failed call to a subagent its cause, and the head its
+/// counts. It also finds what the thread's model calls add to the ledger.
 ///
 /// It takes the entries one at a time, since all of them may not fit in memory. The thread keeps its revision and its
 /// times, and upgrading it twice changes nothing more.
@@ -25,6 +26,8 @@ pub struct Upgrade {
     /// Each as it stands if it never goes on.
     runs: Vec<RunRecord>,
     charges: Vec<Charge>,
+    /// Those that have no result so far.
+    calls: HashMap<CallId, Call>,
 }
 
 impl Upgrade {
@@ -33,7 +36,7 @@ impl Upgrade {
         let mut change =
             ThreadChange::create(Thread { extent: Extent::default(), run_anchor: Seq::default(), ..thread });
         change.base = base;
-        Self { change, runs: Vec::new(), charges: Vec::new() }
+        Self { change, runs: Vec::new(), charges: Vec::new(), calls: HashMap::new() }
     }
 
     /// To be given the whole history in order, and the queued messages.
@@ -46,6 +49,7 @@ impl Upgrade {
         if let Some(message) = with_cause(entry) {
             self.change.replace(entry, Record::Message(Arc::new(message)));
         }
+        self.take_decisions(entry);
         let Some(run) = self.runs.last_mut().filter(|_| !entry.is_queued()) else { return };
         if let Some(usage) = entry.usage() {
             let agent = entry.lane.task().map_or(run.route.agent_id(), |task| task.route_id.trim_start_matches('/'));
@@ -64,8 +68,29 @@ impl Upgrade {
         }
     }
 
+    fn take_decisions(&mut self, entry: &Entry) {
+        let Self { change: ThreadChange { thread, changes, .. }, runs, calls, .. } = self;
+        if let Some(decision) = entry.decision() {
+            let run = runs.last();
+            let record = DecisionRecord::new(thread, run.map(|run| &run.id), decision, calls.get(&decision.call));
+            changes.push(RowChange::Decision(Box::new(DecisionRecord {
+                route: run.map(|run| run.route.clone()),
+                ..record
+            })));
+        }
+        let Some(message) = entry.message() else { return };
+        calls.extend(message.calls().map(|call| (call.id.clone(), call.clone())));
+        if let Some(result) = &message.result {
+            calls.remove(&result.call);
+            changes.extend(
+                (!result.notes.decisions.is_empty())
+                    .then(|| RowChange::CallOutcome(result.call.clone(), result.status)),
+            );
+        }
+    }
+
     pub fn finish(self) -> (ThreadChange, Vec<Charge>) {
-        let Self { mut change, mut runs, charges } = self;
+        let Self { mut change, mut runs, charges, .. } = self;
         if let Some((latest, (status, outcome))) = runs.last_mut().zip(change.thread.run_status())
             && !(latest.status.is_over() && status.is_over())
         {

@@ -11,8 +11,8 @@ fn object(value: Value) -> Object {
     serde_json::from_value(value).unwrap()
 }
 
-fn question(message: &str, by: &[&str]) -> Question {
-    Question { message: message.into(), by: by.iter().map(|&role| role.into()).collect() }
+fn request(message: &str, by: &[&str]) -> ConsentRequest {
+    ConsentRequest { message: message.into(), by: by.iter().map(|&role| role.into()).collect() }
 }
 
 fn model_input(parts: Vec<Part>) -> ModelInput<'static> {
@@ -59,7 +59,7 @@ fn before_model_may_return_its_request_and_nothing_of_another_shape() {
 
 #[test]
 fn a_tool_hooks_verdict_is_understood_in_full_or_refused() {
-    let asking = ToolVerdict::Pass { args: Some(Object::new()), question: Some(question("Sure?", &["staff"])) };
+    let asking = ToolVerdict::Pass { args: Some(Object::new()), request: Some(request("Sure?", &["staff"])) };
     assert_eq!(ToolVerdict::read(json!({ "args": {}, "ask": "Sure?", "by": "staff" })), Ok(asking));
     assert_eq!(ToolVerdict::read(json!({ "args": {}, "deny": "No" })), Ok(ToolVerdict::Deny("No".into())));
     let long = ToolVerdict::read(json!({ "deny": "no".repeat(5000) }));
@@ -82,8 +82,8 @@ fn a_tool_hooks_verdict_is_understood_in_full_or_refused() {
 #[test]
 fn questions_for_the_same_people_become_one() {
     let mut screening = Screening::of("c".into());
-    [question("A", &[]), question("B", &["staff"]), question("C", &[])].into_iter().for_each(|it| screening.ask(it));
-    assert_eq!(screening.questions, [question("A\nC", &[]), question("B", &["staff"])]);
+    [request("A", &[]), request("B", &["staff"]), request("C", &[])].into_iter().for_each(|it| screening.ask(it));
+    assert_eq!(screening.requests, [request("A\nC", &[]), request("B", &["staff"])]);
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn a_call_is_screened_once_and_again_after_an_edit_and_its_arguments_go_with_it(
 
     let interrupt = scene.thread.interrupts[0].clone();
     let args = Some(object(edited.clone()));
-    let answer = Answer { interrupt: interrupt.id.clone(), choice: Choice::Once, reason: None, args };
+    let answer = Answer { args, ..Answer::new(interrupt.id.clone(), Choice::Once) };
     store(&mut scene, Record::Decided(interrupt.decided(answer, Decider::User("u".into()), Micros(0)).into()));
     assert_eq!(state(&scene), (true, edited.clone()));
     store(

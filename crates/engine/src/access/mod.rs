@@ -40,6 +40,10 @@ pub(crate) enum Access {
     Update,
     /// To answer an interrupt that is for one of the caller's roles, which needs no other access.
     Approve,
+    /// To answer on a thread that is handed over to one of the caller's roles, and to give it back.
+    Assist,
+    /// To run the app's `GET` endpoints. It is `Read`, but a hand-over does not give it.
+    Query,
     Delete,
 }
 

@@ -105,8 +105,8 @@ impl Policy {
     ) -> Result<Option<bool>> {
         let action = match access {
             Access::Create => "create",
-            Access::Read => "read",
-            Access::Update | Access::Approve => "update",
+            Access::Read | Access::Query => "read",
+            Access::Update | Access::Approve | Access::Assist => "update",
             Access::Delete => "delete",
         };
         let shown = match thread {
@@ -115,6 +115,7 @@ impl Policy {
                 "id": thread.id, "owner": thread.owner.id, "user_id": thread.owner.id, "tenant": thread.owner.tenant,
                 "route": thread.route, "agent_id": thread.route.as_ref().map(RouteKey::agent_id),
                 "tags": thread.tags, "parent": thread.parent,
+                "handover": everthread_views::Handover::of(thread),
                 "metadata": store.threads().item::<Metadata>(thread, "").await?.unwrap_or_default(),
             }),
         };

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::handle::{ForRead, ForUpdate, ThreadHandle};
 use crate::{
-    access::request_of,
+    access::{Access, request_of},
     ctx::Ctx,
     error::{Error, Result},
     work::WorkContext,
@@ -15,6 +15,9 @@ use crate::{
 impl ThreadHandle<ForRead> {
     /// Runs the `GET` endpoint for the path's `segments`. What the app's code then does is the app's own decision.
     pub async fn get_endpoint(&self, segments: &[String], request: Object) -> Result<Option<Value>> {
+        if self.is_guest() {
+            self.engine.check_access(&self.caller, Some(&self.thread), Access::Query).await?;
+        }
         self.run_endpoint("GET", segments, request).await
     }
 }

@@ -35,6 +35,8 @@ pub enum ForActivity {}
 /// The caller may change the thread.
 pub enum ForUpdate {}
 
+/// The caller may answer on the thread while it is handed over, and give it back.
+pub enum ForAssist {}
 /// The caller may delete the thread.
 pub enum ForDelete {}
 
@@ -45,6 +47,10 @@ impl Engine {
 
     pub async fn thread_for_update(&self, caller: &Caller, id: &ThreadId) -> Result<ThreadHandle<ForUpdate>> {
         self.checked(caller, self.head(id).await?, Access::Update).await
+    }
+
+    pub async fn thread_for_assist(&self, caller: &Caller, id: &ThreadId) -> Result<ThreadHandle<ForAssist>> {
+        self.checked(caller, self.head(id).await?, Access::Assist).await
     }
 
     pub async fn thread_for_delete(&self, caller: &Caller, id: &ThreadId) -> Result<ThreadHandle<ForDelete>> {
@@ -75,6 +81,11 @@ impl Engine {
 impl<For> ThreadHandle<For> {
     pub fn head(&self) -> &Thread {
         &self.thread
+    }
+
+    /// Whether a hand-over may be all that admits the caller.
+    pub(super) fn is_guest(&self) -> bool {
+        self.thread.is_handed_to(&self.caller) && !self.caller.owns(&self.thread)
     }
 
     pub(super) async fn take_turn_if_large(&self) {

@@ -2,7 +2,13 @@
 
 use std::sync::Arc;
 
-use everthread_core::{history::OpenCall, id::ThreadId, interrupt::Interrupt, json::Object, thread::Thread};
+use everthread_core::{
+    history::{Entry, History, OpenCall},
+    id::ThreadId,
+    interrupt::Interrupt,
+    json::Object,
+    thread::Thread,
+};
 
 use super::{
     Engine,
@@ -11,6 +17,7 @@ use super::{
 use crate::{
     access::{Access, Caller},
     error::{Error, Result},
+    thread::shared_messages,
 };
 
 /// A pending interrupt, with the whole arguments of its call.
@@ -18,6 +25,8 @@ pub struct PendingInterrupt {
     pub thread: Arc<Thread>,
     pub interrupt: Arc<Interrupt>,
     pub args: Object,
+    /// What its approvers may read, if it shares its turn.
+    pub said: Arc<[Arc<Entry>]>,
 }
 
 impl Engine {
@@ -86,11 +95,16 @@ impl Engine {
         interrupts: Vec<Arc<Interrupt>>,
         thread: Thread,
     ) -> Result<Vec<PendingInterrupt>> {
-        let open = if interrupts.is_empty() { Vec::new() } else { self.replica.read_run(&thread).await?.open_calls() };
+        let history = if interrupts.is_empty() { History::default() } else { self.replica.read_run(&thread).await? };
+        let (open, mut said) = (history.open_calls(), Arc::<[_]>::default());
+        if interrupts.iter().any(|interrupt| interrupt.shares_turn) {
+            let queued = self.store().threads().queued_messages(&thread).await?;
+            said = shared_messages(&thread, &history, queued.into_iter().map(Arc::new).collect()).into();
+        }
         let thread = Arc::new(thread);
         let waiting = |interrupt: Arc<Interrupt>| {
             let args = OpenCall::args_for(&interrupt, &open);
-            PendingInterrupt { thread: thread.clone(), interrupt, args }
+            PendingInterrupt { thread: thread.clone(), interrupt, args, said: said.clone() }
         };
         Ok(interrupts.into_iter().map(waiting).collect())
     }

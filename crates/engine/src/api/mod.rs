@@ -1,14 +1,20 @@
 //! What the surfaces call. Each call checks the caller's access before it does anything.
 
+mod decisions;
 mod delete;
 mod download;
 mod endpoint;
+mod feedback;
+mod fork;
 mod handle;
+mod handovers;
 mod interrupts;
 mod jobs;
+mod listing;
 mod memories;
 mod runs;
 mod schedules;
+mod search;
 mod submit;
 mod threads;
 mod transfers;
@@ -24,13 +30,14 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::{
     download::Download,
-    handle::{ForActivity, ForDelete, ForRead, ForUpdate, ThreadHandle},
+    handle::{ForActivity, ForAssist, ForDelete, ForRead, ForUpdate, ThreadHandle},
     interrupts::PendingInterrupt,
+    listing::Listed,
     memories::{Approved, MemoryQuery},
-    runs::{Run, RunPage},
+    runs::Run,
     schedules::NewSchedule,
     submit::{
-        Accepted, Dedupe, Follow, Idempotency, IfBusy, Input, OnDisconnect, RunOptions, RunStream, Submission,
+        Accepted, Dedupe, Follow, Idempotency, IfBusy, Input, OnDisconnect, Redo, RunOptions, RunStream, Submission,
         Supersedes,
     },
     threads::NewThread,
@@ -104,7 +111,7 @@ impl Engine {
             tracing::warn!("some runs could not be released; the next server will recover them");
         }
         for active in replica.active_threads.all() {
-            active.live.lock().detach_all(Detached::Handover);
+            active.live.lock().detach_all(Detached::Moved);
         }
         self.leaving.cancel();
         if let Some(fleet) = self.store().fleet()

@@ -1,10 +1,10 @@
 //! Reads, awaits, lists, cancels and retries runs. Access to a run is access to its thread.
 
-use std::{collections::HashMap, time::Duration};
+use std::time::Duration;
 
 use everthread_core::{
     event::Detached,
-    id::{RunId, Seq},
+    id::RunId,
     json,
     run::{RunRecord, RunStatus},
     thread::Thread,
@@ -14,7 +14,12 @@ use everthread_core::{
 use everthread_store::{RunFilter, StoredRun};
 use serde_json::Value;
 
-use super::{Engine, Input, Submission, handle::LARGE_ANSWER, interrupts::PendingInterrupt};
+use super::{
+    Engine, Input, Submission,
+    handle::LARGE_ANSWER,
+    interrupts::PendingInterrupt,
+    listing::{Listed, Readable},
+};
 use crate::{
     access::{Access, Caller},
     error::{Error, Result, retry_on_conflict},
@@ -31,18 +36,10 @@ pub struct Run {
     pub record: RunRecord,
     pub thread: Thread,
     pub interrupts: Vec<PendingInterrupt>,
-    /// What its workflow returned, or else its answer's text. `None` unless it is completed.
+    /// What its workflow returned, or else its answer's checked value or text. `None` unless it is completed.
     pub output: Option<Value>,
     /// Kept while the surface makes its answer, if the output is long.
     turn: Option<Reservation>,
-}
-
-pub struct RunPage {
-    /// There may be fewer than were asked for although more follow, if their outputs are long or the app's policy
-    /// hides some.
-    pub runs: Vec<Run>,
-    /// For [`RunFilter::after`], unless this is the last page.
-    pub next: Option<(Micros, RunId)>,
 }
 
 impl Engine {
@@ -63,26 +60,27 @@ impl Engine {
         self.run(caller, id).await
     }
 
-    /// The runs of those among `owners` whom the caller reaches. With a thread, its runs if the caller may read it.
-    pub async fn list_runs(&self, caller: &Caller, owners: &Owners, filter: RunFilter) -> Result<RunPage> {
+    /// The runs of those among `owners` whom the caller reaches. With a thread, its runs if the caller may read it. A
+    /// page ends early if their outputs are long.
+    pub async fn list_runs(
+        &self,
+        caller: &Caller,
+        owners: &Owners,
+        filter: RunFilter,
+    ) -> Result<Listed<Run, (Micros, RunId)>> {
         let reach = if filter.thread.is_some() { Owners::ALL } else { caller.reach() };
-        let Some(owners) = reach.among(owners) else { return Ok(RunPage { runs: Vec::new(), next: None }) };
-        let limit = filter.limit;
-        let mut stored = self.store().runs().list(&owners, &RunFilter { limit: limit + 1, ..filter.clone() }).await?;
-        let has_more = stored.len() > limit;
-        stored.truncate(limit);
-        let mut next = stored.last().filter(|_| has_more).map(|last| (last.record.created_at, last.record.id.clone()));
+        let Some(owners) = reach.among(owners) else { return Ok(Listed::default()) };
+        let position = |record: &RunRecord| (record.created_at, record.id.clone());
+        let found = self.store().runs().list(&owners, &RunFilter { limit: filter.limit + 1, ..filter.clone() }).await?;
+        let Listed { items: stored, mut next } = Listed::cut(found, filter.limit, |last| position(&last.record));
 
-        let (mut runs, mut readable, mut bytes) = (Vec::<Run>::new(), HashMap::new(), 0);
+        let (mut runs, mut readable, mut bytes) = (Vec::<Run>::new(), Readable::new(self, caller), 0);
         for run in stored {
             if bytes > PAGE_BYTES {
-                next = runs.last().map(|last| (last.record.created_at, last.record.id.clone()));
+                next = runs.last().map(|last| position(&last.record));
                 break;
             }
-            if !readable.contains_key(&run.thread.id) {
-                readable.insert(run.thread.id.clone(), self.may(caller, Some(&run.thread), Access::Read).await?);
-            }
-            if readable[&run.thread.id] {
+            if readable.includes(&run.thread).await? {
                 let run = self.shown(caller, run, &runs).await?;
                 bytes +=
                     json::size_of(&run.output) + run.interrupts.iter().map(|it| json::size_of(&it.args)).sum::<usize>();
@@ -91,7 +89,7 @@ impl Engine {
         }
         // A cursor would tell of a thread that the caller may not see.
         next.take_if(|_| filter.thread.is_some() && runs.is_empty());
-        Ok(RunPage { runs, next })
+        Ok(Listed { items: runs, next })
     }
 
     /// Returns once the run is over. One that already is stays as it is.
@@ -100,16 +98,7 @@ impl Engine {
         self.check_access(caller, Some(&thread), Access::Update).await?;
         let stopping = retry_on_conflict(|| async {
             let mut tx = self.begin_for_run(&thread).await?;
-            match status_on(&tx.thread, id) {
-                Some(RunStatus::Queued) => tx.withdraw_run(id).await?,
-                Some(RunStatus::Running | RunStatus::Sleeping) => tx.cancel_segment().await?,
-                Some(RunStatus::Waiting) => {
-                    tx.cancel_idle_run().await?;
-                    tx.take_up_queue().await?;
-                }
-                _ => return Ok(false),
-            }
-            tx.commit().await.map(|()| true)
+            if tx.cancel_run(id).await? { tx.commit().await.map(|()| true) } else { Ok(false) }
         });
         if stopping.await? {
             let resting = self.replica.drained.run_until_cancelled(self.until_at_rest(&thread, id));
@@ -139,12 +128,11 @@ impl Engine {
     /// `beside` are the runs that the same answer holds already.
     async fn shown(&self, caller: &Caller, mut stored: StoredRun, beside: &[Run]) -> Result<Run> {
         let mut turn = None;
-        if let Some(seq) = stored.long_answer() {
-            if stored.thread.extent.bytes > LARGE_ANSWER && beside.iter().all(|run| run.turn.is_none()) {
-                turn = Some(self.replica.await_turn_for_answer(caller).await);
-            }
-            stored.answer = self.store().threads().entries(&stored.thread, Seq(seq.0 - 1), seq).await?.pop();
+        let is_large = stored.long_answer().is_some() && stored.thread.extent.bytes > LARGE_ANSWER;
+        if is_large && beside.iter().all(|run| run.turn.is_none()) {
+            turn = Some(self.replica.await_turn_for_answer(caller).await);
         }
+        self.store().read_long_answer(&mut stored).await?;
         let StoredRun { record, thread, answer } = stored;
 
         let interrupts = match record.status {

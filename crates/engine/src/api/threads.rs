@@ -8,7 +8,7 @@ use everthread_core::{
     id::{MessageId, RouteKey, Seq, ThreadId},
     json::Object,
     run::RunRecord,
-    thread::{Metadata, Thread, ThreadEnv},
+    thread::{Metadata, SharedState, Thread, ThreadEnv},
     user::Owners,
 };
 use everthread_store::{MessageFilter, Page, RunFilter, ThreadFilter};
@@ -79,9 +79,19 @@ impl Engine {
     }
 }
 
+impl<For> ThreadHandle<For> {
+    async fn stored_state(&self) -> Result<Option<Object>> {
+        Ok(self.engine.store().threads().item(&self.thread, "").await?.map(|SharedState(state)| state))
+    }
+}
+
 impl ThreadHandle<ForRead> {
     pub async fn metadata(&self) -> Result<Object> {
         Ok(self.engine.store().threads().item::<Metadata>(&self.thread, "").await?.unwrap_or_default().0)
+    }
+
+    pub async fn state(&self) -> Result<Object> {
+        self.stored_state().await.map(Option::unwrap_or_default)
     }
 
     pub async fn history(&self) -> Result<History> {
@@ -103,6 +113,11 @@ impl ThreadHandle<ForRead> {
 }
 
 impl ThreadHandle<ForActivity> {
+    /// `None` if the thread has never had any.
+    pub async fn state(&self) -> Result<Option<Object>> {
+        self.stored_state().await
+    }
+
     /// The end of the history, from which a client restores its view.
     pub async fn recent_history(&self) -> Result<History> {
         self.take_turn_if_large().await;
@@ -111,8 +126,36 @@ impl ThreadHandle<ForActivity> {
 }
 
 impl ThreadHandle<ForUpdate> {
-    pub async fn set_tags(&self, tags: &[String]) -> Result<()> {
-        self.engine.replica.change(&self.thread, |tx| tx.thread.tags = tags.to_vec()).await
+    /// Sets what is given, which is no activity of the thread's, and returns the head.
+    pub async fn label(&self, tags: Option<&[String]>, title: Option<Option<&str>>) -> Result<Thread> {
+        retry_on_conflict(|| async {
+            let mut tx = self.engine.replica.begin(&self.thread).await?;
+            tags.into_iter().for_each(|tags| tx.thread.tags = tags.to_vec());
+            title.into_iter().for_each(|title| tx.set_title(title.map(Into::into)));
+            let head = tx.thread.clone();
+            tx.commit().await.map(|()| head)
+        })
+        .await
+    }
+
+    /// Sets the keys of the state that the thread's agent lets a client set, and returns all of it.
+    pub async fn set_state(&self, patch: &Object) -> Result<Object> {
+        self.engine.check_current_route(&self.caller, &self.thread).await?;
+        let catalog = self.engine.catalog();
+        let allowed = &catalog.agent(self.thread.route.as_ref().ok_or(Error::RouteUnknown)?)?.definition.client_state;
+        if let Some(key) = patch.keys().find(|key| !allowed.contains(key)) {
+            let allowed = if allowed.is_empty() { "none".into() } else { allowed.join(", ") };
+            return Err(Error::BadArguments(format!(
+                "A client may not set {key:?}; it may set {allowed} (client_state)"
+            )));
+        }
+        retry_on_conflict(|| async {
+            let mut tx = self.engine.replica.begin(&self.thread).await?;
+            tx.refuse_if_closed()?;
+            let SharedState(state) = tx.set_state(patch, false).await?;
+            tx.commit_if_changed().await.map(|()| state)
+        })
+        .await
     }
 
     /// False if the thread holds no such message.

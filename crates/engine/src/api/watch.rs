@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     access::Caller,
-    error::{Result, retry_on_conflict},
+    error::{Error, Result, retry_on_conflict},
     live::{Interest, Purpose, StreamPass, Streams},
     thread::Viewer,
 };
@@ -109,12 +109,15 @@ impl ThreadHandle<ForRead> {
         let watch = retry_on_conflict(|| async {
             let mut tx = replica.begin(&self.thread).await?;
             replica.refuse_if_draining()?;
+            if self.is_guest() && !tx.thread.is_handed_to(&self.caller) {
+                return Err(Error::AccessDenied);
+            }
             let before = tx.salvaged_history().await?;
             let (status, (unfinished, viewer)) = (tx.thread.status(), tx.watch_from_now(Interest::Thread));
             tx.commit_if_changed().await?;
             Ok(Watch { status, before, unfinished, viewer })
         })
         .await?;
-        Ok(Watch { viewer: watch.viewer.with_pass(pass), ..watch })
+        Ok(Watch { viewer: watch.viewer.with_pass(pass).for_guest(self.is_guest()), ..watch })
     }
 }

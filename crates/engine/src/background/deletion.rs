@@ -95,7 +95,7 @@ async fn purge(replica: &Arc<Replica>, thread: &Thread) -> Result<()> {
 }
 
 /// Does `work` for each thread that still exists, a few at a time. An outage of the store only delays it.
-async fn for_each<'a, T, F>(threads: &'a [Thread], work: impl Fn(&'a Thread) -> F) -> Result<Vec<T>>
+pub(super) async fn for_each<'a, T, F>(threads: &'a [Thread], work: impl Fn(&'a Thread) -> F) -> Result<Vec<T>>
 where
     F: Future<Output = Result<T>>,
 {

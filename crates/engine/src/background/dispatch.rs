@@ -19,6 +19,7 @@ use futures_util::future::join_all;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 use super::{
+    cancellation::cancel_children,
     declared::{is_declarer_gone, store_declared_schedules},
     deletion::finish_deletion,
     delivery::deliver,
@@ -26,6 +27,7 @@ use super::{
     erasure::finish_erasure,
     jobs::{see_through, store_ending},
     tick::tick,
+    title::name_thread,
 };
 use crate::{catalog::Catalog, error::Result, thread::Replica};
 
@@ -33,7 +35,7 @@ use crate::{catalog::Catalog, error::Result, thread::Replica};
 const INTERVAL: Duration = Duration::from_secs(1);
 /// How many jobs are read at a time.
 const PAGE: usize = 256;
-/// How many deliveries of one queue a replica has on their way.
+/// How many deliveries or titles of one queue a replica has on their way.
 const DELIVERIES_AT_ONCE: usize = 16;
 /// An effect may wait long for a permit, and must not keep deletions waiting with it.
 const CHORES_AT_ONCE: usize = 10_000;
@@ -160,6 +162,8 @@ async fn work_on(replica: &Arc<Replica>, job: &Job) {
         Task::Effect(thread, effect) => _ = see_through(replica, job, fire_again(replica, job, thread, effect)).await,
         Task::Delivery(delivery) => _ = see_through(replica, job, deliver(replica, delivery)).await,
         Task::Erasure(erasure) => _ = see_through(replica, job, finish_erasure(replica, erasure)).await,
+        Task::Cancellation(thread, run) => _ = see_through(replica, job, cancel_children(replica, thread, run)).await,
+        Task::Title(thread, _) => _ = see_through(replica, job, name_thread(replica, thread)).await,
         Task::Schedule(_) => _ = replica.drained.run_until_cancelled(tick(replica, job)).await,
     }
 }

@@ -118,7 +118,7 @@ impl WorkContext {
         let agent = self.catalog.agent(route).map_err(ToolError::failed)?;
         let resolved = agent.resolve(&self.replica, &self.thread, call, None, Wait::Fully).await;
         let (tool, args) = resolved.map_err(ToolError::Failed)?;
-        let context = CallContext { call, agent, work: self, approved_by: None, cleared: &[] };
+        let context = CallContext { call, agent, work: self, approved_by: None, cleared: &[], answer: None };
         let args = context.hooks().before_unattended(args).await.map_err(ToolError::failed)?;
         let subjects = context.subjects(&tool, &args).await?;
         if !is_allowed_unattended(&self.catalog.config().permissions, &call.name, &subjects) {

@@ -11,7 +11,7 @@ use everthread_core::{
     time::Micros,
     user::{Account, User},
 };
-use everthread_store::{Batch, JobWrite, LedgerWrite, MemoryFilter, MemoryWrite};
+use everthread_store::{Batch, DecisionWrite, JobWrite, LedgerWrite, MemoryFilter, MemoryWrite};
 use everthread_telemetry::METRICS;
 use futures_util::future::join_all;
 
@@ -108,11 +108,13 @@ async fn delete_memories(replica: &Replica, account: &Account) -> Result<()> {
     Ok(())
 }
 
-/// Removes the rules and the idempotency keys, and takes the id out of the ledger.
+/// Removes the rules, the idempotency keys and the decisions of the threads that are gone, and takes the id out of the ledger.
 async fn forget_account(replica: &Replica, account: &Account) -> Result<()> {
     let (store, scope) = (replica.store(), account.key());
     let mut shared = store.shared().removals::<Rule>(&scope).await?;
     shared.extend(store.shared().removals::<CallerReceipt>(&scope).await?);
     shared.push(ErasedSpending::keep(store, account, Micros::now()).await?);
-    replica.commit(Batch { shared, ledger: vec![LedgerWrite::Forget(account.clone())], ..Batch::default() }).await
+    let (ledger, decisions) =
+        (vec![LedgerWrite::Forget(account.clone())], vec![DecisionWrite::Forget(account.clone())]);
+    replica.commit(Batch { shared, ledger, decisions, ..Batch::default() }).await
 }

@@ -6,7 +6,7 @@ use everthread_core::{interrupt::Decider, thread::Thread};
 
 use crate::{error::Result, thread::Replica};
 
-/// Denies the interrupts that have expired, and resumes a parked workflow whose sleep is over.
+/// Denies the interrupts that have expired, and resumes a parked workflow whose sleep is over or whose child has ended.
 pub(super) async fn expire_interrupts(replica: &Arc<Replica>, found: &Thread) -> Result<()> {
     if found.interrupts.is_empty() {
         return Ok(());
@@ -14,7 +14,7 @@ pub(super) async fn expire_interrupts(replica: &Arc<Replica>, found: &Thread) ->
     let mut tx = replica.begin(found).await?;
     let expired = tx.thread.interrupts.iter().filter(|interrupt| interrupt.is_expired(tx.now()));
     let decisions: Vec<_> = expired.map(|interrupt| interrupt.denied(Decider::Expiry, tx.now())).collect();
-    let wakes = !tx.thread.interrupts.is_empty() && tx.thread.resumes_at.is_some_and(|at| at <= tx.now());
+    let wakes = tx.thread.is_parked() && tx.thread.resumes_at.is_some_and(|at| at <= tx.now());
     if decisions.is_empty() && !wakes {
         return Ok(());
     }

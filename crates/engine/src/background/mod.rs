@@ -1,5 +1,6 @@
 //! Work that no request asks for: recovery, timers, effects, jobs, retention, and mail from other replicas.
 
+mod cancellation;
 mod claim;
 mod declared;
 mod deletion;
@@ -14,6 +15,7 @@ mod relay;
 mod retention;
 mod sweep;
 mod tick;
+mod title;
 
 pub use self::deletion::IfRunning;
 pub(crate) use self::{

@@ -1,4 +1,4 @@
-//! Deletes the threads that have been inactive for as long as `[retention]` keeps them.
+//! Deletes the threads that have been inactive for as long as `[retention]` keeps them, and the decisions that outlived them.
 //!
 //! Each replica looks by itself, under its own settings. Two that find the same thread cannot both close it.
 
@@ -6,7 +6,7 @@ use std::{sync::Arc, time::Duration};
 
 use everthread_app::Retention;
 use everthread_core::{thread::Thread, time::Micros, user::Owners};
-use everthread_store::JobFilter;
+use everthread_store::{Batch, DecisionWrite, JobFilter};
 use everthread_telemetry::METRICS;
 use futures_util::future::join_all;
 
@@ -58,7 +58,7 @@ async fn expire_all(replica: &Arc<Replica>, retention: &Retention) -> Result<()>
         }
         last = roots.pop();
         if last.is_none() {
-            return Ok(());
+            return replica.commit(Batch { decisions: vec![DecisionWrite::Expire(before)], ..Batch::default() }).await;
         }
     }
 }

@@ -155,7 +155,7 @@ async fn begin(replica: &Arc<Replica>, job: &Job, schedule: &Schedule, overlap: 
         }
     }
     let mut tx = begin_on(replica, schedule.thread.as_ref(), seen.as_ref(), &user).await?;
-    if tx.thread.segment().is_some() || tx.thread.is_parked() {
+    if tx.thread.is_busy() {
         return Err(Error::RunInFlight);
     }
     let context = schedule.maker.as_ref().map(|maker| maker.context.clone()).unwrap_or_default();

@@ -10,10 +10,10 @@ use everthread_core::{
     message::ToolSpec,
     user::User,
 };
-use everthread_models::Model;
+
 use everthread_tools::mcp;
 
-use super::{hooks::Hooks, toolbox::Toolbox};
+use super::{hooks::Hooks, models::Models, toolbox::Toolbox};
 
 /// In tokens, for a model whose window is unknown. If it is smaller, the provider's refusal shows that.
 const ASSUMED_WINDOW: u32 = 128_000;
@@ -23,7 +23,7 @@ pub struct Agent {
     /// Without those of its MCP servers.
     pub tools: Toolbox,
     pub(crate) servers: Vec<Arc<mcp::Server>>,
-    pub(crate) model: Arc<dyn Model>,
+    pub(crate) models: Models,
     /// Its own, after those that the app and the agents above it hand down.
     pub(crate) hooks: Hooks,
     pub(crate) subagents: Vec<Arc<Agent>>,

@@ -2,6 +2,7 @@
 
 mod agent;
 mod hooks;
+mod models;
 mod receivers;
 mod rules;
 mod tool;
@@ -24,6 +25,7 @@ pub use self::{
 };
 pub(crate) use self::{
     hooks::Hooks,
+    models::Models,
     tool::{CodeTool, McpTool, ToolKind, text_arg},
 };
 use crate::{
@@ -43,6 +45,8 @@ pub struct Catalog {
     pub(crate) env: Env,
     pub(crate) shell: Shell,
     pub(crate) embedder: Option<Embedder>,
+    /// `None` if the app does not have threads named.
+    pub(crate) titles: Option<Models>,
     pub(crate) workers: Workers,
     pub(crate) endpoints: Endpoints,
     /// Those at the top of the app.

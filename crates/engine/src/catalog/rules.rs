@@ -34,7 +34,11 @@ impl Catalog {
             Some(policy) => policy.thread_access(store, caller, thread, access).await?,
             None => None,
         };
-        Ok(ruled.unwrap_or_else(|| access == Access::Approve || thread.is_none_or(|thread| caller.owns(thread))))
+        Ok(ruled.unwrap_or_else(|| match (thread, access) {
+            (None, _) | (_, Access::Approve) => true,
+            (Some(thread), Access::Read | Access::Assist) => caller.owns(thread) || thread.is_handed_to(caller),
+            (Some(thread), _) => caller.owns(thread),
+        }))
     }
 
     /// Checks `roles` and then the middleware, whose context it returns. A subagent has its root's rules.

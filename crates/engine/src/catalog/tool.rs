@@ -27,6 +27,9 @@ pub(crate) enum ToolKind {
     Remember(Arc<app::Memory>),
     Recall(Arc<app::Memory>),
     Forget(Arc<app::Memory>),
+    /// Gives what a person has answered. The run loop asks them, since that parks the run.
+    Ask,
+    HandOver,
     /// Calls a subagent. The run loop does that itself, since a subagent can park the run.
     Task,
 }
@@ -36,6 +39,8 @@ pub(crate) struct CodeTool {
     pub(crate) file: PathBuf,
     pub(crate) display: Option<StepDisplay>,
     pub(crate) idempotent: bool,
+    /// How many more times it is tried after it has thrown.
+    pub(crate) retries: u32,
 }
 
 pub(crate) struct McpTool {
@@ -63,7 +68,9 @@ impl ToolKind {
             Self::Mcp(tool) => tool.idempotent,
             Self::Native(tool) => tool.idempotent,
             Self::File(tool) => tool.is_idempotent(),
-            Self::WriteTodos | Self::ReadSkill | Self::ReadResult | Self::Recall(_) => true,
+            Self::WriteTodos | Self::ReadSkill | Self::ReadResult | Self::Recall(_) | Self::Ask | Self::HandOver => {
+                true
+            }
             // A second candidate for the same fact is deduped when it is approved.
             Self::Remember(_) | Self::Forget(_) => true,
             // A subagent goes on where it stopped, and each of its own calls is judged by itself.
@@ -85,6 +92,8 @@ impl ToolKind {
             Self::Remember(_) => labelled("memory", "Remembering"),
             Self::Forget(_) => labelled("memory", "Forgetting"),
             Self::Recall(_) => labelled("memory", format!("Recalling {}", text_arg(args, "query")).trim_end()),
+            Self::Ask => labelled("question", "Asking a question"),
+            Self::HandOver => labelled("person", "Handing over to a person"),
             Self::Task => None,
         }
     }

@@ -1,34 +1,29 @@
 //! An agent's tools, and the check that a model's call fits one of them.
 
-use std::sync::Arc;
+use everthread_app::Schema;
 
 use everthread_core::{
     json::Object,
     message::{Call, ToolSpec},
-    text::excerpt,
 };
-use jsonschema::Validator;
+
 use serde_json::Value;
 
 use super::tool::{NativeTool, ToolKind};
 use crate::error::Result;
-
-const MAX_COMPLAINTS: usize = 5;
-const COMPLAINT_CHARS: usize = 300;
 
 /// A tool with its schema compiled, so that calls can be checked against it.
 #[derive(Clone)]
 pub struct CheckedTool {
     spec: ToolSpec,
     kind: ToolKind,
-    validator: Option<Arc<Validator>>,
+    schema: Option<Schema>,
 }
 
 impl CheckedTool {
     /// Fails, saying why, if the tool's `parameters` are no JSON Schema.
     pub(crate) fn new(spec: ToolSpec, kind: ToolKind) -> Result<Self, String> {
-        let validator = compile(&spec.parameters)?;
-        Ok(Self { spec, kind, validator: Some(Arc::new(validator)) })
+        Ok(Self { schema: Some(Schema::for_tool(spec.parameters.clone())?), spec, kind })
     }
 
     pub fn native(spec: ToolSpec, tool: NativeTool) -> Result<Self, String> {
@@ -41,13 +36,12 @@ impl CheckedTool {
 
     /// For a tool that checks its arguments itself, so that a schema which cannot be compiled here does no harm.
     pub(crate) fn lenient(spec: ToolSpec, kind: ToolKind) -> Self {
-        let validator = compile(&spec.parameters).ok().map(Arc::new);
-        Self { spec, kind, validator }
+        Self { schema: Schema::for_tool(spec.parameters.clone()).ok(), spec, kind }
     }
 
     /// For a tool whose own check is the only right one, because its schema says less or more than that.
     pub(crate) fn unchecked(spec: ToolSpec, kind: ToolKind) -> Self {
-        Self { spec, kind, validator: None }
+        Self { spec, kind, schema: None }
     }
 
     pub(crate) fn spec(&self) -> &ToolSpec {
@@ -63,23 +57,8 @@ impl CheckedTool {
     }
 
     fn validate(&self, args: &Object) -> Result<(), String> {
-        let Some(validator) = &self.validator else { return Ok(()) };
-        let value = Value::Object(args.clone());
-        let complaint = |error: jsonschema::ValidationError<'_>| {
-            let said = excerpt(&error.to_string(), COMPLAINT_CHARS).into_owned();
-            match error.instance_path().as_str().strip_prefix('/') {
-                Some(path) => format!("{path}: {said}"),
-                None => said,
-            }
-        };
-        let complaints: Vec<_> = validator.iter_errors(&value).take(MAX_COMPLAINTS).map(complaint).collect();
-        if complaints.is_empty() { Ok(()) } else { Err(complaints.join("; ")) }
+        self.schema.as_ref().map_or(Ok(()), |schema| schema.check(&Value::Object(args.clone())))
     }
-}
-
-/// A schema seldom names its draft, and a tuple as draft 7 writes it is not valid in the current one.
-fn compile(schema: &Value) -> Result<Validator, String> {
-    jsonschema::validator_for(schema).or_else(|error| jsonschema::draft7::new(schema).map_err(|_| error.to_string()))
 }
 
 #[derive(Clone, Default)]
@@ -89,10 +68,10 @@ pub struct Toolbox {
 }
 
 impl Toolbox {
-    /// An `unlisted` tool can be called, but is not among the specs.
-    pub(crate) fn new(mut tools: Vec<CheckedTool>, unlisted: CheckedTool) -> Self {
+    /// The `unlisted` tools can be called, but are not among the specs.
+    pub(crate) fn new(mut tools: Vec<CheckedTool>, unlisted: impl IntoIterator<Item = CheckedTool>) -> Self {
         let specs = tools.iter().map(|tool| tool.spec.clone()).collect();
-        tools.push(unlisted);
+        tools.extend(unlisted);
         Self { tools, specs }
     }
 

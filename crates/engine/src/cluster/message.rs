@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    event::{Emitted, Event, Status},
+    event::{DeletedMessage, Emitted, Event, StateChange, Status},
     history::{Entry, History},
     id::{Fence, ReplicaId, Revision, RunId, ThreadId},
     message::ReplyDelta,
@@ -55,6 +55,8 @@ pub(crate) enum Update {
 pub(crate) enum WireEvent {
     Stored(Arc<Entry>),
     Updated(Arc<Entry>),
+    Deleted(Arc<[DeletedMessage]>),
+    StateChanged(Arc<StateChange>),
     Status(Status),
     Emitted(Arc<Emitted>),
     Withdrawn(RunId),
@@ -90,6 +92,8 @@ impl WireEvent {
             Event::Delta(..) => None,
             Event::Stored(entry) => Some(Self::Stored(entry.clone())),
             Event::Updated(entry) => Some(Self::Updated(entry.clone())),
+            Event::Deleted(messages) => Some(Self::Deleted(messages.clone())),
+            Event::StateChanged(change) => Some(Self::StateChanged(change.clone())),
             Event::Status(status) => Some(Self::Status(status.clone())),
             Event::Emitted(emitted) => Some(Self::Emitted(emitted.clone())),
             Event::Withdrawn(run) => Some(Self::Withdrawn(run.clone())),
@@ -102,6 +106,8 @@ impl WireEvent {
         Some(match self {
             Self::Stored(entry) => Event::Stored(entry),
             Self::Updated(entry) => Event::Updated(entry),
+            Self::Deleted(messages) => Event::Deleted(messages),
+            Self::StateChanged(change) => Event::StateChanged(change),
             Self::Status(status) => Event::Status(status),
             Self::Emitted(emitted) => Event::Emitted(emitted),
             Self::Withdrawn(run) => Event::Withdrawn(run),

@@ -48,7 +48,7 @@ impl Subscription {
     pub(crate) fn take_in(&mut self, update: Update, live: &mut Live) -> Result<(), Detached> {
         match update {
             Update::Changed => {}
-            Update::Committed { base, .. } if base.as_ref() != Some(&self.at) => return Err(Detached::Handover),
+            Update::Committed { base, .. } if base.as_ref() != Some(&self.at) => return Err(Detached::Moved),
             Update::Committed { revision, events, lease, .. } => {
                 self.publish(events, live);
                 self.at = revision.ok_or(Detached::Deleted)?;

@@ -10,7 +10,10 @@ use everthread_core::id::{RouteKey, ThreadId};
 use everthread_workers::{Ask, CallError, Host, Identity, Kind};
 use serde_json::Value;
 
-pub(crate) use self::ops::Op;
+pub(crate) use self::{
+    ops::{NewRun, Op, SleepEnd},
+    perform::check_key,
+};
 use crate::{
     catalog::Agent,
     error::{Error, Result},

@@ -1,9 +1,10 @@
 //! What `ctx` can ask for, as the shims write it.
 
 use everthread_core::{
-    id::{CallId, MessageId, ThreadId},
+    id::{CallId, MessageId, RouteKey, RunId, ThreadId},
     json::Object,
     message::{Message, Role},
+    time::Micros,
 };
 use everthread_workers::Ask;
 use serde::Deserialize;
@@ -51,6 +52,14 @@ pub(crate) enum Op {
         key: String,
         value: Option<Value>,
     },
+    GetState {},
+    SetState {
+        patch: Object,
+    },
+    HandOver {
+        roles: Vec<String>,
+        reason: String,
+    },
     ReadFile {
         path: String,
     },
@@ -93,10 +102,20 @@ pub(crate) enum Op {
     Agent {
         id: String,
         text: String,
+        schema: Option<Value>,
+        files: Option<Vec<String>>,
     },
-    Sleep {
-        seconds: f64,
+    /// Its arguments are those of the call that it makes.
+    Ask(Object),
+    Start(NewRun),
+    Result {
+        run_id: RunId,
     },
+    Now {},
+    Version {
+        name: String,
+    },
+    Sleep(SleepEnd),
     StepBegin {
         name: String,
     },
@@ -120,6 +139,22 @@ pub(crate) struct NewMessage {
     content: String,
     silent: Option<bool>,
     metadata: Option<Object>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct NewRun {
+    pub(crate) route: RouteKey,
+    pub(crate) input: Option<Value>,
+    pub(crate) key: Option<String>,
+    #[serde(default)]
+    pub(crate) files: Vec<String>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(untagged, expecting = "it needs a number of seconds, or a time in whole microseconds")]
+pub(crate) enum SleepEnd {
+    After { seconds: f64 },
+    At { until: Micros },
 }
 
 /// Code cannot write a tool's result.

@@ -4,10 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use everthread_core::{
-    event::{Emitted, Event},
+    event::Event,
     file::{File, FileInfo, FilePath},
     history::Entry,
-    id::{CallId, MessageId, RouteKey},
+    id::{CallId, RouteKey},
     json::Object,
     message::{Call, Lane, Message},
     thread::{Effect, StoredValue, Thread, ThreadEnv},
@@ -29,8 +29,6 @@ use crate::{
 };
 
 const MAX_KEY_BYTES: usize = 1024;
-/// Among how many of the latest entries a message is looked for at first.
-const FIRST_REACH: i64 = 16;
 
 impl Ctx<'_> {
     pub(super) async fn perform(&self, tx: &mut ThreadTx, op: &Op) -> Result<Value> {
@@ -58,7 +56,7 @@ impl Ctx<'_> {
                 }
                 json!({ "messages": messages, "total": page.total, "hasMore": page.has_more(filter.offset) })
             }
-            Op::GetMessage { id } => find(tx, id).await?.map(|entry| record(&entry)).unwrap_or_default(),
+            Op::GetMessage { id } => tx.find_message(id).await?.map(|entry| record(&entry)).unwrap_or_default(),
             Op::InjectMessage(new) => {
                 let entry = tx.say(&Lane::ROOT, new.build());
                 tx.check_size()?;
@@ -71,7 +69,7 @@ impl Ctx<'_> {
             }
             Op::UpdateMessage { id, content, metadata } => {
                 let missing = || bad(format!("The thread has no message {id}"));
-                let entry = find(tx, id).await?.ok_or_else(missing)?;
+                let entry = tx.find_message(id).await?.ok_or_else(missing)?;
                 let message = updated(entry.message().ok_or_else(missing)?, content.as_ref(), metadata.as_ref());
                 let new = tx.update_message(&entry, message);
                 if new.size() > entry.size() {
@@ -86,21 +84,22 @@ impl Ctx<'_> {
             Op::DeleteMessage { id } => json!(tx.delete_any_message(id).await?),
 
             Op::Emit { event, data } => {
-                let emitted = Emitted { name: event.clone(), data: data.clone().unwrap_or_default(), at: tx.now() };
-                tx.events.push(Event::Emitted(Arc::new(emitted)));
+                let event = Event::emitted(event, data.clone().unwrap_or_default(), tx.now());
+                tx.events.push(event);
                 Value::Null
             }
             Op::GetValue { key } => tx.item::<StoredValue>(key).await?.map(|stored| stored.0).unwrap_or_default(),
-            Op::SetValue { key, .. } if key.len() > MAX_KEY_BYTES => {
-                return Err(bad(format!("A key may have {MAX_KEY_BYTES} bytes")));
-            }
             Op::SetValue { key, value } => {
+                check_key(key)?;
                 match value {
                     Some(value) => tx.put(key, &StoredValue(value.clone())),
                     None => tx.remove::<StoredValue>(key),
                 }
                 Value::Null
             }
+            Op::GetState {} => tx.state().await?.0.into(),
+            Op::SetState { patch } => tx.set_state(patch, false).await.map(|_| Value::Null)?,
+            Op::HandOver { roles, reason } => tx.begin_handover(roles, reason).map(|()| Value::Null)?,
             Op::Status {} => json!(views::ThreadStatus::from(&tx.thread.status())),
             Op::Terminate {} => tx.terminate().await.map(|()| Value::Null)?,
 
@@ -151,8 +150,19 @@ impl Ctx<'_> {
             }
             Op::RemoveScheduledEffect { id } => json!(tx.remove_effect(id).await?),
 
-            Op::CallTool { .. } | Op::Agent { .. } | Op::Sleep { .. } | Op::StepBegin { .. } | Op::StepEnd { .. } => {
-                return Err(bad("Only a workflow has tools, agent, step and sleep, and only on its own thread"));
+            Op::CallTool { .. }
+            | Op::Agent { .. }
+            | Op::Ask(_)
+            | Op::Start(_)
+            | Op::Result { .. }
+            | Op::Now {}
+            | Op::Version { .. }
+            | Op::Sleep(_)
+            | Op::StepBegin { .. }
+            | Op::StepEnd { .. } => {
+                return Err(bad(
+                    "Only a workflow has tools, agent, step, sleep and their like, and only on its own thread",
+                ));
             }
         })
     }
@@ -163,7 +173,7 @@ impl Ctx<'_> {
         let (kind, _) =
             agent.resolve(replica, thread, &new_call(tool, args), None, Wait::Briefly).await.map_err(bad)?;
         let asks = agent.definition.approval(tool).is_some_and(|approval| applies(approval, args, &thread.owner));
-        if asks || matches!(kind, ToolKind::Task) {
+        if asks || matches!(kind, ToolKind::Task | ToolKind::Ask) {
             return Err(bad(format!("{tool} cannot be an effect, because nobody is there to approve or hear it")));
         }
         Ok(())
@@ -197,17 +207,9 @@ fn new_call(tool: &str, args: &Object) -> Call {
     Call { id: CallId::generate(), name: tool.into(), arguments: json!(args).to_string() }
 }
 
-/// Looks among the newest messages first, and reads no further back than it must.
-async fn find(tx: &mut ThreadTx, id: &MessageId) -> Result<Option<Arc<Entry>>> {
-    let is_it = |entry: &&Arc<Entry>| entry.message().is_some_and(|message| message.id == *id);
-    let (queued, mut reach) = (tx.queued_messages().await?, FIRST_REACH);
-    loop {
-        let history = tx.latest_entries(reach).await?;
-        match history.entries().iter().chain(&queued).rfind(is_it) {
-            None if history.is_truncated() => reach *= 8,
-            found => return Ok(found.cloned()),
-        }
-    }
+/// For a key under which code keeps something on its thread.
+pub(crate) fn check_key(key: &str) -> Result<()> {
+    if key.len() > MAX_KEY_BYTES { Err(bad(format!("A key may have {MAX_KEY_BYTES} bytes"))) } else { Ok(()) }
 }
 
 /// New text takes the place of the old. Metadata merges by key.

@@ -47,9 +47,9 @@ impl ToolHooks<'_> {
         for file in self.agent.hooks.files(Hook::BeforeTool) {
             match self.verdict(file, &latest).await? {
                 ToolVerdict::Deny(reason) => return Err(Refusal::Denied(reason)),
-                ToolVerdict::Pass { args, question } => {
+                ToolVerdict::Pass { args, request } => {
                     latest = args.map_or(latest, Cow::Owned);
-                    question.into_iter().for_each(|question| screening.ask(question));
+                    request.into_iter().for_each(|request| screening.ask(request));
                 }
             }
         }
@@ -75,7 +75,7 @@ impl ToolHooks<'_> {
         }
         let unattended = || Refusal::Failed("It needs consent, and nobody is there to ask".into());
         match self.before(&args).await? {
-            Screening { questions, .. } if !questions.is_empty() => Err(unattended()),
+            Screening { requests, .. } if !requests.is_empty() => Err(unattended()),
             Screening { args: None, .. } => Ok(args),
             Screening { args: Some(args), .. } => {
                 agent.resolve(replica, thread, call, Some(&args), Wait::Fully).await.map_err(Refusal::misfit)?;
@@ -95,9 +95,9 @@ impl ToolHooks<'_> {
         if self.see_results() { Box::pin(self.review(args, outcome)).await } else { outcome }
     }
 
-    /// Whether there is any `after_tool`.
+    /// Whether there is any `after_tool` for it. A workflow's question is no tool call.
     pub(crate) fn see_results(self) -> bool {
-        self.agent.hooks.has(Hook::AfterTool)
+        self.agent.hooks.has(Hook::AfterTool) && self.call.name != Call::ASK
     }
 
     async fn review(self, args: &Object, outcome: Result<Output, ToolError>) -> Result<Output, ToolError> {

@@ -103,7 +103,7 @@ impl Live {
         }
         // Whoever follows the thread can stay, unless it holds half a reply that no status has told it to drop.
         let half_told = !std::mem::take(&mut self.unfinished).is_empty();
-        self.viewers.detach(Detached::Handover, |interest, is_awaiting| match interest {
+        self.viewers.detach(Detached::Moved, |interest, is_awaiting| match interest {
             Interest::OwnRun | Interest::Onlooker | Interest::Outcome => !sleeps && !is_awaiting,
             Interest::Thread => half_told,
             Interest::End | Interest::Deletion => false,
@@ -167,7 +167,11 @@ impl Live {
             Event::Stored(entry) => {
                 self.unfinished.retain(|reply| entry.message().is_none_or(|message| message.id != reply.writing.id));
             }
-            Event::Updated(_) | Event::Emitted(_) | Event::Withdrawn(_) => {}
+            Event::Updated(_)
+            | Event::Emitted(_)
+            | Event::Deleted(_)
+            | Event::StateChanged(_)
+            | Event::Withdrawn(_) => {}
             Event::Status(_) => self.unfinished = Vec::new(),
             Event::Settled(..) => self.lease = None,
         }

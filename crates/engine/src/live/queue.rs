@@ -104,7 +104,7 @@ impl Queue {
     }
 
     /// Closes the queue, and drops what the viewer has not taken yet.
-    pub(super) fn cut_off(&self, why: Detached) {
+    pub(crate) fn cut_off(&self, why: Detached) {
         let mut state = self.state.lock();
         state.abandon(why);
         state.wake();

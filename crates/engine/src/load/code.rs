@@ -92,7 +92,8 @@ async fn import_tool(workers: &Workers, tool: &app::CodeTool) -> Result<(Checked
     let info = workers.describe(&tool.file).await?;
     let spec = ToolSpec { name: tool.name.clone(), description: info.description, parameters: info.parameters };
     let display = StepDisplay::new(info.icon.as_deref(), info.label.as_deref());
-    let imported = CodeTool { file: tool.file.clone(), display, idempotent: info.idempotent };
+    let imported =
+        CodeTool { file: tool.file.clone(), display, idempotent: info.idempotent, retries: info.retry_on_error };
     let kind = ToolKind::Code(imported.into());
     let checked =
         if info.checks_arguments { Ok(CheckedTool::unchecked(spec, kind)) } else { CheckedTool::new(spec, kind) };
@@ -108,10 +109,18 @@ fn misspelt(app: &App, file: &Path, Stray { name, fits }: &Stray) -> Option<Prob
     let is_close =
         |setting: &&str| setting.len().abs_diff(name.len()) <= "is_".len() && nearest(name, [*setting]).is_some();
     let meant = fits.iter().map(String::as_str).find(|setting| *setting == "parameters" || is_close(setting))?;
-    let warning = Problem::warning(
-        file,
-        format!("`{name}` is no setting of a tool, so it is ignored"),
-        format!("did you mean `{meant}`?"),
-    );
+    // Only `retry_on_error` comes under its own name, since an app may have used that before it was a setting.
+    let warning = match meant == name {
+        true => Problem::warning(
+            file,
+            format!("`{name}` is no count, so it is ignored"),
+            "write a whole number from 0 to 100",
+        ),
+        false => Problem::warning(
+            file,
+            format!("`{name}` is no setting of a tool, so it is ignored"),
+            format!("did you mean `{meant}`?"),
+        ),
+    };
     Some(warning.at_word(&app.root, name))
 }

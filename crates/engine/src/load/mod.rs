@@ -15,16 +15,22 @@ use everthread_webhooks::Sender;
 
 pub use self::{checks::problems_with_sign_in, code::Code, mcp::Servers};
 use crate::{
-    catalog::{Agent, Catalog, Hooks},
+    catalog::{Agent, Catalog, Hooks, Models},
     tools::toolbox_of,
 };
 
 /// The models, workers and MCP clients that the app's agents run on.
 pub struct Parts<'a> {
-    pub model: &'a dyn Fn(&app::Agent) -> Arc<dyn Model>,
+    pub model: &'a dyn Fn(&[app::Model]) -> Arc<dyn Model>,
     pub code: Code,
     pub servers: Servers,
     pub embedder: Option<Embedder>,
+}
+
+impl Parts<'_> {
+    fn models(&self, listed: &[app::Model]) -> Models {
+        Models { listed: listed.to_vec(), client: (self.model)(listed) }
+    }
 }
 
 impl Catalog {
@@ -44,6 +50,7 @@ impl Catalog {
             problems_with_keys: if is_reported { Vec::new() } else { problems_with_sign_in(&app) },
             name: app.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             shell: Shell::new(&app),
+            titles: (!app.config.titles.is_empty()).then(|| parts.models(&app.config.titles)),
             embedder: parts.embedder,
             workers: parts.code.workers,
             policy: parts.code.policy,
@@ -73,7 +80,7 @@ impl Catalog {
         }
         let (servers, warnings) = Servers::connect(&app, &network).await;
         problems.extend(warnings);
-        let parts = Parts { model: &|agent| models.model(&agent.models), code, servers, embedder };
+        let parts = Parts { model: &|listed| models.model(listed), code, servers, embedder };
         (Some(Self::assemble(app, parts)), problems)
     }
 }
@@ -82,7 +89,7 @@ fn assemble_agent(definition: &Arc<app::Agent>, above: &Hooks, parts: &Parts<'_>
     let hooks = above.followed_by(parts.code.hooks.of(&definition.hooks));
     Arc::new(Agent {
         definition: definition.clone(),
-        model: (parts.model)(definition),
+        models: parts.models(&definition.models),
         tools: toolbox_of(definition, &parts.code.tools),
         servers: parts.servers.of(definition),
         subagents: definition.subagents.iter().map(|subagent| assemble_agent(subagent, &hooks, parts)).collect(),

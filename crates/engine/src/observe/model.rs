@@ -10,7 +10,7 @@ use url::Url;
 
 use super::content::Content;
 use crate::{
-    catalog::{Agent, Catalog},
+    catalog::{Catalog, Models},
     error::Result,
 };
 
@@ -18,7 +18,7 @@ const OPERATION: &str = "chat";
 
 pub(crate) struct ModelCall<'a> {
     catalog: &'a Catalog,
-    agent: &'a Agent,
+    models: &'a Models,
     /// The first choice, until it is known which model had the last word.
     model: &'a app::Model,
     wish: app::Sampling,
@@ -28,21 +28,20 @@ pub(crate) struct ModelCall<'a> {
 }
 
 impl<'a> ModelCall<'a> {
-    pub(crate) fn begin(catalog: &'a Catalog, agent: &'a Agent, request: &Request<'_>) -> Self {
-        let model = &agent.definition.models[0];
+    pub(crate) fn begin(catalog: &'a Catalog, models: &'a Models, request: &Request<'_>) -> Self {
+        let model = models.first();
         let mut span = Span::begin(SpanKind::Client, OPERATION, &model.name);
         if span.captures_content() {
             let content = Content::new(catalog);
             span.set_text("gen_ai.system_instructions", &content.instructions(request.system));
             span.set_text("gen_ai.input.messages", &content.input(request.messages));
         }
-        Self { catalog, agent, model, wish: request.sampling, status: "cancelled", span, started: Instant::now() }
+        Self { catalog, models, model, wish: request.sampling, status: "cancelled", span, started: Instant::now() }
     }
 
     pub(crate) fn end(mut self, result: &Result<Completion, Error>, first_token: Option<Instant>) {
         let (Ok(Completion { provider, model, .. }) | Err(Error { provider, model, .. })) = result;
-        let is_it = |listed: &&app::Model| listed.provider.name == *provider && listed.name == *model;
-        self.model = self.agent.definition.models.iter().find(is_it).unwrap_or(self.model);
+        self.model = self.models.behind(result);
         if let Some(at) = first_token {
             let seconds = at.duration_since(self.started).as_secs_f64();
             METRICS.first_token_seconds.with_label_values(&[provider, model]).observe(seconds);

@@ -10,7 +10,7 @@ use everthread_core::{
     time::Micros,
     user::Account,
 };
-use everthread_store::{Batch, JobWrite, LedgerWrite, MemoryFilter, MemoryWrite, SharedWrite, Store};
+use everthread_store::{Batch, DecisionWrite, JobWrite, LedgerWrite, MemoryFilter, MemoryWrite, SharedWrite, Store};
 use futures_util::future::join_all;
 
 use crate::{
@@ -46,7 +46,8 @@ pub async fn adopt(store: &dyn Store, user: UserId, tenant: &TenantId) -> Result
         ]);
     }
     let ledger = vec![LedgerWrite::Move(account.clone(), tenant.clone())];
-    store.commit(Batch { shared, ledger, ..Batch::default() }).await?;
+    let decisions = vec![DecisionWrite::Move(account.clone(), tenant.clone())];
+    store.commit(Batch { shared, ledger, decisions, ..Batch::default() }).await?;
     Ok(Adopted { threads, memories, rules: rules.len(), schedules })
 }
 

@@ -6,7 +6,7 @@ use everthread_core::{
     history::{Entry, OpenCall, Record},
     id::ThreadId,
     interrupt::Interrupt,
-    message::{Call, CallNotes, CallStart, CallStatus, Lane, Message, Part, Role, SUBAGENT_FAILED},
+    message::{Call, CallNotes, CallStart, CallStatus, Lane, Message, Part, SUBAGENT_FAILED},
     thread::OUTCOME_UNKNOWN,
 };
 use futures_util::{
@@ -18,7 +18,7 @@ use super::{
     Runner,
     ending::is_stopping,
     judge::{Cleared, Target, Verdict, approver, failed},
-    lane::LaneEnd,
+    lane::{LaneEnd, Speaker},
 };
 use crate::{
     catalog::{Agent, Output, ToolError, ToolKind},
@@ -66,7 +66,14 @@ impl Runner {
     async fn run_tool(&self, agent: &Agent, tool: &ToolKind, cleared: Cleared<'_>) -> Result<(), Halt> {
         let Cleared { open, args, mut notes, subjects, .. } = cleared;
         let call = &open.call;
-        let context = CallContext { call, agent, work: self, approved_by: approver(open), cleared: &subjects };
+        let context = CallContext {
+            call,
+            agent,
+            work: self,
+            approved_by: approver(open),
+            cleared: &subjects,
+            answer: open.answer(),
+        };
         let mut files = Vec::new();
         let result = match context.run(tool, args).await {
             Ok(output) => {
@@ -94,7 +101,7 @@ impl Runner {
         cleared: Cleared<'a>,
     ) -> BoxFuture<'a, Result<Interrupts, Halt>> {
         async move {
-            let Cleared { open, mut notes, args, .. } = cleared;
+            let Cleared { open, mut notes, args, brief, .. } = cleared;
             let hooks = ToolHooks { work: self, agent, call: &open.call, approved_by: approver(open) };
             let observed = ToolCall::begin(&self.catalog, &open.call, &args);
             let Some(lane) = notes.delegation.as_ref().map(|delegation| delegation.lane.clone()) else {
@@ -108,7 +115,9 @@ impl Runner {
                 return Ok(Vec::new());
             };
             let (invocation, origin) = Invocation::begin(observed.origin(), &subagent.definition.route);
-            let (outcome, answer) = match origin.scope(self.drive(subagent, &lane, Role::Assistant)).await? {
+            let speaker =
+                Speaker { schema: brief.and_then(|brief| brief.schema), ..Speaker::assistant(subagent, &lane) };
+            let (outcome, answer) = match origin.scope(self.drive(speaker)).await? {
                 LaneEnd::Settled { outcome, answer } => (outcome, answer),
                 LaneEnd::Parked(interrupts, _) => {
                     invocation.end(&self.catalog, None);
@@ -120,7 +129,7 @@ impl Runner {
             invocation.end(&self.catalog, Some(&outcome));
             let returned = match outcome.error() {
                 Some(error) => Err(ToolError::Failed(error)),
-                None => Ok(answer.as_ref().map(|answer| answer.text()).unwrap_or_default().into()),
+                None => Ok(answer.as_ref().map_or_else(Output::default, |answer| answer.output().into())),
             };
             let returned = hooks.after(&args, returned).await;
             observed.end(returned.as_ref().map(|output| &*output.text));
@@ -200,8 +209,7 @@ impl Runner {
         mut result: Message,
         first: impl Fn(&mut ThreadTx),
     ) -> Result<(), Halt> {
-        let for_model = open.lane.is_root() || open.lane.task().is_some();
-        let copy = &if for_model { self.copy_if_long(&mut result).await } else { None };
+        let copy = &if open.lane.is_workflows() { None } else { self.copy_if_long(&mut result).await };
         let (result, first) = (&Arc::new(result), &first);
         self.with_fenced_tx(|mut tx| async move {
             if tx.run_history().await?.has_message_at(open.seq) {
@@ -231,11 +239,12 @@ fn record(tx: &mut ThreadTx, lane: &Lane, verdict: &Verdict<'_>) {
         Verdict::Ask(_) => {}
         Verdict::Answer(result) => _ = tx.say(lane, result.clone()),
         Verdict::Run(cleared) => {
-            let Cleared { open, args, notes, .. } = &**cleared;
+            let Cleared { open, notes, brief, .. } = &**cleared;
+            tx.forget_interrupts_about(&open.call.id);
             let start = CallStart { call: open.call.id.clone(), tool: open.call.name.clone(), notes: notes.clone() };
             tx.append(lane, Record::CallStarted(start));
-            if let (Some(delegation), None) = (&notes.delegation, &open.started) {
-                tx.say(&delegation.lane, Message::from_text(Role::User, task::input(args)));
+            if let (Some(delegation), Some(brief), None) = (&notes.delegation, brief, &open.started) {
+                tx.say(&delegation.lane, brief.message.clone());
             }
         }
     }

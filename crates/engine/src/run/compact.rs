@@ -7,16 +7,15 @@ use everthread_core::{
     context::{Conversation, TokenBudget, digest},
     history::{Carried, Compaction, History, Player, Record, Sides},
     hook::{ModelInput, Purpose},
-    id::{CallId, Seq},
-    message::{Delta, Lane, Message, ModelName, Role, Usage},
+    id::Seq,
+    message::{Lane, Message, ModelName, Role, Usage},
 };
-use everthread_models::{Completion, ErrorKind, Request, Sampling, Sink};
+use everthread_models::{Completion, ErrorKind, Request, Sampling};
 
 use super::Runner;
 use crate::{
     catalog::Agent,
     error::Result,
-    observe::ModelCall,
     thread::{Halt, ThreadTx},
 };
 
@@ -124,11 +123,8 @@ impl<'a> View<'a> {
                     ControlFlow::Continue(input) => input,
                     ControlFlow::Break(answer) => break answer,
                 };
-            let request = Request { system: &system, messages: &messages, tools: &[], sampling };
-            let observed = ModelCall::begin(&self.runner.catalog, self.agent, &request);
-            let result = self.runner.call_model(self.agent, &request, &mut Unwatched).await;
-            observed.end(&result, None);
-            match result {
+            let request = Request { system: &system, messages: &messages, tools: &[], sampling, output: None };
+            match self.runner.call_model_aside(self.agent, &self.agent.models, &request).await {
                 Err(error) if error.kind == ErrorKind::ContextOverflow && retries < SUMMARY_RETRIES => retries += 1,
                 Err(error) => return Ok(Err(error.to_string())),
                 Ok(completion) => break completion,
@@ -191,15 +187,4 @@ fn reminder(Carried { skills, plan }: &Carried, known: &[Skill], budget: TokenBu
 /// What a lane's conversation is made from. Any but the root's begins and ends within one run.
 pub(super) async fn history_of(tx: &mut ThreadTx, lane: &Lane) -> Result<History> {
     if lane.is_root() { tx.history().await } else { tx.run_history().await }
-}
-
-/// Takes a reply that is for no viewer.
-struct Unwatched;
-
-impl Sink for Unwatched {
-    fn delta(&mut self, _: Delta) {}
-
-    fn call_id(&mut self, _: &str) -> CallId {
-        CallId::generate()
-    }
 }

@@ -6,6 +6,7 @@ use everthread_core::{
     event::Event,
     message::{Channel, Finish, Lane, Message, Part, Reply},
     run::{Cause, Outcome},
+    time::Micros,
 };
 
 use super::{Runner, lane::LaneEnd};
@@ -19,7 +20,7 @@ use crate::{
 type Flow = ControlFlow<Option<Outcome>>;
 
 impl Runner {
-    /// Breaks unless the run must go on, because a message came in just as it finished.
+    /// Breaks unless the run must go on, because a message or an answer has come that it has not acted on.
     pub(super) async fn conclude(&self, mut end: Result<LaneEnd, Halt>) -> Flow {
         // If the store refuses the ending, the refusal becomes the ending.
         for _ in 0..2 {
@@ -46,7 +47,7 @@ impl Runner {
 
     async fn release(&self) -> Result<(), Halt> {
         self.write(|tx| {
-            if tx.thread.segment().is_some_and(|segment| segment.stopping || segment.cancels_on_handover) {
+            if tx.thread.segment().is_some_and(|segment| segment.stopping || segment.cancels_on_move) {
                 return Err(Halt::Stopped);
             }
             tx.release_run();
@@ -60,13 +61,20 @@ impl Runner {
             // Whoever asked for the stop is told that it happened, so it wins over an end at the same moment.
             let stopped = is_stopping(&tx).then_some(Outcome::Cancelled);
             match (end, stopped) {
-                (LaneEnd::Parked(interrupts, until), None) => {
+                (LaneEnd::Parked(..), None) if self.has_news(&tx) => {
+                    return Ok(tx.commit_if_changed().await.map(ControlFlow::Continue)?);
+                }
+                (LaneEnd::Parked(interrupts, wake), None) => {
                     let history = tx.run_history().await?;
                     tx.park_run(interrupts.clone(), &history);
-                    tx.thread.resumes_at = *until;
+                    (tx.thread.resumes_at, tx.thread.awaits_children) = (wake.at, wake.on_children);
                     tx.after_run().await?;
                 }
-                (LaneEnd::Asleep(until), None) => tx.sleep_run(*until),
+                (LaneEnd::Asleep(wake), None) => {
+                    let until = if self.has_news(&tx) { tx.now() } else { wake.at.unwrap_or(Micros::NEVER) };
+                    tx.thread.awaits_children = wake.on_children;
+                    tx.sleep_run(until);
+                }
                 (LaneEnd::Returned(output), None) => {
                     let history = tx.run_history().await?;
                     tx.return_run(output.clone(), &history);

@@ -3,13 +3,13 @@
 //! The decision is made afresh from what is stored each time a call is looked at, so it is the same before a park,
 //! after a resume and after a crash.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use everthread_core::{
     display::StepDisplay,
     history::OpenCall,
     id::{InterruptId, UserId},
-    interrupt::{Choice, Decider, Decision, Interrupt, Subject},
+    interrupt::{Choice, Decider, Decision, Interrupt, Subject, Topic},
     json::Object,
     message::{Branch, Call, CallNotes, CallStatus, Delegation, Message},
     text::excerpt,
@@ -24,7 +24,12 @@ use crate::{
     catalog::{Agent, ToolKind},
     error::Result,
     thread::{Halt, retry_until_stored},
-    tools::{CallContext, remember, task},
+    tools::{
+        CallContext,
+        ask::Asking,
+        remember,
+        task::{self, Brief},
+    },
     work::{PREVIEW_CHARS, WorkContext, applies},
 };
 
@@ -44,6 +49,8 @@ pub(super) struct Cleared<'a> {
     pub(super) args: Object,
     pub(super) notes: CallNotes,
     pub(super) subjects: Vec<Subject>,
+    /// Set if the target is a subagent.
+    pub(super) brief: Option<Brief>,
 }
 
 #[derive(Clone)]
@@ -83,7 +90,7 @@ impl Runner {
             needs.push(Need { subject, terms: Terms::Free });
         }
         if let Target::Tool(tool) = &target {
-            let context = CallContext { call, agent, work: self, approved_by: None, cleared: &[] };
+            let context = CallContext { call, agent, work: self, approved_by: None, cleared: &[], answer: None };
             match context.subjects(tool, &args).await {
                 Ok(subjects) => needs.extend(subjects.into_iter().map(|subject| Need { subject, terms: Terms::Ruled })),
                 Err(error) => return answer(failed(call, &error.to_string()), notes),
@@ -94,10 +101,23 @@ impl Runner {
                 Ruling::Allow => {}
                 Ruling::Deny => return answer(need.subject.denial(call, "by user", ""), notes),
                 Ruling::FailClosed => return answer(need.subject.denial(call, "(fail-closed)", ""), notes),
-                Ruling::Ask => return Ok(Verdict::Ask(interrupt(open, need, notes.display))),
+                Ruling::Ask => return Ok(Verdict::Ask(consent(open, need, notes.display))),
             }
         }
 
+        let brief = match &target {
+            Target::Tool(ToolKind::Ask) if open.answer().is_none() => {
+                return match Asking::read(call, &args) {
+                    Ok(asking) => Ok(Verdict::Ask(question(open, asking, notes.display))),
+                    Err(reason) => answer(failed(call, &reason), notes),
+                };
+            }
+            Target::Tool(_) => None,
+            Target::Subagent(subagent) => match Box::pin(Brief::read(self, open, subagent, &args)).await {
+                Ok(brief) => Some(brief),
+                Err(reason) => return answer(failed(call, &reason), notes),
+            },
+        };
         notes.started_at.get_or_insert_with(Micros::now);
         if let Target::Subagent(subagent) = target
             && !subagent.definition.background
@@ -105,7 +125,7 @@ impl Runner {
             notes.delegation = Some(delegation(open, subagent));
         }
         let subjects = needs.into_iter().map(|need| need.subject).collect();
-        Ok(Verdict::Run(Box::new(Cleared { open, target, args, notes, subjects })))
+        Ok(Verdict::Run(Box::new(Cleared { open, target, args, notes, subjects, brief })))
     }
 
     /// The need that every call has, to be made at all. What the hooks ask comes first, and its answer may meet that.
@@ -136,7 +156,7 @@ impl Runner {
             Some(approval) => Terms::Approval(approval),
             None => Terms::Free,
         };
-        let asked = open.questions().iter().map(|question| Terms::Asked(question, approval));
+        let asked = open.requests().iter().map(|request| Terms::Asked(request, approval));
         let mut needs = Vec::from_iter(asked.map(|terms| Need { subject: subject.clone(), terms }));
         needs.push(Need { subject, terms });
         needs
@@ -188,34 +208,56 @@ pub(super) async fn resolve<'a>(
     Ok((target, args))
 }
 
+fn consent(open: &OpenCall, Need { subject, terms }: &Need<'_>, display: Option<StepDisplay>) -> Arc<Interrupt> {
+    let asked = Interrupt {
+        rule: Some(suggested_rule(subject)),
+        offers_always: terms.offers_always(),
+        by: terms.approvers().to_vec(),
+        display,
+        note: note(open, *terms),
+        shares_turn: terms.shares_turn(),
+        ..interrupt(InterruptId::generate(), open, Topic::Consent(subject.clone()), terms.expires())
+    };
+    unless_raised(asked, open)
+}
+
+fn question(open: &OpenCall, Asking { question, by, expires }: Asking, display: Option<StepDisplay>) -> Arc<Interrupt> {
+    let asked = interrupt(InterruptId::generate_for_question(), open, Topic::Question(question), expires);
+    unless_raised(Interrupt { by, display, ..asked }, open)
+}
+
+/// An interrupt about a call, for the thread's owner.
+fn interrupt(id: InterruptId, open: &OpenCall, topic: Topic, expires: Option<Duration>) -> Interrupt {
+    let now = Micros::now();
+    Interrupt {
+        id,
+        call: open.call.id.clone(),
+        within: open.lane.task().map(|task| task.call.clone()),
+        topic,
+        rule: None,
+        offers_always: false,
+        by: Vec::new(),
+        asked_at: now,
+        expires_at: expires.map(|after| now + after),
+        display: None,
+        note: None,
+        shares_turn: false,
+    }
+}
+
 /// An interrupt that is still unanswered keeps its id and its expiry.
-fn interrupt(open: &OpenCall, Need { subject, terms }: &Need<'_>, display: Option<StepDisplay>) -> Arc<Interrupt> {
+fn unless_raised(new: Interrupt, open: &OpenCall) -> Arc<Interrupt> {
     open.interrupt
         .clone()
-        .filter(|interrupt| interrupt.subject == *subject && interrupt.by == terms.approvers())
-        .unwrap_or_else(|| {
-            let now = Micros::now();
-            Arc::new(Interrupt {
-                id: InterruptId::generate(),
-                call: open.call.id.clone(),
-                within: open.lane.task().map(|task| task.call.clone()),
-                subject: subject.clone(),
-                rule: suggested_rule(subject),
-                offers_always: terms.offers_always(),
-                by: terms.approvers().to_vec(),
-                asked_at: now,
-                expires_at: terms.expires().map(|after| now + after),
-                display,
-                note: note(open, *terms),
-            })
-        })
+        .filter(|raised| raised.topic == new.topic && raised.by == new.by)
+        .unwrap_or_else(|| new.into())
 }
 
 /// Why an interrupt is raised, where its subject does not say.
 fn note(open: &OpenCall, terms: Terms<'_>) -> Option<String> {
     match terms {
-        Terms::Asked(question, _) if open.repeats_unknown => Some(format!("{}\n{REPEAT_NOTE}", question.message)),
-        Terms::Asked(question, _) => Some(question.message.clone()),
+        Terms::Asked(request, _) if open.repeats_unknown => Some(format!("{}\n{REPEAT_NOTE}", request.message)),
+        Terms::Asked(request, _) => Some(request.message.clone()),
         _ => open.repeats_unknown.then(|| REPEAT_NOTE.into()),
     }
 }

@@ -2,48 +2,84 @@
 
 use std::sync::Arc;
 
+use everthread_app::Schema;
 use everthread_core::{
     history::{History, Step},
     interrupt::Interrupt,
-    message::{Lane, Message, Role},
+    message::{Lane, Message, Part, Role},
     run::Outcome,
     time::Micros,
 };
 
-use super::Runner;
+use super::{
+    Runner,
+    output::{Wanted, beyond_repair},
+};
 use crate::{
     catalog::Agent,
     error::Result,
     thread::{Halt, retry_until_stored},
 };
 
+/// What the user is told of a hand-over if the model says nothing.
+const PERSON_FOLLOWS_UP: &str = "A person will follow up on this conversation.";
+
+/// A model in its conversation.
+pub(super) struct Speaker<'a> {
+    pub(super) agent: &'a Agent,
+    pub(super) lane: &'a Lane,
+    pub(super) role: Role,
+    /// What the call to a subagent wants its answer to fit.
+    pub(super) schema: Option<Schema>,
+}
+
+/// What ends a workflow's wait, besides an answer.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Wake {
+    /// When its earliest sleep ends.
+    pub(super) at: Option<Micros>,
+    /// It waits for a run that it has started.
+    pub(super) on_children: bool,
+}
+
 /// How a lane's turn ended.
 #[derive(Debug)]
 pub(super) enum LaneEnd {
     /// `answer` is the final reply, not stored yet. It is stored with what follows from it, which saves a commit.
     Settled { outcome: Outcome, answer: Option<Arc<Message>> },
-    /// Until the interrupts and the client's calls are answered, or a workflow's timer is due.
-    Parked(Vec<Arc<Interrupt>>, Option<Micros>),
+    /// Until the interrupts and the client's calls are answered, or a workflow wakes.
+    Parked(Vec<Arc<Interrupt>>, Wake),
     /// A workflow returned this.
     Returned(serde_json::Value),
-    /// A workflow sleeps until then.
-    Asleep(Micros),
+    /// A workflow sleeps.
+    Asleep(Wake),
 }
 
 impl LaneEnd {
     pub(super) fn bare(outcome: Outcome) -> Self {
         Self::Settled { outcome, answer: None }
     }
+
+    fn answered(reply: Message) -> Self {
+        Self::Settled { outcome: Outcome::Completed, answer: (!reply.parts.is_empty()).then(|| Arc::new(reply)) }
+    }
+}
+
+impl<'a> Speaker<'a> {
+    pub(super) fn assistant(agent: &'a Agent, lane: &'a Lane) -> Self {
+        Self { agent, lane, role: Role::Assistant, schema: None }
+    }
 }
 
 impl Runner {
-    pub(super) async fn drive(&self, agent: &Agent, lane: &Lane, speaker: Role) -> Result<LaneEnd, Halt> {
+    pub(super) async fn drive(&self, speaker: Speaker<'_>) -> Result<LaneEnd, Halt> {
+        let Speaker { agent, lane, role, .. } = speaker;
         let max_steps = agent.definition.max_steps;
         // Read once, so that the prompt stays the same through the turn and providers can cache it.
         let memories = self.memory_index(agent).await;
         loop {
-            let history = self.history_for(lane).await?;
-            match history.next_step(lane, speaker) {
+            let (history, is_handed_over) = self.history_for(lane).await?;
+            match history.next_step(lane, role) {
                 // The message that called the subagent has been deleted.
                 _ if lane.task().is_some_and(|task| !history.call_ids().any(|call| *call == task.call)) => {
                     return Ok(LaneEnd::bare(Outcome::Cancelled));
@@ -58,27 +94,58 @@ impl Runner {
                     let (clients, own): (Vec<_>, Vec<_>) = open.into_iter().partition(|open| self.is_for_client(open));
                     let interrupts = self.run_calls(agent, lane, &own).await?;
                     if !(interrupts.is_empty() && clients.is_empty()) {
-                        return Ok(LaneEnd::Parked(interrupts, None));
+                        return Ok(LaneEnd::Parked(interrupts, Wake::default()));
                     }
+                }
+                Step::Model { .. } if is_handed_over => {
+                    return Box::pin(self.take_leave(&speaker, history, memories.as_deref())).await;
+                }
+                Step::Model { .. } if let Some(failure) = beyond_repair(&history, lane) => {
+                    return Ok(LaneEnd::bare(failure));
                 }
                 Step::Model { taken } if taken >= max_steps => return Ok(LaneEnd::bare(Outcome::StepLimit(max_steps))),
                 Step::Model { .. } if let Some(limit) = self.spent_limit(agent, lane, &history) => {
                     return Ok(LaneEnd::bare(Outcome::TokenLimit(limit)));
                 }
                 Step::Model { .. } => {
+                    let wanted = speaker.wanted(&history)?;
                     drop(history);
                     self.check_budgets().await?;
-                    match self.ask_model(agent, lane, speaker, memories.as_deref()).await? {
-                        Err(failure) => return Ok(LaneEnd::bare(Outcome::Failed(failure))),
-                        Ok(reply) if reply.calls().next().is_some() => self.say(lane, reply).await?,
-                        Ok(reply) => {
-                            let answer = (!reply.parts.is_empty()).then(|| Arc::new(reply));
-                            return Ok(LaneEnd::Settled { outcome: Outcome::Completed, answer });
+                    match (self.ask_model(&speaker, memories.as_deref(), &wanted).await?, &wanted.schema) {
+                        (Err(failure), _) => return Ok(LaneEnd::bare(Outcome::Failed(failure))),
+                        (Ok(reply), _) if reply.calls().next().is_some() => self.say(lane, reply).await?,
+                        (Ok(reply), None) => return Ok(LaneEnd::answered(reply)),
+                        (Ok(reply), Some(schema)) => {
+                            if let Some(reply) = Box::pin(self.check_answer(lane, reply, schema)).await? {
+                                return Ok(LaneEnd::answered(reply));
+                            }
                         }
                     }
                 }
             }
         }
+    }
+
+    /// Ends the turn on a thread that is handed over. If this run has handed it over, its model has one last word, and
+    /// the user hears of the hand-over whatever comes of that.
+    async fn take_leave(
+        &self,
+        speaker: &Speaker<'_>,
+        history: History,
+        memories: Option<&str>,
+    ) -> Result<LaneEnd, Halt> {
+        let (has_last_word, is_silent) = (history.has_last_word(), history.handed_over_in_silence());
+        drop(history);
+        if has_last_word
+            && self.check_budgets().await.is_ok()
+            && let Ok(mut reply) = self.ask_model(speaker, memories, &Wanted::TEXT).await?
+            && !reply.text().trim().is_empty()
+        {
+            reply.parts.retain(|part| matches!(part, Part::Text(_) | Part::Reasoning(_)));
+            return Ok(LaneEnd::answered(reply));
+        }
+        let promise = Message { from_code: true, ..Message::from_text(Role::Assistant, PERSON_FOLLOWS_UP) };
+        Ok(if is_silent { LaneEnd::answered(promise) } else { LaneEnd::bare(Outcome::Completed) })
     }
 
     /// A budget that is used up halts the whole run, and not only the lane that finds it so.

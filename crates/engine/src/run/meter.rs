@@ -1,4 +1,6 @@
-//! Puts each model call on the run's tab, however the call ends.
+//! Puts each model call on the tab of the work that makes it, however the call ends.
+
+use std::time::Duration;
 
 use everthread_app as app;
 use everthread_core::{
@@ -11,13 +13,16 @@ use everthread_core::{
 use everthread_models::{Completion, Error, Request, Sink};
 use everthread_telemetry::METRICS;
 
-use super::Runner;
-use crate::catalog::Agent;
+use crate::{
+    catalog::{Agent, Models},
+    observe::ModelCall,
+    work::WorkContext,
+};
 
 /// Stands between a model and its sink. What the model has written, and nobody has counted, is estimated when this is
 /// dropped, since that is also how a cancel ends a call.
 struct Meter<'a> {
-    runner: &'a Runner,
+    work: &'a WorkContext,
     agent: &'a Agent,
     request: &'a Request<'a>,
     sink: &'a mut dyn Sink,
@@ -27,20 +32,34 @@ struct Meter<'a> {
     uncounted: Option<usize>,
 }
 
-impl Runner {
-    /// Every model call of a run is made through here.
+/// Takes a reply that is for no viewer.
+struct Unwatched;
+
+impl WorkContext {
+    /// Makes a call on the agent's behalf that no viewer follows.
+    pub(crate) async fn call_model_aside(
+        &self,
+        agent: &Agent,
+        models: &Models,
+        request: &Request<'_>,
+    ) -> Result<Completion, Error> {
+        let observed = ModelCall::begin(&self.catalog, models, request);
+        let result = self.call_model(agent, models, request, &mut Unwatched).await;
+        observed.end(&result, None);
+        result
+    }
+
+    /// Every model call is made through here.
     pub(super) async fn call_model(
         &self,
         agent: &Agent,
+        models: &Models,
         request: &Request<'_>,
         sink: &mut dyn Sink,
     ) -> Result<Completion, Error> {
-        let models = &agent.definition.models;
-        let mut meter = Meter { runner: self, agent, request, sink, model: &models[0], uncounted: None };
-        let result = agent.model.generate(request, &mut meter).await;
-        let (Ok(Completion { provider, model, .. }) | Err(Error { provider, model, .. })) = &result;
-        meter.model =
-            models.iter().find(|it| it.provider.name == *provider && it.name == *model).unwrap_or(meter.model);
+        let mut meter = Meter { work: self, agent, request, sink, model: models.first(), uncounted: None };
+        let result = models.client.generate(request, &mut meter).await;
+        meter.model = models.behind(&result);
         if let Ok(completion) = &result {
             meter.uncounted.get_or_insert(0);
             completion.usage.into_iter().for_each(|usage| meter.count(meter.model, usage));
@@ -59,7 +78,7 @@ impl Meter<'_> {
     }
 
     fn charge(&self, model: &app::Model, tally: impl FnOnce(Option<&Price>) -> Tally) {
-        let (tally, Runner { work, .. }) = (tally(model.profile.price.as_ref()), self.runner);
+        let (tally, work) = (tally(model.profile.price.as_ref()), self.work);
         if let Some(cost) = tally.cost {
             METRICS.cost.with_label_values(&[&model.provider.name, &model.name]).inc_by(cost.0);
         }
@@ -85,6 +104,18 @@ impl Sink for Meter<'_> {
 
     fn wasted(&mut self, model: &app::Model, usage: Usage) {
         self.count(model, usage);
+    }
+
+    fn retrying(&mut self, reason: &str, wait: Duration) {
+        self.sink.retrying(reason, wait);
+    }
+}
+
+impl Sink for Unwatched {
+    fn delta(&mut self, _: Delta) {}
+
+    fn call_id(&mut self, _: &str) -> CallId {
+        CallId::generate()
     }
 }
 

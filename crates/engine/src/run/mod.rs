@@ -10,6 +10,7 @@ mod ending;
 mod judge;
 mod lane;
 mod meter;
+mod output;
 mod overflow;
 mod reply;
 mod room;
@@ -27,22 +28,26 @@ use std::{
 use everthread_core::{
     history::{History, OpenCall, Sides},
     id::{CallId, Fence, Seq},
-    message::{Lane, Message, Role},
+    message::{Lane, Message},
     run::{Cause, Outcome},
     thread::{ClientSide, RetiredCalls, Segment},
 };
 use everthread_telemetry::Origin;
 use futures_util::FutureExt;
 use parking_lot::Mutex;
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use self::{lane::LaneEnd, overflow::MOST_FOR_MODEL};
+use self::{
+    lane::{LaneEnd, Speaker},
+    overflow::MOST_FOR_MODEL,
+};
 use crate::{
     catalog::Agent,
     error::Result,
     observe::Invocation,
     quota::Reservation,
-    thread::{ActiveThread, Assignment, Halt, retry_until_stored},
+    thread::{ActiveThread, Assignment, Halt, ThreadTx, retry_until_stored},
     work::WorkContext,
 };
 
@@ -52,6 +57,10 @@ struct Runner {
     segment: Segment,
     fence: Fence,
     stop: CancellationToken,
+    /// Where the latest entry stands that others have written for it, such as an answer.
+    news: watch::Receiver<Seq>,
+    /// How far it has acted on such entries.
+    heard: Mutex<Seq>,
     /// `None` while it dozes, and once it is about to end.
     permit: Mutex<Option<Reservation>>,
     /// How many bytes of history it may have in memory, if that is more than any run may.
@@ -72,7 +81,7 @@ impl Deref for Runner {
 }
 
 /// Starts the task that works on a segment.
-pub(crate) fn start_runner(Assignment { replica, active, thread, segment, fence, stop, permit }: Assignment) {
+pub(crate) fn start_runner(Assignment { replica, active, thread, segment, fence, stop, news, permit }: Assignment) {
     let work = WorkContext::new(&replica, thread, Some(fence.clone()));
     Runner {
         work,
@@ -80,6 +89,8 @@ pub(crate) fn start_runner(Assignment { replica, active, thread, segment, fence,
         segment,
         fence,
         stop,
+        news,
+        heard: Mutex::default(),
         permit: Mutex::new(Some(permit)),
         room: Mutex::default(),
         call_ids: Mutex::default(),
@@ -123,6 +134,7 @@ impl Runner {
         if let Some(failure) = self.segment.failure_by_loss() {
             return Ok(LaneEnd::bare(failure));
         }
+        *self.heard.lock() = self.segment.news.max(*self.news.borrow());
         let agent = self.catalog.agent(&self.segment.route)?;
         self.prepare_history(agent).await?;
         if self.thread.has_client && self.client.get().is_none() {
@@ -133,7 +145,7 @@ impl Runner {
         // Boxed, so that the many runs that are plain chats carry none of the others' state.
         match &agent.definition.workflow {
             Some(file) => Box::pin(self.run_workflow(agent, file)).await,
-            None if agent.sides() == Sides::USUAL => self.drive(agent, &Lane::ROOT, Role::Assistant).await,
+            None if agent.sides() == Sides::USUAL => self.drive(Speaker::assistant(agent, const { &Lane::ROOT })).await,
             None => Box::pin(self.alternate(agent)).await,
         }
     }
@@ -157,18 +169,24 @@ impl Runner {
         Ok(())
     }
 
-    /// The history from which a lane takes its next step. Waiting messages join the root's before it asks the model.
-    async fn history_for(&self, lane: &Lane) -> Result<History, Halt> {
+    /// Whether others have written something for the run that it has not acted on. It must not wait then.
+    fn has_news(&self, tx: &ThreadTx) -> bool {
+        tx.thread.segment().is_some_and(|segment| segment.news > *self.heard.lock())
+    }
+
+    /// The history from which a lane takes its next step, and whether the lane is handed over. Unless it is, waiting
+    /// messages join the root's before it asks the model.
+    async fn history_for(&self, lane: &Lane) -> Result<(History, bool), Halt> {
         self.with_fenced_tx(|mut tx| async move {
-            let history = tx.run_history().await?;
-            if !lane.is_root() || tx.thread.queue.queued == 0 || !history.open_calls().is_empty() {
-                return Ok(history);
+            let (history, is_handed_over) = (tx.run_history().await?, lane.is_root() && tx.thread.handover.is_some());
+            if !lane.is_root() || is_handed_over || tx.thread.queue.queued == 0 || !history.open_calls().is_empty() {
+                return Ok((history, is_handed_over));
             }
             let queued = tx.queued_messages().await?;
             tx.join(&queued);
             let joined = tx.projected(&history);
             tx.commit().await?;
-            Ok(joined)
+            Ok((joined, false))
         })
         .await
     }

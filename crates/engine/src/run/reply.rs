@@ -1,14 +1,20 @@
 //! One model call: builds the request, and streams the reply to viewers.
 
-use std::{ops::ControlFlow, sync::Arc, time::Instant};
+use std::{
+    ops::ControlFlow,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use everthread_app::PromptVars;
 use everthread_core::{
+    event::Event,
     history::{Record, Spent},
     hook::{ModelInput, Purpose},
     id::CallId,
-    message::{Channel, Delta, Finish, Lane, Message, ModelName, Part, Reply, Role, Writing},
+    message::{Channel, Delta, Finish, Message, ModelName, Part, Reply, Role, Writing},
     run::{Cause, Failure},
+    thread::SharedState,
     time::Micros,
 };
 use everthread_models::{
@@ -17,7 +23,7 @@ use everthread_models::{
     Request, Sink,
 };
 
-use super::{Runner, attachments::fallbacks, compact::View};
+use super::{Runner, attachments::fallbacks, compact::View, lane::Speaker, output::Wanted};
 use crate::{
     access::user_value, catalog::Agent, error::Result, observe::ModelCall, thread::Halt, tools::read_result_spec,
 };
@@ -31,13 +37,12 @@ const CLIENT_INSTRUCTIONS: &str =
 impl Runner {
     pub(super) async fn ask_model(
         &self,
-        agent: &Agent,
-        lane: &Lane,
-        speaker: Role,
+        &Speaker { agent, lane, role, .. }: &Speaker<'_>,
         memories: Option<&str>,
+        wanted: &Wanted,
     ) -> Result<Result<Message, Failure>, Halt> {
         let (history, started_at) = (self.history_for_model(lane).await?, Micros::now());
-        let mut system = match self.system_prompt(agent, speaker, started_at) {
+        let mut system = match self.system_prompt(agent, role, started_at).await? {
             Ok(system) => system,
             Err(failure) => return Ok(Err(failure)),
         };
@@ -48,15 +53,14 @@ impl Runner {
         if let Some(client) = self.client_of(lane).filter(|client| !client.instructions.is_empty()) {
             system.extend([CLIENT_INSTRUCTIONS, &serde_json::Value::from(client.instructions.clone()).to_string()]);
         }
-        let (id, first) = (history.next_reply_id(&self.segment.id, lane), &agent.definition.models[0]);
+        let (id, first) = (history.next_reply_id(&self.segment.id, lane), agent.models.first());
         let (provider, model) = (first.provider.name.clone(), first.name.clone());
-        let writing =
-            Arc::new(Writing { id: id.clone(), role: speaker, lane: lane.clone(), started_at, provider, model });
+        let writing = Arc::new(Writing { id: id.clone(), role, lane: lane.clone(), started_at, provider, model });
         let mut stream = Stream { runner: self, writing, spoke_at: None };
 
-        let mut view = View::new(self, agent, lane, speaker, history);
+        let mut view = View::new(self, agent, lane, role, history);
         let Completion { provider, model, parts, usage, finish } =
-            match self.generate(agent, &system, &mut view, &mut stream).await? {
+            match self.generate(agent, &system, wanted, &mut view, &mut stream).await? {
                 Ok(completion) => completion,
                 Err(error) => return Ok(Err(Failure { cause: Cause::Model, message: error.to_string() })),
             };
@@ -73,7 +77,7 @@ impl Runner {
             Box::pin(spent).await?;
         }
         let reply = Reply { provider, model, started_at, finish, usage };
-        Ok(Ok(Message { id, reply: Some(reply), ..Message::new(speaker, parts) }))
+        Ok(Ok(Message { id, reply: Some(reply), ..Message::new(role, parts) }))
     }
 
     /// Asks until the provider takes the request, or nothing is left to leave out of it.
@@ -81,6 +85,7 @@ impl Runner {
         &self,
         agent: &Agent,
         system: &str,
+        wanted: &Wanted,
         view: &mut View<'_>,
         stream: &mut Stream<'_>,
     ) -> Result<Result<Completion, Error>, Halt> {
@@ -88,13 +93,18 @@ impl Runner {
         if let Some(client) = self.client_of(&stream.writing.lane) {
             specs.to_mut().extend_from_slice(&client.tools);
         }
-        let specs = &*specs;
-        let whole_budget = agent.budget(system, specs);
+        let (specs, output) = (if wanted.offers_tools { &*specs } else { &[] }, wanted.schema.as_ref());
+        let whole_budget = match output {
+            // The model is shown the schema in its prompt too.
+            Some(schema) => agent.budget(&format!("{system}{}", schema.value()), specs),
+            None => agent.budget(system, specs),
+        };
         let mut budget = whole_budget;
         let (mut conversation, mut refusals) = (view.fitted(budget).await?, 0);
         let (mut withheld, mut untried) = (self.refused_files.lock().clone(), None);
         loop {
-            let pager = conversation.has_cut_result.then(|| [specs, &[read_result_spec()]].concat());
+            let pager =
+                (conversation.has_cut_result && wanted.offers_tools).then(|| [specs, &[read_result_spec()]].concat());
             let messages = self.with_files(&conversation.messages, &withheld).await;
             let ModelInput { system, messages } =
                 match self.before_model(agent, Purpose::Reply, system, messages).await? {
@@ -102,9 +112,9 @@ impl Runner {
                     ControlFlow::Break(answer) => return Ok(Ok(stream.show(answer))),
                 };
             let (tools, sampling) = (pager.as_deref().unwrap_or(specs), agent.definition.sampling);
-            let request = Request { system: &system, messages: &messages, tools, sampling };
-            let observed = ModelCall::begin(&self.catalog, agent, &request);
-            let result = self.call_model(agent, &request, stream).await;
+            let request = Request { system: &system, messages: &messages, tools, sampling, output };
+            let observed = ModelCall::begin(&self.catalog, &agent.models, &request);
+            let result = self.call_model(agent, &agent.models, &request, stream).await;
             observed.end(&result, stream.spoke_at);
             let error = match result {
                 Err(error) if stream.spoke_at.is_none() && matches!(error.kind, ContextOverflow | BadRequest) => error,
@@ -135,18 +145,21 @@ impl Runner {
         }
     }
 
-    fn system_prompt(&self, agent: &Agent, speaker: Role, now: Micros) -> Result<String, Failure> {
+    async fn system_prompt(&self, agent: &Agent, role: Role, now: Micros) -> Result<Result<String, Failure>, Halt> {
+        let side_b = agent.definition.side_b_prompt.as_ref().filter(|_| role == Role::User);
+        let prompt = side_b.unwrap_or(&agent.definition.prompt);
+        let state = match prompt.reads_state() {
+            true => Box::pin(self.with_fenced_tx(|tx| async move { Ok(tx.state().await?) })).await?,
+            false => SharedState::default(),
+        };
         let vars = PromptVars {
             user: &user_value(&self.thread.owner),
             today: &now.date(),
             params: &self.thread.params,
             context: &self.context(),
+            state: &state.0,
         };
-        let side_b = agent.definition.side_b_prompt.as_ref().filter(|_| speaker == Role::User);
-        side_b
-            .unwrap_or(&agent.definition.prompt)
-            .render(&vars)
-            .map_err(|error| Failure { cause: Cause::Other, message: error.to_string() })
+        Ok(prompt.render(&vars).map_err(|error| Failure { cause: Cause::Other, message: error.to_string() }))
     }
 }
 
@@ -173,6 +186,13 @@ impl Sink for Stream<'_> {
     fn delta(&mut self, delta: Delta) {
         self.spoke_at.get_or_insert_with(Instant::now);
         self.runner.active.live.lock().stream(&self.runner.fence, &self.writing, delta);
+    }
+
+    fn retrying(&mut self, reason: &str, wait: Duration) {
+        let data = serde_json::json!({ "message_id": self.writing.id, "reason": reason, "wait": wait.as_secs_f64() });
+        let (event, replica) = (Event::emitted("model_retry", data, Micros::now()), self.runner.replica.clone());
+        let thread = self.runner.thread.clone();
+        self.runner.replica.tasks.spawn(async move { replica.tell_viewers(&thread, &event).await });
     }
 
     fn call_id(&mut self, proposed: &str) -> CallId {

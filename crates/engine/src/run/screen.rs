@@ -78,10 +78,10 @@ impl Runner {
     ) -> Result<Screening, Refusal> {
         if let Some(edit) = open.edit() {
             hooks.before_edited(args).await?;
-            // The first questions stand, or whoever answers one could edit the others away.
-            let questions = open.questions().to_vec();
+            // The first requests stand, or whoever answers one could edit the others away.
+            let requests = open.requests().to_vec();
             return Ok(Screening {
-                questions,
+                requests,
                 edit: Some(edit.interrupt.clone()),
                 ..Screening::of(open.call.id.clone())
             });

@@ -1,10 +1,8 @@
 //! Lets a thread's two sides take turns, where they are not simply a prompt and a person.
 
-use std::sync::Arc;
-
 use everthread_app::Backing;
 use everthread_core::{
-    event::{Emitted, Event},
+    event::Event,
     history::{Entry, NextMove},
     id::MessageId,
     message::{Lane, Role},
@@ -14,7 +12,11 @@ use everthread_core::{
 use everthread_workers::{CallError, Kind};
 use serde_json::json;
 
-use super::{Runner, ending::is_stopping, lane::LaneEnd};
+use super::{
+    Runner,
+    ending::is_stopping,
+    lane::{LaneEnd, Speaker},
+};
 use crate::{catalog::Agent, ctx::Ctx, error::Result, thread::Halt};
 
 const CUT_OFF: &str =
@@ -36,9 +38,12 @@ impl Runner {
     async fn take_turns(&self, agent: &Agent, is_cut_off: &mut bool) -> Result<LaneEnd, Halt> {
         let (sides, mut outcome) = (agent.sides(), Outcome::HandlerIdle);
         loop {
-            let (turn, taken) = self.history_for(&Lane::ROOT).await?.next_move(sides);
+            let (history, is_handed_over) = self.history_for(&Lane::ROOT).await?;
+            let (turn, taken) = history.next_move(sides);
+            drop(history);
             outcome = match turn {
                 NextMove::Rest => return Ok(LaneEnd::bare(outcome)),
+                NextMove::Handler(_) if is_handed_over => return Ok(LaneEnd::bare(outcome)),
                 _ if !sides.have_human() && taken >= agent.definition.max_session_turns => {
                     return Ok(LaneEnd::bare(Outcome::TurnLimit));
                 }
@@ -52,9 +57,9 @@ impl Runner {
                         self.fail_turn(&entry, &error).await?
                     }
                 },
-                NextMove::Prompt(speaker) => {
+                NextMove::Prompt(role) => {
                     self.note_handler_returned().await?;
-                    match self.drive(agent, &Lane::ROOT, speaker).await? {
+                    match self.drive(Speaker { role, ..Speaker::assistant(agent, const { &Lane::ROOT }) }).await? {
                         LaneEnd::Settled { outcome: Outcome::Completed, answer: Some(answer) } => {
                             self.say(&Lane::ROOT, answer).await.map(|()| Outcome::Completed)?
                         }
@@ -88,7 +93,7 @@ impl Runner {
         Ok(ctx.run(Kind::Handler, file, &record).await.map(drop))
     }
 
-    /// Needed only before other work or a hand-over. The next delivery and the run's end say as much by themselves.
+    /// Needed only before other work or a release. The next delivery and the run's end say as much by themselves.
     async fn note_handler_returned(&self) -> Result<(), Halt> {
         self.with_fenced_tx(|mut tx| async move {
             tx.note_handler_returned();
@@ -128,6 +133,5 @@ impl Runner {
 }
 
 fn handler_error(message: Option<&MessageId>, error: &str) -> Event {
-    let data = json!({ "message_id": message, "error": error });
-    Event::Emitted(Arc::new(Emitted { name: "handler_error".into(), data, at: Micros::now() }))
+    Event::emitted("handler_error", json!({ "message_id": message, "error": error }), Micros::now())
 }

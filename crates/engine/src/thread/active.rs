@@ -7,11 +7,12 @@ use std::{
 
 use everthread_core::{
     history::History,
-    id::{Fence, ThreadId},
+    id::{Fence, Seq, ThreadId},
     thread::Thread,
 };
 use everthread_telemetry::{METRICS, Share};
 use parking_lot::Mutex;
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -46,6 +47,8 @@ pub(crate) struct CachedState {
 pub(crate) struct RunnerLink {
     pub(crate) fence: Fence,
     pub(crate) stop: CancellationToken,
+    /// Follows [`Segment::news`](everthread_core::thread::Segment::news).
+    pub(crate) news: watch::Sender<Seq>,
     pub(crate) queued_messages: Share,
     pub(crate) active_runs: Share,
 }
@@ -54,7 +57,7 @@ impl RunnerLink {
     pub(crate) fn new(fence: Fence) -> Self {
         let (queued_messages, active_runs) =
             (Share::of(&METRICS.queued_messages, 0), Share::of(&METRICS.active_runs, 1));
-        Self { fence, stop: CancellationToken::new(), queued_messages, active_runs }
+        Self { fence, stop: CancellationToken::new(), news: watch::Sender::default(), queued_messages, active_runs }
     }
 }
 

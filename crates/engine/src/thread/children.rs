@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use everthread_core::{
-    id::ThreadId,
+    id::{RouteKey, ThreadId},
     message::{Child, ChildStatus, Lane, Message, Role},
     run::Outcome,
     thread::{Thread, ThreadEnv},
@@ -21,34 +21,54 @@ use crate::{
 impl ThreadTx {
     /// Makes a child thread for `subagent`, and sets it going with `text`.
     pub(crate) async fn spawn(&mut self, subagent: &Agent, text: &str) -> Result<Child> {
-        self.refuse_if_closed()?;
-        let mut child = self.replica().lock_unread(&ThreadId::generate()).await.begin_or_create(&self.thread.owner);
-        let Thread { id, params, context, .. } = self.thread.clone();
-        (child.thread.parent, child.thread.route) = (Some(id), Some(subagent.definition.route.clone()));
-        (child.thread.params, child.thread.context) = (params, context);
-        if let Some(env) = self.item::<ThreadEnv>("").await? {
-            child.put("", &env);
-        }
+        let mut child = self.new_child(&subagent.definition.route).await?;
         child.deliver(Arc::new(Message::from_text(Role::User, text))).await?;
         let described = describe_child(&self.replica().catalog(), &child.thread);
         self.linked.push(child);
         Ok(described)
     }
 
+    /// A new thread for `route`, with this one's owner, parameters, context and env. It is for the caller to link.
+    pub(super) async fn new_child(&self, route: &RouteKey) -> Result<ThreadTx> {
+        self.refuse_if_closed()?;
+        let mut child = self.replica().lock_unread(&ThreadId::generate()).await.begin_or_create(&self.thread.owner);
+        let Thread { id, params, context, nesting, .. } = &self.thread;
+        (child.thread.parent, child.thread.route) = (Some(id.clone()), Some(route.clone()));
+        (child.thread.params, child.thread.context, child.thread.nesting) = (params.clone(), context.clone(), *nesting);
+        if let Some(env) = self.item::<ThreadEnv>("").await? {
+            child.put("", &env);
+        }
+        Ok(child)
+    }
+
     /// Queues a silent message to the parent, unless there is none that takes messages.
     pub(crate) async fn tell_parent(&mut self, text: String) -> Result<()> {
-        let Some(id) = &self.thread.parent else { return Ok(()) };
-        let mut parent = match self.replica().lock_thread(id).await?.begin() {
-            Some(parent) if !parent.thread.is_closed() && parent.thread.created_at <= self.thread.created_at => parent,
-            _ => return Ok(()),
-        };
         let child = Some(Box::new(describe_child(&self.replica().catalog(), &self.thread)));
         let mut message = Message { silent: true, from_code: true, child, ..Message::from_text(Role::User, text) };
         message.metadata.insert("subagent_id".into(), self.thread.id.as_str().into());
+        match self.link_parent().await? {
+            Some(parent) => parent.deliver_past_limits(Arc::new(message)).await,
+            None => Ok(()),
+        }
+    }
+
+    /// A transaction on the parent, which commits with this one and counts the usage that this thread has not yet
+    /// reported. `None` if there is no parent, or it is closed.
+    pub(super) async fn link_parent(&mut self) -> Result<Option<&mut ThreadTx>> {
+        let Some(id) = self.thread.parent.clone() else { return Ok(None) };
+        let parent = match self.linked.iter().position(|tx| tx.thread.id == id) {
+            Some(at) => Some(self.linked.swap_remove(at)),
+            None => self
+                .replica()
+                .lock_thread(&id)
+                .await?
+                .begin()
+                .filter(|parent| !parent.thread.is_closed() && parent.thread.created_at <= self.thread.created_at),
+        };
+        let Some(mut parent) = parent else { return Ok(None) };
         parent.thread.count_usage(std::mem::take(&mut self.thread.unreported_usage));
-        parent.deliver_past_limits(Arc::new(message)).await?;
         self.linked.push(parent);
-        Ok(())
+        Ok(self.linked.last_mut())
     }
 
     /// A transaction on a relative, which commits with this one. `None` if waiting for its lock could deadlock.
@@ -65,9 +85,10 @@ impl ThreadTx {
         self.linked.iter_mut().find(|tx| tx.thread.is_same(relative)).map(Some).ok_or(Error::ThreadNotFound)
     }
 
-    /// Tells the parent how the run ended that this transaction has just settled.
+    /// Tells the parent how the run ended that this transaction has just settled. A workflow asks for that itself.
     pub(crate) async fn report_to_parent(&mut self) -> Result<()> {
-        let Some(outcome) = self.thread.status().outcome.filter(|_| self.thread.parent.is_some()) else {
+        let reports = self.thread.parent.is_some() && self.thread.child_run.is_none();
+        let Some(outcome) = self.thread.status().outcome.filter(|_| reports) else {
             return Ok(());
         };
         let who = format!("Subagent (reference: {})", self.thread.id);

@@ -149,12 +149,14 @@ impl ThreadLock {
                 segment: segment.clone(),
                 fence: fence.clone(),
                 stop: link.stop.clone(),
+                news: link.news.subscribe(),
                 permit,
             });
             link
         });
         link.active_runs.set(segment.lease.is_some().into());
         link.queued_messages.set(thread.queue.queued);
+        link.news.send_if_modified(|news| std::mem::replace(news, segment.news) != segment.news);
         if segment.stopping {
             link.stop.cancel();
         }

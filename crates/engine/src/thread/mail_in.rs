@@ -83,7 +83,7 @@ impl ThreadLock {
             match self.next_unread() {
                 Some(received) => self.take_in(received),
                 None if more => more = self.replica.collect_mail().await?,
-                None => self.unsubscribe(Detached::Handover),
+                None => self.unsubscribe(Detached::Moved),
             }
         }
         Ok(())
@@ -137,7 +137,7 @@ impl ThreadLock {
 
     fn take_in(&mut self, received: Received) {
         let Received::Update { subscription: addressed, update } = received else {
-            return self.unsubscribe(Detached::Handover);
+            return self.unsubscribe(Detached::Moved);
         };
         let Some(subscription) = self.cached.subscription.as_mut().filter(|it| addressed.as_ref() == Some(&it.since))
         else {

@@ -5,10 +5,12 @@ mod alarm;
 mod bill;
 mod budgets;
 mod cancel_guard;
+mod child_runs;
 mod children;
 mod effects;
 mod erased_spending;
 mod events;
+mod handover;
 mod lock;
 mod mail_in;
 mod mail_out;
@@ -18,7 +20,9 @@ mod replica;
 mod retry;
 mod run_queue;
 mod runs;
+mod shared_state;
 mod shares;
+mod title;
 mod tx;
 mod viewer;
 
@@ -29,6 +33,7 @@ pub(crate) use self::{
     cancel_guard::CancelOnDrop,
     children::{describe_child, subagent_named},
     erased_spending::ErasedSpending,
+    events::shared_messages,
     lock::ThreadLock,
     replica::{Assignment, Replica},
     retry::{Halt, retry_until_stored},

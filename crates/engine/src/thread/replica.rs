@@ -3,7 +3,7 @@
 use std::sync::{Arc, atomic::AtomicBool};
 
 use everthread_core::{
-    id::{Fence, ReplicaId},
+    id::{Fence, ReplicaId, Seq},
     thread::{Segment, Thread},
 };
 use everthread_store::{Batch, JobWrite, Store};
@@ -54,6 +54,8 @@ pub(crate) struct Assignment {
     pub(crate) fence: Fence,
     /// Cancelled when the runner is to stop.
     pub(crate) stop: CancellationToken,
+    /// Changes when somebody else has written what the runner may be waiting for.
+    pub(crate) news: watch::Receiver<Seq>,
     pub(crate) permit: Reservation,
 }
 

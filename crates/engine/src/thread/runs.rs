@@ -30,11 +30,15 @@ impl ThreadTx {
         self.start_run(RunInput { messages, ..RunInput::new(route) }).await.map(drop)
     }
 
-    /// Continues the run that waits, with answers to its interrupts.
-    pub(crate) async fn resume(&mut self, decisions: Vec<Decision>) -> Result<Segment> {
+    /// Continues the run that waits, with answers to its interrupts. One whose other calls are going on only hears them.
+    pub(crate) async fn resume(&mut self, decisions: Vec<Decision>) -> Result<()> {
         let (route, replica) = (self.thread.route.clone().ok_or(Error::RouteUnknown)?, self.replica().id().clone());
         let history = self.salvaged_history().await?;
-        Ok(self.resume_run(route, decisions, &replica, &history))
+        match self.thread.segment() {
+            Some(_) => self.answer_run(decisions, &history),
+            None => _ = self.resume_run(route, decisions, &replica, &history),
+        }
+        Ok(())
     }
 
     /// Lets the latest run, which has failed, go on.
@@ -63,6 +67,21 @@ impl ThreadTx {
         }
         self.settle_run(outcome, &history);
         Ok(())
+    }
+
+    /// Cancels a run, or asks its holder to. False if it is over.
+    pub(crate) async fn cancel_run(&mut self, id: &RunId) -> Result<bool> {
+        if self.thread.has_queued(id) {
+            self.withdraw_run(id).await?;
+        } else if self.thread.latest_run(id).is_none() || !self.thread.is_busy() {
+            return Ok(false);
+        } else if self.thread.is_parked() {
+            self.cancel_idle_run().await?;
+            self.take_up_queue().await?;
+        } else {
+            self.cancel_segment().await?;
+        }
+        Ok(true)
     }
 
     /// Asks the segment in flight to stop, and settles it here if it has no holder to do so.

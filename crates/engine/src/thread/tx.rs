@@ -6,6 +6,7 @@ use std::{
 };
 
 use everthread_core::{
+    event::Event,
     history::{Entry, History},
     id::{MessageId, Seq},
     thread::{Item, Thread, ThreadChange},
@@ -20,6 +21,9 @@ use super::{
     replica::Replica,
 };
 use crate::error::{Error, Result, retry_on_conflict};
+
+/// Among how many of the latest entries something is looked for at first.
+const FIRST_REACH: i64 = 16;
 
 /// A [`ThreadChange`] of a locked thread. Dropping it changes nothing.
 pub(crate) struct ThreadTx {
@@ -43,6 +47,16 @@ impl Replica {
         }
         lock.read().await?;
         lock.begin().filter(|tx| tx.thread.is_same(known)).ok_or(Error::ThreadNotFound)
+    }
+
+    /// Sends the thread's viewers, on any replica, an event that is not stored.
+    pub(crate) async fn tell_viewers(self: &Arc<Self>, known: &Thread, event: &Event) -> Result<()> {
+        retry_on_conflict(|| async {
+            let mut tx = self.begin(known).await?;
+            tx.events.push(event.clone());
+            tx.commit_if_changed().await
+        })
+        .await
     }
 
     /// Makes a change that depends on nothing but the head.
@@ -76,9 +90,24 @@ impl ThreadTx {
         self.history_after(|_| Seq::default()).await
     }
 
-    /// Like [`Self::run_history`], for the latest `count` entries.
-    pub(crate) async fn latest_entries(&mut self, count: i64) -> Result<History> {
-        self.history_after(|found| Seq(0.max(found.last_seq.0 - count))).await
+    /// The end of the history, from as far back as it takes for `is_enough` to hold, or else all of it.
+    pub(crate) async fn reach_back(&mut self, is_enough: impl Fn(&History) -> bool) -> Result<History> {
+        let mut reach = FIRST_REACH;
+        loop {
+            let history = self.history_after(|found| Seq(0.max(found.last_seq.0 - reach))).await?;
+            if is_enough(&history) || !history.is_truncated() {
+                return Ok(history);
+            }
+            reach *= 8;
+        }
+    }
+
+    /// A message that is stored or queued. The newest are looked at first.
+    pub(crate) async fn find_message(&mut self, id: &MessageId) -> Result<Option<Arc<Entry>>> {
+        if let Some(queued) = History::from_iter(self.queued_messages().await?).find(id) {
+            return Ok(Some(queued.clone()));
+        }
+        Ok(self.reach_back(|history| history.find(id).is_some()).await?.find(id).cloned())
     }
 
     /// What it takes to end or continue the run that this transaction found unfinished. Empty if there was none, and
@@ -149,11 +178,15 @@ impl ThreadTx {
 
     /// Stores the change and acts on it. Both happen even if the caller goes away meanwhile; otherwise a client's
     /// disconnect could leave a stored run that nobody works on.
-    pub(crate) async fn commit(self) -> Result<()> {
+    pub(crate) async fn commit(mut self) -> Result<()> {
+        // Not for the linked ones, whose parent this may be. None of those ends a run that its parent waits for.
+        self.tell_starter().await?;
         let (replica, mut batch) = (self.replica().clone(), Batch::default());
         let (mut pending, mut parts) = (vec![self], Vec::new());
         while let Some(mut tx) = pending.pop() {
             tx.release_unless_permitted();
+            tx.request_title();
+            tx.cancel_children();
             tx.announce_changes().await?;
             tx.announce_budgets().await?;
             tx.address_watchers().await?;

@@ -6,6 +6,7 @@ use everthread_core::{
     event::{Detached, Event},
     history::{History, SegmentEnd},
     id::{RunId, Seq},
+    message::Notice,
     thread::Thread,
     user::User,
 };
@@ -37,6 +38,8 @@ pub struct Viewer {
     cancel_guard: Option<Box<CancelOnDrop>>,
     /// Present if a client holds the viewer.
     pass: Option<StreamPass>,
+    /// Its client may watch only while the thread is handed over.
+    is_guest: bool,
     _counted: Share,
 }
 
@@ -99,6 +102,7 @@ impl ThreadTx {
             taken: Batch::default(),
             cancel_guard: None,
             pass: None,
+            is_guest: false,
             _counted,
         }
     }
@@ -114,6 +118,12 @@ impl Viewer {
 
     pub(crate) fn with_guard(mut self, cancel_guard: CancelOnDrop) -> Self {
         self.cancel_guard = Some(Box::new(cancel_guard));
+        self
+    }
+
+    /// With `is_guest`, it hears nothing of what follows the end of the thread's hand-over.
+    pub(crate) fn for_guest(mut self, is_guest: bool) -> Self {
+        self.is_guest = is_guest;
         self
     }
 
@@ -145,18 +155,28 @@ impl Viewer {
         if self.taken.events.is_empty() {
             self.room = None;
             self.taken = poll_fn(|context| self.queue.poll_take(context)).await?;
+            self.end_guests_stay()?;
         }
         let settles = matches!(self.taken.events.last(), Some(Event::Settled(..)));
         let earlier = self.source.as_ref().filter(|_| settles).map_or(0, |thread| thread.extent.bytes);
         self.make_room(self.taken.bytes + earlier).await;
         if let (Some(Event::Settled(_, history)), Some(thread)) = (self.taken.events.last_mut(), &self.source) {
             // The client finds the end when it comes back.
-            *history = Box::pin(self.replica.complete(thread, history)).await.map_err(|_| Detached::Handover)?;
+            *history = Box::pin(self.replica.complete(thread, history)).await.map_err(|_| Detached::Moved)?;
         }
         if let Some(cancel_guard) = self.cancel_guard.take_if(|_| settles) {
             cancel_guard.disarm();
         }
         Ok(std::mem::take(&mut self.taken).events)
+    }
+
+    fn end_guests_stay(&mut self) -> Result<(), Detached> {
+        let hands_back =
+            |event: &Event| matches!(event, Event::Stored(entry) if entry.notice() == Some(&Notice::HandedBack));
+        let Some(at) = self.taken.events.iter().filter(|_| self.is_guest).position(hands_back) else { return Ok(()) };
+        self.taken.events.truncate(at);
+        self.queue.cut_off(Detached::HandedBack);
+        if at == 0 { Err(Detached::HandedBack) } else { Ok(()) }
     }
 
     /// Waits until all that has happened so far is ready for [`Self::next`]. That takes time only among many viewers.

@@ -1,5 +1,7 @@
 //! Calls a tool in users' code, which runs in a worker process.
 
+use std::time::Duration;
+
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use everthread_core::{json::Object, message::Attachment, thread::Segment};
 use everthread_workers::{CallError, ReturnedFile, ToolResult};
@@ -12,17 +14,28 @@ use crate::{
     error::Result,
 };
 
-/// A tool that is idempotent is called again if its worker is lost, which may be a neighbour's doing.
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+/// A tool that is idempotent is called again if its worker is lost, which may be a neighbour's doing. One that has
+/// `retry_on_error` is called again after it has thrown.
 pub(super) async fn call(tool: &CodeTool, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
     let CallContext { call, agent, work, approved_by, .. } = *context;
     let identity = work.identity(&agent.definition.id, Some(&call.id), approved_by);
-    let (ctx, mut attempts) = (Ctx { work, agent: Some(agent) }, 0);
+    let ctx = Ctx { work, agent: Some(agent) };
+    let mut losses = 1..Segment::MAX_LOSSES;
+    let mut pauses =
+        (0..tool.retries).map(|retry| FIRST_PAUSE.saturating_mul(2_u32.saturating_pow(retry)).min(LONGEST_PAUSE));
     loop {
-        attempts += 1;
         return match work.catalog.workers.call(&tool.file, args.clone(), &identity, &ctx).await {
             Ok(result) => with_files(result),
+            Err(CallError::Threw(error)) if let Some(pause) = pauses.next() => {
+                tracing::warn!(tool = call.name, error, ?pause, "trying a tool again");
+                tokio::time::sleep(pause).await;
+                continue;
+            }
             Err(CallError::Threw(message) | CallError::Unavailable(message)) => Err(ToolError::Failed(message)),
-            Err(CallError::WorkerLost(_)) if tool.idempotent && attempts < Segment::MAX_LOSSES => continue,
+            Err(CallError::WorkerLost(_)) if tool.idempotent && losses.next().is_some() => continue,
             Err(CallError::WorkerLost(message)) => Err(ToolError::OutcomeUnknown(message)),
         };
     }

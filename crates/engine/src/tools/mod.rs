@@ -1,8 +1,10 @@
 //! Carries out tool calls, and describes the built-in tools.
 
+pub(crate) mod ask;
 mod code;
 mod files;
 mod forget;
+mod hand_over;
 mod mcp;
 mod plan;
 mod recall;
@@ -43,6 +45,8 @@ pub(crate) struct CallContext<'a> {
     pub(crate) approved_by: Option<&'a UserId>,
     /// The subjects that were allowed.
     pub(crate) cleared: &'a [Subject],
+    /// What a person has answered, if the call asks a question.
+    pub(crate) answer: Option<&'a Value>,
 }
 
 impl CallContext<'_> {
@@ -89,6 +93,13 @@ impl CallContext<'_> {
             ToolKind::Remember(memory) => Box::pin(Remember(memory).call(args, self)),
             ToolKind::Recall(memory) => Box::pin(recall::call(memory, args, self)),
             ToolKind::Forget(memory) => Box::pin(forget::call(memory, args, self)),
+            ToolKind::Ask => Box::pin(ready(
+                self.answer
+                    .cloned()
+                    .map(Output::from)
+                    .ok_or_else(|| ToolError::failed("Only a run can ask a question")),
+            )),
+            ToolKind::HandOver => Box::pin(hand_over::call(args, self)),
             ToolKind::Task => Box::pin(ready(Err(ToolError::failed("Only a run can call a subagent")))),
         }
     }
@@ -106,6 +117,7 @@ pub(crate) fn toolbox_of(agent: &app::Agent, imported: &HashMap<PathBuf, Checked
             Builtin::ListDir => files::tool(FileTool::ListDir),
             Builtin::RunBash => files::tool(FileTool::RunBash),
             Builtin::WriteTodos => plan::tool(),
+            Builtin::AskUser => ask::for_model(),
         }),
     });
     let memory = agent.memory.as_ref();
@@ -115,8 +127,10 @@ pub(crate) fn toolbox_of(agent: &app::Agent, imported: &HashMap<PathBuf, Checked
         memory.filter(|_| agent.remembers()).map(remember::tool),
         memory.map(recall::tool),
         memory.filter(|_| agent.forgets()).map(forget::tool),
+        agent.hands_over().then(hand_over::tool),
     ];
-    Toolbox::new(listed.chain(implied.into_iter().flatten()).collect(), results::tool())
+    let unlisted = [results::tool()].into_iter().chain(agent.workflow.is_some().then(ask::for_workflow));
+    Toolbox::new(listed.chain(implied.into_iter().flatten()).collect(), unlisted)
 }
 
 /// The spec of a built-in tool whose arguments are `properties`.

@@ -45,6 +45,19 @@ impl ThreadFiles for WorkContext {
     }
 }
 
+impl WorkContext {
+    /// The thread's files at the paths that code names. It is an error if one is missing.
+    pub(crate) async fn named_files(&self, paths: &[String]) -> Result<Vec<(FilePath, File)>, String> {
+        let mut files = Vec::new();
+        for path in paths {
+            let path = FilePath::parse(path).map_err(|wrong| format!("{path:?}: {wrong}"))?;
+            let file = self.read(&path).await.map_err(|error| error.to_string())?;
+            files.push((path.clone(), file.ok_or_else(|| format!("The thread has no file {path}"))?));
+        }
+        Ok(files)
+    }
+}
+
 /// Asks the store, since the head at hand may lack a write that another replica has acknowledged.
 async fn stored_version(replica: Weak<Replica>, key: ThreadKey) -> Result<u64, Error> {
     let replica = replica.upgrade().ok_or_else(|| file_error(error::Error::Draining))?;

@@ -149,7 +149,7 @@ impl Life<'_> {
         let Ok(thread) = for_update(&self.engine).await else { return };
         let mut answers = Vec::new();
         for (interrupt, choice) in thread.head().interrupts.iter().zip(choices.into_iter().cycle()) {
-            answers.push(Answer { interrupt: interrupt.id.clone(), choice, reason: None, args: None });
+            answers.push(Answer::new(interrupt.id.clone(), choice));
             self.told.approved.extend((choice == Choice::Once).then(|| interrupt.call.clone()));
         }
         if !answers.is_empty() {

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use everthread_core::id::ReplicaId;
-use everthread_store::{Batch, Error, Jobs, Ledger, Memories, Result, Runs, SharedValues, Store, Threads};
+use everthread_store::{
+    Batch, Decisions, Error, FeedbackList, Jobs, Ledger, Memories, Result, Runs, SharedValues, Store, ThreadIndex,
+    Threads,
+};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -82,6 +85,18 @@ impl Store for Faulty {
 
     fn jobs(&self) -> &dyn Jobs {
         self.inner.jobs()
+    }
+
+    fn decisions(&self) -> &dyn Decisions {
+        self.inner.decisions()
+    }
+
+    fn feedback(&self) -> &dyn FeedbackList {
+        self.inner.feedback()
+    }
+
+    fn thread_index(&self) -> &dyn ThreadIndex {
+        self.inner.thread_index()
     }
 
     fn ledger(&self) -> &dyn Ledger {

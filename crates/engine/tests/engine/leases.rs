@@ -32,7 +32,7 @@ async fn a_run_whose_lease_was_taken_writes_nothing_and_starts_no_tool() {
     takeover.claim_run(&"other".into());
     store.commit((&takeover).into()).await.unwrap();
 
-    assert_eq!(viewer.settled().await.err(), Some(Detached::Handover));
+    assert_eq!(viewer.settled().await.err(), Some(Detached::Moved));
     assert_eq!(store.threads().head(&thread_id()).await.unwrap(), Some(takeover.thread));
     assert_eq!(world.trace.lock().starts, []);
 }

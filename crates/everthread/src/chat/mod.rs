@@ -6,8 +6,11 @@ mod screen;
 
 use std::{path::Path, time::Duration};
 
-use everthread_app::Env;
-use everthread_core::id::{RouteKey, ThreadId};
+use everthread_app::{Env, Schema};
+use everthread_core::{
+    id::{RouteKey, ThreadId},
+    json,
+};
 use futures_util::StreamExt;
 use serde_json::{Value, json};
 use tokio::signal::unix::{SignalKind, signal};
@@ -153,16 +156,33 @@ impl Chat {
         self.remote.attach().await
     }
 
+    /// Asks until the answer fits. What is typed is text, or JSON where the question's schema takes no such text.
+    fn read_answer(&mut self, interrupt: &Value) -> Result<Value> {
+        let (id, schema) = (&interrupt["interruptId"], Schema::new(interrupt["detail"]["schema"].clone()).ok());
+        let fitting = |value: Value| schema.as_ref().map_or(Ok(()), |schema| schema.check(&value)).map(|()| value);
+        while let Typed::Line(typed) = self.keyboard.read("  Answer: ")? {
+            let as_json = |wrong| json::parse(typed.as_bytes()).map_or(Err(wrong), fitting);
+            match fitting(typed.trim().into()).or_else(as_json) {
+                Ok(value) => return Ok(json!({ "interruptId": id, "status": "resolved", "payload": value })),
+                Err(wrong) => self.screen.error(&wrong),
+            }
+        }
+        Ok(json!({ "interruptId": id, "status": "cancelled" }))
+    }
+
     /// `None` for an interrupt that is somebody else's to answer.
     fn ask(&mut self, interrupt: &Value) -> Result<Option<Value>> {
         self.screen.interrupt(interrupt);
         if interrupt["by"].is_array() {
             return Ok(None);
         }
+        if interrupt["kind"] == "question" {
+            return self.read_answer(interrupt).map(Some);
+        }
         let always = interrupt["allowAlways"] != false;
-        let question = if always { "  Allow? [y]es, [a]lways, [n]o: " } else { "  Allow? [y]es, [n]o: " };
+        let prompt = if always { "  Allow? [y]es, [a]lways, [n]o: " } else { "  Allow? [y]es, [n]o: " };
         let choice = loop {
-            let Typed::Line(typed) = self.keyboard.read(question)? else { break "deny" };
+            let Typed::Line(typed) = self.keyboard.read(prompt)? else { break "deny" };
             match typed.trim().to_lowercase().as_str() {
                 "y" | "yes" => break "once",
                 "a" | "always" if always => break "always",

@@ -52,6 +52,7 @@ impl Screen {
     pub(super) fn interrupt(&mut self, interrupt: &Value) {
         let detail = |key: &str| text(&interrupt["detail"][key]);
         let question = match text(&interrupt["kind"]) {
+            "question" => detail("question").to_owned(),
             "command" => format!("Run the command: {}", detail("command")),
             "path" => format!("Use {} outside the workspace: {}", detail("operation"), detail("path")),
             "subagent" => format!("Ask {}: {}", detail("subagentName"), detail("inputPreview")),
@@ -67,6 +68,13 @@ impl Screen {
                 "  Waiting for: {}",
                 items(&interrupt["by"]).map(text).collect::<Vec<_>>().join(" or ")
             ));
+        } else if interrupt["kind"] == "question" {
+            let schema = &interrupt["detail"]["schema"];
+            match &schema["enum"] {
+                Value::Null if schema.is_null() => {}
+                Value::Null => self.aside(&format!("  Answer with JSON that fits {schema}")),
+                options => self.aside(&format!("  One of {options}")),
+            }
         } else if interrupt["allowAlways"] != false {
             self.aside(&format!("  Always would allow: {}", detail("suggestedPattern")));
         }

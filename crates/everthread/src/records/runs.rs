@@ -8,7 +8,7 @@ use std::{
 use clap::{Args, Subcommand};
 use everthread_core::{
     history::{History, OpenCall},
-    id::{RouteKey, Seq},
+    id::RouteKey,
     run::RunStatus,
 };
 use everthread_store::{RunFilter, Store, StoredRun};
@@ -113,10 +113,8 @@ fn brief(run: &StoredRun) -> Value {
     json!(RunView::new(&run.record, &run.thread, Vec::new(), None))
 }
 
-async fn whole(store: &dyn Store, mut run: StoredRun) -> Result<Value> {
-    if let Some(seq) = run.long_answer() {
-        run.answer = store.threads().entries(&run.thread, Seq(seq.0 - 1), seq).await?.pop();
-    }
+async fn whole(store: &(dyn Store + 'static), mut run: StoredRun) -> Result<Value> {
+    store.read_long_answer(&mut run).await?;
     let StoredRun { record, thread, answer } = &run;
     let mut pending = Vec::new();
     if record.status == RunStatus::Waiting {

@@ -12,6 +12,7 @@ mod chat;
 mod check;
 mod commands;
 mod console;
+mod conversations;
 mod large_data;
 mod limits;
 mod long_threads;

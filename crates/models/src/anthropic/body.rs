@@ -67,6 +67,8 @@ fn options(model_input: &ModelInput<'_>, history: &History<'_>) -> Object {
     // A model that thinks refuses a temperature.
     let thinks = thinking.is_some() && sampling.reasoning != Some(Effort::None);
     let is_vertex = model.provider.cloud == Some(Cloud::Vertex);
+    let output =
+        options::set([("effort", effort.map(|effort| effort.name().into())), ("format", model_input.format())]);
     let ours = options::set([
         ("model", (!is_vertex).then(|| model.name.as_str().into())),
         ("anthropic_version", is_vertex.then(|| VERTEX_VERSION.into())),
@@ -74,7 +76,7 @@ fn options(model_input: &ModelInput<'_>, history: &History<'_>) -> Object {
         ("max_tokens", Some(max_tokens.into())),
         ("temperature", sampling.temperature.filter(|_| !thinks).map(Value::from)),
         ("thinking", thinking),
-        ("output_config", effort.map(|effort| json!({ "effort": effort.name() }))),
+        ("output_config", (!output.is_empty()).then(|| output.into())),
     ]);
     options::with_extra(ours, &model.profile.extra_body, &["system", "messages", "tools"])
 }

@@ -7,11 +7,13 @@ mod layout;
 mod reader;
 
 use everthread_app::{Cloud, Model};
+use serde_json::Value;
 
 use crate::{
     adapter::{Adapter, ModelInput, Reader},
     endpoint::{BETAS, Route},
     failure::{Complaint, Failure},
+    output::Format,
 };
 
 const API_VERSION: &str = "2023-06-01";
@@ -35,6 +37,10 @@ impl Adapter for Anthropic {
         };
         let beta = (model.profile.abilities.binds_thinking == Some(true)).then_some((BETAS, BINDING_BETA));
         Route { version: "", path, key_header: Some("x-api-key"), headers: version.into_iter().chain(beta).collect() }
+    }
+
+    fn format(&self, format: Format<'_>) -> Option<Value> {
+        format.anthropic()
     }
 
     fn body(&self, model_input: &ModelInput<'_>) -> serde_json::Result<Vec<u8>> {

@@ -50,11 +50,14 @@ impl<'a> Body<'a> {
 
 fn options(model_input: &ModelInput<'_>) -> Object {
     let (system, sampling) = (model_input.request.system, model_input.request.sampling);
-    let generation = options::set([
+    let mut generation = options::set([
         ("temperature", sampling.temperature.map(Value::from)),
         ("maxOutputTokens", sampling.max_output_tokens.map(Value::from)),
         ("thinkingConfig", sampling.reasoning.map(|effort| thinking(&model_input.model.profile.abilities, effort))),
     ]);
+    if let Some(Value::Object(format)) = model_input.format() {
+        generation.extend(format);
+    }
     let ours = options::set([
         ("systemInstruction", (!system.is_empty()).then(|| json!({ "parts": [{ "text": system }] }))),
         ("generationConfig", (!generation.is_empty()).then(|| generation.into())),

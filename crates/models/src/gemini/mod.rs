@@ -6,11 +6,13 @@ mod reader;
 mod replay;
 
 use everthread_app::Model;
+use serde_json::Value;
 
 use crate::{
     adapter::{Adapter, ModelInput, Reader},
     endpoint::Route,
     openai_chat::OpenAiChat,
+    output::Format,
 };
 
 const VERSION: &str = "/v1beta";
@@ -23,6 +25,10 @@ impl Adapter for Gemini {
         let collection = if is_resource { "" } else { "models/" };
         let path = format!("{}/{collection}{}:streamGenerateContent?alt=sse", missing_version(model), model.name);
         Route { version: "", path, key_header: Some("x-goog-api-key"), headers: Vec::new() }
+    }
+
+    fn format(&self, format: Format<'_>) -> Option<Value> {
+        Some(format.gemini())
     }
 
     fn body(&self, model_input: &ModelInput<'_>) -> serde_json::Result<Vec<u8>> {

@@ -86,6 +86,11 @@ impl Place<'_> {
         self.update(|schedule, call| schedule.refused(call, refusal, retry_after, Instant::now()))
     }
 
+    /// The least that a call in this line has to wait.
+    pub(crate) fn pause_left(&self) -> Duration {
+        self.line.0.lock().schedule.pause_left(Instant::now())
+    }
+
     /// Leaves the line after a failure of another kind. Returns how many refusals counted against the call.
     pub(crate) fn step_out(&mut self) -> u32 {
         self.update(|schedule, call| {

@@ -193,6 +193,11 @@ impl Schedule {
         self.round
     }
 
+    /// How long it is until the next call may be sent.
+    pub fn pause_left(&self, now: Instant) -> Duration {
+        self.paused_until.map_or(Duration::ZERO, |until| until.saturating_duration_since(now))
+    }
+
     /// The call at the front of the line.
     pub fn first(&self) -> Option<Ticket> {
         self.waiting.first().copied()

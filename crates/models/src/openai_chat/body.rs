@@ -59,6 +59,7 @@ fn options(model_input: &ModelInput<'_>) -> Object {
         ("temperature", sampling.temperature.map(Value::from)),
         (limit_field, sampling.max_output_tokens.map(Value::from)),
         ("reasoning_effort", sampling.reasoning.map(|effort| effort.name().into())),
+        ("response_format", model_input.format()),
     ]);
     options::with_extra(ours, &profile.extra_body, &["messages", "tools"])
 }

@@ -7,11 +7,13 @@ mod reader;
 mod replay;
 
 use everthread_app::Model;
+use serde_json::Value;
 
 pub(crate) use self::history::arguments;
 use crate::{
     adapter::{Adapter, ModelInput, Reader},
     endpoint::Route,
+    output::Format,
 };
 
 pub(crate) struct OpenAiChat;
@@ -19,6 +21,10 @@ pub(crate) struct OpenAiChat;
 impl Adapter for OpenAiChat {
     fn route(&self, _: &Model) -> Route {
         Route { version: "/v1", path: "/chat/completions".into(), key_header: None, headers: Vec::new() }
+    }
+
+    fn format(&self, format: Format<'_>) -> Option<Value> {
+        format.openai_chat()
     }
 
     fn body(&self, model_input: &ModelInput<'_>) -> serde_json::Result<Vec<u8>> {

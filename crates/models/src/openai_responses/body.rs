@@ -57,6 +57,7 @@ fn options(model_input: &ModelInput<'_>) -> Object {
         ("temperature", request.sampling.temperature.map(Value::from)),
         ("max_output_tokens", request.sampling.max_output_tokens.map(Value::from)),
         ("reasoning", reasoning),
+        ("text", model_input.format().map(|format| json!({ "format": format }))),
     ]);
     options::with_extra(ours, &model_input.model.profile.extra_body, &["input", "tools"])
 }

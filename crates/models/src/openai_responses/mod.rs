@@ -7,11 +7,13 @@ mod reader;
 mod replay;
 
 use everthread_app::Model;
+use serde_json::Value;
 
 use crate::{
     adapter::{Adapter, ModelInput, Reader},
     endpoint::Route,
     openai_chat::OpenAiChat,
+    output::Format,
 };
 
 pub(crate) struct OpenAiResponses;
@@ -19,6 +21,10 @@ pub(crate) struct OpenAiResponses;
 impl Adapter for OpenAiResponses {
     fn route(&self, model: &Model) -> Route {
         Route { path: "/responses".into(), ..OpenAiChat.route(model) }
+    }
+
+    fn format(&self, format: Format<'_>) -> Option<Value> {
+        format.openai_responses().map(Value::Object)
     }
 
     fn body(&self, model_input: &ModelInput<'_>) -> serde_json::Result<Vec<u8>> {

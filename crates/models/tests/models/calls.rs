@@ -31,7 +31,7 @@ async fn interleaved_calls_stream_under_their_own_ids() {
         channel: Channel::Arguments { call: id.into(), tool: tool.into() },
         text: text.into(),
     });
-    assert_eq!(sink, Recorder { deltas: deltas.into(), ids: vec!["a".into(), "b".into()] });
+    assert_eq!(sink, Recorder { deltas: deltas.into(), ids: vec!["a".into(), "b".into()], retries: Vec::new() });
 }
 
 #[tokio::test]

@@ -1,8 +1,8 @@
 //! Small constructors, so that a test reads as its scenario.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use everthread_app::{Api, Model, Profile, Provider, Sampling, Timeouts};
+use everthread_app::{Api, Model, Profile, Provider, Sampling, Schema, Timeouts};
 use everthread_core::{
     id::CallId,
     message::{Call, CallStatus, Channel, Delta, Finish, Media, Message, Part, Reply, Role, Source, ToolSpec},
@@ -22,6 +22,7 @@ pub(crate) type Outcome = Result<Completion, Error>;
 pub(crate) struct Recorder {
     pub(crate) deltas: Vec<Delta>,
     pub(crate) ids: Vec<CallId>,
+    pub(crate) retries: Vec<(String, Duration)>,
 }
 
 impl Sink for Recorder {
@@ -35,6 +36,10 @@ impl Sink for Recorder {
         let id = CallId::from(if usable { proposed.into() } else { format!("minted-{}", self.ids.len()) });
         self.ids.push(id.clone());
         id
+    }
+
+    fn retrying(&mut self, reason: &str, wait: Duration) {
+        self.retries.push((reason.into(), wait));
     }
 }
 
@@ -57,6 +62,7 @@ pub(crate) struct Ask {
     pub(crate) messages: Vec<Arc<Message>>,
     pub(crate) tools: Vec<ToolSpec>,
     pub(crate) sampling: Sampling,
+    pub(crate) output: Option<Schema>,
 }
 
 pub(crate) fn ask() -> Ask {
@@ -77,7 +83,7 @@ pub(crate) fn ask_after(messages: impl IntoIterator<Item = Message>) -> Ask {
     };
     let (profile, sampling) = (Profile::default(), Sampling::default());
     let messages = messages.into_iter().map(Arc::new).collect();
-    Ask { provider, profile, system: String::new(), messages, tools: Vec::new(), sampling }
+    Ask { provider, profile, system: String::new(), messages, tools: Vec::new(), sampling, output: None }
 }
 
 impl Ask {
@@ -96,7 +102,8 @@ impl Ask {
     }
 
     pub(crate) fn request(&self) -> Request<'_> {
-        Request { system: &self.system, messages: &self.messages, tools: &self.tools, sampling: self.sampling }
+        let Self { system, messages, tools, sampling, output, .. } = self;
+        Request { system, messages, tools, sampling: *sampling, output: output.as_ref() }
     }
 
     pub(crate) async fn of(&self, models: &[Model]) -> (Outcome, Recorder) {

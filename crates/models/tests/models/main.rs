@@ -7,6 +7,7 @@ mod errors;
 mod gemini;
 mod kit;
 mod line;
+mod output;
 mod rate_limits;
 mod replay;
 mod requests;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use everthread_app::Api;
+use everthread_app::{Api, Secret};
 use everthread_models::{Completion, ErrorKind::*};
 use serde_json::json;
 
@@ -40,6 +40,20 @@ async fn a_passing_fault_before_any_output_is_retried_after_a_pause() {
     for run in runs {
         assert_eq!(run.await.unwrap(), ((said("ok"), 2), true));
     }
+}
+
+#[tokio::test]
+async fn the_sink_hears_of_each_new_try_without_the_key() {
+    let down = Answer::status(503, &[], "down for sk-secret-key");
+    let (first, spare) = (Server::start([busy("retry-after-ms: 300"), down]).await, Server::start([says("ok")]).await);
+    let ask = ask().attempts(3).with(|ask| ask.provider.api_key = Some(Secret::new("sk-secret-key")));
+    let (outcome, sink) = ask.of(&[ask.model(&first.url), ask.model(&spare.url)]).await;
+    let (reasons, waits): (Vec<_>, Vec<_>) = sink.retries.into_iter().unzip();
+    assert_eq!(outcome, said("ok"));
+    assert_eq!(reasons, ["p/m: busy", "p/m: down for [hidden]", "p/m: down for [hidden]"]);
+    assert!(waits[0] <= Duration::from_millis(300) && waits[1] >= Duration::from_secs(1), "{waits:?}");
+    assert_eq!(waits[2], Duration::ZERO);
+    assert_eq!(ask.with(|ask| ask.provider.attempts = 1).at(&first.url).await.1.retries, []);
 }
 
 #[tokio::test]

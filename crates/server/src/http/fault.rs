@@ -87,6 +87,10 @@ impl Fault {
 
 fn status_of(error: &Error) -> (StatusCode, &'static str) {
     match error {
+        Error::MessageNotFound => (StatusCode::NOT_FOUND, "message_not_found"),
+        Error::RuleNotFound => (StatusCode::NOT_FOUND, "rule_not_found"),
+        Error::HandedOver => (StatusCode::CONFLICT, "thread_handed_over"),
+        Error::StateTooLarge(_) => (StatusCode::PAYLOAD_TOO_LARGE, "state_too_large"),
         Error::BadThreadId | Error::BadArguments(_) => (StatusCode::BAD_REQUEST, "invalid_request"),
         Error::AccessDenied => (StatusCode::FORBIDDEN, "thread_access_denied"),
         Error::RoleRequired => (StatusCode::FORBIDDEN, "role_required"),

@@ -1,6 +1,7 @@
 //! The answers to interrupts, in the shape that all surfaces share.
 
 use everthread_core::{
+    id::InterruptId,
     interrupt::{Answer, Choice},
     json::Object,
 };
@@ -17,8 +18,8 @@ pub(crate) struct AnswerShape {
     interrupt_id: String,
     #[schema(pattern = "^(resolved|cancelled)$")]
     status: String,
-    #[schema(pattern = "^(once|always|deny)$")]
-    payload: Option<String>,
+    /// `once`, `always` or `deny`, or the answer to a question.
+    payload: Option<Value>,
     /// Only on `/api`. The model is told it on a denial.
     reason: Option<String>,
     /// Only on `/api`. They replace the call's arguments.
@@ -57,8 +58,13 @@ fn answer(entry: &Object, extra: Extra) -> Result<Answer, (&str, &'static str)> 
         return Err((key, "is not a field of an answer"));
     }
     let text = |key| entry.get(key).map(|value| value.as_str().ok_or((key, "must be a string"))).transpose();
-    let interrupt = text("interruptId")?.ok_or(("interruptId", "is missing"))?.into();
+    let interrupt = InterruptId::from(text("interruptId")?.ok_or(("interruptId", "is missing"))?);
+    let mut value = None;
     let choice = match (text("status")?, text("payload")) {
+        (Some("resolved"), _) if interrupt.is_question() => {
+            value = Some(entry.get("payload").ok_or(("payload", "must hold the answer"))?.clone());
+            Choice::Once
+        }
         (Some("resolved"), Ok(Some(name))) if let Some(choice) = choice_named(name) => choice,
         (Some("cancelled"), Ok(None)) => Choice::Deny,
         (Some("resolved"), _) => return Err(("payload", r#"must be "once", "always" or "deny""#)),
@@ -67,6 +73,7 @@ fn answer(entry: &Object, extra: Extra) -> Result<Answer, (&str, &'static str)> 
     };
     let args = match (entry.get("args"), choice) {
         (None, _) => None,
+        (Some(_), _) if interrupt.is_question() => return Err(("args", "is not for a question")),
         (Some(Value::Object(args)), Choice::Once) => Some(args.clone()),
         (Some(Value::Object(_)), _) => return Err(("args", r#"goes only with the payload "once""#)),
         (Some(_), _) => return Err(("args", "must be an object")),
@@ -77,5 +84,6 @@ fn answer(entry: &Object, extra: Extra) -> Result<Answer, (&str, &'static str)> 
         choice,
         reason: text("reason")?.filter(|reason| !reason.trim().is_empty()).map(Into::into),
         args,
+        value,
     })
 }

@@ -4,7 +4,15 @@ use std::{fmt, sync::Arc};
 
 use base64::{Engine, display::Base64Display, prelude::BASE64_STANDARD};
 use everthread_core::{
-    history::Entry, job::Job, ledger::Charge, memory::Memory, run::RunRecord, thread::Thread, time::Micros,
+    history::Entry,
+    id::MessageId,
+    job::Job,
+    ledger::Charge,
+    memory::Memory,
+    message::Feedback,
+    run::RunRecord,
+    thread::{DecisionRecord, Thread},
+    time::Micros,
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::value::RawValue;
@@ -38,6 +46,9 @@ pub(super) enum Line {
     Run(Box<RunRecord>),
     Item { shelf: String, key: String, value: Box<RawValue> },
     File { path: String, mime_type: String, data: Base64 },
+    Decision(Box<DecisionRecord>),
+    Feedback { message: MessageId, record: Box<Feedback> },
+    OrphanedDecision(Box<DecisionRecord>),
     Job(Box<Job>),
     Charge(Box<Charge>),
     Shared { shelf: String, scope: String, name: String, expires_at: Option<Micros>, value: Box<RawValue> },
@@ -64,6 +75,12 @@ pub struct Counts {
     pub runs: u64,
     pub items: u64,
     pub files: u64,
+    /// With the orphaned ones. Version 1 has none.
+    #[serde(default)]
+    pub decisions: u64,
+    /// Version 1 has none.
+    #[serde(default)]
+    pub feedback: u64,
     /// Version 1 has none.
     #[serde(default)]
     pub jobs: u64,
@@ -91,6 +108,9 @@ impl Line {
             Row::File(path, file) => {
                 Self::File { path: path.to_string(), mime_type: file.mime_type, data: Base64(file.bytes) }
             }
+            Row::Decision(record) => Self::Decision(record),
+            Row::Feedback(message, record) => Self::Feedback { message, record },
+            Row::OrphanedDecision(record) => Self::OrphanedDecision(record),
             Row::Job(job) => Self::Job(job),
             Row::Charge(charge) => Self::Charge(charge),
             Row::Shared { shelf, scope, name, expires_at, value } => {
@@ -112,6 +132,8 @@ impl Counts {
             Line::Run(_) => self.runs += 1,
             Line::Item { .. } => self.items += 1,
             Line::File { .. } => self.files += 1,
+            Line::Decision(_) | Line::OrphanedDecision(_) => self.decisions += 1,
+            Line::Feedback { .. } => self.feedback += 1,
             Line::Job(_) => self.jobs += 1,
             Line::Charge(_) => self.charges += 1,
             Line::Shared { .. } => self.shared += 1,
@@ -129,6 +151,8 @@ impl fmt::Display for Counts {
             (self.runs, "run", "runs"),
             (self.items, "item", "items"),
             (self.files, "file", "files"),
+            (self.decisions, "decision", "decisions"),
+            (self.feedback, "piece of feedback", "pieces of feedback"),
             (self.jobs, "job", "jobs"),
             (self.charges, "charge", "charges"),
             (self.shared, "shared value", "shared values"),

@@ -14,7 +14,8 @@ use super::{
     lines::LineReader,
 };
 use crate::{
-    Batch, Embedding, Error, Expects, JobWrite, LedgerWrite, MemoryWrite, SharedKey, SharedWrite, Store, Write, upgrade,
+    Batch, DecisionWrite, Embedding, Error, Expects, JobWrite, LedgerWrite, MemoryWrite, SharedKey, SharedWrite, Store,
+    Write, upgrade,
 };
 
 /// A batch is written once it stands for this much of the backup.
@@ -88,6 +89,9 @@ impl Batches {
                 let path = FilePath::parse(&path).map_err(|error| error.to_string())?;
                 self.change(RowChange::File(path, Some(File { mime_type, bytes: data.0 })))?;
             }
+            Line::Decision(record) => self.change(RowChange::Decision(record))?,
+            Line::Feedback { message, record } => self.change(RowChange::Feedback(message, record))?,
+            Line::OrphanedDecision(record) => self.batch.decisions.push(DecisionWrite::Restore(record)),
             Line::Job(job) => self.batch.jobs.push(JobWrite::Insert(*job)),
             Line::Charge(charge) => self.batch.ledger.push(LedgerWrite::Charge(*charge)),
             Line::Shared { shelf, scope, name, expires_at, value } => {

@@ -14,11 +14,13 @@ use async_trait::async_trait;
 use everthread_core::{
     file::{File, FilePath},
     history::Entry,
+    id::MessageId,
     job::Job,
     ledger::Charge,
     memory::Memory,
+    message::Feedback,
     run::RunRecord,
-    thread::Thread,
+    thread::{DecisionRecord, Thread},
     time::Micros,
 };
 use tokio::sync::mpsc;
@@ -51,11 +53,25 @@ pub enum Row {
     Thread(Box<Thread>),
     Entry(Entry),
     Run(Box<RunRecord>),
-    Item { shelf: String, key: String, value: String },
+    Item {
+        shelf: String,
+        key: String,
+        value: String,
+    },
     File(FilePath, File),
+    Decision(Box<DecisionRecord>),
+    Feedback(MessageId, Box<Feedback>),
+    /// A record whose thread is gone.
+    OrphanedDecision(Box<DecisionRecord>),
     Job(Box<Job>),
     Charge(Box<Charge>),
-    Shared { shelf: String, scope: String, name: String, expires_at: Option<Micros>, value: String },
+    Shared {
+        shelf: String,
+        scope: String,
+        name: String,
+        expires_at: Option<Micros>,
+        value: String,
+    },
     Memory(Box<Memory>, Option<Embedding>),
 }
 
@@ -78,6 +94,10 @@ pub enum BackupError {
 }
 
 impl Row {
+    pub(crate) fn feedback((message, feedback): (MessageId, Box<Feedback>)) -> Self {
+        Self::Feedback(message, feedback)
+    }
+
     pub(crate) fn file(path: &str, mime_type: String, bytes: &[u8]) -> Result<Self> {
         let path = FilePath::parse(path).map_err(|error| Error::Corrupt(error.to_string()))?;
         Ok(Self::File(path, File { mime_type, bytes: bytes.into() }))

@@ -12,7 +12,7 @@ use futures_util::TryStreamExt;
 use tokio::sync::mpsc::Sender;
 
 use super::{
-    Postgres,
+    Postgres, decisions,
     failure::Failure,
     ledger::{SCHEMA, charge},
     migrate::FORMAT,
@@ -31,15 +31,24 @@ const SETTINGS: &str = "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_trans
 
 const TABLES: &str = "everthread.threads, everthread.entries, everthread.items, everthread.files, everthread.shared,
                       everthread.memories, everthread.runs, everthread.jobs, everthread.words, everthread.audiences,
-    everthread.ledger_new, everthread.ledger, everthread.ledger_days, everthread.spending";
+    everthread.ledger_new, everthread.ledger, everthread.ledger_days, everthread.spending,
+    everthread.decisions, everthread.feedback, everthread.message_words";
 
 /// All that a thread holds, in one round trip. The second column says which table a row is from.
 const HOLDINGS: &str = "
-    SELECT body, 'entry', seq, NULL AS name, NULL::bytea AS detail, NULL::bytea, 1 AS rank
+    SELECT body, 'entry', seq, NULL AS name, NULL::bytea AS detail, NULL::bytea, 1 AS rank,
+        NULL AS outcome, NULL AS content, NULL AS tenant_name
     FROM everthread.entries WHERE thread = $1
-    UNION ALL SELECT body, 'run', created_at, id, NULL, NULL, 2 FROM everthread.runs WHERE thread = $2
-    UNION ALL SELECT value, 'item', NULL, shelf, key, NULL, 3 FROM everthread.items WHERE thread = $1
-    UNION ALL SELECT NULL, 'file', NULL, path, mime_type, bytes, 4 FROM everthread.files WHERE thread = $1
+    UNION ALL SELECT body, 'run', created_at, id, NULL, NULL, 2, NULL, NULL, NULL
+    FROM everthread.runs WHERE thread = $2
+    UNION ALL SELECT value, 'item', NULL, shelf, key, NULL, 3, NULL, NULL, NULL
+    FROM everthread.items WHERE thread = $1
+    UNION ALL SELECT NULL, 'file', NULL, path, mime_type, bytes, 4, NULL, NULL, NULL
+    FROM everthread.files WHERE thread = $1
+    UNION ALL SELECT body, 'decision', at, interrupt, NULL, NULL, 5, outcome, content, tenant_name
+    FROM everthread.decisions WHERE thread = $2 AND NOT orphaned
+    UNION ALL SELECT body, 'feedback', at, message, NULL, NULL, 6, NULL, NULL, NULL
+    FROM everthread.feedback WHERE thread = $2
     ORDER BY rank, seq, name, detail";
 
 #[async_trait]
@@ -72,7 +81,7 @@ impl Postgres {
     async fn check_vacant(&self, transaction: &Transaction) -> Result<()> {
         let served = "SELECT FROM everthread.replicas WHERE id <> $1 AND renewed_at + lease > clock_timestamp()";
         let filled = "SELECT FROM everthread.threads UNION ALL SELECT FROM everthread.memories
-                      UNION ALL SELECT FROM everthread.jobs
+            UNION ALL SELECT FROM everthread.jobs UNION ALL SELECT FROM everthread.decisions
             UNION ALL SELECT FROM everthread.ledger UNION ALL SELECT FROM everthread.ledger_new
             UNION ALL SELECT FROM everthread.shared WHERE (expires_at > $1) IS NOT FALSE LIMIT 1";
         if !transaction.query(served, &params![self.replica.as_str()]).await?.is_empty() {
@@ -130,6 +139,9 @@ impl Dump {
                 self.thread(&thread).await.map_err(in_thread(thread.try_get(2)?))?;
             }
         }
+        let columns = decisions::COLUMNS;
+        let sql = format!("SELECT {columns} FROM everthread.decisions WHERE orphaned ORDER BY at, interrupt");
+        self.each(&sql, &params![], |row| Ok(Row::OrphanedDecision(decisions::record(row)?.into()))).await?;
         self.each("SELECT body FROM everthread.jobs ORDER BY id", &params![], |row| record(row).map(Row::Job)).await?;
         self.each(&all_charges(SCHEMA), &params![], |row| Ok(Row::Charge(charge(row)?.into()))).await?;
         let sql = "SELECT shelf, scope, name, expires_at, value FROM everthread.shared
@@ -160,6 +172,8 @@ fn holding(row: &tokio_postgres::Row) -> Result<Row> {
         "entry" => record(row).map(Row::Entry),
         "run" => record(row).map(Row::Run),
         "item" => Ok(Row::Item { shelf: row.try_get(3)?, key: text(row.try_get(4)?)?, value: row.try_get(0)? }),
+        "decision" => Ok(Row::Decision(decisions::record(row)?.into())),
+        "feedback" => record(row).map(Row::feedback),
         _ => Row::file(row.try_get(3)?, text(row.try_get(4)?)?, row.try_get(5)?),
     }
 }

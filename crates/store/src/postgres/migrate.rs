@@ -20,6 +20,7 @@ const SCRIPTS: &[&str] = &[
         include_str!("migrations/2/counts.sql"),
         include_str!("migrations/2/jobs.sql"),
         include_str!("migrations/2/ledger.sql"),
+        include_str!("migrations/2/search.sql"),
         include_str!("migrations/2/commit.sql"),
         include_str!("migrations/2/reads.sql"),
         include_str!("migrations/2/fleet.sql"),

@@ -5,7 +5,9 @@
 
 mod address;
 mod backup;
+mod decisions;
 mod failure;
+mod feedback;
 mod fleet;
 mod jobs;
 mod lease;
@@ -14,6 +16,7 @@ mod memories;
 mod migrate;
 mod pool;
 mod runs;
+mod search;
 mod shared;
 mod sql;
 mod steps;
@@ -36,7 +39,8 @@ use self::{
     writer::Writer,
 };
 use crate::{
-    Batch, Error, Fleet, Jobs, Ledger, Memories, Result, Runs, SharedValues, Store, Threads, backup::Backups, timing,
+    Batch, Decisions, Error, FeedbackList, Fleet, Jobs, Ledger, Memories, Result, Runs, SharedValues, Store,
+    ThreadIndex, Threads, backup::Backups, timing,
 };
 
 /// The longest that a read may take while the database is otherwise answering.
@@ -105,6 +109,18 @@ impl Store for Postgres {
     }
 
     fn runs(&self) -> &dyn Runs {
+        self
+    }
+
+    fn decisions(&self) -> &dyn Decisions {
+        self
+    }
+
+    fn feedback(&self) -> &dyn FeedbackList {
+        self
+    }
+
+    fn thread_index(&self) -> &dyn ThreadIndex {
         self
     }
 

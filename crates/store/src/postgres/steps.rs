@@ -4,11 +4,11 @@
 //! unescapes them. A step that is `required` makes the batch a conflict unless it finds or writes a row.
 
 use everthread_core::{
-    id::{MemoryId, TenantId},
+    id::{MemoryId, Seq, TenantId},
     job::{Job, JobStatus},
     ledger::Charge,
     memory::{Memory, MemoryStatus},
-    thread::{RowChange, Thread},
+    thread::{DecisionRecord, RowChange, Thread},
     time::Micros,
     user::Account,
 };
@@ -16,12 +16,16 @@ use serde_json::{Value, json};
 
 use super::text::{array, key};
 use crate::{
-    Batch, Error, Expects, JobWrite, LedgerWrite, MemoryWrite, Phase, Result, SharedKey, SharedWrite, Write, encode,
+    Batch, DecisionWrite, Error, Expects, IndexWrite, JobWrite, LedgerWrite, MemoryWrite, Phase, Result, SharedKey,
+    SharedWrite, Write,
+    decisions::DecisionColumns,
+    encode,
     ledger::counts,
-    listing::{audiences, holder, search_text, tag_line, visibility},
+    listing::{holder, search_text, tag_line, visibility, waiting_since},
     memories::{indexed_words, scope_of},
     owners::tenant_column,
     runs::answer_position,
+    search::{lists_in, searched_columns},
 };
 
 /// Well below the gigabyte at which the database would hang up instead of answering.
@@ -40,10 +44,13 @@ impl Encoded {
         for write in &batch.writes {
             steps.head(write)?;
             write.changes.iter().try_for_each(|change| steps.change(&write.thread, change))?;
+            steps.word_lists("put_words", &lists_in(write));
             if write.thread.deleting {
-                steps.list.push(json!({ "do": "remove_runs" }));
+                steps.list.push(json!({ "do": "unlist" }));
             }
         }
+        batch.decisions.iter().try_for_each(|write| steps.decision(write))?;
+        batch.index.iter().for_each(|write| steps.index(write));
         batch.shared.iter().for_each(|write| steps.shared(write));
         batch.jobs.iter().try_for_each(|write| steps.job(write))?;
         steps.list.extend(batch.ledger.iter().map(ledger_step));
@@ -52,7 +59,8 @@ impl Encoded {
             let to = message.to.as_ref().map(|replica| key(replica.as_str()));
             steps.list.push(json!({ "do": "post", "to": to, "body": steps.payload.add(&message.body) }));
         }
-        let thread_ids = batch.writes.iter().map(|write| key(write.thread.id.as_str())).collect();
+        let indexed = batch.index.iter().map(|write| write.backlog.thread.clone());
+        let thread_ids = batch.writes.iter().map(|write| key(write.thread.id.as_str())).chain(indexed).collect();
         let encoded = Self { thread_ids, steps: encode(&steps.list)?, payload: steps.payload.0 };
         match encoded.size() {
             ..=MAX_BYTES => Ok(encoded),
@@ -86,6 +94,7 @@ impl Payload {
 impl Steps {
     /// The changes that follow are to this thread.
     fn head(&mut self, Write { base, thread, .. }: &Write) -> Result<()> {
+        let (title_words, last_seq) = searched_columns(thread);
         let mut step = json!({
             "do": if base.is_some() { "update_thread" } else { "create_thread" },
             "required": true,
@@ -99,6 +108,8 @@ impl Steps {
             "holder": holder(thread).map(key),
             "wake_at": thread.wake_at().map(|at| at.0),
             "head": self.payload.add(encode(thread)?),
+            "title_words": title_words,
+            "last_seq": last_seq.0,
         });
         match base {
             Some(base) => step["base"] = key(base.as_str()).into(),
@@ -110,9 +121,9 @@ impl Steps {
             }
         }
         self.list.push(step);
-        if thread.has_parked {
-            let audiences = Vec::from_iter(audiences(thread).iter().map(|name| key(name)));
-            self.list.push(json!({ "do": "set_audiences", "audiences": audiences, "since": thread.updated_at.0 }));
+        if let Some(audiences) = thread.audiences() {
+            let (audiences, since) = (Vec::from_iter(audiences.iter().map(|name| key(name))), waiting_since(thread));
+            self.list.push(json!({ "do": "set_audiences", "audiences": audiences, "since": since.0 }));
         }
         Ok(())
     }
@@ -124,7 +135,21 @@ impl Steps {
                 let ((depth, silent), body) = (visibility(entry), payload.add(encode(entry)?));
                 json!({ "do": "put_entry", "seq": entry.seq.0, "depth": depth, "silent": silent, "body": body })
             }
-            RowChange::Remove(seq) => json!({ "do": "remove_entry", "seq": seq.0 }),
+            RowChange::Remove(seq) => json!({ "do": "remove_entries", "from": seq.0, "until": seq.0 }),
+            RowChange::Cut(from) => json!({ "do": "remove_entries", "from": from.0, "until": Seq::QUEUE.0 }),
+            RowChange::Copy(source) => json!({
+                "do": "copy", "source": key(source.as_str()), "version": key(thread.revision.as_str()),
+                "shelves": array(RowChange::COPIED_KINDS.map(String::from)),
+            }),
+            RowChange::Decision(record) => put_decision(record, false, payload)?,
+            RowChange::CallOutcome(call, status) => {
+                json!({ "do": "set_outcome", "call": key(call.as_str()), "outcome": encode(status)? })
+            }
+            RowChange::Feedback(message, feedback) => json!({
+                "do": "put_feedback", "message": key(message.as_str()), "tenant": tenant_key(&thread.owner.tenant),
+                "owner": key(thread.owner.id.as_str()), "at": feedback.at.0, "score": feedback.score,
+                "body": payload.add(encode(&(message, feedback))?),
+            }),
             RowChange::Item { shelf, key, value: Some(value) } => {
                 json!({ "do": "put_item", "shelf": shelf, "key": payload.add(key), "value": payload.add(value) })
             }
@@ -145,10 +170,40 @@ impl Steps {
                 })
             }
             RowChange::File(path, None) => json!({ "do": "remove_file", "path": path.as_str() }),
-            RowChange::Tenant => json!({ "do": "set_tenant", "tenant": tenant_key(&thread.owner.tenant) }),
+            RowChange::Tenant => json!({
+                "do": "set_tenant", "tenant": tenant_key(&thread.owner.tenant),
+                "tenant_name": tenant_column(thread.owner.tenant.as_ref()),
+            }),
             RowChange::Purge => json!({ "do": "purge" }),
         });
         Ok(())
+    }
+
+    fn decision(&mut self, write: &DecisionWrite) -> Result<()> {
+        self.list.push(match write {
+            DecisionWrite::Forget(Account { tenant, user }) => {
+                json!({ "do": "forget_decisions", "tenant": tenant_key(tenant), "owner": key(user.as_str()) })
+            }
+            DecisionWrite::Expire(before) => json!({ "do": "expire_decisions", "before": before.0 }),
+            DecisionWrite::Move(Account { tenant, user }, to) => json!({
+                "do": "move_decisions", "tenant": tenant_key(tenant), "owner": key(user.as_str()),
+                "to": key(to.as_str()), "tenant_name": to,
+            }),
+            DecisionWrite::Restore(record) => put_decision(record, true, &mut self.payload)?,
+        });
+        Ok(())
+    }
+
+    fn index(&mut self, IndexWrite { backlog, lists }: &IndexWrite) {
+        self.list.push(json!({
+            "do": "index_thread", "id": backlog.thread, "created_at": backlog.created_at.0, "until": backlog.until.0,
+        }));
+        self.word_lists("add_words", lists);
+    }
+
+    fn word_lists(&mut self, action: &str, lists: &[(Seq, String)]) {
+        let step = |(seq, list): &(Seq, String)| json!({ "do": action, "seq": seq.0, "words": self.payload.add(list) });
+        self.list.extend(lists.iter().map(step));
     }
 
     fn shared(
@@ -247,6 +302,18 @@ impl Steps {
         self.find_memory("delete_memory", id, status);
         self.list.push(json!({ "do": "unindex_memory" }));
     }
+}
+
+fn put_decision(record: &DecisionRecord, orphaned: bool, payload: &mut Payload) -> Result<Value> {
+    let DecisionColumns { body, outcome, content } = DecisionColumns::of(record)?;
+    Ok(json!({
+        "do": "put_decision", "interrupt": key(record.interrupt.as_str()), "thread": key(record.thread.as_str()),
+        "orphaned": orphaned, "tenant": tenant_key(&record.owner.tenant), "owner": key(record.owner.user.as_str()),
+        "answerer": record.answerer().map(|account| key(account.user.as_str())), "call": key(record.call.as_str()),
+        "at": record.at.0, "for_approvers": record.for_approvers, "outcome": outcome, "body": payload.add(body),
+        "content": content.map(|content| payload.add(content)),
+        "tenant_name": tenant_column(record.owner.tenant.as_ref()),
+    }))
 }
 
 fn ledger_step(write: &LedgerWrite) -> Value {

@@ -106,14 +106,7 @@ impl Threads for Postgres {
     }
 
     async fn list(&self, owners: &Owners, filter: &ThreadFilter) -> Result<Page<Thread>> {
-        let conditions = Conditions::new("agent IS NOT NULL", params![])
-            .of(owners)
-            .and_if("active_at < ?", filter.before.map(|at| at.0))
-            .and_if("agent = ?", filter.agent.as_deref().map(key))
-            .and_if("parent = ?", filter.parent.as_ref().map(|parent| key(parent.as_str())))
-            .and_if("phase = ?", filter.phase.map(|phase| phase.name()))
-            .and_if("strpos(tags, ?) > 0", filter.tag.as_deref().map(tag_line))
-            .and_if("strpos(search, ?) > 0", filter.search.as_deref().map(folded));
+        let conditions = listed(owners, filter);
         let window = Window { limit: filter.limit, offset: filter.offset };
         let counted = match filter.is_counted(owners) {
             true => "coalesce(sum(threads), 0)::bigint FROM everthread.thread_counts",
@@ -195,6 +188,18 @@ impl Threads for Postgres {
         let sql = "SELECT head, id FROM everthread.threads WHERE id > $1 ORDER BY id LIMIT $2";
         self.readers.walked(sql, &params![after, integer(limit)]).await
     }
+}
+
+/// Selects the threads on all pages of a listing.
+pub(super) fn listed<'a>(owners: &Owners, filter: &ThreadFilter) -> Conditions<'a> {
+    Conditions::new("agent IS NOT NULL", params![])
+        .of(owners)
+        .and_if("active_at < ?", filter.before.map(|at| at.0))
+        .and_if("agent = ?", filter.agent.as_deref().map(key))
+        .and_if("parent = ?", filter.parent.as_ref().map(|parent| key(parent.as_str())))
+        .and_if("phase = ?", filter.phase.map(|phase| phase.name()))
+        .and_if("strpos(tags, ?) > 0", filter.tag.as_deref().map(tag_line))
+        .and_if("strpos(search, ?) > 0", filter.part.as_deref().map(folded))
 }
 
 /// Two arrays: the accounts' tenants, and their users.

@@ -6,17 +6,18 @@ use async_trait::async_trait;
 use everthread_core::time::Micros;
 use parking_lot::Mutex;
 use rusqlite::{Connection, Params};
-use tokio::{sync::mpsc::Sender, task::spawn_blocking};
+use tokio::sync::mpsc::Sender;
 
-use super::{Sqlite, apply::apply, open, sql::record};
+use super::{Sqlite, apply::apply, decisions, open, sql::record};
 use crate::{
     Batch, Embedding, Error, Result,
     backup::{Backups, Restore, Row, abandoned, in_thread, text},
+    blocking,
     ledger::all_charges,
 };
 
-const HOLDS_ANYTHING: &str = "SELECT 1 FROM threads UNION ALL SELECT 1 FROM memories
-                              UNION ALL SELECT 1 FROM jobs UNION ALL SELECT 1 FROM ledger UNION ALL SELECT 1 FROM ledger_new
+const HOLDS_ANYTHING: &str = "SELECT 1 FROM threads UNION ALL SELECT 1 FROM memories UNION ALL SELECT 1 FROM decisions
+    UNION ALL SELECT 1 FROM jobs UNION ALL SELECT 1 FROM ledger UNION ALL SELECT 1 FROM ledger_new
     UNION ALL SELECT 1 FROM shared WHERE (expires_at > ?) IS NOT FALSE";
 
 #[async_trait]
@@ -53,6 +54,8 @@ impl Dump<'_> {
         while let Some(thread) = threads.next()? {
             self.thread(thread).map_err(in_thread(&thread.get::<_, String>(2)?))?;
         }
+        let sql = format!("SELECT {} FROM decisions WHERE orphaned ORDER BY at, interrupt", decisions::COLUMNS);
+        self.each(&sql, [], |row| Ok(Row::OrphanedDecision(decisions::record(row)?.into())))?;
         self.each("SELECT body FROM jobs ORDER BY id", [], |row| record(row).map(Row::Job))?;
         self.each(&all_charges(""), [], |row| Ok(Row::Charge(super::ledger::charge(row)?.into())))?;
         let sql = "SELECT shelf, scope, name, expires_at, value FROM shared
@@ -68,7 +71,7 @@ impl Dump<'_> {
     }
 
     fn thread(&self, thread: &rusqlite::Row<'_>) -> Result<()> {
-        let pk = [thread.get::<_, i64>(1)?];
+        let (pk, id) = ([thread.get::<_, i64>(1)?], thread.get::<_, String>(2)?);
         self.send(Row::Thread(record(thread)?))?;
         self.each("SELECT body FROM entries WHERE thread = ? ORDER BY seq", pk, |row| record(row).map(Row::Entry))?;
         self.each("SELECT body FROM runs WHERE thread = ? ORDER BY created_at, id", pk, |row| {
@@ -79,7 +82,12 @@ impl Dump<'_> {
         })?;
         self.each("SELECT path, mime_type, bytes FROM files WHERE thread = ? ORDER BY path", pk, |row| {
             Row::file(&row.get::<_, String>(0)?, row.get(1)?, &row.get::<_, Vec<u8>>(2)?)
-        })
+        })?;
+        let columns = decisions::COLUMNS;
+        let sql = format!("SELECT {columns} FROM decisions WHERE thread = ? AND NOT orphaned ORDER BY at, interrupt");
+        self.each(&sql, [&id], |row| Ok(Row::Decision(decisions::record(row)?.into())))?;
+        let sql = "SELECT body FROM feedback WHERE thread = ? ORDER BY at, message";
+        self.each(sql, [&id], |row| record(row).map(Row::feedback))
     }
 
     fn each(&self, sql: &str, params: impl Params, read: impl Fn(&rusqlite::Row<'_>) -> Result<Row>) -> Result<()> {
@@ -101,15 +109,11 @@ struct Transaction {
 impl Restore for Transaction {
     async fn write(&mut self, batch: Batch) -> Result<()> {
         let db = self.db.clone();
-        blocking(move || apply(&db.lock(), &batch)).await
+        blocking(move || apply(&db.lock(), &batch).map(drop)).await
     }
 
     async fn commit(self: Box<Self>) -> Result<()> {
         let db = self.db.clone();
         blocking(move || Ok(db.lock().execute_batch("COMMIT")?)).await
     }
-}
-
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    spawn_blocking(work).await.map_err(|error| Error::Unavailable(error.to_string()))?
 }

@@ -2,6 +2,8 @@
 
 mod apply;
 mod backup;
+mod decisions;
+mod feedback;
 mod jobs;
 mod ledger;
 mod memories;
@@ -10,6 +12,7 @@ mod open;
 mod readers;
 mod runs;
 mod scrub;
+mod search;
 mod shared;
 mod sql;
 mod threads;
@@ -21,7 +24,10 @@ use async_trait::async_trait;
 use everthread_core::id::ReplicaId;
 
 use self::{readers::Readers, writer::Writer};
-use crate::{Batch, Jobs, Ledger, Memories, Result, Runs, SharedValues, Store, Threads, backup::Backups, timing};
+use crate::{
+    Batch, Decisions, FeedbackList, Jobs, Ledger, Memories, Result, Runs, SharedValues, Store, ThreadIndex, Threads,
+    backup::Backups, timing,
+};
 
 pub struct Sqlite {
     path: PathBuf,
@@ -71,6 +77,18 @@ impl Store for Sqlite {
     }
 
     fn runs(&self) -> &dyn Runs {
+        self
+    }
+
+    fn decisions(&self) -> &dyn Decisions {
+        self
+    }
+
+    fn feedback(&self) -> &dyn FeedbackList {
+        self
+    }
+
+    fn thread_index(&self) -> &dyn ThreadIndex {
         self
     }
 

@@ -33,8 +33,9 @@ impl Scrub {
         self.0
     }
 
-    pub(super) fn note(&mut self, batch: &Batch) {
-        if erases(batch) {
+    /// `erased` is what applying the batch returned.
+    pub(super) fn note(&mut self, batch: &Batch, erased: bool) {
+        if erased || erases(batch) {
             self.0.get_or_insert_with(|| Instant::now() + DELAY);
         }
     }
@@ -75,9 +76,19 @@ fn empty_log(db: &Connection) -> Result<bool> {
 /// Whether the batch deletes or overwrites anything that a user has said or stored.
 fn erases(batch: &Batch) -> bool {
     let is_erasure = |change: &RowChange| match change {
-        RowChange::Append(_) | RowChange::Run(_) | RowChange::Tenant => false,
+        RowChange::Append(_)
+        | RowChange::Copy(_)
+        | RowChange::Decision(_)
+        | RowChange::CallOutcome(..)
+        | RowChange::Run(_)
+        | RowChange::Tenant => false,
         RowChange::Item { value, .. } => value.is_none(),
-        RowChange::Replace(_) | RowChange::Remove(_) | RowChange::File(..) | RowChange::Purge => true,
+        RowChange::Replace(_)
+        | RowChange::Remove(_)
+        | RowChange::Cut(_)
+        | RowChange::Feedback(..)
+        | RowChange::File(..)
+        | RowChange::Purge => true,
     };
 
     !batch.memories.is_empty()

@@ -65,17 +65,7 @@ impl Threads for Sqlite {
     }
 
     async fn list(&self, owners: &Owners, filter: &ThreadFilter) -> Result<Page<Thread>> {
-        // The threads of one owner or one tenant are the narrower index.
-        let is_narrow = *owners != Owners::ALL;
-        let conditions = if filter.parent.is_some() { Conditions::also_of(owners) } else { Conditions::of(owners) }
-            .and_plain(Some("agent IS NOT NULL"))
-            .and_if(if is_narrow { "+agent = ?" } else { "agent = ?" }, filter.agent.clone())
-            .and_if("parent = ?", filter.parent.as_ref().map(ToString::to_string))
-            .and_plain(filter.phase.filter(|_| !is_narrow).map(Phase::condition))
-            .and_if("+phase = ?", filter.phase.filter(|_| is_narrow).map(|phase| phase.name().to_owned()))
-            .and_if("active_at < ?", filter.before.map(|at| at.0))
-            .and_if("instr(tags, ?)", filter.tag.as_deref().map(tag_line))
-            .and_if("instr(search, ?)", filter.search.as_deref().map(folded));
+        let conditions = listed(owners, filter);
         let select =
             format!("SELECT head FROM threads WHERE {conditions} ORDER BY active_at DESC, pk DESC LIMIT ? OFFSET ?");
         let counted = if filter.is_counted(owners) {
@@ -226,6 +216,21 @@ impl Threads for Sqlite {
         };
         self.readers.read_in(thread, read).await
     }
+}
+
+/// Selects the threads on all pages of a listing.
+pub(super) fn listed(owners: &Owners, filter: &ThreadFilter) -> Conditions {
+    // The threads of one owner or one tenant are the narrower index.
+    let is_narrow = *owners != Owners::ALL;
+    if filter.parent.is_some() { Conditions::also_of(owners) } else { Conditions::of(owners) }
+        .and_plain(Some("agent IS NOT NULL"))
+        .and_if(if is_narrow { "+agent = ?" } else { "agent = ?" }, filter.agent.clone())
+        .and_if("parent = ?", filter.parent.as_ref().map(ToString::to_string))
+        .and_plain(filter.phase.filter(|_| !is_narrow).map(Phase::condition))
+        .and_if("+phase = ?", filter.phase.filter(|_| is_narrow).map(|phase| phase.name().to_owned()))
+        .and_if("active_at < ?", filter.before.map(|at| at.0))
+        .and_if("instr(tags, ?)", filter.tag.as_deref().map(tag_line))
+        .and_if("instr(search, ?)", filter.part.as_deref().map(folded))
 }
 
 /// The accounts as a JSON array, each with its two columns.

@@ -62,8 +62,7 @@ fn serve(db: &Connection, queue: &mpsc::Receiver<Commit>) {
 
 fn answer(db: &Connection, group: impl Iterator<Item = Commit>, scrub: &mut Scrub) {
     let (batches, replies): (Vec<_>, Vec<_>) = group.unzip();
-    batches.iter().for_each(|batch| scrub.note(batch));
-    let results = commit_group(db, &batches).unwrap_or_else(|error| {
+    let results = commit_group(db, &batches, scrub).unwrap_or_else(|error| {
         tracing::error!(%error, "a write failed");
         // SQLite has often rolled back by itself, and then says so.
         let _ = run(db, "ROLLBACK");
@@ -75,13 +74,16 @@ fn answer(db: &Connection, group: impl Iterator<Item = Commit>, scrub: &mut Scru
 }
 
 /// A savepoint per batch lets one fail without the others.
-fn commit_group(db: &Connection, batches: &[Batch]) -> Result<Vec<Result<()>>> {
+fn commit_group(db: &Connection, batches: &[Batch], scrub: &mut Scrub) -> Result<Vec<Result<()>>> {
     run(db, "BEGIN IMMEDIATE")?;
     let mut results = Vec::with_capacity(batches.len());
     for batch in batches {
         run(db, "SAVEPOINT batch")?;
         match apply(db, batch) {
-            Ok(()) => results.push(Ok(())),
+            Ok(erased) => {
+                scrub.note(batch, erased);
+                results.push(Ok(()));
+            }
             // A full disk or an I/O error has ended the whole transaction.
             Err(error) if db.is_autocommit() => return Err(error),
             Err(error) => {

@@ -1,20 +1,22 @@
 //! The contract on SQLite, and what only a file can get wrong.
 
-use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf, sync::Arc};
+use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf, process::Command, sync::Arc};
 
-use everthread_core::thread::RunInput;
-use everthread_store::{Error, Sqlite, Store};
+use everthread_core::{thread::RunInput, time::Micros};
+use everthread_store::{Batch, DecisionWrite, Error, Sqlite, Store};
 use tempfile::TempDir;
 
 use crate::{
-    contract::{Place, contract, new_thread, saying},
+    contract::{
+        Place, commit, contract, decided, eventually, found, new_thread, purge, rewind, routed, saying, titled, update,
+    },
     upgrade::{OldPlace, sample, upgrades},
 };
 
-struct Folder(TempDir);
+pub(crate) struct Folder(TempDir);
 
 impl Folder {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self(TempDir::new().unwrap())
     }
 
@@ -107,6 +109,40 @@ async fn a_damaged_thread_does_not_keep_the_others_from_being_recovered() {
         .execute("UPDATE threads SET head = '{}' WHERE id = 'damaged'", [])
         .unwrap();
     assert_eq!(store.threads().unattended(&[], 10).await.unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn a_damaged_message_does_not_keep_the_others_from_being_found() {
+    let folder = Folder::new();
+    let store = folder.open().await;
+    commit(&*store, saying(saying(routed("a", "ann"), "damaged"), "sound")).await;
+    folder.execute("UPDATE entries SET body = '[' WHERE seq = 1").await;
+    assert_eq!(found(&*store, "sound").await, "a");
+}
+
+#[tokio::test]
+async fn what_is_rewound_retitled_or_expired_leaves_the_files() {
+    let folder = Folder::new();
+    let store = &*folder.open().await;
+    let holds = |word: &str| {
+        // A file that this process closes loses SQLite's locks, so another process reads them.
+        let mut grep = Command::new("grep");
+        grep.args(["-rqi", word]).arg(folder.0.path()).status().unwrap().success()
+    };
+    let until_gone = async |word| eventually(async || (!holds(word)).then_some(())).await;
+    purge(store, &decided(store, "gone", "ann", &[("narwhal", "sam", 1)]).await).await;
+    let thread = commit(store, titled(saying(routed("a", "ann"), "Quokka"), "Axolotl")).await;
+    assert_eq!(found(store, "quokka axolotl").await, "a");
+    assert!(holds("quokka"));
+
+    let thread = rewind(store, &thread, 1).await;
+    until_gone("quokka").await;
+    assert!(holds("axolotl"));
+    commit(store, titled(update(&thread), "Other")).await;
+    until_gone("axolotl").await;
+    assert!(holds("narwhal"));
+    store.commit(Batch { decisions: vec![DecisionWrite::Expire(Micros(2))], ..Batch::default() }).await.unwrap();
+    until_gone("narwhal").await;
 }
 
 #[test]

@@ -5,12 +5,13 @@ use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 use everthread_core::{
     job::{Job, Task},
     memory::MemoryStatus,
+    message::CallStatus,
     time::Micros,
     user::{Owners, User},
 };
-use everthread_store::{MemoryFilter, RunFilter, Store, ThreadFilter, backup::Source};
+use everthread_store::{MemoryFilter, RunFilter, Store, StoredDecision, ThreadFilter, backup::Source};
 
-use crate::contract::{Place, all_runs, fact};
+use crate::contract::{Place, all_decisions, all_runs, fact, found};
 
 /// The threads of the sample, and what became of their runs, oldest first.
 const SAMPLE: [(&str, &str); 5] = [
@@ -105,9 +106,15 @@ async fn assert_is_upgraded(store: &dyn Store) {
     assert_eq!(answers.collect::<Vec<_>>(), [Some("Last.".into()), None, None, Some("First.".into())]);
     assert_eq!(past[0].thread.run.as_ref(), Some(&past[0].record));
 
-    let search = ThreadFilter { search: Some("ärger-1".into()), limit: 9, ..ThreadFilter::default() };
+    let [StoredDecision { record, thread: Some(_) }] = &all_decisions(store).await[..] else {
+        panic!("not one decision")
+    };
+    assert_eq!((record.answerer(), record.outcome), (Some(User::named("sam").account()), Some(CallStatus::Completed)));
+
+    let search = ThreadFilter { part: Some("ärger-1".into()), limit: 9, ..ThreadFilter::default() };
     assert_eq!(store.threads().list(&Owners::ALL, &search).await.unwrap().total, 1);
     assert_eq!(store.threads().list(&Owners::ALL, &ThreadFilter::default()).await.unwrap().total, SAMPLE.len());
+    assert_eq!(found(store, "last first").await, "past");
     assert_eq!(store.threads().waiting_for(&User::local().audiences(), 9, 0).await.unwrap()[0].id.as_str(), "parked");
 }
 

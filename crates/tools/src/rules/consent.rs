@@ -4,7 +4,7 @@ use std::{mem::discriminant, sync::Arc, time::Duration};
 
 use everthread_app::{Approval, Mode, Permissions};
 use everthread_core::{
-    hook::Question,
+    hook::ConsentRequest,
     interrupt::{Decision, Rule, Subject},
 };
 
@@ -22,7 +22,7 @@ pub enum Terms<'a> {
     /// It repeats a call whose outcome is unknown. No allow rule covers that.
     Repeat(Option<&'a Approval>),
     /// A hook asks about it. No allow rule covers that, and no mode.
-    Asked(&'a Question, Option<&'a Approval>),
+    Asked(&'a ConsentRequest, Option<&'a Approval>),
 }
 
 impl<'a> Terms<'a> {
@@ -50,18 +50,26 @@ impl<'a> Terms<'a> {
 
     pub fn approvers(self) -> &'a [String] {
         match self {
-            Self::Approval(Approval { by, .. }) | Self::Asked(Question { by, .. }, _) => by,
+            Self::Approval(Approval { by, .. }) | Self::Asked(ConsentRequest { by, .. }, _) => by,
             Self::Free | Self::Ruled | Self::Repeat(_) => &[],
         }
     }
 
     /// How long an interrupt waits for its answer.
     pub fn expires(self) -> Option<Duration> {
+        self.approval()?.expires
+    }
+
+    /// Whether those who are asked may read the turn.
+    pub fn shares_turn(self) -> bool {
+        self.approval().is_some_and(|approval| approval.share)
+    }
+
+    fn approval(self) -> Option<&'a Approval> {
         match self {
-            Self::Approval(approval) | Self::Repeat(Some(approval)) | Self::Asked(_, Some(approval)) => {
-                approval.expires
-            }
-            _ => None,
+            Self::Approval(approval) => Some(approval),
+            Self::Repeat(approval) | Self::Asked(_, approval) => approval,
+            Self::Free | Self::Ruled => None,
         }
     }
 
@@ -72,14 +80,15 @@ impl<'a> Terms<'a> {
     /// Whoever edits a call's arguments consents to the subject as they have made it. That does not stand in for an
     /// approver whom the new arguments call for.
     fn are_met_by(self, decision: &Decision, subject: &Subject) -> bool {
-        let edited = decision.answer.args.is_some() && discriminant(&decision.subject) == discriminant(subject);
-        (edited || decision.subject == *subject) && self.accept_author_of(decision)
+        let Some(decided) = decision.topic.subject() else { return false };
+        let edited = decision.answer.args.is_some() && discriminant(decided) == discriminant(subject);
+        (edited || decided == subject) && self.accept_author_of(decision)
     }
 
     /// One call may need several people, and none of them answers for another's roles.
     fn accept_author_of(self, decision: &Decision) -> bool {
         match (self, self.approvers()) {
-            // The owner must see the hook's question, unless an approver has since made the call their own.
+            // The owner must see the hook's request, unless an approver has since made the call their own.
             (Self::Asked(..), []) => !decision.as_approver || decision.answer.args.is_some(),
             (_, []) => true,
             (_, roles) => decision.as_approver && decision.roles.iter().all(|role| roles.contains(role)),

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use everthread_app::{Approval, Mode, Permissions};
 use everthread_core::{
-    hook::Question,
-    interrupt::{Answer, Choice, Decider, Decision, Rule, RuleKey, Subject},
+    hook::ConsentRequest,
+    interrupt::{Answer, Choice, Decider, Decision, Rule, RuleKey, Subject, Topic},
     json::Object,
     time::Micros,
 };
@@ -18,14 +18,15 @@ fn refund(args: &str) -> Subject {
 }
 
 fn approval(by: &[&str]) -> Approval {
-    Approval { by: by.iter().map(|&role| role.into()).collect(), when: None, expires: None }
+    Approval { by: by.iter().map(|&role| role.into()).collect(), ..Approval::default() }
 }
 
 fn consent(subject: Subject, args: Option<Object>, as_approver: bool) -> [Arc<Decision>; 1] {
-    let answer = Answer { interrupt: "i".into(), choice: Choice::Once, reason: None, args };
+    let answer = Answer { args, ..Answer::new("i".into(), Choice::Once) };
     [Arc::new(Decision {
         call: "c".into(),
-        subject,
+        topic: Topic::Consent(subject),
+        by_operator: false,
         answer,
         by: Decider::User("u".into()),
         at: Micros(0),
@@ -53,8 +54,8 @@ fn an_allow_rule_covers_neither_an_approvers_call_nor_a_repeat() {
 
 #[test]
 fn a_hooks_question_is_answered_by_no_rule_and_no_mode() {
-    let question = Question { message: "Sure?".into(), by: Vec::new() };
-    let (terms, saved) = (Terms::Asked(&question, None), [Rule { key: RuleKey::Tool, pattern: "refund".into() }]);
+    let request = ConsentRequest { message: "Sure?".into(), by: Vec::new() };
+    let (terms, saved) = (Terms::Asked(&request, None), [Rule { key: RuleKey::Tool, pattern: "refund".into() }]);
     for (mode, expected) in
         [(Mode::Interactive, Ruling::Ask), (Mode::Bypass, Ruling::Ask), (Mode::NonInteractive, Ruling::FailClosed)]
     {
@@ -69,7 +70,8 @@ fn nobody_answers_for_another_role() {
     let [by_approver] = consent(refund(""), None, true);
     let by_legal = [Arc::new(Decision { roles: vec!["legal".into()], ..Decision::clone(&by_approver) })];
     let ruling = |terms: Terms<'_>| terms.ruling(&Permissions::default(), &[], &refund(""), &by_legal);
-    let asked = |by: &[&str]| ruling(Terms::Asked(&Question { message: "Sure?".into(), by: approval(by).by }, None));
+    let asked =
+        |by: &[&str]| ruling(Terms::Asked(&ConsentRequest { message: "Sure?".into(), by: approval(by).by }, None));
     assert_eq!([asked(&["legal"]), asked(&["staff"]), asked(&[])], [Ruling::Allow, Ruling::Ask, Ruling::Ask]);
     assert_eq!(ruling(Terms::Approval(&approval(&["staff"]))), Ruling::Ask);
     assert_eq!(ruling(Terms::Approval(&approval(&["staff", "legal"]))), Ruling::Allow);

@@ -49,6 +49,7 @@ async def find(id: str, ctx: 'OnlyForCheckers', n: int = 1) -> 'OnlyForCheckers'
     let expected = ToolInfo {
         description: "Finds an order.\n\nNever guesses.".into(),
         parameters,
+        retry_on_error: 0,
         idempotent: true,
         label: Some("Find".into()),
         icon: Some("search".into()),

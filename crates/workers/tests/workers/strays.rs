@@ -17,7 +17,7 @@ async fn a_python_name_is_reported_with_the_unset_settings_that_its_value_fits()
     let lazy = "class Lazy:\n  def __getattribute__(self, name): raise OSError(name)\nsettings = Lazy()";
     let files = [
         ("idempotant = True", "x", json!({"idempotant": ["idempotent"]})),
-        ("idempotent = idempotant = True\n_hidden = 'a'\nlimit = 3", "x", json!({})),
+        ("idempotent = idempotant = True\n_hidden = 'a'\nlimit = 300", "x", json!({})),
         ("icon = lable = 'a'", "x", json!({"lable": ["description", "label"]})),
         (
             "paramters = INPUT_SCHEMA = {'properties': {}}",
@@ -47,7 +47,7 @@ async fn so_is_an_export_of_javascript() {
         ("schema = z.object({})", json!({"schema": ["parameters"]})),
         ("args = { town: z.string() }", json!({"args": ["parameters"]})),
         ("parameters = z.object({}), address = z.object({})", json!({})),
-        ("outputSchema = z.object({}), limit = 3, none = null, options = {}, helper = () => 1", json!({})),
+        ("outputSchema = z.object({}), limit = 300, none = null, options = {}, helper = () => 1", json!({})),
     ];
     for (n, (exports, expected)) in files.into_iter().enumerate() {
         let source = format!("import {{ z }} from 'zod'; export const {exports}; export default () => 1");

@@ -31,6 +31,8 @@ pub struct Config {
     pub mcp: Vec<McpServer>,
     /// `[memory] embeddings`. Never of a scripted provider.
     pub embeddings: Option<Model>,
+    /// The models that name new threads, in the order in which they are tried. With none, threads are not named.
+    pub titles: Vec<Model>,
     pub webhooks: Vec<Webhook>,
     pub budgets: Vec<Budget>,
     /// With `None`, threads are kept until somebody deletes them.

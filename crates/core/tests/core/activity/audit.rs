@@ -79,6 +79,8 @@ impl Audit {
             | Activity::InterruptAnswered { .. }
             | Activity::MessageQueued(_)
             | Activity::MessageUpdated(_)
+            | Activity::MessageDeleted(_)
+            | Activity::StateChanged(_)
             | Activity::StatusChanged(_)
             | Activity::Custom(_) => {}
         }

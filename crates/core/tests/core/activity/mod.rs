@@ -25,7 +25,7 @@ use crate::scenes::{Scene, input, reply, user};
 fn view(before: &History, events: &[Event]) -> Audit {
     let (mut projector, mut audit) = (Projector::after(before), Audit::default());
     events.iter().for_each(|event| projector.push(event, &mut |activity| audit.take(activity)));
-    projector.detach(Detached::Handover, &mut |activity| audit.take(activity));
+    projector.detach(Detached::Moved, &mut |activity| audit.take(activity));
     audit
 }
 

@@ -3,19 +3,22 @@
 use std::sync::Arc;
 
 use everthread_core::{
+    event::Event,
     history::History,
     id::{RouteKey, RunId},
-    interrupt::Answer,
+    interrupt::{Answer, Decision},
+    json::Object,
     message::{Lane, Message, Role},
     run::Trigger,
     thread::{ClientResult, Requester, RunInput},
 };
 
 use super::{
-    answers::{Rights, decide},
+    answers::{Rights, awaits_message, decide, decide_by_messages},
     clear::Clearance,
+    redo::{Reopened, rewind},
     repeat::Sifted,
-    submission::{Accepted, Follow, IfBusy, Input, OnDisconnect, RunStream, Submission},
+    submission::{Accepted, Follow, IfBusy, Input, OnDisconnect, Redo, RunStream, Submission, Supersedes},
 };
 use crate::{
     access::Caller,
@@ -35,9 +38,11 @@ pub(super) struct Admission<'a> {
 }
 
 /// What a submission has done to its thread.
-enum Admitted {
+pub(super) enum Admitted {
     Started,
     Queued(RunId),
+    /// Its messages have answered the question of the run that the thread has.
+    Answered,
     /// It has joined or continued the run that the thread has.
     Continued,
     /// Its messages are stored, and no run is going.
@@ -65,9 +70,11 @@ impl<'a> Admission<'a> {
             return self.repeat(repeat).await;
         }
         self.tx.refuse_if_closed()?;
+        self.take_state().await?;
         let effect = match &self.submission.input {
             Input { answers: Some(answers), .. } => self.answer(answers).await?,
             Input { retries: Some(run), .. } => self.retry(run).await?,
+            Input { redo: Some(redo), .. } => Box::pin(self.redo(redo)).await?,
             _ => match self.sift().await? {
                 Sifted::Repeat(repeat) => return self.repeat(repeat).await,
                 Sifted::OnlyResults => self.go_on_with_results().await?,
@@ -79,10 +86,12 @@ impl<'a> Admission<'a> {
         };
         let run = match &effect {
             Admitted::Queued(run) => Some(run.clone()),
-            Admitted::Started | Admitted::Continued => self.tx.thread.run.as_ref().map(|run| run.id.clone()),
+            Admitted::Started | Admitted::Answered | Admitted::Continued => {
+                self.tx.thread.run.as_ref().map(|run| run.id.clone())
+            }
             Admitted::Stored => None,
         };
-        self.store_receipt(run.as_ref(), !matches!(effect, Admitted::Continued))?;
+        self.store_receipt(run.as_ref(), &effect)?;
         let stream = self.follow(&effect).await?;
         let message = self.submission.input.messages.last().map(|message| message.id.clone());
         let accepted = Accepted { thread: self.tx.thread.id.clone(), run, message, stream };
@@ -117,6 +126,51 @@ impl<'a> Admission<'a> {
         Ok(Admitted::Continued)
     }
 
+    async fn redo(&mut self, redo: &Redo) -> Result<Admitted> {
+        let Reopened { message, output_schema } = rewind(&mut self.tx, redo, self.caller).await?;
+        self.check_budgets().await?;
+        self.tx.reserve_permit()?;
+        let input = RunInput { output_schema, ..self.run_input(vec![message], false) };
+        self.tx.start_run(input).await?;
+        self.tx.check_size().map(|()| Admitted::Started)
+    }
+
+    /// Whether a user's message in this submission would answer the thread's run, and not wait for it or end it.
+    pub(super) fn may_answer_by_message(&self) -> bool {
+        let Submission { supersedes, if_busy, .. } = self.submission;
+        let is_conversation = *supersedes != Supersedes::Nothing && matches!(if_busy, IfBusy::Reject | IfBusy::Join);
+        is_conversation && awaits_message(&self.tx.thread) && self.tx.thread.route.as_ref() == Some(&self.route)
+    }
+
+    /// The messages are the question's answer, and also join the conversation once that is the call's result.
+    async fn answer_by_messages(&mut self, decisions: Vec<Decision>, messages: Vec<Arc<Message>>) -> Result<Admitted> {
+        self.take_results().await?;
+        self.tx.check_room_to_continue()?;
+        self.tx.resume(decisions).await?;
+        self.note_requester();
+        self.queue_messages(messages)?;
+        self.continue_with_client(true);
+        Ok(Admitted::Answered)
+    }
+
+    async fn take_state(&mut self) -> Result<()> {
+        let patch = &self.submission.input.state;
+        if !patch.is_empty() && self.sees_run() {
+            self.tx.set_state(patch, true).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn has_changed_state(&self) -> bool {
+        self.tx.events.iter().any(|event| matches!(event, Event::StateChanged(_)))
+    }
+
+    /// For [`RunStream::state`].
+    pub(super) async fn state_before_events(&self) -> Result<Option<Object>> {
+        let is_due = self.tx.thread.has_state && !self.has_changed_state();
+        Ok(if is_due { Some(self.tx.state().await?.0) } else { None })
+    }
+
     async fn go_on_with_results(&mut self) -> Result<Admitted> {
         self.refuse_other_route()?;
         self.take_results().await?;
@@ -131,7 +185,13 @@ impl<'a> Admission<'a> {
         if joins && self.route.is_workflow() && messages.iter().any(|message| message.role == Role::User) {
             return Err(Error::WorkflowTakesNoMessages(self.route.clone()));
         }
-        if !joins || self.tx.calls_for_run(&self.route, &messages) {
+        if self.may_answer_by_message()
+            && let Some(decisions) = decide_by_messages(&self.tx.thread, self.caller, &messages, self.tx.now())
+        {
+            return Box::pin(self.answer_by_messages(decisions, messages)).await;
+        }
+        let is_for_person = self.tx.thread.handover.is_some() && !self.route.is_workflow();
+        if !is_for_person && (!joins || self.tx.calls_for_run(&self.route, &messages)) {
             self.check_budgets().await?;
         }
         match (self.submission.supersedes.obstacle(&self.tx.thread), self.submission.if_busy) {
@@ -184,9 +244,10 @@ impl<'a> Admission<'a> {
             params: input.params.clone(),
             requester: self.requester.clone(),
             client: options.client.clone(),
-            cancels_on_handover: *on_disconnect == OnDisconnect::Cancel,
+            cancels_on_move: *on_disconnect == OnDisconnect::Cancel,
             same_turn,
             metadata: options.metadata.clone(),
+            output_schema: options.output_schema.clone(),
             ..RunInput::new(self.route.clone())
         }
     }
@@ -240,7 +301,7 @@ impl<'a> Admission<'a> {
             self.tx.set_client(client);
         }
         if self.submission.on_disconnect == OnDisconnect::Cancel {
-            self.tx.cancel_on_handover();
+            self.tx.cancel_on_move();
         }
     }
 
@@ -262,13 +323,15 @@ impl<'a> Admission<'a> {
             (_, None) => return Ok(None),
         };
         let before = match effect {
-            Admitted::Continued => self.tx.run_history().await.map(|history| self.tx.projected(&history))?,
+            Admitted::Answered | Admitted::Continued => {
+                self.tx.run_history().await.map(|history| self.tx.projected(&history))?
+            }
             Admitted::Started | Admitted::Queued(_) | Admitted::Stored => History::default(),
         };
         if self.submission.on_disconnect == OnDisconnect::Cancel {
             viewer = viewer.with_guard(CancelOnDrop::new(&self.tx, &segment));
         }
-        Ok(Some(RunStream { viewer, route: self.route.clone(), before }))
+        Ok(Some(RunStream { viewer, route: self.route.clone(), before, state: self.state_before_events().await? }))
     }
 
     pub(super) fn interest(&self) -> Option<Interest> {

@@ -20,7 +20,7 @@ use crate::{
 pub(super) struct Clearance {
     pub(super) id: ThreadId,
     pub(super) route: RouteKey,
-    /// `None` for an approver who may answer interrupts, but may not use the route.
+    /// `None` for a caller who may answer interrupts or a hand-over, but may not use the route.
     pub(super) requester: Option<Requester>,
     /// Whether the caller may answer the interrupts that are for their roles.
     pub(super) may_approve: bool,
@@ -83,6 +83,13 @@ impl Clearance {
         Self::for_thread(engine, caller, thread.into(), true, submission).await
     }
 
+    /// For a caller to whom `thread` is handed over.
+    pub(super) fn for_assistant(thread: Thread) -> Result<Self> {
+        let (id, route) = (thread.id.clone(), thread.route.clone().ok_or(Error::RouteUnknown)?);
+        let standing = Standing::Seen { thread: Some(thread.into()), may_change: true };
+        Ok(Self { id, route, requester: None, may_approve: false, standing })
+    }
+
     async fn for_thread(
         engine: &Engine,
         caller: &Caller,
@@ -122,7 +129,10 @@ impl Clearance {
         let may_change = match (&self.standing, lock.head()) {
             (Standing::Seen { thread: None, may_change }, None) => *may_change,
             (Standing::Seen { thread: Some(seen), may_change }, Some(found))
-                if found.is_same(seen) && found.route == seen.route && found.owner.is(&seen.owner) =>
+                if found.is_same(seen)
+                    && found.route == seen.route
+                    && found.owner.is(&seen.owner)
+                    && found.handover == seen.handover =>
             {
                 *may_change
             }

@@ -6,21 +6,24 @@
 mod admit;
 mod answers;
 mod clear;
+mod redo;
 mod repeat;
+mod settled;
 mod submission;
 
-use everthread_core::id::ThreadId;
+use everthread_core::{id::ThreadId, message::Role};
 
 pub use self::submission::{
-    Accepted, Dedupe, Follow, Idempotency, IfBusy, Input, OnDisconnect, RunOptions, RunStream, Submission, Supersedes,
+    Accepted, Dedupe, Follow, Idempotency, IfBusy, Input, OnDisconnect, Redo, RunOptions, RunStream, Submission,
+    Supersedes,
 };
-use self::{admit::Admission, clear::Clearance};
+use self::{admit::Admission, clear::Clearance, repeat::Repeat};
 use super::{
     Engine,
-    handle::{ForUpdate, ThreadHandle},
+    handle::{ForAssist, ForUpdate, ThreadHandle},
 };
 use crate::{
-    access::Caller,
+    access::{Access, Caller},
     error::{Error, Result, retry_on_conflict},
 };
 
@@ -30,11 +33,16 @@ impl Engine {
         if id.is_some_and(|id| !id.is_acceptable()) {
             return Err(Error::BadThreadId);
         }
-        let submission = &submission.sent_by(caller);
+        let mut submission = submission.sent_by(caller);
+        let (missed_after, submission) = (self.drop_settled_answers(caller, id, &mut submission).await?, &submission);
         let pass = self.pass_to_follow(caller, submission.follow)?;
         retry_on_conflict(|| async {
             let clearance = Clearance::obtain(self, caller, id, submission).await?;
-            Admission::begin(self, caller, submission, clearance).await?.complete().await
+            let admission = Admission::begin(self, caller, submission, clearance).await?;
+            match missed_after {
+                Some(seq) => admission.repeat(Repeat::Missed(seq)).await,
+                None => admission.complete().await,
+            }
         })
         .await
         .map(|accepted| accepted.with_pass(pass))
@@ -54,5 +62,21 @@ impl ThreadHandle<ForUpdate> {
                 result => return result.map(|accepted| accepted.with_pass(pass)),
             }
         }
+    }
+}
+
+impl ThreadHandle<ForAssist> {
+    /// Like [`ThreadHandle::<ForUpdate>::submit`], for `assistant` messages alone. They pass no gate of the thread's route.
+    pub async fn submit(&self, submission: Submission) -> Result<Accepted> {
+        let (Self { engine, caller, thread, .. }, submission) = (self, &submission.sent_by(&self.caller));
+        if submission.input.messages.iter().any(|message| message.role != Role::Assistant) {
+            return Err(Error::AccessDenied);
+        }
+        retry_on_conflict(|| async {
+            let seen = engine.replica.begin(thread).await?.thread.clone();
+            engine.check_access(caller, Some(&seen), Access::Assist).await?;
+            Admission::begin(engine, caller, submission, Clearance::for_assistant(seen)?).await?.complete().await
+        })
+        .await
     }
 }

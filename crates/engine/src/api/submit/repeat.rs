@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use everthread_core::{
     event::Event,
-    history::{Entry, History},
-    id::{MessageId, RunId, ThreadId},
+    history::{Entry, History, Record},
+    id::{MessageId, RunId, SegmentId, Seq, ThreadId},
     message::{Message, Role},
     thread::{CallerReceipt, MessageReceipt, QueuedRun, RunReceipt, Sent},
 };
 use everthread_store::{Expects, SharedWrite};
 
 use super::{
-    admit::Admission,
+    admit::{Admission, Admitted},
     submission::{Accepted, Dedupe, Idempotency, IfBusy, RunStream, Submission},
 };
 use crate::{
@@ -23,7 +23,10 @@ use crate::{
 
 /// What the first submission came to.
 pub(super) enum Repeat {
-    Run(RunId),
+    /// It began this segment of this run.
+    Run(RunId, SegmentId),
+    /// It only answers what others have settled, and its client has seen the thread up to here.
+    Missed(Seq),
     /// It went to another thread.
     Elsewhere(ThreadId, Option<RunId>),
     Message(MessageId),
@@ -45,12 +48,30 @@ pub(super) enum Sifted {
     },
 }
 
+impl Repeat {
+    fn of_run(run: RunId) -> Self {
+        let segment = run.first_segment();
+        Self::Run(run, segment)
+    }
+}
+
+/// The messages of a client's transcript that are new, where that comes with answers.
+pub(super) fn new_beside_answers(transcript: &[Arc<Message>], history: &History) -> Vec<Arc<Message>> {
+    let Some((last, earlier)) = transcript.split_last() else { return Vec::new() };
+    // With no reply among them, and none that is known to be old, they are those which led to the interrupts.
+    let has_reply = earlier.iter().any(|message| message.role == Role::Assistant);
+    let goes_on = has_reply || (!history.holds(last) && earlier.iter().any(|message| history.holds(message)));
+    let (true, Sent::Anew(last)) = (goes_on, Sent::of(last, history)) else { return Vec::new() };
+    history.lacks(earlier).iter().filter(|message| message.role == Role::User).cloned().chain([last]).collect()
+}
+
 impl Admission<'_> {
     pub(super) async fn find_receipt(&self) -> Result<Option<Repeat>> {
         Ok(match &self.submission.dedupe {
             Dedupe::RunKey(Idempotency { key, fingerprint }) => match self.tx.item::<RunReceipt>(key).await? {
                 Some(receipt) if receipt.fingerprint != *fingerprint => return Err(Error::KeyReused),
-                receipt => receipt.map(|receipt| receipt.run.map_or(Repeat::Nothing, Repeat::Run)),
+                Some(RunReceipt { run: Some(run), segment: Some(segment), .. }) => Some(Repeat::Run(run, segment)),
+                receipt => receipt.map(|receipt| receipt.run.map_or(Repeat::Nothing, Repeat::of_run)),
             },
             Dedupe::CallerKey(Idempotency { key, fingerprint }) => {
                 match self.tx.replica().store().shared().get::<CallerReceipt>(&self.caller.account().key(), key).await?
@@ -59,7 +80,7 @@ impl Admission<'_> {
                     Some(CallerReceipt { thread, run, .. }) if thread != self.tx.thread.id => {
                         Some(Repeat::Elsewhere(thread, run))
                     }
-                    receipt => receipt.map(|receipt| receipt.run.map_or(Repeat::Nothing, Repeat::Run)),
+                    receipt => receipt.map(|receipt| receipt.run.map_or(Repeat::Nothing, Repeat::of_run)),
                 }
             }
             Dedupe::MessageKey(key) => self.tx.item(key).await?.map(|MessageReceipt(first)| Repeat::Message(first)),
@@ -67,12 +88,13 @@ impl Admission<'_> {
         })
     }
 
-    /// `is_new` tells a run that the submission has made from one that it has only joined or continued.
-    pub(super) fn store_receipt(&mut self, run: Option<&RunId>, is_new: bool) -> Result<()> {
+    pub(super) fn store_receipt(&mut self, run: Option<&RunId>, admitted: &Admitted) -> Result<()> {
         match (&self.submission.dedupe, self.submission.input.messages.last()) {
             (Dedupe::RunKey(Idempotency { key, fingerprint }), _) => {
-                self.tx
-                    .put(key, &RunReceipt { fingerprint: fingerprint.clone(), run: run.filter(|_| is_new).cloned() });
+                let run = run.filter(|_| !matches!(admitted, Admitted::Continued)).cloned();
+                let segment = self.tx.thread.segment().filter(|_| matches!(admitted, Admitted::Answered));
+                let segment = segment.map(|segment| segment.id.clone());
+                self.tx.put(key, &RunReceipt { fingerprint: fingerprint.clone(), run, segment });
             }
             (Dedupe::CallerKey(Idempotency { key, fingerprint }), _) => {
                 let (fingerprint, thread) = (fingerprint.clone(), self.tx.thread.id.clone());
@@ -92,9 +114,9 @@ impl Admission<'_> {
     pub(super) async fn sift(&mut self) -> Result<Sifted> {
         let Submission { input, dedupe, supersedes, if_busy, .. } = self.submission;
         let (by_ids, obstacle) = (matches!(dedupe, Dedupe::MessageIds), supersedes.obstacle(&self.tx.thread));
-        let is_busy = obstacle.is_some();
-        if let Some(obstacle) = obstacle.filter(|_| *if_busy == IfBusy::Reject) {
-            return Err(obstacle);
+        let (is_busy, mut refusal) = (obstacle.is_some(), obstacle.filter(|_| *if_busy == IfBusy::Reject));
+        if let Some(refusal) = refusal.take_if(|_| !self.may_answer_by_message() || input.messages.is_empty()) {
+            return Err(refusal);
         }
         let Some((last, earlier)) = input.messages.split_last().filter(|_| by_ids) else {
             return Ok(match input.messages.is_empty() {
@@ -105,12 +127,15 @@ impl Admission<'_> {
         };
         let has_last = |run: &QueuedRun| run.input.messages.iter().any(|held| held.is_copy_of(last));
         if let Some(run) = self.tx.queued_runs().await?.into_iter().find(has_last) {
-            return Ok(Sifted::Repeat(Repeat::Run(run.input.id)));
+            return Ok(Sifted::Repeat(Repeat::of_run(run.input.id)));
         }
         let (history, queued) = (self.tx.history().await?, self.tx.queued_messages().await?);
         let is_held = |sent: &Message| {
             history.holds(sent) || queued.iter().filter_map(|entry| entry.message()).any(|held| held.is_copy_of(sent))
         };
+        if let Some(refusal) = refusal.filter(|_| is_held(last)) {
+            return Err(refusal);
+        }
         Ok(match Sent::of(last, &history) {
             Sent::Answered(entries) => Sifted::Repeat(Repeat::Turn(entries.to_vec())),
             _ if is_busy && is_held(last) => Sifted::Repeat(Repeat::Message(last.id.clone())),
@@ -128,41 +153,46 @@ impl Admission<'_> {
     /// The messages that come with answers, less those that were only sent again.
     pub(super) async fn messages_beside_answers(&mut self) -> Result<Vec<Arc<Message>>> {
         let Submission { input, dedupe, .. } = self.submission;
-        let Some((last, earlier)) = input.messages.split_last().filter(|_| matches!(dedupe, Dedupe::MessageIds)) else {
+        if input.messages.is_empty() || !matches!(dedupe, Dedupe::MessageIds) {
             return Ok(input.messages.clone());
-        };
-        let history = self.tx.history().await?;
-        let Sent::Anew(last) = Sent::of(last, &history) else { return Ok(Vec::new()) };
-        Ok(history.lacks(earlier).iter().filter(|message| message.role == Role::User).cloned().chain([last]).collect())
+        }
+        Ok(new_beside_answers(&input.messages, &self.tx.history().await?))
     }
 
     pub(super) async fn repeat(mut self, repeat: Repeat) -> Result<Accepted> {
+        let mut before = History::default();
         let viewer = match (&repeat, self.interest()) {
-            (Repeat::Run(run), Some(interest)) => Some(self.rejoin(run, interest).await?),
+            (Repeat::Run(run, segment), Some(interest)) => Some(self.rejoin(run, segment, interest).await?),
             (Repeat::Turn(entries), Some(interest)) => Some(self.replay(entries, interest).await?),
+            (Repeat::Missed(after), Some(interest)) => {
+                let history = self.tx.history().await?;
+                before = history.until(*after);
+                Some(self.catch_up(&history, *after, interest))
+            }
             _ => None,
         };
-        let stream = viewer.map(|viewer| RunStream { viewer, route: self.route.clone(), before: History::default() });
+        let state = if viewer.is_some() { self.state_before_events().await? } else { None };
+        let stream = viewer.map(|viewer| RunStream { viewer, route: self.route.clone(), before, state });
         let mut accepted = Accepted { thread: self.tx.thread.id.clone(), run: None, message: None, stream };
         match repeat {
-            Repeat::Run(run) => accepted.run = Some(run),
+            Repeat::Run(run, _) => accepted.run = Some(run),
             Repeat::Elsewhere(thread, run) => (accepted.thread, accepted.run) = (thread, run),
             Repeat::Message(message) => accepted.message = Some(message),
-            Repeat::Turn(_) | Repeat::Nothing => {}
+            Repeat::Turn(_) | Repeat::Missed(_) | Repeat::Nothing => {}
         }
-        if accepted.stream.is_some() {
+        if accepted.stream.is_some() || self.has_changed_state() {
             self.tx.commit_if_changed().await?;
         }
         Ok(accepted)
     }
 
-    /// Views a run that is queued, in flight or over, from its first event.
-    async fn rejoin(&mut self, run: &RunId, interest: Interest) -> Result<Viewer> {
+    /// Views a run that is queued, in flight or over, from the start of the segment `first`.
+    async fn rejoin(&mut self, run: &RunId, first: &SegmentId, interest: Interest) -> Result<Viewer> {
         let is_earlier = self.tx.thread.latest_run(run).is_none() && !self.tx.thread.has_queued(run);
         let history = if is_earlier { self.tx.whole_history().await? } else { self.tx.run_history().await? };
-        let first = run.first_segment();
+
         let interest = if interest == Interest::OwnRun { Interest::Onlooker } else { interest };
-        let is_start = |entry: &Arc<Entry>| entry.segment_start().is_some_and(|start| start.segment == first);
+        let is_start = |entry: &Arc<Entry>| entry.segment_start().is_some_and(|start| start.segment == *first);
         let Some(start) = history.entries().iter().position(is_start) else {
             return Ok(self.tx.watch_queued(interest, run));
         };
@@ -171,6 +201,27 @@ impl Admission<'_> {
             [Event::Stored(entry.clone())].into_iter().chain(end)
         });
         Ok(self.tx.watch_after(interest, events))
+    }
+
+    /// Shows all that follows `after` as one segment, up to where the thread next rests.
+    fn catch_up(&self, history: &History, after: Seq, interest: Interest) -> Viewer {
+        let thread = &self.tx.thread;
+        let end = history
+            .entries()
+            .iter()
+            .filter(|_| thread.segment().is_none())
+            .rfind(|entry| entry.segment_end().is_some());
+        // The head knows which interrupts are still pending, and a run that goes on raises those again.
+        let missed =
+            history.after(after).iter().filter(|entry| !matches!(entry.record, Record::InterruptRaised(_))).cloned();
+        let pending = end.into_iter().flat_map(|end| {
+            thread
+                .interrupts
+                .iter()
+                .map(|it| Arc::new(Entry { record: Record::InterruptRaised(it.clone()), ..Entry::clone(end) }))
+        });
+        let settled = end.and_then(|end| Some(Event::Settled(end.segment_end()?.clone(), history.clone())));
+        self.tx.watch_after(interest, missed.chain(pending).map(Event::Stored).chain(settled))
     }
 
     /// Shows a turn again, as one segment. `entries` end with its end.

@@ -39,12 +39,24 @@ pub struct Input {
     pub value: Option<Value>,
     /// The values of the route's `[name]` segments.
     pub params: Object,
-    /// Continues a parked run. They must name exactly the interrupts that the caller may answer.
+    /// Continues a run that waits. If they give consent at all, they must name each request for it that is the caller's.
     pub answers: Option<Vec<Answer>>,
     /// Results of the client's own tools. Those that the thread does not await are left out.
     pub results: Vec<ClientResult>,
     /// Lets this run go on, which must have failed and be the thread's latest.
     pub retries: Option<RunId>,
+    /// Takes the thread back to one of its turns, and has that answered anew.
+    pub redo: Option<Redo>,
+    /// A patch of the thread's state. The surface has left out the keys that a client may not set.
+    pub state: Object,
+}
+
+#[derive(Clone, Debug)]
+pub enum Redo {
+    /// The turn that this message is part of.
+    Regenerate(MessageId),
+    /// The turn that this user's message opens, with this text in the place of its own.
+    Edit(MessageId, String),
 }
 
 /// What is stored with the run.
@@ -54,6 +66,8 @@ pub struct RunOptions {
     pub client: Option<ClientSide>,
     /// Shown with a new run's record.
     pub metadata: Object,
+    /// A valid JSON Schema that a new run's output must fit.
+    pub output_schema: Option<Value>,
 }
 
 /// What becomes of new input while the thread has an unfinished run.
@@ -69,7 +83,8 @@ pub enum IfBusy {
     Interrupt,
 }
 
-/// Which parked runs give way to new input. The others count as busy.
+/// Which parked runs give way to new input. The others count as busy. With any but `Nothing`, a user's message answers
+/// what a model has asked them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Supersedes {
     #[default]
@@ -139,6 +154,8 @@ pub struct RunStream {
     pub route: RouteKey,
     /// The run's history up to that point, if it has calls open there.
     pub before: History,
+    /// The thread's state at that point. `None` if it has none, or if the events begin with all of it.
+    pub state: Option<Object>,
 }
 
 impl Submission {
@@ -152,7 +169,7 @@ impl Submission {
 
 impl Supersedes {
     /// Why the thread counts as busy, if it does.
-    pub(super) fn obstacle(self, thread: &Thread) -> Option<Error> {
+    pub(in crate::api) fn obstacle(self, thread: &Thread) -> Option<Error> {
         let gives_way = match self {
             Self::Nothing => !thread.is_parked(),
             Self::ClientCalls => thread.interrupts.is_empty(),

@@ -5,6 +5,7 @@ use std::{slice, time::Duration};
 use everthread_core::{
     history::{CallState, Journaled},
     id::CallId,
+    json::Object,
     message::{Call, CallStatus, Message, Part, Role},
     run::{Cause, Outcome},
     time::Micros,
@@ -16,10 +17,11 @@ use serde_json::{Value, json};
 use super::{
     Answer, Workflow,
     journal::{Changed, Key},
+    news::Awaited,
     progress::Wait,
 };
 use crate::{
-    ctx::{Ctx, NO_NOTE, Op},
+    ctx::{Ctx, NO_NOTE, Op, SleepEnd},
     error::{Error, Result},
     run::lane::LaneEnd,
     thread::{Halt, ThreadTx},
@@ -67,21 +69,27 @@ impl Workflow<'_> {
             }
             _ if self.is_halting() && ask.scope.is_empty() => return Err(Stall::Wait(Wait::Halt)),
             Op::StepBegin { name } => return self.begin_step(&ask.scope, name).await,
+            Op::Version { name } => return self.version(&ask.scope, name).await,
             _ => {}
         }
-        let recorded = self.recorded_beginning(&key).await?;
-        match (op, ask.thread.is_some()) {
-            (Op::CallTool { name, args }, false) => {
-                self.call(&key, recorded, name, json!(args.clone().unwrap_or_default())).await
+        let (recorded, scope) = (self.recorded_beginning(&key).await?, &*ask.scope);
+        match (ask.thread.is_none().then_some(op), recorded) {
+            (Some(Op::CallTool { name, args }), recorded) => {
+                self.call(scope, &key, recorded, name, json!(args.clone().unwrap_or_default())).await
             }
-            (Op::Agent { id, text }, false) => {
-                self.call(&key, recorded, Call::TASK, json!({ "subagent": id, "input": text })).await
+            (Some(Op::Agent { id, text, schema, files }), recorded) => {
+                let mut args = Object::from_iter([("subagent".into(), json!(id)), ("input".into(), json!(text))]);
+                args.extend(schema.clone().map(|schema| ("schema".into(), schema)));
+                args.extend(files.as_ref().map(|files| ("files".into(), json!(files))));
+                self.call(scope, &key, recorded, Call::TASK, args.into()).await
             }
-            (Op::Sleep { seconds }, false) => self.sleep(ask, &key, recorded, *seconds).await,
-            _ => match recorded {
-                Some(answer) => Ok(answer),
-                None => self.perform(&key, ask, op).await,
-            },
+            (Some(Op::Ask(args)), recorded) => self.call(scope, &key, recorded, Call::ASK, json!(args)).await,
+            (Some(Op::Sleep(end)), recorded) => self.sleep(scope, &key, recorded, *end).await,
+            (_, Some(answer)) => Ok(answer),
+            (Some(Op::Start(new)), None) => Box::pin(self.start(&key, new)).await,
+            (Some(Op::Result { run_id }), None) => self.result(scope, &key, run_id).await,
+            (Some(Op::Now {}), None) => self.record(&key, Ok(json!(Micros::now())), None).await,
+            (_, None) => self.perform(&key, ask, op).await,
         }
     }
 
@@ -108,7 +116,12 @@ impl Workflow<'_> {
             tx.note_journaled(&self.lane, key.answered(Ok(value.clone())));
             Ok(())
         };
-        match self.ctx().answer(op, ask.thread.as_ref(), &note).await {
+        self.unless_refused(key, self.ctx().answer(op, ask.thread.as_ref(), &note).await).await
+    }
+
+    /// The answer to a call that has journaled itself, unless it was refused. The refusal is journaled here.
+    pub(super) async fn unless_refused(&self, key: &Key, performed: Result<Value, Halt>) -> Result<Answer, Stall> {
+        match performed {
             Ok(value) => Ok(Ok(value)),
             Err(Halt::Engine(error)) => self.record(key, Err(error.to_string()), None).await,
             Err(halt) => Err(halt.into()),
@@ -126,11 +139,25 @@ impl Workflow<'_> {
         })
     }
 
-    async fn sleep(&self, ask: &Ask, key: &Key, recorded: Option<Answer>, seconds: f64) -> Result<Answer, Stall> {
-        let until = match (recorded, Duration::try_from_secs_f64(seconds.max(0.0))) {
-            (Some(answer), _) => answer,
-            (None, Ok(span)) => self.record(key, Ok(json!(Micros::now() + span)), None).await?,
-            (None, Err(error)) => self.record(key, Err(format!("sleep: {error}")), None).await?,
+    async fn version(&self, scope: &str, name: &str) -> Result<Answer, Stall> {
+        match self.journal.version(scope, name) {
+            (is_current, true) => self.record(&Key::version(name), Ok(is_current.into()), None).await,
+            (is_current, false) => Ok(Ok(is_current.into())),
+        }
+    }
+
+    async fn sleep(&self, scope: &str, key: &Key, recorded: Option<Answer>, end: SleepEnd) -> Result<Answer, Stall> {
+        let end = match end {
+            SleepEnd::At { until } => Ok(until),
+            SleepEnd::After { seconds } => {
+                Duration::try_from_secs_f64(seconds.max(0.0)).map(|span| Micros::now() + span)
+            }
+        };
+        let until = match recorded {
+            Some(answer) => answer,
+            None => {
+                self.record(key, end.map(|end| json!(end)).map_err(|error| format!("sleep: {error}")), None).await?
+            }
         };
         let Ok(Some(until)) = until.as_ref().map(|until| until.as_i64().map(Micros)) else { return Ok(until) };
         let (timer, ending) = (self.timers.join(until), key.ending(until.0));
@@ -139,7 +166,7 @@ impl Workflow<'_> {
         }
         if until > Micros::now() {
             // If other calls keep the workflow going that long, a sleep ends where it is.
-            let _waiting = self.progress.waiting(&ask.scope, Wait::Timer(until));
+            let _waiting = self.progress.waiting(scope, Wait::Timer(until));
             tokio::time::sleep(until.since(Micros::now())).await;
         }
         // Sleeps that all ended while the run was away still end in the order of their times.
@@ -148,7 +175,14 @@ impl Workflow<'_> {
     }
 
     /// Between the journal's notes of its id and of its answer, it is a call like a model's, under the same rules.
-    async fn call(&self, key: &Key, recorded: Option<Answer>, tool: &str, args: Value) -> Result<Answer, Stall> {
+    async fn call(
+        &self,
+        scope: &str,
+        key: &Key,
+        recorded: Option<Answer>,
+        tool: &str,
+        args: Value,
+    ) -> Result<Answer, Stall> {
         let id = match recorded {
             Some(id) => id,
             None => {
@@ -162,6 +196,7 @@ impl Workflow<'_> {
         if let Some(answer) = self.recorded(&ending).await? {
             return Ok(answer);
         }
+        let mut answered = self.listeners.listen_for(Awaited::Answer);
         loop {
             let history = self.runner.run_history().await?;
             let state = self.calls.lock().look_up(&history, &id);
@@ -179,12 +214,17 @@ impl Workflow<'_> {
                 CallState::Deleted => return Ok(Err(format!("The call to {tool} was deleted"))),
             };
             if !interrupts.is_empty() {
-                return Err(Stall::Wait(Wait::Interrupts(interrupts)));
+                // If other calls keep the workflow going that long, the answer is acted on here.
+                let _waiting = self.progress.waiting(scope, Wait::Interrupts(interrupts));
+                answered.changed().await.map_err(|_| Halt::Fenced)?;
+                if self.is_halting() {
+                    return Err(Stall::Wait(Wait::Halt));
+                }
             }
         }
     }
 
-    async fn record(&self, key: &Key, answer: Answer, with: Option<Message>) -> Result<Answer, Stall> {
+    pub(super) async fn record(&self, key: &Key, answer: Answer, with: Option<Message>) -> Result<Answer, Stall> {
         let journaled: Journaled = key.answered(answer);
         let written = self.runner.write(|tx| {
             tx.note_journaled(&self.lane, journaled.clone());

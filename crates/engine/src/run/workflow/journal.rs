@@ -46,6 +46,8 @@ pub(super) struct Journal {
     order: Line<Seq>,
     /// How often each step has begun.
     steps: Mutex<HashMap<String, usize>>,
+    /// What `ctx.version` has been told, by name. That holds for the whole run, and so has no place in the order.
+    versions: Mutex<HashMap<String, bool>>,
 }
 
 /// The recorded calls of one name that the replay has not come to.
@@ -87,6 +89,10 @@ impl Key {
         Self { name: name.into(), hash: String::new(), nested: !scope.is_empty(), strict: false }
     }
 
+    pub(super) fn version(name: &str) -> Self {
+        Self { name: Journaled::VERSION.into(), hash: name.into(), nested: false, strict: false }
+    }
+
     /// For the end of a call that takes time, whose beginning is recorded under this key with `token`.
     pub(super) fn ending(&self, token: impl ToString) -> Self {
         Self { name: format!("{} ended", self.name), hash: token.to_string(), nested: self.nested, strict: false }
@@ -102,6 +108,10 @@ impl Journal {
         let mut journal = Self::default();
         for JournalEntry { seq, journaled, is_optional } in history.journal() {
             let Journaled { name, hash, answer, nested } = journaled.clone();
+            if name == Journaled::VERSION {
+                journal.versions.get_mut().insert(hash, answer == Ok(Value::Bool(true)));
+                continue;
+            }
             let ticket = (!nested && !is_optional).then(|| journal.order.hold(seq));
             let bucket = bucket(&name, &hash).to_owned();
             let unclaimed = journal.unclaimed.get_mut().entry(name).or_default();
@@ -116,6 +126,20 @@ impl Journal {
         let name = format!("{scope}step {name:?}");
         let occurrence = *self.steps.lock().entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
         format!("{name} {occurrence}/")
+    }
+
+    /// What `ctx.version` is told, and whether that is yet to be recorded. A run that has calls left to replay, there
+    /// or in the step `scope`, has been past this place before.
+    pub(super) fn version(&self, scope: &str, name: &str) -> (bool, bool) {
+        let mut versions = self.versions.lock();
+        if let Some(known) = versions.get(name) {
+            return (*known, false);
+        }
+        let is_left_in_step = |(name, left): (&String, &Unclaimed)| name.starts_with(scope) && left.required > 0;
+        let has_passed = self.order.has_any_before(Seq::MAX)
+            || (!scope.is_empty() && self.unclaimed.lock().iter().any(is_left_in_step));
+        versions.insert(name.into(), !has_passed);
+        (!has_passed, true)
     }
 
     /// The recorded answer, or `None` for a call that is new, once it is that call's turn.

@@ -39,6 +39,11 @@ impl<K: Ord + Copy> Line<K> {
         ticket
     }
 
+    /// Whether any place is held or taken whose key is less than `key`.
+    pub(super) fn has_any_before(&self, key: K) -> bool {
+        self.places.lock().first_key_value().is_some_and(|((first, _), _)| *first < key)
+    }
+
     pub(super) fn take_up(&self, ticket: Ticket<K>) -> Place<'_, K> {
         Place { line: self, ticket }
     }

@@ -1,13 +1,15 @@
 //! Durable workflows. The user's function runs from the top whenever its run starts or goes on, and each `ctx` call
 //! that the journal already has is answered from there.
 //!
-//! A call that has to wait for a person or a timer is simply never answered. Once the worker says that the code has
+//! A call that has to wait for a person, a timer or a child is simply not answered. Once the worker says that the code has
 //! nothing else to do, the function is cancelled and the run parks or sleeps. So there is no exception to catch.
 
 mod calls;
+mod children;
 mod doze;
 mod journal;
 mod line;
+mod news;
 mod progress;
 
 use std::{future::pending, path::Path, pin::pin};
@@ -31,9 +33,10 @@ use self::{
     calls::Stall,
     journal::Journal,
     line::Line,
+    news::Listeners,
     progress::{Noted, Progress, Standstill},
 };
-use super::{Runner, lane::LaneEnd};
+use super::{Runner, lane::LaneEnd, output::schema_of_run};
 use crate::{
     catalog::Agent,
     ctx::Op,
@@ -55,6 +58,7 @@ struct Workflow<'a> {
     calls: Mutex<CallIndex>,
     /// The sleeps that are not over, by their ends.
     timers: Line<Micros>,
+    listeners: Listeners,
     progress: Progress,
     /// A budget's refusal. The run fails with it once the calls that have begun are done.
     refusal: Mutex<Option<Error>>,
@@ -84,10 +88,21 @@ struct Asked<'a> {
 impl Runner {
     pub(super) async fn run_workflow(&self, agent: &Agent, file: &Path) -> Result<LaneEnd, Halt> {
         loop {
-            let Some(workflow) = Workflow::new(self, agent, &self.run_history().await?) else {
+            let history = self.run_history().await?;
+            let Some(workflow) = Workflow::new(self, agent, &history) else {
                 return Ok(failed(Cause::Other, "The workflow's input is lost"));
             };
+            let schema = schema_of_run(agent, &history)?;
+            // The pass begins with all that has been written for it so far.
+            *self.heard.lock() = history.entries().last().map(|last| last.seq).unwrap_or_default();
+            drop(history);
             let reason = match workflow.run(file).await? {
+                Pass::Ended(LaneEnd::Returned(output)) if let Some(Err(wrong)) = schema.map(|it| it.check(&output)) => {
+                    return Ok(failed(
+                        Cause::InvalidOutput,
+                        format!("The workflow's value does not fit its schema: {wrong}"),
+                    ));
+                }
                 Pass::Ended(end) => return Ok(end),
                 Pass::Lost(reason) => reason,
             };
@@ -126,6 +141,7 @@ impl<'a> Workflow<'a> {
             journal: Journal::of(history),
             calls: Mutex::default(),
             timers: Line::default(),
+            listeners: Listeners::default(),
             progress: Progress::default(),
             refusal: Mutex::default(),
         })
@@ -136,6 +152,7 @@ impl<'a> Workflow<'a> {
         let (sender, mut asked) = mpsc::unbounded_channel();
         let relay = Relay { progress: &self.progress, asked: sender };
         let mut code = pin!(catalog.workers.run(Kind::Workflow, file, &self.input, &identity, &relay));
+        let mut hearing = pin!(self.pass_on_news());
         let (mut serving, mut lost, limit) = (FuturesUnordered::new(), None, catalog.limits().tool_call);
         let end = loop {
             tokio::select! {
@@ -144,6 +161,7 @@ impl<'a> Workflow<'a> {
                     break end?;
                 },
                 Some(asked) = asked.recv() => serving.push(self.serve(asked)),
+                Err(halt) = &mut hearing => return Err(halt),
                 returned = &mut code, if lost.is_none() => match returned {
                     Ok(output) => break LaneEnd::Returned(output),
                     Err(CallError::WorkerLost(reason)) => lost = Some(reason),
@@ -153,9 +171,9 @@ impl<'a> Workflow<'a> {
                 () = self.progress.no_call_works(), if lost.is_some() => return Ok(Pass::Lost(lost.unwrap_or_default())),
                 standstill = self.progress.standstill(limit), if lost.is_none() => match standstill {
                     Standstill::Halts => return Err(self.refusal.lock().take().map_or(Halt::Draining, Halt::Engine)),
-                    Standstill::Parks(interrupts, until) => break LaneEnd::Parked(interrupts, until),
-                    Standstill::Sleeps(until) => if !self.runner.doze(until).await? {
-                        break LaneEnd::Asleep(until);
+                    Standstill::Parks(interrupts, wake) => break LaneEnd::Parked(interrupts, wake),
+                    Standstill::Sleeps(wake) => if !self.runner.doze(wake).await? {
+                        break LaneEnd::Asleep(wake);
                     },
                     Standstill::MissesCall => self.journal.skip_unclaimed(),
                     Standstill::Silent => {

@@ -12,6 +12,8 @@ use std::{
 use everthread_core::{interrupt::Interrupt, time::Micros};
 use tokio::sync::watch;
 
+use crate::run::lane::Wake;
+
 /// How long idle code is left alone. A short sleep, or a read of a file outside a step, is over by then.
 const GRACE: Duration = Duration::from_millis(40);
 /// How long a replay waits for idle code to come to a recorded call, before it takes that call to be gone. The code
@@ -21,15 +23,17 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub(super) enum Wait {
     Interrupts(Vec<Arc<Interrupt>>),
     Timer(Micros),
+    /// For the end of a run that it has started.
+    Child,
     /// The run is about to halt, for a drain or a budget.
     Halt,
 }
 
 /// Why the function cannot go on as it is.
 pub(super) enum Standstill {
-    /// Until the interrupts are answered, or the earliest sleep ends.
-    Parks(Vec<Arc<Interrupt>>, Option<Micros>),
-    Sleeps(Micros),
+    /// Until the interrupts are answered, or it wakes.
+    Parks(Vec<Arc<Interrupt>>, Wake),
+    Sleeps(Wake),
     Halts,
     /// Its calls are held up by a recorded one that it does not come to.
     MissesCall,
@@ -50,7 +54,7 @@ struct State {
     held_up: usize,
     /// How many waits there have been.
     waits_so_far: u64,
-    /// What calls wait for, by the number of the wait.
+    /// What calls wait for, by the number of the wait. Those for children may be many, and are only in `scopes`.
     waits: BTreeMap<u64, Wait>,
     /// Those numbers by the step in which each call was made, and by the end of each sleep.
     scopes: BTreeSet<(String, u64)>,
@@ -90,7 +94,9 @@ impl Progress {
                 state.timers.insert((until, number));
             }
             state.scopes.insert((scope.into(), number));
-            state.waits.insert(number, wait);
+            if !matches!(wait, Wait::Child) {
+                state.waits.insert(number, wait);
+            }
             state.waits_so_far += 1;
         });
         Noted(self, Note::Waiting((scope.into(), number)))
@@ -127,7 +133,7 @@ impl Progress {
 
 impl State {
     fn working(&self) -> usize {
-        self.unanswered - self.held_up - self.waits.len()
+        self.unanswered - self.held_up - self.scopes.len()
     }
 
     /// How long things may stay as they are before that is a standstill. `None` while a call is carried out.
@@ -152,7 +158,7 @@ impl State {
     }
 
     fn only_waits(&self) -> bool {
-        !self.waits.is_empty() && self.steps.iter().all(|step| self.waits_in(step))
+        !self.scopes.is_empty() && self.steps.iter().all(|step| self.waits_in(step))
     }
 
     fn waits_in(&self, step: &str) -> bool {
@@ -160,16 +166,19 @@ impl State {
     }
 
     fn pause(&self) -> Standstill {
-        let wake = self.timers.first().map(|(until, _)| *until);
+        let wake = Wake {
+            at: self.timers.first().map(|(until, _)| *until),
+            on_children: self.scopes.len() > self.waits.len(),
+        };
         let mut interrupts = Vec::new();
         for wait in self.waits.values() {
             match wait {
                 Wait::Halt => return Standstill::Halts,
                 Wait::Interrupts(raised) => interrupts.extend(raised.iter().cloned()),
-                Wait::Timer(_) => {}
+                Wait::Timer(_) | Wait::Child => {}
             }
         }
-        wake.filter(|_| interrupts.is_empty()).map_or(Standstill::Parks(interrupts, wake), Standstill::Sleeps)
+        if interrupts.is_empty() { Standstill::Sleeps(wake) } else { Standstill::Parks(interrupts, wake) }
     }
 }
 

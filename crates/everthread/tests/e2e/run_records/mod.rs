@@ -172,7 +172,7 @@ async fn a_bad_request_names_its_mistake_and_stores_nothing() {
         (json!({ "if_busy": "wait" }), 400, "reject, enqueue, interrupt"),
         (json!({ "metadata": [] }), 400, "`metadata` must be"),
         (json!({ "metadata": { "big": "x".repeat(20_000) } }), 400, "16384 bytes"),
-        (json!({ "output_schema": {} }), 400, "`output_schema`"),
+        (json!({ "output_schema": 7 }), 400, "`output_schema`"),
     ] {
         let reply = alice.post("/api/runs", alice.new_run("hi", fields)).await;
         assert!(reply.refusal() == status && reply.message().contains(named), "{named}: {}", reply.json);

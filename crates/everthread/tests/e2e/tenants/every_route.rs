@@ -9,7 +9,7 @@ const SECRET: &str = "known-to-the-owner-only";
 const PUBLIC: [&str; 2] = ["get /healthz", "get /readyz"];
 
 /// Each names something of the owner's, and must refuse a stranger.
-const ADDRESSED: [&str; 36] = [
+const ADDRESSED: [&str; 44] = [
     "post /agui/{route}",
     "get /threads/{thread_id}",
     "delete /threads/{thread_id}",
@@ -30,6 +30,14 @@ const ADDRESSED: [&str; 36] = [
     "get /api/threads/{thread_id}/messages",
     "post /api/threads/{thread_id}/messages",
     "delete /api/threads/{thread_id}/messages/{message_id}",
+    "post /api/threads/{thread_id}/messages/{message_id}/regenerate",
+    "post /api/threads/{thread_id}/messages/{message_id}/edit",
+    "put /api/threads/{thread_id}/messages/{message_id}/feedback",
+    "post /api/threads/{thread_id}/_fork",
+    "get /api/threads/{thread_id}/_state",
+    "patch /api/threads/{thread_id}/_state",
+    "delete /api/threads/{thread_id}/_handover",
+    "delete /api/rules/{rule_id}",
     "get /api/threads/{thread_id}/interrupts",
     "post /api/threads/{thread_id}/interrupts",
     "get /api/threads/{thread_id}/_usage",
@@ -48,12 +56,22 @@ const ADDRESSED: [&str; 36] = [
     "delete /api/users/{user_id}?tenant=acme",
 ];
 
+/// The one listing that is for staff, and not for the owner.
+const HANDOVERS: &str = "get /api/handovers";
+/// The one listing that is not for the owner's administrators too.
+const RULES: &str = "get /api/rules";
+
 /// Each must hold something for the owner, and nothing for a stranger, also one who asks for the owner's by name.
-const LISTINGS: [(&str, &str); 10] = [
+const LISTINGS: [(&str, &str); 15] = [
     ("get /memory/candidates", "candidates"),
     ("get /memory/records", "records"),
     ("get /api/threads", "threads"),
     ("get /api/threads?tenant=acme&user_id=alice", "threads"),
+    ("get /api/threads?tenant=acme&search=owner", "threads"),
+    (HANDOVERS, "threads"),
+    ("get /api/feedback?tenant=acme", "feedback"),
+    ("get /api/decisions", "decisions"),
+    (RULES, "rules"),
     ("get /api/interrupts", "interrupts"),
     ("get /api/runs", "runs"),
     ("get /api/runs?tenant=acme&thread_id=t", "runs"),
@@ -88,9 +106,10 @@ impl Scene {
     /// `acme/alice` has some of everything, and a thread `t` that waits for her and for `acme`'s staff.
     async fn set(builder: AppBuilder) -> Self {
         let receiver = Receiver::start(Manner::Refuses).await;
-        let agent = "memory: true\ntools: [runBash, writeFile]\napprove: { writeFile: { by: [staff] } }";
+        let agent = "memory: true\ntools: [runBash, writeFile]\napprove: { writeFile: { by: [staff] }, handOver: {} }\nhandover: [staff]";
         let app = builder.with_tenants().agent("chat", agent).webhook(&receiver, "").start().await;
         let owner = app.user("acme/alice");
+        let rule = Self::hand_over_another(&app, &owner).await;
         let remember = |subject| ("remember", json!({ "data": { "subject": subject }, "content": SECRET }));
         let guarded =
             [("runBash", json!({ "command": SECRET })), ("writeFile", json!({ "path": "a", "content": SECRET }))];
@@ -103,6 +122,7 @@ impl Scene {
             ("{thread_id}", json!("t")),
             ("{route}", json!("%2Fchat%23agent")),
             ("{path}", json!("a")),
+            ("{rule_id}", rule),
             ("{user_id}", json!("alice")),
             ("records/{id}", json!(format!("records/{}", candidates[1].as_str().unwrap()))),
             ("{id}", candidates[0].clone()),
@@ -113,6 +133,18 @@ impl Scene {
         ];
         let values = values.map(|(name, value)| (name, value.as_str().unwrap().into())).into();
         Self { resume: owner.resume_body(&interrupts[..1], "once"), app, values }
+    }
+
+    /// Gives the owner a rule, a decision, feedback and a thread that is handed over. Returns the rule's id.
+    async fn hand_over_another(app: &TestApp, owner: &Client) -> Value {
+        let thread = owner.create("chat").await;
+        let asked = thread.park(&app.script([call("handOver", json!({ "reason": SECRET })), say("Wait")])).await;
+        thread.resume([answer(&asked[0], "always")]).await.ok();
+        thread.settled().await;
+        let reply = thread.messages("").await[3]["id"].take();
+        let path = thread.path(&format!("/messages/{}/feedback", reply.as_str().unwrap()));
+        owner.put(&path, json!({ "score": 1, "comment": SECRET })).await.ok();
+        owner.list("/api/rules", "rules").await[0]["id"].take()
     }
 
     /// With a body that the route takes, so that a refusal is about the caller.
@@ -135,7 +167,8 @@ impl Scene {
         let owner = self.app.user("acme/alice");
         let mut all = vec![owner.state("t").await];
         for (route, name) in LISTINGS {
-            all.push(self.ask(&owner, route).await.ok());
+            let reader = if route == HANDOVERS { &self.app.user("acme/sam") } else { &owner };
+            all.push(self.ask(reader, route).await.ok());
             assert_ne!(all.last().unwrap()[name], json!([]), "{route}");
         }
         all
@@ -203,7 +236,7 @@ async fn the_tenants_administrator_and_the_operator_see_what_the_owner_does() {
     let scene = Scene::set(app()).await;
     for name in ["acme/root", "root"] {
         scene.app.user(name).thread("t").get("/messages").await.ok();
-        for (route, list) in LISTINGS {
+        for (route, list) in LISTINGS.into_iter().filter(|(route, _)| *route != RULES) {
             assert_ne!(scene.ask(&scene.app.user(name), route).await.ok()[list], json!([]), "{route} as {name}");
         }
     }

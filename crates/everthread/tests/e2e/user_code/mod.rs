@@ -2,8 +2,10 @@
 //! `scenarios!` runs it once for each language. Names that start with `s` follow the rule in [`crate::thread_api`].
 
 mod background;
+mod child_runs;
 mod context;
 mod delays;
+mod deploys;
 mod effects;
 mod endpoints;
 mod env;
@@ -18,6 +20,7 @@ mod pool;
 mod probe;
 mod races;
 mod reload;
+mod retries;
 mod shares;
 mod sides;
 mod sleeps;
@@ -35,6 +38,11 @@ fn app_in(language: Language) -> AppBuilder {
     let javascript = "await trace(label, hold);\nreturn 'did ' + label;";
     let app = app().written_in(language).tool("work", python, javascript).tool("gated", python, javascript);
     app.idempotent_tool("again", python, javascript)
+}
+
+/// Starts `alice`'s run of the workflow `flow` on the thread `t`.
+async fn submit_flow(app: &TestApp, input: Value) -> ApiRun {
+    app.user("alice").submit_run(json!({ "route": "/flow#workflow", "input": input, "thread_id": "t" })).await
 }
 
 /// Starts the app with sign-in, and gives `alice` a thread with this agent.

@@ -194,9 +194,10 @@ impl From<Detached> for Detachment {
         let reason = match why {
             Detached::Overflow => "overflow",
             Detached::Capacity => "capacity",
-            Detached::Handover => "handover",
+            Detached::Moved => "handover",
             Detached::Deleted => "deleted",
             Detached::Withdrawn => "cancelled",
+            Detached::HandedBack => "handed_back",
             Detached::Unauthenticated(lapse) => lapse.name(),
         };
         Self { reason }

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use everthread_core::{
     history::{Entry, Record},
+    interrupt::Answer,
     json::Object,
     message::Role,
 };
@@ -23,8 +24,8 @@ pub(super) enum Given<'a> {
         #[serde(flatten)]
         rest: Object,
     },
-    /// A resume's choices, by resume key.
-    Answers(BTreeMap<String, &'static str>),
+    /// A resume's choices and values, by resume key.
+    Answers(BTreeMap<String, Value>),
 }
 
 #[derive(Serialize)]
@@ -40,12 +41,9 @@ impl<'a> Given<'a> {
             .first()
             .and_then(|entry| if let Record::SegmentStarted(start) = &entry.record { Some(start) } else { None });
         if start.is_some_and(|start| start.resumes) {
-            let answers = run.iter().filter_map(|entry| {
-                if let Record::Decided(decision) = &entry.record { Some(&decision.answer) } else { None }
-            });
-            return Self::Answers(
-                answers.map(|answer| (resume_key(&answer.interrupt), choice_name(answer.choice))).collect(),
-            );
+            let answers = run.iter().filter_map(|entry| Some(&entry.decision()?.answer));
+            let given = |answer: &Answer| answer.value.clone().unwrap_or_else(|| choice_name(answer.choice).into());
+            return Self::Answers(answers.map(|answer| (resume_key(&answer.interrupt), given(answer))).collect());
         }
         let mut rest = match start.and_then(|start| start.input.as_ref()) {
             Some(input) if input.get("messages") != Some(&Value::Null) => return Self::Stored(input),

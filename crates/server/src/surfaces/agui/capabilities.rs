@@ -34,8 +34,8 @@ pub(super) async fn read(
         "tools": { "supported": true, "items": tools, "parallelCalls": true, "clientProvided": definition.client_tools },
         "humanInTheLoop": { "supported": true, "approvals": true, "interrupts": true, "approveWithEdits": false },
         "reasoning": { "supported": true, "streaming": true, "encrypted": false },
-        "state": { "snapshots": false, "deltas": false, "memory": definition.memory.is_some(), "persistentState": true },
-        "output": { "structuredOutput": false },
+        "state": { "snapshots": true, "deltas": true, "memory": definition.memory.is_some(), "persistentState": true },
+        "output": { "structuredOutput": definition.output.is_some() },
         "multimodal": { "input": { "image": true, "pdf": true, "file": true, "audio": false, "video": false } },
         "multiAgent": { "supported": delegates, "delegation": delegates, "handoffs": false, "subagents": subagents },
     })))

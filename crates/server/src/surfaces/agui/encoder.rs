@@ -5,14 +5,15 @@ use std::sync::Arc;
 use everthread_core::{
     activity::{Activity, CallEnd, Ending, MessageRef, MessageSource, ProjectedCall, RunEnd, Subagent, SubagentEnd},
     display::StepDisplay,
-    event::Detached,
+    event::{Detached, StateChange},
     id::{CallId, MessageId, ThreadId},
+    json::Object,
     message::{Call, CallResult, CallStatus, Channel, Lane, Message, Role},
     run::Outcome,
 };
 use everthread_engine::Agent;
 use everthread_views::{DisplayView, error_code};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     VERSION,
@@ -37,6 +38,8 @@ pub(super) struct AgUiEncoder {
     pub(super) agent: Option<Arc<Agent>>,
     /// The client's own messages, which it need not be told of.
     pub(super) said: Vec<MessageId>,
+    /// The thread's state, which follows the run's start. `None` if there is none to send.
+    pub(super) state: Option<Object>,
     pub(super) mode: Mode,
 }
 
@@ -100,6 +103,7 @@ impl AgUiEncoder {
             Activity::SubagentEnded { subagent: Subagent { branch, .. }, end } => {
                 out(Some(&branch.call), subagent_end(&branch.call, end))
             }
+            Activity::StateChanged(change) => out(None, state_event(change)),
             Activity::PlanChanged { call, todos, .. } => {
                 let subagent = subagent_of(&call.lane);
                 let (message_id, content) = (plan_id(subagent.map_or(&*self.run, CallId::as_str)), Plan { todos });
@@ -112,6 +116,7 @@ impl AgUiEncoder {
     fn start(&self, out: &mut Out<'_>) {
         let input = if let Mode::Replay { input } = &self.mode { Some(input) } else { None };
         out(None, Kind::RunStarted { thread_id: &self.thread, run_id: &self.run, protocol_version: VERSION, input });
+        self.state.iter().for_each(|snapshot| out(None, Kind::StateSnapshot { snapshot }));
         let Mode::Live(Unused { parts, props }) = &self.mode else { return };
         if !parts.is_empty() {
             out(None, Kind::Custom(Custom::PartsDropped { types: parts }));
@@ -124,7 +129,10 @@ impl AgUiEncoder {
     fn end<'a>(&'a self, RunEnd { ending, interrupts, unanswered, usage }: RunEnd<'a>) -> Kind<'a> {
         let usage = usage.iter().map(TokenUsage::from).collect();
         let (outcome, result) = match ending {
-            Ending::Settled { outcome, output, .. } => (outcome, output),
+            Ending::Settled { outcome, output, history } => {
+                let answer = history.current_run().iter().rev().find_map(|entry| entry.visible_message());
+                (outcome, output.or_else(|| answer?.output.as_deref()))
+            }
             Ending::Detached(Detached::Unauthenticated(lapse)) => {
                 let message = format!("{}, so this stream ends. The run goes on", auth::lapsed(lapse));
                 return Kind::RunError { message, code: "unauthenticated", usage };
@@ -228,6 +236,22 @@ fn step(call: &ProjectedCall, display: Option<&StepDisplay>, status: StepStatus,
     if is_due && !is_plan(&call.lane, &call.call.name) {
         let display = display.map(DisplayView::from).unwrap_or_default();
         out(subagent_of(&call.lane), Kind::Custom(Custom::Step { tool_call_id: &call.call.id, status, display }));
+    }
+}
+
+fn state_event(StateChange { values, is_whole, .. }: &StateChange) -> Kind<'_> {
+    let operation = |(key, value): (&String, &Value)| {
+        let path = format!("/{}", key.replace('~', "~0").replace('/', "~1"));
+        if value.is_null() {
+            json!({ "op": "remove", "path": path })
+        } else {
+            json!({ "op": "add", "path": path, "value": value })
+        }
+    };
+    if *is_whole {
+        Kind::StateSnapshot { snapshot: values }
+    } else {
+        Kind::StateDelta { delta: values.iter().map(operation).collect() }
     }
 }
 

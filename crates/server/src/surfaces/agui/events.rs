@@ -6,6 +6,7 @@ use everthread_core::{
     activity::ModelUsage,
     id::{CallId, InterruptId, MessageId, ThreadId},
     interrupt::Interrupt,
+    json::Object,
     message::{Message, ModelName, Part, Source, Todo, Usage},
     time::Millis,
 };
@@ -102,6 +103,13 @@ pub(super) enum Kind<'a> {
         replace: bool,
         content: Plan<'a>,
     },
+    StateSnapshot {
+        snapshot: &'a Object,
+    },
+    /// A JSON Patch.
+    StateDelta {
+        delta: Vec<Value>,
+    },
     Custom(Custom<'a>),
     SubagentStarted {
         name: &'a str,
@@ -181,6 +189,9 @@ pub(super) enum SubagentOutcome<'a> {
 pub(super) struct AgUiInterrupt<'a> {
     id: &'a InterruptId,
     reason: &'static str,
+    /// A question's text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<&'a str>,
     tool_call_id: &'a CallId,
     #[serde(skip_serializing_if = "Option::is_none")]
     subagent_run_id: Option<&'a CallId>,
@@ -208,14 +219,18 @@ pub(super) enum Content<'a> {
 
 impl<'a> AgUiInterrupt<'a> {
     pub(super) fn new(thread: &'a ThreadId, interrupt: &'a Interrupt) -> Self {
-        let metadata = InterruptView::new(thread, interrupt);
+        let (metadata, question) = (InterruptView::new(thread, interrupt), interrupt.topic.question());
         Self {
             id: &interrupt.id,
             reason: metadata.kind,
             tool_call_id: &interrupt.call,
             subagent_run_id: interrupt.within.as_ref(),
             expires_at: interrupt.expires_at.map(|at| at.iso()),
-            response_schema: json!({ "type": "string", "enum": ["once", "always", "deny"] }),
+            message: question.map(|question| &*question.text),
+            response_schema: match question {
+                Some(question) => question.schema.clone().unwrap_or_else(|| json!({ "type": "string" })),
+                None => json!({ "type": "string", "enum": ["once", "always", "deny"] }),
+            },
             metadata,
         }
     }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use axum::http::StatusCode;
 use everthread_app::Limits;
 use everthread_core::{
-    id::ThreadId,
+    id::{InterruptId, ThreadId},
     interrupt::{Answer, Choice},
     json::{self, Object},
-    message::{Message, Role},
+    message::Message,
     thread::ClientSide,
 };
 use everthread_engine::{Agent, Dedupe, Follow, IfBusy, Input, OnDisconnect, RunOptions, Submission, Supersedes};
@@ -84,15 +84,13 @@ pub(super) fn read(agent: &Agent, body: Value, limits: &Limits) -> Result<RunReq
     let mut transcript = Transcript::read(std::mem::take(&mut input.messages), limits.message_body)?;
     input.check_envelope()?;
     let answers = input.resume.iter().flatten().map(ResumeEntry::answer).collect::<Result<Vec<_>>>()?;
-    // Beside answers, messages that follow no reply are those which led to the interrupts.
-    if !answers.is_empty() && transcript.messages.iter().all(|message| message.role != Role::Assistant) {
-        transcript.messages.clear();
-    }
+
     let as_input = |message: &Arc<Message>| json!({ "role": "user", "content": message.text() });
-    let value = (agent.definition.workflow.is_some() && !transcript.messages.is_empty()).then(|| {
-        transcript.messages = transcript.latest().to_vec();
-        json!({ "messages": Vec::from_iter(transcript.messages.iter().map(as_input)) })
-    });
+    let value =
+        (agent.definition.workflow.is_some() && answers.is_empty() && !transcript.messages.is_empty()).then(|| {
+            transcript.messages = transcript.latest().to_vec();
+            json!({ "messages": Vec::from_iter(transcript.messages.iter().map(as_input)) })
+        });
 
     let Transcript { messages, results, instructions, dropped } = transcript;
     let props = input.forwarded_props.unwrap_or_default();
@@ -105,11 +103,12 @@ pub(super) fn read(agent: &Agent, body: Value, limits: &Limits) -> Result<RunReq
     let said = Input {
         value,
         messages,
-        files: Vec::new(),
+
         params: agent.definition.read_params(&props, "forwardedProps").map_err(Fault::Invalid)?,
         answers: (!answers.is_empty()).then_some(answers),
         results,
-        retries: None,
+        state: settable(agent, input.state),
+        ..Input::default()
     };
     let client = ClientSide {
         tools: client_tools::admit(agent, input.tools.unwrap_or_default())?,
@@ -131,6 +130,13 @@ pub(super) fn read(agent: &Agent, body: Value, limits: &Limits) -> Result<RunReq
         follow: Follow::Everything,
     };
     Ok(RunRequest { thread: input.thread_id.into(), run: input.run_id, submission, unused })
+}
+
+/// A client sends all of the state back, so the keys that it may not set are no mistake.
+fn settable(agent: &Agent, state: Option<Value>) -> Object {
+    let Some(Value::Object(mut state)) = state else { return Object::new() };
+    state.retain(|key, _| agent.definition.client_state.contains(key));
+    state
 }
 
 pub(super) fn unprocessable(code: &'static str, message: impl ToString) -> ApiError {
@@ -164,7 +170,11 @@ impl RunAgentInput {
 
 impl ResumeEntry {
     fn answer(&self) -> Result<Answer> {
+        let interrupt = InterruptId::from(&*self.interrupt_id);
         let choice = match self.status {
+            Resolution::Resolved if interrupt.is_question() => {
+                return Ok(Answer::with_value(interrupt, self.payload.clone()));
+            }
             Resolution::Cancelled => Some(Choice::Deny),
             Resolution::Resolved => self.payload.as_str().and_then(interrupts::choice_named),
         };
@@ -172,12 +182,7 @@ impl ResumeEntry {
             let message = r#"The `payload` of a resolved interrupt must be "once", "always" or "deny""#;
             ApiError::coded(StatusCode::BAD_REQUEST, "invalid_resume_payload", message)
         };
-        Ok(Answer {
-            interrupt: self.interrupt_id.as_str().into(),
-            choice: choice.ok_or_else(wrong)?,
-            reason: None,
-            args: None,
-        })
+        Ok(Answer::new(interrupt, choice.ok_or_else(wrong)?))
     }
 }
 

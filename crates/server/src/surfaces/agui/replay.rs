@@ -43,8 +43,10 @@ pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed
     let thread = readable(&engine, &caller, &id).await?.for_activity().await?;
     let (head, recent, mut events) = (thread.head(), thread.recent_history().await?, Vec::new());
     let agent = head.route.as_ref().and_then(|route| engine.catalog().agent(route).ok().cloned());
+    let mut state = thread.state().await?;
     for turn in recent.turns() {
-        let encoder = encoder_of(&turn, head, agent.clone());
+        let encoder =
+            AgUiEncoder { state: state.take_if(|_| turn.is_latest), ..encoder_of(&turn, head, agent.clone()) };
         Projector::replay(&turn, head, |at, activity| {
             encoder.events(activity, &mut |subagent_run_id, kind| {
                 events.extend(to_raw_value(&AgUiEvent { kind, subagent_run_id, timestamp: Some(at.millis()) }));
@@ -65,5 +67,5 @@ fn encoder_of(turn: &Turn<'_>, thread: &Thread, agent: Option<Arc<Agent>>) -> Ag
         "tools": [], "context": [], "state": {}, "forwardedProps": {},
     });
     let said = Vec::from_iter(turn.opening().map(|message| message.id.clone()));
-    AgUiEncoder { thread: thread.id.clone(), run: turn.id(), agent, said, mode: Mode::Replay { input } }
+    AgUiEncoder { thread: thread.id.clone(), run: turn.id(), agent, said, state: None, mode: Mode::Replay { input } }
 }

@@ -38,9 +38,10 @@ pub(super) async fn run(
     let RunRequest { thread, run, submission, unused } = input::read(agent, body, limits)?;
     caller.note_params(&submission.input.params);
     let said = submission.input.messages.iter().map(|message| message.id.clone()).collect();
-    let Accepted { thread, stream, .. } = engine.submit(&caller, Some(&thread), submission).await?;
+    let Accepted { thread, mut stream, .. } = engine.submit(&caller, Some(&thread), submission).await?;
 
-    let encoder = AgUiEncoder { thread, run, agent: Some(agent.clone()), said, mode: Mode::Live(unused) };
+    let state = stream.as_mut().and_then(|run| run.state.take());
+    let encoder = AgUiEncoder { thread, run, agent: Some(agent.clone()), said, state, mode: Mode::Live(unused) };
     Ok(match stream {
         Some(run) => sse::stream(
             RunStream { viewer: run.viewer.without_history(), ..run },

@@ -22,6 +22,9 @@ enum Frame<'a> {
         depth: u32,
         data: Box<Message<'a>>,
     },
+    MessageDeleted {
+        message_id: &'a MessageId,
+    },
     MessageChunk {
         message_id: &'a MessageId,
         depth: u32,
@@ -83,15 +86,21 @@ impl SocketEncoder {
             | Activity::CallEnded { end: CallEnd::Answered { entry, .. }, .. }
             | Activity::MessageQueued(entry)
             | Activity::MessageUpdated(entry) => self.record(entry),
+            Activity::MessageDeleted(message) if self.shows(message.depth, message.silent) => {
+                Some(Frame::MessageDeleted { message_id: &message.id })
+            }
             _ => None,
         }
     }
 
     fn record<'a>(&self, entry: &'a Entry) -> Option<Frame<'a>> {
         let (message, depth) = (entry.message()?, entry.lane.depth());
-        let visible = depth <= self.max_depth && (self.include_silent || !message.silent);
-        let data = Box::new(Message::of(entry).filter(|_| visible)?);
+        let data = Box::new(Message::of(entry).filter(|_| self.shows(depth, message.silent))?);
         Some(Frame::MessageData { message_id: &message.id, depth, data })
+    }
+
+    fn shows(&self, depth: u32, silent: bool) -> bool {
+        depth <= self.max_depth && (self.include_silent || !silent)
     }
 
     /// The status and `event` frames, which are sent at any depth.
@@ -99,6 +108,7 @@ impl SocketEncoder {
         let (event_type, data, at) = match activity {
             Activity::StatusChanged(status) => return Some(Frame::ThreadStatus { status: status.into() }),
             Activity::Custom(emitted) => (&*emitted.name, emitted.data.clone(), emitted.at),
+            Activity::StateChanged(change) => ("state_changed", json!({ "patch": change.values }), change.at),
             Activity::InterruptRaised { interrupt, at } => {
                 ("interrupt", json!(InterruptView::new(&self.thread, interrupt)), at)
             }

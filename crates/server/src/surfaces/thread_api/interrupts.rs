@@ -42,7 +42,7 @@ pub(super) struct Resumed {
     status: &'static str,
 }
 
-pub(super) fn on_thread(PendingInterrupt { thread, interrupt, args }: &PendingInterrupt) -> ListedInterrupt<'_> {
+pub(super) fn on_thread(PendingInterrupt { thread, interrupt, args, .. }: &PendingInterrupt) -> ListedInterrupt<'_> {
     ListedInterrupt::on_thread(thread, interrupt, args)
 }
 
@@ -55,7 +55,7 @@ pub(super) async fn list(caller: Caller, State(engine): State<Engine>, Addressed
     Ok((NO_STORE, Json(Interrupts { interrupts, has_more: None })).into_response())
 }
 
-/// Answer all of a thread's interrupts that the caller may answer.
+/// Answer a thread's interrupts. Its owner may also deny one that is for approvers.
 #[utoipa::path(post, path = "/api/threads/{thread_id}/interrupts", operation_id = "answerInterrupts",
     params(("thread_id" = String, Path)), request_body = Answers, responses((status = ACCEPTED, body = Resumed)))]
 pub(super) async fn answer(
@@ -76,6 +76,7 @@ pub(super) async fn answer(
 pub(super) async fn inbox(caller: Caller, State(engine): State<Engine>, query: Query) -> Result<Response> {
     let (limit, offset) = query.page(DEFAULT_PAGE)?;
     let (waiting, has_more) = engine.inbox_of(&caller, limit, offset).await?;
-    let interrupts = waiting.iter().map(|it| ListedInterrupt::in_inbox(&it.thread, &it.interrupt, &it.args)).collect();
+    let interrupts =
+        waiting.iter().map(|it| ListedInterrupt::in_inbox(&it.thread, &it.interrupt, &it.args, &it.said)).collect();
     Ok((NO_STORE, Json(Interrupts { interrupts, has_more: Some(has_more) })).into_response())
 }

@@ -13,13 +13,13 @@ use everthread_core::{
     id::{MessageId, ThreadId},
     message::{Part, Role},
 };
-use everthread_engine::{Dedupe, Engine, IfBusy, Input, MessageFilter, Submission, Supersedes};
+use everthread_engine::{Dedupe, Engine, Error, IfBusy, Input, MessageFilter, Submission, Supersedes};
 use everthread_views::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 use utoipa::ToSchema;
 
-use super::{Result, error::ApiError, read_body_within, routed, typed};
+use super::{Result, read_body_within, routed, typed};
 use crate::{
     auth::Caller,
     http::{Addressed, Fault, Query, body::idempotency_key},
@@ -77,6 +77,10 @@ pub(super) struct Success {
     success: bool,
 }
 
+impl Success {
+    pub(super) const TRUE: Self = Self { success: true };
+}
+
 /// Read a page of messages, oldest first. Those that still wait come last.
 #[utoipa::path(get, path = "/api/threads/{thread_id}/messages", operation_id = "listMessages",
     params(
@@ -120,19 +124,34 @@ pub(super) async fn send(
     headers: HeaderMap,
     mut upload: Upload,
 ) -> Result<(StatusCode, Json<MessageQueued>)> {
-    let (mut thread, limits) = (routed(engine.thread_for_update(&caller, &id).await?)?, *engine.catalog().limits());
-    let body: Value = read_body_within(&mut upload, (limits.message_body, "limits.message_body")).await?;
-    thread.note_body(&body);
+    let accepted = match engine.thread_for_update(&caller, &id).await {
+        Err(Error::AccessDenied) => {
+            let thread = routed(engine.thread_for_assist(&caller, &id).await?)?;
+            thread.submit(submission(read_message(&mut upload).await?, &headers)?).await?
+        }
+        thread => {
+            let (mut thread, body) = (routed(thread?)?, read_message(&mut upload).await?);
+            thread.note_body(&body);
+            thread.submit(submission(body, &headers)?).await?
+        }
+    };
+    let id = accepted.message.ok_or(Fault::Bug)?;
+    Ok((StatusCode::ACCEPTED, Json(MessageQueued { status: "queued", message_id: id.to_string() })))
+}
+
+async fn read_message(upload: &mut Upload) -> Result<Value, Fault> {
+    read_body_within(upload, (upload.limits().message_body, "limits.message_body")).await
+}
+
+fn submission(body: Value, headers: &HeaderMap) -> Result<Submission, Fault> {
     let request = SendMessage::read(body)?;
-    let submission = Submission {
-        dedupe: idempotency_key(&headers)?.map_or(Dedupe::None, Dedupe::MessageKey),
+    Ok(Submission {
+        dedupe: idempotency_key(headers)?.map_or(Dedupe::None, Dedupe::MessageKey),
         input: request.into_input()?,
         if_busy: IfBusy::Join,
         supersedes: Supersedes::OwnersInterrupts,
         ..Submission::default()
-    };
-    let id = thread.submit(submission).await?.message.ok_or(Fault::Bug)?;
-    Ok((StatusCode::ACCEPTED, Json(MessageQueued { status: "queued", message_id: id.to_string() })))
+    })
 }
 
 /// Delete a message, with the results of its calls and its attachments.
@@ -144,11 +163,7 @@ pub(super) async fn delete(
     Addressed((id, message)): Addressed<(ThreadId, MessageId)>,
 ) -> Result<Json<Success>> {
     let found = routed(engine.thread_for_update(&caller, &id).await?)?.delete_message(&message).await?;
-    if found {
-        Ok(Json(Success { success: true }))
-    } else {
-        Err(ApiError::not_found("message_not_found", "Message not found"))
-    }
+    if found { Ok(Json(Success::TRUE)) } else { Err(Error::MessageNotFound.into()) }
 }
 
 impl SendMessage {

@@ -1,24 +1,32 @@
 //! The Thread Client API of the Standard Agents specification, at `/api`. Section numbers here are that page's.
 
 mod agents;
+mod decisions;
 mod endpoints;
 mod error;
+mod feedback;
 mod files;
 mod frames;
+mod handovers;
 mod interrupts;
 mod jobs;
 mod messages;
 mod report;
+mod rewind;
+mod rules;
 mod runs;
 mod schedules;
 mod session;
 mod socket;
+mod state;
+mod thread_list;
 mod threads;
 mod tickets;
 mod usage;
 mod users;
 
 use axum::response::IntoResponse;
+use everthread_core::json::Object;
 use everthread_engine::{Error, ThreadHandle};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -36,6 +44,8 @@ use crate::{
 
 type Result<T, E = ApiError> = std::result::Result<T, E>;
 
+const NO_OBJECT: &str = "The request body must be a JSON object";
+
 // The specification wants a credential even where the app has no sign-in.
 pub(super) const SURFACE: Surface = Surface {
     mount: "/api",
@@ -52,16 +62,27 @@ fn routes() -> OpenApiRouter<AppState> {
         .routes(routes!(agents::me))
         .routes(routes!(session::open, session::close))
         .routes(routes!(session::problems))
-        .routes(routes!(threads::create, threads::list))
+        .routes(routes!(threads::create, thread_list::list))
         .routes(routes!(threads::read, threads::update, threads::delete))
         .routes(routes!(threads::stop))
         .routes(routes!(messages::list, messages::send))
         .routes(routes!(messages::delete))
+        .routes(routes!(rewind::regenerate))
+        .routes(routes!(rewind::edit))
+        .routes(routes!(rewind::fork))
+        .routes(routes!(feedback::give))
+        .routes(routes!(feedback::list))
+        .routes(routes!(state::read, state::update))
+        .routes(routes!(handovers::list))
+        .routes(routes!(handovers::end))
         .routes(routes!(files::read))
         .routes(routes!(usage::read))
         .routes(routes!(socket::open))
         .routes(routes!(interrupts::list, interrupts::answer))
         .routes(routes!(interrupts::inbox))
+        .routes(routes!(decisions::list))
+        .routes(routes!(rules::list))
+        .routes(routes!(rules::remove))
         .merge(runs::routes())
         .routes(routes!(schedules::list, schedules::add))
         .routes(routes!(schedules::remove))
@@ -84,9 +105,17 @@ async fn read_body<T: DeserializeOwned>(upload: &mut Upload) -> Result<T, Fault>
 
 async fn read_body_within<T: DeserializeOwned>(upload: &mut Upload, size: Size) -> Result<T, Fault> {
     let Some(body @ Value::Object(_)) = upload.json_within(size).await? else {
-        return Err(Fault::invalid("The request body must be a JSON object"));
+        return Err(Fault::invalid(NO_OBJECT));
     };
     typed(body)
+}
+
+/// Reads a body that may have only `fields`. No body at all counts as an empty one.
+async fn read_fields(upload: &mut Upload, fields: &[&'static str], what: &str) -> Result<Value, Fault> {
+    match upload.json().await?.unwrap_or_else(|| Object::new().into()) {
+        body @ Value::Object(_) => refuse_unknown_fields(&body, fields, what).map(|()| body),
+        _ => Err(Fault::invalid(NO_OBJECT)),
+    }
 }
 
 /// `what` is the thing that the body describes, with its article.

@@ -121,8 +121,9 @@ impl Stream {
     async fn close(mut self, why: Detached) -> Option<()> {
         let (code, reason) = match why {
             Detached::Deleted | Detached::Withdrawn => (close_code::NORMAL, "deleted"),
-            Detached::Handover => (close_code::RESTART, "handover"),
+            Detached::Moved => (close_code::RESTART, "handover"),
             Detached::Overflow | Detached::Capacity => (close_code::AGAIN, "overflow"),
+            Detached::HandedBack => (close_code::POLICY, "handed_back"),
             Detached::Unauthenticated(lapse) => (close_code::POLICY, lapse.name()),
         };
         self.send([Message::Close(Some(CloseFrame { code, reason: reason.into() }))]).await?;

@@ -1,22 +1,22 @@
-//! Creating, listing, reading, tagging, deleting and stopping threads (§6 to §10, §15).
+//! Creating, reading, labelling, deleting and stopping threads (Creating, listing, reading, tagging, deleting and stopping threads (§6 to §10, §15).6, Creating, listing, reading, tagging, deleting and stopping threads (§6 to §10, §15).8 to Creating, listing, reading, tagging, deleting and stopping threads (§6 to §10, §15).10, Creating, listing, reading, tagging, deleting and stopping threads (§6 to §10, §15).15).
 
 use std::collections::BTreeMap;
 
 use axum::{Json, extract::State};
 use everthread_core::{id::RouteKey, json::Object, thread::Thread, user::User};
-use everthread_engine::{Catalog, Engine, Error, IfRunning, NewThread, Phase, ThreadFilter};
-use everthread_views::{ThreadStatus, Usage};
+use everthread_engine::{Catalog, Engine, Error, IfRunning, NewThread};
+use everthread_views::{Handover, ThreadStatus, Usage};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{Result, agents::AgentSummary, error::ApiError, read_body, routed};
+use super::{Result, agents::AgentSummary, error::ApiError, read_body, routed, typed};
 use crate::{
     auth::Caller,
-    http::{Addressed, Fault, Query},
+    http::{Addressed, Fault},
     transfer::Upload,
 };
 
-const DEFAULT_PAGE: usize = 50;
 /// Tags are rewritten with the thread's head at every step.
 const MAX_TAG_BYTES: usize = 16 << 10;
 
@@ -41,21 +41,30 @@ pub(super) struct ThreadCreated {
     agent_id: String,
 }
 
+/// It needs one of these, and leaves the other as it is.
 #[derive(Deserialize, ToSchema)]
 struct UpdateThread {
-    tags: Vec<String>,
+    tags: Option<Vec<String>>,
+    /// Null or a blank one removes the title.
+    title: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct ThreadFacts {
     id: String,
-    agent_id: String,
+    pub(super) agent_id: String,
     user_id: String,
     /// The owner's, if they have one.
     #[serde(skip_serializing_if = "Option::is_none")]
     tenant: Option<String>,
     tags: Vec<String>,
+    title: Option<String>,
     parent: Option<String>,
+    /// The thread that it began as a copy of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    forked_from: Option<String>,
+    /// Set while people answer in its agent's place.
+    handover: Option<Handover>,
     /// Microseconds since the Unix epoch.
     terminated: Option<i64>,
     /// Seconds since the Unix epoch, like the other times of a thread.
@@ -68,29 +77,6 @@ pub(super) struct ThreadRead {
     agent: Option<AgentSummary>,
     status: ThreadStatus,
     usage: Usage,
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct ThreadList {
-    threads: Vec<ThreadListEntry>,
-    total: usize,
-    #[serde(rename = "hasMore")]
-    has_more: bool,
-}
-
-#[derive(Serialize, ToSchema)]
-struct ThreadListEntry {
-    #[serde(flatten)]
-    facts: ThreadFacts,
-    last_activity_at: i64,
-    first_message_preview: Option<String>,
-    last_message_preview: Option<String>,
-    last_message_at: Option<i64>,
-    status: &'static str,
-    status_reason: Option<&'static str>,
-    /// How many interrupts wait for an answer.
-    pending_interrupts: usize,
-    agent: AgentSummary,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -115,6 +101,9 @@ impl From<&Thread> for ThreadFacts {
             user_id: thread.owner.id.to_string(),
             tenant: thread.owner.tenant.as_ref().map(ToString::to_string),
             tags: thread.tags.clone(),
+            title: thread.title.clone(),
+            forked_from: thread.forked_from.as_ref().map(ToString::to_string),
+            handover: Handover::of(thread),
             parent: thread.parent.as_ref().map(ToString::to_string),
             terminated: thread.terminated.map(|at| at.0),
             created_at: thread.created_at.seconds().0,
@@ -122,30 +111,22 @@ impl From<&Thread> for ThreadFacts {
     }
 }
 
-impl ThreadListEntry {
-    fn new(catalog: &Catalog, thread: &Thread) -> Self {
-        let (facts, status) = (ThreadFacts::from(thread), ThreadStatus::from(&thread.status()));
-        Self {
-            last_activity_at: thread.updated_at.seconds().0,
-            first_message_preview: thread.opening.as_ref().map(|preview| preview.text.clone()),
-            last_message_preview: thread.preview.as_ref().map(|preview| preview.text.clone()),
-            last_message_at: thread.preview.as_ref().map(|preview| preview.at.seconds().0),
-            status: status.state,
-            status_reason: status.reason.filter(|_| status.state == "failed"),
-            pending_interrupts: thread.interrupts.len(),
-            agent: agent_of(catalog, thread).unwrap_or_else(|| AgentSummary::named(&facts.agent_id)),
-            facts,
-        }
-    }
-}
-
-fn agent_of(catalog: &Catalog, thread: &Thread) -> Option<AgentSummary> {
+pub(super) fn agent_of(catalog: &Catalog, thread: &Thread) -> Option<AgentSummary> {
     Some(AgentSummary::of(&catalog.agent(thread.route.as_ref()?).ok()?.definition))
 }
 
 fn checked(tags: Vec<String>) -> Result<Vec<String>, Fault> {
     let fits = tags.iter().map(|tag| tag.len() + 1).sum::<usize>() <= MAX_TAG_BYTES;
     if fits { Ok(tags) } else { Err(Fault::invalid(format!("`tags` may have {MAX_TAG_BYTES} bytes in all"))) }
+}
+
+fn checked_title(title: Option<&str>) -> Result<Option<&str>, Fault> {
+    match title.map(str::trim).filter(|title| !title.is_empty()) {
+        Some(title) if title.chars().count() > Thread::MAX_TITLE_CHARS || title.contains(char::is_control) => {
+            Err(Fault::invalid(format!("`title` must be one line of at most {} characters", Thread::MAX_TITLE_CHARS)))
+        }
+        title => Ok(title),
+    }
 }
 
 /// Create a thread. Nothing runs yet.
@@ -178,36 +159,6 @@ fn no_such_agent(catalog: &Catalog, caller: &User, id: &str) -> ApiError {
     ApiError::not_found("agent_not_found", format!("Agent not found{}", hint.unwrap_or_default()))
 }
 
-/// List the caller's threads, or for an administrator their tenant's, most recently active first.
-#[utoipa::path(get, path = "/api/threads", operation_id = "listThreads",
-    params(
-        ("limit" = Option<u32>, Query), ("offset" = Option<u32>, Query), ("agent_id" = Option<String>, Query),
-        ("status" = Option<String>, Query, description = "idle, running, awaiting or failed"),
-        ("tag" = Option<String>, Query), ("parent" = Option<String>, Query),
-        ("user_id" = Option<String>, Query), ("tenant" = Option<String>, Query),
-        ("before" = Option<String>, Query, description = "Last active before this ISO 8601 time"),
-        ("q" = Option<String>, Query, description = "Part of the id, a tag, the first message or the latest"),
-    ),
-    responses((status = OK, body = ThreadList)))]
-pub(super) async fn list(caller: Caller, State(engine): State<Engine>, query: Query) -> Result<Json<ThreadList>> {
-    let (limit, offset) = query.page(DEFAULT_PAGE)?;
-    let phases =
-        [("idle", Phase::Idle), ("running", Phase::Running), ("awaiting", Phase::Parked), ("failed", Phase::Failed)];
-    let filter = ThreadFilter {
-        agent: query.get("agent_id").map(Into::into),
-        parent: query.get("parent").map(Into::into),
-        phase: query.choice("status", &phases)?,
-        tag: query.get("tag").map(Into::into),
-        search: query.get("q").map(|text| text.trim().into()),
-        before: query.time("before")?,
-        limit,
-        offset,
-    };
-    let (page, catalog) = (engine.list_threads(&caller, &query.owners()?, &filter).await?, engine.catalog());
-    let threads = page.items.iter().map(|thread| ThreadListEntry::new(&catalog, thread)).collect();
-    Ok(Json(ThreadList { threads, total: page.total, has_more: page.has_more(offset) }))
-}
-
 /// Read a thread.
 #[utoipa::path(get, path = "/api/threads/{thread_id}", operation_id = "readThread", params(("thread_id" = String, Path)),
     responses((status = OK, body = ThreadRead)))]
@@ -226,7 +177,7 @@ pub(super) async fn read(
     }))
 }
 
-/// Replace a thread's tags.
+/// Replace a thread's tags, its title, or both.
 #[utoipa::path(patch, path = "/api/threads/{thread_id}", operation_id = "updateThread", params(("thread_id" = String, Path)),
     request_body = UpdateThread, responses((status = OK, body = ThreadFacts)))]
 pub(super) async fn update(
@@ -236,9 +187,14 @@ pub(super) async fn update(
     mut upload: Upload,
 ) -> Result<Json<ThreadFacts>> {
     let thread = routed(engine.thread_for_update(&caller, &id).await?)?;
-    let tags = checked(read_body::<UpdateThread>(&mut upload).await?.tags)?;
-    thread.set_tags(&tags).await?;
-    Ok(Json(ThreadFacts { tags, ..thread.head().into() }))
+    let body: Value = read_body(&mut upload).await?;
+    let has_title = body.get("title").is_some();
+    let UpdateThread { tags, title } = typed(body)?;
+    if tags.is_none() && !has_title {
+        return Err(Fault::invalid("The request body needs `tags` or `title`").into());
+    }
+    let (tags, title) = (tags.map(checked).transpose()?, checked_title(title.as_deref())?);
+    Ok(Json((&thread.label(tags.as_deref(), has_title.then_some(title)).await?).into()))
 }
 
 /// Delete a thread and its descendants, aborting their runs.

@@ -85,7 +85,7 @@ CREATE TABLE spending (
     PRIMARY KEY (holder, day)
 ) STRICT, WITHOUT ROWID;
 
--- Who may answer a parked thread's interrupts, and since when it has waited. `upgrade.rs` fills it again.
+-- Whom a thread waits for, with an interrupt or a hand-over, and since when. `upgrade.rs` fills it again.
 DROP TABLE audiences;
 
 CREATE TABLE audiences (
@@ -139,6 +139,57 @@ CREATE TABLE words (
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX words_by_document ON words (document);
+
+-- Word lists, as `search.rs` describes them. `upgrade.rs` fills `last_seq`.
+ALTER TABLE threads ADD title_words TEXT NOT NULL DEFAULT '';
+ALTER TABLE threads ADD last_seq INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE threads ADD indexed_seq INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE message_words (
+    thread INTEGER NOT NULL REFERENCES threads ON DELETE CASCADE,
+    seq    INTEGER NOT NULL,
+    words  TEXT NOT NULL,
+    PRIMARY KEY (thread, seq)
+) STRICT;
+
+-- The records of decisions, as `decisions.rs` describes them. `thread` is an id, which a later thread can take over
+-- once the record is `orphaned`.
+CREATE TABLE decisions (
+    interrupt     TEXT NOT NULL PRIMARY KEY,
+    thread        TEXT NOT NULL,
+    orphaned      INTEGER NOT NULL,
+    tenant        TEXT NOT NULL,
+    owner         TEXT NOT NULL,
+    answerer      TEXT, -- A user in the same tenant.
+    call          TEXT NOT NULL,
+    at            INTEGER NOT NULL,
+    for_approvers INTEGER NOT NULL,
+    outcome       TEXT,
+    body          TEXT NOT NULL,
+    content       TEXT
+) STRICT;
+
+CREATE INDEX decisions_by_time ON decisions (at, interrupt);
+CREATE INDEX decisions_by_owner ON decisions (owner, tenant, at, interrupt);
+CREATE INDEX decisions_by_tenant ON decisions (tenant, at, interrupt) WHERE tenant <> '';
+CREATE INDEX decisions_by_answerer ON decisions (answerer, tenant, at, interrupt) WHERE answerer IS NOT NULL;
+CREATE INDEX decisions_by_call ON decisions (thread, call);
+CREATE INDEX orphaned_decisions ON decisions (at) WHERE orphaned;
+
+CREATE TABLE feedback (
+    thread  TEXT NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
+    message TEXT NOT NULL,
+    tenant  TEXT NOT NULL,
+    owner   TEXT NOT NULL, -- The thread's.
+    at      INTEGER NOT NULL,
+    score   INTEGER NOT NULL,
+    body    TEXT NOT NULL,
+    PRIMARY KEY (thread, message)
+) STRICT;
+
+CREATE INDEX feedback_by_time ON feedback (at);
+CREATE INDEX feedback_by_owner ON feedback (owner, tenant, at);
+CREATE INDEX feedback_by_tenant ON feedback (tenant, at) WHERE tenant <> '';
 
 -- The cursor with which `upgrade.rs` goes through what is already stored.
 INSERT INTO shared SELECT 'upgrade', x'', x'', NULL, '{}'

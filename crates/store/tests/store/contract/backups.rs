@@ -5,17 +5,21 @@ use everthread_core::{
     interrupt::{Rule, RuleKey},
     job::{Job, Task},
     memory::{Memory, MemoryStatus},
-    thread::{Metadata, RunInput, Thread},
+    message::CallStatus,
+    thread::{Metadata, RowChange, RunInput, Thread},
     time::Micros,
     user::{Owners, User},
 };
 use everthread_store::{
-    Batch, Embedding, Error, JobWrite, MemoryFilter, MemoryWrite, SharedWrite, Store, ThreadFilter,
+    Batch, DecisionWrite, Embedding, Error, JobWrite, MemoryFilter, MemoryWrite, SharedWrite, Store, ThreadFilter,
     backup::{self, BackupError, Counts, Source},
 };
 use tokio::io::AsyncReadExt;
 
-use super::{Place, all_runs, charge, commit, fact, interrupt, metadata, new_thread, saying, texts, update};
+use super::{
+    Place, all_decisions, all_feedback, all_runs, charge, commit, decided, decision, fact, found, history, interrupt,
+    metadata, new_thread, purge, rating, rewind, saying, texts, titled, update,
+};
 
 const ODD: &str = "nul \0, quote ' \", \u{2028} 🧵\r\n";
 
@@ -93,7 +97,18 @@ pub(crate) async fn an_import_holds_and_finds_all_that_was_exported(from: &impl 
     let counts = import(&*store, &backup).await.unwrap();
     assert_eq!(
         counts,
-        Counts { threads: 6, entries: 32, runs: 1, items: 1, jobs: 1, files: 1, shared: 2, memories: 2, charges: 2 }
+        Counts {
+            threads: 6,
+            entries: 32,
+            runs: 1,
+            items: 1,
+            jobs: 1,
+            files: 1,
+            shared: 2,
+            memories: 2,
+            charges: 2,
+            ..Counts::default()
+        }
     );
     assert!(rows(&export(&*store).await) == rows(&backup));
 
@@ -109,7 +124,7 @@ pub(crate) async fn an_import_holds_and_finds_all_that_was_exported(from: &impl 
     );
 
     let ids = |found: Vec<Thread>| found.iter().map(|thread| thread.id.as_str()).collect::<Vec<_>>().join(" ");
-    let urgent = ThreadFilter { search: Some("urgent".into()), limit: 9, ..ThreadFilter::default() };
+    let urgent = ThreadFilter { part: Some("urgent".into()), limit: 9, ..ThreadFilter::default() };
     assert_eq!(ids(threads.list(&Owners::ALL, &urgent).await.unwrap().items), "parked");
     assert_eq!(ids(threads.children(&parked.id).await.unwrap()), "z y x");
     assert_eq!(ids(threads.waiting_for(&User::local().audiences(), 9, 0).await.unwrap()), "parked");
@@ -123,6 +138,29 @@ pub(crate) async fn an_import_holds_and_finds_all_that_was_exported(from: &impl 
     assert!(store.memories().nearest(&active, &vector()).await.unwrap()[0].1 > 0.999);
 
     assert_eq!(texts(&*store, &commit(&*store, saying(update(&parked), "more")).await, 1).await, ["more"]);
+}
+
+pub(crate) async fn an_import_holds_decisions_feedback_and_histories_with_gaps(from: &impl Place, to: &impl Place) {
+    let (source, store) = (from.open().await, to.open().await);
+    purge(&*source, &decided(&*source, "a", "acme/ann", &[("own", "ann", 1), ("approved", "sam", 2)]).await).await;
+    let thread = rewind(&*source, &decided(&*source, "a", "ben", &[("later", "ben", 3)]).await, 1).await;
+    let mut change = titled(rating(saying(update(&thread), "scones"), ODD, -1, 4), "Tea");
+    change.changes.push(RowChange::CallOutcome("call later".into(), CallStatus::Completed));
+    change.move_to("zeta".into());
+    let thread = commit(&*source, change).await;
+
+    let backup = export(&*source).await;
+    let counts = import(&*store, &backup).await.unwrap();
+    assert_eq!(counts, Counts { threads: 1, entries: 2, decisions: 3, feedback: 1, ..Counts::default() });
+    assert_eq!(rows(&export(&*store).await), rows(&backup));
+    assert_eq!(history(&*store, &thread).await, history(&*source, &thread).await);
+    assert_eq!(all_decisions(&*store).await, all_decisions(&*source).await);
+    let (owners, all) = (thread.owner.reach(), all_feedback());
+    assert_eq!(
+        store.feedback().list(&owners, &all).await.unwrap(),
+        source.feedback().list(&owners, &all).await.unwrap()
+    );
+    assert_eq!([found(&*store, "tea scone").await, found(&*store, "please").await], ["a", ""]);
 }
 
 pub(crate) async fn an_export_is_one_snapshot_and_keeps_no_write_waiting(place: &impl Place) {
@@ -152,6 +190,7 @@ pub(crate) async fn a_store_that_holds_anything_refuses_an_import(from: &impl Pl
     let refuses = async || matches!(import(&*store, &backup).await, Err(BackupError::Store(Error::NotEmpty)));
     let shared = |write| Batch { shared: vec![write], ..Batch::default() };
     let memory = |write| Batch { memories: vec![write], ..Batch::default() };
+    let decisions = |write| Batch { decisions: vec![write], ..Batch::default() };
     let (put, thread) = (SharedWrite::put("ann", "a", &rule()).unwrap(), new_thread("a"));
     let mut purge = update(&thread.thread);
     purge.purge();
@@ -162,6 +201,10 @@ pub(crate) async fn a_store_that_holds_anything_refuses_an_import(from: &impl Pl
             memory(MemoryWrite::Delete("a".into(), MemoryStatus::Active)),
         ),
         (shared(put.clone()), shared(SharedWrite { expires_at: Some(Micros(1)), ..put })),
+        (
+            decisions(DecisionWrite::Restore(decision(&thread.thread, "a", "sam", 1).into())),
+            decisions(DecisionWrite::Expire(Micros(2))),
+        ),
     ] {
         store.commit(add).await.unwrap();
         assert!(refuses().await);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use everthread_core::{
     file::{File, FilePath},
     id::RouteKey,
-    interrupt::{Interrupt, Rule, RuleKey, Subject},
+    interrupt::{Interrupt, Rule, RuleKey, Subject, Topic},
     thread::Metadata,
     time::Micros,
     user::User,
@@ -28,14 +28,15 @@ pub(crate) fn interrupt(by: &[&str], expires_at: Option<Micros>) -> Arc<Interrup
         id: "p".into(),
         call: "c".into(),
         within: None,
-        subject: Subject::Command { command: "ls".into() },
-        rule: rule("ls"),
+        topic: Topic::Consent(Subject::Command { command: "ls".into() }),
+        rule: Some(rule("ls")),
         offers_always: true,
         by: by.iter().map(|role| role.to_string()).collect(),
         asked_at: Micros(0),
         expires_at,
         display: None,
         note: None,
+        shares_turn: false,
     })
 }
 

@@ -54,8 +54,8 @@ pub(crate) async fn threads_are_listed_by_activity_within_a_filter(place: &impl 
         (ThreadFilter { parent: Some("a".into()), ..all() }, "b", 1),
         (ThreadFilter { phase: Some(Phase::Running), ..all() }, "c", 1),
         (ThreadFilter { tag: Some("red".into()), ..all() }, "b", 1),
-        (ThreadFilter { search: Some("% OFF éclair".into()), ..all() }, "a", 1),
-        (ThreadFilter { search: Some("_".into()), ..all() }, "", 0),
+        (ThreadFilter { part: Some("% OFF éclair".into()), ..all() }, "a", 1),
+        (ThreadFilter { part: Some("_".into()), ..all() }, "", 0),
     ];
     for (filter, expected, total) in cases {
         let page = store.threads().list(&Owners::ALL, &filter).await.unwrap();
@@ -85,7 +85,7 @@ pub(crate) async fn threads_are_found_in_any_letter_case(place: &impl Place) {
         ("arger", ""),
     ];
     for (search, expected) in cases {
-        let filter = ThreadFilter { search: Some(search.into()), limit: 9, ..ThreadFilter::default() };
+        let filter = ThreadFilter { part: Some(search.into()), limit: 9, ..ThreadFilter::default() };
         assert_eq!(ids(&store.threads().list(&Owners::ALL, &filter).await.unwrap().items), expected, "{search}");
     }
 }

@@ -1,19 +1,23 @@
 //! What every back end must do. Each case sees only the trait.
 
 mod backups;
+mod decisions;
+mod feedback;
 mod holdings;
 mod jobs;
 mod ledger;
 mod listings;
 mod memories;
 mod owners;
+mod rewinds;
 mod runs;
+mod search;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use everthread_core::{
     history::History,
-    id::{ReplicaId, Seq, ThreadId},
+    id::{ReplicaId, RouteKey, Seq, ThreadId},
     message::{Lane, Message, Role},
     run::Outcome,
     thread::{Metadata, RunInput, Thread, ThreadChange},
@@ -24,7 +28,10 @@ use everthread_store::{Batch, Error, Store};
 use futures_util::future::join_all;
 use serde_json::json;
 
-pub(crate) use self::{backups::*, holdings::*, jobs::*, ledger::*, listings::*, memories::*, owners::*, runs::*};
+pub(crate) use self::{
+    backups::*, decisions::*, feedback::*, holdings::*, jobs::*, ledger::*, listings::*, memories::*, owners::*,
+    rewinds::*, runs::*, search::*,
+};
 
 /// A place that can be opened again, as by a restarted server.
 pub(crate) trait Place {
@@ -83,6 +90,21 @@ macro_rules! contract {
             threads_are_listed_by_activity_within_a_filter,
             messages_are_paged_with_those_that_wait_last,
             parked_threads_are_found_by_who_may_answer,
+            a_cut_removes_the_end_of_one_history_and_leaves_its_queue,
+            a_fork_gets_copies_that_outlive_its_source,
+            threads_that_are_handed_over_keep_their_place_until_they_are_handed_back,
+            decisions_are_listed_once_for_their_owner_and_their_answerer,
+            a_decision_outlives_its_thread_and_is_nothing_to_a_successor,
+            only_decisions_whose_thread_is_gone_are_forgotten_or_expire,
+            decisions_move_into_a_tenant_with_their_thread_or_their_owner,
+            feedback_is_listed_newest_first_within_a_filter,
+            feedback_is_replaced_and_moves_and_goes_with_its_thread,
+            a_search_needs_all_its_words_in_the_title_or_the_visible_messages,
+            a_search_stays_within_its_owners_and_its_filter,
+            a_search_follows_every_change_at_once,
+            text_that_goes_while_a_search_indexes_it_is_not_found_afterwards,
+            a_search_indexes_many_threads_and_long_ones_to_their_ends,
+            a_snippet_is_the_original_text_around_a_match,
             a_memory_write_on_stale_reads_is_a_conflict,
             memories_are_listed_newest_first_within_a_filter,
             words_find_the_active_memories_of_one_namespace,
@@ -92,6 +114,7 @@ macro_rules! contract {
         );
         $crate::contract::contract!(from one $place, to another;
             an_import_holds_and_finds_all_that_was_exported,
+            an_import_holds_decisions_feedback_and_histories_with_gaps,
             a_store_that_holds_anything_refuses_an_import,
             a_damaged_backup_is_refused_by_line_and_leaves_nothing
         );
@@ -117,6 +140,14 @@ pub(crate) fn new_thread(id: &str) -> ThreadChange {
     ThreadChange::create(Thread::new(id.into(), User::local(), Micros::now()))
 }
 
+/// A new thread of the agent `x`.
+pub(crate) fn routed(id: &str, owner: &str) -> ThreadChange {
+    ThreadChange::create(Thread {
+        route: Some(RouteKey::agent("x")),
+        ..Thread::new(id.into(), user(owner), Micros::now())
+    })
+}
+
 pub(crate) fn update(thread: &Thread) -> ThreadChange {
     ThreadChange::update(thread.clone(), Micros::now())
 }
@@ -131,9 +162,32 @@ pub(crate) async fn commit(store: &dyn Store, change: ThreadChange) -> Thread {
     change.thread
 }
 
+pub(crate) async fn purge(store: &dyn Store, thread: &Thread) {
+    let mut change = update(thread);
+    change.purge();
+    commit(store, change).await;
+}
+
+pub(crate) async fn history(store: &dyn Store, thread: &Thread) -> History {
+    store.threads().entries(thread, Seq::default(), thread.last_seq).await.unwrap().into_iter().map(Arc::new).collect()
+}
+
 pub(crate) async fn texts(store: &dyn Store, thread: &Thread, after: i64) -> Vec<String> {
     let entries = store.threads().entries(thread, Seq(after), thread.last_seq).await.unwrap();
     entries.iter().filter_map(|entry| Some(entry.message()?.text().into_owned())).collect()
+}
+
+/// Waits for a check to give something. The limit only keeps a broken test from hanging.
+pub(crate) async fn eventually<T>(mut check: impl AsyncFnMut() -> Option<T>) -> T {
+    let poll = async {
+        loop {
+            match check().await {
+                Some(found) => return found,
+                None => tokio::time::sleep(Duration::from_millis(20)).await,
+            }
+        }
+    };
+    tokio::time::timeout(Duration::from_mins(1), poll).await.unwrap()
 }
 
 fn metadata(value: &str) -> Metadata {
@@ -252,9 +306,7 @@ pub(crate) async fn a_purged_thread_leaves_nothing_to_its_successor(place: &impl
     let mut change = saying(new_thread("a"), "old");
     change.put("", &metadata("old"));
     let old = commit(&*store, change).await;
-    let mut purge = update(&old);
-    purge.purge();
-    commit(&*store, purge).await;
+    purge(&*store, &old).await;
     assert_eq!(store.threads().head(&old.id).await.unwrap(), None);
 
     let new = commit(&*store, saying(new_thread("a"), "new")).await;

@@ -10,13 +10,14 @@ mod proxy;
 mod tls;
 mod upgrade;
 
-use std::time::Duration;
-
 use everthread_core::thread::Thread;
 use everthread_store::{Batch, ReplicaMessage, Store};
 
 use self::database::Database;
-use crate::contract::contract;
+use crate::{
+    contract::{an_import_holds_decisions_feedback_and_histories_with_gaps, contract, eventually},
+    sqlite::Folder,
+};
 
 contract!(Database::new().await);
 
@@ -27,17 +28,11 @@ mod pgvector {
     );
 }
 
-/// Waits for a check to give something. The limit only keeps a broken test from hanging.
-async fn eventually<T>(mut check: impl AsyncFnMut() -> Option<T>) -> T {
-    let poll = async {
-        loop {
-            match check().await {
-                Some(found) => return found,
-                None => tokio::time::sleep(Duration::from_millis(20)).await,
-            }
-        }
-    };
-    tokio::time::timeout(Duration::from_mins(1), poll).await.unwrap()
+#[tokio::test]
+async fn backups_move_between_the_stores_in_both_directions() {
+    let (Some(from), Some(to)) = (Database::new().await, Database::new().await) else { return };
+    an_import_holds_decisions_feedback_and_histories_with_gaps(&from, &Folder::new()).await;
+    an_import_holds_decisions_feedback_and_histories_with_gaps(&Folder::new(), &to).await;
 }
 
 fn messages(to: Option<&dyn Store>, bodies: &[&str]) -> Batch {

@@ -5,8 +5,9 @@ use axum::{
     http::{HeaderMap, StatusCode},
     response::Response,
 };
+use everthread_app::{Backing, Schema};
 use everthread_core::{id::ThreadId, json::Object, run::RunRecord};
-use everthread_engine::{Dedupe, Engine, Error, IfBusy, RunOptions, Submission};
+use everthread_engine::{Agent, Dedupe, Engine, Error, IfBusy, RunOptions, Submission};
 use everthread_views::RunView;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -38,6 +39,9 @@ struct NewRun {
     if_busy: Option<String>,
     #[schema(value_type = Option<Object>)]
     metadata: Option<Object>,
+    /// A JSON Schema that the run's output must fit.
+    #[schema(value_type = Option<Object>)]
+    output_schema: Option<Value>,
 }
 
 /// Start a run. It is on disk when this answers.
@@ -55,10 +59,14 @@ pub(super) async fn create(
     let mut body: Value = read_body(&mut upload).await?;
     caller.note_body(&body);
     let dedupe = idempotency(&headers, &body)?.map_or(Dedupe::None, Dedupe::CallerKey);
-    let submission = read_run(&engine.catalog(), &mut caller, &mut body)?;
-    refuse_other_fields(&body)?;
-    let NewRun { thread_id, if_busy, metadata, .. } = typed(body)?;
-    let options = RunOptions { metadata: within_limit(metadata.unwrap_or_default())?, ..RunOptions::default() };
+    let catalog = engine.catalog();
+    let submission = read_run(&catalog, &mut caller, &mut body)?;
+    refuse_unknown_fields(&body, &FIELDS, "a run")?;
+    let NewRun { thread_id, if_busy, metadata, output_schema, .. } = typed(body)?;
+    if let Some((schema, route)) = output_schema.as_ref().zip(submission.route.as_ref()) {
+        check_schema(schema, catalog.root(route)?)?;
+    }
+    let options = RunOptions { metadata: within_limit(metadata.unwrap_or_default())?, output_schema, client: None };
     let submission = Submission { if_busy: read_if_busy(if_busy.as_deref())?, options, dedupe, ..submission };
     let run = engine.submit(&caller, thread_id.as_ref(), submission).await?.run.ok_or(Fault::Bug)?;
     match engine.run(&caller, &run).await {
@@ -67,11 +75,14 @@ pub(super) async fn create(
     }
 }
 
-fn refuse_other_fields(body: &Value) -> Result<(), Fault> {
-    if !body["output_schema"].is_null() {
-        return Err(Fault::invalid("`output_schema` is not supported: this server cannot check a run's output"));
+fn check_schema(schema: &Value, Agent { definition, .. }: &Agent) -> Result<(), Fault> {
+    if !matches!(definition.side_a, Backing::Prompt) {
+        return Err(Fault::invalid(
+            "`output_schema` is for a model's answer or a workflow's value, and this route has neither",
+        ));
     }
-    refuse_unknown_fields(body, &FIELDS, "a run")
+    let invalid = |wrong| Fault::invalid(format!("`output_schema` is not a valid JSON Schema: {wrong}"));
+    Schema::new(schema.clone()).map(drop).map_err(invalid)
 }
 
 fn read_if_busy(given: Option<&str>) -> Result<IfBusy, Fault> {

@@ -56,6 +56,6 @@ pub(super) async fn list(caller: Caller, State(engine): State<Engine>, query: Qu
         engine.catalog().root_for(&caller, route)?;
     }
     let page = engine.list_runs(&caller, &query.owners()?, filter).await?;
-    let runs = page.runs.iter().map(view).collect();
+    let runs = page.items.iter().map(view).collect();
     Ok((NO_STORE, Json(RunsPage { runs, next_cursor: page.next.as_ref().map(cursor) })).into_response())
 }

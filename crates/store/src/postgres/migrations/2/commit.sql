@@ -22,7 +22,9 @@ BEGIN
                 search = step ->> 'search',
                 holder = step ->> 'holder',
                 wake_at = (step ->> 'wake_at')::bigint,
-                head = everthread.text_at(payload, step -> 'head')
+                head = everthread.text_at(payload, step -> 'head'),
+                title_words = step ->> 'title_words',
+                last_seq = (step ->> 'last_seq')::bigint
             WHERE id = thread_id AND revision = step ->> 'base'
             RETURNING pk INTO thread_pk;
         WHEN 'put_entry' THEN
@@ -49,12 +51,13 @@ BEGIN
             thread_id := step ->> 'id';
             INSERT INTO everthread.threads (
                 id, created_at, owner, parent, revision, agent, active_at, phase, tags, search, holder, wake_at, head,
-                tenant
+                tenant, title_words, last_seq
             ) VALUES (
                 thread_id, (step ->> 'created_at')::bigint, step ->> 'owner', step ->> 'parent', step ->> 'revision',
                 step ->> 'agent', (step ->> 'active_at')::bigint, step ->> 'phase', step ->> 'tags',
                 step ->> 'search', step ->> 'holder', (step ->> 'wake_at')::bigint,
-                everthread.text_at(payload, step -> 'head'), step ->> 'tenant'
+                everthread.text_at(payload, step -> 'head'), step ->> 'tenant', step ->> 'title_words',
+                (step ->> 'last_seq')::bigint
             ) ON CONFLICT (id) DO NOTHING
             RETURNING pk INTO thread_pk;
         WHEN 'post' THEN
@@ -66,8 +69,27 @@ BEGIN
             INSERT INTO everthread.audiences
             SELECT thread_id, audience, (step ->> 'since')::bigint, thread_pk
             FROM jsonb_array_elements_text(step -> 'audiences') audience;
-        WHEN 'remove_entry' THEN
-            DELETE FROM everthread.entries WHERE thread = thread_pk AND seq = (step ->> 'seq')::bigint;
+        WHEN 'remove_entries' THEN
+            DELETE FROM everthread.entries
+            WHERE thread = thread_pk AND seq BETWEEN (step ->> 'from')::bigint AND (step ->> 'until')::bigint;
+            DELETE FROM everthread.message_words
+            WHERE thread = thread_id AND seq BETWEEN (step ->> 'from')::bigint AND (step ->> 'until')::bigint;
+        WHEN 'put_words' THEN
+            INSERT INTO everthread.message_words
+            SELECT thread_id, seq, everthread.text_at(payload, step -> 'words') FROM everthread.entries
+            WHERE thread = thread_pk AND seq = (step ->> 'seq')::bigint
+            ON CONFLICT (thread, seq) DO UPDATE SET words = excluded.words;
+        WHEN 'index_thread' THEN
+            -- The lock on the thread's row orders this with every other change to the thread.
+            UPDATE everthread.threads SET indexed_seq = (step ->> 'until')::bigint
+            WHERE id = step ->> 'id' AND created_at = (step ->> 'created_at')::bigint
+                AND indexed_seq < (step ->> 'until')::bigint AND last_seq >= (step ->> 'until')::bigint
+            RETURNING id, pk INTO thread_id, thread_pk;
+        WHEN 'add_words' THEN
+            INSERT INTO everthread.message_words
+            SELECT thread_id, seq, everthread.text_at(payload, step -> 'words') FROM everthread.entries
+            WHERE thread = thread_pk AND seq = (step ->> 'seq')::bigint
+            ON CONFLICT DO NOTHING;
         WHEN 'put_item' THEN
             INSERT INTO everthread.items VALUES (
                 thread_pk, step ->> 'shelf', everthread.bytes_at(payload, step -> 'key'),
@@ -85,16 +107,60 @@ BEGIN
                 SET mime_type = excluded.mime_type, bytes = excluded.bytes, version = excluded.version;
         WHEN 'remove_file' THEN
             DELETE FROM everthread.files WHERE thread = thread_pk AND path = step ->> 'path';
-        WHEN 'remove_runs' THEN
+        WHEN 'copy' THEN
+            INSERT INTO everthread.items
+            SELECT thread_pk, shelf, key, value FROM everthread.items
+            WHERE thread = (SELECT pk FROM everthread.threads WHERE id = step ->> 'source')
+                AND shelf = ANY ((step ->> 'shelves')::text[])
+            ON CONFLICT (thread, shelf, sha256(key)) DO UPDATE SET value = excluded.value;
+            INSERT INTO everthread.files
+            SELECT thread_pk, path, mime_type, bytes, step ->> 'version' FROM everthread.files
+            WHERE thread = (SELECT pk FROM everthread.threads WHERE id = step ->> 'source')
+            ON CONFLICT (thread, path) DO UPDATE
+                SET mime_type = excluded.mime_type, bytes = excluded.bytes, version = excluded.version;
+        WHEN 'put_decision' THEN
+            DELETE FROM everthread.decisions WHERE interrupt = step ->> 'interrupt';
+            INSERT INTO everthread.decisions VALUES (
+                step ->> 'interrupt', step ->> 'thread', (step ->> 'orphaned')::boolean, step ->> 'tenant',
+                step ->> 'owner', step ->> 'answerer', step ->> 'call', (step ->> 'at')::bigint,
+                (step ->> 'for_approvers')::boolean, step ->> 'outcome', everthread.text_at(payload, step -> 'body'),
+                everthread.text_at(payload, nullif(step -> 'content', 'null')), step ->> 'tenant_name'
+            );
+        WHEN 'set_outcome' THEN
+            UPDATE everthread.decisions SET outcome = step ->> 'outcome'
+            WHERE thread = thread_id AND call = step ->> 'call' AND NOT orphaned;
+        WHEN 'forget_decisions' THEN
+            DELETE FROM everthread.decisions WHERE owner = step ->> 'owner' AND tenant = step ->> 'tenant' AND orphaned;
+        WHEN 'expire_decisions' THEN
+            DELETE FROM everthread.decisions WHERE orphaned AND at < (step ->> 'before')::bigint;
+        WHEN 'move_decisions' THEN
+            UPDATE everthread.decisions SET tenant = step ->> 'to', tenant_name = step ->> 'tenant_name'
+            WHERE owner = step ->> 'owner' AND tenant = step ->> 'tenant';
+        WHEN 'put_feedback' THEN
+            INSERT INTO everthread.feedback VALUES (
+                thread_id, step ->> 'message', step ->> 'tenant', step ->> 'owner', (step ->> 'at')::bigint,
+                (step ->> 'score')::bigint, everthread.text_at(payload, step -> 'body')
+            ) ON CONFLICT (thread, message) DO UPDATE
+                SET at = excluded.at, score = excluded.score, body = excluded.body;
+        WHEN 'unlist' THEN
             DELETE FROM everthread.runs WHERE thread = thread_id;
+            DELETE FROM everthread.feedback WHERE thread = thread_id;
+            DELETE FROM everthread.message_words WHERE thread = thread_id;
         WHEN 'set_tenant' THEN
             UPDATE everthread.threads SET tenant = step ->> 'tenant' WHERE id = thread_id;
             UPDATE everthread.runs SET tenant = step ->> 'tenant' WHERE thread = thread_id;
+            UPDATE everthread.decisions SET tenant = step ->> 'tenant', tenant_name = step ->> 'tenant_name'
+            WHERE thread = thread_id AND NOT orphaned;
+            UPDATE everthread.feedback SET tenant = step ->> 'tenant' WHERE thread = thread_id;
         WHEN 'reassign_charges' THEN
             PERFORM everthread.reassign_charges(
                 step #>> '{from,0}', step #>> '{from,1}', step ->> 'tenant', step ->> 'owner'
             );
         WHEN 'purge' THEN
+            UPDATE everthread.decisions SET orphaned = TRUE, content = CASE WHEN for_approvers THEN content END
+            WHERE thread = thread_id AND NOT orphaned;
+            DELETE FROM everthread.feedback WHERE thread = thread_id;
+            DELETE FROM everthread.message_words WHERE thread = thread_id;
             DELETE FROM everthread.runs WHERE thread = thread_id;
             DELETE FROM everthread.jobs WHERE thread = thread_id;
             DELETE FROM everthread.audiences WHERE thread = thread_id;

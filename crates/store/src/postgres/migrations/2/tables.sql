@@ -30,7 +30,7 @@ CREATE INDEX runs_by_owner ON everthread.runs (owner, tenant, created_at);
 CREATE INDEX runs_by_tenant ON everthread.runs (tenant, created_at) WHERE tenant <> '';
 CREATE INDEX runs_by_thread ON everthread.runs (thread, created_at);
 
--- Who may answer a parked thread's interrupts, and since when it has waited. `upgrade.rs` fills it.
+-- Whom a thread waits for, with an interrupt or a hand-over, and since when. `upgrade.rs` fills it.
 ALTER TABLE everthread.threads DROP audiences;
 
 CREATE TABLE everthread.audiences (
@@ -63,6 +63,46 @@ CREATE TABLE everthread.words (
 );
 
 CREATE INDEX words_by_document ON everthread.words (document);
+
+-- The records of decisions, as `decisions.rs` describes them. `thread` is an id, which a later thread can take over
+-- once the record is `orphaned`.
+CREATE TABLE everthread.decisions (
+    interrupt     text COLLATE "C" NOT NULL PRIMARY KEY,
+    thread        text COLLATE "C" NOT NULL,
+    orphaned      boolean NOT NULL,
+    tenant        text COLLATE "C" NOT NULL,
+    owner         text COLLATE "C" NOT NULL,
+    answerer      text COLLATE "C", -- A user in the same tenant.
+    call          text COLLATE "C" NOT NULL,
+    at            bigint NOT NULL,
+    for_approvers boolean NOT NULL,
+    outcome       text,
+    body          text NOT NULL,
+    content       text,
+    tenant_name   text NOT NULL -- A long one is not whole in `tenant`.
+);
+
+CREATE INDEX decisions_by_time ON everthread.decisions (at, interrupt);
+CREATE INDEX decisions_by_owner ON everthread.decisions (owner, tenant, at, interrupt);
+CREATE INDEX decisions_by_tenant ON everthread.decisions (tenant, at, interrupt) WHERE tenant <> '';
+CREATE INDEX decisions_by_answerer ON everthread.decisions (answerer, tenant, at, interrupt) WHERE answerer IS NOT NULL;
+CREATE INDEX decisions_by_call ON everthread.decisions (thread, call);
+CREATE INDEX orphaned_decisions ON everthread.decisions (at) WHERE orphaned;
+
+CREATE TABLE everthread.feedback (
+    thread  text COLLATE "C" NOT NULL,
+    message text COLLATE "C" NOT NULL,
+    tenant  text COLLATE "C" NOT NULL,
+    owner   text COLLATE "C" NOT NULL, -- The thread's.
+    at      bigint NOT NULL,
+    score   bigint NOT NULL,
+    body    text NOT NULL,
+    PRIMARY KEY (thread, message)
+);
+
+CREATE INDEX feedback_by_time ON everthread.feedback (at);
+CREATE INDEX feedback_by_owner ON everthread.feedback (owner, tenant, at);
+CREATE INDEX feedback_by_tenant ON everthread.feedback (tenant, at) WHERE tenant <> '';
 
 -- The cursor with which `upgrade.rs` goes through what is already stored.
 INSERT INTO everthread.shared SELECT 'upgrade', '', '', NULL, '{}'

@@ -1,0 +1,20 @@
+//! What a run asks a person when it wants a value, and not consent.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Question {
+    pub text: String,
+    /// A JSON Schema for the answer. With none, the answer is text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schema: Option<Value>,
+    /// A model asks it, so the user's next message is an answer too.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub takes_message: bool,
+}
+
+impl Question {
+    /// A pending question is rewritten with its thread's head.
+    pub const MAX_CHARS: usize = 16_000;
+}
