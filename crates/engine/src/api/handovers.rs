@@ -12,7 +12,7 @@ use crate::{
 };
 
 impl Engine {
-    /// Those that the app lets the caller read, from a page of the ones that have been quiet longest, and whether there
+    /// Those that the app lets the caller read, from a page of the ones that have waited longest, and whether there
     /// are more.
     pub async fn handovers_of(&self, caller: &Caller, limit: usize, offset: usize) -> Result<(Vec<Thread>, bool)> {
         let found = self.store().threads().waiting_for(&caller.handover_audiences(), limit + 1, offset).await?;

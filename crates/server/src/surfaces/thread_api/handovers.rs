@@ -24,7 +24,7 @@ struct HandoversPage {
     next_cursor: Option<String>,
 }
 
-/// List the threads that are handed over to one of the caller's roles, beginning with the one that has been quiet longest.
+/// List the threads that are handed over to one of the caller's roles, beginning with the one that has waited longest.
 #[utoipa::path(get, path = "/api/handovers", operation_id = "listHandovers",
     params(("limit" = Option<u32>, Query), ("cursor" = Option<String>, Query)),
     responses((status = OK, body = HandoversPage)))]

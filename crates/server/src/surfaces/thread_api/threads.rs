@@ -1,4 +1,4 @@
-//! Creating, reading, labelling, deleting and stopping threads (Creating, listing, reading, tagging, deleting and stopping threads (§6 to §10, §15).6, Creating, listing, reading, tagging, deleting and stopping threads (§6 to §10, §15).8 to Creating, listing, reading, tagging, deleting and stopping threads (§6 to §10, §15).10, Creating, listing, reading, tagging, deleting and stopping threads (§6 to §10, §15).15).
+//! Creating, reading, labelling, deleting and stopping threads (§6, §8 to §10, §15).
 
 use std::collections::BTreeMap;
 

@@ -15,7 +15,7 @@ use everthread_store::{Batch, ReplicaMessage, Store};
 
 use self::database::Database;
 use crate::{
-    contract::{an_import_holds_decisions_feedback_and_histories_with_gaps, contract, eventually},
+    contract::{contract, eventually},
     sqlite::Folder,
 };
 
@@ -30,9 +30,11 @@ mod pgvector {
 
 #[tokio::test]
 async fn backups_move_between_the_stores_in_both_directions() {
+    use crate::contract::an_import_holds_decisions_feedback_and_histories_with_gaps as moves;
+
     let (Some(from), Some(to)) = (Database::new().await, Database::new().await) else { return };
-    an_import_holds_decisions_feedback_and_histories_with_gaps(&from, &Folder::new()).await;
-    an_import_holds_decisions_feedback_and_histories_with_gaps(&Folder::new(), &to).await;
+    moves(&from, &Folder::new()).await;
+    moves(&Folder::new(), &to).await;
 }
 
 fn messages(to: Option<&dyn Store>, bodies: &[&str]) -> Batch {
