@@ -5,14 +5,24 @@ import { join } from "node:path";
 
 import { test as base, expect } from "../../../console/tests/kit/index.ts";
 
-export { call, expect, Gate } from "../../../console/tests/kit/index.ts";
+export { ALICE, BOB, call, expect, Gate, WITH_USERS } from "../../../console/tests/kit/index.ts";
 
 const AGENT = `---
+tools: [askUser]
 approve: [refund]
 client_tools: true
+client_state: [currency]
 ---
-You help the customers of a tea shop.
+You help the customers of a tea shop. Give prices in {{ state.currency or "EUR" }}.
 `;
+
+const BOOK_DELIVERY = `export const description = "Book the delivery.";
+export const parameters = { type: "object", properties: { day: { type: "string" } }, required: ["day"] };
+
+export default async ({ day }, ctx) => {
+  await ctx.setState({ delivery: day });
+  return "Booked";
+};`;
 
 type Fixtures = {
   /** The address of the runtime and its page. */
@@ -25,7 +35,7 @@ type Fixtures = {
 };
 
 export const test = base.extend<Fixtures>({
-  files: { "agents/support/agent.md": AGENT },
+  files: { "agents/support/agent.md": AGENT, "agents/support/tools/book_delivery.mjs": BOOK_DELIVERY },
 
   runtime: async ({ server }, use, info) => {
     // A process of its own, because CopilotKit too takes keys and addresses from the environment.
