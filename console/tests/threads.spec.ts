@@ -24,7 +24,7 @@ test("threads are searched, and filtered by agent and status", async ({ page, op
   await page.getByRole("combobox", { name: "Filter by agent" }).selectOption("Notes");
   await page.getByRole("button", { name: "Clear filters" }).click();
   await expect(listOn(page)).toHaveCount(3);
-  await page.getByRole("combobox", { name: "Filter by status" }).selectOption("Needs approval");
+  await page.getByRole("combobox", { name: "Filter by status" }).selectOption("Needs an answer");
   await expect(listOn(page)).toHaveText([/money back/]);
 });
 
@@ -41,6 +41,21 @@ test("a thread is tagged, found by its tag and deleted", async ({ page, server, 
   await page.getByRole("button", { name: "Clear filters" }).click();
   await expect(listOn(page)).toHaveCount(2);
   expect((await page.request.get(`${server.url}/api/threads/teapot`)).status()).toBe(404);
+});
+
+test("a new title and a deleted message show in the open thread", async ({ page, server, chat, open }) => {
+  const thread = `${server.url}/api/threads/teapot`;
+  const asOwner = { headers: { authorization: `Bearer ${server.localToken}` }, failOnStatusCode: true };
+  await open("/threads/teapot");
+  await expect(chat.replies).toContainText(["Shipped."]);
+
+  await page.request.patch(thread, { ...asOwner, data: { title: "Lost parcel" } });
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Lost parcel");
+  await expect(listOn(page).filter({ hasText: "Lost parcel" })).toBeVisible();
+
+  const { messages } = await (await page.request.get(`${thread}/messages`, asOwner)).json();
+  await page.request.delete(`${thread}/messages/${messages.at(-1).id}`, asOwner);
+  await expect(chat.log.getByRole("article")).toHaveText(["Where is my teapot?"]);
 });
 
 test.describe("with a background subagent", () => {

@@ -1,6 +1,6 @@
 import { request, withQuery } from "./client";
 import { ROOT } from "./root";
-import type { Answer, Message, MessagePage, ToolCall, Upload } from "./types";
+import type { Answer, Message, MessagePage, QuestionAnswer, ToolCall, Upload } from "./types";
 
 /** Subagents nest no deeper. */
 export const MAX_DEPTH = 3;
@@ -41,8 +41,8 @@ export function sendMessage(id: string, { key, content, attachments }: Outgoing)
   return request(`${threadPath(id)}/messages`, { method: "POST", body, headers: { "Idempotency-Key": key } });
 }
 
-/** `answers` is by interrupt id, and covers all of the thread's prompts that the caller may answer. */
-export function answerPrompts(id: string, answers: [string, Answer][]): Promise<void> {
+/** `answers` is by interrupt id, and has one question, or all of the thread's approvals that the caller may give. */
+export function answerPrompts(id: string, answers: [string, Answer | QuestionAnswer][]): Promise<void> {
   const resume = answers.map(([interruptId, answer]) => ({ interruptId, status: "resolved", ...answer }));
   return request(`${threadPath(id)}/interrupts`, { method: "POST", body: { resume } });
 }

@@ -48,6 +48,7 @@ export interface Thread {
   id: string;
   agent_id: string;
   user_id: string;
+  title: string | null;
   tags: string[];
   parent: string | null;
   terminated: Micros | null;
@@ -107,7 +108,7 @@ export type Choice = "once" | "always" | "deny";
 
 export interface Decision {
   interruptId: string;
-  decision: Choice;
+  decision: Choice | "answered";
   by: string | null;
   at: Micros;
   reason?: string;
@@ -156,23 +157,33 @@ export interface MessagePage {
 
 type About<Kind, Detail> = { kind: Kind; detail: Detail & { suggestedPattern: string } };
 
-export type Prompt = {
+interface Asked {
   toolCallId: string;
   message?: string;
-  allowAlways?: false;
   by?: string[];
   expiresAt?: string;
-} & (
-  | About<"tool", { toolName: string; argsPreview: string }>
-  | About<"subagent", { subagentName: string; inputPreview: string }>
-  | About<"command", { command: string }>
-  | About<"path", { operation: string; path: string }>
-  | About<"memory", { namespace: string; oldContent: string; newContent: string }>
-);
+}
 
-export interface Interrupt {
+export interface Question extends Asked {
+  kind: "question";
+  /** Without a schema, the answer is text. */
+  detail: { question: string; schema?: JsonObject };
+}
+
+/** A call that needs consent. */
+export type Approval = Asked & { allowAlways?: false } & (
+    | About<"tool", { toolName: string; argsPreview: string }>
+    | About<"subagent", { subagentName: string; inputPreview: string }>
+    | About<"command", { command: string }>
+    | About<"path", { operation: string; path: string }>
+    | About<"memory", { namespace: string; oldContent: string; newContent: string }>
+  );
+
+export type Prompt = Approval | Question;
+
+export interface Interrupt<Value extends Prompt = Prompt> {
   interruptId: string;
-  value: Prompt;
+  value: Value;
   args?: JsonObject;
 }
 
@@ -188,8 +199,11 @@ export interface Answer {
   args?: JsonObject;
 }
 
+export type QuestionAnswer = { payload: unknown } | { status: "cancelled" };
+
 export type Frame =
   | { type: "thread_status"; status: Status }
   | { type: "message_data"; data: Message }
+  | { type: "message_deleted"; message_id: string }
   | { type: "message_chunk" | "reasoning_chunk"; message_id: string; chunk: string }
   | { type: "event"; eventType: string; data: unknown };

@@ -1,7 +1,7 @@
 import { ShieldQuestionMark } from "lucide-react";
 import { useId, useRef, useState } from "react";
 
-import type { Answer, Interrupt } from "../api/types";
+import type { Answer, Approval, Interrupt } from "../api/types";
 import { Button } from "../ui/Button";
 import { Badge } from "../ui/feedback";
 import { formatTime } from "../ui/format";
@@ -11,7 +11,7 @@ import { questionOf, Subject } from "./Subject";
 const CHOSEN = { once: "Allow once", always: "Always allow", deny: "Deny" };
 
 interface Props {
-  interrupt: Interrupt;
+  interrupt: Interrupt<Approval>;
   mayAnswer: boolean;
   /** An answer that waits for those to the other cards. */
   held: Answer | undefined;

@@ -2,11 +2,12 @@ import { useState } from "react";
 
 import { useMe } from "../api/hooks";
 import { answerPrompts } from "../api/threads";
-import type { Answer, Interrupt, Me } from "../api/types";
+import type { Answer, Approval, Interrupt, Me, Question, QuestionAnswer } from "../api/types";
 import { refreshLists } from "../api/usePages";
 import { ErrorNotice } from "../ui/feedback";
 import { useAction } from "../ui/useAction";
 import { ApprovalCard } from "./ApprovalCard";
+import { QuestionCard } from "./QuestionCard";
 
 interface Props {
   threadId: string;
@@ -15,16 +16,23 @@ interface Props {
   onAnswered: () => Promise<unknown>;
 }
 
-/** One thread's prompts. The server takes a person's answers all together, so they are held until the last. */
+/**
+ * One thread's prompts. A question is answered by itself. The server takes a person's approvals all together, so they
+ * are held until the last.
+ */
 export function Approvals({ threadId, interrupts, onAnswered }: Props) {
   const me = useMe().data;
   const [held, setHeld] = useState<Record<string, Answer | undefined>>({});
-  const mine = interrupts.filter((interrupt) => me && mayAnswer(me, interrupt));
-  const send = useAction(async (answers: [string, Answer][]) => {
+  const isMine = (interrupt: Interrupt) => me !== undefined && mayAnswer(me, interrupt);
+  const approvals = interrupts.filter(isApproval);
+  const mine = approvals.filter(isMine);
+  const send = useAction(post);
+
+  async function post(answers: [string, Answer | QuestionAnswer][]) {
     await answerPrompts(threadId, answers);
     refreshLists();
     await onAnswered();
-  });
+  }
 
   function answer(id: string, given: Answer | undefined) {
     const all = { ...held, [id]: given };
@@ -37,11 +45,19 @@ export function Approvals({ threadId, interrupts, onAnswered }: Props) {
 
   return (
     <fieldset className="approvals stack" role="presentation" disabled={send.busy}>
-      {interrupts.map((interrupt) => (
+      {interrupts.filter(isQuestion).map((interrupt) => (
+        <QuestionCard
+          key={interrupt.interruptId}
+          question={interrupt.value}
+          mayAnswer={isMine(interrupt)}
+          onAnswer={(given) => post([[interrupt.interruptId, given]])}
+        />
+      ))}
+      {approvals.map((interrupt) => (
         <ApprovalCard
           key={interrupt.interruptId}
           interrupt={interrupt}
-          mayAnswer={mine.includes(interrupt)}
+          mayAnswer={isMine(interrupt)}
           held={held[interrupt.interruptId]}
           onAnswer={(given) => answer(interrupt.interruptId, given)}
         />
@@ -50,6 +66,9 @@ export function Approvals({ threadId, interrupts, onAnswered }: Props) {
     </fieldset>
   );
 }
+
+const isQuestion = (interrupt: Interrupt): interrupt is Interrupt<Question> => interrupt.value.kind === "question";
+const isApproval = (interrupt: Interrupt): interrupt is Interrupt<Approval> => !isQuestion(interrupt);
 
 function mayAnswer(me: Me, { value: { by } }: Interrupt): boolean {
   return !by || me.admin || by.some((role) => me.roles.includes(role));

@@ -20,8 +20,8 @@ export function InboxPage() {
       {interrupts?.length === 0 && (
         <EmptyState icon={ShieldCheck} title="Nothing is waiting for you">
           <p>
-            When an agent needs your consent, its request appears here. List a tool under <code>approve</code> in{" "}
-            <code>agent.md</code> to make it ask.
+            When an agent needs your consent or an answer, its request appears here. List a tool under{" "}
+            <code>approve</code> in <code>agent.md</code> to make it ask.
           </p>
         </EmptyState>
       )}

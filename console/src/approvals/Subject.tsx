@@ -1,5 +1,5 @@
 import { prettyJson } from "../api/json";
-import type { Interrupt, Prompt } from "../api/types";
+import type { Approval, Interrupt } from "../api/types";
 import { Verbatim } from "../ui/Verbatim";
 
 const OPERATIONS: Record<string, string | undefined> = {
@@ -8,7 +8,7 @@ const OPERATIONS: Record<string, string | undefined> = {
   listDir: "List a folder",
 };
 
-export function questionOf(prompt: Prompt): string {
+export function questionOf(prompt: Approval): string {
   if (prompt.kind === "tool") return `Run ${prompt.detail.toolName}?`;
   if (prompt.kind === "subagent") return `Hand a task to ${prompt.detail.subagentName}?`;
   if (prompt.kind === "path") return `${OPERATIONS[prompt.detail.operation] ?? "Use a path"} outside the workspace?`;
@@ -17,7 +17,7 @@ export function questionOf(prompt: Prompt): string {
 }
 
 /** What would happen, in full wherever the server gives it. */
-export function Subject({ interrupt: { value: prompt, args } }: { interrupt: Interrupt }) {
+export function Subject({ interrupt: { value: prompt, args } }: { interrupt: Interrupt<Approval> }) {
   if (prompt.kind === "tool")
     return <Verbatim caption="Arguments" text={args ? prettyJson(args) : prompt.detail.argsPreview} />;
   if (prompt.kind === "command") return <Verbatim plain caption="Command" text={prompt.detail.command} />;

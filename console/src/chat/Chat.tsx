@@ -25,18 +25,15 @@ import { Transcript } from "./Transcript";
 export function Chat({ detail: { thread, agent } }: { detail: ThreadDetail }) {
   const { id } = thread;
   const [live] = useState(() => new LiveThread(id));
-  const { loaded, messages, status, hasOlder, reconnecting, refusal } = useSyncExternalStore(
+  const { loaded, messages, status, revision, hasOlder, reconnecting, refusal } = useSyncExternalStore(
     live.subscribe,
     live.snapshot,
   );
   const { entries, calls } = useMemo(() => nest(messages), [messages]);
   const plan = latestPlan(messages);
   const running = status?.state === "running";
-  const isParked = status?.reason === "awaiting_human";
-  // A thread's prompts change only with its status, so each parking has a list of its own.
-  const prompts = useSWR<{ interrupts: Interrupt[] }, Error>(
-    isParked && `${threadPath(id)}/interrupts?since=${status.since}`,
-  );
+  // A running thread may have prompts too: they stay pending while its other calls go on.
+  const prompts = useSWR<{ interrupts: Interrupt[] }, Error>(promptsPath(id));
   const interrupts = (prompts.data?.interrupts ?? []).map((interrupt) => withArgs(interrupt, calls));
   const isScripted = useAgents().data?.agents.some((listed) => listed.id === thread.agent_id && listed.scripted);
   const scroller = useRef<ScrollerHandle>(null);
@@ -47,14 +44,15 @@ export function Chat({ detail: { thread, agent } }: { detail: ThreadDetail }) {
     if (!status && !refusal) return;
     refreshLists();
     void mutate(threadPath(id));
-  }, [id, status, refusal]);
+    void mutate(promptsPath(id));
+  }, [id, status, revision, refusal]);
 
   function send(message: Outgoing) {
     scroller.current?.follow();
     return sendMessage(id, message);
   }
 
-  const awaiting = new Set(interrupts.map((interrupt) => interrupt.value.toolCallId));
+  const awaiting = new Map(interrupts.map(({ value }) => [value.toolCallId, value]));
   const name = agent?.title ?? thread.agent_id;
   return (
     <ChatContext value={{ threadId: id, running, awaiting }}>
@@ -86,8 +84,8 @@ export function Chat({ detail: { thread, agent } }: { detail: ThreadDetail }) {
             </div>
           )}
           {status && <RunEnd status={status} />}
-          <ErrorNotice error={prompts.error} />
-          {interrupts.length > 0 && (
+          {!reconnecting && !refusal && <ErrorNotice error={prompts.error} />}
+          {loaded && interrupts.length > 0 && (
             <Approvals threadId={id} interrupts={interrupts} onAnswered={() => prompts.mutate()} />
           )}
           <Transcript entries={entries.filter(({ message }) => isQueued(message))} />
@@ -102,9 +100,7 @@ export function Chat({ detail: { thread, agent } }: { detail: ThreadDetail }) {
         ) : (
           <Composer
             draftName={id}
-            placeholder={
-              interrupts.some(({ value }) => !value.by) ? "A message here denies the request" : `Message ${name}`
-            }
+            placeholder={effectOfMessage(interrupts, calls) ?? `Message ${name}`}
             onSend={send}
             onStop={running ? () => stop.run() : undefined}
           />
@@ -112,6 +108,17 @@ export function Chat({ detail: { thread, agent } }: { detail: ThreadDetail }) {
       </div>
     </ChatContext>
   );
+}
+
+const promptsPath = (id: string): string => `${threadPath(id)}/interrupts`;
+
+/** What a message would do to the pending prompts, if anything. */
+function effectOfMessage(interrupts: Interrupt[], calls: Map<string, Call>): string | undefined {
+  const owners = interrupts.map(({ value }) => value).filter(({ by }) => !by);
+  if (owners.some(({ kind, toolCallId }) => kind === "question" && calls.get(toolCallId)?.name === "askUser")) {
+    return "A message here answers the question";
+  }
+  return owners.some(({ kind }) => kind !== "question") ? "A message here denies the request" : undefined;
 }
 
 /** A thread's own list leaves out the arguments that its preview or the call already has. */

@@ -12,10 +12,14 @@ const BATCH = 30;
 const FIRST_RETRY = 250;
 const SLOWEST_RETRY = 3000;
 
+const REVISING_EVENTS = new Set(["interrupt", "interrupt_answered", "title_changed"]);
+
 export interface Snapshot {
   loaded: boolean;
   messages: HeldMessage[];
   status?: Status;
+  /** Goes up when the thread's title or prompts may have changed, which they can do while its status stays. */
+  revision: number;
   hasOlder: boolean;
   reconnecting: boolean;
   /** Why the thread cannot be followed any more. */
@@ -26,7 +30,7 @@ export interface Snapshot {
 export class LiveThread {
   readonly #id: string;
   #history = new History();
-  #shown: Snapshot = { loaded: false, messages: [], hasOlder: false, reconnecting: false };
+  #shown: Snapshot = { loaded: false, messages: [], revision: 0, hasOlder: false, reconnecting: false };
   #next = this.#shown;
   #notify = () => {};
   #isDue = false;
@@ -106,7 +110,10 @@ export class LiveThread {
 
   #apply(frame: Frame): void {
     this.#history.apply(frame);
-    this.#publish(frame.type === "thread_status" ? { status: frame.status } : {});
+    const revises =
+      frame.type === "message_deleted" || (frame.type === "event" && REVISING_EVENTS.has(frame.eventType));
+    const revision = this.#next.revision + Number(revises);
+    this.#publish(frame.type === "thread_status" ? { status: frame.status } : { revision });
   }
 
   #publish(change: Partial<Snapshot>): void {

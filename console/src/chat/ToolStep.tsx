@@ -6,15 +6,17 @@ import {
   Lightbulb,
   ListChecks,
   type LucideIcon,
+  MessageCircleQuestionMark,
   Pencil,
   Search,
   SquareTerminal,
+  UserRound,
   Wrench,
 } from "lucide-react";
 import { type ReactNode, use } from "react";
 
 import { objectIn, prettyJson } from "../api/json";
-import type { Decision } from "../api/types";
+import type { Decision, Prompt } from "../api/types";
 import { Disclosure } from "../ui/Disclosure";
 import { Badge, Spinner, type Tone } from "../ui/feedback";
 import { formatDuration, formatTime } from "../ui/format";
@@ -35,12 +37,15 @@ const ICONS = new Map<string | undefined, LucideIcon>(
     plan: ListChecks,
     agent: Bot,
     think: Lightbulb,
+    question: MessageCircleQuestionMark,
+    person: UserRound,
   }),
 );
 
 /** The states that call for a word. */
 const BADGES: Record<string, [Tone, string] | undefined> = {
   awaiting: ["warning", "Needs approval"],
+  asking: ["warning", "Needs an answer"],
   held: ["neutral", "Waiting"],
   failed: ["danger", "Failed"],
   denied: ["danger", "Denied"],
@@ -54,7 +59,7 @@ export function ToolStep({ call, children }: { call: Call; children?: ReactNode 
   const { result } = call;
   const args = result?.decisions?.findLast((decision) => decision.args)?.args ?? objectIn(call.args);
   const subagent = call.name === "task" && typeof args?.subagent === "string" ? args.subagent : undefined;
-  const state = result?.step?.status ?? (running ? "running" : awaiting.has(call.id) ? "awaiting" : "held");
+  const state = result?.step?.status ?? stateOfOpenCall(awaiting.get(call.id), running);
   const badge = BADGES[state];
   const Icon = subagent ? Bot : (ICONS.get(result?.step?.icon) ?? Wrench);
   const gist = subagent ? gistOf([args?.input]) : (result?.step?.label ?? gistOf(Object.values(args ?? {})));
@@ -90,6 +95,11 @@ export function ToolStep({ call, children }: { call: Call; children?: ReactNode 
   );
 }
 
+function stateOfOpenCall(prompt: Prompt | undefined, running: boolean) {
+  if (prompt) return prompt.kind === "question" ? "asking" : "awaiting";
+  return running ? "running" : "held";
+}
+
 function gistOf(values: unknown[]): string {
   return values
     .filter((value) => typeof value === "string" || typeof value === "number")
@@ -98,7 +108,7 @@ function gistOf(values: unknown[]): string {
 }
 
 function DecisionNote({ decision: { decision, by, at, reason, args } }: { decision: Decision }) {
-  const verb = { once: "Allowed once", always: "Always allowed", deny: "Denied" }[decision];
+  const verb = { once: "Allowed once", always: "Always allowed", deny: "Denied", answered: "Answered" }[decision];
   return (
     <>
       <p className="muted">

@@ -1,9 +1,11 @@
 import { createContext } from "react";
 
+import type { Prompt } from "../api/types";
+
 /** What every part of a transcript needs to know of its thread. */
 export const ChatContext = createContext({
   threadId: "",
   running: false,
-  /** The ids of the calls that wait for an approval. */
-  awaiting: new Set<string>(),
+  /** The pending prompts, by the id of their call. */
+  awaiting: new Map<string, Prompt>(),
 });

@@ -24,6 +24,9 @@ export class History {
         this.#messages.set(data.id, { ...data, writing });
         break;
       }
+      case "message_deleted":
+        this.#messages.delete(frame.message_id);
+        break;
       case "message_chunk":
       case "reasoning_chunk": {
         const held = this.#messages.get(frame.message_id);

@@ -9,7 +9,7 @@ import { ErrorNotice, Loading } from "../ui/feedback";
 import { ThreadTree } from "./ThreadTree";
 
 const NO_FILTER = { agent_id: "", status: "", tag: "" };
-const STATUSES = { running: "Running", awaiting: "Needs approval", failed: "Failed", idle: "Idle" };
+const STATUSES = { running: "Running", awaiting: "Needs an answer", failed: "Failed", idle: "Idle" };
 
 export function ThreadList() {
   const [search, setSearch] = useState("");

@@ -30,7 +30,7 @@ export function ThreadPage({ id, tab }: { id: string; tab: string | undefined })
   const isTimeline = tab === "timeline";
   return (
     <>
-      <PageHeader title={agent?.title ?? thread.agent_id}>
+      <PageHeader title={thread.title ?? agent?.title ?? thread.agent_id}>
         {thread.parent && (
           <Link
             className="button quiet icon"

@@ -39,7 +39,7 @@ function Row({ thread, onTag }: { thread: ListedThread; onTag: Props["onTag"] })
     <div className="thread-row">
       <Link href={threadHref(thread.id)} aria-current={open && threadIdIn(open.id) === thread.id ? "page" : undefined}>
         <span className="thread-title truncate">
-          {thread.first_message_preview || thread.last_message_preview || "Untitled"}
+          {thread.title || thread.first_message_preview || thread.last_message_preview || "Untitled"}
         </span>
         <span className="thread-facts">
           {thread.parent && <CornerDownRight role="img" aria-label="Child thread" />}
@@ -73,7 +73,7 @@ function Row({ thread, onTag }: { thread: ListedThread; onTag: Props["onTag"] })
 }
 
 function StatusBadge({ thread }: { thread: ListedThread }) {
+  if (thread.pending_interrupts > 0) return <Badge tone="warning">Needs an answer</Badge>;
   if (thread.status === "running") return <Badge tone="accent">Running</Badge>;
-  if (thread.pending_interrupts > 0) return <Badge tone="warning">Needs approval</Badge>;
   return thread.status === "failed" && <Badge tone="danger">Failed</Badge>;
 }

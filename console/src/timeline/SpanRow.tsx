@@ -31,7 +31,7 @@ export function SpanRow({ span, turnStart, scale }: Props) {
       <summary>
         <span className="span-name">
           <Icon />
-          <span className="truncate">{kind === "approval" ? `Approval of ${name}` : name}</span>
+          <span className="truncate">{name}</span>
           {outcome && <Badge tone={TONES[outcome]}>{outcome}</Badge>}
         </span>
         <svg className="span-track" aria-hidden>

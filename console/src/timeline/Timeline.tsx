@@ -27,7 +27,7 @@ async function readHistory(id: string, running: boolean): Promise<History> {
     readMessages(id, MESSAGES),
     request<{ interrupts: Interrupt[] }>(`${threadPath(id)}/interrupts`),
   ]);
-  const asking = new Set(interrupts.map(({ value }) => value.toolCallId));
+  const asking = new Map(interrupts.map(({ value }) => [value.toolCallId, value]));
   return { turns: turnsOf(messages, { now: Date.now() * 1000, running, asking }), truncated: hasMore };
 }
 

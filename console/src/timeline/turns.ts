@@ -1,7 +1,7 @@
 // Works out from a thread's messages where the time of each turn went.
 
 import { callsOf } from "../api/threads";
-import type { Message, Micros, ToolCall } from "../api/types";
+import type { Message, Micros, Prompt, ToolCall } from "../api/types";
 
 export interface Interval {
   start: Micros;
@@ -31,8 +31,8 @@ export interface Turn extends Interval {
 export interface Present {
   now: Micros;
   running: boolean;
-  /** The ids of the calls that wait for approval. */
-  asking: Set<string>;
+  /** The pending prompts, by the id of their call. */
+  asking: Map<string, Prompt>;
 }
 
 /** A turn runs from one user message to the next. `messages` are oldest first, and of every depth. */
@@ -83,7 +83,7 @@ function replyInFlight(opener: Message, spans: Span[], { now, running }: Present
   return [{ id: "next", kind: "model", name: "Reply", depth: 0, start, end: Math.max(start, now), outcome: "running" }];
 }
 
-/** The wait for approval, if there was one, and then the call. `delegated` is the first message of its subagent. */
+/** The wait for a person, if there was one, and then the call. `delegated` is the first message of its subagent. */
 function callSpans(
   caller: Message,
   call: ToolCall,
@@ -93,7 +93,9 @@ function callSpans(
 ): Span[] {
   const { depth, created_at: made } = caller;
   const end = result?.created_at ?? Math.max(made, now);
-  const approval = { id: `${call.id} approval`, kind: "approval", name: call.function.name, depth, call } as const;
+  const isQuestion = asking.get(call.id)?.kind === "question" || result?.step?.icon === "question";
+  const name = isQuestion ? "Question" : `Approval of ${call.function.name}`;
+  const approval = { id: `${call.id} approval`, kind: "approval", name, depth, call } as const;
   if (!result && asking.has(call.id)) return [{ ...approval, start: made, end, outcome: "waiting" }];
 
   const status = result?.step?.status ?? "completed";
