@@ -2,6 +2,7 @@
 
 mod capacity;
 mod compared;
+mod conversations;
 mod growth;
 mod operations;
 mod tenfold;
@@ -20,6 +21,7 @@ use crate::{
 };
 
 const EVERTHREAD: Contender = Contender::Everthread(Store::Sqlite);
+const STORES: [Store; 2] = [Store::Sqlite, Store::Postgres];
 const MEGABYTE: f64 = 1e6;
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -46,6 +48,8 @@ pub(crate) enum Figure {
     Growth,
     /// What 100,000 waiting jobs, a usage report and a budget cost, on both stores
     Operations,
+    /// What a rewind, a search, its index and 1,000 child runs cost, on both stores
+    Conversations,
 }
 
 impl Figure {
@@ -62,6 +66,7 @@ impl Figure {
             Self::Disk => vec![compared::disk(rig).await?],
             Self::Growth => growth::measure(rig).await?.into_iter().chain(tenfold::measure(rig).await?).collect(),
             Self::Operations => operations::measure(rig).await?,
+            Self::Conversations => conversations::measure(rig).await?,
         })
     }
 }

@@ -76,6 +76,7 @@ impl Unit {
         match self {
             Self::Seconds if value < 1.0 => format!("{} ms", rounded(value * 1e3)),
             Self::Seconds => format!("{} s", rounded(value)),
+            Self::Bytes if value < 1e5 => format!("{} kB", rounded(value / 1e3)),
             Self::Bytes => format!("{} MB", rounded(value / 1e6)),
             Self::Count => value.to_string(),
         }

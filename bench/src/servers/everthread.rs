@@ -53,18 +53,41 @@ pub(crate) struct Setup<'a> {
     /// More tables for `everthread.toml`.
     pub(crate) settings: &'a str,
     pub(crate) backup: Option<&'a Backup>,
+    /// Keeps the default limits on one user's runs and streams, which are otherwise lifted.
+    pub(crate) limits_users: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum User {
     /// Owns the threads of the load.
     Busy,
     /// Owns few threads.
     Quiet,
+    /// Administers everything, and so is an operator.
     Admin,
+    /// Owns few threads, in a tenant.
+    Member,
+    /// Administers that tenant.
+    TenantAdmin,
+    /// Owns many threads, in another tenant.
+    Outsider,
 }
 
 impl User {
+    const ALL: [Self; 6] = [Self::Busy, Self::Quiet, Self::Admin, Self::Member, Self::TenantAdmin, Self::Outsider];
+
+    /// The user's table in `everthread.toml`.
+    fn settings(self) -> String {
+        let rights = match self {
+            Self::Busy | Self::Quiet => "",
+            Self::Admin => "admin = true\n",
+            Self::Member => "tenant = 'small'\n",
+            Self::TenantAdmin => "tenant = 'small'\nadmin = true\n",
+            Self::Outsider => "tenant = 'large'\n",
+        };
+        format!("[[auth.tokens]]\nuser = '{self:?}'\ntoken = '{}'\n{rights}", self.token())
+    }
+
     fn token(self) -> String {
         format!("{self:?}-{}", *SECRET)
     }
@@ -133,13 +156,11 @@ impl Product for Everthread {
 
 fn settings(site: &Site) -> String {
     let (model, store) = (&site.rig.model, site.postgres.unwrap_or("sqlite:data/everthread.db"));
-    let tokens = [User::Busy, User::Quiet, User::Admin].map(|user| {
-        format!("[[auth.tokens]]\nuser = '{user:?}'\ntoken = '{}'\nadmin = {}\n", user.token(), user == User::Admin)
-    });
+    let tokens = User::ALL.map(User::settings);
     // The window holds the longest thread, which is thus never summarised.
     let provider = format!("[providers.mock]\nbase_url = 'http://{model}/v1'\ncontext_window = 1000000\n");
     // One user stands for all who would share the server.
-    let limits = "[limits]\nuser_runs = 10000\nuser_streams = 50000\n";
+    let limits = if site.setup.limits_users { "" } else { "[limits]\nuser_runs = 10000\nuser_streams = 50000\n" };
     let code = if site.script == Script::Code { "[permissions]\nallow = { bash = ['truncate'] }\n" } else { "" };
     format!("{code}{provider}[store]\nurl = '{store}'\n{limits}{}", tokens.concat())
 }
@@ -200,8 +221,12 @@ impl Caller<'_> {
 
     /// Runs a route on a thread, and returns the run once it has the `status` that it must come to rest in.
     pub(crate) async fn run(self, route: &str, thread: &str, input: Value, status: &str) -> Result<Value> {
-        let request = self.server.http.post(format!("{}/api/runs", self.server.url));
-        let mut run = self.call(request.json(&json!({"route": route, "thread_id": thread, "input": input}))).await?;
+        self.start_run("/api/runs", json!({"route": route, "thread_id": thread, "input": input}), status).await
+    }
+
+    /// Posts to any path that answers with a run, and returns the run as [`Self::run`] does.
+    pub(crate) async fn start_run(self, path: &str, body: Value, status: &str) -> Result<Value> {
+        let mut run = self.call(self.server.http.post(format!("{}{path}", self.server.url)).json(&body)).await?;
         while run["status"] == "running" || run["status"] == "sleeping" {
             run = self.get(&format!("/api/runs/{}?wait=60", run["id"].as_str().ok_or("a run has no id")?)).await?;
         }

@@ -18,6 +18,7 @@ pub(crate) use self::answer::Answer;
 use self::everthread::{Everthread, Setup, Store};
 use crate::{
     Result,
+    load::timed,
     postgres::Postgres,
     process::{self, Process},
     rig::{self, Rig},
@@ -82,6 +83,13 @@ enum Event {
     Other,
 }
 
+/// What some work took.
+pub(crate) struct Spent {
+    pub(crate) time: Duration,
+    /// As [`Server::cpu`] counts it.
+    pub(crate) cpu: Duration,
+}
+
 /// A contender that is ready, with a store of its own. Dropping it stops it and removes its data.
 pub(crate) struct Server {
     pub(crate) process: Process,
@@ -132,6 +140,12 @@ impl Server {
     pub(crate) fn cpu(&self) -> Result<Duration> {
         let database = self.postgres.as_ref().map(|postgres| postgres.process.cpu()).transpose()?;
         Ok(self.process.cpu()? + database.unwrap_or_default())
+    }
+
+    pub(crate) async fn spent_on<T>(&self, work: impl Future<Output = Result<T>>) -> Result<Spent> {
+        let before = self.cpu()?;
+        let time = timed(work).await?;
+        Ok(Spent { time, cpu: self.cpu()? - before })
     }
 
     /// Shuts the server down, and returns the size of what it stored, in bytes.

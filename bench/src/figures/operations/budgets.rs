@@ -1,9 +1,8 @@
 //! How many reads and commits a budget adds to a turn.
 
-use super::STORES;
 use crate::{
     Result,
-    figures::with_setup,
+    figures::{STORES, with_setup},
     load::new_thread,
     report::{Readings, Row, Target, Unit},
     rig::Rig,
@@ -38,7 +37,7 @@ pub(super) async fn measure(rig: &Rig) -> Result<Vec<Row>> {
 }
 
 async fn operations_per_turn(rig: &Rig, store: Store, settings: &str) -> Result<f64> {
-    let (setup, samples) = (Setup { settings, backup: None }, rig.size(200, 30));
+    let (setup, samples) = (Setup { settings, ..Setup::default() }, rig.size(200, 30));
     with_setup(rig, Contender::Everthread(store), Script::Burst, setup, async |server| {
         let with_turn = operations_during(server, samples, async || server.turn(&new_thread()).await).await?;
         // What it takes to read the count.

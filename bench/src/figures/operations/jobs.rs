@@ -8,11 +8,10 @@ use std::{
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::STORES;
 use crate::{
     Result,
     backup::Backup,
-    figures::{EVERTHREAD, with_setup},
+    figures::{EVERTHREAD, STORES, with_setup},
     load::{self, new_thread},
     receiver::Receiver,
     report::{Readings, Row, Target, Unit, thousands},
@@ -45,7 +44,7 @@ enum Kind {
 
 pub(super) async fn measure(rig: &Rig) -> Result<Vec<Row>> {
     let (count, receiver) = (rig.size(100_000, 2_000), Receiver::start().await?);
-    let empty = Setup { settings: &receiver.settings(), backup: None };
+    let empty = Setup { settings: &receiver.settings(), ..Setup::default() };
     let exported = with_setup(rig, EVERTHREAD, Script::Burst, empty, async |server| export_jobs(rig, server).await);
     let exported = exported.await?;
     let backups = [

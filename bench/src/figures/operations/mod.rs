@@ -4,9 +4,7 @@ mod budgets;
 mod jobs;
 mod usage;
 
-use crate::{Result, report::Row, rig::Rig, servers::everthread::Store};
-
-const STORES: [Store; 2] = [Store::Sqlite, Store::Postgres];
+use crate::{Result, report::Row, rig::Rig};
 
 pub(super) async fn measure(rig: &Rig) -> Result<Vec<Row>> {
     let mut rows = jobs::measure(rig).await?;

@@ -4,11 +4,10 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use super::STORES;
 use crate::{
     Result,
     backup::Backup,
-    figures::with_setup,
+    figures::{STORES, with_setup},
     load,
     report::{Readings, Row, Target, Unit, thousands},
     rig::Rig,
