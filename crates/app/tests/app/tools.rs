@@ -68,7 +68,8 @@ fn a_tool_that_is_listed_twice_is_given_once() {
 
 #[test]
 fn built_in_tools_are_listed_by_name() {
-    let agent = Fixture::new().front("tools: [readFile, writeFile, editFile, listDir, runBash, writeTodos]").agent();
+    let agent =
+        Fixture::new().front("tools: [readFile, writeFile, editFile, listDir, runBash, writeTodos, askUser]").agent();
     assert_eq!(agent.tools, Builtin::ALL.map(Tool::Builtin));
     Fixture::new().front("tools:\n- read_file\n- bash\n- task\n- readSkill\n- remember\n- recall").reports(&[
         ("agent.md:3", "did you mean `readFile`?"),

@@ -9,7 +9,7 @@ use crate::{
     history::{Entry, History, OpenCall, Record},
     id::{CallId, MessageId},
     json::Object,
-    message::{Call, CallStatus, Lane, Message, Part, Role, ToolSpec},
+    message::{Call, CallStatus, Finish, Lane, Message, Part, Role, ToolSpec},
     run::Outcome,
     time::Micros,
 };
@@ -84,6 +84,10 @@ impl<'a> Sent<'a> {
             let started_call = turn.iter().any(|entry| matches!(entry.record, Record::CallStarted(_)));
             match end {
                 Some((end, Outcome::Completed | Outcome::HandlerIdle)) => return Self::Answered(&turn[..=end]),
+                // The stop came as the answer was ending.
+                Some((end, Outcome::Cancelled)) if ends_with_answer(&turn[..end]) => {
+                    return Self::Answered(&turn[..=end]);
+                }
                 _ if turn.len() < rest.len() => return Self::Overtaken,
                 // Asked once more, the model might make the same call once more.
                 _ if started_call || !ends_with_words => return Self::Unanswered,
@@ -92,6 +96,12 @@ impl<'a> Sent<'a> {
         }
         Self::Anew(Arc::new(Message { id: format!("{}~{}", message.id, stored.seq).into(), ..Message::clone(message) }))
     }
+}
+
+fn ends_with_answer(entries: &[Arc<Entry>]) -> bool {
+    let last = entries.iter().rev().filter(|entry| entry.lane.is_root()).find_map(|entry| entry.message());
+    let reply = last.filter(|last| last.calls().next().is_none()).and_then(|last| last.reply.as_ref());
+    reply.is_some_and(|reply| !matches!(reply.finish, Finish::Cancelled | Finish::Failed))
 }
 
 impl History {

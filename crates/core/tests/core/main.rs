@@ -2,6 +2,7 @@
 
 mod activity;
 mod charsets;
+mod conversations;
 mod counts;
 mod digest;
 mod history;

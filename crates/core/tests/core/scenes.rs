@@ -72,6 +72,23 @@ impl Scene {
         })
     }
 
+    /// Rewinds to the message in `opening`, and starts a run with `replacement`.
+    pub(crate) fn redo(&mut self, opening: &Entry, replacement: Message) -> Vec<RowChange> {
+        self.commit(|change, history| {
+            change.rewind(opening, &replacement, history);
+            change.begin_run(input([replacement]), &[], &"replica".into())
+        })
+    }
+
+    /// A copy up to the end of the turn of `until`.
+    pub(crate) fn fork(&self, until: &Entry) -> Self {
+        let kept = self.history.until_turn_end(until.seq);
+        let change = ThreadChange::fork("fork".into(), &self.thread, &kept, &self.history, self.thread.updated_at);
+        let mut history = History::default();
+        change.apply_to(&mut history);
+        Self { thread: change.thread, history, events: Vec::new() }
+    }
+
     pub(crate) fn say(&mut self, message: Message) -> Vec<RowChange> {
         self.commit(|change, _| change.say(&Lane::ROOT, message))
     }

@@ -189,7 +189,9 @@ async fn the_inbox_lists_every_prompt_that_the_caller_may_answer() {
     let mut expected = interrupts[0].clone();
     (expected["threadId"], expected["agent_id"]) = (json!(of_alice.id), json!("chat"));
     (expected["user_id"], expected["args"]) = (json!("alice"), refund(80).1);
-    assert_eq!(sam.get("/api/interrupts?limit=1").await.ok(), json!({ "interrupts": [expected], "hasMore": true }));
+    let listed = sam.get("/api/interrupts?limit=1").await.ok();
+    expected["asked_at"] = listed["interrupts"][0]["asked_at"].as_str().unwrap().into();
+    assert_eq!(listed, json!({ "interrupts": [expected], "hasMore": true }));
     for (name, args) in [
         ("sam", json!([refund(80).1, refund(90).1])),
         ("alice", json!([work().1])),

@@ -7,6 +7,7 @@ use everthread_core::{
     history::{History, Record},
     id::{Seq, ThreadId},
     interrupt::{Answer, Choice, Decider},
+    thread::Thread,
     user::User,
 };
 
@@ -41,7 +42,8 @@ impl Engine {
 
         let history = self.replica.read_history(&thread, thread.horizon).await?;
         let says_more = !new_beside_answers(&submission.input.messages, &history).is_empty();
-        let seen_until: Option<Vec<_>> = settled.iter().map(|answer| seen_until(answer, caller, &history)).collect();
+        let seen_until: Option<Vec<_>> =
+            settled.iter().map(|answer| seen_until(answer, caller, &thread, &history)).collect();
         if !says_more && seen_until.is_none() {
             return Ok(None);
         }
@@ -56,11 +58,12 @@ impl Engine {
 }
 
 /// The end of the segment that first raised the interrupt. `None` if the thread never had it, or if the caller is only
-/// repeating their own consent, which is an error as on every protocol.
-fn seen_until(answer: &Answer, caller: &User, history: &History) -> Option<Seq> {
+/// repeating their own consent, or a denial that the run is still going on from. Those are errors as on every protocol.
+fn seen_until(answer: &Answer, caller: &User, thread: &Thread, history: &History) -> Option<Seq> {
     let mut decisions = history.entries().iter().filter_map(|entry| entry.decision());
     let own = Decider::User(caller.id.clone());
-    if answer.choice != Choice::Deny && decisions.any(|it| it.answer.interrupt == answer.interrupt && it.by == own) {
+    let may_repeat = answer.choice == Choice::Deny && thread.segment().is_none();
+    if !may_repeat && decisions.any(|it| it.answer.interrupt == answer.interrupt && it.by == own) {
         return None;
     }
     let raises = |record: &Record| matches!(record, Record::InterruptRaised(raised) if raised.id == answer.interrupt);

@@ -47,6 +47,7 @@ impl Workflow<'_> {
                     _ => {}
                 }
             }
+            self.progress.note_news();
             *runner.heard.lock() = latest;
         }
     }

@@ -77,6 +77,11 @@ impl Progress {
         self.0.send_if_modified(|state| !std::mem::replace(&mut state.is_idle, true));
     }
 
+    /// A call that waits has been woken, and has yet to say so. Any standstill is therefore timed afresh.
+    pub(super) fn note_news(&self) {
+        self.0.send_modify(|_| {});
+    }
+
     pub(super) fn unanswered(&self) -> Noted<'_> {
         self.0.send_modify(|state| (state.unanswered, state.is_idle) = (state.unanswered + 1, false));
         Noted(self, Note::Unanswered)
@@ -121,10 +126,15 @@ impl Progress {
         loop {
             let patience = changes.borrow_and_update().patience(limit);
             match patience {
-                Some(patience) if tokio::time::timeout(patience, changes.changed()).await.is_err() => {
-                    return changes.borrow().standstill();
+                Some(patience) => {
+                    let is_over = tokio::time::timeout(patience, changes.changed()).await.is_err();
+                    // A task that has used up its turn sees the time run out, and not the change.
+                    if let (true, state) = (is_over, changes.borrow())
+                        && !state.has_changed()
+                    {
+                        return state.standstill();
+                    }
                 }
-                Some(_) => {}
                 None => _ = changes.changed().await,
             }
         }
@@ -194,5 +204,27 @@ impl Drop for Noted<'_> {
                 }
             }
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::pin::pin;
+
+    use futures_util::poll;
+
+    use super::{GRACE, Progress, Standstill, Wait};
+
+    #[tokio::test]
+    async fn news_that_comes_as_the_grace_runs_out_keeps_the_run_awake() {
+        let progress = Progress::default();
+        let _noted = (progress.unanswered(), progress.waiting("", Wait::Child));
+        progress.note_idle();
+        let mut standstill = pin!(progress.standstill(GRACE));
+        assert!(poll!(&mut standstill).is_pending());
+        tokio::time::sleep(GRACE * 2).await;
+        progress.note_news();
+        assert!(poll!(&mut standstill).is_pending());
+        assert!(matches!(standstill.await, Standstill::Sleeps(_)));
     }
 }

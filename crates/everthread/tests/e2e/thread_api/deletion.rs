@@ -52,11 +52,12 @@ async fn s10_4_5_nothing_of_a_thread_at_rest_is_left() {
 }
 
 #[tokio::test]
-async fn s13_1_2_3_4_deleting_a_call_deletes_its_results_and_sends_no_frame() {
+async fn s13_1_2_3_4_deleting_a_call_deletes_its_results_and_announces_each() {
     let (app, thread) = started(app()).await;
     let script = app.script([unknown_tools(), say("Done")]);
     thread.turn(&script).await;
-    let (asked, mut socket) = (thread.messages("").await[1]["id"].take(), thread.watch("").await);
+    let (before, mut socket) = (thread.messages("").await, thread.watch("").await);
+    let asked = before[1]["id"].clone();
     assert_eq!(thread.client.create("chat").await.delete_message(&asked).await.refusal(), 404);
 
     let deleted = thread.delete_message(&asked).await;
@@ -64,7 +65,9 @@ async fn s13_1_2_3_4_deleting_a_call_deletes_its_results_and_sends_no_frame() {
     assert_eq!(thread.delete_message(&asked).await.refusal(), 404);
     assert_eq!(thread.transcript().await, [&user(&script), "assistant: Done"]);
     assert_eq!(thread.client.transcript(&thread.id).await.len(), 2);
-    assert!(socket.ping().await.is_empty());
+    let gone =
+        before[1..before.len() - 1].iter().map(|it| json!({ "type": "message_deleted", "message_id": it["id"] }));
+    assert_eq!(socket.ping().await, Vec::from_iter(gone));
     assert!(!assert_takes_its_next_message(&app, &thread).await.iter().any(|line| line.starts_with("tool")));
 }
 

@@ -66,8 +66,8 @@ async fn s16_1_3_4_and_s16_2_3_11_each_message_s_last_frame_is_its_record() {
         let names = |record: &Value| record.as_object().unwrap().keys().cloned().collect::<Vec<_>>();
         assert_eq!(frame["data"]["id"], record["id"]);
         if frame["data"]["status"] == "pending" {
-            // The user's record has the specification's members, and none of our additions.
-            assert_eq!(names(&frame["data"]), names(&messages[0]));
+            // The user's record has the specification's members, and of our additions only this one.
+            assert_eq!([names(&frame["data"]), vec!["author".into()]].concat(), names(&messages[0]));
         } else {
             assert_eq!(frame["data"], *record);
         }

@@ -128,7 +128,7 @@ async fn s9_1_2_3_an_update_replaces_the_tags_or_is_400() {
         assert_has(&thread.patch(json!({ "tags": tags, "user_id": "bob" })).await.ok(), expected);
     }
     for body in
-        [json!({}), json!({ "title": "x" }), json!({ "tags": "a" }), json!({ "tags": [1] }), json!({ "tags": null })]
+        [json!({}), json!({ "name": "x" }), json!({ "tags": "a" }), json!({ "tags": [1] }), json!({ "tags": null })]
     {
         assert_eq!(thread.patch(body.clone()).await.refusal(), 400, "{body}");
     }

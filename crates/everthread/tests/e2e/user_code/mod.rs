@@ -14,6 +14,7 @@ mod faults;
 mod files;
 mod handlers;
 mod hooks;
+mod invoices;
 mod packages;
 mod policy;
 mod pool;
