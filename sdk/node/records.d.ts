@@ -61,7 +61,7 @@ export interface Message {
 /** How a user rated a message. */
 export interface Feedback {
   score: 1 | -1;
-  comment: string | null;
+  comment?: string;
 }
 
 export interface MessagePage {
@@ -127,6 +127,8 @@ export interface Thread {
   agent_id: string | null;
   tags: string[];
   parent: string | null;
+  /** Set while the thread is handed over. `since` is in ISO 8601. */
+  handover: { roles: string[]; reason: string; since: string } | null;
   metadata: Data;
 }
 

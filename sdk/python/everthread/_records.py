@@ -40,14 +40,19 @@ class Thread(Record):
     agent_id: str
     tags: list[str]
     parent: str | None
+    handover: dict[str, Any] | None
+    """`roles`, `reason` and `since`, while the thread is handed over."""
     metadata: dict[str, Any]
 
 
-class Feedback(TypedDict):
+class _FeedbackOptions(TypedDict, total=False):
+    comment: str
+
+
+class Feedback(_FeedbackOptions):
     """How a user rated a message."""
 
     score: Literal[1, -1]
-    comment: str | None
 
 
 class _MessageOptions(TypedDict, total=False):
