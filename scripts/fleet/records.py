@@ -101,6 +101,8 @@ class Attempt:
     thread: str = ""
     # What the model reported, if it got that far.
     tokens: Tokens | None = None
+    # The texts of the messages that the model was given, less the agent's prompt.
+    given: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -250,9 +252,14 @@ class Thread:
     is_being_deleted: bool = False
     claims: list[Claim] = field(default_factory=list)
     job_claims: list[JobClaim] = field(default_factory=list)
+    # The entries that a fork began with. Its `history` is what came after them.
+    copied: list[Entry] = field(default_factory=list)
     history: list[Entry] = field(default_factory=list)
     runs: list[Json] = field(default_factory=list)
+    # The paths of its files.
+    files: list[str] = field(default_factory=list)
     children: list["Thread"] = field(default_factory=list)
+    forks: list["Thread"] = field(default_factory=list)
 
     def noted(self, kind: type[T]) -> list[T]:
         return [note for note in self.notes if isinstance(note, kind)]
@@ -265,8 +272,8 @@ class Thread:
 
     def family(self) -> Iterator["Thread"]:
         yield self
-        for child in self.children:
-            yield from child.family()
+        for descendant in self.children + self.forks:
+            yield from descendant.family()
 
     @property
     def texts(self) -> list[str]:

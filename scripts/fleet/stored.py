@@ -119,6 +119,7 @@ CREATE TABLE chaos_schedule_writes (
 
 _IS_BEING_DELETED = """head LIKE '%"deleting":true%'"""
 _HEADS = f"SELECT id, pk, tenant, owner, parent, {_IS_BEING_DELETED} AS deleting FROM threads"
+_FORKS = """SELECT head FROM threads WHERE head LIKE '%"forked_from":"%'"""
 _UNFINISHED = f"""
 SELECT id FROM threads WHERE holder IS NOT NULL OR {_IS_BEING_DELETED}
 UNION ALL SELECT id FROM runs WHERE status IN ('queued', 'running', 'sleeping')
@@ -189,17 +190,21 @@ async def read_schedules(records: Records, store: Store) -> None:
 
 
 async def threads(records: Records, store: Store) -> AsyncIterator[Thread]:
-    """A copy of each thread that a client or a schedule made, with its rows and its descendants."""
+    """A copy of each thread that a client or a schedule made, with its rows and its descendants, forks included."""
     heads = {row["id"]: row for row in await store.rows(_HEADS)}
-    children = defaultdict(list)
+    children, forks = defaultdict(list), defaultdict(list)
     for head in heads.values():
         children[head["parent"]].append(head["id"])
+    for fork in (json.loads(row["head"]) for row in await store.rows(_FORKS)):
+        forks[fork["forked_from"]].append(fork["id"])
+        heads[fork["id"]]["forked_at"] = fork["created_at"]
 
     def with_descendants(thread: Thread) -> Thread:
-        born = (Thread(id, thread.feature, thread.user, traces=records.traces[id]) for id in children[thread.id])
-        copy = replace(
-            thread, claims=[], job_claims=[], history=[], runs=[], children=list(map(with_descendants, born))
-        )
+        def each_of(ids: list[str]) -> list[Thread]:
+            return [with_descendants(Thread(id, thread.feature, thread.user, traces=records.traces[id])) for id in ids]
+
+        copy = replace(thread, claims=[], job_claims=[], copied=[], history=[], runs=[], files=[])
+        copy.children, copy.forks = each_of(children[thread.id]), each_of(forks[thread.id])
         if head := heads.get(thread.id):
             copy.owner, copy.is_being_deleted = account(head["tenant"], head["owner"]), bool(head["deleting"])
         return copy
@@ -221,7 +226,10 @@ async def _read_rows(threads: list[Thread], heads: dict[str, Json], store: Store
         return ((by[filed_by][row.pop("thread")], row) for row in found)
 
     for thread, row in await rows("seq, body", "entries", "pk", "seq"):
-        thread.history.append(_entry(row["seq"], json.loads(row["body"])))
+        entry = _entry(row["seq"], json.loads(row["body"]))
+        (thread.copied if entry.at < heads[thread.id].get("forked_at", 0) else thread.history).append(entry)
+    for thread, row in await rows("path", "files", "pk", "path"):
+        thread.files.append(row["path"])
     for thread, row in await rows("body", "runs", store.runs_are_filed_by, "created_at"):
         thread.runs.append(json.loads(row["body"]))
     if isinstance(store, Cluster):

@@ -1,13 +1,17 @@
 """What the chaos run drives. Each feature is one module, with its app files, its client and its checks."""
 
 from . import (
+    child_runs,
     children,
     conversations,
     deletions,
     effects,
+    forks,
     handlers,
     ledger,
+    questions,
     refusals,
+    rewinds,
     runs,
     schedules,
     tenants,
@@ -30,4 +34,8 @@ FEATURES = [
     schedules.FEATURE,
     webhooks.FEATURE,
     ledger.FEATURE,
+    questions.FEATURE,
+    child_runs.FEATURE,
+    rewinds.FEATURE,
+    forks.FEATURE,
 ]

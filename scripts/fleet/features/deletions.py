@@ -8,11 +8,10 @@ from functools import partial
 from ..balancer import RefusedError, UnavailableError, insist
 from ..records import Records, Thread
 from . import runs
-from .feature import Feature, Visitor
+from .feature import CLOSED, NOT_FOUND, Feature, Visitor
 
 # All that such a thread and its descendants hold has a word of this form, which no other thread has.
 MARKED_WORD = "marked[0-9]{8}"
-NOT_FOUND, CLOSED = 404, 423
 
 _WORKFLOW = """\
 async def workflow(input, ctx):

@@ -1,18 +1,23 @@
 """What a feature gives the chaos run, and what its client is given."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from itertools import count
+from typing import Any, TypeVar
 
 from ..accounts import signature_of
-from ..balancer import Balancer, insist
+from ..balancer import Balancer, RefusedError, insist
 from ..records import Json, Records, Sent, Thread
 
+T = TypeVar("T")
 # Yields a line for each violation.
 Check = Callable[[Thread, Records], Iterator[str]]
+
+NOT_FOUND, CONFLICT, CLOSED = 404, 409, 423
+_TURNS: defaultdict[str, Iterator[int]] = defaultdict(count)
 
 
 @dataclass
@@ -36,6 +41,10 @@ class Visitor:
     def acting_as(self, user: str) -> "Visitor":
         return replace(self, user=user, balancer=self.balancer.acting_as(user))
 
+    def in_turn(self, options: Sequence[T]) -> T:
+        """Gives the feature's clients each option in turn, so that even a short run has them all."""
+        return options[next(_TURNS[self.feature]) % len(options)]
+
     async def json(self, method: str, path: str, body: Json | None = None, key: str | None = None) -> Any:
         """Repeats the request until it is answered."""
         return await insist(partial(self.balancer.json, method, path, body, key))
@@ -52,6 +61,17 @@ class Visitor:
         message = {"role": "user", "content": text}
         receipt = await self.json("POST", f"/api/threads/{thread.id}/messages", message, key=text)
         self.records.acknowledge(thread, Sent(text, "/api", receipt["messageId"]))
+
+    async def messages(self, thread: str) -> list[Json]:
+        return list((await self.json("GET", f"/api/threads/{thread}/messages"))["messages"])
+
+    async def delete(self, thread: Thread) -> None:
+        try:
+            await self.json("DELETE", f"/api/threads/{thread.id}")
+        except RefusedError as refusal:
+            # An earlier try, whose response was lost, got there first.
+            if refusal.status != NOT_FOUND:
+                raise
 
 
 async def _stay_away(_: Visitor) -> None:
@@ -82,4 +102,4 @@ class Feature:
 
 
 def repeated(values: Iterable[str]) -> list[str]:
-    return [value for value, count in Counter(values).items() if count > 1]
+    return [value for value, times in Counter(values).items() if times > 1]

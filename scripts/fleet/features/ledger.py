@@ -9,12 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..accounts import CALLERS, account, reaches
-from ..balancer import RefusedError
 from ..records import SECOND, Attempt, Records, Thread, tag_of
 from . import runs
 from .causes import LOSES_A_SERVER, faults_on
 from .conversations.app import ROUTE
-from .deletions import NOT_FOUND, Hoard
+from .deletions import Hoard
 from .feature import Feature, Visitor
 from .runs import Run
 
@@ -32,15 +31,9 @@ class Readings:
 
 async def visit(visitor: Visitor) -> None:
     thread = visitor.name_thread()
-    input = {"messages": [{"role": "user", "content": f"chat {thread.id} {visitor.signature}"}]}
-    await runs.await_end(visitor, await runs.start(visitor, thread, ROUTE, input))
+    await runs.take_turn(visitor, thread, ROUTE, f"chat {thread.id} {visitor.signature}")
     before = await _report(visitor)
-    try:
-        await visitor.json("DELETE", f"/api/threads/{thread.id}")
-    except RefusedError as refusal:
-        # An earlier try, whose response was lost, got there first.
-        if refusal.status != NOT_FOUND:
-            raise
+    await visitor.delete(thread)
     thread.notes.append(Readings(before.get(visitor.user, 0), (await _report(visitor)).get(visitor.user, 0)))
     await asyncio.sleep(1)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import inf
 
 from ..balancer import UnavailableError, insist
 from ..records import Entry, Json, Records, Thread
@@ -47,12 +48,21 @@ async def await_end(visitor: Visitor, run: Run) -> None:
     await insist(look)
 
 
+async def take_turn(visitor: Visitor, thread: Thread, route: str, text: str) -> Run:
+    """Runs an agent on a user's message, to the run's end."""
+    run = await start(visitor, thread, route, input_of(text))
+    await await_end(visitor, run)
+    return run
+
+
+def input_of(text: str) -> Json:
+    return {"messages": [{"role": "user", "content": text}]}
+
+
 async def visit(visitor: Visitor) -> None:
     """Queues a few runs of an agent at once."""
     thread = visitor.name_thread()
-    inputs = (
-        {"messages": [{"role": "user", "content": f"chat {n} {thread.id} {visitor.signature}"}]} for n in range(3)
-    )
+    inputs = (input_of(f"chat {number} {thread.id} {visitor.signature}") for number in range(3))
     for run in [await start(visitor, thread, ROUTE, input) for input in inputs]:
         await await_end(visitor, run)
 
@@ -66,7 +76,8 @@ def queued_runs_answer_their_own_input(thread: Thread, _: Records) -> Iterator[s
 
 def acknowledged_runs_are_kept(thread: Thread, _: Records) -> Iterator[str]:
     """Once each and in order, and as their client was told that they ended."""
-    acknowledged, ends = thread.noted(Run), _last_ends(thread)
+    ends, rewound = _last_ends(thread), _rewound_runs(thread)
+    acknowledged = [run for run in thread.noted(Run) if run.shown["id"] not in rewound]
     if acknowledged and (ids := [run.shown["id"] for run in acknowledged]) != list(ends):
         yield f"the runs {ids} were acknowledged, but {list(ends)} ran"
     for shown in (run.shown for run in acknowledged if run.shown["status"] in OVER):
@@ -77,8 +88,8 @@ def acknowledged_runs_are_kept(thread: Thread, _: Records) -> Iterator[str]:
 
 
 def every_run_ends_with_a_cause(thread: Thread, _: Records) -> Iterator[str]:
-    ends = _last_ends(thread)
-    for run in thread.runs:
+    ends, rewound = _last_ends(thread), _rewound_runs(thread)
+    for run in (run for run in thread.runs if run["id"] not in rewound):
         end = ends.pop(run["id"], None)
         if run["status"] not in OVER or "ended_at" not in run:
             yield f"run {run['id']} has not ended: it is {run['status']}"
@@ -90,11 +101,13 @@ def every_run_ends_with_a_cause(thread: Thread, _: Records) -> Iterator[str]:
 
 
 def segments_do_not_interleave(thread: Thread, _: Records) -> Iterator[str]:
-    running = None
-    for seq, entry in enumerate(thread.history, start=1):
-        if entry.seq != seq:
-            yield f"entry {entry.seq} is at position {seq}"
+    running, seq = None, 0
+    for entry in thread.copied + thread.history:
+        # A rewind's entry stands for the positions that it has emptied.
+        if (entry.body["from"] if entry.kind == "rewound" else entry.seq) != seq + 1:
+            yield f"entry {entry.seq} is at position {seq + 1}"
             return
+        seq = entry.seq
         if entry.kind == "run_started":
             if running:
                 yield f"entry {seq} starts a segment inside segment {running}"
@@ -130,6 +143,19 @@ def workflows_outlive_faults(thread: Thread, _: Records) -> Iterator[str]:
             yield f"entry {end.seq} ends the workflow as {end.body['outcome']}"
 
 
+def runs_complete_unless_given_up(thread: Thread, _: Records) -> Iterator[str]:
+    """For the features whose runs call no tool of the app's, and are not cancelled."""
+    for member in thread.family():
+        for run in member.runs:
+            if run["status"] != "completed" and not is_given_up(run):
+                yield f"run {run['id']} on {member.id} is {run['status']}: {run.get('failure')}"
+
+
+def is_given_up(run: Json) -> bool:
+    """`run` is a stored record."""
+    return bool(run["status"] == "failed" and GIVEN_UP.search(str(run.get("failure"))))
+
+
 def unknown_results(thread: Thread) -> list[Entry]:
     return [entry for entry in thread.history if entry.body.get("result", {}).get("status") == "unknown"]
 
@@ -155,6 +181,13 @@ def _last_ends(thread: Thread) -> dict[str, Entry | None]:
         elif entry.kind == "run_ended":
             ends[run] = entry
     return ends
+
+
+def _rewound_runs(thread: Thread) -> set[str]:
+    """Those that had ended before a rewind, and of which only the record is left."""
+    last_rewind = max((entry.at for entry in thread.entries("rewound")), default=0)
+    ended = {run["id"] for run in thread.runs if run["status"] in OVER and run.get("ended_at", inf) <= last_rewind}
+    return ended - _last_ends(thread).keys()
 
 
 def _status_after(end: Entry) -> str:
