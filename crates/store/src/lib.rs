@@ -135,8 +135,15 @@ pub trait Threads: Send + Sync {
     /// Oldest first.
     async fn children(&self, parent: &ThreadId) -> Result<Vec<Thread>>;
 
-    /// Threads that have one of `audiences` among [their own](Thread::audiences), longest waiting first.
-    async fn waiting_for(&self, audiences: &[String], limit: usize, offset: usize) -> Result<Vec<Thread>>;
+    /// Threads that have one of `audiences` among [their own](Thread::audiences), longest waiting first, from those
+    /// that [began to wait](Thread::waiting_since) at `since`.
+    async fn waiting_for(
+        &self,
+        audiences: &[String],
+        since: Micros,
+        limit: usize,
+        offset: usize,
+    ) -> Result<Vec<Thread>>;
 
     /// Up to `limit` threads whose run was released, or is leased to a replica that is gone. The released runs of
     /// the owners in `except` are left out.

@@ -110,12 +110,6 @@ pub(crate) fn holder(thread: &Thread) -> Option<&str> {
     awake.map(|segment| segment.lease.as_ref().map_or("", |lease| lease.replica.as_str()))
 }
 
-/// Since when the thread has waited for its audiences. A thread that is handed over keeps its place as people talk.
-pub(crate) fn waiting_since(thread: &Thread) -> Micros {
-    let handover = thread.handover.as_ref().filter(|_| thread.interrupts.is_empty());
-    handover.map_or(thread.updated_at, |handover| handover.since)
-}
-
 /// Text in the form in which it is searched: the same in any letter case, and however its accents are encoded.
 pub(crate) fn folded(text: &str) -> String {
     if text.is_ascii() {

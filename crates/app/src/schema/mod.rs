@@ -32,7 +32,9 @@ impl Schema {
         let patterns = PatternOptions::fancy_regex()
             .backtrack_limit(limits::MAX_BACKTRACKS)
             .size_limit(limits::MAX_COMPILED_PATTERN_BYTES);
-        let validator = compile(&value, jsonschema::options().with_pattern_options(patterns)).map_err(complaint)?;
+        let validator =
+            compile(&value, jsonschema::options().with_pattern_options(patterns).should_validate_formats(true))
+                .map_err(complaint)?;
         Ok(Self(Arc::new(Compiled { value, validator, is_limited: true })))
     }
 

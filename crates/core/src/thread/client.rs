@@ -62,7 +62,7 @@ pub enum Sent<'a> {
     Anew(Arc<Message>),
     /// It is stored, and its turn broke off where it can be taken up.
     Unanswered,
-    /// It is stored, and the conversation has gone on without an answer to it.
+    /// The conversation has gone on without an answer to it, or it has been rewound.
     Overtaken,
     /// It is stored, and these entries are its turn, up to the end of the run that completed it.
     Answered(&'a [Arc<Entry>]),
@@ -73,7 +73,10 @@ impl<'a> Sent<'a> {
     pub fn of(message: &Arc<Message>, history: &'a History) -> Self {
         let is_copy = |entry: &Arc<Entry>| entry.message().is_some_and(|stored| stored.id.is_copy_of(&message.id));
         let entries = history.entries();
-        let Some(index) = entries.iter().rposition(is_copy) else { return Self::Anew(message.clone()) };
+        let Some(index) = entries.iter().rposition(is_copy) else {
+            let was_rewound = history.rewound().any(|id| id.is_copy_of(&message.id));
+            return if was_rewound { Self::Overtaken } else { Self::Anew(message.clone()) };
+        };
         let (stored, rest) = (&entries[index], &entries[index + 1..]);
         if stored.message().is_some_and(|stored| stored.is_copy_of(message)) {
             let turn = rest.split(|entry| entry.opens_turn()).next().unwrap_or_default();
@@ -110,12 +113,15 @@ impl History {
         self.entries().iter().filter_map(|entry| entry.message()).any(|stored| stored.is_copy_of(message))
     }
 
+    fn rewound(&self) -> impl Iterator<Item = &MessageId> {
+        self.entries().iter().filter_map(|entry| entry.rewind()).flat_map(|rewind| &rewind.messages)
+    }
+
     /// The end of a client's transcript that this history lacks. Some clients give replies ids of their own, so what is
     /// new begins with a user's message, unless all is new or the client has the latest reply under its real id.
     pub fn lacks<'a>(&self, transcript: &'a [Arc<Message>]) -> &'a [Arc<Message>] {
         let ids = self.entries().iter().filter_map(|entry| Some(entry.message()?.id.as_str()));
-        let rewound = self.entries().iter().filter_map(|entry| entry.rewind()).flat_map(|rewind| &rewind.messages);
-        let ids = ids.chain(rewound.map(MessageId::as_str));
+        let ids = ids.chain(self.rewound().map(MessageId::as_str));
         let known: HashSet<_> = ids.flat_map(|id| [id, id.rsplit_once('~').map_or(id, |(sent, _)| sent)]).collect();
         let is_users = |message: &Arc<Message>| message.role == Role::User;
         let reply = self.messages(&Lane::ROOT).next_back().filter(|last| last.role == Role::Assistant);

@@ -69,8 +69,11 @@ impl ThreadChange {
     /// False if the thread is not handed over.
     pub fn hand_back(&mut self) -> bool {
         let was_handed_over = self.thread.handover.take().is_some();
-        if was_handed_over {
-            self.say(&Lane::ROOT, Message::from(Notice::HandedBack));
+        match self.thread.queue.queued {
+            _ if !was_handed_over => {}
+            0 => _ = self.say(&Lane::ROOT, Message::from(Notice::HandedBack)),
+            // What staff have said meanwhile comes first.
+            _ => _ = self.enqueue(Arc::new(Notice::HandedBack.into())),
         }
         was_handed_over
     }
@@ -78,9 +81,12 @@ impl ThreadChange {
 
 /// For a thread that is handed over.
 impl History {
-    /// Whether the model may speak once more: its run has handed the thread over, and nobody has spoken since.
+    /// Whether the model may speak once more: its run has handed the thread over, and nobody has spoken or retried since.
     pub fn has_last_word(&self) -> bool {
-        let speaks = |entry: &Arc<Entry>| entry.opens_turn() || is_reply(entry);
+        let speaks = |entry: &Arc<Entry>| {
+            let is_retry = entry.segment_start().is_some_and(|start| start.retries);
+            entry.opens_turn() || is_reply(entry) || is_retry || entry.message().is_some_and(|it| it.author.is_some())
+        };
         self.handed_over_at().is_some_and(|at| !self.current_run()[at..].iter().any(speaks))
     }
 

@@ -299,6 +299,12 @@ impl Thread {
         (self.has_parked || self.was_handed_over).then(|| asked.chain(handed).collect())
     }
 
+    /// Since when it has waited for its audiences. A thread that is handed over keeps its place as people talk.
+    pub fn waiting_since(&self) -> Micros {
+        let handover = self.handover.as_ref().filter(|_| self.interrupts.is_empty());
+        handover.map_or(self.updated_at, |handover| handover.since)
+    }
+
     pub fn awaits_client_for(&self, call: &CallId) -> bool {
         self.client_calls.as_ref().is_some_and(|awaited| awaited.calls.contains(call))
     }

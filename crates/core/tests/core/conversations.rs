@@ -116,7 +116,13 @@ fn a_model_that_hands_over_has_one_last_word() {
     let standing = |scene: &Scene| (scene.history.has_last_word(), scene.history.handed_over_in_silence());
     assert_eq!(standing(&handed(Vec::new())), (true, true));
     assert_eq!(standing(&handed(vec![Part::Text("One moment.".into())])), (true, false));
-    for (next, expected) in [(text("Bye."), (false, false)), (text(" "), (false, true)), (user("Hi?"), (false, true))] {
+    let staffs = Message { author: Some("sam".into()), ..Message::from_text(Role::Assistant, "Sam here.") };
+    for (next, expected) in [
+        (staffs, (false, false)),
+        (text("Bye."), (false, false)),
+        (text(" "), (false, true)),
+        (user("Hi?"), (false, true)),
+    ] {
         let mut scene = handed(Vec::new());
         scene.say(next);
         assert_eq!(standing(&scene), expected);

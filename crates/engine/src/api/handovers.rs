@@ -1,10 +1,11 @@
 //! Lists the threads that are handed over to a caller, and gives one back.
 
-use everthread_core::thread::Thread;
+use everthread_core::{thread::Thread, time::Micros};
 
 use super::{
     Engine,
     handle::{ForAssist, ThreadHandle},
+    listing::Listed,
 };
 use crate::{
     access::{Access, Caller},
@@ -12,17 +13,28 @@ use crate::{
 };
 
 impl Engine {
-    /// Those that the app lets the caller read, from a page of the ones that have waited longest, and whether there
-    /// are more.
-    pub async fn handovers_of(&self, caller: &Caller, limit: usize, offset: usize) -> Result<(Vec<Thread>, bool)> {
-        let found = self.store().threads().waiting_for(&caller.handover_audiences(), limit + 1, offset).await?;
-        let (has_more, mut threads) = (found.len() > limit, Vec::new());
-        for thread in found.into_iter().take(limit) {
+    /// Those that the app lets the caller read, longest waiting first. A position is a time, and how many threads
+    /// that began to wait at just that time have been listed. So a thread that is given back moves no other.
+    pub async fn handovers_of(
+        &self,
+        caller: &Caller,
+        after: Option<(Micros, usize)>,
+        limit: usize,
+    ) -> Result<Listed<Thread, (Micros, usize)>> {
+        let (since, passed) = after.unwrap_or_default();
+        let mut found =
+            self.store().threads().waiting_for(&caller.handover_audiences(), since, limit + 1, passed).await?;
+        let next = found.split_off(limit.min(found.len())).first().map(Thread::waiting_since).map(|next| {
+            let tied = found.iter().filter(|thread| thread.waiting_since() == next).count();
+            (next, if next == since { passed.saturating_add(tied) } else { tied })
+        });
+        let mut items = Vec::new();
+        for thread in found {
             if thread.is_handed_to(caller) && self.may(caller, Some(&thread), Access::Read).await? {
-                threads.push(thread);
+                items.push(thread);
             }
         }
-        Ok((threads, has_more))
+        Ok(Listed { items, next })
     }
 }
 

@@ -8,6 +8,7 @@ use everthread_core::{
     interrupt::Interrupt,
     json::Object,
     thread::Thread,
+    time::Micros,
 };
 
 use super::{
@@ -38,7 +39,7 @@ impl Engine {
         limit: usize,
         offset: usize,
     ) -> Result<(Vec<PendingInterrupt>, bool)> {
-        let threads = self.store().threads().waiting_for(&caller.audiences(), limit + 1, offset).await?;
+        let threads = self.store().threads().waiting_for(&caller.audiences(), Micros(0), limit + 1, offset).await?;
         let (more, mut all) = (threads.len() > limit, Vec::new());
         for thread in threads.into_iter().take(limit) {
             let interrupts = self.answerable_interrupts(caller, &thread).await?;

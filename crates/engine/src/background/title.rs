@@ -29,29 +29,35 @@ const FIRST_MESSAGES: MessageFilter =
 
 pub(super) async fn name_thread(replica: &Arc<Replica>, id: &ThreadId) -> Result<()> {
     let threads = replica.store().threads();
-    let Some(thread) = threads.head(id).await?.filter(|it| it.title.is_none() && !it.deleting) else { return Ok(()) };
-    let first = threads.messages(&thread, &FIRST_MESSAGES).await?.items.into_iter().find(|entry| entry.opens_turn());
-    let Some(said) = first.as_ref().and_then(|entry| entry.message()).map(|message| words_of(message)) else {
-        return Ok(());
-    };
+    while let Some(thread) = threads.head(id).await?.filter(|it| it.title.is_none() && !it.deleting) {
+        let first = threads.messages(&thread, &FIRST_MESSAGES).await?.items.into_iter().find(|it| it.opens_turn());
+        let Some(first) = first.as_ref().and_then(|entry| entry.message()) else { break };
+        match name_after(&WorkContext::new(replica, thread, None), first).await {
+            // It was edited or deleted meanwhile, so another is the first now.
+            Err(Error::MessageNotFound) => {}
+            Ok(()) | Err(Error::ThreadNotFound) => break,
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
 
-    let work = WorkContext::new(replica, thread, None);
+async fn name_after(work: &WorkContext, first: &Message) -> Result<()> {
+    let (replica, said) = (&work.replica, words_of(first));
     let named =
-        ask_for_title(&work, &said).await.inspect_err(|error| tracing::warn!(%error, "no model named the thread"));
+        ask_for_title(work, &said).await.inspect_err(|error| tracing::warn!(%error, "no model named the thread"));
     work.tab.settle(replica, &work.thread).await;
     let Some(title) = named.ok().flatten().or_else(|| one_line(&said)) else { return Ok(()) };
-
     let stored = retry_on_conflict(|| async {
         let mut tx = replica.begin(&work.thread).await?;
-        // The user may have named the thread meanwhile, or deleted the message.
-        let is_there =
-            first.as_ref().is_some_and(|first| tx.thread.opening.as_ref().is_some_and(|it| it.at <= first.at));
-        if tx.thread.title.is_none() && is_there {
+        // The user may have named the thread meanwhile.
+        if tx.thread.title.is_none() {
+            tx.find_message(&first.id).await?.ok_or(Error::MessageNotFound)?;
             tx.set_title(Some(title.clone()));
         }
         tx.commit_if_changed().await
     });
-    stored.await.or_else(|error| if matches!(error, Error::ThreadNotFound) { Ok(()) } else { Err(error) })
+    stored.await
 }
 
 fn words_of(message: &Message) -> String {

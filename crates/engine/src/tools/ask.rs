@@ -33,8 +33,7 @@ struct ModelsArgs {
 struct WorkflowsArgs {
     question: String,
     schema: Option<Value>,
-    #[serde(default)]
-    by: Vec<String>,
+    by: Option<Vec<String>>,
     expires: Option<f64>,
 }
 
@@ -76,6 +75,14 @@ impl Asking {
             serde_json::from_value(args).map_err(|error| format!("ask: {error}"))?;
         let expires =
             expires.map(Duration::try_from_secs_f64).transpose().map_err(|_| "`expires` must be 0 or more seconds")?;
-        Ok(Self { question: Question { text: question, schema, takes_message: false }, by, expires })
+        // A list that came out empty must not leave the question to the very person whom it checks.
+        if by.as_ref().is_some_and(Vec::is_empty) {
+            return Err("`by` must name a role; leave it out to ask the thread's owner".into());
+        }
+        Ok(Self {
+            question: Question { text: question, schema, takes_message: false },
+            by: by.unwrap_or_default(),
+            expires,
+        })
     }
 }

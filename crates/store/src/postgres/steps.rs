@@ -21,7 +21,7 @@ use crate::{
     decisions::DecisionColumns,
     encode,
     ledger::counts,
-    listing::{holder, search_text, tag_line, visibility, waiting_since},
+    listing::{holder, search_text, tag_line, visibility},
     memories::{indexed_words, scope_of},
     owners::tenant_column,
     runs::answer_position,
@@ -122,7 +122,7 @@ impl Steps {
         }
         self.list.push(step);
         if let Some(audiences) = thread.audiences() {
-            let (audiences, since) = (Vec::from_iter(audiences.iter().map(|name| key(name))), waiting_since(thread));
+            let (audiences, since) = (Vec::from_iter(audiences.iter().map(|name| key(name))), thread.waiting_since());
             self.list.push(json!({ "do": "set_audiences", "audiences": audiences, "since": since.0 }));
         }
         Ok(())

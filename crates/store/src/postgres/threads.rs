@@ -154,17 +154,23 @@ impl Threads for Postgres {
         self.readers.records(sql, &params![key(parent.as_str())]).await
     }
 
-    async fn waiting_for(&self, audiences: &[String], limit: usize, offset: usize) -> Result<Vec<Thread>> {
+    async fn waiting_for(
+        &self,
+        audiences: &[String],
+        since: Micros,
+        limit: usize,
+        offset: usize,
+    ) -> Result<Vec<Thread>> {
         let names = Vec::from_iter(audiences.iter().map(|name| key(name)));
         let window = Window { limit, offset };
         let sql = format!(
             "SELECT (SELECT head FROM everthread.threads WHERE id = thread), thread FROM (
                  SELECT DISTINCT since, pk, thread FROM unnest($1) name, LATERAL (
-                     SELECT * FROM everthread.audiences WHERE audience = name ORDER BY since, pk LIMIT $2
+                     SELECT * FROM everthread.audiences WHERE audience = name AND since >= $3 ORDER BY since, pk LIMIT $2
                  ) longest ORDER BY since, pk {window}
              ) page ORDER BY since, pk"
         );
-        self.readers.sound_records(&sql, &params![names, integer(offset.saturating_add(limit))]).await
+        self.readers.sound_records(&sql, &params![names, integer(offset.saturating_add(limit)), since.0]).await
     }
 
     async fn unattended(&self, except: &[Account], limit: usize) -> Result<Vec<Thread>> {

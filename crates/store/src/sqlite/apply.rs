@@ -11,7 +11,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use super::sql::execute;
 use crate::{
     Batch, Error, Phase, Result, Write, encode,
-    listing::{holder, search_text, tag_line, visibility, waiting_since},
+    listing::{holder, search_text, tag_line, visibility},
     owners::tenant_column,
     runs::answer_position,
     search::{lists_in, searched_columns},
@@ -95,7 +95,7 @@ fn write_head(db: &Connection, Write { base, thread, .. }: &Write, last_seq: Seq
 
 fn write_audiences(db: &Connection, pk: i64, thread: &Thread, audiences: BTreeSet<String>) -> Result<()> {
     execute(db, "DELETE FROM audiences WHERE thread = ?", [pk])?;
-    let since = waiting_since(thread).0;
+    let since = thread.waiting_since().0;
     audiences.iter().try_for_each(|name| execute(db, "INSERT INTO audiences VALUES (?, ?, ?)", (pk, name, since)))
 }
 

@@ -108,13 +108,21 @@ impl Threads for Sqlite {
         self.readers.read(move |db| records(db, sql, [parent.as_str()])).await
     }
 
-    async fn waiting_for(&self, audiences: &[String], limit: usize, offset: usize) -> Result<Vec<Thread>> {
+    async fn waiting_for(
+        &self,
+        audiences: &[String],
+        since: Micros,
+        limit: usize,
+        offset: usize,
+    ) -> Result<Vec<Thread>> {
         let names = audiences.to_vec();
         let read = move |db: &Connection| {
-            let sql = "SELECT since, thread FROM audiences WHERE audience = ? ORDER BY since, thread LIMIT ?";
+            let sql =
+                "SELECT since, thread FROM audiences WHERE audience = ? AND since >= ? ORDER BY since, thread LIMIT ?";
             let (mut query, mut longest) = (db.prepare_cached(sql)?, BTreeSet::<(i64, i64)>::new());
             for name in names {
-                let rows = query.query_map((name, integer(offset.saturating_add(limit))), |row| row.try_into())?;
+                let rows =
+                    query.query_map((name, since.0, integer(offset.saturating_add(limit))), |row| row.try_into())?;
                 longest.extend(rows.collect::<Result<Vec<(i64, i64)>, _>>()?);
             }
             let page = longest.into_iter().skip(offset).take(limit);

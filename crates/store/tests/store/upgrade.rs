@@ -115,7 +115,10 @@ async fn assert_is_upgraded(store: &dyn Store) {
     assert_eq!(store.threads().list(&Owners::ALL, &search).await.unwrap().total, 1);
     assert_eq!(store.threads().list(&Owners::ALL, &ThreadFilter::default()).await.unwrap().total, SAMPLE.len());
     assert_eq!(found(store, "last first").await, "past");
-    assert_eq!(store.threads().waiting_for(&User::local().audiences(), 9, 0).await.unwrap()[0].id.as_str(), "parked");
+    assert_eq!(
+        store.threads().waiting_for(&User::local().audiences(), Micros(0), 9, 0).await.unwrap()[0].id.as_str(),
+        "parked"
+    );
 }
 
 async fn upgraded(place: &impl Place) -> Arc<dyn Store> {

@@ -161,13 +161,17 @@ impl<'a> Admission<'a> {
         Ok(())
     }
 
-    pub(super) fn has_changed_state(&self) -> bool {
-        self.tx.events.iter().any(|event| matches!(event, Event::StateChanged(_)))
+    /// All of the state, if the submission has changed it.
+    pub(super) fn changed_state(&self) -> Option<&Object> {
+        self.tx
+            .events
+            .iter()
+            .find_map(|event| if let Event::StateChanged(it) = event { Some(&it.values) } else { None })
     }
 
     /// For [`RunStream::state`].
     pub(super) async fn state_before_events(&self) -> Result<Option<Object>> {
-        let is_due = self.tx.thread.has_state && !self.has_changed_state();
+        let is_due = self.tx.thread.has_state && self.changed_state().is_none();
         Ok(if is_due { Some(self.tx.state().await?.0) } else { None })
     }
 

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use everthread_app::Builtin;
 use everthread_core::{
     history::{Entry, History},
-    id::MessageId,
+    id::{MessageId, Seq},
     message::Message,
     user::User,
 };
@@ -49,12 +50,29 @@ pub(super) async fn rewind(tx: &mut ThreadTx, redo: &Redo, caller: &User) -> Res
         (Redo::Edit(..), _) => return Err(Error::BadArguments(NOT_A_USERS.into())),
     };
     let output_schema = history.until(opening.seq).output_schema().cloned();
+    if let (Redo::Edit(_, text), Some(original)) = (redo, opening.message()) {
+        edit_answers(tx, &history.until(Seq(opening.seq.0 - 1)), &original.text(), text);
+    }
     tx.rewind(opening, &message, &history);
     Ok(Reopened { message, output_schema })
 }
 
 fn beginning<'a>(history: &'a History, id: &MessageId) -> Option<&'a Arc<Entry>> {
     history.turn_beginning(history.find(id)?.seq)
+}
+
+/// A message that has answered `askUser` is also the result of those calls, which lie just before it.
+fn edit_answers(tx: &mut ThreadTx, before: &History, original: &str, edited: &str) {
+    let said = before.current_run().iter().rev().filter(|entry| entry.lane.is_root());
+    let results = said.filter_map(|entry| Some((entry, entry.message()?))).take_while(|(_, it)| it.result.is_some());
+    for (entry, answer) in results {
+        let is_answer = answer.result.as_ref().is_some_and(|result| result.tool == Builtin::AskUser.name());
+        if let Some(rest) = answer.text().strip_prefix(original).filter(|_| is_answer && !original.is_empty()) {
+            let mut answer = Message::clone(answer);
+            answer.set_text(format!("{edited}{rest}"));
+            tx.update_message(entry, answer);
+        }
+    }
 }
 
 /// It keeps its files, and gets a new id.

@@ -171,7 +171,12 @@ impl Admission<'_> {
             }
             _ => None,
         };
-        let state = if viewer.is_some() { self.state_before_events().await? } else { None };
+        // A replay carries no change of the state, so that comes first.
+        let state = match self.changed_state() {
+            _ if viewer.is_none() => None,
+            Some(changed) => Some(changed.clone()),
+            None => self.state_before_events().await?,
+        };
         let stream = viewer.map(|viewer| RunStream { viewer, route: self.route.clone(), before, state });
         let mut accepted = Accepted { thread: self.tx.thread.id.clone(), run: None, message: None, stream };
         match repeat {
@@ -180,7 +185,7 @@ impl Admission<'_> {
             Repeat::Message(message) => accepted.message = Some(message),
             Repeat::Turn(_) | Repeat::Missed(_) | Repeat::Nothing => {}
         }
-        if accepted.stream.is_some() || self.has_changed_state() {
+        if accepted.stream.is_some() || self.changed_state().is_some() {
             self.tx.commit_if_changed().await?;
         }
         Ok(accepted)

@@ -3,16 +3,17 @@
 //! Answers are handed out in the order in which they were recorded, and new ones only after all of those. So parallel
 //! branches interleave as they did before, and a race has the same winner.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use everthread_core::{
     history::{History, JournalEntry, Journaled},
-    id::Seq,
+    id::{CallId, Seq},
 };
 use everthread_workers::Ask;
 use parking_lot::Mutex;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
+use tokio::sync::watch;
 
 use super::{
     Answer,
@@ -24,9 +25,13 @@ use crate::error::Result;
 /// How far a sleep is looked for among those that began together, which keeps a wide fan-out linear.
 const TOGETHER: usize = 64;
 const SLEEP: &str = "sleep";
+const START: &str = "start";
 
 #[derive(Debug, thiserror::Error)]
-#[error("workflow_changed: {0} was called with other arguments than before; put what varies into ctx.step")]
+#[error(
+    "workflow_changed: {0} was called with other arguments than before; put what varies into a ctx.step of its own, \
+     or after a deploy put the code back or use ctx.version, and then retry the run"
+)]
 pub(super) struct Changed(String);
 
 pub(super) struct Key {
@@ -48,6 +53,8 @@ pub(super) struct Journal {
     steps: Mutex<HashMap<String, usize>>,
     /// What `ctx.version` has been told, by name. That holds for the whole run, and so has no place in the order.
     versions: Mutex<HashMap<String, bool>>,
+    /// How often the replay has given up on recorded calls. It also changes when an awaited call is claimed.
+    skips: watch::Sender<usize>,
 }
 
 /// The recorded calls of one name that the replay has not come to.
@@ -57,6 +64,8 @@ struct Unclaimed {
     calls: HashMap<String, VecDeque<Recorded>>,
     /// How many of them the code must come to.
     required: usize,
+    /// How many of them are [awaited](Recorded::is_awaited).
+    awaited: usize,
 }
 
 struct Recorded {
@@ -64,6 +73,9 @@ struct Recorded {
     hash: String,
     answer: Answer,
     is_optional: bool,
+    /// A step has started a child with it, or it waits for a person. Any other call in a step is made anew if its
+    /// arguments differ. With this one, each wait would then lead to the next.
+    is_awaited: bool,
     /// The place that is kept for it, unless the other calls need not wait for this one.
     ticket: Option<Ticket<Seq>>,
 }
@@ -106,6 +118,12 @@ impl Key {
 impl Journal {
     pub(super) fn of(history: &History) -> Self {
         let mut journal = Self::default();
+        let open = history.open_calls();
+        let asking = open.iter().filter(|open| open.interrupt.is_some() || !open.decisions.is_empty());
+        let asking = HashSet::<_>::from_iter(asking.flat_map(|open| [Some(&open.call.id), open.lane.call()]).flatten());
+        let asks = |answer: &Answer| {
+            answer.as_ref().ok().and_then(Value::as_str).is_some_and(|id| asking.contains(&CallId::from(id)))
+        };
         for JournalEntry { seq, journaled, is_optional } in history.journal() {
             let Journaled { name, hash, answer, nested } = journaled.clone();
             if name == Journaled::VERSION {
@@ -113,9 +131,18 @@ impl Journal {
                 continue;
             }
             let ticket = (!nested && !is_optional).then(|| journal.order.hold(seq));
+            let is_awaited = nested && !is_optional && ((method(&name) == START && answer.is_ok()) || asks(&answer));
             let bucket = bucket(&name, &hash).to_owned();
             let unclaimed = journal.unclaimed.get_mut().entry(name).or_default();
-            unclaimed.calls.entry(bucket).or_default().push_back(Recorded { seq, hash, answer, is_optional, ticket });
+            unclaimed.calls.entry(bucket).or_default().push_back(Recorded {
+                seq,
+                hash,
+                answer,
+                is_optional,
+                is_awaited,
+                ticket,
+            });
+            unclaimed.awaited += usize::from(is_awaited);
             unclaimed.required += usize::from(!is_optional);
         }
         journal
@@ -145,6 +172,9 @@ impl Journal {
     /// The recorded answer, or `None` for a call that is new, once it is that call's turn.
     pub(super) async fn take(&self, key: &Key, progress: &Progress) -> Result<Option<Answer>, Changed> {
         let recorded = self.claim(key);
+        if recorded.as_ref().is_some_and(|recorded| recorded.is_awaited) {
+            self.skips.send_modify(|_| {});
+        }
         if !key.nested {
             let place = match &recorded {
                 Some(Recorded { ticket: Some(ticket), .. }) => self.order.take_up(*ticket),
@@ -156,12 +186,26 @@ impl Journal {
         let is_missed = || self.unclaimed.lock().get(&key.name).is_some_and(|unclaimed| unclaimed.required > 0);
         match recorded {
             None if key.strict && is_missed() => Err(Changed(key.name.clone())),
+            None if key.nested && self.misses_awaited(key, progress).await => Err(Changed(key.name.clone())),
             recorded => Ok(recorded.map(|recorded| recorded.answer)),
         }
     }
 
+    /// Whether a new call stands in the place of an awaited one. Calls in a step have no order, so another branch gets
+    /// its time to come to that.
+    async fn misses_awaited(&self, key: &Key, progress: &Progress) -> bool {
+        let is_missed = || self.unclaimed.lock().get(&key.name).is_some_and(|unclaimed| unclaimed.awaited > 0);
+        if !is_missed() {
+            return false;
+        }
+        let (_held_up, before) = (progress.held_up(), *self.skips.borrow());
+        let _ = self.skips.subscribe().wait_for(|skips| *skips > before || !is_missed()).await;
+        is_missed()
+    }
+
     /// Stops waiting for the recorded calls that the code has not come to.
     pub(super) fn skip_unclaimed(&self) {
+        self.skips.send_modify(|skips| *skips += 1);
         let mut unclaimed = self.unclaimed.lock();
         let calls = unclaimed.values_mut().flat_map(|unclaimed| unclaimed.calls.values_mut()).flatten();
         calls.filter_map(|call| call.ticket.take()).for_each(|ticket| drop(self.order.take_up(ticket)));
@@ -169,19 +213,27 @@ impl Journal {
 
     fn claim(&self, key: &Key) -> Option<Recorded> {
         let mut unclaimed = self.unclaimed.lock();
-        let Unclaimed { calls, required } = unclaimed.get_mut(&key.name)?;
+        let Unclaimed { calls, required, awaited } = unclaimed.get_mut(&key.name)?;
         let calls = calls.get_mut(bucket(&key.name, &key.hash))?;
         // Sleeps that began together may have been recorded in any order, so among those the length still tells.
         let from = calls.iter().position(|call| !is_other_line(&call.hash, &key.hash))?;
         let in_a_row = calls.range(from..).zip(calls[from].seq.0..).take_while(|(call, seq)| call.seq.0 == *seq);
         let at = from + in_a_row.take(TOGETHER).position(|(call, _)| call.hash == key.hash).unwrap_or(0);
-        calls.remove(at).inspect(|recorded| *required -= usize::from(!recorded.is_optional))
+        let recorded = calls.remove(at)?;
+        *required -= usize::from(!recorded.is_optional);
+        *awaited -= usize::from(recorded.is_awaited);
+        Some(recorded)
     }
 }
 
 /// A call must repeat its arguments. A sleep need not: it keeps its recorded end, whatever length the code computes.
 fn bucket<'a>(name: &str, hash: &'a str) -> &'a str {
-    if name.rsplit('/').next() == Some(SLEEP) { "" } else { hash }
+    if method(name) == SLEEP { "" } else { hash }
+}
+
+/// A call's name without the steps that it lies in.
+fn method(name: &str) -> &str {
+    name.rsplit_once('/').map_or(name, |(_, method)| method)
 }
 
 /// Whether two sleeps stand on different lines of the same code. Code that sleeps only while time is left passes its

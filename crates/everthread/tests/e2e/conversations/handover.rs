@@ -159,3 +159,32 @@ async fn code_hands_over_and_its_handler_hears_no_more(language: Language) {
     thread.turn("third").await;
     assert_eq!(["first", "second", "third"].map(|text| app.starts(text)), [1, 0, 1]);
 }
+
+#[tokio::test]
+async fn giving_a_thread_back_hides_none_from_the_next_page() {
+    let (app, _, staffs) = handed_over(with_handover()).await;
+    let second = app.user("acme/alice").create("chat").await;
+    second.turn(&app.script([hand_over(), say("Soon")])).await;
+    let page = staffs.client.get("/api/handovers?limit=1").await.ok();
+    staffs.delete("/_handover").await.ok();
+    let next = format!("/api/handovers?limit=1&cursor={}", page["next_cursor"].as_str().unwrap());
+    let next = staffs.client.get(&next).await.ok();
+    assert_eq!([&page["threads"][0]["id"], &next["threads"][0]["id"]], [&json!(staffs.id), &json!(second.id)]);
+    assert_eq!(next["next_cursor"], Value::Null);
+}
+
+#[tokio::test]
+async fn what_staff_say_during_the_last_word_comes_before_the_end_of_the_hand_over() {
+    let (app, thread) = started(with_handover()).await;
+    let (script, staffs) =
+        (app.script([hand_over(), say("Somebody |will help")]), thread.through(&app.user("acme/sam")));
+    thread.send(json!({ "role": "user", "content": *script })).await.ok();
+    script.until_paused(1).await;
+    staffs.send(as_assistant("Sam here")).await.ok();
+    staffs.delete("/_handover").await.ok();
+    script.release();
+    thread.settled().await;
+    let said = thread.messages("includeSilent=true").await;
+    let [.., answer, notice] = &said[..] else { panic!("{said:?}") };
+    assert!(answer["content"] == "Sam here" && notice["content"].to_string().contains("has ended"), "{said:?}");
+}

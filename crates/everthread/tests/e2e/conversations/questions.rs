@@ -144,14 +144,14 @@ async fn a_question_that_is_cancelled_or_expires_raises(language: Language) {
         "flow",
         "",
         "raised = []
-for options in [{'schema': {'type': 'money'}}, {'expires': 0.05}, {}]:
+for options in [{'schema': {'type': 'money'}}, {'expires': 0.05}, {}, {'by': []}]:
     try:
         await ctx.ask('Well?', **options)
     except ContextError as error:
         raised.append(str(error))
 return raised",
         "const raised = [];
-        for (const options of [{ schema: { type: 'money' } }, { expires: 0.05 }, {}]) {
+        for (const options of [{ schema: { type: 'money' } }, { expires: 0.05 }, {}, { by: [] }]) {
           await ctx.ask('Well?', options).catch((error) => raised.push(error.message));
         }
         return raised;",
@@ -164,6 +164,7 @@ return raised",
     alice.thread("t").resume([cancelled]).await.ok();
     let raised = run.rested().await["output"].take();
     assert!(raised[0].as_str().unwrap().contains("not a valid JSON Schema"), "{raised}");
+    assert!(raised[3].as_str().unwrap().contains("`by` must name a role"), "{raised}");
     assert_eq!(
         [&raised[1], &raised[2]],
         ["The question was not answered.\nNobody answered in time.", "The question was not answered."]
@@ -195,4 +196,77 @@ return await asyncio.gather(branch('slow'), branch('quick'), branch('last'))";
     thread.settled().await;
     thread.resume([answer(about("last"), "3")]).await.ok();
     assert_eq!(run.rested().await["output"], json!(["1", "2", "3"]));
+}
+
+#[tokio::test]
+async fn editing_the_message_that_answered_changes_the_answer() {
+    let (app, script) = asking(json!({ "question": "Which?" })).await;
+    app.user("alice").park("t", &script).await;
+    let thread = app.user("alice").thread("t");
+    thread.turn("Red").await;
+    rested(&thread, edit(&thread, &id_at(&thread, 3).await, "Blue").await).await;
+    assert_eq!(thread.transcript().await[2..], ["tool: Blue", "user: Blue", "assistant: Thanks"]);
+}
+
+#[tokio::test]
+async fn a_step_that_waits_on_a_call_whose_arguments_vary_fails_instead_of_asking_for_ever() {
+    needs!("python3");
+    let body = "
+import secrets
+async def waits():
+    varying = secrets.token_hex(8)
+    if input == 'child':
+        return await ctx.result(await ctx.start('/child#workflow', varying))
+    return await (ctx.ask(varying) if input == 'question' else ctx.tools.work(label=varying))
+return await ctx.step('waits', waits)";
+    let app = app().shared_tools(&["work"]).workflow("flow", "tools: [work]\napprove: [work]", body, "");
+    let app = app.workflow("child", "", "await ctx.ask('Well?')", "").with_users().start().await;
+    let alice = app.user("alice");
+    for input in ["question", "consent", "child"] {
+        let run = alice.submit_run(json!({ "route": "/flow#workflow", "input": input })).await;
+        let status = async || alice.runs("route=%2Fflow%23workflow").await[0]["status"].take();
+        eventually("it waits", async || status().await != "running" && alice.inbox().await.len() == 1).await;
+        let asked = alice.inbox().await.remove(0);
+        alice.thread(asked["threadId"].as_str().unwrap()).resume([answer(&asked, "once")]).await.ok();
+        assert_eq!(run.rested().await["error"]["code"], "workflow_changed", "{input}");
+    }
+    assert_eq!(alice.runs("route=%2Fchild%23workflow").await.len(), 1);
+}
+
+#[tokio::test]
+async fn a_branch_of_a_step_may_ask_anew_before_another_has_come_to_its_question() {
+    needs!("python3");
+    let body = "
+async def quick():
+    return [await ctx.ask('one'), await ctx.ask('three')]
+async def slow():
+    await asyncio.sleep(0.02)
+    for _ in range(10):
+        await ctx.get_value('key')
+    return await ctx.ask('two')
+async def both():
+    return await asyncio.gather(quick(), slow())
+return await ctx.step('both', both)";
+    let app = app().workflow("flow", "", body, "").with_tenants().start().await;
+    let (run, thread) = (flow(&app).await, app.user("acme/alice").thread("t"));
+    eventually("two are asked", async || thread.interrupts().await.len() == 2).await;
+    for question in ["one", "three", "two"] {
+        let asked =
+            async || thread.interrupts().await.into_iter().find(|it| it["value"]["detail"]["question"] == question);
+        eventually("it is asked", async || asked().await.is_some()).await;
+        thread.resume([answer(&asked().await.unwrap(), question)]).await.ok();
+    }
+    assert_eq!(run.rested().await["output"], json!([["one", "three"], "two"]));
+}
+
+#[tokio::test]
+async fn an_answer_must_have_its_format() {
+    needs!("python3");
+    let body = "return await ctx.ask('When?', schema={'type': 'string', 'format': 'date'})";
+    let app = app().workflow("flow", "", body, "").with_tenants().start().await;
+    let (run, thread) = (flow(&app).await, app.user("acme/alice").thread("t"));
+    let asked = run.rested().await["interrupts"][0].take();
+    assert_eq!(thread.resume([answer(&asked, "31/12/2026")]).await.refusal(), 400);
+    thread.resume([answer(&asked, "2026-12-31")]).await.ok();
+    assert_eq!(run.rested().await["output"], "2026-12-31");
 }

@@ -144,6 +144,7 @@ async fn a_transcript_that_still_has_rewound_messages_does_not_bring_them_back()
         transcript.push(json!({ "id": reply, "role": "assistant", "content": "ok" }));
     }
     rested(&thread, edit(&thread, &json!("One"), "First").await).await;
+    ag_ui(&alice, json!(transcript[..3]), json!({})).await;
     transcript.push(from_user("Three", "Three"));
     ag_ui(&alice, json!(transcript), json!({})).await;
     assert_eq!(thread.transcript().await, ["user: First", "assistant: ok", "user: Three", "assistant: ok"]);
@@ -164,4 +165,15 @@ async fn a_rewound_thread_goes_through_a_backup() {
     let thread = thread.through(&app.user("acme/alice"));
     thread.turn("More").await;
     assert_eq!(thread.transcript().await, ["user: Mended", "assistant: ok", "user: More", "assistant: ok"]);
+}
+
+#[tokio::test]
+async fn an_edit_that_is_repeated_with_its_key_is_made_once() {
+    let (_app, thread) = started(app()).await;
+    thread.turn("Typo").await;
+    let (id, keyed) = (id_at(&thread, 0).await, thread.through(&thread.client.with_header("idempotency-key", "k")));
+    let first = rested(&thread, edit(&keyed, &id, "Mended").await).await;
+    assert_eq!(edit(&keyed, &id, "Mended").await.ok()["id"], first["id"]);
+    assert_eq!(edit(&keyed, &id, "Other").await.code(), (422, "idempotency_key_reused"));
+    assert_eq!(thread.transcript().await, ["user: Mended", "assistant: ok"]);
 }

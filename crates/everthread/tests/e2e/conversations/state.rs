@@ -57,3 +57,13 @@ async fn a_client_on_the_api_sets_only_its_keys_and_within_the_limit() {
     assert_eq!(patch(json!({ "draft": "x".repeat(256 << 10) })).await.code(), (413, "state_too_large"));
     assert_eq!(thread.get("/_state").await.ok()["state"], json!({ "theme": "dark" }));
 }
+
+#[tokio::test]
+async fn a_repeated_request_that_changes_the_state_is_sent_all_of_it() {
+    let app = app().agent("chat", "client_state: [theme]").with_users().start().await;
+    for theme in ["dark", "light"] {
+        let more = json!({ "state": { "theme": theme, "role": "admin" } });
+        let stream = ag_ui(&app.user("alice"), json!([from_user("m", "Hello")]), more).await;
+        assert_eq!(each(&stream.all("STATE_SNAPSHOT"), "/snapshot"), json!([{ "theme": theme }]));
+    }
+}

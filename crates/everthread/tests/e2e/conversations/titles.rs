@@ -101,3 +101,18 @@ async fn the_titles_model_is_checked_like_any_other() {
     let said = app.config("[[budgets]]\nper = 'app'\nperiod = 'day'\ncost = 1").mistakes().await;
     assert!(said.contains("mock/small has no price"), "{said}");
 }
+
+#[tokio::test]
+async fn a_thread_whose_first_turn_is_redone_while_the_model_writes_is_still_named() {
+    for (edited, calls) in [(None, 1), (Some("Other"), 2)] {
+        let (_app, thread, titles) = titled(app(), say("A |name")).await;
+        thread.turn("Hello").await;
+        titles.until_paused(1).await;
+        let first = id_at(&thread, 0).await;
+        let redone =
+            if let Some(text) = edited { edit(&thread, &first, text).await } else { regenerate(&thread, &first).await };
+        rested(&thread, redone).await;
+        (0..calls).for_each(|_| titles.release());
+        assert_eq!((until_titled(&thread).await, titles.requests().len()), (json!("A name"), calls));
+    }
+}

@@ -29,12 +29,10 @@ struct HandoversPage {
     params(("limit" = Option<u32>, Query), ("cursor" = Option<String>, Query)),
     responses((status = OK, body = HandoversPage)))]
 pub(super) async fn list(caller: Caller, State(engine): State<Engine>, query: Query) -> Result<Response> {
-    let (limit, offset) = query.only(&["limit", "cursor"])?.page_after::<usize>(DEFAULT_PAGE)?;
-    let (offset, catalog) = (offset.unwrap_or(0), engine.catalog());
-    let (found, has_more) = engine.handovers_of(&caller, limit, offset).await?;
-    let threads = found.iter().map(|thread| ThreadListEntry::new(&catalog, thread, None)).collect();
-    let next_cursor = has_more.then(|| cursor(offset.saturating_add(limit)));
-    Ok((NO_STORE, Json(HandoversPage { threads, next_cursor })).into_response())
+    let (limit, after) = query.only(&["limit", "cursor"])?.page_after(DEFAULT_PAGE)?;
+    let (page, catalog) = (engine.handovers_of(&caller, after, limit).await?, engine.catalog());
+    let threads = page.items.iter().map(|thread| ThreadListEntry::new(&catalog, thread, None)).collect();
+    Ok((NO_STORE, Json(HandoversPage { threads, next_cursor: page.next.as_ref().map(cursor) })).into_response())
 }
 
 /// Give a thread back to its agent. That starts no run.

@@ -1,16 +1,22 @@
 //! Going back to an earlier turn: regenerating, editing and forking.
 
-use axum::{Json, extract::State, http::StatusCode, response::Response};
+use axum::{
+    Json,
+    extract::State,
+    http::{HeaderMap, StatusCode},
+    response::Response,
+};
 use everthread_core::id::{MessageId, ThreadId};
-use everthread_engine::{Engine, ForUpdate, Input, Redo, Submission, ThreadHandle};
+use everthread_engine::{Dedupe, Engine, ForUpdate, Input, Redo, Submission, ThreadHandle};
 use everthread_views::RunView;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use utoipa::ToSchema;
 
 use super::{Result, read_fields, routed, runs::respond, typed};
 use crate::{
     auth::Caller,
-    http::{Addressed, Fault, Query},
+    http::{Addressed, Fault, Query, body::idempotency},
     transfer::Upload,
 };
 
@@ -39,13 +45,14 @@ pub(super) async fn regenerate(
     caller: Caller,
     State(engine): State<Engine>,
     Addressed((id, message)): Addressed<(ThreadId, MessageId)>,
+    headers: HeaderMap,
     query: Query,
     mut upload: Upload,
 ) -> Result<Response> {
     let thread = routed(engine.thread_for_update(&caller, &id).await?)?;
     query.only(&[])?;
     read_fields(&mut upload, &[], "a request to regenerate").await?;
-    redo(&engine, &caller, &thread, Redo::Regenerate(message)).await
+    redo(&engine, &caller, &thread, &headers, Redo::Regenerate(message)).await
 }
 
 /// Rewind to this user's message, replace its text, and answer it anew.
@@ -56,6 +63,7 @@ pub(super) async fn edit(
     caller: Caller,
     State(engine): State<Engine>,
     Addressed((id, message)): Addressed<(ThreadId, MessageId)>,
+    headers: HeaderMap,
     query: Query,
     mut upload: Upload,
 ) -> Result<Response> {
@@ -67,12 +75,23 @@ pub(super) async fn edit(
     if content.trim().is_empty() {
         return Err(Fault::invalid("`content` must not be blank").into());
     }
-    redo(&engine, &caller, &thread, Redo::Edit(message, content)).await
+    redo(&engine, &caller, &thread, &headers, Redo::Edit(message, content)).await
 }
 
-async fn redo(engine: &Engine, caller: &Caller, thread: &ThreadHandle<ForUpdate>, redo: Redo) -> Result<Response> {
+async fn redo(
+    engine: &Engine,
+    caller: &Caller,
+    thread: &ThreadHandle<ForUpdate>,
+    headers: &HeaderMap,
+    redo: Redo,
+) -> Result<Response> {
+    let meaning = match &redo {
+        Redo::Regenerate(message) => json!({ "regenerate": message }),
+        Redo::Edit(message, content) => json!({ "edit": message, "content": content }),
+    };
+    let dedupe = idempotency(headers, &meaning)?.map_or(Dedupe::None, Dedupe::RunKey);
     let input = Input { redo: Some(redo), ..Input::default() };
-    let run = thread.submit(Submission { input, ..Submission::default() }).await?.run.ok_or(Fault::Bug)?;
+    let run = thread.submit(Submission { input, dedupe, ..Submission::default() }).await?.run.ok_or(Fault::Bug)?;
     Ok(respond(StatusCode::ACCEPTED, &engine.run(caller, &run).await?))
 }
 

@@ -127,7 +127,7 @@ pub(crate) async fn an_import_holds_and_finds_all_that_was_exported(from: &impl 
     let urgent = ThreadFilter { part: Some("urgent".into()), limit: 9, ..ThreadFilter::default() };
     assert_eq!(ids(threads.list(&Owners::ALL, &urgent).await.unwrap().items), "parked");
     assert_eq!(ids(threads.children(&parked.id).await.unwrap()), "z y x");
-    assert_eq!(ids(threads.waiting_for(&User::local().audiences(), 9, 0).await.unwrap()), "parked");
+    assert_eq!(ids(threads.waiting_for(&User::local().audiences(), Micros(0), 9, 0).await.unwrap()), "parked");
     assert_eq!(ids(threads.due(Micros(5), &[], 9).await.unwrap()), "parked");
     assert_eq!(ids(threads.unattended(&[], 9).await.unwrap()), "running");
     assert_eq!(threads.list(&Owners::ALL, &ThreadFilter::default()).await.unwrap().total, 2);

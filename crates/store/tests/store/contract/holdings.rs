@@ -142,7 +142,7 @@ pub(crate) async fn names_of_any_length_and_content_stay_apart(place: &impl Plac
         let thread = store.threads().head(&name.as_str().into()).await.unwrap().unwrap();
         assert_eq!(thread.id.as_str(), name);
         let (owner, all) = (User::named(name.as_str()), ThreadFilter { limit: 10, ..ThreadFilter::default() });
-        let waiting = store.threads().waiting_for(&owner.audiences(), 10, 0).await.unwrap();
+        let waiting = store.threads().waiting_for(&owner.audiences(), Micros(0), 10, 0).await.unwrap();
         assert_eq!(store.threads().list(&owner.reach(), &all).await.unwrap().items, waiting);
         assert_eq!(waiting, [thread]);
         assert_eq!(store.threads().item(&holder, name).await.unwrap(), Some(metadata(name)));

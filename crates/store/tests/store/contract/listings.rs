@@ -141,7 +141,7 @@ pub(crate) async fn parked_threads_are_found_by_who_may_answer(place: &impl Plac
             roles: roles.iter().map(|role| role.to_string()).collect(),
             ..User::named("sam")
         });
-        ids(&store.threads().waiting_for(&user.audiences(), 10, 0).await.unwrap())
+        ids(&store.threads().waiting_for(&user.audiences(), Micros(0), 10, 0).await.unwrap())
     };
     assert_eq!(
         [waiting(None).await, waiting(Some(&["staff", "boss"])).await, waiting(Some(&[])).await],

@@ -32,7 +32,7 @@ async fn listed(store: &dyn Store, owners: &Owners) -> String {
 }
 
 async fn inbox(store: &dyn Store, user: User) -> String {
-    sorted(&store.threads().waiting_for(&user.audiences(), 9, 0).await.unwrap())
+    sorted(&store.threads().waiting_for(&user.audiences(), Micros(0), 9, 0).await.unwrap())
 }
 
 fn staff(name: &str) -> User {

@@ -84,7 +84,7 @@ pub(crate) async fn threads_that_are_handed_over_keep_their_place_until_they_are
     }
     let handed = async || {
         let staff = User { roles: vec!["staff".into()], ..user("acme/sam") };
-        let threads = store.threads().waiting_for(&staff.handover_audiences(), 9, 0).await.unwrap();
+        let threads = store.threads().waiting_for(&staff.handover_audiences(), Micros(0), 9, 0).await.unwrap();
         String::from_iter(threads.iter().map(|thread| thread.id.as_str()))
     };
     let mut change = update(&commit(&*store, saying(update(&threads[0]), "anybody there?")).await);
