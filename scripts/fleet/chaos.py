@@ -109,13 +109,13 @@ async def work_through(
 
 
 async def deploy(rig: Rig, folder: Path, files: dict[str, str]) -> None:
-    """Starts one replica anew with these files, which brings the store's schedules into line with them."""
-    replica = rig.replicas[0]
-    rig.records.faults.append(fault := Fault(Kind.DEPLOY, replica.process_name, now()))
-    await replica.drain()
+    """Starts each replica anew with these files. One that kept the old ones could put its schedules back."""
     app.write_files(folder / "app", files)
-    await replica.start()
-    fault.ended = now()
+    for replica in rig.replicas:
+        rig.records.faults.append(fault := Fault(Kind.DEPLOY, replica.process_name, now()))
+        await replica.drain()
+        await replica.start()
+        fault.ended = now()
 
 
 async def make_last_visits(rig: Rig) -> None:
