@@ -39,7 +39,7 @@ pub use self::{
     secret::Secret,
     settings::{
         AuthConfig, Config, Database, HeaderTemplate, JwksConfig, JwtConfig, JwtKeys, Limits, McpServer, McpTransport,
-        Mode, Permissions, Retention, Sandbox, ServerConfig, StoreConfig, Token, Webhook,
+        Mode, Permissions, Protocol, Retention, Sandbox, ServerConfig, StoreConfig, Token, Webhook,
     },
     suggest::{hint, nearest},
     tools::{Builtin, CodeTool, Tool},

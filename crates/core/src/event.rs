@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    history::{Entry, History, SegmentEnd},
+    history::{Entry, History, Record, SegmentEnd},
     id::{MessageId, RunId},
     json::Object,
     message::{Part, ReplyDelta},
@@ -114,6 +114,24 @@ impl Event {
     pub fn emitted(name: impl Into<String>, data: serde_json::Value, at: Micros) -> Self {
         Self::Emitted(Arc::new(Emitted { name: name.into(), data, at }))
     }
+    /// Brings a history that ends where this event begins up to date with it.
+    pub(crate) fn apply_to(&self, history: &mut History) {
+        match self {
+            Self::Stored(entry) if !entry.is_queued() => {
+                entry.rewind().into_iter().for_each(|rewind| history.cut(rewind.from));
+                history.push(entry.clone());
+            }
+            Self::Updated(entry) => history.replace(entry.clone()),
+            Self::Deleted(messages) => {
+                let gone = Vec::from_iter(messages.iter().filter_map(|message| history.find(&message.id).cloned()));
+                for entry in gone {
+                    history.replace(Arc::new(Entry { record: Record::Deleted(None), ..Entry::clone(&entry) }));
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// Roughly how many bytes of content the event holds.
     pub fn weight(&self) -> usize {
         match self {

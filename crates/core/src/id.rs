@@ -167,6 +167,18 @@ impl RunId {
     pub fn first_segment(&self) -> SegmentId {
         SegmentId(self.0.clone())
     }
+
+    /// The id of the later segment whose first entry is at `start`.
+    pub fn segment_at(&self, start: Seq) -> SegmentId {
+        format!("{self}.{start}").into()
+    }
+}
+
+impl SegmentId {
+    /// The run that it is part of. For a later segment that was stored in format 1, there is no such run.
+    pub fn run(&self) -> RunId {
+        self.0.split_once('.').map_or(&*self.0, |(run, _)| run).into()
+    }
 }
 
 impl CallId {
@@ -220,6 +232,11 @@ impl Seq {
     #[must_use]
     pub fn next(self) -> Self {
         Self(self.0 + 1)
+    }
+
+    #[must_use]
+    pub fn previous(self) -> Self {
+        Self(self.0 - 1)
     }
 }
 

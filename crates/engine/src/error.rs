@@ -1,6 +1,7 @@
 //! Why the engine refuses a request. Each surface maps these to its own error body.
 
 use everthread_core::{
+    event::Lapse,
     id::{RouteKey, ThreadId},
     job::JobStatus,
     run::RunStatus,
@@ -119,6 +120,12 @@ pub enum Error {
     TooManySchedules(usize),
     #[error("This schedule is in an agent's front matter; remove it there")]
     DeclaredSchedule,
+    #[error("A thread with this id exists already")]
+    ThreadExists,
+    #[error("The conversation has gone on since then")]
+    Overtaken,
+    #[error("The credential {}", match .0 { Lapse::Revoked => "was revoked", Lapse::Expired => "has expired" })]
+    Lapsed(Lapse),
     #[error("The server is shutting down")]
     Draining,
     #[error(transparent)]

@@ -33,15 +33,15 @@ pub use self::{
     api::{
         Accepted, Approved, Dedupe, Download, Engine, Erased, Follow, ForActivity, ForAssist, ForDelete, ForRead,
         ForUpdate, Idempotency, IfBusy, IfRunning, Input, Listed, LiveRun, MemoryQuery, NewSchedule, NewThread,
-        OnDisconnect, PendingInterrupt, Redo, Rejoined, Run, RunOptions, RunStream, Submission, Supersedes,
-        ThreadHandle, Watch,
+        OnDisconnect, PendingInterrupt, Played, Redo, Rejoined, Run, RunOptions, RunStream, Span, Submission,
+        Supersedes, ThreadHandle, Watch,
     },
     catalog::{Agent, Catalog, CheckedTool, NativeTool, Output, ToolError, Toolbox},
     error::{Error, Result},
     live::{StreamGroup, Streams},
     load::{Code, Parts, Servers, problems_with_sign_in},
     quota::Reservation,
-    thread::Viewer,
+    thread::{Keep, Playback, Viewer},
 };
 pub use everthread_store::{
     FeedbackFilter, Found, JobFilter, MessageFilter, Page, Phase, RunFilter, ThreadFilter, UsageFilter,

@@ -4,7 +4,7 @@ use std::panic::AssertUnwindSafe;
 
 use axum::{
     Router,
-    extract::Request,
+    extract::{Request, State},
     middleware::{self, Next},
     response::{IntoResponse, Response},
 };
@@ -33,7 +33,7 @@ pub fn router(engine: Engine, auth: Auth, console: Console) -> Router {
         .layer(middleware::from_fn_with_state(gate.clone(), auth::authenticate))
         .layer(middleware::from_fn(survive_panics))
         .layer(middleware::from_fn_with_state(gate, auth::guard_origin))
-        .layer(middleware::from_fn(front))
+        .layer(middleware::from_fn_with_state(engine.clone(), front))
         .with_state(AppState { engine, console })
 }
 
@@ -42,9 +42,13 @@ fn credential_for(path: &str) -> Credential {
 }
 
 /// The outermost middleware. It gives the request an id, and puts a [`Fault`] into the words of the path's surface.
-async fn front(request: Request, next: Next) -> Response {
+async fn front(State(engine): State<Engine>, request: Request, next: Next) -> Response {
     let surface = Surface::of(request.uri().path());
-    request_id::assign(request, async |request| Fault::render(next.run(request).await, surface.refuse)).await
+    let answer = async |request| match surface.check_served(&engine) {
+        Ok(()) => next.run(request).await,
+        Err(fault) => fault.into_response(),
+    };
+    request_id::assign(request, async |request| Fault::render(answer(request).await, surface.refuse)).await
 }
 
 async fn survive_panics(request: Request, next: Next) -> Response {

@@ -6,11 +6,14 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::PATIENCE;
 
-/// An open stream. A comment is the frame `:`, and a retry hint the frame `retry`.
+/// An open stream. A comment is the frame `:`, a retry hint the frame `retry`, `[DONE]` the frame `[DONE]`, and one
+/// with neither a name nor a `type` the frame `data`.
 pub struct Sse {
     pub response: Response,
     /// What has been read so far.
     pub frames: Vec<(String, Value)>,
+    /// The latest `id` among them.
+    pub last_id: Option<String>,
     buffer: Vec<u8>,
     /// How much of the buffer is known to hold no end of a frame.
     searched: usize,
@@ -23,7 +26,7 @@ impl Sse {
         let response = request.send().await.unwrap();
         assert_eq!(response.status(), 200, "{}", response.text().await.unwrap());
         assert_eq!(response.headers()["content-type"], "text/event-stream");
-        Self { response, frames: Vec::new(), buffer: Vec::new(), searched: 0, deadline: None }
+        Self { response, frames: Vec::new(), last_id: None, buffer: Vec::new(), searched: 0, deadline: None }
     }
 
     /// Reads up to the next frame of this type, and returns its data.
@@ -34,6 +37,13 @@ impl Sse {
             }
         }
         panic!("the stream ended without {wanted}: {:?}", self.names());
+    }
+
+    /// Reads until `holds` is true of the stream so far.
+    pub async fn until_true(&mut self, holds: impl Fn(&Self) -> bool) {
+        while !holds(self) {
+            assert!(self.next().await.is_some(), "the stream ended first: {:?}", self.frames);
+        }
     }
 
     /// Reads to the end.
@@ -71,7 +81,9 @@ impl Sse {
         loop {
             if let Some(found) = self.buffer[self.searched..].windows(2).position(|pair| pair == b"\n\n") {
                 let block: Vec<u8> = self.buffer.drain(..std::mem::take(&mut self.searched) + found + 2).collect();
-                self.frames.push(parse(str::from_utf8(&block).unwrap()));
+                let text = str::from_utf8(&block).unwrap();
+                self.frames.push(parse(text));
+                self.last_id = field(text, "id").map(Into::into).or(self.last_id.take());
                 self.deadline = block.starts_with(b":").then_some(deadline);
                 return self.frames.last();
             }
@@ -82,11 +94,18 @@ impl Sse {
     }
 }
 
+fn field<'a>(block: &'a str, name: &str) -> Option<&'a str> {
+    block.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
+}
+
 fn parse(block: &str) -> (String, Value) {
-    let field = |name: &str| block.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
-    if let Some(comment) = field("") {
-        return (":".into(), comment.into());
+    match (field(block, ""), field(block, "data")) {
+        (Some(comment), _) => (":".into(), comment.into()),
+        (None, None) => ("retry".into(), field(block, "retry").unwrap().parse().unwrap()),
+        (None, Some(done @ "[DONE]")) => (done.into(), Value::Null),
+        (None, Some(data)) => {
+            let data: Value = data.parse().unwrap();
+            (field(block, "event").or(data["type"].as_str()).unwrap_or("data").into(), data)
+        }
     }
-    let data: Value = serde_json::from_str(field("data").or(field("retry")).unwrap()).unwrap();
-    (field("event").or(data["type"].as_str()).unwrap_or("retry").into(), data)
 }

@@ -65,6 +65,7 @@ impl<'a> From<&'a Job> for JobView<'a> {
             Task::Effect(_, effect) => ("effect", effect.call.name.as_str(), None),
             Task::Cancellation(_, run) => ("cancellation", run.as_str(), None),
             Task::Title(thread, _) => ("title", thread.as_str(), None),
+            Task::Discard(thread) => ("discard", thread.as_str(), None),
             Task::Deletion(thread) => ("deletion", thread.as_str(), None),
             Task::Erasure(erasure) => ("erasure", erasure.account.user.as_str(), None),
         };

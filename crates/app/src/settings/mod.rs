@@ -18,7 +18,7 @@ use url::Url;
 pub(crate) use self::auth::tenant;
 pub use self::config::{
     AuthConfig, Config, Database, HeaderTemplate, JwksConfig, JwtConfig, JwtKeys, Limits, McpServer, McpTransport,
-    Mode, Permissions, Retention, Sandbox, ServerConfig, StoreConfig, Token, Webhook,
+    Mode, Permissions, Protocol, Retention, Sandbox, ServerConfig, StoreConfig, Token, Webhook,
 };
 use crate::files::{Document, Env, Field, Folder, Problem, Table};
 use crate::models::Providers;
@@ -87,6 +87,8 @@ fn server(table: &mut Table<'_>, server: &mut ServerConfig) {
     table.set("drain", &mut server.drain, Field::duration);
     table.set("cors_origins", &mut server.cors_origins, |field| field.list(origin));
     table.set("thread_env", &mut server.thread_env, |field| field.list(Field::text).map(Some));
+    let protocols = Protocol::ALL.map(|protocol| (protocol.name(), protocol));
+    table.set("protocols", &mut server.protocols, |field| field.list(|item| item.choice(&protocols)));
     server.public_url = table.read("public_url", public_url);
 }
 

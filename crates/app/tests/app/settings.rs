@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use everthread_app::{Config, Database, Limits, Secret, ServerConfig, StoreConfig};
+use everthread_app::{Config, Database, Limits, Protocol, Secret, ServerConfig, StoreConfig};
 
 use crate::fixture::{Fixture, model_names};
 
@@ -56,6 +56,7 @@ fn every_key_is_read() {
         },
         server: ServerConfig {
             public_url: None,
+            protocols: Protocol::ALL.into(),
             heartbeat: Duration::from_millis(500),
             drain: Duration::from_secs(90),
             cors_origins,
@@ -152,6 +153,7 @@ fn a_bad_value_says_what_is_wanted() {
         ("store.url = 'postgres://host/db?connect_timeout=5s'", "whole number of seconds"),
         ("store.url = 'postgres://host/db?schema=agents'", "always in the schema"),
         ("server.public_url = '/assistant'", "an address with at most a path"),
+        ("server.protocols = ['open-ai']", "openai"),
         ("store.lease = '10ms'", "out of range"),
         ("store.connections = 0", "from 1 to"),
         ("model = []", "empty list"),

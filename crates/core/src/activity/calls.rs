@@ -7,6 +7,7 @@ use crate::{
     history::{Entry, History, OpenCall},
     id::CallId,
     interrupt::Interrupt,
+    json::Object,
     message::{Branch, Call, CallResult, CallStart, CallStatus, Lane, Message},
     time::Micros,
 };
@@ -25,10 +26,12 @@ impl Calls {
         let mut open = history.open_calls();
         open.sort_by_key(|open| open.lane.depth());
         let mut calls = Self::default();
-        for OpenCall { call, lane, message, started, .. } in open {
+        for open in open {
+            let edited_args = open.edited_args().cloned();
+            let OpenCall { call, lane, message, started, .. } = open;
             if calls.show(&lane) {
                 let delegation = started.and_then(|notes| notes.delegation);
-                calls.unanswered.push(ProjectedCall { call, lane, message, resumed: true, delegation });
+                calls.unanswered.push(ProjectedCall { call, lane, message, resumed: true, edited_args, delegation });
             }
         }
         calls
@@ -60,7 +63,8 @@ impl Calls {
     pub(super) fn start(&mut self, call: &Call, message: MessageRef<'_>, out: &mut impl FnMut(Activity<'_>)) {
         self.reopen(out);
         let (lane, message) = (message.lane.clone(), message.id.clone());
-        let call = ProjectedCall { call: call.clone(), lane, message, resumed: false, delegation: None };
+        let call =
+            ProjectedCall { call: call.clone(), lane, message, resumed: false, edited_args: None, delegation: None };
         out(Activity::CallStarted(&call));
         self.unanswered.push(call);
     }
@@ -78,6 +82,12 @@ impl Calls {
         if call.delegation.is_none() {
             call.delegation = notes.delegation.clone();
             subagent(call).into_iter().for_each(|subagent| out(Activity::SubagentStarted(subagent)));
+        }
+    }
+
+    pub(super) fn edit(&mut self, call: &CallId, args: Option<&Object>) {
+        if let Some((index, args)) = self.find(call).zip(args) {
+            self.unanswered[index].edited_args = Some(args.clone());
         }
     }
 

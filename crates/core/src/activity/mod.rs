@@ -5,10 +5,12 @@
 //! an encoder only translates, and keeps no account of its own.
 //!
 //! A position means the same on every replica, however deltas were split or merged. Within a message it is a channel
-//! and a byte offset into that channel's text, and otherwise it is the `seq` of an entry.
+//! and a byte offset into that channel's text, and otherwise it is the `seq` of an entry. [`Positions`] makes one
+//! number of that, for protocols whose clients come back with a cursor.
 
 mod calls;
 mod parts;
+mod position;
 mod projector;
 mod replay;
 
@@ -16,12 +18,16 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub use self::projector::Projector;
+pub use self::{
+    position::{Marks, Position, Positions},
+    projector::Projector,
+};
 use crate::{
     event::{DeletedMessage, Detached, Emitted, StateChange, Status},
     history::{Entry, History},
     id::MessageId,
     interrupt::{Decision, Interrupt},
+    json::Object,
     message::{
         Branch, Call, CallNotes, CallResult, Channel, Delegation, Lane, Message, ModelName, Role, Todo, Usage, Writing,
     },
@@ -32,8 +38,8 @@ use crate::{
 /// It borrows all that it tells of, so a token costs no allocation.
 #[derive(Clone, Copy, Debug)]
 pub enum Activity<'a> {
-    /// A run starts, or goes on after a park.
-    RunStarted,
+    /// A run starts, or goes on after a park. It has no entry if the stream begins before or after that.
+    RunStarted(Option<&'a Entry>),
     RunEnded(RunEnd<'a>),
 
     /// Any message but a call's result, which comes with [`Self::CallEnded`].
@@ -94,6 +100,9 @@ pub enum Activity<'a> {
         at: Micros,
     },
 
+    /// All of the history, up to a message of the root's that has just been told. Only from a projector that
+    /// [keeps it](Projector::keep_history).
+    Checkpoint(&'a History),
     /// A message waits for a busy thread. It starts and ends when it joins the history.
     MessageQueued(&'a Entry),
     MessageUpdated(&'a Entry),
@@ -127,6 +136,8 @@ pub struct ProjectedCall {
     pub message: MessageId,
     /// It was made before the last park, or before the projector began. Its client may have heard of it already.
     pub resumed: bool,
+    /// What a hook or an approver has put in the place of its arguments.
+    edited_args: Option<Object>,
     /// Set once a subagent works on it.
     delegation: Option<Delegation>,
 }
@@ -189,6 +200,23 @@ pub struct ModelUsage {
     /// `None` for summaries and empty replies that were stored in format 1.
     pub model: Option<ModelName>,
     pub usage: Usage,
+}
+
+impl ProjectedCall {
+    /// The arguments that its tool gets, and so those that an interrupt asks about.
+    pub fn args(&self) -> Object {
+        self.edited_args.clone().or_else(|| self.call.args().ok()).unwrap_or_default()
+    }
+}
+
+impl<'a> RunEnd<'a> {
+    /// Each interrupt, with the call that it is about.
+    pub fn asks(&self) -> impl Iterator<Item = (&'a Interrupt, &'a ProjectedCall)> + use<'a> {
+        let unanswered = self.unanswered;
+        self.interrupts
+            .iter()
+            .filter_map(move |it| Some((&**it, unanswered.iter().find(|open| open.call.id == it.call)?)))
+    }
 }
 
 impl MessageRef<'_> {

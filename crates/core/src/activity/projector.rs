@@ -21,6 +21,8 @@ pub struct Projector {
     /// Those that the run has raised since it last started.
     pub(super) interrupts: Vec<Arc<Interrupt>>,
     usage: Vec<ModelUsage>,
+    /// All of the thread's, up to the latest event. Only while it is asked to keep that.
+    history: Option<History>,
 }
 
 impl Projector {
@@ -31,17 +33,40 @@ impl Projector {
 
     /// Starts the run with the calls that it has open, unless it is started. A segment's first entry does this too.
     pub fn start_run(&mut self, out: &mut impl FnMut(Activity<'_>)) {
+        self.start(None, out);
+    }
+
+    pub fn is_in_run(&self) -> bool {
+        self.is_in_run
+    }
+
+    /// Makes it give checkpoints, and all of the history at a run's end. `history` ends where the next event begins.
+    /// With `None`, it stops doing so.
+    pub fn keep_history(&mut self, history: Option<History>) {
+        self.history = history;
+    }
+
+    pub fn keeps_history(&self) -> bool {
+        self.history.is_some()
+    }
+
+    fn start(&mut self, entry: Option<&Entry>, out: &mut impl FnMut(Activity<'_>)) {
         if !std::mem::replace(&mut self.is_in_run, true) {
-            out(Activity::RunStarted);
+            out(Activity::RunStarted(entry));
             self.calls.reopen(out);
         }
     }
 
     pub fn push(&mut self, event: &Event, out: &mut impl FnMut(Activity<'_>)) {
+        self.history.iter_mut().for_each(|history| event.apply_to(history));
         match event {
             Event::Delta(delta) => self.delta(delta, out),
             Event::Stored(entry) if entry.is_queued() => out(Activity::MessageQueued(entry)),
-            Event::Stored(entry) => self.entry(entry, out),
+            Event::Stored(entry) => {
+                self.entry(entry, out);
+                let history = self.history.as_ref().filter(|_| entry.lane.is_root() && entry.message().is_some());
+                history.into_iter().for_each(|history| out(Activity::Checkpoint(history)));
+            }
             Event::Updated(entry) => out(Activity::MessageUpdated(entry)),
             Event::Deleted(messages) => messages.iter().for_each(|message| out(Activity::MessageDeleted(message))),
             Event::StateChanged(change) => out(Activity::StateChanged(change)),
@@ -53,6 +78,7 @@ impl Projector {
                 out(Activity::StatusChanged(status));
             }
             Event::Settled(SegmentEnd { outcome, output, .. }, history) => {
+                let history = &self.history.clone().unwrap_or_else(|| history.clone());
                 self.end_run(Ending::Settled { outcome, output: output.as_ref(), history }, out);
             }
         }
@@ -101,7 +127,8 @@ impl Projector {
                 if !start.resumes {
                     self.calls.clear(out);
                 }
-                self.start_run(out);
+                self.interrupts.clear();
+                self.start(Some(entry), out);
             }
             Record::Message(message) => match &message.result {
                 Some(result) => self.result(entry, message, result, out),
@@ -114,11 +141,14 @@ impl Projector {
                 self.calls.reopen(out);
                 out(Activity::InterruptRaised { interrupt, at: entry.at });
             }
-            Record::Decided(decision) => out(Activity::InterruptAnswered { decision, at: entry.at }),
+            Record::Screened(screening) => self.calls.edit(&screening.call, screening.args.as_ref()),
+            Record::Decided(decision) => {
+                self.calls.edit(&decision.call, decision.answer.args.as_ref());
+                out(Activity::InterruptAnswered { decision, at: entry.at });
+            }
             // A segment's end comes once more as an event of its own, after all else of its commit.
             Record::SegmentEnded(_) => {}
-            Record::Screened(_)
-            | Record::Handled(_)
+            Record::Handled(_)
             | Record::Journaled(_)
             | Record::Compacted(_)
             | Record::Spent(_)

@@ -20,7 +20,7 @@ pub use self::{
     turns::Turn,
 };
 use crate::{
-    id::{CallId, MessageId, Seq},
+    id::{CallId, MessageId, SegmentId, Seq},
     message::{Lane, Message, Role, Todo},
 };
 
@@ -38,6 +38,16 @@ impl History {
     /// The end of what lies before the first entry here. The default if nothing does.
     pub fn start(&self) -> Seq {
         self.entries.first().map(|first| Seq(first.first_seq().0 - 1)).unwrap_or_default()
+    }
+
+    /// The position of the last entry here. The default if there is none.
+    pub fn end(&self) -> Seq {
+        self.entries.last().map(|last| last.seq).unwrap_or_default()
+    }
+
+    /// The entry with which a segment starts.
+    pub fn start_of(&self, segment: &SegmentId) -> Option<&Arc<Entry>> {
+        self.entries.iter().rfind(|entry| entry.segment_start().is_some_and(|start| start.segment == *segment))
     }
 
     /// Whether the thread has entries before the first one here.

@@ -62,6 +62,8 @@ pub enum Task {
     Cancellation(ThreadId, RunId),
     /// Has a model name a thread of this account's.
     Title(ThreadId, Account),
+    /// Deletes a temporary thread, unless it has been given more work.
+    Discard(ThreadId),
 }
 
 /// Deletes all that a user has, less the threads in `kept`.
@@ -107,6 +109,7 @@ impl Job {
         match &self.task {
             Task::Deletion(thread)
             | Task::Effect(thread, _)
+            | Task::Discard(thread)
             | Task::Cancellation(thread, _)
             | Task::Title(thread, _) => Some(thread),
             Task::Schedule(schedule) => schedule.thread.as_ref(),
@@ -119,7 +122,12 @@ impl Job {
         match &self.task {
             Task::Delivery(delivery) => Some(&delivery.event.owner),
             Task::Schedule(schedule) => Some(&schedule.user),
-            Task::Deletion(_) | Task::Effect(..) | Task::Erasure(_) | Task::Cancellation(..) | Task::Title(..) => None,
+            Task::Deletion(_)
+            | Task::Discard(_)
+            | Task::Effect(..)
+            | Task::Erasure(_)
+            | Task::Cancellation(..)
+            | Task::Title(..) => None,
         }
     }
 
@@ -134,7 +142,9 @@ impl Job {
             }
             Task::Schedule(_) => Self::SCHEDULES.into(),
             Task::Title(_, account) => format!("titles {:.1}", fingerprint(&account.key())),
-            Task::Deletion(_) | Task::Effect(..) | Task::Erasure(_) | Task::Cancellation(..) => Self::CHORES.into(),
+            Task::Deletion(_) | Task::Discard(_) | Task::Effect(..) | Task::Erasure(_) | Task::Cancellation(..) => {
+                Self::CHORES.into()
+            }
         }
     }
 

@@ -27,6 +27,9 @@ pub struct RunRecord {
     /// The position of the entry that holds its latest answer, or what its workflow returned.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answer: Option<Seq>,
+    /// The positions of its first and its latest entry. `None` until it starts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entries: Option<(Seq, Seq)>,
     /// How it ended, if it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Outcome>,
@@ -36,6 +39,9 @@ pub struct RunRecord {
     /// What the client attached to it.
     #[serde(default, skip_serializing_if = "Object::is_empty")]
     pub metadata: Object,
+    /// What a surface must know of the request when its client comes back to the run. No client is shown it.
+    #[serde(default, skip_serializing_if = "Object::is_empty")]
+    pub notes: Object,
     pub created_at: Micros,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub started_at: Option<Micros>,
@@ -108,6 +114,8 @@ impl RunRecord {
             usage: Usage::default(),
             cost: None,
             answer: None,
+            entries: None,
+            notes: Object::new(),
             failure: None,
             has_children: false,
             metadata,

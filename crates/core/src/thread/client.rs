@@ -117,11 +117,15 @@ impl History {
         self.entries().iter().filter_map(|entry| entry.rewind()).flat_map(|rewind| &rewind.messages)
     }
 
+    /// The ids of its messages, and of those that were rewound.
+    pub fn taken_message_ids(&self) -> impl Iterator<Item = &MessageId> {
+        self.entries().iter().filter_map(|entry| Some(&entry.message()?.id)).chain(self.rewound())
+    }
+
     /// The end of a client's transcript that this history lacks. Some clients give replies ids of their own, so what is
     /// new begins with a user's message, unless all is new or the client has the latest reply under its real id.
     pub fn lacks<'a>(&self, transcript: &'a [Arc<Message>]) -> &'a [Arc<Message>] {
-        let ids = self.entries().iter().filter_map(|entry| Some(entry.message()?.id.as_str()));
-        let ids = ids.chain(self.rewound().map(MessageId::as_str));
+        let ids = self.taken_message_ids().map(MessageId::as_str);
         let known: HashSet<_> = ids.flat_map(|id| [id, id.rsplit_once('~').map_or(id, |(sent, _)| sent)]).collect();
         let is_users = |message: &Arc<Message>| message.role == Role::User;
         let reply = self.messages(&Lane::ROOT).next_back().filter(|last| last.role == Role::Assistant);

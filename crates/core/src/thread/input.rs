@@ -35,6 +35,8 @@ pub struct RunInput {
     /// It answers the latest user's message once more, and so belongs to that message's turn.
     pub same_turn: bool,
     pub metadata: Object,
+    #[serde(default, skip_serializing_if = "Object::is_empty")]
+    pub notes: Object,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output_schema: Option<Value>,
 }
@@ -72,6 +74,7 @@ impl RunInput {
             cancels_on_move: false,
             same_turn: false,
             metadata: Object::new(),
+            notes: Object::new(),
             output_schema: None,
         }
     }

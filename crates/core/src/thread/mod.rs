@@ -159,6 +159,9 @@ pub struct Thread {
     /// The replicas that have viewers of it, each with the revision at which it said so.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub watchers: BTreeMap<ReplicaId, Revision>,
+    /// Its client does not want it kept, so it is deleted soon after its run is over.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub is_temporary: bool,
     /// Its deletion has begun.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub deleting: bool,
@@ -243,6 +246,7 @@ impl Thread {
             preview: None,
             terminated: None,
             watchers: BTreeMap::new(),
+            is_temporary: false,
             deleting: false,
         }
     }

@@ -52,6 +52,7 @@ impl RunRecord {
     /// Takes in an entry that the run has stored.
     pub(super) fn note(&mut self, entry: &Entry) {
         self.usage += entry.usage().unwrap_or_default();
+        self.entries = Some((self.entries.map_or(entry.seq, |(first, _)| first), entry.seq));
         let is_answer = match &entry.record {
             Record::SegmentEnded(end) => end.output.is_some(),
             Record::Message(message) if entry.lane.is_root() && !self.route.is_workflow() => {
@@ -68,8 +69,11 @@ impl RunRecord {
 
 impl QueuedRun {
     pub(super) fn record(&self) -> RunRecord {
-        let RunInput { id, route, metadata, .. } = &self.input;
-        RunRecord::new(id.clone(), route.clone(), metadata.clone(), self.created_at)
+        let RunInput { id, route, metadata, notes, .. } = &self.input;
+        RunRecord {
+            notes: notes.clone(),
+            ..RunRecord::new(id.clone(), route.clone(), metadata.clone(), self.created_at)
+        }
     }
 }
 

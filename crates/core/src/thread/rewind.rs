@@ -27,7 +27,7 @@ impl ThreadChange {
             self.thread.count_out(entry);
             entry
                 .message()
-                .filter(|_| entry.seq != opening.seq)
+                .filter(|message| entry.seq != opening.seq || message.attachments != replacement.attachments)
                 .into_iter()
                 .for_each(|message| self.delete_files(message));
         }
@@ -55,7 +55,7 @@ impl ThreadChange {
     /// A new thread that begins with `kept`, which is the beginning of `whole`, the history of `source`.
     pub fn fork(id: ThreadId, source: &Thread, kept: &History, whole: &History, now: Micros) -> Self {
         let Thread { owner, tags, title, route, routes, params, context, has_state, .. } = source.clone();
-        let last_seq = kept.entries().last().map(|last| last.seq).unwrap_or_default();
+        let last_seq = kept.end();
         let mut fork = Self::create(Thread {
             forked_from: Some(source.id.clone()),
             updated_at: now.max(source.updated_at),

@@ -76,6 +76,19 @@ impl Engine {
     pub(super) async fn check_current_route(&self, caller: &Caller, thread: &Thread) -> Result<()> {
         self.requester_of_own_route(caller, thread.route.as_ref().ok_or(Error::RouteUnknown)?).await.map(drop)
     }
+
+    /// Checks access to every route that has written to the thread, so that running an open route shows nothing of
+    /// what a guarded one said. An earlier route that the app no longer has guards nothing.
+    pub(super) async fn check_routes(&self, caller: &Caller, thread: &Thread) -> Result<()> {
+        self.check_current_route(caller, thread).await?;
+        for route in thread.routes.iter().filter(|route| Some(*route) != thread.route.as_ref()) {
+            match self.requester_of_own_route(caller, route).await {
+                Ok(_) | Err(Error::RouteUnknown) => {}
+                Err(refusal) => return Err(refusal),
+            }
+        }
+        Ok(())
+    }
 }
 
 impl<For> ThreadHandle<For> {
@@ -101,17 +114,10 @@ impl<For> ThreadHandle<For> {
 }
 
 impl ThreadHandle<ForRead> {
-    /// Checks access to every route that has written to the thread, so that running an open route shows nothing of
-    /// what a guarded one said. An earlier route that the app no longer has guards nothing.
+    /// Checks access to every route that has written to the thread.
     pub async fn for_activity(self) -> Result<ThreadHandle<ForActivity>> {
         let Self { engine, caller, thread, .. } = self;
-        engine.check_current_route(&caller, &thread).await?;
-        for route in thread.routes.iter().filter(|route| Some(*route) != thread.route.as_ref()) {
-            match engine.requester_of_own_route(&caller, route).await {
-                Ok(_) | Err(Error::RouteUnknown) => {}
-                Err(refusal) => return Err(refusal),
-            }
-        }
+        engine.check_routes(&caller, &thread).await?;
         Ok(ThreadHandle { engine, caller, thread, turn: OnceCell::new(), checked: PhantomData })
     }
 }

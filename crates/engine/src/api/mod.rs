@@ -12,6 +12,7 @@ mod interrupts;
 mod jobs;
 mod listing;
 mod memories;
+mod play;
 mod runs;
 mod schedules;
 mod search;
@@ -34,6 +35,7 @@ pub use self::{
     interrupts::PendingInterrupt,
     listing::Listed,
     memories::{Approved, MemoryQuery},
+    play::{Played, Span},
     runs::Run,
     schedules::NewSchedule,
     submit::{

@@ -120,7 +120,7 @@ impl Engine {
     }
 
     /// A run whose thread the caller may not read does not exist for them.
-    async fn readable_run(&self, caller: &Caller, id: &RunId) -> Result<StoredRun> {
+    pub(super) async fn readable_run(&self, caller: &Caller, id: &RunId) -> Result<StoredRun> {
         let stored = self.store().runs().get(id).await?.ok_or(Error::RunNotFound)?;
         if self.may(caller, Some(&stored.thread), Access::Read).await? { Ok(stored) } else { Err(Error::RunNotFound) }
     }
@@ -164,7 +164,7 @@ impl Engine {
         tx.commit_if_changed().await.map(|()| Some(viewer))
     }
 
-    async fn begin_for_run(&self, thread: &Thread) -> Result<ThreadTx> {
+    pub(super) async fn begin_for_run(&self, thread: &Thread) -> Result<ThreadTx> {
         match self.replica.begin(thread).await {
             Err(Error::ThreadNotFound) => Err(Error::RunNotFound),
             other => other,

@@ -29,6 +29,8 @@ const RECENT_ENTRIES: i64 = 2_000;
 
 #[derive(Default)]
 pub struct NewThread {
+    /// With `None`, the thread gets a fresh one.
+    pub id: Option<ThreadId>,
     pub route: Option<RouteKey>,
     /// The values of the route's `[name]` segments.
     pub params: Object,
@@ -53,7 +55,15 @@ impl Engine {
             _ => {}
         }
         self.check_access(caller, None, Access::Create).await?;
-        let mut tx = self.replica.lock_unread(&ThreadId::generate()).await.begin_or_create(caller);
+        let lock = match &new.id {
+            Some(id) if !id.is_acceptable() => return Err(Error::BadThreadId),
+            Some(id) => self.replica.lock_thread(id).await?,
+            None => self.replica.lock_unread(&ThreadId::generate()).await,
+        };
+        if lock.head().is_some() {
+            return Err(Error::ThreadExists);
+        }
+        let mut tx = lock.begin_or_create(caller);
         (tx.thread.route, tx.thread.params, tx.thread.tags) = (new.route, new.params, new.tags);
         if !new.metadata.is_empty() {
             tx.put("", &Metadata(new.metadata));
@@ -62,8 +72,10 @@ impl Engine {
             tx.put("", &ThreadEnv(new.env));
         }
         let thread = tx.thread.clone();
-        tx.commit().await?;
-        Ok(thread)
+        match tx.commit().await {
+            Err(error) if error.is_conflict() => Err(Error::ThreadExists),
+            committed => committed.map(|()| thread),
+        }
     }
 
     /// The threads of those among `owners` whom the caller reaches.

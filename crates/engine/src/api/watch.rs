@@ -58,7 +58,7 @@ impl Engine {
         }
     }
 
-    fn stream_pass(&self, caller: &Caller, purpose: Purpose) -> Result<StreamPass> {
+    pub(super) fn stream_pass(&self, caller: &Caller, purpose: Purpose) -> Result<StreamPass> {
         self.streams.admit(caller, purpose, self.catalog().limits())
     }
 }

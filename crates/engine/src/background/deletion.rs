@@ -65,6 +65,19 @@ pub(super) async fn finish_deletion(replica: &Arc<Replica>, id: &ThreadId) -> Re
     }
 }
 
+/// Deletes a temporary thread that is at rest. One that has gone on since gets another job when that is over.
+pub(super) async fn discard(replica: &Arc<Replica>, id: &ThreadId) -> Result<()> {
+    let Some(root) = replica.store().threads().head(id).await? else { return Ok(()) };
+    let job = retry_on_conflict(|| async {
+        let tx = replica.begin(&root).await?;
+        if tx.thread.is_temporary && !tx.thread.is_busy() { begin_deletion(tx).await.map(Some) } else { Ok(None) }
+    });
+    match job.await? {
+        Some(job) => delete_rest(replica, &job, &root).await.map(drop),
+        None => Ok(()),
+    }
+}
+
 async fn delete_tree(replica: &Arc<Replica>, root: &Thread) -> Result<Vec<ThreadId>> {
     let (mut generations, mut parents) = (Vec::new(), vec![root.clone()]);
     while !parents.is_empty() {

@@ -164,6 +164,7 @@ async fn work_on(replica: &Arc<Replica>, job: &Job) {
         Task::Erasure(erasure) => _ = see_through(replica, job, finish_erasure(replica, erasure)).await,
         Task::Cancellation(thread, run) => _ = see_through(replica, job, cancel_children(replica, thread, run)).await,
         Task::Title(thread, _) => _ = see_through(replica, job, name_thread(replica, thread)).await,
+        Task::Discard(thread) => _ = see_through(replica, job, super::deletion::discard(replica, thread)).await,
         Task::Schedule(_) => _ = replica.drained.run_until_cancelled(tick(replica, job)).await,
     }
 }

@@ -48,7 +48,7 @@ impl ThreadTx {
         self.extra_writes.jobs.extend(jobs);
     }
 
-    fn written_runs(&self) -> impl Iterator<Item = &RunRecord> {
+    pub(super) fn written_runs(&self) -> impl Iterator<Item = &RunRecord> {
         self.changes.iter().filter_map(|change| if let RowChange::Run(run) = change { Some(&**run) } else { None })
     }
 }

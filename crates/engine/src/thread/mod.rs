@@ -14,6 +14,7 @@ mod handover;
 mod lock;
 mod mail_in;
 mod mail_out;
+mod playback;
 mod queue;
 mod reading;
 mod replica;
@@ -22,11 +23,11 @@ mod run_queue;
 mod runs;
 mod shared_state;
 mod shares;
+mod temporary;
 mod title;
 mod tx;
 mod viewer;
 
-pub use self::viewer::Viewer;
 pub(crate) use self::{
     active::ActiveThread,
     bill::Tab,
@@ -38,4 +39,8 @@ pub(crate) use self::{
     replica::{Assignment, Replica},
     retry::{Halt, retry_until_stored},
     tx::ThreadTx,
+};
+pub use self::{
+    playback::{Keep, Playback},
+    viewer::Viewer,
 };

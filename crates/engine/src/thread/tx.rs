@@ -90,6 +90,11 @@ impl ThreadTx {
         self.history_after(|_| Seq::default()).await
     }
 
+    /// As much of the history's end as has been read, with what this transaction has added.
+    pub(crate) fn history_at_hand(&self) -> History {
+        self.projected(&self.lock.cached.history)
+    }
+
     /// The end of the history, from as far back as it takes for `is_enough` to hold, or else all of it.
     pub(crate) async fn reach_back(&mut self, is_enough: impl Fn(&History) -> bool) -> Result<History> {
         let mut reach = FIRST_REACH;
@@ -187,6 +192,7 @@ impl ThreadTx {
             tx.release_unless_permitted();
             tx.request_title();
             tx.cancel_children();
+            tx.discard_if_done();
             tx.announce_changes().await?;
             tx.announce_budgets().await?;
             tx.address_watchers().await?;

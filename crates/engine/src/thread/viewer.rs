@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// Events that hold no more than this do not count as bytes in flight.
-const SMALL_BYTES: usize = 256 << 10;
+pub(super) const SMALL_BYTES: usize = 256 << 10;
 
 /// Receives events, up to and including [`Event::Settled`] if it follows one run.
 pub struct Viewer {
@@ -114,6 +114,11 @@ impl Viewer {
     pub fn without_history(mut self) -> Self {
         self.source = None;
         self
+    }
+
+    /// Like [`Self::without_history`], for a reader that finds the history itself in the thread that this returns.
+    pub(crate) fn take_source(&mut self) -> Option<(Arc<Replica>, Thread)> {
+        self.source.take().map(|thread| (self.replica.clone(), *thread))
     }
 
     pub(crate) fn with_guard(mut self, cancel_guard: CancelOnDrop) -> Self {

@@ -21,6 +21,7 @@ mod memory;
 mod observability;
 mod operations;
 mod prefix;
+mod protocols;
 mod providers;
 mod proxy;
 mod real_model;

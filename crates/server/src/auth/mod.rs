@@ -20,7 +20,7 @@ use std::{
 
 use axum::{
     extract::{Request, State},
-    http::{HeaderMap, header, request::Parts},
+    http::{HeaderMap, HeaderValue, header, request::Parts},
     middleware::Next,
     response::{IntoResponse, Response},
 };
@@ -61,6 +61,8 @@ pub(crate) enum Credential {
     Never,
     /// Only if the app has sign-in.
     WithSignIn,
+    /// Likewise, and it may also come in the header `x-api-key`.
+    WithSignInOrKey,
     /// Without sign-in, that is the local token.
     Always,
 }
@@ -129,6 +131,9 @@ impl Auth {
 
     /// Finds out who is calling. A session's credential is put into the request first, as if the client had sent it.
     async fn caller(&self, engine: &Engine, request: &mut Parts, need: Credential) -> Result<Caller, Fault> {
+        if need == Credential::WithSignInOrKey {
+            key_as_bearer(&mut request.headers);
+        }
         let session = session::resume(engine, &mut request.headers).await?;
         let shown = Arc::new(engine.catalog().policy.as_ref().map(|_| request::describe(request)).unwrap_or_default());
         let proof = match ticket::presented(request) {
@@ -213,10 +218,15 @@ pub(crate) async fn authenticate(State(gate): State<Gate>, request: Request, nex
 
 /// The refusal for a request whose credential has come to an end since it was checked.
 pub(crate) fn lapsed(lapse: Lapse) -> Fault {
-    refusal(match lapse {
-        Lapse::Revoked => "The credential was revoked",
-        Lapse::Expired => "The credential has expired",
-    })
+    everthread_engine::Error::Lapsed(lapse).into()
+}
+
+/// Fills in a missing `Authorization` header from `x-api-key`, so that the app's policy finds it there too.
+fn key_as_bearer(headers: &mut HeaderMap) {
+    let key = headers.get("x-api-key").filter(|key| !key.is_empty());
+    if let Some(Ok(bearer)) = key.map(|key| HeaderValue::from_bytes(&[b"Bearer ", key.as_bytes()].concat())) {
+        headers.entry(header::AUTHORIZATION).or_insert(bearer);
+    }
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {

@@ -19,6 +19,17 @@ use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
 use super::{Exposure, Gate, SignIn};
 use crate::http::{Fault, request_id};
 
+/// The headers of an answer that a listed page may read.
+const EXPOSED: [HeaderName; 7] = [
+    header::RETRY_AFTER,
+    header::WWW_AUTHENTICATE,
+    request_id::HEADER,
+    header::LOCATION,
+    header::CONTENT_LOCATION,
+    HeaderName::from_static("mcp-session-id"),
+    HeaderName::from_static("x-should-retry"),
+];
+
 pub(crate) async fn guard_origin(State(gate): State<Gate>, mut request: Request, next: Next) -> Response {
     // Decided once, so that a reload cannot let a request past both this guard and the check of credentials.
     let sign_in = gate.auth.sign_in(&gate.engine.catalog());
@@ -72,6 +83,6 @@ fn cors() -> CorsLayer {
         .allow_origin(AllowOrigin::mirror_request())
         .allow_methods(AllowMethods::mirror_request())
         .allow_headers(AllowHeaders::mirror_request())
-        .expose_headers([header::RETRY_AFTER, header::WWW_AUTHENTICATE, request_id::HEADER])
+        .expose_headers(EXPOSED)
         .max_age(Duration::from_mins(10))
 }

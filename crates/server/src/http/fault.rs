@@ -7,6 +7,7 @@ use axum::{
     http::{HeaderName, StatusCode, header},
     response::{IntoResponse, Response},
 };
+use everthread_core::event::Detached;
 use everthread_engine::Error;
 
 const BUDGET_EXCEEDED: &str = "budget_exceeded";
@@ -30,6 +31,9 @@ pub(crate) enum Fault {
     Unauthenticated(String),
     #[error("{0}")]
     Unavailable(String),
+    /// A refusal that only one surface has, with its status and code.
+    #[error("{2}")]
+    Other(StatusCode, &'static str, String),
     #[error("Unexpected runtime server failure")]
     Bug,
     #[error(transparent)]
@@ -62,6 +66,16 @@ impl Fault {
         Self::Invalid(message.into())
     }
 
+    /// Like [`Self::told`], for a surface whose errors are text. What the app's middleware answered is the message.
+    pub(crate) fn told_as_text(&self) -> (StatusCode, &'static str, String) {
+        match (self.told(), self) {
+            ((status, code, _), Self::Engine(Error::Refused { body: Some(body), .. })) => {
+                (status, code, body.as_str().map_or_else(|| body.to_string(), Into::into))
+            }
+            (told, _) => told,
+        }
+    }
+
     /// The status, code and message for the client. What the store said goes to the log instead.
     pub(crate) fn told(&self) -> (StatusCode, &'static str, String) {
         let (status, code) = match self {
@@ -72,6 +86,7 @@ impl Fault {
             Self::Foreign(_) => (StatusCode::FORBIDDEN, "foreign_origin"),
             Self::Unauthenticated(_) => (StatusCode::UNAUTHORIZED, "unauthenticated"),
             Self::Unavailable(_) => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
+            Self::Other(status, code, _) => (*status, *code),
             Self::Bug => (StatusCode::INTERNAL_SERVER_ERROR, "internal_error"),
             Self::Engine(error) => status_of(error),
         };
@@ -82,6 +97,24 @@ impl Fault {
         }
         tracing::error!(%error, "a request failed");
         (status, code, Self::Bug.to_string())
+    }
+}
+
+/// Why a stream ends before its run has settled.
+impl From<Detached> for Fault {
+    fn from(why: Detached) -> Self {
+        let (status, code, message) = match why {
+            Detached::Deleted => return Error::ThreadNotFound.into(),
+            Detached::HandedBack => return Error::AccessDenied.into(),
+            Detached::Unauthenticated(lapse) => return Error::Lapsed(lapse).into(),
+            Detached::Withdrawn => (StatusCode::CONFLICT, "run_cancelled", "The run was cancelled before it started"),
+            Detached::Moved => (StatusCode::SERVICE_UNAVAILABLE, "handover", "The run has left this server process"),
+            Detached::Overflow => (StatusCode::SERVICE_UNAVAILABLE, "overflow", "The stream was read too slowly"),
+            Detached::Capacity => {
+                (StatusCode::TOO_MANY_REQUESTS, "capacity", "The run has all the onlookers it may have")
+            }
+        };
+        Self::Other(status, code, message.into())
     }
 }
 
@@ -126,6 +159,9 @@ fn status_of(error: &Error) -> (StatusCode, &'static str) {
         Error::TooManyBytes(_) | Error::TooManyUserBytes(_) => (StatusCode::TOO_MANY_REQUESTS, "too_many_bytes"),
         Error::ThreadFull(_) => (StatusCode::PAYLOAD_TOO_LARGE, "thread_too_large"),
         Error::QueueFull(_) => (StatusCode::TOO_MANY_REQUESTS, "too_many_queued_messages"),
+        Error::ThreadExists => (StatusCode::CONFLICT, "thread_exists"),
+        Error::Overtaken => (StatusCode::CONFLICT, "overtaken"),
+        Error::Lapsed(_) => (StatusCode::UNAUTHORIZED, "unauthenticated"),
         Error::RunQueueFull(_) => (StatusCode::TOO_MANY_REQUESTS, "too_many_queued_runs"),
         Error::Draining => (StatusCode::SERVICE_UNAVAILABLE, "shutting_down"),
         Error::Store(_) if error.is_outage() => (StatusCode::SERVICE_UNAVAILABLE, "store_unavailable"),

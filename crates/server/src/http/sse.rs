@@ -9,11 +9,11 @@ use axum::{
 };
 use bytes::Bytes;
 use everthread_core::{
-    activity::{Activity, Ending, Projector},
+    activity::{Activity, Ending, Position, Projector},
     history::History,
     run::Outcome,
 };
-use everthread_engine::{RunStream, Viewer};
+use everthread_engine::{Playback, RunStream};
 use serde::Serialize;
 use tokio::time::{Instant, Sleep};
 
@@ -40,6 +40,16 @@ impl Frames {
         self.0.extend_from_slice(b"\n\n");
     }
 
+    /// Gives the frame that follows an id, which its client sends as `Last-Event-ID` when it comes back.
+    pub(crate) fn id(&mut self, position: Position) {
+        self.line(format_args!("id: {position}"));
+    }
+
+    /// The frame with which OpenAI's and the AI SDK's streams end.
+    pub(crate) fn done(&mut self) {
+        self.0.extend_from_slice(b"data: [DONE]\n\n");
+    }
+
     /// Tells an `EventSource` how long to wait before it comes back.
     pub(crate) fn retry(&mut self, after: Duration) {
         self.line(format_args!("retry: {}\n", after.as_millis()));
@@ -59,35 +69,26 @@ impl IntoResponse for Frames {
 
 /// Puts activities into one surface's frames.
 pub(crate) trait Encoder: Send + 'static {
-    fn encode(&self, activity: Activity<'_>, frames: &mut Frames);
+    fn encode(&mut self, activity: Activity<'_>, frames: &mut Frames);
 }
 
 /// Streams a run from where its viewer begins, up to its next park or its end.
 pub(crate) fn stream(run: RunStream, encoder: impl Encoder, heartbeat: Duration) -> Response {
-    let (mut projector, mut opening) = (Projector::after(&run.before), Frames::default());
-    projector.start_run(&mut |activity| encoder.encode(activity, &mut opening));
-    continue_stream(opening, run.viewer, projector, encoder, heartbeat)
+    play(Frames::default(), Playback::new(Projector::after(&run.before), run.viewer), encoder, heartbeat)
 }
 
 /// A run that starts and completes with nothing in between, for a request that has nothing to follow.
-pub(crate) fn empty_run(encoder: &impl Encoder) -> Response {
+pub(crate) fn empty_run(mut encoder: impl Encoder) -> Response {
     let mut frames = Frames::default();
     let ending = Ending::Settled { outcome: &Outcome::Completed, output: None, history: &History::default() };
     Projector::default().end_run(ending, &mut |activity| encoder.encode(activity, &mut frames));
     frames.into_response()
 }
 
-/// Sends `opening`, and then what `projector` makes of the viewer's events. A comment goes out whenever `heartbeat`
-/// passes in silence.
-pub(crate) fn continue_stream(
-    opening: Frames,
-    viewer: Viewer,
-    projector: Projector,
-    encoder: impl Encoder,
-    heartbeat: Duration,
-) -> Response {
+/// Sends `opening`, and then the playback. A comment goes out whenever `heartbeat` passes in silence.
+pub(crate) fn play(opening: Frames, playback: Playback, encoder: impl Encoder, heartbeat: Duration) -> Response {
     let (unsent, quiet) = (opening.0.into(), Box::pin(tokio::time::sleep(heartbeat)));
-    let pump = Pump { unsent, viewer, projector, encoder, complete: false, heartbeat, quiet, spoke_at: Instant::now() };
+    let pump = Pump { unsent, playback, encoder, heartbeat, quiet, spoke_at: Instant::now() };
     let pieces = futures_util::stream::unfold(pump, |mut pump| async {
         pump.next_piece().await.map(|piece| (Ok::<_, Infallible>(piece), pump))
     });
@@ -106,10 +107,8 @@ fn with_head(body: Body) -> Response {
 
 struct Pump<E> {
     unsent: Bytes,
-    viewer: Viewer,
-    projector: Projector,
+    playback: Playback,
     encoder: E,
-    complete: bool,
     heartbeat: Duration,
     /// Set again only when it rings, which is cheaper than for each token.
     quiet: Pin<Box<Sleep>>,
@@ -119,10 +118,10 @@ struct Pump<E> {
 impl<E: Encoder> Pump<E> {
     async fn next_piece(&mut self) -> Option<Bytes> {
         if !self.unsent.is_empty() {
-            self.viewer.note_progress();
+            self.playback.note_progress();
         }
         while self.unsent.is_empty() {
-            if self.complete {
+            if self.playback.is_over() {
                 return None;
             }
             self.unsent = self.next_frames().await.0.into();
@@ -134,18 +133,10 @@ impl<E: Encoder> Pump<E> {
 
     async fn next_frames(&mut self) -> Frames {
         let mut frames = Frames::default();
+        let out = &mut |activity: Activity<'_>| self.encoder.encode(activity, &mut frames);
         tokio::select! {
             biased;
-            next = self.viewer.next() => {
-                let out = &mut |activity: Activity<'_>| {
-                    self.complete |= matches!(activity, Activity::RunEnded(_));
-                    self.encoder.encode(activity, &mut frames);
-                };
-                match next {
-                    Ok(events) => events.iter().for_each(|event| self.projector.push(event, out)),
-                    Err(why) => self.projector.detach(why, out),
-                }
-            }
+            () = self.playback.step(out) => {}
             () = &mut self.quiet => {
                 if self.spoke_at.elapsed() >= self.heartbeat {
                     frames.line(format_args!(": ping\n"));

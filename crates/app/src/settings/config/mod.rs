@@ -3,6 +3,7 @@
 mod auth;
 mod mcp;
 mod permissions;
+mod protocol;
 mod webhook;
 
 use std::{path::PathBuf, time::Duration};
@@ -15,6 +16,7 @@ pub use self::{
     auth::{AuthConfig, JwksConfig, JwtConfig, JwtKeys, Token},
     mcp::{HeaderTemplate, McpServer, McpTransport},
     permissions::{Mode, Permissions, Sandbox},
+    protocol::Protocol,
     webhook::Webhook,
 };
 use crate::models::Model;
@@ -81,6 +83,7 @@ pub struct ServerConfig {
     pub thread_env: Option<Vec<String>>,
     /// The address that clients use, with any path prefix.
     pub public_url: Option<Url>,
+    pub protocols: Vec<Protocol>,
 }
 
 impl Default for ServerConfig {
@@ -91,6 +94,7 @@ impl Default for ServerConfig {
             cors_origins: Vec::new(),
             thread_env: None,
             public_url: None,
+            protocols: Protocol::ALL.into(),
         }
     }
 }

@@ -24,7 +24,7 @@ fn part(message: &MessageId, channel: &Channel) -> String {
 impl Audit {
     pub(super) fn take(&mut self, activity: Activity<'_>) {
         match activity {
-            Activity::RunStarted => self.start("run".into()),
+            Activity::RunStarted(_) => self.start("run".into()),
             Activity::RunEnded(end) => {
                 self.end("run");
                 assert_eq!(self.open, BTreeSet::new(), "all ends before its run does");
@@ -82,7 +82,8 @@ impl Audit {
             | Activity::MessageDeleted(_)
             | Activity::StateChanged(_)
             | Activity::StatusChanged(_)
-            | Activity::Custom(_) => {}
+            | Activity::Custom(_)
+            | Activity::Checkpoint(_) => {}
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod audit;
 mod play;
+mod positions;
 
 use std::collections::BTreeSet;
 

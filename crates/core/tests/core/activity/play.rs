@@ -47,6 +47,18 @@ pub(super) fn play(moves: &[(Move, usize)]) -> (Scene, Vec<(usize, History)>) {
     (scene, moments)
 }
 
+/// The events of a scene in which the root does one thing at a time, as a real run's does.
+pub(super) fn play_in_turn(moves: &[(Move, usize)]) -> Vec<Event> {
+    let (mut scene, mut replies) = (Scene::new(), Vec::<Unfinished>::new());
+    for &(next, n) in moves {
+        make(&mut scene, &mut replies, next, n);
+        let is_roots = |reply: &Unfinished| reply.writing.lane.is_root();
+        let is_busy = !scene.history.open_calls().is_empty() || replies.iter().filter(|it| is_roots(it)).count() > 1;
+        replies.pop_if(|reply| is_busy && is_roots(reply));
+    }
+    scene.events
+}
+
 fn make(scene: &mut Scene, replies: &mut Vec<Unfinished>, next: Move, n: usize) {
     let (is_running, open) = (scene.thread.segment().is_some(), scene.history.open_calls());
     let pick = |count: usize| (count > 0).then(|| n % count);

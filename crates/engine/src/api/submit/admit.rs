@@ -18,7 +18,7 @@ use super::{
     clear::Clearance,
     redo::{Reopened, rewind},
     repeat::Sifted,
-    submission::{Accepted, Follow, IfBusy, Input, OnDisconnect, Redo, RunStream, Submission, Supersedes},
+    submission::{Accepted, Follow, IfBusy, Input, OnDisconnect, Redo, RunOptions, RunStream, Submission, Supersedes},
 };
 use crate::{
     access::Caller,
@@ -70,6 +70,8 @@ impl<'a> Admission<'a> {
             return self.repeat(repeat).await;
         }
         self.tx.refuse_if_closed()?;
+        self.refuse_if_overtaken()?;
+        let after = self.tx.thread.last_seq;
         self.take_state().await?;
         let effect = match &self.submission.input {
             Input { answers: Some(answers), .. } => self.answer(answers).await?,
@@ -91,11 +93,21 @@ impl<'a> Admission<'a> {
             }
             Admitted::Stored => None,
         };
+        let segment = match &effect {
+            Admitted::Queued(run) => Some(run.first_segment()),
+            _ => self.tx.thread.segment().map(|segment| segment.id.clone()),
+        };
         self.store_receipt(run.as_ref(), &effect)?;
         let stream = self.follow(&effect).await?;
         let message = self.submission.input.messages.last().map(|message| message.id.clone());
-        let accepted = Accepted { thread: self.tx.thread.id.clone(), run, message, stream };
+        let accepted = Accepted { thread: self.tx.thread.id.clone(), run, segment, after, message, stream };
         self.tx.commit().await.map(|()| accepted)
+    }
+
+    fn refuse_if_overtaken(&self) -> Result<()> {
+        let (thread, follows) = (&self.tx.thread, self.submission.input.follows.as_ref());
+        let is_overtaken = |run| thread.latest_run(run).is_none() && !thread.has_queued(run);
+        if follows.is_some_and(is_overtaken) { Err(Error::Overtaken) } else { Ok(()) }
     }
 
     async fn answer(&mut self, answers: &[Answer]) -> Result<Admitted> {
@@ -127,10 +139,12 @@ impl<'a> Admission<'a> {
     }
 
     async fn redo(&mut self, redo: &Redo) -> Result<Admitted> {
-        let Reopened { message, output_schema } = rewind(&mut self.tx, redo, self.caller).await?;
+        let Submission { input, options, .. } = self.submission;
+        let Reopened { messages, output_schema } = rewind(&mut self.tx, redo, &input.messages, self.caller).await?;
         self.check_budgets().await?;
         self.tx.reserve_permit()?;
-        let input = RunInput { output_schema, ..self.run_input(vec![message], false) };
+        let output_schema = options.output_schema.clone().or(output_schema);
+        let input = RunInput { output_schema, ..self.run_input(messages, false) };
         self.tx.start_run(input).await?;
         self.tx.check_size().map(|()| Admitted::Started)
     }
@@ -241,6 +255,7 @@ impl<'a> Admission<'a> {
     fn run_input(&mut self, messages: Vec<Arc<Message>>, same_turn: bool) -> RunInput {
         self.write_files();
         let Submission { input, options, on_disconnect, follow, .. } = self.submission;
+        self.tx.thread.is_temporary = options.is_temporary && self.tx.base.is_none();
         RunInput {
             trigger: if *follow == Follow::Outcome { Trigger::AwaitedInput } else { Trigger::Input },
             messages,
@@ -251,6 +266,7 @@ impl<'a> Admission<'a> {
             cancels_on_move: *on_disconnect == OnDisconnect::Cancel,
             same_turn,
             metadata: options.metadata.clone(),
+            notes: options.notes.clone(),
             output_schema: options.output_schema.clone(),
             ..RunInput::new(self.route.clone())
         }
@@ -301,8 +317,10 @@ impl<'a> Admission<'a> {
 
     /// Applies the client's options to a run that this submission has resumed.
     fn continue_with_client(&mut self, may_lend: bool) {
-        if let Some(client) = self.submission.options.client.as_ref().filter(|_| may_lend) {
-            self.tx.set_client(client);
+        let RunOptions { client, notes, .. } = &self.submission.options;
+        if may_lend {
+            client.iter().for_each(|client| self.tx.set_client(client));
+            self.tx.thread.run.iter_mut().for_each(|run| run.notes.extend(notes.clone()));
         }
         if self.submission.on_disconnect == OnDisconnect::Cancel {
             self.tx.cancel_on_move();
@@ -330,7 +348,8 @@ impl<'a> Admission<'a> {
             Admitted::Answered | Admitted::Continued => {
                 self.tx.run_history().await.map(|history| self.tx.projected(&history))?
             }
-            Admitted::Started | Admitted::Queued(_) | Admitted::Stored => History::default(),
+            Admitted::Started => self.tx.history_at_hand(),
+            Admitted::Queued(_) | Admitted::Stored => History::default(),
         };
         if self.submission.on_disconnect == OnDisconnect::Cancel {
             viewer = viewer.with_guard(CancelOnDrop::new(&self.tx, &segment));

@@ -11,7 +11,11 @@ mod repeat;
 mod settled;
 mod submission;
 
-use everthread_core::{id::ThreadId, message::Role};
+use everthread_core::{
+    id::{RunId, ThreadId},
+    message::Role,
+    thread::Thread,
+};
 
 pub use self::submission::{
     Accepted, Dedupe, Follow, Idempotency, IfBusy, Input, OnDisconnect, Redo, RunOptions, RunStream, Submission,
@@ -33,11 +37,16 @@ impl Engine {
         if id.is_some_and(|id| !id.is_acceptable()) {
             return Err(Error::BadThreadId);
         }
+        submission.refuse_open_calls()?;
         let mut submission = submission.sent_by(caller);
         let (missed_after, submission) = (self.drop_settled_answers(caller, id, &mut submission).await?, &submission);
         let pass = self.pass_to_follow(caller, submission.follow)?;
         retry_on_conflict(|| async {
             let clearance = Clearance::obtain(self, caller, id, submission).await?;
+            if let Some(id) = id.filter(|_| submission.input.redo.is_some() && submission.if_busy == IfBusy::Interrupt)
+            {
+                self.cancel_all_runs(caller, id).await?;
+            }
             let admission = Admission::begin(self, caller, submission, clearance).await?;
             match missed_after {
                 Some(seq) => admission.repeat(Repeat::Missed(seq)).await,
@@ -46,6 +55,33 @@ impl Engine {
         })
         .await
         .map(|accepted| accepted.with_pass(pass))
+    }
+
+    /// Submits to the thread of `run` as that run left it. If another run has followed, new input goes to a fork.
+    pub async fn submit_after(&self, caller: &Caller, run: &RunId, mut submission: Submission) -> Result<Accepted> {
+        let thread = self.readable_run(caller, run).await?.thread.id;
+        submission.input.follows = Some(run.clone());
+        let is_new_input = submission.input.answers.is_none() && submission.input.results.is_empty();
+        match self.submit(caller, Some(&thread), submission.clone()).await {
+            Err(Error::Overtaken) if is_new_input => submission.input.follows = None,
+            other => return other,
+        }
+        let source = self.thread_for_update(caller, &thread).await?;
+        // A refusal that can be foreseen must leave no fork behind.
+        self.replica.check_budgets(source.head()).await?;
+        self.replica.check_permit(&source.head().owner)?;
+        let fork = source.fork_after(&self.readable_run(caller, run).await?.record).await?;
+        self.submit(caller, Some(&fork), submission).await
+    }
+
+    /// Returns once the runs that the thread has now are over.
+    async fn cancel_all_runs(&self, caller: &Caller, id: &ThreadId) -> Result<()> {
+        let Some(thread) = self.store().threads().head(id).await?.filter(Thread::is_busy) else { return Ok(()) };
+        self.check_access(caller, Some(&thread), Access::Update).await?;
+        for run in thread.queued_runs.iter().map(|place| &place.run).chain(thread.run.iter().map(|run| &run.id)) {
+            self.cancel_run(caller, run).await?;
+        }
+        Ok(())
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use everthread_app::Builtin;
 use everthread_core::{
     history::{Entry, History},
-    id::{MessageId, Seq},
+    id::MessageId,
     message::Message,
     user::User,
 };
@@ -22,11 +22,12 @@ const NO_OPENING: &str = "No user's message opened the turn of this message, so 
 
 /// What the turn was asked, and is to be asked again.
 pub(super) struct Reopened {
-    pub(super) message: Arc<Message>,
+    pub(super) messages: Vec<Arc<Message>>,
     pub(super) output_schema: Option<Value>,
 }
 
-pub(super) async fn rewind(tx: &mut ThreadTx, redo: &Redo, caller: &User) -> Result<Reopened> {
+/// `given` are the submission's messages.
+pub(super) async fn rewind(tx: &mut ThreadTx, redo: &Redo, given: &[Arc<Message>], caller: &User) -> Result<Reopened> {
     if let Some(obstacle) = Supersedes::Nothing.obstacle(&tx.thread) {
         return Err(obstacle);
     } else if let Some(route) = tx.thread.route.clone().filter(|route| route.is_workflow()) {
@@ -34,27 +35,31 @@ pub(super) async fn rewind(tx: &mut ThreadTx, redo: &Redo, caller: &User) -> Res
     } else if tx.thread.handover.is_some() {
         return Err(Error::HandedOver);
     }
-    let (Redo::Regenerate(id) | Redo::Edit(id, _)) = redo;
+    let (Redo::Regenerate(id) | Redo::Edit(id, _) | Redo::Replace(id)) = redo;
     let reaches_start = |history: &History| {
         beginning(history, id).is_some_and(|first| history.until(first.seq).current_run()[0].segment_start().is_some())
     };
     let history = tx.reach_back(reaches_start).await?;
     let named = history.find(id).ok_or(Error::MessageNotFound)?;
     let opening = beginning(&history, id).filter(|first| first.opens_turn());
-    let (opening, message) = match (redo, opening.and_then(|entry| Some((entry, entry.message()?)))) {
-        (Redo::Regenerate(_), Some((opening, message))) => (opening, message.clone()),
-        (Redo::Regenerate(_), None) => return Err(Error::BadArguments(NO_OPENING.into())),
-        (Redo::Edit(_, text), Some((opening, message))) if opening == named && !message.from_code => {
-            (opening, edited(message, text, caller))
-        }
-        (Redo::Edit(..), _) => return Err(Error::BadArguments(NOT_A_USERS.into())),
+    let Some((opening, original)) = opening.and_then(|entry| Some((entry, entry.message()?))) else {
+        return Err(Error::BadArguments(
+            if matches!(redo, Redo::Regenerate(_)) { NO_OPENING } else { NOT_A_USERS }.into(),
+        ));
     };
+    let messages = match redo {
+        Redo::Regenerate(_) => vec![original.clone()],
+        _ if opening != named || original.from_code => return Err(Error::BadArguments(NOT_A_USERS.into())),
+        Redo::Edit(_, text) => vec![edited(original, text, caller)],
+        Redo::Replace(_) => given.to_vec(),
+    };
+    let replacement = messages.last().ok_or_else(|| Error::BadArguments("An edit needs a message".into()))?;
     let output_schema = history.until(opening.seq).output_schema().cloned();
-    if let (Redo::Edit(_, text), Some(original)) = (redo, opening.message()) {
-        edit_answers(tx, &history.until(Seq(opening.seq.0 - 1)), &original.text(), text);
+    if replacement.parts != original.parts {
+        edit_answers(tx, &history.until(opening.seq.previous()), &original.text(), &replacement.text());
     }
-    tx.rewind(opening, &message, &history);
-    Ok(Reopened { message, output_schema })
+    tx.rewind(opening, replacement, &history);
+    Ok(Reopened { messages, output_schema })
 }
 
 fn beginning<'a>(history: &'a History, id: &MessageId) -> Option<&'a Arc<Entry>> {

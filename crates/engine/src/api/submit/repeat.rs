@@ -1,6 +1,6 @@
 //! Recognises a submission that was sent before, and answers it without storing anything.
 
-use std::sync::Arc;
+use std::{collections::HashSet, ops::ControlFlow, sync::Arc};
 
 use everthread_core::{
     event::Event,
@@ -16,6 +16,7 @@ use super::{
     submission::{Accepted, Dedupe, Idempotency, IfBusy, RunStream, Submission},
 };
 use crate::{
+    api::play::segment_events,
     error::{Error, Result},
     live::Interest,
     thread::Viewer,
@@ -84,7 +85,7 @@ impl Admission<'_> {
                 }
             }
             Dedupe::MessageKey(key) => self.tx.item(key).await?.map(|MessageReceipt(first)| Repeat::Message(first)),
-            Dedupe::None | Dedupe::MessageIds => None,
+            Dedupe::None | Dedupe::MessageIds | Dedupe::EachMessage => None,
         })
     }
 
@@ -113,6 +114,13 @@ impl Admission<'_> {
     /// Tells what is new from what the client has only sent again.
     pub(super) async fn sift(&mut self) -> Result<Sifted> {
         let Submission { input, dedupe, supersedes, if_busy, .. } = self.submission;
+        let unknown = match dedupe {
+            Dedupe::EachMessage if !input.messages.is_empty() => match self.unknown_messages().await? {
+                ControlFlow::Continue(unknown) => unknown,
+                ControlFlow::Break(repeat) => return Ok(Sifted::Repeat(repeat)),
+            },
+            _ => input.messages.clone(),
+        };
         let (by_ids, obstacle) = (matches!(dedupe, Dedupe::MessageIds), supersedes.obstacle(&self.tx.thread));
         let (is_busy, mut refusal) = (obstacle.is_some(), obstacle.filter(|_| *if_busy == IfBusy::Reject));
         if let Some(refusal) = refusal.take_if(|_| !self.may_answer_by_message() || input.messages.is_empty()) {
@@ -122,7 +130,7 @@ impl Admission<'_> {
             return Ok(match input.messages.is_empty() {
                 true if !self.awaited_results()?.is_empty() => Sifted::OnlyResults,
                 true if by_ids => Sifted::Repeat(Repeat::Nothing),
-                _ => Sifted::New { messages: input.messages.clone(), same_turn: false },
+                _ => Sifted::New { messages: unknown, same_turn: false },
             });
         };
         let has_last = |run: &QueuedRun| run.input.messages.iter().any(|held| held.is_copy_of(last));
@@ -148,6 +156,25 @@ impl Admission<'_> {
                 Sifted::New { messages, same_turn: false }
             }
         })
+    }
+
+    /// For [`Dedupe::EachMessage`]. Only a client that sends several may be sending what a summary now stands for.
+    async fn unknown_messages(&mut self) -> Result<ControlFlow<Repeat, Vec<Arc<Message>>>> {
+        let sent = &self.submission.input.messages;
+        let history = if sent.len() > 1 { self.tx.whole_history().await? } else { self.tx.history().await? };
+        let (waiting, runs) = (self.tx.queued_messages().await?, self.tx.queued_runs().await?);
+        let queued =
+            waiting.iter().filter_map(|entry| entry.message()).chain(runs.iter().flat_map(|run| &run.input.messages));
+        let mut known = HashSet::<_>::from_iter(history.taken_message_ids().chain(queued.map(|message| &message.id)));
+        let unknown = Vec::from_iter(sent.iter().filter(|message| known.insert(&message.id)).cloned());
+        if !unknown.is_empty() {
+            return Ok(ControlFlow::Continue(unknown));
+        }
+        let is_last = |message: &Arc<Message>| sent.last().is_some_and(|last| last.id == message.id);
+        let is_in_latest = history.current_run().iter().filter_map(|entry| entry.message()).any(is_last);
+        let run = runs.iter().find(|run| run.input.messages.iter().any(is_last)).map(|run| &run.input.id);
+        let run = run.or(self.tx.thread.run.as_ref().filter(|_| is_in_latest).map(|run| &run.id));
+        Ok(ControlFlow::Break(run.cloned().map_or(Repeat::Nothing, Repeat::of_run)))
     }
 
     /// The messages that come with answers, less those that were only sent again.
@@ -178,9 +205,10 @@ impl Admission<'_> {
             None => self.state_before_events().await?,
         };
         let stream = viewer.map(|viewer| RunStream { viewer, route: self.route.clone(), before, state });
-        let mut accepted = Accepted { thread: self.tx.thread.id.clone(), run: None, message: None, stream };
+        let (thread, after) = (self.tx.thread.id.clone(), self.tx.thread.last_seq);
+        let mut accepted = Accepted { thread, run: None, segment: None, after, message: None, stream };
         match repeat {
-            Repeat::Run(run, _) => accepted.run = Some(run),
+            Repeat::Run(run, segment) => (accepted.run, accepted.segment) = (Some(run), Some(segment)),
             Repeat::Elsewhere(thread, run) => (accepted.thread, accepted.run) = (thread, run),
             Repeat::Message(message) => accepted.message = Some(message),
             Repeat::Turn(_) | Repeat::Missed(_) | Repeat::Nothing => {}
@@ -197,15 +225,10 @@ impl Admission<'_> {
         let history = if is_earlier { self.tx.whole_history().await? } else { self.tx.run_history().await? };
 
         let interest = if interest == Interest::OwnRun { Interest::Onlooker } else { interest };
-        let is_start = |entry: &Arc<Entry>| entry.segment_start().is_some_and(|start| start.segment == *first);
-        let Some(start) = history.entries().iter().position(is_start) else {
-            return Ok(self.tx.watch_queued(interest, run));
-        };
-        let events = history.entries()[start..].iter().flat_map(|entry| {
-            let end = entry.segment_end().map(|end| Event::Settled(end.clone(), history.until(entry.seq)));
-            [Event::Stored(entry.clone())].into_iter().chain(end)
-        });
-        Ok(self.tx.watch_after(interest, events))
+        Ok(match history.start_of(first) {
+            Some(start) => self.tx.watch_after(interest, segment_events(history.after(start.seq.previous()), &history)),
+            None => self.tx.watch_queued(interest, run),
+        })
     }
 
     /// Shows all that follows `after` as one segment, up to where the thread next rests.

@@ -1,11 +1,11 @@
 //! What a surface asks for, and what it gets back. The options are independent of each other.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use everthread_core::{
     file::{File, FilePath},
     history::History,
-    id::{MessageId, RouteKey, RunId, ThreadId},
+    id::{MessageId, RouteKey, RunId, SegmentId, Seq, ThreadId},
     interrupt::Answer,
     json::Object,
     message::Message,
@@ -45,8 +45,11 @@ pub struct Input {
     pub results: Vec<ClientResult>,
     /// Lets this run go on, which must have failed and be the thread's latest.
     pub retries: Option<RunId>,
-    /// Takes the thread back to one of its turns, and has that answered anew.
+    /// Takes the thread back to one of its turns, and has that answered anew. A run that is not over is in its way,
+    /// unless [`IfBusy::Interrupt`] has that cancelled.
     pub redo: Option<Redo>,
+    /// The run that this follows. It is [`Error::Overtaken`] if another has come since.
+    pub follows: Option<RunId>,
     /// A patch of the thread's state. The surface has left out the keys that a client may not set.
     pub state: Object,
 }
@@ -57,6 +60,8 @@ pub enum Redo {
     Regenerate(MessageId),
     /// The turn that this user's message opens, with this text in the place of its own.
     Edit(MessageId, String),
+    /// The turn that this user's message opens, with the input's messages in its place.
+    Replace(MessageId),
 }
 
 /// What is stored with the run.
@@ -68,6 +73,10 @@ pub struct RunOptions {
     pub metadata: Object,
     /// A valid JSON Schema that a new run's output must fit.
     pub output_schema: Option<Value>,
+    /// For [`RunRecord::notes`](everthread_core::run::RunRecord::notes). A run that goes on has these keys replaced.
+    pub notes: Object,
+    /// A thread that this submission makes is deleted soon after its run is over.
+    pub is_temporary: bool,
 }
 
 /// What becomes of new input while the thread has an unfinished run.
@@ -118,6 +127,9 @@ pub enum Dedupe {
     /// By the ids that the client gave its messages, which are its whole transcript. One without parts only marks its
     /// place. With nothing new in it, a submission starts nothing.
     MessageIds,
+    /// By the id of each message: one that the thread has or had is left out. If that is all of them, the submission
+    /// starts nothing, and gets the latest run if that holds the last of them.
+    EachMessage,
 }
 
 #[derive(Clone, Debug)]
@@ -142,6 +154,10 @@ pub struct Accepted {
     pub thread: ThreadId,
     /// The run that it has started, queued, joined or continued.
     pub run: Option<RunId>,
+    /// The segment of that run which it has begun, or else the one in flight.
+    pub segment: Option<SegmentId>,
+    /// The end of the history as it was found. All that the submission causes lies after this.
+    pub after: Seq,
     /// The last of its messages.
     pub message: Option<MessageId>,
     /// `None` if there is nothing to follow, or if the caller is an approver who may not see the run.
@@ -152,13 +168,26 @@ pub struct Accepted {
 pub struct RunStream {
     pub viewer: Viewer,
     pub route: RouteKey,
-    /// The run's history up to that point, if it has calls open there.
+    /// The run's history up to that point, perhaps with earlier entries. Empty if the events begin with its start.
     pub before: History,
     /// The thread's state at that point. `None` if it has none, or if the events begin with all of it.
     pub state: Option<Object>,
 }
 
 impl Submission {
+    /// Fails if a message has a call whose result is not among them. The run would take that for its model's.
+    pub(super) fn refuse_open_calls(&self) -> Result<(), Error> {
+        let mut open = HashSet::new();
+        for message in &self.input.messages {
+            open.extend(message.calls().map(|call| &call.id));
+            message.result.iter().for_each(|result| _ = open.remove(&result.call));
+        }
+        match open.into_iter().min() {
+            Some(call) => Err(Error::BadArguments(format!("The tool call {call} has no result among the messages"))),
+            None => Ok(()),
+        }
+    }
+
     /// Marks the messages as `sender` is entitled to send them.
     pub(super) fn sent_by(mut self, sender: &User) -> Self {
         let mark = |message| Arc::new(Arc::<Message>::unwrap_or_clone(message).sent_by(sender));

@@ -20,7 +20,7 @@ pub(super) struct RunEncoder {
 }
 
 impl Encoder for RunEncoder {
-    fn encode(&self, activity: Activity<'_>, frames: &mut Frames) {
+    fn encode(&mut self, activity: Activity<'_>, frames: &mut Frames) {
         match activity {
             Activity::RunEnded(RunEnd { ending: Ending::Settled { outcome, output, history }, .. }) => {
                 frames.event("done", &Done { output: Some(Output::of(&self.route, outcome, output, history)) });

@@ -14,7 +14,7 @@ use everthread_core::{
     run::Trigger,
     thread::Thread,
 };
-use everthread_engine::{Engine, LiveRun, Rejoined};
+use everthread_engine::{Engine, LiveRun, Playback, Rejoined};
 use everthread_views::Pending;
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -85,7 +85,7 @@ pub(super) async fn attach(caller: Caller, State(engine): State<Engine>, Address
             let turn = turn_so_far(&live, &mut projector, &encoder);
             crunch(bytes, || frames.event("state", &Snapshot::live(&live, &before, turn)));
             let heartbeat = engine.catalog().config().server.heartbeat;
-            return Ok(sse::continue_stream(frames, live.viewer, projector, encoder, heartbeat));
+            return Ok(sse::play(frames, Playback::new(projector, live.viewer), encoder, heartbeat));
         }
         Rejoined::AtRest(thread, history) => {
             crunch(bytes, || frames.event("state", &Snapshot::at_rest(&thread, &history)));

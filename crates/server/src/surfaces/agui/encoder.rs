@@ -17,7 +17,6 @@ use serde_json::{Value, json};
 
 use super::{
     VERSION,
-    client_tools::bare_name,
     events::{
         AgUiEvent, AgUiInterrupt, Content, Custom, Kind, Plan, RunOutcome, StepStatus, SubagentOutcome, TokenUsage,
     },
@@ -25,7 +24,7 @@ use super::{
 use crate::{
     auth,
     http::sse::{Encoder, Frames},
-    wire::{plan_id, reasoning_message_id, reasoning_span_id},
+    wire::{client_tools::bare_name, plan_id, reasoning_message_id, reasoning_span_id},
 };
 
 /// Begins the id of each tool message that the server makes.
@@ -63,7 +62,7 @@ pub(super) struct Unused {
 type Out<'a> = dyn FnMut(Option<&CallId>, Kind<'_>) + 'a;
 
 impl Encoder for AgUiEncoder {
-    fn encode(&self, activity: Activity<'_>, frames: &mut Frames) {
+    fn encode(&mut self, activity: Activity<'_>, frames: &mut Frames) {
         self.events(activity, &mut |subagent_run_id, kind| {
             frames.data(&AgUiEvent { kind, subagent_run_id, timestamp: None })
         });
@@ -73,7 +72,7 @@ impl Encoder for AgUiEncoder {
 impl AgUiEncoder {
     pub(super) fn events(&self, activity: Activity<'_>, out: &mut Out<'_>) {
         match activity {
-            Activity::RunStarted => self.start(out),
+            Activity::RunStarted(_) => self.start(out),
             Activity::RunEnded(end) => out(None, self.end(end)),
             Activity::PartStarted { message, channel, is_empty } if self.shows(message, channel) => {
                 self.start_part(message, channel, is_empty, out);

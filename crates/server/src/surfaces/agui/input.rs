@@ -1,28 +1,25 @@
 //! Reads a `RunAgentInput`.
 
-use std::sync::Arc;
-
 use axum::http::StatusCode;
 use everthread_app::Limits;
 use everthread_core::{
     id::{InterruptId, ThreadId},
     interrupt::{Answer, Choice},
     json::{self, Object},
-    message::Message,
     thread::ClientSide,
 };
 use everthread_engine::{Agent, Dedupe, Follow, IfBusy, Input, OnDisconnect, RunOptions, Submission, Supersedes};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
-    Result, VERSION, client_tools,
+    Result, VERSION,
     encoder::Unused,
     transcript::{Said, Transcript},
 };
 use crate::{
     http::Fault,
-    wire::{ApiError, interrupts},
+    wire::{ApiError, chat, client_tools, interrupts},
 };
 
 const ENVELOPE_FAULT: &str = "B4_E5401";
@@ -85,11 +82,10 @@ pub(super) fn read(agent: &Agent, body: Value, limits: &Limits) -> Result<RunReq
     input.check_envelope()?;
     let answers = input.resume.iter().flatten().map(ResumeEntry::answer).collect::<Result<Vec<_>>>()?;
 
-    let as_input = |message: &Arc<Message>| json!({ "role": "user", "content": message.text() });
     let value =
         (agent.definition.workflow.is_some() && answers.is_empty() && !transcript.messages.is_empty()).then(|| {
             transcript.messages = transcript.latest().to_vec();
-            json!({ "messages": Vec::from_iter(transcript.messages.iter().map(as_input)) })
+            chat::workflow_input(&transcript.messages)
         });
 
     let Transcript { messages, results, instructions, dropped } = transcript;
@@ -111,7 +107,7 @@ pub(super) fn read(agent: &Agent, body: Value, limits: &Limits) -> Result<RunReq
         ..Input::default()
     };
     let client = ClientSide {
-        tools: client_tools::admit(agent, input.tools.unwrap_or_default())?,
+        tools: client_tools::admit(agent, input.tools.unwrap_or_default()).map_err(refusal_of_tools)?,
         context: by_description(input.context.unwrap_or_default()),
         context_key: "ag_ui".into(),
         instructions,
@@ -139,7 +135,12 @@ fn settable(agent: &Agent, state: Option<Value>) -> Object {
     state
 }
 
-pub(super) fn unprocessable(code: &'static str, message: impl ToString) -> ApiError {
+fn refusal_of_tools(fault: Fault) -> ApiError {
+    let is_of_envelope = matches!(fault, Fault::Other(_, client_tools::NOT_ALLOWED, _));
+    if is_of_envelope { ApiError::from(fault).in_group(ENVELOPE_FAULT) } else { fault.into() }
+}
+
+fn unprocessable(code: &'static str, message: impl ToString) -> ApiError {
     ApiError::coded(StatusCode::UNPROCESSABLE_ENTITY, code, message).in_group(ENVELOPE_FAULT)
 }
 

@@ -1,7 +1,7 @@
 //! AG-UI 1.0: runs as a stream of its events, and a thread's history as the same events.
 
 mod capabilities;
-mod client_tools;
+
 mod encoder;
 mod events;
 mod input;

@@ -48,6 +48,6 @@ pub(super) async fn run(
             encoder,
             catalog.config().server.heartbeat,
         ),
-        None => sse::empty_run(&encoder),
+        None => sse::empty_run(encoder),
     })
 }

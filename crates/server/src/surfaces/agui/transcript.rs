@@ -7,7 +7,6 @@ use std::{
 
 use everthread_app::content_parts;
 use everthread_core::{
-    id::{MessageId, ThreadId},
     json,
     message::{Message, Part, Role},
     thread::ClientResult,
@@ -16,7 +15,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::encoder::RESULT_PREFIX;
-use crate::http::Fault;
+use crate::{http::Fault, wire::chat::message_id};
 
 #[derive(Default)]
 pub(super) struct Transcript {
@@ -93,7 +92,9 @@ impl Transcript {
                 Speaker::Assistant => (Role::Assistant, said.earlier_parts()),
             };
             let message = Message::new(role, parts);
-            transcript.messages.extend(has_input.then(|| Arc::new(Message { id: said.id_or(message.id), ..message })));
+            transcript
+                .messages
+                .extend(has_input.then(|| Arc::new(Message { id: message_id(Some(&said.id)), ..message })));
         }
         Ok(transcript)
     }
@@ -154,11 +155,6 @@ impl Said {
         handles.map(|part| part["type"].clone()).collect()
     }
 
-    /// The client's id, if it can serve as one in a path.
-    fn id_or(&self, own: MessageId) -> MessageId {
-        if ThreadId::from(&*self.id).is_acceptable() { self.id.as_str().into() } else { own }
-    }
-
     fn result(&self, index: usize) -> Result<ClientResult, Fault> {
         let missing = || Fault::invalid(format!("`messages[{index}].toolCallId` is missing"));
         let (call, mut parts) = (self.tool_call_id.as_deref().ok_or_else(missing)?.into(), self.parts(index)?);
@@ -166,6 +162,6 @@ impl Said {
         if let Some(error) = error {
             parts.insert(0, Part::Text(format!("Error: {error}{}", if self.content == "" { "" } else { "\n" })));
         }
-        Ok(ClientResult { id: self.id_or(MessageId::generate()), call, parts, failed: error.is_some() })
+        Ok(ClientResult { id: message_id(Some(&self.id)), call, parts, failed: error.is_some() })
     }
 }

@@ -33,10 +33,7 @@ impl ApiError {
 
 impl From<Fault> for ApiError {
     fn from(fault: Fault) -> Self {
-        let (status, code, mut message) = fault.told();
-        if let Fault::Engine(Error::Refused { body: Some(body), .. }) = fault {
-            message = body.as_str().map_or_else(|| body.to_string(), Into::into);
-        }
+        let (status, code, message) = fault.told_as_text();
         Self(status, ErrorBody { error: Described { code, message } })
     }
 }

@@ -40,6 +40,7 @@ use crate::{
     http::Fault,
     ops::{AppState, schemas_of},
     transfer::{Size, Upload},
+    wire::typed,
 };
 
 type Result<T, E = ApiError> = std::result::Result<T, E>;
@@ -125,16 +126,4 @@ fn refuse_unknown_fields(body: &Value, fields: &[&'static str], what: &str) -> R
     let hint =
         everthread_app::nearest(unknown, fields.iter().copied()).map(|field| format!(". Did you mean `{field}`?"));
     Err(Fault::invalid(format!("`{unknown}` is not a field of {what}{}", hint.unwrap_or_default())))
-}
-
-/// A wrong field is named by its path, but its value is not repeated, since it may be a secret.
-fn typed<T: DeserializeOwned>(body: Value) -> Result<T, Fault> {
-    serde_path_to_error::deserialize(body).map_err(|error| {
-        let said = error.inner().to_string();
-        Fault::invalid(match said.rsplit_once(", expected ") {
-            Some((_, expected)) => format!("`{}` must be {expected}", error.path()),
-            None if error.path().iter().next().is_none() => format!("The request body has a {said}"),
-            None => format!("`{}` has a {said}", error.path()),
-        })
-    })
 }

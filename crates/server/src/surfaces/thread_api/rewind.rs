@@ -7,7 +7,7 @@ use axum::{
     response::Response,
 };
 use everthread_core::id::{MessageId, ThreadId};
-use everthread_engine::{Dedupe, Engine, ForUpdate, Input, Redo, Submission, ThreadHandle};
+use everthread_engine::{Dedupe, Engine, ForUpdate, Idempotency, Input, Redo, Submission, ThreadHandle};
 use everthread_views::RunView;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -52,7 +52,8 @@ pub(super) async fn regenerate(
     let thread = routed(engine.thread_for_update(&caller, &id).await?)?;
     query.only(&[])?;
     read_fields(&mut upload, &[], "a request to regenerate").await?;
-    redo(&engine, &caller, &thread, &headers, Redo::Regenerate(message)).await
+    let key = idempotency(&headers, &json!({ "regenerate": message }))?;
+    redo(&engine, &caller, &thread, key, Redo::Regenerate(message)).await
 }
 
 /// Rewind to this user's message, replace its text, and answer it anew.
@@ -75,21 +76,18 @@ pub(super) async fn edit(
     if content.trim().is_empty() {
         return Err(Fault::invalid("`content` must not be blank").into());
     }
-    redo(&engine, &caller, &thread, &headers, Redo::Edit(message, content)).await
+    let key = idempotency(&headers, &json!({ "edit": message, "content": content }))?;
+    redo(&engine, &caller, &thread, key, Redo::Edit(message, content)).await
 }
 
 async fn redo(
     engine: &Engine,
     caller: &Caller,
     thread: &ThreadHandle<ForUpdate>,
-    headers: &HeaderMap,
+    key: Option<Idempotency>,
     redo: Redo,
 ) -> Result<Response> {
-    let meaning = match &redo {
-        Redo::Regenerate(message) => json!({ "regenerate": message }),
-        Redo::Edit(message, content) => json!({ "edit": message, "content": content }),
-    };
-    let dedupe = idempotency(headers, &meaning)?.map_or(Dedupe::None, Dedupe::RunKey);
+    let dedupe = key.map_or(Dedupe::None, Dedupe::RunKey);
     let input = Input { redo: Some(redo), ..Input::default() };
     let run = thread.submit(Submission { input, dedupe, ..Submission::default() }).await?.run.ok_or(Fault::Bug)?;
     Ok(respond(StatusCode::ACCEPTED, &engine.run(caller, &run).await?))

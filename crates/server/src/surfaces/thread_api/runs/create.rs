@@ -5,12 +5,11 @@ use axum::{
     http::{HeaderMap, StatusCode},
     response::Response,
 };
-use everthread_app::{Backing, Schema};
-use everthread_core::{id::ThreadId, json::Object, run::RunRecord};
-use everthread_engine::{Agent, Dedupe, Engine, Error, IfBusy, RunOptions, Submission};
+use everthread_core::{id::ThreadId, json::Object};
+use everthread_engine::{Dedupe, Engine, Error, IfBusy, RunOptions, Submission};
 use everthread_views::RunView;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::respond;
@@ -19,7 +18,7 @@ use crate::{
     http::{Fault, Query, body::idempotency},
     surfaces::thread_api::{Result, error::ApiError, read_body, refuse_unknown_fields, typed},
     transfer::Upload,
-    wire::read_run,
+    wire::{check_metadata, check_schema, read_run},
 };
 
 const GONE: &str = "This request has started a run, which was deleted with its thread or which the caller may not read";
@@ -64,9 +63,10 @@ pub(super) async fn create(
     refuse_unknown_fields(&body, &FIELDS, "a run")?;
     let NewRun { thread_id, if_busy, metadata, output_schema, .. } = typed(body)?;
     if let Some((schema, route)) = output_schema.as_ref().zip(submission.route.as_ref()) {
-        check_schema(schema, catalog.root(route)?)?;
+        check_schema(schema, "output_schema", catalog.root(route)?)?;
     }
-    let options = RunOptions { metadata: within_limit(metadata.unwrap_or_default())?, output_schema, client: None };
+    let options =
+        RunOptions { metadata: check_metadata(metadata.unwrap_or_default())?, output_schema, ..RunOptions::default() };
     let submission = Submission { if_busy: read_if_busy(if_busy.as_deref())?, options, dedupe, ..submission };
     let run = engine.submit(&caller, thread_id.as_ref(), submission).await?.run.ok_or(Fault::Bug)?;
     match engine.run(&caller, &run).await {
@@ -75,28 +75,11 @@ pub(super) async fn create(
     }
 }
 
-fn check_schema(schema: &Value, Agent { definition, .. }: &Agent) -> Result<(), Fault> {
-    if !matches!(definition.side_a, Backing::Prompt) {
-        return Err(Fault::invalid(
-            "`output_schema` is for a model's answer or a workflow's value, and this route has neither",
-        ));
-    }
-    let invalid = |wrong| Fault::invalid(format!("`output_schema` is not a valid JSON Schema: {wrong}"));
-    Schema::new(schema.clone()).map(drop).map_err(invalid)
-}
-
 fn read_if_busy(given: Option<&str>) -> Result<IfBusy, Fault> {
     match given {
         None | Some("reject") => Ok(IfBusy::Reject),
         Some("enqueue") => Ok(IfBusy::Enqueue),
         Some("interrupt") => Ok(IfBusy::Interrupt),
         Some(_) => Err(Fault::invalid("`if_busy` must be one of reject, enqueue, interrupt")),
-    }
-}
-
-fn within_limit(metadata: Object) -> Result<Object, Fault> {
-    match json!(metadata).to_string().len() {
-        0..=RunRecord::MAX_METADATA_BYTES => Ok(metadata),
-        _ => Err(Fault::invalid(format!("`metadata` may have {} bytes as JSON", RunRecord::MAX_METADATA_BYTES))),
     }
 }

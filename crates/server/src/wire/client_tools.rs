@@ -6,8 +6,12 @@ use everthread_engine::Agent;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Result, input::unprocessable};
-use crate::wire::ApiError;
+use crate::http::Fault;
+
+type Result<T> = std::result::Result<T, Fault>;
+
+/// The code of the refusal by an agent that takes none.
+pub(crate) const NOT_ALLOWED: &str = "client_tools_not_allowed";
 
 const MAX_TOOLS: usize = 32;
 const MAX_NAME_CHARS: usize = 64;
@@ -17,22 +21,22 @@ const MAX_SCHEMA_DEPTH: usize = 8;
 const MAX_TOTAL_CHARS: usize = 32_768;
 
 #[derive(Deserialize)]
-pub(super) struct Tool {
-    name: String,
-    description: String,
+pub(crate) struct Tool {
+    pub(crate) name: String,
+    pub(crate) description: String,
     #[serde(default)]
-    parameters: Value,
+    pub(crate) parameters: Value,
 }
 
 /// The tools as the model is to see them.
-pub(super) fn admit(agent: &Agent, tools: Vec<Tool>) -> Result<Vec<ToolSpec>> {
+pub(crate) fn admit(agent: &Agent, tools: Vec<Tool>) -> Result<Vec<ToolSpec>> {
     if tools.is_empty() {
         return Ok(Vec::new());
     } else if agent.definition.workflow.is_some() {
         return Err(refusal("client_tools_not_supported", "A workflow takes no client tools"));
     } else if !agent.definition.client_tools {
         let message = "This agent takes no client tools; `client_tools: true` in its agent.md admits them";
-        return Err(unprocessable("client_tools_not_allowed", message));
+        return Err(refusal(NOT_ALLOWED, message));
     } else if tools.len() > MAX_TOOLS {
         return Err(refusal("client_tool_budget_exceeded", format!("A run takes {MAX_TOOLS} client tools")));
     }
@@ -57,7 +61,7 @@ pub(super) fn admit(agent: &Agent, tools: Vec<Tool>) -> Result<Vec<ToolSpec>> {
 }
 
 /// The name under which the client knows the tool that `agent` calls `name`.
-pub(super) fn bare_name<'a>(agent: &Agent, name: &'a str) -> &'a str {
+pub(crate) fn bare_name<'a>(agent: &Agent, name: &'a str) -> &'a str {
     name.strip_prefix(ClientSide::PREFIX)
         .filter(|_| agent.definition.client_tools && !agent.has_tool(name))
         .unwrap_or(name)
@@ -101,6 +105,6 @@ fn depth(schema: &Value) -> usize {
     }
 }
 
-fn refusal(code: &'static str, message: impl ToString) -> ApiError {
-    ApiError::coded(StatusCode::UNPROCESSABLE_ENTITY, code, message)
+fn refusal(code: &'static str, message: impl ToString) -> Fault {
+    Fault::Other(StatusCode::UNPROCESSABLE_ENTITY, code, message.to_string())
 }

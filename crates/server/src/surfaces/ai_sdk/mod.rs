@@ -1,0 +1,20 @@
+//! ai_sdk
+
+use axum::response::IntoResponse;
+use everthread_app::Protocol;
+use utoipa_axum::router::OpenApiRouter;
+
+use super::Surface;
+use crate::{
+    auth::Credential,
+    ops::schemas_of,
+    wire::{ApiError, ErrorEnvelope},
+};
+
+pub(super) const SURFACE: Surface = Surface {
+    mount: Protocol::AiSdk.mount(),
+    routes: OpenApiRouter::new,
+    credential: |_| Credential::WithSignInOrKey,
+    refuse: |fault| ApiError::from(fault).into_response(),
+    error_schemas: schemas_of::<ErrorEnvelope>,
+};
