@@ -157,6 +157,11 @@ impl InterruptId {
         format!("{}{}", Self::OF_QUESTION, Uuid::now_v7()).into()
     }
 
+    /// Whether the text could be an interrupt's id.
+    pub fn has_form(text: &str) -> bool {
+        text.split_once('-').is_some_and(|(_, uuid)| Uuid::try_parse(uuid).is_ok())
+    }
+
     /// Known from the id alone, so that an answer can be read before its thread is.
     pub fn is_question(&self) -> bool {
         self.0.starts_with(Self::OF_QUESTION)

@@ -32,9 +32,9 @@ pub use self::{
     },
     api::{
         Accepted, Approved, Dedupe, Download, Engine, Erased, Follow, ForActivity, ForAssist, ForDelete, ForRead,
-        ForUpdate, Idempotency, IfBusy, IfRunning, Input, Listed, LiveRun, MemoryQuery, NewSchedule, NewThread,
-        OnDisconnect, PendingInterrupt, Played, Redo, Rejoined, Run, RunOptions, RunStream, Span, Submission,
-        Supersedes, ThreadHandle, Watch,
+        ForUpdate, Idempotency, IfBusy, IfRunning, Input, Listed, LiveRun, MayRead, MemoryQuery, NewSchedule,
+        NewThread, OnDisconnect, PendingInterrupt, Played, Redo, Rejoined, Run, RunOptions, RunStream, SegmentView,
+        Span, Submission, Supersedes, ThreadHandle, Watch,
     },
     catalog::{Agent, Catalog, CheckedTool, NativeTool, Output, ToolError, Toolbox},
     error::{Error, Result},

@@ -25,7 +25,7 @@ pub use self::{
 use crate::{
     event::{DeletedMessage, Detached, Emitted, StateChange, Status},
     history::{Entry, History},
-    id::MessageId,
+    id::{MessageId, Seq},
     interrupt::{Decision, Interrupt},
     json::Object,
     message::{
@@ -176,6 +176,8 @@ pub enum SubagentEnd<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct RunEnd<'a> {
     pub ending: Ending<'a>,
+    /// The position of the last entry that has been told of. For a segment, that is its end.
+    pub last: Seq,
     /// What the run waits for. Empty unless it has parked on them.
     pub interrupts: &'a [Arc<Interrupt>],
     /// The calls that have no result.

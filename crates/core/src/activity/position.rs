@@ -15,6 +15,8 @@ const INDEX_BITS: u32 = 22;
 const STAGE_BITS: u32 = 2;
 /// The indexes that a stage keeps for the frames before its first byte.
 const OPENING: u64 = 16;
+/// The index of the first frame after a message's checkpoint, which not every playback has.
+const AFTER_CHECKPOINT: u64 = 1 << 20;
 /// A fixed piece ends after a space, or once it has this many bytes.
 const PIECE_BYTES: usize = 12;
 
@@ -61,11 +63,11 @@ pub struct Marks<'a> {
 
 impl Position {
     /// Before all of a stream that has no earlier messages to go by.
-    pub const FIRST: Self = Self::of_entry(Seq(1));
+    pub const FIRST: Self = Self::new(Seq(1), Stage::Stored, 0);
 
-    /// The first position of all that the entry at `seq` causes.
-    pub const fn of_entry(seq: Seq) -> Self {
-        Self::new(seq, Stage::Stored, 0)
+    /// The last position before all that the entries after `seq` cause.
+    pub fn after_entry(seq: Seq) -> Self {
+        Self(Self::new(seq.next(), Stage::Stored, 0).0 - 1)
     }
 
     const fn new(after: Seq, stage: Stage, index: u64) -> Self {
@@ -166,6 +168,10 @@ impl Positions {
             | Activity::StateChanged(_)
             | Activity::StatusChanged(_)
             | Activity::Custom(_) => return out(activity, &mut self.repeating()),
+            Activity::RunEnded(end) => self.restart(end.last.max(self.after)),
+            Activity::CallRunning { .. } | Activity::InterruptAnswered { .. } if self.stage == Stage::Stored => {
+                self.frames = self.frames.max(AFTER_CHECKPOINT);
+            }
             _ => {}
         }
         out(activity, &mut Marks { positions: self, fixed: None });

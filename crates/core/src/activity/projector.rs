@@ -6,6 +6,7 @@ use super::{Activity, Ending, MessageRef, MessageSource, ModelUsage, RunEnd, cal
 use crate::{
     event::{Detached, Event},
     history::{Entry, History, Record, SegmentEnd},
+    id::Seq,
     interrupt::Interrupt,
     message::{CallResult, Lane, Message, ReplyDelta, Writing},
     run::Outcome,
@@ -15,6 +16,7 @@ use crate::{
 #[derive(Default)]
 pub struct Projector {
     is_in_run: bool,
+    last: Seq,
     /// The replies that are being written.
     replies: Vec<(Arc<Writing>, Parts)>,
     calls: Calls,
@@ -102,7 +104,13 @@ impl Projector {
         let interrupts = if has_parked { &raised[..] } else { &[] };
         self.calls.close(interrupts, out);
         self.is_in_run = false;
-        out(Activity::RunEnded(RunEnd { ending, interrupts, unanswered: self.calls.unanswered(), usage: &usage }));
+        out(Activity::RunEnded(RunEnd {
+            ending,
+            last: self.last,
+            interrupts,
+            unanswered: self.calls.unanswered(),
+            usage: &usage,
+        }));
     }
 
     fn delta(&mut self, ReplyDelta { writing, offset, delta }: &ReplyDelta, out: &mut impl FnMut(Activity<'_>)) {
@@ -121,6 +129,7 @@ impl Projector {
     }
 
     pub(super) fn entry(&mut self, entry: &Entry, out: &mut impl FnMut(Activity<'_>)) {
+        self.last = entry.seq;
         self.count_usage(entry);
         match &entry.record {
             Record::SegmentStarted(start) => {

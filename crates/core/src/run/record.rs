@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Outcome;
 use crate::{
-    id::{RouteKey, RunId, Seq},
+    id::{RouteKey, RunId, SegmentId, Seq},
     json::Object,
     ledger::Cost,
     message::Usage,
@@ -30,6 +30,9 @@ pub struct RunRecord {
     /// The positions of its first and its latest entry. `None` until it starts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub entries: Option<(Seq, Seq)>,
+    /// Its latest segment, unless that is its first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub later_segment: Option<SegmentId>,
     /// How it ended, if it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Outcome>,
@@ -115,6 +118,7 @@ impl RunRecord {
             cost: None,
             answer: None,
             entries: None,
+            later_segment: None,
             notes: Object::new(),
             failure: None,
             has_children: false,
@@ -123,6 +127,10 @@ impl RunRecord {
             started_at: None,
             ended_at: None,
         }
+    }
+
+    pub fn latest_segment(&self) -> SegmentId {
+        self.later_segment.clone().unwrap_or_else(|| self.id.first_segment())
     }
 
     /// `outcome` is how its latest segment ended, if it has.

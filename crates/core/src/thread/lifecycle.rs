@@ -102,6 +102,7 @@ impl ThreadChange {
     fn continue_run(&mut self, route: RouteKey, trigger: Trigger, replica: &ReplicaId) -> Segment {
         let (run, retries) = (self.thread.run.as_ref(), trigger == Trigger::Retry);
         let segment = run.map_or_else(SegmentId::generate, |run| run.id.segment_at(self.thread.last_seq.next()));
+        self.thread.run.iter_mut().for_each(|run| run.later_segment = Some(segment.clone()));
         let start =
             SegmentStart { segment, route, resumes: true, retries, same_turn: false, input: None, output_schema: None };
         self.begin_segment(start, trigger, replica)

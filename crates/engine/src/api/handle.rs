@@ -40,7 +40,31 @@ pub enum ForAssist {}
 /// The caller may delete the thread.
 pub enum ForDelete {}
 
+/// The checks that let a caller read a thread.
+pub trait MayRead {}
+
+impl MayRead for ForRead {}
+
+impl MayRead for ForActivity {}
+
 impl Engine {
+    /// Like [`ThreadHandle::for_activity`], but a thread that has no route yet is open to whoever may read it.
+    pub async fn thread_for_activity(&self, caller: &Caller, id: &ThreadId) -> Result<ThreadHandle<ForActivity>> {
+        self.checked_for_activity(caller, self.head(id).await?).await
+    }
+
+    pub(super) async fn checked_for_activity(
+        &self,
+        caller: &Caller,
+        thread: Thread,
+    ) -> Result<ThreadHandle<ForActivity>> {
+        let handle = self.checked(caller, thread, Access::Read).await?;
+        if handle.thread.route.is_some() {
+            self.check_routes(caller, &handle.thread).await?;
+        }
+        Ok(handle)
+    }
+
     pub async fn thread_for_read(&self, caller: &Caller, id: &ThreadId) -> Result<ThreadHandle<ForRead>> {
         self.checked(caller, self.head(id).await?, Access::Read).await
     }

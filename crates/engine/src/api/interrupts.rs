@@ -25,6 +25,8 @@ use crate::{
 pub struct PendingInterrupt {
     pub thread: Arc<Thread>,
     pub interrupt: Arc<Interrupt>,
+    /// The name of the call's tool.
+    pub tool: String,
     pub args: Object,
     /// What its approvers may read, if it shares its turn.
     pub said: Arc<[Arc<Entry>]>,
@@ -105,7 +107,14 @@ impl Engine {
         let thread = Arc::new(thread);
         let waiting = |interrupt: Arc<Interrupt>| {
             let args = OpenCall::args_for(&interrupt, &open);
-            PendingInterrupt { thread: thread.clone(), interrupt, args, said: said.clone() }
+            let tool = open.iter().find(|open| open.call.id == interrupt.call).map(|open| open.call.name.clone());
+            PendingInterrupt {
+                thread: thread.clone(),
+                interrupt,
+                tool: tool.unwrap_or_default(),
+                args,
+                said: said.clone(),
+            }
         };
         Ok(interrupts.into_iter().map(waiting).collect())
     }

@@ -16,6 +16,7 @@ mod play;
 mod runs;
 mod schedules;
 mod search;
+mod segments;
 mod submit;
 mod threads;
 mod transfers;
@@ -31,13 +32,14 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::{
     download::Download,
-    handle::{ForActivity, ForAssist, ForDelete, ForRead, ForUpdate, ThreadHandle},
+    handle::{ForActivity, ForAssist, ForDelete, ForRead, ForUpdate, MayRead, ThreadHandle},
     interrupts::PendingInterrupt,
     listing::Listed,
     memories::{Approved, MemoryQuery},
     play::{Played, Span},
     runs::Run,
     schedules::NewSchedule,
+    segments::SegmentView,
     submit::{
         Accepted, Dedupe, Follow, Idempotency, IfBusy, Input, OnDisconnect, Redo, RunOptions, RunStream, Submission,
         Supersedes,

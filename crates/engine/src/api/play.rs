@@ -128,7 +128,9 @@ impl Engine {
             }
             (Err(Detached::Deleted), _) => return Err(Error::ThreadNotFound),
             (Err(Detached::Unauthenticated(lapse)), _) => return Err(Error::Lapsed(lapse)),
-            (Err(Detached::Moved), _) => self.await_rest(caller, &span.run()).await?,
+            (Err(Detached::Moved), _) => {
+                self.await_segment(caller, &accepted.segment.ok_or(Error::RunNotFound)?).await?
+            }
             _ => {}
         }
         Ok(self.read_span(caller, span, keep).await?.playback)
@@ -152,12 +154,7 @@ impl Engine {
         span: &Span,
         keep: Keep,
     ) -> Result<Played> {
-        let history = match record.entries {
-            Some((first, last)) => {
-                self.replica.read_entries(&thread, first.previous(), last).await?.into_iter().collect()
-            }
-            None => History::default(),
-        };
+        let history = self.replica.read_entries_of(&thread, &record).await?;
         let end = resting_end(&record, &history).filter(|_| !span.is_in_flight_on(&thread));
         let (before, mut events) = span.cut(&history, end.clone());
         if events.is_empty() {

@@ -1,12 +1,15 @@
-//! Finds threads by the words in their titles and messages.
+//! Finds threads by the words in their titles and messages, or by their metadata.
 
-use everthread_core::user::Owners;
+use everthread_core::{json::Object, thread::Thread, user::Owners};
 use everthread_store::{Found, Page, ThreadFilter};
 
-use super::Engine;
+use super::{
+    Engine,
+    handle::{ForActivity, ThreadHandle},
+};
 use crate::{
     access::{Access, Caller},
-    error::Result,
+    error::{Error, Result},
 };
 
 /// How many matches are read at a time where the policy is asked about each.
@@ -44,5 +47,46 @@ impl Engine {
             }
         }
         Ok(page)
+    }
+
+    /// A page of the caller's threads whose head `is_wanted` and whose metadata has all of `metadata`, each with its
+    /// own. Those that the caller may not see at work are left out. Metadata has no index, so this reads that of each
+    /// of the caller's threads until the page is full.
+    pub async fn find_threads(
+        &self,
+        caller: &Caller,
+        filter: &ThreadFilter,
+        is_wanted: impl Fn(&Thread) -> bool,
+        metadata: &Object,
+    ) -> Result<Vec<(ThreadHandle<ForActivity>, Object)>> {
+        let (mut found, mut to_skip) = (Vec::new(), filter.offset);
+        for offset in (0..).step_by(PAGE) {
+            let page = self
+                .store()
+                .threads()
+                .list(&caller.reach(), &ThreadFilter { limit: PAGE, offset, ..filter.clone() })
+                .await?;
+            let has_more = page.has_more(offset);
+            for thread in page.items.into_iter().filter(&is_wanted) {
+                if found.len() == filter.limit {
+                    return Ok(found);
+                }
+                let thread = match self.checked_for_activity(caller, thread).await {
+                    Err(error) if matches!(error, Error::AccessDenied) || error.is_route_refusal() => continue,
+                    checked => checked?,
+                };
+                let own = thread.metadata().await?;
+                if metadata.iter().all(|(key, value)| own.get(key) == Some(value)) {
+                    match to_skip {
+                        0 => found.push((thread, own)),
+                        _ => to_skip -= 1,
+                    }
+                }
+            }
+            if !has_more {
+                break;
+            }
+        }
+        Ok(found)
     }
 }

@@ -6,7 +6,7 @@ use everthread_core::{
     event::Detached,
     history::{Entry, History},
     id::{MessageId, RouteKey, Seq, ThreadId},
-    json::Object,
+    json::{self, Object},
     run::RunRecord,
     thread::{Metadata, SharedState, Thread, ThreadEnv},
     user::Owners,
@@ -15,7 +15,7 @@ use everthread_store::{MessageFilter, Page, RunFilter, ThreadFilter};
 
 use super::{
     Engine,
-    handle::{ForActivity, ForRead, ForUpdate, ThreadHandle},
+    handle::{ForActivity, ForRead, ForUpdate, MayRead, ThreadHandle},
 };
 use crate::{
     access::{Access, Caller},
@@ -93,17 +93,16 @@ impl Engine {
 
 impl<For> ThreadHandle<For> {
     async fn stored_state(&self) -> Result<Option<Object>> {
+        if !self.thread.has_state {
+            return Ok(None);
+        }
         Ok(self.engine.store().threads().item(&self.thread, "").await?.map(|SharedState(state)| state))
     }
 }
 
-impl ThreadHandle<ForRead> {
+impl<For: MayRead> ThreadHandle<For> {
     pub async fn metadata(&self) -> Result<Object> {
         Ok(self.engine.store().threads().item::<Metadata>(&self.thread, "").await?.unwrap_or_default().0)
-    }
-
-    pub async fn state(&self) -> Result<Object> {
-        self.stored_state().await.map(Option::unwrap_or_default)
     }
 
     pub async fn history(&self) -> Result<History> {
@@ -121,6 +120,12 @@ impl ThreadHandle<ForRead> {
     pub async fn messages(&self, filter: &MessageFilter) -> Result<Page<Entry>> {
         self.take_turn_if_large().await;
         Ok(self.engine.store().threads().messages(&self.thread, filter).await?)
+    }
+}
+
+impl ThreadHandle<ForRead> {
+    pub async fn state(&self) -> Result<Object> {
+        self.stored_state().await.map(Option::unwrap_or_default)
     }
 }
 
@@ -146,6 +151,22 @@ impl ThreadHandle<ForUpdate> {
             title.into_iter().for_each(|title| tx.set_title(title.map(Into::into)));
             let head = tx.thread.clone();
             tx.commit().await.map(|()| head)
+        })
+        .await
+    }
+
+    /// Sets these keys of what the client has attached to the thread, and keeps the others.
+    pub async fn merge_metadata(&self, patch: &Object) -> Result<()> {
+        retry_on_conflict(|| async {
+            let mut tx = self.engine.replica.begin(&self.thread).await?;
+            let Metadata(mut metadata) = tx.item("").await?.unwrap_or_default();
+            metadata.extend(patch.clone());
+            let limit = self.engine.catalog().limits().body;
+            if json::size_of(&metadata) > limit {
+                return Err(Error::BadArguments(format!("A thread's metadata may have {limit} bytes (limits.body)")));
+            }
+            tx.put("", &Metadata(metadata));
+            tx.commit().await
         })
         .await
     }

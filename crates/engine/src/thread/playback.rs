@@ -126,10 +126,15 @@ impl Playback {
                     Err(_) => return self.detach(Detached::Moved, out),
                 }
             }
-            self.projector.push(event, &mut |activity| {
-                // A checkpoint is sent whole, so it fills a step.
-                bytes += if matches!(activity, Activity::Checkpoint(_)) { STEP_BYTES } else { 0 };
-                out(activity);
+            // A checkpoint is sent whole, so it fills a step, and messages that come together share one.
+            let has_next = matches!(self.backlog.get(1), Some(Event::Stored(next)) if is_input(next));
+            self.projector.push(event, &mut |activity| match activity {
+                Activity::Checkpoint(_) if has_next => {}
+                Activity::Checkpoint(_) => {
+                    bytes += STEP_BYTES;
+                    out(activity);
+                }
+                _ => out(activity),
             });
             bytes += event.weight();
             if matches!(self.backlog.pop_front(), Some(Event::Settled(..))) && !self.follows_thread {
@@ -165,6 +170,11 @@ impl Keeper {
 
 fn needs_history(entry: &Entry) -> bool {
     entry.segment_start().is_some() || (entry.lane.is_root() && entry.message().is_some() && !entry.is_queued())
+}
+
+/// Whether it is a message of the root's that no model has written in this run.
+fn is_input(entry: &Entry) -> bool {
+    entry.lane.is_root() && !entry.is_queued() && entry.message().is_some_and(|message| message.reply.is_none())
 }
 
 async fn room_for(replica: &Replica, thread: &Thread, bytes: usize) -> Option<Reservation> {

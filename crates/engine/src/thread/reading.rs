@@ -5,6 +5,7 @@ use std::sync::Arc;
 use everthread_core::{
     history::{Entry, History},
     id::Seq,
+    run::RunRecord,
     thread::Thread,
 };
 
@@ -23,6 +24,12 @@ impl Replica {
     /// The latest run's entries.
     pub(crate) async fn read_run(&self, thread: &Thread) -> Result<History> {
         self.read_history(thread, thread.run_anchor).await
+    }
+
+    /// Any run's entries, less those that were rewound.
+    pub(crate) async fn read_entries_of(&self, thread: &Thread, run: &RunRecord) -> Result<History> {
+        let Some((first, last)) = run.entries else { return Ok(History::default()) };
+        Ok(self.read_entries(thread, first.previous(), last).await?.into_iter().collect())
     }
 
     /// `history` with all that came before it.
@@ -47,7 +54,7 @@ impl Replica {
         if thread.extent.bytes > PAGE_BYTES { Some(self.await_turn_to_read(&thread.owner).await) } else { None }
     }
 
-    pub(crate) async fn read_entries(&self, thread: &Thread, mut after: Seq, until: Seq) -> Result<Vec<Arc<Entry>>> {
+    pub(super) async fn read_entries(&self, thread: &Thread, mut after: Seq, until: Seq) -> Result<Vec<Arc<Entry>>> {
         let extent = &thread.extent;
         let at_most = match after {
             _ if after >= thread.run_anchor => extent.of_run,

@@ -1,6 +1,10 @@
 //! Server-sent events: a run's activities, put into a surface's frames and written as fast as the client reads.
 
-use std::{convert::Infallible, io::Write, pin::Pin, time::Duration};
+use std::{
+    io::{self, Write},
+    pin::Pin,
+    time::Duration,
+};
 
 use axum::{
     body::Body,
@@ -14,6 +18,7 @@ use everthread_core::{
     run::Outcome,
 };
 use everthread_engine::{Playback, RunStream};
+use futures_util::TryStreamExt;
 use serde::Serialize;
 use tokio::time::{Instant, Sleep};
 
@@ -24,20 +29,23 @@ const USUAL_BYTES: usize = 256;
 
 /// Frames that are ready to send.
 #[derive(Default)]
-pub(crate) struct Frames(Vec<u8>);
+pub(crate) struct Frames {
+    bytes: Vec<u8>,
+    breaks_off: bool,
+}
 
 impl Frames {
     pub(crate) fn event(&mut self, name: &str, data: &impl Serialize) {
-        self.0.reserve(USUAL_BYTES);
-        [b"event: ", name.as_bytes(), b"\n"].iter().for_each(|piece| self.0.extend_from_slice(piece));
+        self.bytes.reserve(USUAL_BYTES);
+        [b"event: ", name.as_bytes(), b"\n"].iter().for_each(|piece| self.bytes.extend_from_slice(piece));
         self.data(data);
     }
 
     pub(crate) fn data(&mut self, data: &impl Serialize) {
-        self.0.reserve(USUAL_BYTES / 2);
-        self.0.extend_from_slice(b"data: ");
-        serde_json::to_writer(&mut self.0, data).expect("wire types have only text keys, so they are always JSON");
-        self.0.extend_from_slice(b"\n\n");
+        self.bytes.reserve(USUAL_BYTES / 2);
+        self.bytes.extend_from_slice(b"data: ");
+        serde_json::to_writer(&mut self.bytes, data).expect("wire types have only text keys, so they are always JSON");
+        self.bytes.extend_from_slice(b"\n\n");
     }
 
     /// Gives the frame that follows an id, which its client sends as `Last-Event-ID` when it comes back.
@@ -47,7 +55,12 @@ impl Frames {
 
     /// The frame with which OpenAI's and the AI SDK's streams end.
     pub(crate) fn done(&mut self) {
-        self.0.extend_from_slice(b"data: [DONE]\n\n");
+        self.bytes.extend_from_slice(b"data: [DONE]\n\n");
+    }
+
+    /// Ends the stream with a broken connection, for a client that would take a clean end for the run's.
+    pub(crate) fn break_off(&mut self) {
+        self.breaks_off = true;
     }
 
     /// Tells an `EventSource` how long to wait before it comes back.
@@ -56,20 +69,23 @@ impl Frames {
     }
 
     fn line(&mut self, text: std::fmt::Arguments<'_>) {
-        let _ = writeln!(self.0, "{text}");
+        let _ = writeln!(self.bytes, "{text}");
     }
 }
 
 /// A stream that is over before it began.
 impl IntoResponse for Frames {
     fn into_response(self) -> Response {
-        with_head(Body::from(self.0))
+        with_head(Body::from(self.bytes))
     }
 }
 
 /// Puts activities into one surface's frames.
 pub(crate) trait Encoder: Send + 'static {
     fn encode(&mut self, activity: Activity<'_>, frames: &mut Frames);
+
+    /// Adds to the stream's last frames.
+    fn close(&mut self, _frames: &mut Frames) {}
 }
 
 /// Streams a run from where its viewer begins, up to its next park or its end.
@@ -87,12 +103,15 @@ pub(crate) fn empty_run(mut encoder: impl Encoder) -> Response {
 
 /// Sends `opening`, and then the playback. A comment goes out whenever `heartbeat` passes in silence.
 pub(crate) fn play(opening: Frames, playback: Playback, encoder: impl Encoder, heartbeat: Duration) -> Response {
-    let (unsent, quiet) = (opening.0.into(), Box::pin(tokio::time::sleep(heartbeat)));
-    let pump = Pump { unsent, playback, encoder, heartbeat, quiet, spoke_at: Instant::now() };
+    let (unsent, quiet) = (opening.bytes.into(), Box::pin(tokio::time::sleep(heartbeat)));
+    let pump = Pump { unsent, breaks_off: false, playback, encoder, heartbeat, quiet, spoke_at: Instant::now() };
     let pieces = futures_util::stream::unfold(pump, |mut pump| async {
-        pump.next_piece().await.map(|piece| (Ok::<_, Infallible>(piece), pump))
+        match pump.next_piece().await {
+            Some(piece) => Some((Ok(piece), pump)),
+            None => std::mem::take(&mut pump.breaks_off).then(|| (Err(io::ErrorKind::ConnectionAborted), pump)),
+        }
     });
-    with_head(Body::from_stream(pieces))
+    with_head(Body::from_stream(pieces.map_err(io::Error::from)))
 }
 
 fn with_head(body: Body) -> Response {
@@ -107,6 +126,7 @@ fn with_head(body: Body) -> Response {
 
 struct Pump<E> {
     unsent: Bytes,
+    breaks_off: bool,
     playback: Playback,
     encoder: E,
     heartbeat: Duration,
@@ -124,7 +144,11 @@ impl<E: Encoder> Pump<E> {
             if self.playback.is_over() {
                 return None;
             }
-            self.unsent = self.next_frames().await.0.into();
+            let mut frames = self.next_frames().await;
+            if self.playback.is_over() {
+                self.encoder.close(&mut frames);
+            }
+            (self.unsent, self.breaks_off) = (frames.bytes.into(), frames.breaks_off);
         }
         self.spoke_at = Instant::now();
         let whole = self.unsent.len() <= PIECE_BYTES;

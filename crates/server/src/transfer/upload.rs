@@ -69,6 +69,13 @@ impl Upload {
         self.json_within(self.usual_size()).await
     }
 
+    /// For a body that may hold all that its thread has taken so far, or a message with its files.
+    pub(crate) async fn json_with_messages(&mut self) -> Result<Option<Value>, Fault> {
+        let limits = self.limits();
+        self.json_within((limits.thread_size, "limits.thread_size").max((limits.message_body, "limits.message_body")))
+            .await
+    }
+
     pub(crate) async fn json_within(&mut self, size: Size) -> Result<Option<Value>, Fault> {
         let (bytes, limits) = (self.bytes_within(size).await?, self.limits());
         if bytes.trim_ascii().is_empty() { Ok(None) } else { crunch(bytes.len(), || parse(&bytes, &limits)).map(Some) }

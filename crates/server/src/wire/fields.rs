@@ -33,6 +33,14 @@ pub(crate) fn check_schema(schema: &Value, field: &str, Agent { definition, .. }
     Schema::new(schema.clone()).map(drop).map_err(invalid)
 }
 
+/// A thread's metadata as a client may set it. The server writes the other keys, and clients and access checks rely on
+/// them.
+pub(crate) fn thread_metadata(mut given: Object) -> Object {
+    given.retain(|key, _| !["route", "parked_route", "b4:access"].contains(&key.as_str()));
+    given
+}
+
+/// For a run's.
 pub(crate) fn check_metadata(metadata: Object) -> Result<Object, Fault> {
     match json::size_of(&metadata) {
         0..=RunRecord::MAX_METADATA_BYTES => Ok(metadata),

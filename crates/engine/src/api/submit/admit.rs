@@ -59,6 +59,8 @@ impl<'a> Admission<'a> {
         let (lock, may_change) = clearance.lock(engine, caller).await?;
         if !may_change && submission.input.answers.is_none() {
             return Err(Error::AccessDenied);
+        } else if submission.needs_thread && lock.head().is_none() {
+            return Err(Error::ThreadNotFound);
         }
         let Clearance { route, requester, may_approve, .. } = clearance;
         let rights = Rights { may_change, may_approve };
@@ -151,8 +153,7 @@ impl<'a> Admission<'a> {
 
     /// Whether a user's message in this submission would answer the thread's run, and not wait for it or end it.
     pub(super) fn may_answer_by_message(&self) -> bool {
-        let Submission { supersedes, if_busy, .. } = self.submission;
-        let is_conversation = *supersedes != Supersedes::Nothing && matches!(if_busy, IfBusy::Reject | IfBusy::Join);
+        let is_conversation = self.submission.supersedes != Supersedes::Nothing;
         is_conversation && awaits_message(&self.tx.thread) && self.tx.thread.route.as_ref() == Some(&self.route)
     }
 
@@ -254,10 +255,10 @@ impl<'a> Admission<'a> {
 
     fn run_input(&mut self, messages: Vec<Arc<Message>>, same_turn: bool) -> RunInput {
         self.write_files();
-        let Submission { input, options, on_disconnect, follow, .. } = self.submission;
+        let Submission { input, options, on_disconnect, .. } = self.submission;
         self.tx.thread.is_temporary = options.is_temporary && self.tx.base.is_none();
         RunInput {
-            trigger: if *follow == Follow::Outcome { Trigger::AwaitedInput } else { Trigger::Input },
+            trigger: if options.hides_park { Trigger::AwaitedInput } else { Trigger::Input },
             messages,
             value: input.value.clone(),
             params: input.params.clone(),

@@ -21,6 +21,8 @@ use crate::{error::Error, thread::Viewer};
 pub struct Submission {
     /// `None` is the thread's own route.
     pub route: Option<RouteKey>,
+    /// The thread is not made if there is none.
+    pub needs_thread: bool,
     pub input: Input,
     pub options: RunOptions,
     pub if_busy: IfBusy,
@@ -77,6 +79,8 @@ pub struct RunOptions {
     pub notes: Object,
     /// A thread that this submission makes is deleted soon after its run is over.
     pub is_temporary: bool,
+    /// If the run parks, the Agent Protocol calls its thread idle, as it does for a client that only waits.
+    pub hides_park: bool,
 }
 
 /// What becomes of new input while the thread has an unfinished run.

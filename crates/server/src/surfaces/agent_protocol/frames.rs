@@ -12,10 +12,8 @@ use everthread_views::{DisplayView, InterruptView};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{
-    envelope::{Envelope, UsageMetadata},
-    state::Values,
-};
+use super::{envelope::Envelope, state::Values};
+use crate::wire::langchain::UsageMetadata;
 
 /// A frame of a turn. It serialises as its data; [`Frame::name`] is its event type.
 #[derive(Serialize)]

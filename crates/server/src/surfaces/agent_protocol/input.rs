@@ -12,7 +12,7 @@ use everthread_views::{choice_name, resume_key};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::envelope::Content;
+use crate::wire::langchain::Content;
 
 /// The input of a run in flight.
 #[derive(Serialize)]

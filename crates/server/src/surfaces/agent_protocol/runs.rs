@@ -7,7 +7,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use everthread_core::{event::Detached, id::ThreadId};
-use everthread_engine::{Dedupe, Engine, Error, Follow, RunStream, Submission, Supersedes};
+use everthread_engine::{Dedupe, Engine, Error, Follow, RunOptions, RunStream, Submission, Supersedes};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -121,6 +121,7 @@ async fn start(
     caller.note_body(&body);
     let dedupe = idempotency(headers, &body)?.map_or(Dedupe::None, Dedupe::RunKey);
     let submission = read_run(&catalog, &mut caller, &mut body)?;
-    let submission = Submission { supersedes: Supersedes::OwnersInterrupts, dedupe, follow, ..submission };
+    let options = RunOptions { hides_park: follow == Follow::Outcome, ..RunOptions::default() };
+    let submission = Submission { options, supersedes: Supersedes::OwnersInterrupts, dedupe, follow, ..submission };
     engine.submit(&caller, Some(id), submission).await?.stream.ok_or(Fault::Bug)
 }

@@ -12,11 +12,8 @@ use crate::{
     auth::Caller,
     http::{Addressed, Fault},
     transfer::Upload,
-    wire::{ApiError, Status},
+    wire::{ApiError, Status, thread_metadata},
 };
-
-/// Metadata that only the server writes, since clients and access checks rely on it.
-const RESERVED: [&str; 3] = ["route", "parked_route", "b4:access"];
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Thread)]
@@ -62,16 +59,16 @@ pub(super) async fn create(
     State(engine): State<Engine>,
     mut upload: Upload,
 ) -> Result<Json<ThreadView>> {
-    let mut metadata = match upload.json().await? {
+    let metadata = match upload.json().await? {
         None => Object::new(),
         Some(Value::Object(mut body)) => match body.remove("metadata") {
             None | Some(Value::Null) => Object::new(),
-            Some(Value::Object(metadata)) => metadata,
+            Some(Value::Object(metadata)) => thread_metadata(metadata),
             Some(_) => return Err(Fault::invalid("`metadata` must be an object").into()),
         },
         Some(_) => return Err(Fault::invalid("The request body must be a JSON object").into()),
     };
-    metadata.retain(|key, _| !RESERVED.contains(&key.as_str()));
+
     let thread =
         engine.create_thread(&caller, NewThread { metadata: metadata.clone(), ..NewThread::default() }).await?;
     Ok(Json(ThreadView::new(&thread, metadata)))

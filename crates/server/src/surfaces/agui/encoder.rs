@@ -125,7 +125,7 @@ impl AgUiEncoder {
         }
     }
 
-    fn end<'a>(&'a self, RunEnd { ending, interrupts, unanswered, usage }: RunEnd<'a>) -> Kind<'a> {
+    fn end<'a>(&'a self, RunEnd { ending, interrupts, unanswered, usage, .. }: RunEnd<'a>) -> Kind<'a> {
         let usage = usage.iter().map(TokenUsage::from).collect();
         let (outcome, result) = match ending {
             Ending::Settled { outcome, output, history } => {

@@ -30,9 +30,7 @@ pub(super) async fn run(
 ) -> Result<Response> {
     let catalog = engine.catalog();
     let limits = catalog.limits();
-    // The body holds all that the thread has taken so far.
-    let size = (limits.thread_size, "limits.thread_size").max((limits.message_body, "limits.message_body"));
-    let body = upload.json_within(size).await?.unwrap_or_default();
+    let body = upload.json_with_messages().await?.unwrap_or_default();
     caller.note_body(&body);
     let agent = catalog.root_for(&caller, &route)?;
     let RunRequest { thread, run, submission, unused } = input::read(agent, body, limits)?;

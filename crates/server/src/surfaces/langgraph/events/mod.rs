@@ -1,0 +1,69 @@
+//! The events API, which `@langchain/react` and the SDKs' `threads.stream()` speak: commands, and one stream of events
+//! for a thread.
+
+mod commands;
+mod encoder;
+mod frames;
+
+use axum::{extract::State, response::Response};
+use everthread_core::activity::Position;
+use everthread_engine::{Engine, Error, Keep, NewThread};
+use serde::Deserialize;
+use utoipa::ToSchema;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use self::{encoder::EventEncoder, frames::Channels};
+use super::{Result, read_body, readable};
+use crate::{
+    auth::Caller,
+    http::{
+        Addressed, Fault,
+        sse::{self, Frames},
+    },
+    ops::AppState,
+    transfer::Upload,
+};
+
+#[derive(Deserialize, ToSchema)]
+#[schema(as = LangGraphSubscription)]
+struct Subscription {
+    channels: Vec<String>,
+    /// An agent's events are all in the root's, which is `[]`.
+    namespaces: Option<Vec<Vec<String>>>,
+    /// The last `seq` that the client has.
+    since: Option<u64>,
+}
+
+pub(super) fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new().routes(routes!(commands::take)).routes(routes!(stream))
+}
+
+/// Stream a thread's events, from the start of its latest run. The thread is made if there is none.
+#[utoipa::path(post, path = "/langgraph/threads/{thread_id}/stream/events", operation_id = "langGraphStreamEvents",
+    params(("thread_id" = String, Path)), request_body = Subscription,
+    responses((status = OK, description = "Events", content_type = "text/event-stream")))]
+async fn stream(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+    mut upload: Upload,
+) -> Result<Response> {
+    let Subscription { mut channels, namespaces, since } = read_body(&mut upload).await?;
+    if namespaces.is_some_and(|all| !all.is_empty() && all.iter().all(|namespace| !namespace.is_empty())) {
+        channels.clear();
+    }
+    let thread = match readable(&engine, &caller, &id).await {
+        // A client may listen before it starts the first run.
+        Err(Fault::Engine(Error::ThreadNotFound)) => {
+            match engine.create_thread(&caller, NewThread { id: Some(id.clone()), ..NewThread::default() }).await {
+                Ok(_) | Err(Error::ThreadExists) => readable(&engine, &caller, &id).await?,
+                Err(error) => return Err(error.into()),
+            }
+        }
+        thread => thread?,
+    };
+    let (channels, state) = (Channels(channels), thread.state().await?.unwrap_or_default());
+    let keep = if channels.need_history() { Keep::History } else { Keep::Nothing };
+    let encoder = EventEncoder::new(channels, state, since.map(Position));
+    Ok(sse::play(Frames::default(), thread.play(keep).await?, encoder, engine.catalog().config().server.heartbeat))
+}

@@ -1,0 +1,86 @@
+//! The runs API, which the Python SDK, `RemoteGraph` and the older React hook speak.
+
+mod encoder;
+mod join;
+mod modes;
+mod records;
+mod start;
+
+use axum::{
+    Json,
+    http::{HeaderName, header},
+    response::{IntoResponse, Response},
+};
+use everthread_core::{
+    activity::{Activity, Ending},
+    id::{SegmentId, ThreadId},
+    json::Object,
+};
+use everthread_engine::Playback;
+use everthread_views::error_code;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+use serde_json::json;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::{Result, interrupts::Ask, values::Values};
+use crate::{http::Fault, ops::AppState};
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+/// Why a run has failed, or its stream has ended.
+#[derive(Serialize)]
+struct RunError {
+    error: &'static str,
+    message: String,
+}
+
+pub(super) fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new()
+        .routes(routes!(start::create, records::list))
+        .routes(routes!(start::stream))
+        .routes(routes!(start::wait))
+        .routes(routes!(start::create_without_thread))
+        .routes(routes!(start::stream_without_thread))
+        .routes(routes!(start::wait_without_thread))
+        .routes(routes!(records::read))
+        .routes(routes!(records::cancel))
+        .routes(routes!(join::stream))
+        .routes(routes!(join::wait))
+        .routes(routes!(join::stream_thread))
+}
+
+impl RunError {
+    fn of(ending: Ending<'_>) -> Option<Self> {
+        match ending {
+            Ending::Settled { outcome, .. } => Some(Self { error: error_code(outcome), message: outcome.error()? }),
+            Ending::Detached(why) => {
+                let (_, error, message) = Fault::from(why).told();
+                Some(Self { error, message })
+            }
+        }
+    }
+}
+
+/// Where a run is, and where its stream is rejoined. Clients join both to their base URL, so they leave out the mount.
+fn locations(thread: &ThreadId, segment: &SegmentId) -> [(HeaderName, String); 2] {
+    let run = format!("/threads/{}/runs/{segment}", utf8_percent_encode(thread.as_str(), ESCAPED));
+    [(header::LOCATION, format!("{run}/stream")), (header::CONTENT_LOCATION, run)]
+}
+
+/// The values with which a playback ends. A failure is an answer too, which the SDKs raise.
+async fn final_values(mut playback: Playback, state: &Object) -> Result<Response> {
+    let mut answer = None;
+    playback
+        .catch_up(&mut |activity| {
+            let Activity::RunEnded(end) = activity else { return };
+            answer = Some(match (RunError::of(end.ending), end.ending) {
+                (None, Ending::Settled { history, .. }) => {
+                    Json(Values::new(history.entries(), state, &Ask::at_end(&end))).into_response()
+                }
+                (error, _) => Json(json!({ "__error__": error })).into_response(),
+            });
+        })
+        .await;
+    answer.ok_or(Fault::Bug)
+}

@@ -1,0 +1,270 @@
+//! A thread's states: the latest, the one at a checkpoint, and their history.
+
+use axum::{
+    Json,
+    extract::State,
+    response::{IntoResponse, Response},
+};
+use everthread_core::{
+    history::History,
+    id::ThreadId,
+    json::{self, Object},
+    thread::Thread,
+};
+use everthread_engine::{Engine, ForActivity, ThreadHandle};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use super::{
+    MODEL_NODE, PAGE_BYTES, Result, TOOLS_NODE,
+    checkpoints::{Checkpoint, CheckpointId, not_found},
+    interrupts::Ask,
+    is_given, read_body, readable, unsupported,
+    values::Values,
+};
+use crate::{
+    auth::Caller,
+    http::Addressed,
+    transfer::{Upload, crunch},
+};
+
+/// All that is read of a thread to show its values and states.
+pub(super) struct Contents {
+    pub(super) thread: ThreadHandle<ForActivity>,
+    history: History,
+    state: Object,
+    pub(super) asks: Vec<Ask>,
+}
+
+/// `RemoteGraph` needs each of these keys, and each of a task's, even if it is null.
+#[derive(Serialize)]
+struct StateView<'a> {
+    values: Values<'a>,
+    next: Vec<&'static str>,
+    tasks: Vec<Task<'a>>,
+    interrupts: &'a [Ask],
+    metadata: Value,
+    created_at: Option<String>,
+    checkpoint: Place<'a>,
+    parent_checkpoint: Option<Place<'a>>,
+}
+
+#[derive(Serialize)]
+struct Task<'a> {
+    id: Option<CheckpointId>,
+    name: &'static str,
+    error: Option<String>,
+    interrupts: &'a [Ask],
+    checkpoint: (),
+    state: (),
+}
+
+#[derive(Serialize)]
+struct Place<'a> {
+    thread_id: &'a ThreadId,
+    checkpoint_ns: &'static str,
+    checkpoint_id: Option<CheckpointId>,
+}
+
+/// A checkpoint as a client names it.
+#[derive(Default, Deserialize, ToSchema)]
+#[schema(as = LangGraphCheckpoint)]
+pub(super) struct Named {
+    pub(super) thread_id: Option<String>,
+    /// Empty, since an agent has no subgraphs.
+    checkpoint_ns: Option<String>,
+    pub(super) checkpoint_id: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[schema(as = LangGraphStateRequest)]
+struct AtCheckpoint {
+    checkpoint: Option<Named>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[schema(as = LangGraphHistoryRequest)]
+struct HistoryRequest {
+    limit: Option<usize>,
+    /// A checkpoint, its id, or a config that holds one.
+    #[serde(default)]
+    before: Value,
+    checkpoint: Option<Named>,
+    /// What the states' metadata must hold.
+    #[schema(value_type = Option<Object>)]
+    metadata: Option<Object>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[schema(as = LangGraphStateUpdate)]
+struct Update {
+    /// Keys of the shared state that the agent lists in `client_state`.
+    #[schema(value_type = Object)]
+    values: Object,
+    #[serde(default)]
+    checkpoint_id: Value,
+    checkpoint: Option<Named>,
+}
+
+impl Contents {
+    pub(super) async fn read(thread: ThreadHandle<ForActivity>) -> Result<Self> {
+        let (history, state) = (thread.history().await?, thread.state().await?.unwrap_or_default());
+        Ok(Self { asks: Ask::pending(thread.head(), &history), thread, history, state })
+    }
+
+    pub(super) fn values<'a>(&'a self, interrupts: &'a [Ask]) -> Values<'a> {
+        Values::new(self.history.entries(), &self.state, interrupts)
+    }
+
+    /// Makes an answer whose size follows the thread's.
+    pub(super) fn respond(&self, body: impl Serialize) -> Response {
+        crunch(self.thread.head().extent.bytes, || Json(body).into_response())
+    }
+
+    /// Newest first, each made only when it is called. A thread with no message has one, which has no checkpoint.
+    fn states<'a>(&'a self) -> impl Iterator<Item = (Option<Checkpoint<'a>>, impl FnOnce() -> StateView<'a>)> {
+        let checkpoints = Vec::from_iter(Checkpoint::all(&self.history).rev());
+        (0..checkpoints.len().max(1)).map(move |age| {
+            let (own, parent) = (checkpoints.get(age).copied(), checkpoints.get(age + 1).copied());
+            (own, move || self.state(own, parent, age == 0))
+        })
+    }
+
+    fn state<'a>(
+        &'a self,
+        own: Option<Checkpoint<'a>>,
+        parent: Option<Checkpoint<'a>>,
+        is_latest: bool,
+    ) -> StateView<'a> {
+        let (thread, id) = (self.thread.head(), own.map(Checkpoint::id));
+        let (next, error, interrupts) = match is_latest {
+            true => (next_of(thread, own), error_of(thread), &self.asks[..]),
+            false => (own.and_then(Checkpoint::next), None, &[][..]),
+        };
+        let place = |checkpoint_id| Place { thread_id: &thread.id, checkpoint_ns: "", checkpoint_id };
+        StateView {
+            values: Values::new(own.map_or(&[], |own| own.entries(&self.history)), &self.state, &[]),
+            next: Vec::from_iter(next),
+            tasks: Vec::from_iter(next.map(|name| Task { id, name, error, interrupts, checkpoint: (), state: () })),
+            interrupts,
+            metadata: metadata_of(own),
+            created_at: own.map(|own| own.entry.at.iso()),
+            checkpoint: place(id),
+            parent_checkpoint: parent.map(|parent| place(Some(parent.id()))),
+        }
+    }
+
+    /// The latest, unless `id` names another.
+    fn respond_with_state(&self, id: Option<&str>) -> Result<Response> {
+        let wanted = id.map(CheckpointId::parse).transpose()?;
+        let found = self.states().find(|(own, _)| wanted.is_none() || wanted == own.map(Checkpoint::id));
+        let (_, state) = found.ok_or_else(|| not_found(id.unwrap_or_default()))?;
+        Ok(self.respond(state()))
+    }
+}
+
+impl Named {
+    fn is_of_subgraph(&self) -> bool {
+        self.checkpoint_ns.as_ref().is_some_and(|namespace| !namespace.is_empty())
+    }
+}
+
+/// The hooks take a thread with no next step for idle, and open no stream for it.
+fn next_of(thread: &Thread, latest: Option<Checkpoint<'_>>) -> Option<&'static str> {
+    if !thread.interrupts.is_empty() {
+        return Some(TOOLS_NODE);
+    }
+    let goes_on = thread.segment().is_some() || error_of(thread).is_some();
+    goes_on.then(|| latest.and_then(Checkpoint::next).unwrap_or(MODEL_NODE))
+}
+
+fn error_of(thread: &Thread) -> Option<String> {
+    thread.status().outcome?.error()
+}
+
+fn metadata_of(checkpoint: Option<Checkpoint<'_>>) -> Value {
+    checkpoint.map_or_else(|| json!({}), |it| json!({ "step": it.id().step(), "source": it.source() }))
+}
+
+/// Read a thread's latest state.
+#[utoipa::path(get, path = "/langgraph/threads/{thread_id}/state", operation_id = "langGraphGetState",
+    params(("thread_id" = String, Path)), responses((status = OK, body = Object)))]
+pub(super) async fn latest(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
+    Contents::read(readable(&engine, &caller, &id).await?).await?.respond_with_state(None)
+}
+
+/// Read the state at a checkpoint.
+#[utoipa::path(get, path = "/langgraph/threads/{thread_id}/state/{checkpoint_id}", operation_id = "langGraphGetStateById",
+    params(("thread_id" = String, Path), ("checkpoint_id" = String, Path)), responses((status = OK, body = Object)))]
+pub(super) async fn by_id(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed((id, checkpoint)): Addressed<(ThreadId, String)>,
+) -> Result<Response> {
+    Contents::read(readable(&engine, &caller, &id).await?).await?.respond_with_state(Some(&checkpoint))
+}
+
+/// Read the state at a checkpoint, or the latest if that has no id.
+#[utoipa::path(post, path = "/langgraph/threads/{thread_id}/state/checkpoint", operation_id = "langGraphGetStateAtCheckpoint",
+    params(("thread_id" = String, Path)), request_body = AtCheckpoint, responses((status = OK, body = Object)))]
+pub(super) async fn by_checkpoint(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+    mut upload: Upload,
+) -> Result<Response> {
+    let thread = readable(&engine, &caller, &id).await?;
+    let named = read_body::<AtCheckpoint>(&mut upload).await?.checkpoint.unwrap_or_default();
+    if named.is_of_subgraph() {
+        return Err(not_found("in a subgraph"));
+    }
+    Contents::read(thread).await?.respond_with_state(named.checkpoint_id.as_deref())
+}
+
+/// List a thread's states, newest first. A page of large ones ends early.
+#[utoipa::path(post, path = "/langgraph/threads/{thread_id}/history", operation_id = "langGraphGetHistory",
+    params(("thread_id" = String, Path)), request_body = HistoryRequest, responses((status = OK, body = Vec<Object>)))]
+pub(super) async fn history(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+    mut upload: Upload,
+) -> Result<Response> {
+    let thread = readable(&engine, &caller, &id).await?;
+    let HistoryRequest { limit, before, checkpoint, metadata } = read_body(&mut upload).await?;
+    let before = [&before, &before["checkpoint_id"], &before["configurable"]["checkpoint_id"]]
+        .into_iter()
+        .find_map(Value::as_str);
+    let (before, named) = (before.map(CheckpointId::parse).transpose()?, checkpoint.unwrap_or_default());
+    let only = named.checkpoint_id.as_deref().map(CheckpointId::parse).transpose()?;
+    let is_wanted = |checkpoint: Checkpoint<'_>| {
+        !named.is_of_subgraph()
+            && before.is_none_or(|before| checkpoint.id() < before)
+            && only.is_none_or(|only| checkpoint.id() == only)
+            && metadata.iter().flatten().all(|(key, value)| metadata_of(Some(checkpoint))[key] == *value)
+    };
+    let contents = Contents::read(thread).await?;
+    let each_bytes = contents.thread.head().extent.bytes + json::size_of(&contents.state);
+    let limit = limit.unwrap_or(10).min(PAGE_BYTES.div_ceil(each_bytes));
+    let states = contents.states().filter(|(own, _)| own.is_some_and(is_wanted)).take(limit);
+    Ok(crunch(each_bytes * limit, || Json(Vec::from_iter(states.map(|(_, state)| state()))).into_response()))
+}
+
+/// Set keys of the thread's shared state.
+#[utoipa::path(post, path = "/langgraph/threads/{thread_id}/state", operation_id = "langGraphUpdateState",
+    params(("thread_id" = String, Path)), request_body = Update, responses((status = OK, body = Object)))]
+pub(super) async fn update(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+    mut upload: Upload,
+) -> Result<Json<Value>> {
+    let thread = engine.thread_for_update(&caller, &id).await?;
+    let Update { values, checkpoint_id, checkpoint } = read_body(&mut upload).await?;
+    if is_given(&checkpoint_id) || checkpoint.is_some_and(|named| named.checkpoint_id.is_some()) {
+        return Err(unsupported("checkpoint", "an agent has one state, which is not kept for each checkpoint"));
+    }
+    thread.set_state(&values).await?;
+    Ok(Json(json!({ "checkpoint": Place { thread_id: &id, checkpoint_ns: "", checkpoint_id: None } })))
+}
