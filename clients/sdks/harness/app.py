@@ -1,0 +1,74 @@
+"""The app folder that the server is started on, as a mapping from paths to text."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+# The file in the app's folder where a tool writes its label as it starts.
+EFFECTS = "effects.log"
+
+CONFIG = """\
+model = "mock/m"
+[providers.mock]
+api = "openai-chat"
+base_url = "{model_url}"
+api_key = "key"
+[server]
+heartbeat = "1s"
+drain = "1s"
+"""
+
+
+def token(user: str) -> str:
+    return f"{user}-0123456789abcdef0123456789"
+
+
+def agent(front_matter: str = "", prompt: str = "You are helpful.") -> str:
+    return f"---\n{front_matter}\n---\n{prompt}\n" if front_matter else f"{prompt}\n"
+
+
+def _tool_with_effect(name: str) -> str:
+    return f'''\
+def {name}(label: str) -> str:
+    """Leave a trace."""
+    with open("{EFFECTS}", "a") as log:
+        log.write(label + "\\n")
+    return "did " + label
+'''
+
+
+USERS = f"""\
+[[auth.tokens]]
+user = "alice"
+token = "{token("alice")}"
+roles = ["staff"]
+[[auth.tokens]]
+user = "bob"
+token = "{token("bob")}"
+[[auth.tokens]]
+user = "root"
+token = "{token("root")}"
+admin = true
+"""
+
+TOOLS = {
+    "tools/add.py": 'def add(a: int, b: int) -> int:\n    """Add two numbers."""\n    return a + b\n',
+    "tools/work.py": _tool_with_effect("work"),
+    "tools/gated.py": _tool_with_effect("gated"),
+}
+
+APP = {
+    **TOOLS,
+    "everthread.toml": USERS,
+    "agents/chat/agent.md": agent("description: Chats.\ntools: [add, work, gated]\napprove: [gated]"),
+    "agents/lend/agent.md": agent("description: Borrows tools.\nclient_tools: true"),
+}
+
+
+def write(folder: Path, files: Mapping[str, str], model_url: str, store_url: str | None) -> None:
+    """Writes the files, with the model and the store added to their everthread.toml."""
+    config = CONFIG.format(model_url=model_url) + files.get("everthread.toml", "")
+    if store_url:
+        config += f'\n[store]\nurl = "{store_url}"\nlease = "2s"\n'
+    for name, text in {**files, "everthread.toml": config}.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")

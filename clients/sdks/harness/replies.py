@@ -1,0 +1,81 @@
+"""What the scripted model can answer. A reply that succeeds is the bytes of a Chat Completions stream."""
+
+import json
+import threading
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .wait import PATIENCE
+
+Json = dict[str, Any]
+
+
+class Say:
+    """Streams "w0 ", "w1 " and so on. After `pause_after` words, it sets `paused` and waits for `release()`."""
+
+    def __init__(self, words: int = 3, pause_after: int | None = None, reasoning: Sequence[str] = ()) -> None:
+        self._words = [f"w{i} " for i in range(words)]
+        self._pause_after, self._reasoning = pause_after, reasoning
+        self._released = threading.Event()
+        self.paused = threading.Event()
+        self.text = "".join(self._words)
+
+    def release(self) -> None:
+        self._released.set()
+
+    def __iter__(self) -> Iterator[bytes]:
+        yield _chunk({"role": "assistant", "content": ""})
+        for thought in self._reasoning:
+            yield _chunk({"reasoning_content": thought})
+        for i, word in enumerate(self._words):
+            if i == self._pause_after:
+                self.paused.set()
+                # It never goes on by itself, or a server that holds words back until the end would pass.
+                if not self._released.wait(PATIENCE):
+                    return
+            yield _chunk({"content": word})
+        yield _end("stop")
+
+
+class Slow(Say):
+    """Six words, with a pause after "w0 w1 w2 ". A test releases it on seeing those, which shows that they streamed."""
+
+    def __init__(self) -> None:
+        super().__init__(words=6, pause_after=3)
+
+
+class Call:
+    """Calls tools, each given as (name, arguments). The arguments are split over two chunks."""
+
+    def __init__(self, *calls: tuple[str, Json]) -> None:
+        self._calls = calls
+        self.ids = [f"call_{uuid.uuid4().hex[:12]}" for _ in calls]
+
+    def __iter__(self) -> Iterator[bytes]:
+        yield _chunk({"role": "assistant", "content": None})
+        for i, (name, arguments) in enumerate(self._calls):
+            text = json.dumps(arguments)
+            function = {"name": name, "arguments": text[:1]}
+            yield _chunk({"tool_calls": [{"index": i, "id": self.ids[i], "type": "function", "function": function}]})
+            yield _chunk({"tool_calls": [{"index": i, "function": {"arguments": text[1:]}}]})
+        yield _end("tool_calls")
+
+
+@dataclass
+class Fail:
+    status: int
+    message: str = "scripted failure"
+
+
+Reply = Iterable[bytes] | Fail
+
+
+def _chunk(delta: Json, finish: str | None = None) -> bytes:
+    chunk = {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
+    return f"data: {json.dumps(chunk)}\n\n".encode()
+
+
+def _end(finish: str) -> bytes:
+    return _chunk({}, finish) + b"data: [DONE]\n\n"
