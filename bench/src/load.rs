@@ -22,12 +22,17 @@ pub(crate) struct Crowd {
 impl Crowd {
     /// Starts turns for so long, one a client at least, and returns their number once all have ended.
     pub(crate) async fn run(self, server: &Server, time: Duration) -> Result<u32> {
+        self.take_turns(time, async || server.turn(&new_thread()).await).await
+    }
+
+    /// As [`Self::run`], with any way to take a turn.
+    pub(crate) async fn take_turns(self, time: Duration, turn: impl AsyncFn() -> Result) -> Result<u32> {
         let end = Instant::now() + time;
         let client = async |index: u32| -> Result<u32> {
             tokio::time::sleep(self.ramp * index / self.clients).await;
             let mut turns = 0;
             while turns == 0 || Instant::now() < end {
-                server.turn(&new_thread()).await?;
+                turn().await?;
                 turns += 1;
             }
             Ok(turns)

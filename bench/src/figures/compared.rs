@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{EVERTHREAD, MEGABYTE, with_server};
+use super::{BURST_CROWD, EVERTHREAD, MEGABYTE, with_server};
 use crate::{
     Result,
     load::{self, Crowd, new_thread},
@@ -15,8 +15,6 @@ use crate::{
         everthread::Store,
     },
 };
-
-const BURST_CROWD: Crowd = Crowd { clients: 32, ramp: Duration::ZERO };
 
 pub(super) async fn burst(rig: &Rig) -> Result<Row> {
     let measure = async |contender| cpu_per_turn(rig, contender, Script::Burst, BURST_CROWD).await;

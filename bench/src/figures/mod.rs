@@ -5,12 +5,16 @@ mod compared;
 mod conversations;
 mod growth;
 mod operations;
+mod protocols;
 mod tenfold;
+
+use std::time::Duration;
 
 use clap::ValueEnum;
 
 use crate::{
     Result,
+    load::Crowd,
     report::Row,
     rig::Rig,
     script::Script,
@@ -23,6 +27,7 @@ use crate::{
 const EVERTHREAD: Contender = Contender::Everthread(Store::Sqlite);
 const STORES: [Store; 2] = [Store::Sqlite, Store::Postgres];
 const MEGABYTE: f64 = 1e6;
+const BURST_CROWD: Crowd = Crowd { clients: 32, ramp: Duration::ZERO };
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub(crate) enum Figure {
@@ -50,6 +55,8 @@ pub(crate) enum Figure {
     Operations,
     /// What a rewind, a search, its index and 1,000 child runs cost, on both stores
     Conversations,
+    /// CPU and bytes per turn over each client protocol, against the Agent Protocol
+    Protocols,
 }
 
 impl Figure {
@@ -67,6 +74,7 @@ impl Figure {
             Self::Growth => growth::measure(rig).await?.into_iter().chain(tenfold::measure(rig).await?).collect(),
             Self::Operations => operations::measure(rig).await?,
             Self::Conversations => conversations::measure(rig).await?,
+            Self::Protocols => protocols::measure(rig).await?,
         })
     }
 }

@@ -11,15 +11,14 @@ use crate::{Result, script::ANSWER};
 pub(crate) struct Answer {
     product: &'static dyn Product,
     events: BoxStream<'static, std::result::Result<Sse, sse_stream::Error>>,
-    text: String,
-    succeeded: bool,
+    heard: Heard,
 }
 
 impl Answer {
     pub(super) async fn begin(product: &'static dyn Product, request: RequestBuilder) -> Result<Self> {
         let events = SseStream::from_bytes_stream(send(request).await?.bytes_stream()).boxed();
-        let mut answer = Self { product, events, text: String::new(), succeeded: false };
-        while answer.text.is_empty() {
+        let mut answer = Self { product, events, heard: Heard::default() };
+        while answer.heard.text.is_empty() {
             if !answer.read_event().await? {
                 return Err("a stream ended with no text".into());
             }
@@ -30,6 +29,35 @@ impl Answer {
     /// Fails unless the stream carries exactly the model's text, and reports success.
     pub(crate) async fn finish(mut self) -> Result {
         while self.read_event().await? {}
+        self.heard.check()
+    }
+
+    async fn read_event(&mut self) -> Result<bool> {
+        let Some(event) = self.events.try_next().await? else { return Ok(false) };
+        self.heard.note(&event, |event| self.product.understand(event))?;
+        Ok(true)
+    }
+}
+
+/// What a stream has said of its turn so far.
+#[derive(Default)]
+pub(super) struct Heard {
+    text: String,
+    pub(super) succeeded: bool,
+}
+
+impl Heard {
+    pub(super) fn note(&mut self, event: &Sse, understand: impl FnOnce(&Sse) -> Result<Event>) -> Result {
+        match understand(event).map_err(|error| format!("{error}: {event:?}"))? {
+            Event::Text(text) => self.text += &text,
+            Event::Success => self.succeeded = true,
+            Event::Other => {}
+        }
+        Ok(())
+    }
+
+    /// Fails unless that is exactly the model's text, and a report of success.
+    pub(super) fn check(&self) -> Result {
         if self.text != *ANSWER {
             return Err(format!("a stream had the wrong text: {:?}", self.text).into());
         }
@@ -37,16 +65,6 @@ impl Answer {
             return Err("a stream ended without reporting success".into());
         }
         Ok(())
-    }
-
-    async fn read_event(&mut self) -> Result<bool> {
-        let Some(event) = self.events.try_next().await? else { return Ok(false) };
-        match self.product.understand(&event).map_err(|error| format!("{error}: {event:?}"))? {
-            Event::Text(text) => self.text += &text,
-            Event::Success => self.succeeded = true,
-            Event::Other => {}
-        }
-        Ok(true)
     }
 }
 

@@ -88,7 +88,7 @@ impl User {
         format!("[[auth.tokens]]\nuser = '{self:?}'\ntoken = '{}'\n{rights}", self.token())
     }
 
-    fn token(self) -> String {
+    pub(super) fn token(self) -> String {
         format!("{self:?}-{}", *SECRET)
     }
 }
@@ -169,11 +169,11 @@ fn run(request: RequestBuilder, user: User, script: Script) -> RequestBuilder {
     request.bearer_auth(user.token()).json(&json!({"route": route(script), "input": question()}))
 }
 
-fn route(script: Script) -> String {
+pub(super) fn route(script: Script) -> String {
     format!("/{}#agent", script.name())
 }
 
-fn question() -> Value {
+pub(super) fn question() -> Value {
     json!({"messages": [{"role": "user", "content": QUESTION}]})
 }
 

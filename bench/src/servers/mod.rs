@@ -5,6 +5,7 @@ mod agno;
 mod answer;
 pub(crate) mod everthread;
 mod nginx;
+pub(crate) mod protocols;
 mod uvicorn;
 
 use std::{fmt, fs, path::Path, process::Command, time::Duration};
