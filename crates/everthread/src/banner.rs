@@ -1,6 +1,6 @@
 //! What a server says when it is ready.
 
-use everthread_app::{Api, McpServer, Secret};
+use everthread_app::{Api, McpServer, Protocol, Secret};
 use everthread_engine::{Agent, Catalog};
 use everthread_server::SignIn;
 use serde_json::json;
@@ -17,12 +17,14 @@ pub(crate) fn welcome(catalog: &Catalog, url: &str, sign_in: SignIn, local_token
     let public =
         catalog.config().server.public_url.as_ref().map_or(url, |public| public.as_str().trim_end_matches('/'));
     sections.push(format!("Console:\n  {public}/console/{}", signs_in.unwrap_or_default()));
+    let rank = |agent: &everthread_app::Agent| (agent.workflow.is_some(), !agent.primary, !agent.roles.is_empty());
+    let first = catalog.agents().min_by_key(|agent| rank(&agent.definition));
+    sections.extend(first.and_then(|agent| clients(catalog, public, &agent.definition.id)));
     sections.extend(match sign_in {
         SignIn::None => local_token.map(|token| format!("Bearer token for /api:\n  {}", token.expose())),
         SignIn::Required => Some("This app has sign-in: send a token or an API key as a bearer.".into()),
     });
-    let rank = |agent: &everthread_app::Agent| (agent.workflow.is_some(), !agent.primary, !agent.roles.is_empty());
-    if let Some(agent) = catalog.agents().min_by_key(|agent| rank(&agent.definition)) {
+    if let Some(agent) = first {
         let body = json!({ "route": agent.definition.route, "input": { "messages": [{ "role": "user", "content": "Hello" }] } });
         let bearer = if sign_in == SignIn::Required { r#" -H "Authorization: Bearer $EVERTHREAD_TOKEN""# } else { "" };
         let body = quoted(&body.to_string());
@@ -49,6 +51,24 @@ pub(crate) fn agents(catalog: &Catalog) -> String {
         line.trim_end().to_owned()
     };
     catalog.agents().map(|agent| line(agent)).collect::<Vec<_>>().join("\n")
+}
+
+/// The address to give each protocol's client. Those that have one for each agent are shown for `agent`.
+fn clients(catalog: &Catalog, url: &str, agent: &str) -> Option<String> {
+    let agent = agent.replace('/', "%2F");
+    let line = |protocol: &Protocol| {
+        let (name, rest) = match protocol {
+            Protocol::AiSdk => ("AI SDK", format!("/{agent}")),
+            Protocol::OpenAi => ("OpenAI", String::new()),
+            Protocol::LangGraph => ("LangGraph", String::new()),
+            Protocol::Mcp => ("MCP", String::new()),
+            // One client drops the last segment of an address that does not end with a slash.
+            Protocol::A2a => ("A2A", format!("/{agent}/")),
+        };
+        format!("\n  {name:9}  {url}{}{rest}", protocol.mount())
+    };
+    let lines: String = catalog.config().server.protocols.iter().map(line).collect();
+    (!lines.is_empty()).then(|| format!("Clients:{lines}"))
 }
 
 fn is_scripted(catalog: &Catalog) -> bool {

@@ -70,6 +70,11 @@ impl Position {
         Self(Self::new(seq.next(), Stage::Stored, 0).0 - 1)
     }
 
+    /// The stored entry that it follows.
+    pub fn entry(self) -> Seq {
+        Seq((self.0 >> (STAGE_BITS + INDEX_BITS + CHECK_BITS)).cast_signed())
+    }
+
     const fn new(after: Seq, stage: Stage, index: u64) -> Self {
         let index = if index >> INDEX_BITS == 0 { index } else { (1 << INDEX_BITS) - 1 };
         Self(((after.0.cast_unsigned() << STAGE_BITS | stage as u64) << INDEX_BITS | index) << CHECK_BITS)

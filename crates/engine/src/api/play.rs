@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use everthread_core::{
+    activity::Position,
     event::{Detached, Event},
     history::{Entry, History, SegmentEnd},
     id::{RunId, SegmentId},
@@ -191,8 +192,9 @@ impl Engine {
 }
 
 impl ThreadHandle<ForActivity> {
-    /// Plays the latest run from its start, a segment at a time, and then all that happens on the thread.
-    pub async fn play(&self, keep: Keep) -> Result<Playback> {
+    /// Plays the thread a segment at a time, and then all that happens on it. It begins with the latest run, or with
+    /// the one that a client has `seen` part of.
+    pub async fn play(&self, seen: Option<Position>, keep: Keep) -> Result<Playback> {
         let replica = &self.engine.replica;
         let pass = self.engine.stream_pass(&self.caller, Purpose::Watch)?;
         let _subscribed = replica.await_snapshot(&self.thread).await?;
@@ -207,9 +209,17 @@ impl ThreadHandle<ForActivity> {
             tx.commit_if_changed().await.map(|()| (thread, history, unfinished, viewer))
         })
         .await?;
-        let events = segment_events(history.after(thread.run_anchor), &history).chain(unfinished);
+        let (history, before) = match seen.map(Position::entry).filter(|seen| *seen < thread.run_anchor) {
+            Some(seen) => {
+                let whole = replica.complete(&thread, &history).await?;
+                let before = whole.until(seen).current_run().first().map(|start| start.seq.previous());
+                (whole, before.unwrap_or_default())
+            }
+            None => (history, thread.run_anchor),
+        };
+        let events = segment_events(history.after(before), &history).chain(unfinished);
         let playback = Playback::of_thread(events, viewer.with_pass(pass).for_guest(self.is_guest()));
-        Ok(playback.keeping(keep, replica, &thread, history.until(thread.run_anchor)).counted(replica, &thread).await)
+        Ok(playback.keeping(keep, replica, &thread, history.until(before)).counted(replica, &thread).await)
     }
 }
 

@@ -38,7 +38,7 @@ pub(super) fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new().routes(routes!(commands::take)).routes(routes!(stream))
 }
 
-/// Stream a thread's events, from the start of its latest run. The thread is made if there is none.
+/// Stream a thread's events, after `since` or else from the start of its latest run. The thread is made if there is none.
 #[utoipa::path(post, path = "/langgraph/threads/{thread_id}/stream/events", operation_id = "langGraphStreamEvents",
     params(("thread_id" = String, Path)), request_body = Subscription,
     responses((status = OK, description = "Events", content_type = "text/event-stream")))]
@@ -64,6 +64,12 @@ async fn stream(
     };
     let (channels, state) = (Channels(channels), thread.state().await?.unwrap_or_default());
     let keep = if channels.need_history() { Keep::History } else { Keep::Nothing };
-    let encoder = EventEncoder::new(channels, state, since.map(Position));
-    Ok(sse::play(Frames::default(), thread.play(keep).await?, encoder, engine.catalog().config().server.heartbeat))
+    let seen = since.map(Position);
+    let encoder = EventEncoder::new(channels, state, seen);
+    Ok(sse::play(
+        Frames::default(),
+        thread.play(seen, keep).await?,
+        encoder,
+        engine.catalog().config().server.heartbeat,
+    ))
 }

@@ -85,7 +85,7 @@ pub(super) async fn stream_thread(
     let encoder = RunEncoder::new(id, None, Modes::noted(&Object::new()), state, seen);
     Ok(sse::play(
         Frames::default(),
-        thread.play(Keep::History).await?,
+        thread.play(seen, Keep::History).await?,
         encoder,
         engine.catalog().config().server.heartbeat,
     ))

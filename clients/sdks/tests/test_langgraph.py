@@ -1,0 +1,212 @@
+"""LangGraph's SDKs, `RemoteGraph` and both React hooks."""
+
+import uuid
+from contextlib import suppress
+
+import langgraph_sdk
+import pytest
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.pregel.remote import RemoteGraph
+from langgraph.types import Command
+
+from harness import ADD, ANSWER, Call, Fail, Say, Slow, eventually, guarded, token, unique
+
+APPROVE = {"decisions": [{"type": "approve"}]}
+HOOKS = {"runs": "@langchain/langgraph-sdk/react", "events": "@langchain/react"}
+both_hooks = pytest.mark.parametrize("api", HOOKS)
+
+
+def connect(server):
+    return langgraph_sdk.get_sync_client(url=server.url("/langgraph"), api_key=token("alice"), timeout=40)
+
+
+def human(text):
+    return {"messages": [{"role": "user", "content": text}]}
+
+
+def words(content):
+    return content if isinstance(content, str) else "".join(block.get("text", "") for block in content)
+
+
+def said(messages):
+    return [(message["type"], words(message["content"])) for message in messages]
+
+
+def delta(part):
+    return part.data[0]["content"] if part.event == "messages" and part.data[0]["type"] == "AIMessageChunk" else ""
+
+
+def test_the_python_sdk_streams_a_tool_turn_through_a_cut_connection(model, relay):
+    client, script, text = connect(relay), model.script(Call(ADD), say := Slow()), ""
+    thread = client.threads.create()["thread_id"]
+    for part in client.runs.stream(thread, "chat", input=human(script), stream_mode=["messages-tuple", "values"]):
+        text += delta(part)
+        if delta(part).endswith("w2 "):
+            relay.cut()
+            say.release()
+    assert text == say.text and len(script.requests) == 2
+    assert said(part.data["messages"]) == [("human", script), ("ai", ""), ("tool", "42"), ("ai", say.text)]
+
+
+def test_the_python_sdk_approves_and_raises_what_goes_wrong(server, model):
+    client, (script, label) = connect(server), guarded(model)
+    thread = client.threads.create()["thread_id"]
+    [interrupt] = client.runs.wait(thread, "chat", input=human(script))["__interrupt__"]
+    assert (interrupt["value"]["action_requests"][0]["args"], server.effects(label)) == ({"label": label}, 0)
+    run = client.runs.create(thread, "chat", command={"resume": APPROVE})
+    assert said(client.runs.join(thread, run["run_id"])["messages"])[-2:] == [("tool", f"did {label}"), ("ai", ANSWER)]
+    with pytest.raises(Exception, match="model_error"):
+        client.runs.wait(thread, "chat", input=human(model.script(Fail(400))))
+    with pytest.raises(Exception, match="`interrupt_before` is not supported"):
+        client.runs.wait(thread, "chat", input=human("Hello"), interrupt_before="*")
+
+
+def test_the_python_sdk_comes_back_after_a_crash(server, model):
+    client, text = connect(server), ""
+    say = Slow()
+    script = model.script(lambda attempt: Say(words=6) if attempt else say)
+    thread = client.threads.create()["thread_id"]
+    for part in client.runs.stream(thread, "chat", input=human(script), stream_mode="messages-tuple"):
+        text += delta(part)
+        if delta(part).endswith("w2 "):
+            server.crash_and_restart()
+            say.release()
+    assert text == say.text and len(script.requests) == 2
+
+
+@pytest.mark.filterwarnings("ignore:.*threads.stream")
+def test_the_python_sdk_speaks_the_events_api(server, model):
+    with connect(server).threads.stream(assistant_id="chat") as thread:
+        thread.run.start(input=human(script := model.script(Call(ADD), Say())))
+        assert [str(message.text) for message in thread.messages] == ["", ANSWER]
+        assert said(thread.output["messages"]) == [("human", script), ("ai", ""), ("tool", "42"), ("ai", ANSWER)]
+
+
+def test_a_remote_graph_is_a_node_whose_approval_reaches_its_parent(server, model):
+    remote = RemoteGraph("chat", sync_client=connect(server))
+    parent = StateGraph(MessagesState).add_node("agent", remote).add_edge(START, "agent").compile(InMemorySaver())
+    config, (script, label) = {"configurable": {"thread_id": unique()}}, guarded(model)
+    parent.invoke(human(first := model.script(Call(ADD), Say())), config)
+    [interrupt] = parent.invoke(human(script), config)["__interrupt__"]
+    assert interrupt.value["action_requests"][0]["name"] == "gated"
+    assert remote.get_state(config).next == ("tools",) and "tools" in remote.get_graph().nodes
+
+    messages = remote.invoke(Command(resume=APPROVE), config)["messages"]
+    assert said(messages)[::4] == [("human", first), ("human", script)] and server.effects(label) == 1
+    assert [len(state.values["messages"]) for state in remote.get_state_history(config, limit=2)] == [8, 7]
+
+
+def test_the_javascript_sdk_speaks_both_apis(server, model, page):
+    (script, label), second = guarded(model), model.script(Call(ADD), Say())
+    partial, texts = page()(
+        """
+        const client = new (await load("@langchain/langgraph-sdk")).Client({ apiUrl, apiKey });
+        const { thread_id } = await client.threads.create();
+        await client.runs.wait(thread_id, "chat", { input: first });
+        const resumed = client.runs.stream(thread_id, "chat", { command: { resume }, streamMode: "messages" });
+        const partial = (await Array.fromAsync(resumed)).findLast(({ event }) => event === "messages/partial");
+
+        const [thread, texts] = [client.threads.stream(thread_id, { assistantId: "chat" }), []];
+        await thread.run.start({ input: second });
+        for await (const message of thread.messages) texts.push(await message.text);
+        await thread.close();
+        return [partial.data[0].content, texts];
+        """,
+        apiUrl=server.url("/langgraph"),
+        apiKey=token("alice"),
+        first=human(script),
+        second=human(second),
+        resume=APPROVE,
+    )
+    assert (partial, texts, server.effects(label)) == (ANSWER, ["", ANSWER], 1)
+
+
+class Hook:
+    """A page that calls `useStream`. That of the runs API is set up as in Agent Chat UI."""
+
+    def __init__(self, page, server, api, thread=None, storage=None):
+        self.js, self.api = page(), api
+        self.js(
+            """
+            const [{ useStream }, { useState }] = await Promise.all([load(entry), load("react")]);
+            const sessionStorage = {
+              getItem: (key) => storage[key] ?? null,
+              setItem: (key, value) => void (storage[key] = value),
+              removeItem: (key) => void delete storage[key],
+            };
+            if (api === "runs") globalThis.window = { sessionStorage };
+            const extra = api === "runs" ? { fetchStateHistory: true, reconnectOnMount: true } : {};
+            it.storage = storage;
+            it.view = await mount(() => {
+              const [threadId, onThreadId] = useState(thread);
+              const stream = useStream({ apiUrl, apiKey, assistantId: "chat", threadId, onThreadId, ...extra });
+              Object.assign(it, { thread: threadId, messages: stream.messages });
+              return stream;
+            });
+            """,
+            entry=HOOKS[api],
+            api=api,
+            thread=thread,
+            storage=storage or {},
+            apiUrl=server.url("/langgraph"),
+            apiKey=token("alice"),
+        )
+
+    def send(self, text, **options):
+        message = text and {"messages": [{"id": str(uuid.uuid4()), "type": "human", "content": text}]}
+        self.js("void it.view.now.submit(message ?? undefined, options)", message=message, options=options)
+
+    def shown(self):
+        assert not (error := self.js("return it.view.now.error && String(it.view.now.error)")), error
+        return said(self.js("return it.messages.map(({ type, content }) => ({ type, content }))"))
+
+    def shows(self, *expected):
+        with suppress(AssertionError):
+            eventually(lambda: self.shown() == list(expected))
+        assert self.shown() == list(expected)
+
+    def settles(self, *expected):
+        self.shows(*expected)
+        self.js("await until(() => !it.view.now.isLoading && !it.view.now.isThreadLoading)")
+        self.shows(*expected)
+
+    def reloaded(self, page, server):
+        place = self.js("return { thread: it.thread, storage: it.storage }")
+        self.js.close()
+        return Hook(page, server, self.api, **place)
+
+
+@both_hooks
+def test_a_hook_shows_a_tool_turn_through_a_cut_connection_and_a_reload(model, page, relay, api):
+    hook, script = Hook(page, relay, api), model.script(Call(ADD), say := Slow())
+    turn = [("human", script), ("ai", ""), ("tool", "42")]
+    hook.send(script)
+    hook.shows(*turn, ("ai", "w0 w1 w2 "))
+    connections = relay.accepted
+    relay.cut()
+    eventually(lambda: relay.accepted > connections)
+    hook.shows(*turn, ("ai", "w0 w1 w2 "))
+    hook = hook.reloaded(page, relay)
+    hook.shows(*turn, ("ai", "w0 w1 w2 "))
+    relay.cut()
+    say.release()
+    hook.settles(*turn, ("ai", say.text))
+
+
+@both_hooks
+def test_a_hook_approves_after_a_reload_and_then_edits(server, model, page, api):
+    hook, (script, label), edited = Hook(page, server, api), guarded(model), model.script()
+    asked = "return (await until(() => !it.view.now.isLoading && it.view.now.interrupt)).value.action_requests[0].args"
+    hook.send(script)
+    assert hook.js(asked) == {"label": label}
+    hook = hook.reloaded(page, server)
+    assert hook.js(asked) == {"label": label}
+    answer = "submit({}, { command: { resume } })" if api == "runs" else "respond(resume, { interruptId })"
+    hook.js(f"const interruptId = it.view.now.interrupt.id; void it.view.now.{answer}", resume=APPROVE)
+    hook.settles(("human", script), ("ai", ""), ("tool", f"did {label}"), ("ai", ANSWER))
+    assert server.effects(label) == 1 and not hook.js("return it.view.now.interrupt")
+
+    before = hook.js("return (await it.view.now.client.threads.getHistory(it.thread)).at(-1).checkpoint")
+    hook.send(edited, **({"checkpoint": before} if api == "runs" else {"forkFrom": before["checkpoint_id"]}))
+    hook.settles(("human", edited), ("ai", ANSWER))
