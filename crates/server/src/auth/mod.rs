@@ -63,6 +63,8 @@ pub(crate) enum Credential {
     WithSignIn,
     /// Likewise, and it may also come in the header `x-api-key`.
     WithSignInOrKey,
+    /// Like [`Self::WithSignInOrKey`], but a request that brings none goes on without a [`Caller`].
+    IfSent,
     /// Without sign-in, that is the local token.
     Always,
 }
@@ -131,7 +133,7 @@ impl Auth {
 
     /// Finds out who is calling. A session's credential is put into the request first, as if the client had sent it.
     async fn caller(&self, engine: &Engine, request: &mut Parts, need: Credential) -> Result<Caller, Fault> {
-        if need == Credential::WithSignInOrKey {
+        if matches!(need, Credential::WithSignInOrKey | Credential::IfSent) {
             key_as_bearer(&mut request.headers);
         }
         let session = session::resume(engine, &mut request.headers).await?;
@@ -209,9 +211,10 @@ pub(crate) async fn authenticate(State(gate): State<Gate>, request: Request, nex
     let need = (gate.need)(parts.uri.path());
     if need != Credential::Never {
         match gate.auth.caller(&gate.engine, &mut parts, need).await {
-            Ok(caller) => parts.extensions.insert(caller),
+            Ok(caller) => _ = parts.extensions.insert(caller),
+            Err(Fault::Unauthenticated(_)) if need == Credential::IfSent && bearer(&parts.headers).is_none() => {}
             Err(fault) => return (session::discard_foreign_cookie(&parts.headers), fault).into_response(),
-        };
+        }
     }
     next.run(Request::from_parts(parts, body)).await
 }
