@@ -21,13 +21,16 @@ pub(crate) fn parse(bytes: &[u8], limits: &Limits) -> Result<Value, Fault> {
     })
 }
 
-/// The request's `Idempotency-Key`, with a fingerprint of its body that ignores spacing and key order.
+/// The request's `Idempotency-Key`, with a fingerprint of its body.
 pub(crate) fn idempotency(headers: &HeaderMap, body: &Value) -> Result<Option<Idempotency>, Fault> {
-    let Some(key) = idempotency_key(headers)? else { return Ok(None) };
-    let mut sorted = body.clone();
+    Ok(idempotency_key(headers)?.map(|key| Idempotency { key, fingerprint: fingerprint(body) }))
+}
+
+/// 32 hexadecimal digits that stand for a value, whatever its spacing and key order.
+pub(crate) fn fingerprint(value: &Value) -> String {
+    let mut sorted = value.clone();
     sorted.sort_all_objects();
-    let fingerprint = Sha256::digest(sorted.to_string())[..16].iter().map(|byte| format!("{byte:02x}")).collect();
-    Ok(Some(Idempotency { key, fingerprint }))
+    Sha256::digest(sorted.to_string())[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub(crate) fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, Fault> {

@@ -17,7 +17,7 @@ pub(crate) use self::{
     fault::{Fault, advice},
     path::Addressed,
     prefix::Prefix,
-    query::{Query, cursor},
+    query::{Query, cursor, position_of},
 };
 
 pub(crate) const NO_STORE: [(HeaderName, &str); 1] = [(header::CACHE_CONTROL, "no-store")];

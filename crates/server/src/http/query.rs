@@ -71,9 +71,7 @@ impl Query {
     /// `limit`, and the position that `cursor` stands for.
     pub(crate) fn page_after<P: DeserializeOwned>(&self, default_limit: usize) -> Result<(usize, Option<P>), Fault> {
         let read = |cursor| {
-            let position =
-                BASE64_URL_SAFE_NO_PAD.decode(cursor).ok().and_then(|json| serde_json::from_slice(&json).ok());
-            position.ok_or_else(|| Fault::invalid("`cursor` must be the `next_cursor` of an earlier page"))
+            position_of(cursor).ok_or_else(|| Fault::invalid("`cursor` must be the `next_cursor` of an earlier page"))
         };
         match self.limit(default_limit)? {
             0 => Err(Fault::invalid("`limit` must be 1 or more")),
@@ -130,4 +128,9 @@ impl Query {
 /// The `next_cursor` for which [`Query::page_after`] gives this position.
 pub(crate) fn cursor(position: impl Serialize) -> String {
     BASE64_URL_SAFE_NO_PAD.encode(serde_json::json!(position).to_string())
+}
+
+/// The position from which a [`cursor`] was made.
+pub(crate) fn position_of<P: DeserializeOwned>(cursor: &str) -> Option<P> {
+    serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(cursor).ok()?).ok()
 }
