@@ -1,6 +1,6 @@
 //! The protocols of other people's clients, on the wire. The clients themselves are driven from `clients/sdks`.
 
-mod a2a;
+pub(crate) mod a2a;
 mod ai_sdk;
 mod langgraph;
 mod mcp;

@@ -6,10 +6,11 @@ use std::collections::BTreeSet;
 use everthread_testkit::*;
 
 const SECRET: &str = "known-to-the-owner-only";
-const PUBLIC: [&str; 2] = ["get /healthz", "get /readyz"];
+const PUBLIC: [&str; 3] = ["get /healthz", "get /readyz", "get /a2a/{agent}/.well-known/agent-card.json"];
 
 /// Each names something of the owner's, and must refuse a stranger.
-const ADDRESSED: [&str; 44] = [
+const ADDRESSED: [&str; 45] = [
+    "post /a2a/{agent}",
     "post /agui/{route}",
     "get /threads/{thread_id}",
     "delete /threads/{thread_id}",
@@ -121,6 +122,7 @@ impl Scene {
         let values = [
             ("{thread_id}", json!("t")),
             ("{route}", json!("%2Fchat%23agent")),
+            ("{agent}", json!("chat")),
             ("{path}", json!("a")),
             ("{rule_id}", rule),
             ("{user_id}", json!("alice")),
@@ -154,6 +156,7 @@ impl Scene {
         let body = match template.rsplit('/').next().unwrap() {
             "resume" | "interrupts" => self.resume.clone(),
             "runs" => json!({ "route": "/chat#agent", "thread_id": "t", "input": "hi", "if_busy": "interrupt" }),
+            "{agent}" => crate::protocols::a2a::sending("hi", json!({ "contextId": "t" })),
             "schedules" => json!({ "route": "/chat#agent", "thread_id": "t", "cron": "* * * * *" }),
             _ => json!({
                 "route": "/chat#agent", "role": "user", "content": "hi", "tags": ["x"], "threadId": "t", "runId": "r",

@@ -1,20 +1,43 @@
-//! a2a
+//! A2A 1.0 over JSON-RPC. A task is a run, and a context is a thread.
 
-use axum::response::IntoResponse;
+mod address;
+mod answers;
+mod card;
+mod content;
+mod error;
+mod list;
+mod objects;
+mod progress;
+mod report;
+mod request;
+mod rpc;
+mod send;
+mod tasks;
+
+use axum::routing::post;
 use everthread_app::Protocol;
-use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::Surface;
 use crate::{
     auth::Credential,
-    ops::schemas_of,
-    wire::{ApiError, ErrorEnvelope},
+    ops::{AppState, schemas_of},
 };
+
+const VERSION: &str = "1.0";
+
+type Result<T, E = error::RpcError> = std::result::Result<T, E>;
 
 pub(super) const SURFACE: Surface = Surface {
     mount: Protocol::A2a.mount(),
-    routes: OpenApiRouter::new,
-    credential: |_| Credential::WithSignInOrKey,
-    refuse: |fault| ApiError::from(fault).into_response(),
-    error_schemas: schemas_of::<ErrorEnvelope>,
+    routes,
+    credential: |path| if card::is_at(path) { Credential::IfSent } else { Credential::WithSignInOrKey },
+    refuse: error::refuse,
+    error_schemas: schemas_of::<error::Failure<'_>>,
 };
+
+fn routes() -> OpenApiRouter<AppState> {
+    let documented = OpenApiRouter::new().routes(routes!(card::read)).routes(routes!(rpc::serve));
+    // Some clients add a slash to the card's address.
+    documented.route("/a2a/{agent}/", post(rpc::serve))
+}

@@ -1,0 +1,55 @@
+//! The absolute addresses that clients are given.
+
+use axum::{
+    extract::FromRequestParts,
+    http::{header, request::Parts, uri::Authority},
+};
+use everthread_app::Protocol;
+use everthread_core::{file::FilePath, id::ThreadId};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::{
+    http::{Fault, Prefix},
+    ops::AppState,
+};
+
+const IN_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const IN_PATH: &AsciiSet = &IN_SEGMENT.remove(b'/');
+
+/// Where the client finds this server, with no slash at the end.
+#[derive(Clone)]
+pub(super) struct Address(String);
+
+impl Address {
+    pub(super) fn of_agent(&self, name: &str) -> String {
+        format!("{}{}/{}", self.0, Protocol::A2a.mount(), utf8_percent_encode(name, IN_SEGMENT))
+    }
+
+    pub(super) fn of_file(&self, thread: &ThreadId, path: &FilePath) -> String {
+        let thread = utf8_percent_encode(thread.as_str(), IN_SEGMENT);
+        format!("{}/api/threads/{thread}/fs/{}", self.0, utf8_percent_encode(path.relative(), IN_PATH))
+    }
+}
+
+impl FromRequestParts<AppState> for Address {
+    type Rejection = Fault;
+
+    async fn from_request_parts(request: &mut Parts, state: &AppState) -> Result<Self, Fault> {
+        let Ok(Prefix(prefix)) = Prefix::from_request_parts(request, state).await;
+        let origin = match &state.engine.catalog().config().server.public_url {
+            Some(url) => url.origin().ascii_serialization(),
+            None => origin_of(request).ok_or_else(|| Fault::invalid("The request has no valid `Host` header"))?,
+        };
+        Ok(Self(origin + &prefix))
+    }
+}
+
+/// Whoever forges these headers misleads only themselves, since no shared cache may keep the answer.
+fn origin_of(request: &Parts) -> Option<String> {
+    // Each further proxy adds its own value after a comma.
+    let first = |name: &str| request.headers.get(name)?.to_str().ok()?.split(',').next().map(str::trim);
+    let named = first("x-forwarded-host").or_else(|| first(header::HOST.as_str()));
+    let host: Authority = named.map_or_else(|| request.uri.authority().cloned(), |host| host.parse().ok())?;
+    let scheme = if first("x-forwarded-proto") == Some("https") { "https" } else { "http" };
+    Some(format!("{scheme}://{host}"))
+}

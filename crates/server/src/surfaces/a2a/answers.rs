@@ -1,0 +1,82 @@
+//! Asks a client about a task's interrupts, and reads its next message as the answer. A2A has no shapes for either.
+
+use everthread_core::{
+    activity::RunEnd,
+    id::ThreadId,
+    interrupt::{Answer, Choice, Interrupt},
+    json::Object,
+    user::User,
+};
+use everthread_engine::Run;
+use everthread_views::InterruptView;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Result, content::Content, error::Code, objects::Part};
+use crate::wire::{
+    chat,
+    interrupts::{self, Extra},
+};
+
+const HOW_TO_CONSENT: &str = r#"Answer "approve" or "deny"."#;
+
+#[derive(Serialize)]
+struct Asked<'a> {
+    #[serde(flatten)]
+    interrupt: InterruptView<'a>,
+    args: Object,
+}
+
+/// What a parked run asks: in words, and then as data.
+pub(super) fn ask(thread: &ThreadId, end: &RunEnd<'_>) -> Vec<Part<'static>> {
+    let (mut words, mut asked) = (Vec::new(), Vec::new());
+    for (interrupt, call) in end.asks() {
+        let args = call.args();
+        words.push(chat::ask_in_words(interrupt, &args));
+        let schema = interrupt.topic.question().and_then(|question| question.schema.as_ref());
+        words.extend(schema.map(|schema| format!("The answer must fit this JSON Schema: {schema}")));
+        asked.push(Asked { interrupt: InterruptView::new(thread, interrupt), args });
+    }
+    if end.interrupts.iter().any(|interrupt| interrupt.by.is_empty() && is_for_consent(interrupt)) {
+        words.push(HOW_TO_CONSENT.into());
+    }
+    vec![Part::text(words.join("\n\n")), Part::data(json!({ "interrupts": asked }))]
+}
+
+/// The answers that a message gives to a run's interrupts. `None` if it is to join the run as a message.
+pub(super) fn read(run: &Run, caller: &User, content: &Content) -> Result<Option<Vec<Answer>>> {
+    if let Some(resume) = content.data.as_ref().and_then(|data| data.get("resume")) {
+        return Ok(Some(interrupts::answers(resume, Extra::Ignored)?));
+    }
+    let pending = run.interrupts.iter().map(|pending| &*pending.interrupt);
+    let (theirs, others): (Vec<_>, Vec<_>) = pending.partition(|it| it.may_be_answered_by(caller, &run.thread.owner));
+    // The engine lets the owner deny what is for approvers, and says why they cannot approve it.
+    let meant = if theirs.is_empty() { others } else { theirs };
+    if meant.iter().any(|interrupt| is_for_consent(interrupt)) {
+        content.refuse_files("A request for consent")?;
+        let choice = choice_in(&content.text)?;
+        let requests = meant.iter().filter(|interrupt| is_for_consent(interrupt));
+        return Ok(Some(requests.map(|request| Answer::new(request.id.clone(), choice)).collect()));
+    }
+    match meant.first().and_then(|first| Some((&first.id, first.topic.question()?))) {
+        Some((id, question)) if !question.takes_message => {
+            content.refuse_files("This question")?;
+            let from_text = || chat::answer_value(question.schema.as_ref(), &content.text);
+            Ok(Some(vec![Answer::with_value(id.clone(), content.data.clone().unwrap_or_else(from_text))]))
+        }
+        _ => Ok(None),
+    }
+}
+
+fn is_for_consent(interrupt: &Interrupt) -> bool {
+    interrupt.topic.subject().is_some()
+}
+
+/// Any other words decide nothing, so that "do not approve" cannot be taken for consent.
+fn choice_in(text: &str) -> Result<Choice> {
+    match text.trim().trim_end_matches(['.', '!']).to_lowercase().as_str() {
+        "approve" => Ok(Choice::Once),
+        "deny" => Ok(Choice::Deny),
+        _ => Err(Code::InvalidParams.because(format!("The task waits for consent. {HOW_TO_CONSENT}"))),
+    }
+}
