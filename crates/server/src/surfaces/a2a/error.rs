@@ -47,7 +47,6 @@ pub(super) struct Failure<'a> {
 }
 
 #[derive(Serialize, ToSchema)]
-#[schema(as = A2aError)]
 struct ErrorObject<'a> {
     code: i32,
     message: &'a str,

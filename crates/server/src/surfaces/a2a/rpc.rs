@@ -45,8 +45,7 @@ struct Envelope {
     params: Option<Object>,
 }
 
-/// Call an A2A method: `SendMessage`, `SendStreamingMessage`, `SubscribeToTask`, `GetTask`, `ListTasks`, `CancelTask`
-/// or `GetExtendedAgentCard`.
+/// Call an A2A method, such as `SendMessage` or `GetTask`.
 #[utoipa::path(post, path = "/a2a/{agent}", operation_id = "callA2a",
     params(("agent" = String, Path, example = "support"), ("A2A-Version" = Option<String>, Header, example = "1.0")),
     request_body = Envelope,

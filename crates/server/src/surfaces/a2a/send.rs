@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::response::Response;
 use everthread_core::{
-    id::{MessageId, RunId, ThreadId},
+    id::{MessageId, RouteKey, RunId, ThreadId},
     json::Object,
     message::{self, Message},
     run::RunStatus,
@@ -135,9 +135,10 @@ fn begun(request: &Request, run: &RunId, thread: &ThreadId) -> Progress {
 }
 
 async fn submit(request: &mut Request, params: Params, follow: Follow) -> Result<Submitted> {
-    let said = params.message.check()?;
+    let route = &request.agent.definition.route;
+    let said = params.message.check(route)?;
     let submission = Submission {
-        route: Some(request.agent.definition.route.clone()),
+        route: Some(route.clone()),
         options: RunOptions { metadata: check_metadata(params.metadata.unwrap_or_default())?, ..RunOptions::default() },
         dedupe: said.dedupe.clone(),
         follow,
@@ -215,7 +216,7 @@ impl Params {
 
 impl Sent {
     /// In protobuf, an empty id is no id.
-    fn check(self) -> Result<Said> {
+    fn check(self, route: &RouteKey) -> Result<Said> {
         let Self { message_id: id, context_id, task_id, role, parts, metadata } = self;
         if role != Role::User {
             return Err(Code::InvalidParams.because("`message.role` must be ROLE_USER"));
@@ -225,7 +226,10 @@ impl Sent {
             return Err(Code::InvalidParams.because(wrong));
         }
         Ok(Said {
-            dedupe: Dedupe::RunKey(Idempotency { key: format!("a2a:{id}"), fingerprint: fingerprint(&json!(parts)) }),
+            dedupe: Dedupe::RunKey(Idempotency {
+                key: format!("a2a:{id}"),
+                fingerprint: fingerprint(&json!([route, parts])),
+            }),
             id,
             context: context_id.filter(|id| !id.as_str().is_empty()),
             task: task_id.filter(|id| !id.as_str().is_empty()),

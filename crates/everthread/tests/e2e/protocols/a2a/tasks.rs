@@ -32,7 +32,7 @@ async fn a_task_is_the_same_streamed_awaited_and_read() {
 
 #[tokio::test]
 async fn a_message_that_is_sent_again_gets_its_task_as_that_stands_now() {
-    let app = app().agent("chat", TOOLS).start().await;
+    let app = app().agent("chat", TOOLS).agent("other", "").start().await;
     let chat = peer(&app, "chat");
     let script = app.script([calls([write("a")]), calls([write("b")]), say("One |two")]);
     let first = saying(&script, json!({}));
@@ -53,6 +53,9 @@ async fn a_message_that_is_sent_again_gets_its_task_as_that_stands_now() {
     assert_is(&chat.send(first.clone()).await, "COMPLETED", "One two");
     assert_eq!(script.requests().len(), 3);
 
+    let mut elsewhere = first.clone();
+    elsewhere["message"]["contextId"] = task["contextId"].clone();
+    assert_eq!(refusal(&peer(&app, "other").call("SendStreamingMessage", elsewhere).await), (200, -32602));
     let other_words = saying("Other", json!({ "messageId": first["message"]["messageId"] }));
     assert_eq!(refusal(&chat.call("SendMessage", other_words).await), (200, -32602));
 }
