@@ -99,8 +99,8 @@ fn field<'a>(block: &'a str, name: &str) -> Option<&'a str> {
 }
 
 fn parse(block: &str) -> (String, Value) {
-    match (field(block, ""), field(block, "data")) {
-        (Some(comment), _) => (":".into(), comment.into()),
+    match (block.lines().find_map(|line| line.strip_prefix(':')), field(block, "data")) {
+        (Some(comment), _) => (":".into(), comment.trim_start().into()),
         (None, None) => ("retry".into(), field(block, "retry").unwrap().parse().unwrap()),
         (None, Some(done @ "[DONE]")) => (done.into(), Value::Null),
         (None, Some(data)) => {

@@ -9,7 +9,7 @@ use axum::{
 };
 use bytes::Bytes;
 use everthread_core::{
-    activity::{Activity, Ending, Position, Projector},
+    activity::{Activity, Ending, Projector},
     history::History,
     run::Outcome,
 };
@@ -41,8 +41,18 @@ impl Frames {
     }
 
     /// Gives the frame that follows an id, which its client sends as `Last-Event-ID` when it comes back.
-    pub(crate) fn id(&mut self, position: Position) {
+    pub(crate) fn id(&mut self, position: impl std::fmt::Display) {
         self.line(format_args!("id: {position}"));
+    }
+
+    /// Gives the frame that follows empty data, without which some clients would not take note of its id.
+    pub(crate) fn no_data(&mut self) {
+        self.line(format_args!("data:"));
+    }
+
+    /// A comment, which keeps a quiet connection open.
+    pub(crate) fn ping(&mut self) {
+        self.line(format_args!(": ping\n"));
     }
 
     /// The frame with which OpenAI's and the AI SDK's streams end.
@@ -57,6 +67,12 @@ impl Frames {
 
     fn line(&mut self, text: std::fmt::Arguments<'_>) {
         let _ = writeln!(self.0, "{text}");
+    }
+}
+
+impl From<Frames> for Bytes {
+    fn from(frames: Frames) -> Self {
+        frames.0.into()
     }
 }
 
@@ -95,7 +111,8 @@ pub(crate) fn play(opening: Frames, playback: Playback, encoder: impl Encoder, h
     with_head(Body::from_stream(pieces))
 }
 
-fn with_head(body: Body) -> Response {
+/// An event stream with this body.
+pub(crate) fn with_head(body: Body) -> Response {
     let head = [
         (header::CONTENT_TYPE, "text/event-stream"),
         (header::CACHE_CONTROL, "no-cache, no-transform"),
@@ -139,7 +156,7 @@ impl<E: Encoder> Pump<E> {
             () = self.playback.step(out) => {}
             () = &mut self.quiet => {
                 if self.spoke_at.elapsed() >= self.heartbeat {
-                    frames.line(format_args!(": ping\n"));
+                    frames.ping();
                     self.spoke_at = Instant::now();
                 }
                 self.quiet.as_mut().reset(self.spoke_at + self.heartbeat);
