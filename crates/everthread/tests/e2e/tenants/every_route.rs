@@ -81,10 +81,13 @@ const LISTINGS: [(&str, &str); 15] = [
 ];
 
 /// These may succeed for a stranger, but must show and change nothing of the owner's.
-const OTHERS: [&str; 12] = [
+const OTHERS: [&str; 15] = [
     "post /memory/candidates/{id}/reject",
     "get /metrics",
     "get /agui/{route}",
+    "post /mcp",
+    "get /mcp",
+    "delete /mcp",
     "post /threads",
     "post /api/threads",
     "get /api/agents",

@@ -1,20 +1,41 @@
-//! mcp
+//! The Model Context Protocol: each agent and workflow as a tool, over streamable HTTP.
+//!
+//! Clients come in two generations. From 2026-07-28 on, each request stands alone, and rmcp serves all of them through
+//! [`handler`]. It also serves the older generation's handshake and listing.
+//!
+//! An older client's tool call does not go through rmcp. Its answers, its cancel and its reconnect are further requests,
+//! which rmcp would hand to a task in the memory of the replica that has the call. Here the run is all that those
+//! requests share, so that any replica can take each of them: see [`session`] and [`stream`].
 
-use axum::response::IntoResponse;
+mod arguments;
+mod call;
+mod error;
+mod form;
+mod handler;
+mod progress;
+mod result;
+mod routes;
+mod session;
+mod stream;
+mod tools;
+
 use everthread_app::Protocol;
-use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::Surface;
 use crate::{
     auth::Credential,
-    ops::schemas_of,
-    wire::{ApiError, ErrorEnvelope},
+    ops::{AppState, schemas_of},
 };
 
 pub(super) const SURFACE: Surface = Surface {
     mount: Protocol::Mcp.mount(),
-    routes: OpenApiRouter::new,
+    routes,
     credential: |_| Credential::WithSignInOrKey,
-    refuse: |fault| ApiError::from(fault).into_response(),
-    error_schemas: schemas_of::<ErrorEnvelope>,
+    refuse: error::refuse,
+    error_schemas: schemas_of::<error::McpRefusal>,
 };
+
+fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new().routes(routes!(routes::send, routes::resume, routes::end_session))
+}

@@ -1,0 +1,121 @@
+//! Reads a tool call's arguments, and submits what they ask for.
+
+use std::sync::Arc;
+
+use everthread_core::{
+    id::{RouteKey, RunId, ThreadId},
+    interrupt::Answer,
+    json::Object,
+    message::{Message, Role},
+};
+use everthread_engine::{Agent, Caller, Engine, Error, Follow, Input, RunOptions, Submission, Supersedes};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::call::Call;
+use crate::{
+    http::Fault,
+    wire::{chat, typed},
+};
+
+#[derive(Deserialize)]
+struct Arguments {
+    message: Option<String>,
+    input: Option<Value>,
+    thread_id: Option<String>,
+    params: Option<Object>,
+}
+
+/// Begins a call of `agent`. `notes` are stored with the run that it starts or continues.
+pub(super) async fn submit(
+    engine: &Engine,
+    mut caller: Caller,
+    Agent { definition, .. }: &Agent,
+    given: Object,
+    notes: Object,
+) -> Result<Call, Fault> {
+    let route = &definition.route;
+    refuse_unknown(&given, route)?;
+    let Arguments { message, input: value, thread_id, params } = typed(given.into())?;
+    // Models often fill in an optional argument with an empty string.
+    let thread = thread_id.filter(|id| !id.is_empty()).map(ThreadId::from);
+    let message = message.filter(|text| !text.trim().is_empty());
+
+    let params = params.unwrap_or_default();
+    if let Some(name) = params.keys().find(|name| !definition.params.contains(name)) {
+        return Err(Fault::invalid(format!("`params.{name}` is not a parameter of this tool")));
+    }
+    let mut params = definition.read_params(&params.into(), "params").map_err(Fault::Invalid)?;
+    if let Some(value) = &value {
+        params.extend(definition.read_params(value, "input").map_err(Fault::Invalid)?);
+    }
+    caller.note_params(&params);
+
+    let said = |text: String| vec![Arc::new(Message::from_text(Role::User, text))];
+    let input = match (message, value, &thread) {
+        (Some(_), Some(_), _) => return Err(Fault::invalid("Give either `message` or `input`, and not both")),
+        (None, None, Some(thread)) => {
+            let run = latest_run(engine, &caller, thread).await?;
+            return Call::rejoin(engine, caller, &run).await?.of_route(route).map(Call::only_watching);
+        }
+        (None, value, _) if route.is_workflow() => {
+            Input { value: value.or_else(|| Some(Object::new().into())), params, ..Input::default() }
+        }
+        (None, ..) => return Err(Fault::invalid("`message` must say something")),
+        (Some(text), ..) if route.is_workflow() => {
+            match answer_in_words(engine, &caller, thread.as_ref(), &text).await? {
+                Some(answer) => Input { answers: Some(vec![answer]), ..Input::default() },
+                None => Input { value: Some(chat::workflow_input(&said(text))), params, ..Input::default() },
+            }
+        }
+        (Some(text), ..) => match definition.missing_param(&params).filter(|_| thread.is_none()) {
+            Some(name) => return Err(Fault::invalid(format!("`params.{name}` is missing"))),
+            None => Input { messages: said(text), params, ..Input::default() },
+        },
+    };
+    let submission = Submission {
+        route: Some(route.clone()),
+        input,
+        options: RunOptions { notes, ..RunOptions::default() },
+        supersedes: if route.is_workflow() { Supersedes::Nothing } else { Supersedes::OwnersInterrupts },
+        follow: Follow::Everything,
+        ..Submission::default()
+    };
+    let accepted = engine.submit(&caller, thread.as_ref(), submission).await?;
+    Call::follow(engine, caller, accepted).await
+}
+
+/// A model writes the arguments, and a `threadId` that went unheard would silently begin a new conversation.
+fn refuse_unknown(given: &Object, route: &RouteKey) -> Result<(), Fault> {
+    let is_known =
+        |key: &str| matches!(key, "message" | "thread_id" | "params") || (key == "input" && route.is_workflow());
+    let hint = if route.is_workflow() { "; what the workflow is given goes in `input`" } else { "" };
+    match given.keys().find(|key| !is_known(key)) {
+        Some(key) => Err(Fault::invalid(format!("`{key}` is not an argument of this tool{hint}"))),
+        None => Ok(()),
+    }
+}
+
+async fn latest_run(engine: &Engine, caller: &Caller, thread: &ThreadId) -> Result<RunId, Error> {
+    let thread = engine.thread_for_read(caller, thread).await?;
+    thread.head().run.as_ref().map(|run| run.id.clone()).ok_or(Error::RunNotFound)
+}
+
+/// Takes a message as the answer to the first question that a workflow has for the caller, if it has one.
+async fn answer_in_words(
+    engine: &Engine,
+    caller: &Caller,
+    thread: Option<&ThreadId>,
+    text: &str,
+) -> Result<Option<Answer>, Error> {
+    let Some(thread) = thread else { return Ok(None) };
+    let pending = match engine.interrupts_of(caller, thread).await {
+        // The thread is new, or has never run.
+        Err(Error::ThreadNotFound | Error::RouteUnknown) => return Ok(None),
+        pending => pending?,
+    };
+    Ok(pending.iter().filter(|it| it.interrupt.may_be_answered_by(caller, &it.thread.owner)).find_map(|it| {
+        let value = chat::answer_value(it.interrupt.topic.question()?.schema.as_ref(), text);
+        Some(Answer::with_value(it.interrupt.id.clone(), value))
+    }))
+}
