@@ -5,7 +5,7 @@ use std::{collections::VecDeque, time::Duration};
 use everthread_core::{
     activity::{Activity, Ending, MessageSource, RunEnd},
     event::{Detached, Event},
-    id::{RouteKey, RunId, ThreadId},
+    id::{RouteKey, RunId},
     interrupt::Answer,
     run::{Outcome, RunStatus},
 };
@@ -24,8 +24,7 @@ pub(super) struct Call {
     engine: Engine,
     caller: Caller,
     pub(super) address: Address,
-    /// Unknown for a call that has submitted, and so has named it.
-    route: Option<RouteKey>,
+    route: RouteKey,
     /// The call has sent nothing, so its end does not stop the run.
     only_watches: bool,
     phase: Phase,
@@ -68,8 +67,9 @@ impl Call {
     /// For the run that a submission has started or continued.
     pub(super) async fn follow(engine: &Engine, caller: Caller, accepted: Accepted) -> Result<Self, Fault> {
         let (run, stream) = accepted.run.zip(accepted.stream).ok_or(Error::AccessDenied)?;
+        let route = stream.route.clone();
         let playback = stream.play(&Span::Run(run.clone()), Keep::Nothing);
-        let mut call = Self::new(engine, caller, accepted.thread, run);
+        let mut call = Self::new(engine, caller, Address { thread: accepted.thread, run }, route);
         call.play(playback).await;
         Ok(call)
     }
@@ -78,16 +78,16 @@ impl Call {
     pub(super) async fn rejoin(engine: &Engine, mut caller: Caller, run: &RunId) -> Result<Self, Fault> {
         let found = engine.run(&caller, run).await?;
         caller.note_params(&found.thread.params);
-        Ok(Self { route: Some(found.record.route), ..Self::new(engine, caller, found.thread.id, run.clone()) })
+        Ok(Self::new(engine, caller, Address { thread: found.thread.id, run: run.clone() }, found.record.route))
     }
 
-    fn new(engine: &Engine, caller: Caller, thread: ThreadId, run: RunId) -> Self {
+    fn new(engine: &Engine, caller: Caller, address: Address, route: RouteKey) -> Self {
         let heartbeat = engine.catalog().config().server.heartbeat;
         Self {
             engine: engine.clone(),
             caller,
-            address: Address { thread, run },
-            route: None,
+            address,
+            route,
             only_watches: false,
             phase: Phase::Unknown(None),
             heard: Heard::default(),
@@ -98,10 +98,7 @@ impl Call {
 
     /// Fails if the run is another tool's.
     pub(super) fn of_route(self, route: &RouteKey) -> Result<Self, Fault> {
-        match &self.route {
-            Some(own) if own != route => Err(Fault::invalid("That run was made by another tool")),
-            _ => Ok(self),
-        }
+        if self.route == *route { Ok(self) } else { Err(Fault::invalid("That run was made by another tool")) }
     }
 
     pub(super) fn only_watching(self) -> Self {

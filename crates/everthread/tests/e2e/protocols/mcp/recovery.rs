@@ -66,3 +66,28 @@ async fn another_replica_takes_the_answer_the_cancel_and_the_reconnect() {
     drop(process);
     assert_eq!((text(&calling.result().await), app.starts("moved")), ("Written anew.", 1));
 }
+
+#[tokio::test]
+async fn a_server_that_stops_cancels_no_call() {
+    let mut app = app().config("[server]\ndrain = '100ms'").start().await;
+    let [older, newer] = Mcp::both(&app, json!({})).await;
+    let scripts = [(); 2].map(|()| app.script([say("Lost |words").then(say("Written anew."))]));
+    let mut calls = Vec::new();
+    for (mcp, script) in [&older, &newer].into_iter().zip(&scripts) {
+        let params = json!({ "name": "chat", "arguments": saying(script), "_meta": { "progressToken": 1 } });
+        let mut calling = mcp.begin_with(params).await;
+        calling.notified("notifications/progress").await;
+        calls.push(calling);
+    }
+    app.process.signal(Signal::TERM);
+    let lost = calls.remove(1).result().await;
+    assert!(status(&lost) == "unknown" && text(&lost).ends_with("(shutting_down)"), "{lost}");
+    let mut ended = calls.remove(0);
+    ended.stream = ended.stream.finish().await;
+    assert!(ended.stream.all("data").iter().all(|message| message["result"].is_null()));
+
+    app.restart().await;
+    assert_eq!(text(&older.through(&app).resume(ended).await.result().await), "Written anew.");
+    let collected = newer.through(&app).call("chat", json!({ "message": "", "thread_id": thread_of(&lost) })).await;
+    assert_eq!(text(&collected), "Written anew.");
+}

@@ -73,3 +73,21 @@ async fn the_ids_of_a_call_give_a_stranger_nothing() {
         assert_eq!((&owner.runs("").await[0]["status"], app.starts("secret")), (&json!("waiting"), 0));
     }
 }
+
+#[tokio::test]
+async fn an_open_call_ends_with_its_credential() {
+    needs!("python3");
+    let app = gated_app().config("[server]\nheartbeat = '100ms'").start().await;
+    let key = app.folder.printed_by("keys create --user ann").await;
+    let [older, newer] = Mcp::both(&app.with_header("x-api-key", key.trim()), with_forms()).await;
+    let mut parked = older.begin("chat", saying(&app.script([labelled("gated", "a")]))).await;
+    parked.elicitation().await;
+    let running = newer.begin("chat", saying(&app.script([say("Never|")]))).await;
+
+    let keys = app.folder.printed_by("keys list").await;
+    app.folder.succeeds(&format!("keys revoke {}", keys.lines().last().unwrap().split(' ').next().unwrap())).await;
+    for mut calling in [parked, running] {
+        assert_eq!(text(&calling.result().await), "The credential was revoked (unauthenticated)");
+    }
+    assert_eq!(each(&app.user("root").runs("").await, "/status"), json!(["running", "waiting"]));
+}
