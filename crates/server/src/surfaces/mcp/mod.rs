@@ -3,9 +3,9 @@
 //! Clients come in two generations. From 2026-07-28 on, each request stands alone, and rmcp serves all of them through
 //! [`handler`]. It also serves the older generation's handshake and listing.
 //!
-//! An older client's tool call does not go through rmcp. Its answers, its cancel and its reconnect are further requests,
-//! which rmcp would hand to a task in the memory of the replica that has the call. Here the run is all that those
-//! requests share, so that any replica can take each of them: see [`session`] and [`stream`].
+//! An older client's tool call does not go through rmcp. Its answers, its cancel and its reconnect are further
+//! requests, which rmcp would hand to a task in the memory of the replica that has the call. Here the run is all that
+//! those requests share, so that any replica can take each of them: see [`session`] and [`stream`].
 
 mod arguments;
 mod call;

@@ -1,8 +1,8 @@
 //! The older generation's sessions, and the answers and cancels that come in requests of their own.
 //!
 //! Nothing is kept for a session, in memory or in the store. Its id says whether its client fills in forms, an
-//! elicitation's id names its run, and a run notes which request it serves. None of these ids grants anything: the engine
-//! checks each request's caller.
+//! elicitation's id names its run, and a run notes which request it serves. None of these ids grants anything: the
+//! engine checks each request's caller.
 
 use std::fmt;
 
@@ -101,8 +101,8 @@ impl Elicitation {
 
     /// Submits the client's `result`, which is `None` if it has failed to ask its user.
     ///
-    /// What cannot be used denies the request, with the reason. The call's stream hears only what happens to the run, so
-    /// it would otherwise wait for ever.
+    /// What cannot be used denies the request, with the reason. The call's stream hears only what happens to the run,
+    /// so it would otherwise wait for ever.
     pub(super) async fn answer(&self, engine: &Engine, caller: Caller, result: Option<Value>) -> Result<(), Fault> {
         let call = Call::rejoin(engine, caller, &self.run).await?;
         let forms = Form::joining_consents(call.forms().await?);

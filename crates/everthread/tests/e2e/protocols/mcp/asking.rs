@@ -58,7 +58,10 @@ async fn what_is_settled_elsewhere_or_expires_is_no_longer_asked() {
     let app = gated_app().start().await;
     let (alice, sam) = (app.user("alice"), app.user("sam"));
     let [older, newer] = Mcp::both(&alice, with_forms()).await;
-    let on = |thread: &str, tool| json!({ "message": &*app.script([labelled(tool, thread), say("Over.")]), "thread_id": thread });
+    let on = |thread: &str, tool| {
+        let script = app.script([labelled(tool, thread), say("Over.")]);
+        json!({ "message": &*script, "thread_id": thread })
+    };
     let approve = async |client: &Client, thread| {
         let thread = client.thread(thread);
         thread.resume([answer(&thread.interrupts().await[0], "once")]).await.ok();
