@@ -8,6 +8,7 @@ use utoipa::{
     ToSchema,
     openapi::{
         ContentBuilder, HttpMethod, Info, OpenApi, PathItem, PathsBuilder, Ref, RefOr, ResponseBuilder, Schema, Server,
+        Type,
         path::{Operation, OperationBuilder},
         request_body::RequestBodyBuilder,
         security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme},
@@ -46,9 +47,10 @@ fn complete(mut document: OpenApi, errors_at: fn(&str) -> Schemas) -> OpenApi {
     for (path, item) in &mut document.paths.paths {
         let schemas = errors_at(path);
         let content = ContentBuilder::new().schema(Some(Ref::from_schema_name(&schemas[0].0))).build();
+        let is_text = matches!(&schemas[0].1, RefOr::T(Schema::Object(it)) if it.schema_type == Type::String.into());
+        let media_type = if is_text { "text/plain" } else { "application/json" };
         components.schemas.extend(schemas);
-        let refusal =
-            ResponseBuilder::new().description("A refusal or a failure").content("application/json", content).build();
+        let refusal = ResponseBuilder::new().description("A refusal or a failure").content(media_type, content).build();
         for operation in [&mut item.get, &mut item.post, &mut item.patch, &mut item.delete].into_iter().flatten() {
             operation.responses.responses.insert("default".into(), refusal.clone().into());
         }

@@ -9,7 +9,9 @@ const SECRET: &str = "known-to-the-owner-only";
 const PUBLIC: [&str; 2] = ["get /healthz", "get /readyz"];
 
 /// Each names something of the owner's, and must refuse a stranger.
-const ADDRESSED: [&str; 44] = [
+const ADDRESSED: [&str; 46] = [
+    "post /ai-sdk/{agent_id}",
+    "post /ai-sdk/{agent_id}/{thread_id}/stop",
     "post /agui/{route}",
     "get /threads/{thread_id}",
     "delete /threads/{thread_id}",
@@ -62,7 +64,8 @@ const HANDOVERS: &str = "get /api/handovers";
 const RULES: &str = "get /api/rules";
 
 /// Each must hold something for the owner, and nothing for a stranger, also one who asks for the owner's by name.
-const LISTINGS: [(&str, &str); 15] = [
+const LISTINGS: [(&str, &str); 16] = [
+    ("get /ai-sdk/{agent_id}/{thread_id}/messages", "messages"),
     ("get /memory/candidates", "candidates"),
     ("get /memory/records", "records"),
     ("get /api/threads", "threads"),
@@ -81,7 +84,8 @@ const LISTINGS: [(&str, &str); 15] = [
 ];
 
 /// These may succeed for a stranger, but must show and change nothing of the owner's.
-const OTHERS: [&str; 12] = [
+const OTHERS: [&str; 13] = [
+    "get /ai-sdk/{agent_id}/{thread_id}/stream",
     "post /memory/candidates/{id}/reject",
     "get /metrics",
     "get /agui/{route}",
@@ -121,6 +125,7 @@ impl Scene {
         let values = [
             ("{thread_id}", json!("t")),
             ("{route}", json!("%2Fchat%23agent")),
+            ("{agent_id}", json!("chat")),
             ("{path}", json!("a")),
             ("{rule_id}", rule),
             ("{user_id}", json!("alice")),
@@ -155,6 +160,9 @@ impl Scene {
             "resume" | "interrupts" => self.resume.clone(),
             "runs" => json!({ "route": "/chat#agent", "thread_id": "t", "input": "hi", "if_busy": "interrupt" }),
             "schedules" => json!({ "route": "/chat#agent", "thread_id": "t", "cron": "* * * * *" }),
+            "{agent_id}" => {
+                json!({ "id": "t", "message": { "id": "m", "role": "user", "parts": [{ "type": "text", "text": "hi" }] } })
+            }
             _ => json!({
                 "route": "/chat#agent", "role": "user", "content": "hi", "tags": ["x"], "threadId": "t", "runId": "r",
                 "messages": [],

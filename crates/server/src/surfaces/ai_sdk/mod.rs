@@ -1,20 +1,77 @@
-//! ai_sdk
+//! The Vercel AI SDK's UI message stream, as `useChat` and assistant-ui read it. A chat is a thread.
 
-use axum::response::IntoResponse;
+mod chunks;
+mod held;
+mod history;
+mod reader;
+mod redo;
+mod request;
+mod running;
+mod send;
+mod stream;
+mod transcript;
+mod translator;
+mod turns;
+
+use axum::{
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
 use everthread_app::Protocol;
-use utoipa_axum::router::OpenApiRouter;
+use everthread_core::id::ThreadId;
+use everthread_engine::{Caller, Engine, Error, ForRead, ThreadHandle};
+use utoipa::ToSchema;
+use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::Surface;
 use crate::{
     auth::Credential,
-    ops::schemas_of,
-    wire::{ApiError, ErrorEnvelope},
+    http::{Fault, advice},
+    ops::{AppState, schemas_of},
 };
+
+type Result<T, E = Fault> = std::result::Result<T, E>;
 
 pub(super) const SURFACE: Surface = Surface {
     mount: Protocol::AiSdk.mount(),
-    routes: OpenApiRouter::new,
+    routes,
     credential: |_| Credential::WithSignInOrKey,
-    refuse: |fault| ApiError::from(fault).into_response(),
-    error_schemas: schemas_of::<ErrorEnvelope>,
+    refuse,
+    error_schemas: schemas_of::<ErrorText>,
 };
+
+/// A refusal's body, which the client makes the message of its error.
+#[derive(ToSchema)]
+#[schema(as = AiSdkError)]
+struct ErrorText(String);
+
+fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new()
+        .routes(routes!(send::send))
+        .routes(routes!(running::resume))
+        .routes(routes!(running::stop))
+        .routes(routes!(history::read))
+}
+
+fn refuse(fault: Fault) -> Response {
+    let (status, code, message) = fault.told_as_text();
+    (status, advice(status, code), ErrorText(message)).into_response()
+}
+
+impl IntoResponse for ErrorText {
+    fn into_response(self) -> Response {
+        self.0.into_response()
+    }
+}
+
+fn conflict(message: &str) -> Fault {
+    Fault::Other(StatusCode::CONFLICT, "conflict", message.into())
+}
+
+/// `None` for a chat that has not begun. One that the caller may not read looks the same.
+async fn find_chat(engine: &Engine, caller: &Caller, id: &ThreadId) -> Result<Option<ThreadHandle<ForRead>>> {
+    match engine.thread_for_read(caller, id).await {
+        Err(Error::ThreadNotFound | Error::AccessDenied) => Ok(None),
+        found => Ok(Some(found?)),
+    }
+}
