@@ -161,7 +161,9 @@ impl Scene {
             "runs" => json!({ "route": "/chat#agent", "thread_id": "t", "input": "hi", "if_busy": "interrupt" }),
             "schedules" => json!({ "route": "/chat#agent", "thread_id": "t", "cron": "* * * * *" }),
             "{agent_id}" => {
-                json!({ "id": "t", "message": { "id": "m", "role": "user", "parts": [{ "type": "text", "text": "hi" }] } })
+                json!({
+                    "id": "t", "message": { "id": "m", "role": "user", "parts": [{ "type": "text", "text": "hi" }] },
+                })
             }
             _ => json!({
                 "route": "/chat#agent", "role": "user", "content": "hi", "tags": ["x"], "threadId": "t", "runId": "r",

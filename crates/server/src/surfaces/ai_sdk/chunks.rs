@@ -31,8 +31,6 @@ pub(super) enum Chunk<'a> {
 
     StartStep,
     FinishStep,
-    /// From `ai` 7.
-    ResetStep,
 
     TextStart {
         id: &'a str,

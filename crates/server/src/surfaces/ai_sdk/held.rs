@@ -1,4 +1,5 @@
-//! What a client holds of one assistant message. It fails on a frame about a call that it lacks, and shows a repeat twice.
+//! What a client holds of one assistant message. It fails on a frame about a call that it lacks, and shows a
+//! repeat twice.
 
 use std::collections::{HashMap, HashSet};
 

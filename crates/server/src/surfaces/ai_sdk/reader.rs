@@ -14,8 +14,8 @@ use crate::{
 
 /// Nothing else in a request tells the majors of `ai` apart, and each fails on a frame that it does not know.
 const VERSION_HEADER: &str = "x-ai-sdk-version";
-/// What a client that names no version is taken for. It has approvals, and all its frames hold in later ones.
-const USUAL_VERSION: u32 = 6;
+/// The first major that has approvals. A client that names none is taken for this one.
+const WITH_APPROVALS: u32 = 6;
 
 #[derive(Clone)]
 pub(super) struct Reader {
@@ -34,7 +34,7 @@ impl Reader {
         headers: &HeaderMap,
     ) -> Result<Self> {
         let major = |given: &str| given.split('.').next()?.parse().ok().filter(|major| *major >= 5);
-        let version = headers.get(VERSION_HEADER).map_or(Some(USUAL_VERSION), |given| major(given.to_str().ok()?));
+        let version = headers.get(VERSION_HEADER).map_or(Some(WITH_APPROVALS), |given| major(given.to_str().ok()?));
         let wrong = || Fault::invalid(format!("`{VERSION_HEADER}` must be the version of `ai`, which is 5 or more"));
         let agent = agents::find(&engine.catalog(), user, agent_id)?.clone();
         Ok(Self { agent, chat, user: user.clone(), version: version.ok_or_else(wrong)? })
@@ -51,11 +51,7 @@ impl Reader {
     }
 
     pub(super) fn has_approvals(&self) -> bool {
-        self.version >= 6
-    }
-
-    pub(super) fn can_reset_step(&self) -> bool {
-        self.version >= 7
+        self.version >= WITH_APPROVALS
     }
 
     pub(super) fn tool_name<'a>(&self, name: &'a str) -> &'a str {

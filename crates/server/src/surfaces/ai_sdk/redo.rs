@@ -3,7 +3,7 @@
 //! A rewind deletes for good, and a transcript that is cut back may only come from a page that is out of date. So a turn
 //! goes only if the request names it or one before it, or if the page has shown it.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{collections::HashMap, sync::Arc};
 
 use everthread_core::{
     history::{History, Turn},
@@ -79,13 +79,15 @@ impl<'a> Comparison<'a> {
     /// An edit in assistant-ui, or a message on a branch that its user has gone back to. Either leaves out turns that
     /// the page has shown.
     fn change_branch(&self) -> Result<Option<Rewind>> {
-        let stored = HashSet::<_>::from_iter(self.turns.iter().filter_map(|turn| Some(sent_id(&turn.opening()?.id))));
-        let common = self.said.iter().rposition(|said| stored.contains(sent_id(&said.id)));
-        let kept = common.and_then(|at| self.find(&self.said[at].id)).map_or(0, |(at, _)| at + 1);
+        let places = HashMap::<_, _>::from_iter(self.said.iter().enumerate().map(|(at, said)| (&said.id, at)));
+        let place_of = |turn| self.ids_of(turn).iter().filter_map(|id| places.get(id).copied()).max();
+        // The last turn that the transcript has, and where that ends in it.
+        let common = self.turns.iter().enumerate().rev().find_map(|(at, turn)| Some((at + 1, place_of(turn)? + 1)));
+        let (kept, known) = common.unwrap_or_default();
         let mut left_out = self.turns.iter().enumerate().skip(kept).filter(|(_, turn)| self.was_seen(turn));
         let Some((at, opening)) = left_out.find_map(|(at, turn)| Some((at, turn.opening()?))) else { return Ok(None) };
         self.check_later_turns(at, false)?;
-        let new = self.said[common.map_or(0, |at| at + 1)..].iter().skip_while(|said| said.role != Role::User);
+        let new = self.said[known..].iter().skip_while(|said| said.role != Role::User);
         Ok(Some((Redo::Replace(opening.id.clone()), new.filter(|said| !said.parts.is_empty()).cloned().collect())))
     }
 
@@ -98,10 +100,15 @@ impl<'a> Comparison<'a> {
     }
 
     fn was_seen(&self, turn: &Turn<'_>) -> bool {
-        let has = |id: &str| self.request.seen.contains(&MessageId::from(id));
-        let opening = turn.opening().map(|opening| &opening.id);
-        opening.is_some_and(|id| has(id.as_str()) || has(sent_id(id)))
-            || has(&answer_id(run_of(turn, self.history, self.thread).as_ref(), opening.map(MessageId::as_str)))
+        self.ids_of(turn).iter().any(|id| self.request.seen.contains(id))
+    }
+
+    /// The ids under which a page may have the turn's messages. One that was stored twice has gained a suffix.
+    fn ids_of(&self, turn: &Turn<'_>) -> Vec<MessageId> {
+        let opening = turn.opening().map(|opening| opening.id.as_str());
+        let sent = opening.and_then(|id| Some(id.rsplit_once('~')?.0));
+        let answer = answer_id(run_of(turn, self.history, self.thread).as_ref(), opening);
+        opening.into_iter().chain(sent).chain([answer.as_str()]).map(Into::into).collect()
     }
 
     /// The place of the turn that the message opens, and the message as it is stored.
@@ -109,9 +116,4 @@ impl<'a> Comparison<'a> {
         let at = self.turns.iter().rposition(|turn| opens_with(turn, id))?;
         Some((at, self.turns[at].opening()?))
     }
-}
-
-/// The id without the suffix that a message gets when it is stored a second time.
-fn sent_id(id: &MessageId) -> &str {
-    id.as_str().split('~').next().unwrap_or_default()
 }

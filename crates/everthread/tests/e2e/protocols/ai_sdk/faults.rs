@@ -50,32 +50,32 @@ async fn a_reply_that_was_lost_in_a_crash_is_resumed_once_under_the_same_id() {
 }
 
 #[tokio::test]
-async fn another_replica_resumes_a_stream_and_takes_back_what_a_crash_has_lost() {
+async fn another_replica_resumes_a_stream_and_never_shows_a_lost_reply_beside_the_new_one() {
     needs_postgres!();
     let app = app().with_users().on_postgres().start().await;
     let (process, far) = app.replica().await;
-    let script = app.script([say("Lost |words").then(say("New words"))]);
+    let script = app.script([say("Lost |words").then(say("New |words"))]);
     let mut first = Chat::new(&far.user("alice"), "chat", "t").open(json!({ "message": user("u", &script) })).await;
     first.until("text-delta").await;
-    let mut resumed = Vec::new();
-    for version in ["6", "7"] {
-        let client = app.user("alice").with_header("x-ai-sdk-version", version);
-        let mut stream = Chat::new(&client, "chat", "t").resume().await;
-        stream.until("text-delta").await;
-        assert_eq!((text(&stream), message_id(&stream)), ("Lost ".into(), message_id(&first)));
-        resumed.push(stream);
-    }
+    let chat = Chat::new(&app.user("alice"), "chat", "t");
+    let mut cut = chat.resume().await;
+    cut.until("text-delta").await;
     drop(process);
-    let (seven, six) = (resumed.remove(1).finish().await, resumed.remove(0).finish().await);
-    let rest = ["text-end", "reset-step", "text-start", "text-delta", "text-end", "finish-step", "finish", "[DONE]"];
-    assert!(seven.names().ends_with(&rest), "{:?}", seven.names());
-    assert!(text(&six) == "Lost " && error(&six).contains("Resume the stream"));
-    assert_eq!(Chat::new(&app.user("alice"), "chat", "t").shown().await[1], "New words");
+    let cut = cut.finish().await;
+    assert_eq!((text(&cut), error(&cut)), ("Lost ".into(), "The run has left this server process".into()));
+
+    let mut resumed = chat.resume().await;
+    resumed.until("text-delta").await;
+    script.until_paused(1).await;
+    script.release();
+    let resumed = resumed.finish().await;
+    assert_eq!(text(&resumed), "New words");
+    assert_eq!([message_id(&cut), message_id(&resumed)], [message_id(&first), message_id(&first)]);
 }
 
 #[tokio::test]
 async fn a_stream_that_ends_before_its_run_ends_with_an_error() {
-    let app = app().with_users().config("[server]\nheartbeat = '100ms'").start().await;
+    let app = app().with_users().config("[server]\nheartbeat = '100ms'\ndrain = '100ms'").start().await;
     let (_, printed) = app.folder.run("keys create --user alice").await;
     let key = printed.lines().find(|line| line.starts_with("etk_")).unwrap();
     let script = app.script([say("So |far")]);
@@ -84,5 +84,9 @@ async fn a_stream_that_ends_before_its_run_ends_with_an_error() {
     app.folder.succeeds(&format!("keys revoke {key}")).await;
     let stream = stream.finish().await;
     assert!(stream.all("finish").is_empty() && error(&stream).contains("revoked"), "{:?}", stream.frames);
-    assert_eq!(app.user("alice").status("t").await, "busy");
+
+    let mut resumed = Chat::new(&app.user("alice"), "chat", "t").resume().await;
+    resumed.until("text-delta").await;
+    app.process.signal(Signal::TERM);
+    assert_eq!(error(&resumed.finish().await), "The run has left this server process");
 }

@@ -13,7 +13,7 @@ async fn a_transcript_is_stored_once_with_its_files_and_instructions() {
     let mut last = user("u2", &script);
     last["parts"].as_array_mut().unwrap().extend([file.clone(), json!({ "type": "data-mood", "data": 1 })]);
     last["metadata"] = json!({ "custom": { "quote": { "text": "Hello" } } });
-    let earlier = json!({ "id": "a1", "role": "assistant", "parts": [{ "type": "step-start" }, { "type": "text", "text": "Hello" }] });
+    let earlier = json!({ "id": "a1", "role": "assistant", "parts": [{ "type": "text", "text": "Hello" }] });
     let system = json!({ "id": "s", "role": "system", "parts": [{ "type": "text", "text": "Be kind." }] });
     let messages = json!([system, user("u1", "Hi"), earlier, last]);
     let body = json!({ "messages": messages, "system": "Be brief.", "params": { "city": "Oslo" }, "novelty": 1 });
@@ -82,4 +82,38 @@ async fn the_finish_tells_of_a_cut_reply_a_checked_value_and_a_hand_over() {
     assert_eq!((unanswered.names(), message_id(&unanswered)), (vec!["start", "finish", "[DONE]"], Value::Null));
     app.user("sam").thread("desk").send(json!({ "role": "assistant", "content": "Sam here." })).await.ok();
     assert_eq!(chat.shown().await[1..], ["Wait", "Anybody?", "Sam here."]);
+}
+
+#[tokio::test]
+async fn the_apps_code_is_heard_in_refusals_approvals_and_data() {
+    needs!("python3");
+    let gate = "if (request.body or {}).get('plan') == 'free': return {'status': 402, 'body': 'Pay first'}";
+    let hook = "def before_tool(call, ctx):\n    return {'args': {'label': 'safe'}}";
+    let tool = "async def tell(label: str, ctx) -> dict:
+    'Tell.'
+    await ctx.emit('progress', label)
+    await ctx.set_state({'seen': 1})
+    return {'told': label}";
+    let app = app().policy("middleware", gate, "").file("hooks.py", hook).file("agents/chat/tools/tell.py", tool);
+    let app = app.with_users().agent("chat", "approve: [tell]").start().await;
+    let (chat, script) = (
+        Chat::new(&app.user("alice"), "chat", "t"),
+        app.script([call("tell", json!({ "label": "raw" })), say("So |far")]),
+    );
+    assert_eq!(chat.refusal(json!({ "message": user("u", "hi"), "plan": "free" })).await, (402, "Pay first".into()));
+
+    let asked = chat.say("u", &script).await;
+    assert_eq!(asked.all("tool-input-available").last().unwrap()["input"], json!({ "label": "safe" }));
+    let mut rest = chat.open(chat.answering(true).await).await;
+    assert_has(&rest.until("data-progress").await, json!({ "data": "safe", "transient": true }));
+    assert_eq!(rest.until("data-state").await["data"]["values"], json!({ "seen": 1 }));
+    assert_eq!(rest.until("tool-output-available").await["output"], json!({ "told": "safe" }));
+
+    // A message from elsewhere joins the run.
+    rest.until("text-delta").await;
+    let joining = app.script([say("Also that.")]);
+    chat.client.thread("t").say(&joining).await;
+    script.release();
+    assert_eq!(rest.finish().await.all("data-user-message")[0]["data"]["text"], *joining);
+    assert_eq!(chat.shown().await[1..], ["So far", &joining, "Also that."]);
 }

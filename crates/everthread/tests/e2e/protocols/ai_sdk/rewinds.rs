@@ -8,14 +8,17 @@ const REGENERATE: &str = "regenerate-message";
 
 #[tokio::test]
 async fn a_turn_goes_only_if_the_request_names_it_or_the_page_has_shown_it() {
-    let app = app().start().await;
-    let chat = Chat::new(&app, "chat", "t");
+    needs!("python3");
+    let nudge = "await ctx.queue_message(role='user', content=request.body['text'], silent=True)";
+    let app = app().with_users().endpoint("nudge.post", nudge, "").start().await;
+    let alice = app.user("alice");
+    let chat = Chat::new(&alice, "chat", "t");
     let [one, two, other, late, edit] = ["1", "2", "O", "L", "E"].map(|answer| app.script([say(answer)]));
     chat.say("u1", &one).await;
     let first_turn = chat.messages().await;
     let after_first = |last: Value| Vec::from_iter(first_turn.iter().cloned().chain([last]));
     chat.say("u2", &two).await;
-    app.wait("t", &other).await.ok();
+    alice.wait("t", &other).await.ok();
 
     // A page that has not heard of the other protocol's turn.
     let seen = json!(["u1", "u2"]);
@@ -48,4 +51,13 @@ async fn a_turn_goes_only_if_the_request_names_it_or_the_page_has_shown_it() {
     // The retry button after a request that never arrived.
     chat.post(json!({ "messages": after_first(user("new", &two)), "trigger": REGENERATE })).await;
     assert_eq!(chat.shown().await, [&one, "1", &two, "2"]);
+
+    // A turn that a silent message has opened is in the transcript by its answer alone.
+    alice.thread("t").post("/nudge", json!({ "text": &*other })).await.ok();
+    alice.settled("t").await;
+    let mut messages = chat.messages().await;
+    let seen = Vec::from_iter(messages.iter().map(|message| message["id"].clone()).chain(["e".into()]));
+    messages.push(user("last", &late));
+    chat.post(json!({ "messages": messages, "seen": seen })).await;
+    assert_eq!(chat.shown().await[3..], ["2", "O", &late, "L"]);
 }

@@ -58,8 +58,8 @@ impl Translator {
         }
     }
 
-    /// Whether the call belongs in the message and is not there yet. A subagent's work is left out, a workflow's question
-    /// is put in words, and a call from before the stream began is part of an earlier message.
+    /// Whether the call belongs in the message and is not there yet. A subagent's work is left out, a workflow's
+    /// question is put in words, and a call from before the stream began is part of an earlier message.
     fn lacks(&self, call: &ProjectedCall) -> bool {
         let belongs = call.lane.task().is_none() && call.call.name != Call::ASK && !call.resumed;
         belongs && !self.held.calls.contains_key(&call.call.id)

@@ -44,7 +44,6 @@ impl Translator {
         // Metadata alone would make an empty message.
         let has_message = self.progress != Progress::NotBegun;
         self.finish_step(out);
-        self.progress = Progress::Over;
         let finish_reason = match self.finish {
             _ if *outcome == Outcome::Cancelled => return out(Chunk::Abort),
             _ if waits => FinishReason::ToolCalls,
@@ -57,10 +56,9 @@ impl Translator {
         out(Chunk::Finish { finish_reason, message_metadata });
     }
 
-    pub(super) fn fail(&mut self, error_text: &str, out: &mut Out<'_>) {
+    fn fail(&mut self, error_text: &str, out: &mut Out<'_>) {
         self.begin(out);
         self.finish_step(out);
-        self.progress = Progress::Over;
         out(Chunk::Error { error_text });
     }
 

@@ -18,8 +18,6 @@ use super::{
 };
 use crate::wire::chat;
 
-const WRITTEN_ANEW: &str = "The reply was lost with its server, and is being written anew. Resume the stream to see it";
-
 type Out<'a> = dyn FnMut(Chunk<'_>) + 'a;
 
 pub(super) struct Translator {
@@ -32,8 +30,6 @@ pub(super) struct Translator {
     held: Held,
     /// The messages whose parts are being passed on.
     showing: Vec<MessageId>,
-    /// Whether the current step holds part of a reply that was never stored.
-    has_lost_reply: bool,
     /// How the latest reply ended.
     finish: Option<Finish>,
     /// The checked value of the latest answer.
@@ -62,7 +58,6 @@ enum Progress {
     NotBegun,
     Begun,
     InStep,
-    Over,
 }
 
 impl Translator {
@@ -76,7 +71,6 @@ impl Translator {
             progress: Progress::NotBegun,
             held: Held::default(),
             showing: Vec::new(),
-            has_lost_reply: false,
             finish: None,
             output: None,
         }
@@ -100,7 +94,6 @@ impl Translator {
 
     pub(super) fn push(&mut self, activity: Activity<'_>, out: &mut Out<'_>) {
         match activity {
-            _ if self.progress == Progress::Over => {}
             Activity::PartDelta { message, channel, text, .. } if self.shows(message, channel) => {
                 out(delta(message.id, channel, text));
             }
@@ -192,14 +185,10 @@ impl Translator {
         if matches!(message.source, MessageSource::Stored(_, stored) if stored.is_fragment()) {
             return;
         }
-        match (message.is_reply(), self.has_lost_reply) {
-            (false, _) => self.begin(out),
-            (true, false) => self.start_step(out),
-            (true, true) if self.reader.can_reset_step() => {
-                self.has_lost_reply = false;
-                out(Chunk::ResetStep);
-            }
-            (true, true) => return self.fail(WRITTEN_ANEW, out),
+        if message.is_reply() {
+            self.start_step(out);
+        } else {
+            self.begin(out);
         }
         self.showing.push(message.id.clone());
     }
@@ -207,13 +196,10 @@ impl Translator {
     fn end_message(&mut self, message: MessageRef<'_>, out: &mut Out<'_>) {
         let Some(at) = self.showing.iter().position(|id| id == message.id) else { return };
         self.showing.swap_remove(at);
-        match message.source {
-            MessageSource::Stored(_, stored) if !stored.is_fragment() => {
-                stored.media().for_each(|media| out(Chunk::File(media.into())));
-                self.finish = stored.reply.as_ref().map(|reply| reply.finish);
-                self.output = stored.output.as_deref().cloned();
-            }
-            _ => self.has_lost_reply = true,
+        if let MessageSource::Stored(_, stored) = message.source {
+            stored.media().for_each(|media| out(Chunk::File(media.into())));
+            self.finish = stored.reply.as_ref().map(|reply| reply.finish);
+            self.output = stored.output.as_deref().cloned();
         }
     }
 
