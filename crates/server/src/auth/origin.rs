@@ -20,10 +20,11 @@ use super::{Exposure, Gate, SignIn};
 use crate::http::{Fault, request_id};
 
 /// The headers of an answer that a listed page may read.
-const EXPOSED: [HeaderName; 7] = [
+const EXPOSED: [HeaderName; 8] = [
     header::RETRY_AFTER,
     header::WWW_AUTHENTICATE,
     request_id::HEADER,
+    HeaderName::from_static("x-should-retry"),
     header::LOCATION,
     header::CONTENT_LOCATION,
     HeaderName::from_static("mcp-session-id"),

@@ -3,7 +3,7 @@
 //! Each scenario is played twice: once over the Agent Protocol, with a WebSocket watching, and once over AG-UI.
 //! `INSTA_UPDATE=always` rewrites the snapshots.
 
-mod normalise;
+pub(crate) mod normalise;
 mod scene;
 
 use everthread_testkit::*;

@@ -4,7 +4,7 @@ use everthread_testkit::Value;
 use regex::{Captures, Regex};
 
 /// Joins adjacent deltas of the same part, and drops heartbeats.
-pub(super) fn merged(frames: Vec<(String, Value)>) -> Vec<(String, Value)> {
+pub(crate) fn merged(frames: Vec<(String, Value)>) -> Vec<(String, Value)> {
     let mut kept: Vec<(String, Value)> = Vec::new();
     for (name, mut data) in frames.into_iter().filter(|(name, _)| name != ":") {
         if let Some((last_name, last)) = kept.last_mut()
@@ -21,7 +21,7 @@ pub(super) fn merged(frames: Vec<(String, Value)>) -> Vec<(String, Value)> {
 }
 
 /// Numbers the ids in order of their first use, and blanks the times.
-pub(super) fn normalised(transcript: &str) -> String {
+pub(crate) fn normalised(transcript: &str) -> String {
     let id = Regex::new(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|call-\d+").unwrap();
     let time = Regex::new(r"\b\d{13,16}\b|\d{4}-\d\d-\d\dT[\d:.]+Z").unwrap();
     let mut seen = Vec::new();

@@ -1,20 +1,53 @@
-//! openai
+//! OpenAI's API: models, chat completions, responses and conversations.
+//!
+//! A model is an agent, a response is a segment, and a conversation is a thread. Both ways of asking are read into one
+//! [`Turn`](turn::Turn), and both ways of answering are made of one [`Output`](output::Output).
+
+mod chat;
+mod conversations;
+mod error;
+mod fields;
+mod ids;
+mod item;
+mod listing;
+mod models;
+mod output;
+mod responses;
+mod transcript;
+mod turn;
 
 use axum::response::IntoResponse;
 use everthread_app::Protocol;
-use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::{router::OpenApiRouter, routes};
 
+use self::error::{ApiError, ErrorBody};
 use super::Surface;
 use crate::{
     auth::Credential,
-    ops::schemas_of,
-    wire::{ApiError, ErrorEnvelope},
+    ops::{AppState, schemas_of},
 };
+
+type Result<T, E = ApiError> = std::result::Result<T, E>;
 
 pub(super) const SURFACE: Surface = Surface {
     mount: Protocol::OpenAi.mount(),
-    routes: OpenApiRouter::new,
+    routes,
     credential: |_| Credential::WithSignInOrKey,
     refuse: |fault| ApiError::from(fault).into_response(),
-    error_schemas: schemas_of::<ErrorEnvelope>,
+    error_schemas: schemas_of::<ErrorBody>,
 };
+
+fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new()
+        .routes(routes!(models::list))
+        .routes(routes!(models::read))
+        .routes(routes!(chat::create))
+        .routes(routes!(responses::create::create))
+        .routes(routes!(responses::read, responses::delete))
+        .routes(routes!(responses::cancel))
+        .routes(routes!(responses::input_items))
+        .routes(routes!(conversations::create))
+        .routes(routes!(conversations::read, conversations::delete))
+        .routes(routes!(conversations::items))
+        .routes(routes!(conversations::read_item, conversations::delete_item))
+}

@@ -1,0 +1,279 @@
+//! A request for a chat completion or a response, in the one form in which either is submitted.
+
+use axum::http::HeaderValue;
+use everthread_core::{
+    id::{RunId, SegmentId, ThreadId},
+    interrupt::Answer,
+    json::{self, Object},
+    message::Role,
+    thread::{ClientSide, Thread},
+};
+use everthread_engine::{
+    Accepted, Agent, Caller, Engine, Error, Follow, Input, Keep, OnDisconnect, Playback, RunOptions, Span, Submission,
+    Supersedes,
+};
+use serde_json::{Value, json};
+
+use super::{
+    ApiError, Result, conversations,
+    fields::{self, Ignored},
+    item::Source,
+    transcript::Transcript,
+};
+use crate::{
+    http::Fault,
+    transfer::Upload,
+    wire::{agents, chat, check_metadata, check_schema, client_tools},
+};
+
+pub(super) struct Turn {
+    pub(super) model: String,
+    pub(super) after: After,
+    pub(super) transcript: Transcript,
+    pub(super) instructions: Vec<String>,
+    pub(super) tools: Vec<client_tools::Tool>,
+    /// With the name of the field that it came in.
+    pub(super) schema: Option<(Value, &'static str)>,
+    pub(super) metadata: Object,
+    pub(super) notes: Object,
+    pub(super) store: bool,
+    pub(super) delivery: Delivery,
+}
+
+/// What a turn continues.
+pub(super) enum After {
+    Nothing,
+    Run(RunId),
+    Conversation(ThreadId),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Delivery {
+    pub(super) is_streamed: bool,
+    /// Its run goes on when its client has gone.
+    pub(super) is_background: bool,
+}
+
+/// A turn that is on disk.
+pub(super) struct Started {
+    pub(super) thread: ThreadId,
+    pub(super) segment: SegmentId,
+    pub(super) source: Source,
+    /// Whether its run was given a schema, by this request or by the one that began it.
+    pub(super) has_schema: bool,
+    delivery: Delivery,
+    accepted: Accepted,
+}
+
+/// Reads a request's body, shows it to the policy, and checks it for fields that cannot be honoured.
+pub(super) async fn read_body(upload: &mut Upload, caller: &mut Caller) -> Result<(Value, Ignored)> {
+    let body = upload.json_within((upload.limits().message_body, "limits.message_body")).await?;
+    let body = body.filter(Value::is_object).ok_or_else(|| Fault::invalid("The request body must be a JSON object"))?;
+    caller.note_body(&body);
+    let ignored = fields::check(&body)?;
+    Ok((body, ignored))
+}
+
+/// Reads `tools`. A chat completion nests each one's fields under `function`.
+pub(super) fn read_tools(tools: &[Value], choice: Option<&Value>) -> Result<Vec<client_tools::Tool>> {
+    match choice {
+        Some(choice) if choice == "none" => return Ok(Vec::new()),
+        Some(choice) if choice != "auto" => {
+            return Err(ApiError::unsupported("tool_choice", "the agent chooses its tools; send auto or none"));
+        }
+        _ => {}
+    }
+    let read = |tool: &Value| {
+        if tool["type"] != "function" {
+            return Err(ApiError::unsupported("tools", "a client can lend only tools of the type `function`"));
+        }
+        let function = tool.get("function").unwrap_or(tool);
+        let name = function["name"].as_str().ok_or_else(|| ApiError::invalid("tools", "has one without a name"))?;
+        let description = function["description"].as_str().unwrap_or_default().into();
+        Ok(client_tools::Tool { name: name.into(), description, parameters: function["parameters"].clone() })
+    };
+    tools.iter().map(read).collect()
+}
+
+/// The schema that a format asks for. A chat completion nests it under `json_schema`.
+pub(super) fn read_format(format: &Value, field: &'static str) -> Result<Option<(Value, &'static str)>> {
+    let schema = match format["type"].as_str() {
+        None if format.is_null() => return Ok(None),
+        Some("text") => return Ok(None),
+        Some("json_object") => json!({ "type": "object" }),
+        Some("json_schema") => format.get("json_schema").unwrap_or(format)["schema"].clone(),
+        _ => return Err(ApiError::invalid(field, "must have the `type` text, json_object or json_schema")),
+    };
+    Ok(Some((schema, field)))
+}
+
+impl Turn {
+    pub(super) async fn submit(
+        mut self,
+        engine: &Engine,
+        caller: &mut Caller,
+        ignored: &mut Ignored,
+    ) -> Result<Started> {
+        let catalog = engine.catalog();
+        let route = &agents::find(&catalog, caller, &self.model)?.definition.route;
+        let agent = catalog.root_for(caller, route)?;
+        let metadata = check_metadata(std::mem::take(&mut self.metadata))?;
+        let params = agent.definition.read_params(&metadata.clone().into(), "metadata").map_err(Fault::Invalid)?;
+        caller.note_params(&params);
+        let client = self.client_side(agent, catalog.limits().body, ignored)?;
+        self.schema.iter().try_for_each(|(schema, field)| check_schema(schema, field, agent))?;
+
+        let thread = self.find_thread(engine, caller, agent, ignored).await?;
+        let input = Input { params, ..read_input(self.transcript, agent, thread.as_ref())? };
+        if !self.store && !matches!(self.after, After::Nothing) && !input.messages.is_empty() {
+            return Err(ApiError::unsupported("store", "a turn that continues a stored one is stored with it"));
+        }
+        let output_schema = self.schema.map(|(schema, _)| schema);
+        let (notes, is_temporary) = (self.notes, !self.store);
+        let submission = Submission {
+            route: Some(route.clone()),
+            input,
+            options: RunOptions { client: Some(client), metadata, output_schema, notes, is_temporary },
+            supersedes: Supersedes::OwnersInterrupts,
+            on_disconnect: if self.delivery.is_background { OnDisconnect::Continue } else { OnDisconnect::Cancel },
+            follow: self.delivery.follow(),
+            ..Submission::default()
+        };
+        let accepted = match &self.after {
+            After::Nothing => engine.submit(caller, None, submission).await?,
+            After::Run(run) => engine.submit_after(caller, run, submission).await?,
+            After::Conversation(id) => engine.submit(caller, Some(id), submission).await?,
+        };
+
+        let segment = accepted.segment.clone().ok_or(Fault::Bug)?;
+        let has_schema = accepted.stream.as_ref().is_some_and(|run| run.before.output_schema().is_some());
+        let (thread, source) = (accepted.thread.clone(), Source::new(&catalog, segment.run(), route));
+        Ok(Started { thread, segment, source, has_schema, delivery: self.delivery, accepted })
+    }
+
+    fn client_side(&mut self, agent: &Agent, max_bytes: usize, ignored: &mut Ignored) -> Result<ClientSide> {
+        let is_workflow = agent.definition.workflow.is_some();
+        let mut tools = std::mem::take(&mut self.tools);
+        // Front ends offer their tools to every model, so an agent that takes none must not refuse them.
+        if !tools.is_empty() && (is_workflow || !agent.definition.client_tools) {
+            tools.clear();
+            ignored.add("tools");
+        }
+        if !self.instructions.is_empty() && is_workflow {
+            ignored.add("instructions");
+        }
+        let client = ClientSide {
+            tools: client_tools::admit(agent, tools)?,
+            instructions: std::mem::take(&mut self.instructions),
+            ..ClientSide::default()
+        };
+        if json::size_of(&client) > max_bytes {
+            Err(Fault::TooLarge(max_bytes, "limits.body").into())
+        } else {
+            Ok(client)
+        }
+    }
+
+    /// The head of the thread that it continues. That is left unread if nothing in the request can be an answer.
+    async fn find_thread(
+        &mut self,
+        engine: &Engine,
+        caller: &Caller,
+        agent: &Agent,
+        ignored: &mut Ignored,
+    ) -> Result<Option<Thread>> {
+        match &self.after {
+            After::Conversation(id) => Ok(Some(conversations::readable(engine, caller, id).await?.head().clone())),
+            After::Run(run) if self.transcript.has_answers() || agent.definition.workflow.is_some() => {
+                Ok(Some(engine.run(caller, run).await?.thread).filter(|thread| thread.latest_run(run).is_some()))
+            }
+            After::Run(_) => Ok(None),
+            After::Nothing => self.find_asking_run(engine, caller, ignored).await,
+        }
+    }
+
+    /// Makes a whole transcript continue the run whose requests it answers. A new thread would lack the calls that the
+    /// agent has made to its own tools in this turn, and its model would make them again.
+    async fn find_asking_run(
+        &mut self,
+        engine: &Engine,
+        caller: &Caller,
+        ignored: &mut Ignored,
+    ) -> Result<Option<Thread>> {
+        let approves = self.transcript.ends_with_approval();
+        if let Some(run) = self.transcript.answered_run() {
+            match engine.run(caller, &run).await {
+                Ok(found) if approves || self.transcript.is_awaited_by(&found.thread) => {
+                    self.after = After::Run(run);
+                    self.transcript.keep_last_answers();
+                    return Ok(Some(found.thread));
+                }
+                Ok(_) | Err(Error::RunNotFound) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        if approves {
+            return Err(Error::NothingPending.into());
+        }
+        self.transcript.drop_approvals(ignored);
+        Ok(None)
+    }
+}
+
+fn read_input(transcript: Transcript, agent: &Agent, thread: Option<&Thread>) -> Result<Input> {
+    let mut input = transcript.into_input(thread)?;
+    if input.answers.is_some() || !input.results.is_empty() {
+        return Ok(input);
+    } else if input.messages.iter().all(|message| message.role != Role::User) {
+        return Err(
+            Fault::invalid("The request holds no user's message, and no answer to a call or an approval").into()
+        );
+    }
+    if agent.definition.workflow.is_some() {
+        let latest = input.messages.rsplit(|message| message.role == Role::Assistant).next().unwrap_or_default();
+        let said = Vec::from_iter(latest.iter().filter(|message| message.role == Role::User).cloned());
+        // A workflow's question is shown as a message, so the next message is its answer.
+        let pending = thread.into_iter().flat_map(|thread| &thread.interrupts);
+        match pending.filter_map(|it| Some((it, it.topic.question()?))).min_by_key(|(it, _)| !it.by.is_empty()) {
+            Some((interrupt, question)) => {
+                let text = Vec::from_iter(said.iter().map(|message| message.text())).join("\n");
+                let answer =
+                    Answer::with_value(interrupt.id.clone(), chat::answer_value(question.schema.as_ref(), &text));
+                input = Input { answers: Some(vec![answer]), ..Input::default() };
+            }
+            None => input.value = Some(chat::workflow_input(&said)),
+        }
+    }
+    Ok(input)
+}
+
+impl Delivery {
+    fn follow(self) -> Follow {
+        match (self.is_streamed, self.is_background) {
+            (true, _) => Follow::Everything,
+            (false, false) => Follow::Outcome,
+            (false, true) => Follow::Nothing,
+        }
+    }
+}
+
+impl Started {
+    /// Names the thread to a client that has asked for no conversation. A client's own id for it may not fit a header.
+    pub(super) fn thread_header(&self) -> Option<[(&'static str, HeaderValue); 1]> {
+        HeaderValue::try_from(self.thread.as_str()).ok().map(|id| [("x-everthread-thread", id)])
+    }
+
+    /// Its segment from the start. Unless it is streamed, this waits for the segment's end.
+    pub(super) async fn play(mut self, engine: &Engine, caller: &Caller) -> Result<Playback> {
+        let span = Span::Segment(self.segment);
+        let playback = match self.accepted.stream.take_if(|_| self.delivery.is_streamed) {
+            Some(run) => Ok(run.play(&span, Keep::Nothing)),
+            None if self.accepted.stream.is_some() => {
+                engine.await_span(caller, self.accepted, &span, Keep::Nothing).await
+            }
+            // An approver who may read the thread, but not change it, follows the run as an onlooker.
+            None => engine.follow_span(caller, &span, Keep::Nothing).await.map(|played| played.playback),
+        };
+        playback.map_err(|error| ApiError::from(error).after_start())
+    }
+}
