@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use everthread_core::{
+    activity::Position,
     event::{Detached, Event},
     history::{Entry, History, SegmentEnd},
     id::{RunId, SegmentId},
@@ -128,7 +129,9 @@ impl Engine {
             }
             (Err(Detached::Deleted), _) => return Err(Error::ThreadNotFound),
             (Err(Detached::Unauthenticated(lapse)), _) => return Err(Error::Lapsed(lapse)),
-            (Err(Detached::Moved), _) => self.await_rest(caller, &span.run()).await?,
+            (Err(Detached::Moved), _) => {
+                self.await_segment(caller, &accepted.segment.ok_or(Error::RunNotFound)?).await?
+            }
             _ => {}
         }
         Ok(self.read_span(caller, span, keep).await?.playback)
@@ -152,12 +155,7 @@ impl Engine {
         span: &Span,
         keep: Keep,
     ) -> Result<Played> {
-        let history = match record.entries {
-            Some((first, last)) => {
-                self.replica.read_entries(&thread, first.previous(), last).await?.into_iter().collect()
-            }
-            None => History::default(),
-        };
+        let history = self.replica.read_entries_of(&thread, &record).await?;
         let end = resting_end(&record, &history).filter(|_| !span.is_in_flight_on(&thread));
         let (before, mut events) = span.cut(&history, end.clone());
         if events.is_empty() {
@@ -194,8 +192,9 @@ impl Engine {
 }
 
 impl ThreadHandle<ForActivity> {
-    /// Plays the latest run from its start, a segment at a time, and then all that happens on the thread.
-    pub async fn play(&self, keep: Keep) -> Result<Playback> {
+    /// Plays the thread a segment at a time, and then all that happens on it. It begins with the latest run, or with
+    /// the one that a client has `seen` part of.
+    pub async fn play(&self, seen: Option<Position>, keep: Keep) -> Result<Playback> {
         let replica = &self.engine.replica;
         let pass = self.engine.stream_pass(&self.caller, Purpose::Watch)?;
         let _subscribed = replica.await_snapshot(&self.thread).await?;
@@ -210,9 +209,17 @@ impl ThreadHandle<ForActivity> {
             tx.commit_if_changed().await.map(|()| (thread, history, unfinished, viewer))
         })
         .await?;
-        let events = segment_events(history.after(thread.run_anchor), &history).chain(unfinished);
+        let (history, before) = match seen.map(Position::entry).filter(|seen| *seen < thread.run_anchor) {
+            Some(seen) => {
+                let whole = replica.complete(&thread, &history).await?;
+                let before = whole.until(seen).current_run().first().map(|start| start.seq.previous());
+                (whole, before.unwrap_or_default())
+            }
+            None => (history, thread.run_anchor),
+        };
+        let events = segment_events(history.after(before), &history).chain(unfinished);
         let playback = Playback::of_thread(events, viewer.with_pass(pass).for_guest(self.is_guest()));
-        Ok(playback.keeping(keep, replica, &thread, history.until(thread.run_anchor)).counted(replica, &thread).await)
+        Ok(playback.keeping(keep, replica, &thread, history.until(before)).counted(replica, &thread).await)
     }
 }
 
