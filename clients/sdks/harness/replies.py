@@ -13,10 +13,15 @@ Json = dict[str, Any]
 
 
 class Say:
-    """Streams "w0 ", "w1 " and so on. After `pause_after` words, it sets `paused` and waits for `release()`."""
+    """Streams "w0 ", "w1 " and so on, or the given words.
 
-    def __init__(self, words: int = 3, pause_after: int | None = None, reasoning: Sequence[str] = ()) -> None:
-        self._words = [f"w{i} " for i in range(words)]
+    After `pause_after` words, it sets `paused` and waits for `release()`.
+    """
+
+    def __init__(
+        self, words: int | list[str] = 3, pause_after: int | None = None, reasoning: Sequence[str] = ()
+    ) -> None:
+        self._words = [f"w{i} " for i in range(words)] if isinstance(words, int) else words
         self._pause_after, self._reasoning = pause_after, reasoning
         self._released = threading.Event()
         self.paused = threading.Event()

@@ -16,7 +16,7 @@ use crate::{
     auth::Caller,
     http::{Addressed, Query},
     transfer::Upload,
-    wire::{check_metadata, typed},
+    wire::{thread_metadata, typed},
 };
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -26,6 +26,13 @@ pub(super) struct NewConversation {
     metadata: Option<Object>,
     /// Must be empty.
     items: Option<Vec<Value>>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[schema(as = OpenAiConversationUpdate)]
+pub(super) struct Update {
+    #[schema(value_type = Object)]
+    metadata: Object,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -74,7 +81,7 @@ pub(super) async fn create(
     if items.is_some_and(|items| !items.is_empty()) {
         return Err(ApiError::unsupported("items", "send them as the `input` of the conversation's first response"));
     }
-    let metadata = check_metadata(metadata.unwrap_or_default())?;
+    let metadata = thread_metadata(metadata.unwrap_or_default());
     let thread =
         engine.create_thread(&caller, NewThread { metadata: metadata.clone(), ..NewThread::default() }).await?;
     Ok(Conversation::of(&thread, metadata))
@@ -89,6 +96,23 @@ pub(super) async fn read(
     Addressed(id): Addressed,
 ) -> Result<Json<Conversation>> {
     let thread = readable(&engine, &caller, &id).await?;
+    Ok(Conversation::of(thread.head(), thread.metadata().await?))
+}
+
+/// Set keys of a thread's metadata. The others stay.
+#[utoipa::path(post, path = "/v1/conversations/{thread_id}", operation_id = "updateOpenAiConversation",
+    params(("thread_id" = String, Path)), request_body = Update, responses((status = OK, body = Conversation)))]
+pub(super) async fn update(
+    Caller(mut caller): Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+    mut upload: Upload,
+) -> Result<Json<Conversation>> {
+    let body = upload.json().await?.unwrap_or_default();
+    caller.note_body(&body);
+    let thread = readable(&engine, &caller, &id).await?;
+    let Update { metadata } = typed(body)?;
+    engine.thread_for_update(&caller, &id).await?.merge_metadata(&thread_metadata(metadata)).await?;
     Ok(Conversation::of(thread.head(), thread.metadata().await?))
 }
 
@@ -116,8 +140,7 @@ pub(super) async fn items(
     Addressed(id): Addressed,
     query: Query,
 ) -> Result<Json<Page>> {
-    let thread = readable(&engine, &caller, &id).await?;
-    Page::of(items_of(&engine, &thread).await?, &query).map(Json)
+    Page::of(items_of(&engine, &caller, &id).await?.into_iter(), &query).map(Json)
 }
 
 /// Read one item.
@@ -128,8 +151,7 @@ pub(super) async fn read_item(
     State(engine): State<Engine>,
     Addressed((id, item)): Addressed<(ThreadId, String)>,
 ) -> Result<Json<Item>> {
-    let thread = readable(&engine, &caller, &id).await?;
-    let found = items_of(&engine, &thread).await?.find(|listed| listed.item.id == item);
+    let found = items_of(&engine, &caller, &id).await?.into_iter().find(|listed| listed.item.id == item);
     found.map(|listed| Json(listed.item)).ok_or_else(|| not_found("There is no such item"))
 }
 
@@ -150,19 +172,22 @@ pub(super) async fn delete_item(
     Ok(Conversation::of(thread.head(), thread.metadata().await?))
 }
 
-/// A thread that the caller may not read is answered as one that does not exist.
 pub(super) async fn readable(
     engine: &Engine,
     caller: &everthread_engine::Caller,
     id: &ThreadId,
 ) -> Result<ThreadHandle<ForRead>, Error> {
-    let hidden = |error| if matches!(error, Error::AccessDenied) { Error::ThreadNotFound } else { error };
-    engine.thread_for_read(caller, id).await.map_err(hidden)
+    engine.thread_for_read(caller, id).await.map_err(hide_denial)
 }
 
-pub(super) async fn items_of(engine: &Engine, thread: &ThreadHandle<ForRead>) -> Result<std::vec::IntoIter<Listed>> {
-    let history = thread.history().await?;
-    Ok(listing::items(&engine.catalog(), &history).into_iter())
+pub(super) async fn items_of(engine: &Engine, caller: &Caller, id: &ThreadId) -> Result<Vec<Listed>> {
+    let thread = engine.thread_for_activity(caller, id).await.map_err(hide_denial)?;
+    Ok(listing::items(&engine.catalog(), &thread.history().await?))
+}
+
+/// A thread that the caller may not read is answered as one that does not exist.
+fn hide_denial(error: Error) -> Error {
+    if matches!(error, Error::AccessDenied) { Error::ThreadNotFound } else { error }
 }
 
 fn not_found(message: &str) -> ApiError {

@@ -47,7 +47,7 @@ fn routes() -> OpenApiRouter<AppState> {
         .routes(routes!(responses::cancel))
         .routes(routes!(responses::input_items))
         .routes(routes!(conversations::create))
-        .routes(routes!(conversations::read, conversations::delete))
+        .routes(routes!(conversations::read, conversations::update, conversations::delete))
         .routes(routes!(conversations::items))
         .routes(routes!(conversations::read_item, conversations::delete_item))
 }

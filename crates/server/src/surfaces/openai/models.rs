@@ -1,7 +1,8 @@
 //! The app's agents and workflows, as models.
 
 use axum::{Json, extract::State};
-use everthread_engine::{Agent, Engine};
+use everthread_core::user::User;
+use everthread_engine::{Agent, Catalog, Engine, Error};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -53,6 +54,12 @@ pub(super) async fn read(
     Addressed(name): Addressed<String>,
 ) -> Result<Json<Model>> {
     let catalog = engine.catalog();
-    let route = &agents::find(&catalog, &caller, &name)?.definition.route;
-    Ok(Json(Model::of(agents::name(&catalog, route), catalog.root_for(&caller, route)?)))
+    let agent = find(&catalog, &caller, &name)?;
+    Ok(Json(Model::of(agents::name(&catalog, &agent.definition.route), agent)))
+}
+
+/// The agent that a model's name stands for, if its `roles` admit the caller.
+pub(super) fn find<'a>(catalog: &'a Catalog, caller: &User, name: &str) -> Result<&'a Agent> {
+    let agent = agents::find(catalog, caller, name)?;
+    if agent.admits(caller) { Ok(agent) } else { Err(Error::RoleRequired.into()) }
 }

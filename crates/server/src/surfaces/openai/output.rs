@@ -23,11 +23,7 @@ pub(super) enum Change<'a> {
     Started(Option<&'a Entry>),
     Added(Placed<'a>),
     Written(Placed<'a>, &'a str),
-    /// With `is_rewritten`, the text that was told was lost with its server, and the item holds another.
-    Done {
-        item: Placed<'a>,
-        is_rewritten: bool,
-    },
+    Done(Placed<'a>),
     Ended(&'a [Item], &'a End),
     Detached(Detached),
 }
@@ -49,7 +45,7 @@ pub(super) struct End {
     pub(super) usage: Usage,
     /// `None` if its run never started.
     pub(super) at: Option<Micros>,
-    /// Whether it has an interrupt that a model cannot do without, as it can without the answer to its own question.
+    /// Whether it waits for an answer that the next message cannot give, as it can to a model's question.
     pub(super) needs_decision: bool,
 }
 
@@ -66,8 +62,6 @@ struct List {
     /// The indexes of the items to which deltas go.
     reasoning: Option<usize>,
     answer: Option<usize>,
-    /// The reply was lost, and is written anew. A client cannot take text back, so it gets the new one whole.
-    is_rewriting: bool,
     finish: Finish,
 }
 
@@ -75,8 +69,8 @@ impl Output {
     /// `has_schema` is whether the run was given one. The agent's own counts anyway.
     pub(super) fn new(source: Source, has_schema: bool, positions: Positions) -> Self {
         let has_schema = has_schema || source.agent.as_ref().is_some_and(|agent| agent.definition.output.is_some());
-        let (items, finish) = (Vec::new(), Finish::Complete);
-        let list = List { source, has_schema, items, reasoning: None, answer: None, is_rewriting: false, finish };
+        let list =
+            List { source, has_schema, items: Vec::new(), reasoning: None, answer: None, finish: Finish::Complete };
         Self { positions, list }
     }
 
@@ -104,25 +98,27 @@ impl List {
                 self.has_schema |= entry.and_then(Entry::segment_start).is_some_and(|it| it.output_schema.is_some());
                 out(Change::Started(entry));
             }
-            Activity::PartStarted { message, channel, .. } if is_output(message) && !self.is_rewriting => {
+            Activity::PartStarted { message, channel, .. } if is_output(message) => {
                 self.start_part(message, channel, out);
             }
-            Activity::PartDelta { channel, text, .. } if !self.is_rewriting => {
+            Activity::PartDelta { channel, text, .. } => {
                 if let Some(index) = if *channel == Channel::Reasoning { self.reasoning } else { self.answer } {
                     self.write(index, text, out);
                 }
             }
-            Activity::MessageEnded(message) if is_output(message) => match message.source {
-                MessageSource::Writing(_) => self.is_rewriting = true,
-                MessageSource::Stored(_, stored) => self.end_message(stored, out),
-            },
+            // A reply that is not stored was cut off. Its item stays open, for a client that resumes the stream.
+            Activity::MessageEnded(message @ MessageRef { source: MessageSource::Stored(_, stored), .. })
+                if is_output(message) =>
+            {
+                self.end_message(stored, out);
+            }
             Activity::CallRunning { call, .. } if self.is_own(call) => _ = self.show_call(call, out),
             Activity::CallEnded { call, end: CallEnd::Answered { message, result, .. } }
                 if self.is_own(call) && !is_from_client(message) =>
             {
                 let index = self.show_call(call, out);
                 self.items[index].take_result(message, result);
-                out(Change::Done { item: (index, &self.items[index]), is_rewritten: false });
+                out(Change::Done((index, &self.items[index])));
             }
             Activity::RunEnded(end) => self.end(&end, out),
             _ => {}
@@ -140,7 +136,7 @@ impl List {
         }
     }
 
-    /// The end of its part is no sign of that, since a stream that is detached ends its parts too.
+    /// Reasoning is closed by what follows it, and not by the end of its part, which a detached stream reports too.
     fn end_reasoning(&mut self, out: &mut impl FnMut(Change<'_>)) {
         if let Some(index) = self.reasoning.take() {
             self.close(index, Status::Completed, out);
@@ -150,16 +146,8 @@ impl List {
     fn end_message(&mut self, stored: &Message, out: &mut impl FnMut(Change<'_>)) {
         self.end_reasoning(out);
         self.finish = stored.reply.as_ref().map_or(Finish::Complete, |reply| reply.finish);
-        match (self.answer.take(), std::mem::take(&mut self.is_rewriting)) {
-            (Some(index), false) => self.close(index, Status::of(stored), out),
-            (Some(index), true) => {
-                let id = std::mem::take(&mut self.items[index].id);
-                self.items[index] = Item { id, status: Status::of(stored), ..Item::answer(&stored.id, None) };
-                self.items[index].write(&stored.text());
-                out(Change::Done { item: (index, &self.items[index]), is_rewritten: true });
-            }
-            (None, true) if !self.has_schema => self.say(Item::answer(&stored.id, None), &stored.text(), out),
-            (None, _) => {}
+        if let Some(index) = self.answer.take() {
+            self.close(index, Status::of(stored), out);
         }
     }
 
@@ -251,7 +239,7 @@ impl List {
 
     fn close(&mut self, index: usize, status: Status, out: &mut impl FnMut(Change<'_>)) {
         self.items[index].status = status;
-        out(Change::Done { item: (index, &self.items[index]), is_rewritten: false });
+        out(Change::Done((index, &self.items[index])));
     }
 }
 

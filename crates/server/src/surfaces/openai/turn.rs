@@ -18,12 +18,13 @@ use super::{
     ApiError, Result, conversations,
     fields::{self, Ignored},
     item::Source,
+    models,
     transcript::Transcript,
 };
 use crate::{
     http::Fault,
     transfer::Upload,
-    wire::{agents, chat, check_metadata, check_schema, client_tools},
+    wire::{chat, check_metadata, check_schema, client_tools},
 };
 
 pub(super) struct Turn {
@@ -115,8 +116,8 @@ impl Turn {
         ignored: &mut Ignored,
     ) -> Result<Started> {
         let catalog = engine.catalog();
-        let route = &agents::find(&catalog, caller, &self.model)?.definition.route;
-        let agent = catalog.root_for(caller, route)?;
+        let agent = models::find(&catalog, caller, &self.model)?;
+        let route = &agent.definition.route;
         let metadata = check_metadata(std::mem::take(&mut self.metadata))?;
         let params = agent.definition.read_params(&metadata.clone().into(), "metadata").map_err(Fault::Invalid)?;
         caller.note_params(&params);
@@ -132,8 +133,16 @@ impl Turn {
         let (notes, is_temporary) = (self.notes, !self.store);
         let submission = Submission {
             route: Some(route.clone()),
+            needs_thread: !matches!(self.after, After::Nothing),
             input,
-            options: RunOptions { client: Some(client), metadata, output_schema, notes, is_temporary },
+            options: RunOptions {
+                client: Some(client),
+                metadata,
+                output_schema,
+                notes,
+                is_temporary,
+                hides_park: false,
+            },
             supersedes: Supersedes::OwnersInterrupts,
             on_disconnect: if self.delivery.is_background { OnDisconnect::Continue } else { OnDisconnect::Cancel },
             follow: self.delivery.follow(),

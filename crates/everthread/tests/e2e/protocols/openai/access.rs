@@ -34,6 +34,7 @@ async fn a_response_is_its_owners_and_an_approvers_request_is_not() {
         for body in [after(&parked, json!("hi")), asking("hi", json!({ "conversation": thread }))] {
             assert_eq!(stranger.post(RESPONSES, body).await.status, 404);
         }
+        assert_eq!(stranger.post(&conversation, json!({ "metadata": {} })).await.status, 404);
         let unchained = stranger.post(RESPONSES, json!({ "model": "chat", "input": approves })).await;
         assert_eq!(unchained.code(), (409, "stale_interrupt"));
     }

@@ -11,7 +11,9 @@ return {'said': input['messages'][0]['content'], 'total': total}";
 async fn respond(client: &Client, body: Value) -> Value {
     let sent = stream(client, RESPONSES, body).await.finish().await;
     let (response, without_echo) = (last_response(&sent), json!({ "tools": [], "text": null }));
-    assert_eq!(each(&sent.all("response.output_item.done"), "/item"), response["output"]);
+    let mut done = sent.all("response.output_item.done");
+    done.sort_by_key(|event| event["output_index"].as_u64());
+    assert_eq!(each(&done, "/item"), response["output"]);
     assert_eq!(deltas(&sent), output_text(&response));
     let retrieved = client.get(&path_of(&response, "")).await.ok();
     assert_eq!(with(retrieved, without_echo.clone()), with(response.clone(), without_echo));
@@ -26,12 +28,14 @@ async fn listed_types(client: &Client, path: &str) -> Value {
 async fn a_run_that_waits_is_continued_by_the_next_response() {
     needs!("python3");
     let clerk = "description: Files things.\ntools: [gated]\napprove: [gated]";
-    let app = with_tools(app()).agent("chat/subagents/clerk", clerk).workflow("ask", "", ASKS, "").start().await;
+    let app = with_tools(app()).agent("chat/subagents/clerk", clerk).agent("desk", "handover: [staff]");
+    let app = app.workflow("ask", "", ASKS, "").start().await;
     approvals_and_a_function_are_answered_together(&app).await;
     a_subagents_approval_needs_no_previous_id(&app).await;
     an_approval_that_was_given_elsewhere_is_stale(&app).await;
     a_message_answers_a_question(&app).await;
     a_schema_holds_across_a_park(&app).await;
+    a_thread_that_is_handed_over_gives_no_output(&app).await;
 }
 
 async fn approvals_and_a_function_are_answered_together(app: &TestApp) {
@@ -99,6 +103,13 @@ async fn a_schema_holds_across_a_park(app: &TestApp) {
     assert_eq!(output_text(&done), r#"{"total":5}"#);
 }
 
+async fn a_thread_that_is_handed_over_gives_no_output(app: &TestApp) {
+    let script = app.script([call("handOver", json!({ "reason": "Asked to." })), say("Please wait.")]);
+    let last = respond(app, asking(&script, json!({ "model": "desk" }))).await;
+    assert_eq!(output_text(&last), "Please wait.");
+    assert_has(&respond(app, after(&last, json!("Hello?"))).await, json!({ "status": "completed", "output": [] }));
+}
+
 #[tokio::test]
 async fn responses_are_chained_listed_cancelled_and_deleted() {
     let app = app().file("agents/shop/[town]/agent.md", "You sell in {{ params.town }}.").start().await;
@@ -133,6 +144,8 @@ async fn a_conversation_is_paged_and_deleted(app: &TestApp) {
     let made = app.post("/v1/conversations", json!({ "metadata": { "topic": "tea" } })).await.ok();
     let path = format!("/v1/conversations/{}", made["id"].as_str().unwrap());
     assert_eq!(app.get(&path).await.ok(), made);
+    let updated = app.post(&path, json!({ "metadata": { "size": "large" } })).await.ok();
+    assert_eq!(updated["metadata"], json!({ "topic": "tea", "size": "large" }));
     let first = respond(app, asking("one", json!({ "conversation": made["id"] }))).await;
     assert_eq!(app.delete(&path_of(&first, "")).await.status, 409);
     let second = respond(app, asking("two", json!({ "conversation": { "id": made["id"] } }))).await;
@@ -160,7 +173,8 @@ async fn a_background_response_is_cancelled(app: &TestApp) {
     assert_eq!(app.get(&path_of(&running, "")).await.ok(), running);
     assert_eq!(app.post(RESPONSES, after(&running, json!("more"))).await.code(), (409, "run_in_flight"));
 
-    let queued = app.start_run("later", json!({ "thread_id": thread, "if_busy": "enqueue" })).await;
+    let api = app.bearer(app.folder.read(".everthread/local-token").trim());
+    let queued = api.start_run("later", json!({ "thread_id": thread, "if_busy": "enqueue" })).await;
     let queued = json!({ "id": format!("resp_{}", queued.id) });
     assert_eq!(app.get(&path_of(&queued, "")).await.ok()["status"], "queued");
     assert_eq!(app.post_raw(&path_of(&queued, "/cancel"), "").await.ok()["status"], "cancelled");

@@ -61,8 +61,9 @@ async fn a_stream_resumes_on_another_replica_and_outlives_the_first() {
     assert_eq!(rest.until("response.output_text.delta").await["delta"], "three ");
 
     app.process.signal(Signal::KILL);
-    let rest = rest.finish().await;
+    assert_eq!(rest.until("error").await["error"]["code"], "handover");
+    let rest = resume(&other, &[seen, rest.frames].concat()).await.finish().await;
     let response = last_response(&rest);
-    assert_eq!((deltas(&rest).as_str(), output_text(&response).as_str()), ("three ", "Written anew"));
+    assert_eq!((deltas(&rest).as_str(), output_text(&response).as_str()), ("", "Written anew"));
     assert_eq!(other.get(&path_of(&response, "")).await.ok(), response);
 }

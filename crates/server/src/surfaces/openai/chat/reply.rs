@@ -72,11 +72,7 @@ impl<F: FnMut(Piece<'_>)> Listener for Telling<'_, F> {
             }
             Change::Added((_, item)) => self.set_apart(item),
             Change::Written((_, item), text) => self.write(item, text),
-            Change::Done { item: (_, item), is_rewritten: true } => {
-                self.set_apart(item);
-                self.write(item, item.text());
-            }
-            Change::Done { item: (_, item), .. } => self.request(item),
+            Change::Done((_, item)) => self.request(item),
             Change::Ended(_, end) => {
                 if end.needs_decision {
                     self.aside(&format!("This is waiting for an answer on the thread {}.", self.reply.thread));

@@ -113,7 +113,7 @@ impl Listener for Writer<'_> {
             }
             Change::Added(item) => added(item, send),
             Change::Written(item, text) => written(item, text, send),
-            Change::Done { item, .. } => done(item, send),
+            Change::Done(item) => done(item, send),
             Change::Ended(items, end) => {
                 let response = &self.head.with(items, Some(end));
                 let name = match response.status {

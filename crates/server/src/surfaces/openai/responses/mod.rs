@@ -16,7 +16,7 @@ use everthread_core::{
     activity::{Position, Positions},
     id::{SegmentId, Seq},
 };
-use everthread_engine::{Engine, IfRunning, Keep, Playback, Played, Span};
+use everthread_engine::{Engine, IfRunning, Keep, Playback, Played, SegmentView, Span};
 
 use self::{
     events::{Events, Numbering},
@@ -87,8 +87,7 @@ pub(super) async fn delete(
     State(engine): State<Engine>,
     Addressed(id): Addressed<String>,
 ) -> Result<Json<Deleted>> {
-    let Played { thread, record, .. } =
-        engine.read_span(&caller, &Span::Segment(ids::segment_of(&id)?), Keep::Nothing).await?;
+    let (thread, SegmentView { run: record, .. }) = engine.segment(&caller, &ids::segment_of(&id)?).await?;
     let has_made_thread = Note::first_of(&record).is_some_and(|note| note.conversation.is_none())
         && record.entries.is_some_and(|(first, _)| first.previous() == Seq::default());
     if !has_made_thread || thread.latest_run(&record.id).is_none() || !thread.queued_runs.is_empty() {
@@ -111,9 +110,8 @@ pub(super) async fn input_items(
     query: Query,
 ) -> Result<Json<Page>> {
     let segment = ids::segment_of(&id)?;
-    let thread = engine.read_span(&caller, &Span::Segment(segment.clone()), Keep::Nothing).await?.thread.id;
-    let thread = conversations::readable(&engine, &caller, &thread).await?;
-    let items = conversations::items_of(&engine, &thread).await?;
+    let thread = engine.segment(&caller, &segment).await?.0.id;
+    let items = conversations::items_of(&engine, &caller, &thread).await?.into_iter();
     Page::of(items.filter(|listed| listed.input_of.as_ref() == Some(&segment)), &query).map(Json)
 }
 

@@ -6,7 +6,7 @@ use serde_json::json;
 
 const KEY_PREFIX: &str = "openai:";
 
-/// A request cannot know which segment it will begin. So a segment's note is the latest that is not younger than it.
+/// One request's fields. A request cannot know the id of its segment, so a segment's note is the latest before its start.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Note {
