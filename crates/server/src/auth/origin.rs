@@ -24,6 +24,7 @@ const EXPOSED: [HeaderName; 8] = [
     header::RETRY_AFTER,
     header::WWW_AUTHENTICATE,
     request_id::HEADER,
+    HeaderName::from_static("x-should-retry"),
     header::LOCATION,
     header::CONTENT_LOCATION,
     HeaderName::from_static("mcp-session-id"),
