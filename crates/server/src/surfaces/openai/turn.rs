@@ -1,6 +1,7 @@
 //! A request for a chat completion or a response, in the one form in which either is submitted.
 
 use axum::http::HeaderValue;
+use everthread_app::Backing;
 use everthread_core::{
     id::{RunId, SegmentId, ThreadId},
     interrupt::Answer,
@@ -125,7 +126,7 @@ impl Turn {
         self.schema.iter().try_for_each(|(schema, field)| check_schema(schema, field, agent))?;
 
         let thread = self.find_thread(engine, caller, agent, ignored).await?;
-        let input = Input { params, ..read_input(self.transcript, agent, thread.as_ref())? };
+        let input = Input { params, ..read_input(self.transcript, agent, thread.as_ref(), ignored)? };
         if !self.store && !matches!(self.after, After::Nothing) && !input.messages.is_empty() {
             return Err(ApiError::unsupported("store", "a turn that continues a stored one is stored with it"));
         }
@@ -229,8 +230,16 @@ impl Turn {
     }
 }
 
-fn read_input(transcript: Transcript, agent: &Agent, thread: Option<&Thread>) -> Result<Input> {
+fn read_input(transcript: Transcript, agent: &Agent, thread: Option<&Thread>, ignored: &mut Ignored) -> Result<Input> {
     let mut input = transcript.into_input(thread)?;
+    let earlier =
+        input.messages.iter().rposition(|it| matches!(it.role, Role::Assistant | Role::Tool)).map_or(0, |at| at + 1);
+    // A handler is given each message of a run, and would act once more on those that it has answered.
+    let sides = [&agent.definition.side_a, &agent.definition.side_b];
+    if earlier > 0 && sides.iter().any(|side| matches!(side, Backing::Handler(_))) {
+        input.messages.drain(..earlier);
+        ignored.add("history");
+    }
     if input.answers.is_some() || !input.results.is_empty() {
         return Ok(input);
     } else if input.messages.iter().all(|message| message.role != Role::User) {
@@ -239,8 +248,8 @@ fn read_input(transcript: Transcript, agent: &Agent, thread: Option<&Thread>) ->
         );
     }
     if agent.definition.workflow.is_some() {
-        let latest = input.messages.rsplit(|message| message.role == Role::Assistant).next().unwrap_or_default();
-        let said = Vec::from_iter(latest.iter().filter(|message| message.role == Role::User).cloned());
+        let said =
+            Vec::from_iter(input.messages.iter().skip(earlier).filter(|message| message.role == Role::User).cloned());
         // A workflow's question is shown as a message, so the next message is its answer.
         let pending = thread.into_iter().flat_map(|thread| &thread.interrupts);
         match pending.filter_map(|it| Some((it, it.topic.question()?))).min_by_key(|(it, _)| !it.by.is_empty()) {

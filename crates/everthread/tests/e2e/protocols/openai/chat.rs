@@ -19,12 +19,22 @@ fn joined(stream: &Sse, field: &str) -> String {
 #[tokio::test]
 async fn a_chat_hides_the_agents_tools_and_shows_the_clients() {
     needs!("python3");
-    let app = with_tools(app()).agent("plain", "").start().await;
+    let echo = "await ctx.inject_message(role='assistant', content='Got ' + text)";
+    let app = with_tools(app()).agent("plain", "").handler("echo", "", echo, "").start().await;
+    a_handler_is_not_given_the_history_again(&app).await;
     a_clients_result_continues_the_run_that_asked(&app).await;
     a_front_ends_extras_are_ignored_by_name(&app).await;
     a_parked_run_is_answered_elsewhere(&app).await;
     only_a_checked_value_is_streamed(&app).await;
     a_cut_a_failure_and_a_disconnect_show(&app).await;
+}
+
+async fn a_handler_is_not_given_the_history_again(app: &TestApp) {
+    let said = [("user", "a"), ("assistant", "Got a"), ("user", "b")];
+    let messages = said.map(|(role, content)| json!({ "role": role, "content": content }));
+    let reply = app.post(CHAT, json!({ "model": "echo", "messages": messages })).await;
+    assert_eq!(reply.header("x-everthread-ignored"), "history");
+    assert_eq!(reply.ok()["choices"][0]["message"]["content"], "Got b");
 }
 
 async fn a_clients_result_continues_the_run_that_asked(app: &TestApp) {
