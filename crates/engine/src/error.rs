@@ -65,6 +65,8 @@ pub enum Error {
     ResumeInProgress,
     #[error("The thread is waiting for answers to its interrupts")]
     ResumeRequired,
+    #[error("The thread waits for an approver, and takes no message until they have answered or its run is cancelled")]
+    AwaitsApprover,
     #[error("The thread can be resumed only on the route that parked it")]
     ParkedElsewhere,
     #[error("No interrupt is pending on this thread")]
@@ -136,6 +138,12 @@ impl Error {
     /// Whether this is a route access check's "no", and not a failure to ask it.
     pub(crate) fn is_route_refusal(&self) -> bool {
         matches!(self, Self::RoleRequired | Self::Refused { .. } | Self::RouteUnknown)
+    }
+
+    /// Makes a thread that the caller may not read look like one that does not exist.
+    #[must_use]
+    pub fn hiding_denial(self) -> Self {
+        if matches!(self, Self::AccessDenied) { Self::ThreadNotFound } else { self }
     }
 
     pub(crate) fn is_conflict(&self) -> bool {

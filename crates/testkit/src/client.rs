@@ -57,6 +57,10 @@ impl Reply {
         self.json["error"]["message"].as_str().unwrap_or_else(|| panic!("no error in {}", self.json))
     }
 
+    pub fn text(&self) -> std::borrow::Cow<'_, str> {
+        String::from_utf8_lossy(&self.bytes)
+    }
+
     pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }

@@ -32,6 +32,14 @@ async fn the_example_serves_with_no_key_and_prints_a_curl_line_that_works() {
     let (code, frames) = run_to_end(Command::new("sh").args(["-c", line]).env("no_proxy", "*")).await;
     assert!(code == 0 && frames.contains("event: chunk") && frames.contains("event: done"), "{frames}");
 
+    let address = |name| banner.lines().find_map(|line| line.trim().strip_prefix(name)).unwrap().trim();
+    let card = Client::new(address("A2A")).get(".well-known/agent-card.json").await.ok();
+    let agent = card["skills"][0]["id"].as_str().unwrap();
+    Client::new(address("OpenAI")).get(&format!("/models/{agent}")).await.ok();
+    Client::new(address("LangGraph")).get("/info").await.ok();
+    Client::new(address("AI SDK")).get("/t/messages").await.ok();
+    assert_eq!(Client::new(address("MCP")).get("").await.status, 405);
+
     let support = client.using("support");
     assert!(support.stream("t", "Where is my order?").await.finish().await.text().contains("teapot"));
     assert!(support.stream("t", "A refund, please").await.finish().await.text().contains(r#""refunded":"A-1002""#));

@@ -20,14 +20,15 @@ use super::{Exposure, Gate, SignIn};
 use crate::http::{Fault, request_id};
 
 /// The headers of an answer that a listed page may read.
-const EXPOSED: [HeaderName; 8] = [
+const EXPOSED: [HeaderName; 10] = [
     header::RETRY_AFTER,
     header::WWW_AUTHENTICATE,
     request_id::HEADER,
-    HeaderName::from_static("x-should-retry"),
     header::LOCATION,
     header::CONTENT_LOCATION,
     HeaderName::from_static("mcp-session-id"),
+    HeaderName::from_static("x-everthread-ignored"),
+    HeaderName::from_static("x-everthread-thread"),
     HeaderName::from_static("x-resumable-stream-id"),
     HeaderName::from_static("x-should-retry"),
 ];

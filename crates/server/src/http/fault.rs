@@ -144,7 +144,7 @@ fn status_of(error: &Error) -> (StatusCode, &'static str) {
         Error::NoRunInFlight => (StatusCode::CONFLICT, "no_run_in_flight"),
         Error::NotFailed(_) | Error::NotLatest => (StatusCode::CONFLICT, "run_not_retryable"),
         Error::ResumeInProgress => (StatusCode::CONFLICT, "resume_in_progress"),
-        Error::ResumeRequired => (StatusCode::CONFLICT, "resume_required"),
+        Error::ResumeRequired | Error::AwaitsApprover => (StatusCode::CONFLICT, "resume_required"),
         Error::ParkedElsewhere => (StatusCode::CONFLICT, "resume_route_mismatch"),
         Error::NothingPending => (StatusCode::CONFLICT, "stale_interrupt"),
         Error::WrongInterrupts(_) => (StatusCode::CONFLICT, "interrupt_set_mismatch"),

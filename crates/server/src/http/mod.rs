@@ -3,7 +3,7 @@
 pub(crate) mod body;
 mod connection;
 mod fault;
-mod path;
+pub(crate) mod path;
 mod prefix;
 mod query;
 pub(crate) mod request;

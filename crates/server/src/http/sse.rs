@@ -85,7 +85,7 @@ impl Frames {
 
 impl From<Frames> for Bytes {
     fn from(frames: Frames) -> Self {
-        frames.0.into()
+        frames.bytes.into()
     }
 }
 

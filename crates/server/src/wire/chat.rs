@@ -2,18 +2,30 @@
 
 use std::{borrow::Cow, sync::Arc};
 
+use everthread_app::Backing;
 use everthread_core::{
     activity::{Ending, MessageRef, MessageSource, RunEnd},
     id::{MessageId, ThreadId},
-    interrupt::{Interrupt, Subject, Topic},
+    interrupt::{Answer, Interrupt, Subject, Topic},
     json::Object,
     message::{Message, Role, Usage},
+    thread::Thread,
+    user::User,
 };
+use everthread_engine::Agent;
 use serde_json::{Value, json};
 
 /// The client's id for its message, if that can serve as one in a path. Otherwise a fresh one.
 pub(crate) fn message_id(given: Option<&str>) -> MessageId {
     given.filter(|given| ThreadId::from(*given).is_acceptable()).map_or_else(MessageId::generate, Into::into)
+}
+
+/// Takes the turns that have been answered out of a transcript, unless they go to a model as its history. Code would
+/// act on them once more. True if there were any to take out.
+pub(crate) fn drop_history_for_code(transcript: &mut Vec<Arc<Message>>, Agent { definition, .. }: &Agent) -> bool {
+    let has_handler = [&definition.side_a, &definition.side_b].iter().any(|side| matches!(side, Backing::Handler(_)));
+    let last_answer = transcript.iter().rposition(|said| matches!(said.role, Role::Assistant | Role::Tool));
+    last_answer.filter(|_| has_handler || definition.workflow.is_some()).map(|at| transcript.drain(..=at)).is_some()
 }
 
 /// What a workflow is given for a user's messages.
@@ -66,6 +78,15 @@ pub(crate) fn ask_in_words(interrupt: &Interrupt, args: &Object) -> String {
     let note = interrupt.note.iter().map(|note| format!("{note}\n"));
     let approvers = (!interrupt.by.is_empty()).then(|| format!("\nThis needs the role {}.", interrupt.by.join(" or ")));
     note.chain([asked]).chain(approvers).collect()
+}
+
+/// `text` as the answer to the first question that the app's code has for `caller`, if it has one. A model's question
+/// needs none of this, since the engine takes a user's message for its answer.
+pub(crate) fn answer_in_words(thread: &Thread, caller: &User, text: &str) -> Option<Answer> {
+    thread.interrupts.iter().filter(|it| it.may_be_answered_by(caller, &thread.owner)).find_map(|interrupt| {
+        let question = interrupt.topic.question().filter(|question| !question.takes_message)?;
+        Some(Answer::with_value(interrupt.id.clone(), answer_value(question.schema.as_ref(), text)))
+    })
 }
 
 /// The answer to a question, from a client that can only send text. Under a schema, the text is read as JSON unless

@@ -1,7 +1,8 @@
 //! The tools that a client lends to a run, within their limits.
 
 use axum::http::StatusCode;
-use everthread_core::{message::ToolSpec, thread::ClientSide};
+use everthread_app::Limits;
+use everthread_core::{json, message::ToolSpec, thread::ClientSide};
 use everthread_engine::Agent;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -58,6 +59,11 @@ pub(crate) fn admit(agent: &Agent, tools: Vec<Tool>) -> Result<Vec<ToolSpec>> {
         return Err(refusal("client_tool_budget_exceeded", message));
     }
     Ok(specs)
+}
+
+/// All that a client lends is stored with the run, and sent with each of its model calls.
+pub(crate) fn within_limits(client: ClientSide, limits: &Limits) -> Result<ClientSide> {
+    if json::size_of(&client) > limits.body { Err(Fault::TooLarge(limits.body, "limits.body")) } else { Ok(client) }
 }
 
 /// The name under which the client knows the tool that `agent` calls `name`.

@@ -218,7 +218,9 @@ impl<'a> Admission<'a> {
                 self.note_requester();
                 self.queue_messages(messages).map(|()| Admitted::Continued)
             }
-            (Some(obstacle), IfBusy::Reject | IfBusy::Join) => Err(obstacle),
+            (Some(obstacle), IfBusy::Reject | IfBusy::Join) | (Some(obstacle @ Error::AwaitsApprover), _) => {
+                Err(obstacle)
+            }
             (Some(_), IfBusy::Interrupt) if self.tx.thread.lease().is_none() => {
                 self.tx.cancel_idle_run().await?;
                 self.start(messages, same_turn).await

@@ -104,7 +104,8 @@ pub enum Supersedes {
     Nothing,
     /// A run that waits only for its client's tools.
     ClientCalls,
-    /// Any run that does not wait for an approver.
+    /// Any run that does not wait for an approver. One that does may do so for days, and is not the sender's to decide,
+    /// so the input neither queues behind it nor cancels it.
     OwnersInterrupts,
 }
 
@@ -210,6 +211,7 @@ impl Supersedes {
         };
         match thread.segment() {
             None if gives_way => None,
+            None if self == Self::OwnersInterrupts => Some(Error::AwaitsApprover),
             None if !thread.interrupts.is_empty() => Some(Error::ResumeRequired),
             _ => Some(Error::RunInFlight),
         }

@@ -9,7 +9,40 @@ const SECRET: &str = "known-to-the-owner-only";
 const PUBLIC: [&str; 3] = ["get /healthz", "get /readyz", "get /a2a/{agent}/.well-known/agent-card.json"];
 
 /// Each names something of the owner's, and must refuse a stranger.
-const ADDRESSED: [&str; 45] = [
+const ADDRESSED: &[&str] = &[
+    "post /ai-sdk/{agent_id}",
+    "post /ai-sdk/{agent_id}/{thread_id}/stop",
+    "post /v1/responses",
+    "get /v1/responses/{response_id}",
+    "delete /v1/responses/{response_id}",
+    "post /v1/responses/{response_id}/cancel",
+    "get /v1/responses/{response_id}/input_items",
+    "get /v1/conversations/{thread_id}",
+    "post /v1/conversations/{thread_id}",
+    "delete /v1/conversations/{thread_id}",
+    "get /v1/conversations/{thread_id}/items",
+    "get /v1/conversations/{thread_id}/items/{item_id}",
+    "delete /v1/conversations/{thread_id}/items/{item_id}",
+    "get /langgraph/threads/{thread_id}",
+    "patch /langgraph/threads/{thread_id}",
+    "delete /langgraph/threads/{thread_id}",
+    "post /langgraph/threads/{thread_id}/copy",
+    "post /langgraph/threads/{thread_id}/history",
+    "get /langgraph/threads/{thread_id}/state",
+    "post /langgraph/threads/{thread_id}/state",
+    "post /langgraph/threads/{thread_id}/state/checkpoint",
+    "get /langgraph/threads/{thread_id}/state/{checkpoint_id}",
+    "get /langgraph/threads/{thread_id}/stream",
+    "post /langgraph/threads/{thread_id}/stream/events",
+    "post /langgraph/threads/{thread_id}/commands",
+    "get /langgraph/threads/{thread_id}/runs",
+    "post /langgraph/threads/{thread_id}/runs",
+    "post /langgraph/threads/{thread_id}/runs/stream",
+    "post /langgraph/threads/{thread_id}/runs/wait",
+    "get /langgraph/threads/{thread_id}/runs/{run_id}",
+    "post /langgraph/threads/{thread_id}/runs/{run_id}/cancel",
+    "get /langgraph/threads/{thread_id}/runs/{run_id}/join",
+    "get /langgraph/threads/{thread_id}/runs/{run_id}/stream",
     "post /a2a/{agent}",
     "post /agui/{route}",
     "get /threads/{thread_id}",
@@ -57,36 +90,54 @@ const ADDRESSED: [&str; 45] = [
     "delete /api/users/{user_id}?tenant=acme",
 ];
 
+/// Refuses a stranger too, but in a tool's result.
+const MCP: &str = "post /mcp";
+
 /// The one listing that is for staff, and not for the owner.
 const HANDOVERS: &str = "get /api/handovers";
 /// The one listing that is not for the owner's administrators too.
 const RULES: &str = "get /api/rules";
 
 /// Each must hold something for the owner, and nothing for a stranger, also one who asks for the owner's by name.
-const LISTINGS: [(&str, &str); 15] = [
-    ("get /memory/candidates", "candidates"),
-    ("get /memory/records", "records"),
-    ("get /api/threads", "threads"),
-    ("get /api/threads?tenant=acme&user_id=alice", "threads"),
-    ("get /api/threads?tenant=acme&search=owner", "threads"),
-    (HANDOVERS, "threads"),
-    ("get /api/feedback?tenant=acme", "feedback"),
-    ("get /api/decisions", "decisions"),
-    (RULES, "rules"),
-    ("get /api/interrupts", "interrupts"),
-    ("get /api/runs", "runs"),
-    ("get /api/runs?tenant=acme&thread_id=t", "runs"),
-    ("get /api/schedules", "schedules"),
-    ("get /api/schedules?tenant=acme&user_id=alice", "schedules"),
-    ("get /api/usage?group_by=tenant&tenant=acme", "groups"),
+const LISTINGS: [(&str, &str); 17] = [
+    ("get /ai-sdk/{agent_id}/{thread_id}/messages", "/messages"),
+    ("post /langgraph/threads/search", ""),
+    ("get /memory/candidates", "/candidates"),
+    ("get /memory/records", "/records"),
+    ("get /api/threads", "/threads"),
+    ("get /api/threads?tenant=acme&user_id=alice", "/threads"),
+    ("get /api/threads?tenant=acme&search=owner", "/threads"),
+    (HANDOVERS, "/threads"),
+    ("get /api/feedback?tenant=acme", "/feedback"),
+    ("get /api/decisions", "/decisions"),
+    (RULES, "/rules"),
+    ("get /api/interrupts", "/interrupts"),
+    ("get /api/runs", "/runs"),
+    ("get /api/runs?tenant=acme&thread_id=t", "/runs"),
+    ("get /api/schedules", "/schedules"),
+    ("get /api/schedules?tenant=acme&user_id=alice", "/schedules"),
+    ("get /api/usage?group_by=tenant&tenant=acme", "/groups"),
 ];
 
 /// These may succeed for a stranger, but must show and change nothing of the owner's.
-const OTHERS: [&str; 15] = [
+const OTHERS: &[&str] = &[
+    "get /ai-sdk/{agent_id}/{thread_id}/stream",
+    "get /v1/models",
+    "get /v1/models/{model}",
+    "post /v1/chat/completions",
+    "post /v1/conversations",
+    "get /langgraph/info",
+    "post /langgraph/assistants/search",
+    "get /langgraph/assistants/{assistant_id}",
+    "get /langgraph/assistants/{assistant_id}/graph",
+    "get /langgraph/assistants/{assistant_id}/schemas",
+    "post /langgraph/threads",
+    "post /langgraph/runs",
+    "post /langgraph/runs/stream",
+    "post /langgraph/runs/wait",
     "post /memory/candidates/{id}/reject",
     "get /metrics",
     "get /agui/{route}",
-    "post /mcp",
     "get /mcp",
     "delete /mcp",
     "post /threads",
@@ -122,17 +173,26 @@ impl Scene {
         let candidates = each(&owner.list("/memory/candidates", "candidates").await, "/id");
         owner.post_raw(&format!("/memory/candidates/{}/approve", candidates[1].as_str().unwrap()), "").await.ok();
         let schedule = json!({ "route": "/chat#agent", "cron": "0 0 29 2 *", "input": SECRET });
+        let (message, run) =
+            (owner.thread("t").messages("").await[0]["id"].take(), owner.runs("").await[0]["id"].take());
+        let checkpoint = owner.get("/langgraph/threads/t/state").await.ok()["checkpoint"]["checkpoint_id"].take();
         let values = [
             ("{thread_id}", json!("t")),
             ("{route}", json!("%2Fchat%23agent")),
             ("{agent}", json!("chat")),
+            ("{agent_id}", json!("chat")),
+            ("{assistant_id}", json!("chat")),
+            ("{model}", json!("chat")),
+            ("{checkpoint_id}", checkpoint),
+            ("{item_id}", json!(format!("msg_{}", message.as_str().unwrap()))),
+            ("{response_id}", json!(format!("resp_{}", run.as_str().unwrap()))),
             ("{path}", json!("a")),
             ("{rule_id}", rule),
             ("{user_id}", json!("alice")),
             ("records/{id}", json!(format!("records/{}", candidates[1].as_str().unwrap()))),
             ("{id}", candidates[0].clone()),
-            ("{message_id}", owner.thread("t").messages("").await[0]["id"].take()),
-            ("{run_id}", owner.runs("").await[0]["id"].take()),
+            ("{message_id}", message),
+            ("{run_id}", run),
             ("{schedule_id}", owner.post("/api/schedules", schedule).await.ok()["id"].take()),
             ("{job_id}", app.user("root").list("/api/jobs", "jobs").await[0]["id"].take()),
         ];
@@ -156,7 +216,24 @@ impl Scene {
     async fn ask(&self, client: &Client, route: &str) -> Reply {
         let (method, template) = route.split_once(' ').unwrap();
         let path = self.values.iter().fold(template.to_owned(), |path, (name, value)| path.replace(name, value));
+        let said = json!([{ "role": "user", "content": "hi" }]);
+        let run = json!({ "assistant_id": "chat", "input": { "messages": said } });
         let body = match template.rsplit('/').next().unwrap() {
+            "commands" => json!({ "id": 1, "method": "run.start", "params": run }),
+            "events" => json!({ "channels": ["values", "messages"] }),
+            "state" => json!({ "values": { "a": 1 } }),
+            "runs" | "stream" | "wait" if template.starts_with("/langgraph") => run,
+            _ if template.starts_with("/langgraph") => json!({}),
+            "{agent_id}" => {
+                json!({ "id": "t", "message": { "id": "m", "role": "user", "parts": [{ "type": "text", "text": "hi" }] } })
+            }
+            "completions" => json!({ "model": "chat", "messages": said }),
+            "responses" => json!({ "model": "chat", "input": said, "conversation": "t" }),
+            _ if template.starts_with("/v1") => json!({ "metadata": { "a": "b" } }),
+            "mcp" => crate::protocols::a2a::rpc(
+                "tools/call",
+                json!({ "name": "chat", "arguments": { "message": "hi", "thread_id": "t" } }),
+            ),
             "resume" | "interrupts" => self.resume.clone(),
             "runs" => json!({ "route": "/chat#agent", "thread_id": "t", "input": "hi", "if_busy": "interrupt" }),
             "{agent}" => crate::protocols::a2a::sending("hi", json!({ "contextId": "t" })),
@@ -175,7 +252,7 @@ impl Scene {
         for (route, name) in LISTINGS {
             let reader = if route == HANDOVERS { &self.app.user("acme/sam") } else { &owner };
             all.push(self.ask(reader, route).await.ok());
-            assert_ne!(all.last().unwrap()[name], json!([]), "{route}");
+            assert_ne!(listed(all.last().unwrap(), name), 0, "{route}");
         }
         all
     }
@@ -185,28 +262,34 @@ impl Scene {
         for name in strangers {
             let ask = async |route: &str| {
                 let reply = self.ask(&self.app.user(name), route).await;
-                assert!(!String::from_utf8_lossy(&reply.bytes).contains(SECRET), "{route} as {name}");
+                assert!(!reply.text().contains(SECRET), "{route} as {name}");
                 reply
             };
             for route in ADDRESSED {
                 let reply = ask(route).await;
                 assert!([403, 404].contains(&reply.status), "{route} as {name}: {} {}", reply.status, reply.json);
             }
+            assert!(ask(MCP).await.text().contains("(thread_access_denied)"), "{MCP} as {name}");
             for (route, list) in LISTINGS {
-                assert_eq!(ask(route).await.ok()[list], json!([]), "{route} as {name}");
+                assert_eq!(listed(&ask(route).await.ok(), list), 0, "{route} as {name}");
             }
             for route in OTHERS {
                 assert!(ask(route).await.status < 500, "{route} as {name}");
             }
-            // Takes away the thread that they have just made.
+            // Takes away the threads that they have just made.
             self.app.user(name).delete(&format!("/api/users/{}", name.rsplit('/').next().unwrap())).await.ok();
         }
         assert_eq!(self.all_of_the_owners().await, before);
     }
 }
 
+/// The length of the list at this pointer.
+fn listed(body: &Value, list: &str) -> usize {
+    body.pointer(list).and_then(Value::as_array).unwrap_or_else(|| panic!("no {list} in {body}")).len()
+}
+
 fn guarded_routes() -> impl Iterator<Item = &'static str> {
-    ADDRESSED.into_iter().chain(LISTINGS.map(|(route, _)| route)).chain(OTHERS)
+    ADDRESSED.iter().chain(OTHERS).copied().chain(LISTINGS.map(|(route, _)| route)).chain([MCP])
 }
 
 #[tokio::test]
@@ -243,7 +326,7 @@ async fn the_tenants_administrator_and_the_operator_see_what_the_owner_does() {
     for name in ["acme/root", "root"] {
         scene.app.user(name).thread("t").get("/messages").await.ok();
         for (route, list) in LISTINGS.into_iter().filter(|(route, _)| *route != RULES) {
-            assert_ne!(scene.ask(&scene.app.user(name), route).await.ok()[list], json!([]), "{route} as {name}");
+            assert_ne!(listed(&scene.ask(&scene.app.user(name), route).await.ok(), list), 0, "{route} as {name}");
         }
     }
 }

@@ -6,15 +6,11 @@ use axum::{
 };
 use everthread_app::Protocol;
 use everthread_core::{file::FilePath, id::ThreadId};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::{
-    http::{Fault, Prefix},
+    http::{Fault, Prefix, path},
     ops::AppState,
 };
-
-const IN_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-const IN_PATH: &AsciiSet = &IN_SEGMENT.remove(b'/');
 
 /// Where the client finds this server, with no slash at the end.
 #[derive(Clone)]
@@ -22,12 +18,12 @@ pub(super) struct Address(String);
 
 impl Address {
     pub(super) fn of_agent(&self, name: &str) -> String {
-        format!("{}{}/{}", self.0, Protocol::A2a.mount(), utf8_percent_encode(name, IN_SEGMENT))
+        format!("{}{}/{}", self.0, Protocol::A2a.mount(), path::segment(name))
     }
 
-    pub(super) fn of_file(&self, thread: &ThreadId, path: &FilePath) -> String {
-        let thread = utf8_percent_encode(thread.as_str(), IN_SEGMENT);
-        format!("{}/api/threads/{thread}/fs/{}", self.0, utf8_percent_encode(path.relative(), IN_PATH))
+    pub(super) fn of_file(&self, thread: &ThreadId, file: &FilePath) -> String {
+        let steps = Vec::from_iter(file.relative().split('/').map(|step| path::segment(step).to_string()));
+        format!("{}/api/threads/{}/fs/{}", self.0, path::segment(thread.as_str()), steps.join("/"))
     }
 }
 

@@ -124,9 +124,7 @@ impl From<Fault> for RpcError {
             (Fault::Engine(Error::KeyReused), _) => {
                 (Code::InvalidParams, "This `messageId` was already used for a different message".into())
             }
-            (Fault::Engine(Error::ResumeRequired), _) => {
-                (Code::Unsupported, "A task of this context waits for an approver. It must end first".into())
-            }
+
             (_, StatusCode::BAD_REQUEST) => (Code::InvalidParams, told.message),
             (_, StatusCode::CONFLICT | StatusCode::LOCKED) => (Code::Unsupported, told.message),
             _ => return told,

@@ -11,8 +11,7 @@ use everthread_core::{
     time::Micros,
 };
 use everthread_engine::{
-    Accepted, Dedupe, Error, Follow, Idempotency, IfBusy, Input, Keep, RunOptions, RunStream, Span, Submission,
-    Supersedes,
+    Accepted, Dedupe, Follow, Idempotency, IfBusy, Input, Keep, RunOptions, RunStream, Span, Submission, Supersedes,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -172,14 +171,9 @@ async fn start_task(request: &mut Request, said: Said, submission: Submission) -
     input.params.extend(definition.read_params(&metadata, "metadata").map_err(Fault::Invalid)?);
     caller.note_params(&input.params);
 
-    // It may wait behind a task that is working, but not behind one that waits for an approver, perhaps for days.
-    let submission = Submission { input, supersedes: Supersedes::OwnersInterrupts, ..submission };
-    Ok(match engine.submit(caller, Some(&thread), submission.clone()).await {
-        Err(Error::RunInFlight) => {
-            engine.submit(caller, Some(&thread), Submission { if_busy: IfBusy::Enqueue, ..submission }).await?
-        }
-        accepted => accepted?,
-    })
+    let submission =
+        Submission { input, if_busy: IfBusy::Enqueue, supersedes: Supersedes::OwnersInterrupts, ..submission };
+    Ok(engine.submit(caller, Some(&thread), submission).await?)
 }
 
 async fn continue_task(request: &mut Request, task: &RunId, said: Said, submission: Submission) -> Result<Accepted> {

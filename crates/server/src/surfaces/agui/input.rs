@@ -5,7 +5,7 @@ use everthread_app::Limits;
 use everthread_core::{
     id::{InterruptId, ThreadId},
     interrupt::{Answer, Choice},
-    json::{self, Object},
+    json::Object,
     thread::ClientSide,
 };
 use everthread_engine::{Agent, Dedupe, Follow, IfBusy, Input, OnDisconnect, RunOptions, Submission, Supersedes};
@@ -112,9 +112,7 @@ pub(super) fn read(agent: &Agent, body: Value, limits: &Limits) -> Result<RunReq
         context_key: "ag_ui".into(),
         instructions,
     };
-    if json::size_of(&client) > limits.body {
-        return Err(Fault::TooLarge(limits.body, "limits.body").into());
-    }
+    let client = client_tools::within_limits(client, limits)?;
     let submission = Submission {
         route: Some(agent.definition.route.clone()),
         needs_thread: false,

@@ -1,8 +1,8 @@
 //! The Vercel AI SDK's UI message stream, as `useChat` and assistant-ui read it. A chat is a thread.
 
 mod chunks;
-mod held;
 mod history;
+mod known;
 mod reader;
 mod redo;
 mod request;

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, HashSet};
 use everthread_app::Limits;
 use everthread_core::{
     id::{MessageId, ThreadId},
-    json,
     message::Role,
     thread::ClientSide,
 };
@@ -103,9 +102,7 @@ impl ChatRequest {
             instructions: self.system.take().into_iter().chain(systems).filter(|it| !it.trim().is_empty()).collect(),
             ..ClientSide::default()
         };
-        if json::size_of(&client) > limits.body {
-            return Err(Fault::TooLarge(limits.body, "limits.body"));
-        }
+        let client = client_tools::within_limits(client, limits)?;
         let params = agent.definition.read_params(&self.params, "params").map_err(Fault::Invalid)?;
         // A page that lends nothing must not take away what another client has lent to a run that goes on.
         let client = Some(client).filter(|client| *client != ClientSide::default());

@@ -7,7 +7,6 @@ use everthread_core::{
     id::MessageId,
     interrupt::Answer,
     message::{Message, Role},
-    thread::Thread,
 };
 use everthread_engine::{
     Accepted, Dedupe, Engine, Error, ForRead, IfBusy, Keep, Span, Submission, Supersedes, ThreadHandle,
@@ -15,7 +14,7 @@ use everthread_engine::{
 
 use super::{
     Result, conflict, find_chat,
-    held::Held,
+    known::Known,
     reader::Reader,
     redo::Comparison,
     request::{ChatRequest, Trigger},
@@ -33,8 +32,7 @@ use crate::{
 
 const NOTHING_NEW: &str =
     "`messages` must end with a user's message, or with an assistant message that waits for a call";
-const AWAITS_APPROVER: &str =
-    "The chat waits for an approver. It takes messages again once they answer, or after a stop";
+
 const TAKEN_BACK: &str = "The chat has gone on elsewhere, and no longer waits for this message. Reload it";
 
 /// Send a chat's messages, and stream the assistant's. The run goes on if the client disconnects.
@@ -48,10 +46,7 @@ pub(super) async fn send(
     headers: HeaderMap,
     mut upload: Upload,
 ) -> Result<Response> {
-    let limits = upload.limits();
-    // The body holds all that the thread has taken so far.
-    let size = (limits.thread_size, "limits.thread_size").max((limits.message_body, "limits.message_body"));
-    let body = upload.json_within(size).await?.unwrap_or_default();
+    let (limits, body) = (upload.limits(), upload.json_with_messages().await?.unwrap_or_default());
     caller.note_body(&body);
     let mut request = ChatRequest::read(body)?;
     let reader = Reader::new(&engine, &caller, &agent_id, request.id.clone(), &headers)?;
@@ -92,35 +87,25 @@ impl Post<'_> {
         }
 
         let last = said.last().ok_or(Error::MessageNotFound)?.clone();
-        if let Some(answer) = thread.and_then(|thread| as_answer(&last, thread.head())) {
+        if let Some(answer) = thread.and_then(|it| chat::answer_in_words(it.head(), self.streams.caller, &last.text()))
+        {
             let opening = answer.interrupt.as_str().into();
             submission.input.answers = Some(vec![answer]);
             return self.answer(self.submit(submission).await?, Some(opening));
         }
 
         submission.input.messages = said;
+        chat::drop_history_for_code(&mut submission.input.messages, &self.streams.reader.agent);
         if is_workflow {
-            let messages = &mut submission.input.messages;
-            messages.drain(..messages.iter().rposition(|said| said.role != Role::User).map_or(0, |at| at + 1));
-            submission.input.value = Some(chat::workflow_input(messages));
+            submission.input.value = Some(chat::workflow_input(&submission.input.messages));
         }
         let last_answer = self.request.messages.iter().rfind(|said| said.role == Role::Assistant);
         submission.input.results = last_answer.into_iter().flat_map(UiMessage::results).collect();
-        match self.replace_run_in_flight(submission).await? {
+        // A stop looks like a closed tab, so a new message must end the run in flight.
+        let (if_busy, supersedes) = (IfBusy::Interrupt, Supersedes::OwnersInterrupts);
+        match self.submit(Submission { if_busy, supersedes, dedupe: Dedupe::MessageIds, ..submission }).await? {
             accepted if accepted.run.is_some() => self.answer(accepted, Some(last.id.clone())),
             _ => self.answer_again(&last.id).await,
-        }
-    }
-
-    /// A stop looks like a closed tab, so a new message must end the run in flight. It must not end one that is parked
-    /// on a question, which it answers, or on an approver.
-    async fn replace_run_in_flight(&self, submission: Submission) -> Result<Accepted> {
-        let submission =
-            Submission { supersedes: Supersedes::OwnersInterrupts, dedupe: Dedupe::MessageIds, ..submission };
-        match self.submit(submission.clone()).await {
-            Err(Error::RunInFlight) => Ok(self.submit(Submission { if_busy: IfBusy::Interrupt, ..submission }).await?),
-            Err(Error::ResumeRequired) => Err(conflict(AWAITS_APPROVER)),
-            other => Ok(other?),
         }
     }
 
@@ -146,8 +131,8 @@ impl Post<'_> {
     /// Passes on the approvals and results in `message` that the thread waits for, and streams what the message lacks.
     /// That may be all there is to do, if others have answered meanwhile.
     async fn go_on(&self, message: &UiMessage, mut submission: Submission) -> Result<Response> {
-        let (held, last_call) = Held::of(message);
-        let last_call = last_call.filter(|_| held.is_unfinished()).ok_or_else(|| Fault::invalid(NOTHING_NEW))?;
+        let (known, last_call) = Known::of(message);
+        let last_call = last_call.filter(|_| known.is_unfinished()).ok_or_else(|| Fault::invalid(NOTHING_NEW))?;
         let (Streams { engine, caller, .. }, chat) = (&self.streams, &self.request.id);
         let thread = engine.thread_for_read(caller, chat).await?;
         let is_pending = |answer: &Answer| thread.head().interrupts.iter().any(|it| it.id == answer.interrupt);
@@ -173,7 +158,7 @@ impl Post<'_> {
                 }
             }
         };
-        let translator = Translator::continuing(self.streams.reader.clone(), &message.id, held, last_call);
+        let translator = Translator::continuing(self.streams.reader.clone(), &message.id, known, last_call);
         Ok(self.streams.live(playback, translator))
     }
 
@@ -184,13 +169,4 @@ impl Post<'_> {
     async fn submit(&self, submission: Submission) -> Result<Accepted, Error> {
         self.streams.engine.submit(self.streams.caller, Some(&self.request.id), submission).await
     }
-}
-
-/// The message as the answer to the first question that a workflow has for the owner.
-fn as_answer(message: &Message, thread: &Thread) -> Option<Answer> {
-    thread.interrupts.iter().filter(|interrupt| interrupt.by.is_empty()).find_map(|interrupt| {
-        let question = interrupt.topic.question().filter(|question| !question.takes_message)?;
-        let value = chat::answer_value(question.schema.as_ref(), &message.text());
-        Some(Answer::with_value(interrupt.id.clone(), value))
-    })
 }

@@ -8,7 +8,6 @@ use everthread_core::{
     thread::Thread,
 };
 use everthread_engine::{Caller, Engine, Keep, Playback, Span};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{
     Result,
@@ -17,7 +16,10 @@ use super::{
     translator::Translator,
     turns::{Opening, run_of},
 };
-use crate::http::sse::{self, Encoder, Frames};
+use crate::http::{
+    path,
+    sse::{self, Encoder, Frames},
+};
 
 /// Makes the streams of one chat for one caller.
 pub(super) struct Streams<'a> {
@@ -60,8 +62,7 @@ impl Streams<'_> {
 
     fn with_headers(&self, stream: impl IntoResponse) -> Response {
         // assistant-ui keeps this id, and puts it into the address at which it resumes.
-        let resumable =
-            [("x-resumable-stream-id", utf8_percent_encode(self.reader.chat.as_str(), NON_ALPHANUMERIC).to_string())];
+        let resumable = [("x-resumable-stream-id", path::segment(self.reader.chat.as_str()).to_string())];
         ([("x-vercel-ai-ui-message-stream", "v1")], resumable, stream).into_response()
     }
 }

@@ -89,10 +89,7 @@ async fn read_body<T: DeserializeOwned>(upload: &mut Upload) -> Result<T> {
 
 /// A thread that the caller may not read does not exist for them.
 async fn readable(engine: &Engine, caller: &Caller, id: &ThreadId) -> Result<ThreadHandle<ForActivity>> {
-    match engine.thread_for_activity(caller, id).await {
-        Err(Error::AccessDenied) => Err(Error::ThreadNotFound.into()),
-        thread => Ok(thread?),
-    }
+    Ok(engine.thread_for_activity(caller, id).await.map_err(Error::hiding_denial)?)
 }
 
 /// For a field that would change the meaning of its request.

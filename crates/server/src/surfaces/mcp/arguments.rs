@@ -114,8 +114,5 @@ async fn answer_in_words(
         Err(Error::ThreadNotFound | Error::RouteUnknown) => return Ok(None),
         pending => pending?,
     };
-    Ok(pending.iter().filter(|it| it.interrupt.may_be_answered_by(caller, &it.thread.owner)).find_map(|it| {
-        let value = chat::answer_value(it.interrupt.topic.question()?.schema.as_ref(), text);
-        Some(Answer::with_value(it.interrupt.id.clone(), value))
-    }))
+    Ok(pending.first().and_then(|first| chat::answer_in_words(&first.thread, caller, text)))
 }

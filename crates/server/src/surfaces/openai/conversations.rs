@@ -177,17 +177,12 @@ pub(super) async fn readable(
     caller: &everthread_engine::Caller,
     id: &ThreadId,
 ) -> Result<ThreadHandle<ForRead>, Error> {
-    engine.thread_for_read(caller, id).await.map_err(hide_denial)
+    engine.thread_for_read(caller, id).await.map_err(Error::hiding_denial)
 }
 
 pub(super) async fn items_of(engine: &Engine, caller: &Caller, id: &ThreadId) -> Result<Vec<Listed>> {
-    let thread = engine.thread_for_activity(caller, id).await.map_err(hide_denial)?;
+    let thread = engine.thread_for_activity(caller, id).await.map_err(Error::hiding_denial)?;
     Ok(listing::items(&engine.catalog(), &thread.history().await?))
-}
-
-/// A thread that the caller may not read is answered as one that does not exist.
-fn hide_denial(error: Error) -> Error {
-    if matches!(error, Error::AccessDenied) { Error::ThreadNotFound } else { error }
 }
 
 fn not_found(message: &str) -> ApiError {

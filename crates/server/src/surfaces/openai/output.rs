@@ -6,7 +6,6 @@ use everthread_core::{
     activity::{Activity, CallEnd, Ending, Marks, MessageRef, MessageSource, Positions, ProjectedCall, RunEnd},
     event::Detached,
     history::Entry,
-    id::Seq,
     interrupt::Question,
     message::{Channel, Finish, Message, Usage},
     run::Outcome,
@@ -79,12 +78,6 @@ impl Output {
     }
 
     pub(super) fn push(&mut self, activity: Activity<'_>, listener: &mut impl Listener) {
-        // The end must lie beyond any cursor, also one within a reply that was lost and never written again.
-        if let Activity::RunEnded(RunEnd { ending: Ending::Settled { history, .. }, .. }) = activity
-            && history.end() != Seq::default()
-        {
-            self.positions.restart(history.end());
-        }
         self.positions.place(activity, &mut |activity, marks| {
             self.list.take(activity, &mut |change| listener.hear(change, marks));
         });

@@ -1,11 +1,10 @@
 //! A request for a chat completion or a response, in the one form in which either is submitted.
 
 use axum::http::HeaderValue;
-use everthread_app::Backing;
+use everthread_app::Limits;
 use everthread_core::{
     id::{RunId, SegmentId, ThreadId},
-    interrupt::Answer,
-    json::{self, Object},
+    json::Object,
     message::Role,
     thread::{ClientSide, Thread},
 };
@@ -122,11 +121,11 @@ impl Turn {
         let metadata = check_metadata(std::mem::take(&mut self.metadata))?;
         let params = agent.definition.read_params(&metadata.clone().into(), "metadata").map_err(Fault::Invalid)?;
         caller.note_params(&params);
-        let client = self.client_side(agent, catalog.limits().body, ignored)?;
+        let client = self.client_side(agent, catalog.limits(), ignored)?;
         self.schema.iter().try_for_each(|(schema, field)| check_schema(schema, field, agent))?;
 
         let thread = self.find_thread(engine, caller, agent, ignored).await?;
-        let input = Input { params, ..read_input(self.transcript, agent, thread.as_ref(), ignored)? };
+        let input = Input { params, ..read_input(self.transcript, agent, thread.as_ref(), caller, ignored)? };
         if !self.store && !matches!(self.after, After::Nothing) && !input.messages.is_empty() {
             return Err(ApiError::unsupported("store", "a turn that continues a stored one is stored with it"));
         }
@@ -161,7 +160,7 @@ impl Turn {
         Ok(Started { thread, segment, source, has_schema, delivery: self.delivery, accepted })
     }
 
-    fn client_side(&mut self, agent: &Agent, max_bytes: usize, ignored: &mut Ignored) -> Result<ClientSide> {
+    fn client_side(&mut self, agent: &Agent, limits: &Limits, ignored: &mut Ignored) -> Result<ClientSide> {
         let is_workflow = agent.definition.workflow.is_some();
         let mut tools = std::mem::take(&mut self.tools);
         // Front ends offer their tools to every model, so an agent that takes none must not refuse them.
@@ -177,11 +176,7 @@ impl Turn {
             instructions: std::mem::take(&mut self.instructions),
             ..ClientSide::default()
         };
-        if json::size_of(&client) > max_bytes {
-            Err(Fault::TooLarge(max_bytes, "limits.body").into())
-        } else {
-            Ok(client)
-        }
+        Ok(client_tools::within_limits(client, limits)?)
     }
 
     /// The head of the thread that it continues. That is left unread if nothing in the request can be an answer.
@@ -230,14 +225,15 @@ impl Turn {
     }
 }
 
-fn read_input(transcript: Transcript, agent: &Agent, thread: Option<&Thread>, ignored: &mut Ignored) -> Result<Input> {
+fn read_input(
+    transcript: Transcript,
+    agent: &Agent,
+    thread: Option<&Thread>,
+    caller: &Caller,
+    ignored: &mut Ignored,
+) -> Result<Input> {
     let mut input = transcript.into_input(thread)?;
-    let earlier =
-        input.messages.iter().rposition(|it| matches!(it.role, Role::Assistant | Role::Tool)).map_or(0, |at| at + 1);
-    // A handler is given each message of a run, and would act once more on those that it has answered.
-    let sides = [&agent.definition.side_a, &agent.definition.side_b];
-    if earlier > 0 && sides.iter().any(|side| matches!(side, Backing::Handler(_))) {
-        input.messages.drain(..earlier);
+    if chat::drop_history_for_code(&mut input.messages, agent) {
         ignored.add("history");
     }
     if input.answers.is_some() || !input.results.is_empty() {
@@ -248,17 +244,11 @@ fn read_input(transcript: Transcript, agent: &Agent, thread: Option<&Thread>, ig
         );
     }
     if agent.definition.workflow.is_some() {
-        let said =
-            Vec::from_iter(input.messages.iter().skip(earlier).filter(|message| message.role == Role::User).cloned());
+        let said = Vec::from_iter(input.messages.iter().filter(|message| message.role == Role::User).cloned());
         // A workflow's question is shown as a message, so the next message is its answer.
-        let pending = thread.into_iter().flat_map(|thread| &thread.interrupts);
-        match pending.filter_map(|it| Some((it, it.topic.question()?))).min_by_key(|(it, _)| !it.by.is_empty()) {
-            Some((interrupt, question)) => {
-                let text = Vec::from_iter(said.iter().map(|message| message.text())).join("\n");
-                let answer =
-                    Answer::with_value(interrupt.id.clone(), chat::answer_value(question.schema.as_ref(), &text));
-                input = Input { answers: Some(vec![answer]), ..Input::default() };
-            }
+        let text = Vec::from_iter(said.iter().map(|message| message.text())).join("\n");
+        match thread.and_then(|thread| chat::answer_in_words(thread, caller, &text)) {
+            Some(answer) => input = Input { answers: Some(vec![answer]), ..Input::default() },
             None => input.value = Some(chat::workflow_input(&said)),
         }
     }

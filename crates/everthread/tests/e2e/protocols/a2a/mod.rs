@@ -24,7 +24,7 @@ fn peer(client: &Client, agent: &str) -> Peer {
     Peer { client: client.with_header("a2a-version", "1.0"), path: format!("/a2a/{agent}") }
 }
 
-fn rpc(method: &str, params: Value) -> Value {
+pub(crate) fn rpc(method: &str, params: Value) -> Value {
     json!({ "jsonrpc": "2.0", "id": 7, "method": method, "params": params })
 }
 

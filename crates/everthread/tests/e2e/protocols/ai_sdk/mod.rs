@@ -11,14 +11,14 @@ use reqwest::{Method, RequestBuilder};
 use crate::transcripts::normalise::{merged, normalised};
 
 /// One chat with one agent, as one user.
-struct Chat {
+pub(super) struct Chat {
     client: Client,
     api: String,
     id: String,
 }
 
 impl Chat {
-    fn new(client: &Client, agent: &str, id: &str) -> Self {
+    pub(super) fn new(client: &Client, agent: &str, id: &str) -> Self {
         Self { client: client.clone(), api: format!("/ai-sdk/{agent}"), id: id.into() }
     }
 
@@ -67,7 +67,7 @@ impl Chat {
     }
 
     /// The body with which a reloaded page answers all approvals.
-    async fn answering(&self, approved: bool) -> Value {
+    pub(super) async fn answering(&self, approved: bool) -> Value {
         let mut messages = self.messages().await;
         for part in messages.last_mut().unwrap()["parts"].as_array_mut().unwrap() {
             if part["state"] == "approval-requested" {

@@ -9,7 +9,7 @@ const OLDER: &str = "2025-11-25";
 const NEWER: &str = "2026-07-28";
 
 #[derive(Clone)]
-pub(super) struct Mcp {
+pub(crate) struct Mcp {
     http: Client,
     /// `None` in the newer generation.
     session: Option<String>,
@@ -17,42 +17,42 @@ pub(super) struct Mcp {
 }
 
 /// A tool call's stream.
-pub(super) struct Calling {
-    pub(super) id: u64,
-    pub(super) stream: Sse,
+pub(crate) struct Calling {
+    pub(crate) id: u64,
+    pub(crate) stream: Sse,
     /// How many of its frames have been looked at.
     seen: usize,
 }
 
-pub(super) fn with_forms() -> Value {
+pub(crate) fn with_forms() -> Value {
     json!({ "elicitation": {} })
 }
 
-pub(super) fn accept(content: Value) -> Value {
+pub(crate) fn accept(content: Value) -> Value {
     json!({ "action": "accept", "content": content })
 }
 
-pub(super) fn decline() -> Value {
+pub(crate) fn decline() -> Value {
     json!({ "action": "decline" })
 }
 
 /// A result's first block.
 #[track_caller]
-pub(super) fn text(result: &Value) -> &str {
+pub(crate) fn text(result: &Value) -> &str {
     result["content"][0]["text"].as_str().unwrap_or_else(|| panic!("no text in {result}"))
 }
 
 #[track_caller]
-pub(super) fn thread_of(result: &Value) -> &str {
+pub(crate) fn thread_of(result: &Value) -> &str {
     result["structuredContent"]["thread_id"].as_str().unwrap_or_else(|| panic!("no thread in {result}"))
 }
 
-pub(super) fn status(result: &Value) -> &Value {
+pub(crate) fn status(result: &Value) -> &Value {
     &result["structuredContent"]["status"]
 }
 
 impl Mcp {
-    pub(super) async fn older(http: &Client, capabilities: Value) -> Self {
+    pub(crate) async fn older(http: &Client, capabilities: Value) -> Self {
         let client = json!({ "name": "test", "version": "1" });
         let params = json!({ "protocolVersion": OLDER, "capabilities": capabilities, "clientInfo": client });
         let body = json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params });
@@ -62,28 +62,28 @@ impl Mcp {
         Self { http: http.clone(), session, capabilities }
     }
 
-    pub(super) fn newer(http: &Client, capabilities: Value) -> Self {
+    pub(crate) fn newer(http: &Client, capabilities: Value) -> Self {
         Self { http: http.clone(), session: None, capabilities }
     }
 
-    pub(super) async fn both(http: &Client, capabilities: Value) -> [Self; 2] {
+    pub(crate) async fn both(http: &Client, capabilities: Value) -> [Self; 2] {
         [Self::older(http, capabilities.clone()).await, Self::newer(http, capabilities)]
     }
 
     /// The same session, with another server or another credential.
-    pub(super) fn through(&self, http: &Client) -> Self {
+    pub(crate) fn through(&self, http: &Client) -> Self {
         Self { http: http.clone(), ..self.clone() }
     }
 
-    pub(super) async fn request(&self, method: &str, params: Value) -> Reply {
+    pub(crate) async fn request(&self, method: &str, params: Value) -> Reply {
         Reply::to(self.sending(json!({ "id": 0, "method": method, "params": params }))).await
     }
 
-    pub(super) async fn begin(&self, tool: &str, arguments: Value) -> Calling {
+    pub(crate) async fn begin(&self, tool: &str, arguments: Value) -> Calling {
         self.begin_with(json!({ "name": tool, "arguments": arguments })).await
     }
 
-    pub(super) async fn begin_with(&self, params: Value) -> Calling {
+    pub(crate) async fn begin_with(&self, params: Value) -> Calling {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         let id = NEXT.fetch_add(1, Ordering::Relaxed);
         let stream = Sse::open(self.sending(json!({ "id": id, "method": "tools/call", "params": params }))).await;
@@ -91,7 +91,7 @@ impl Mcp {
     }
 
     /// The result of a call that asks nothing within its stream.
-    pub(super) async fn call(&self, tool: &str, arguments: Value) -> Value {
+    pub(crate) async fn call(&self, tool: &str, arguments: Value) -> Value {
         let reply = self.request("tools/call", json!({ "name": tool, "arguments": arguments })).await;
         let body = String::from_utf8(reply.bytes).unwrap();
         let last = body.lines().rev().find_map(|line| line.strip_prefix("data: ")).unwrap_or(&body);
@@ -99,7 +99,7 @@ impl Mcp {
     }
 
     /// The result of a call whose forms `fill` fills in, in either generation.
-    pub(super) async fn converse(&self, tool: &str, arguments: Value, mut fill: impl FnMut(&Value) -> Value) -> Value {
+    pub(crate) async fn converse(&self, tool: &str, arguments: Value, mut fill: impl FnMut(&Value) -> Value) -> Value {
         let mut calling = self.begin(tool, arguments.clone()).await;
         loop {
             let mut message =
@@ -116,7 +116,7 @@ impl Mcp {
     }
 
     /// Repeats a call of the newer generation, with responses to what it has `asked`.
-    pub(super) async fn again(&self, tool: &str, arguments: &Value, asked: &Value, responses: Value) -> Calling {
+    pub(crate) async fn again(&self, tool: &str, arguments: &Value, asked: &Value, responses: Value) -> Calling {
         let state = &asked["requestState"];
         self.begin_with(
             json!({ "name": tool, "arguments": arguments, "requestState": state, "inputResponses": responses }),
@@ -124,21 +124,21 @@ impl Mcp {
         .await
     }
 
-    pub(super) async fn answer(&self, elicitation: &Value, result: Value) -> Reply {
+    pub(crate) async fn answer(&self, elicitation: &Value, result: Value) -> Reply {
         self.send(json!({ "id": elicitation["id"], "result": result })).await
     }
 
-    pub(super) async fn cancel(&self, calling: &Calling) {
+    pub(crate) async fn cancel(&self, calling: &Calling) {
         let notification = json!({ "method": "notifications/cancelled", "params": { "requestId": calling.id } });
         assert_eq!(self.send(notification).await.status, 202);
     }
 
-    pub(super) async fn send(&self, message: Value) -> Reply {
+    pub(crate) async fn send(&self, message: Value) -> Reply {
         Reply::to(self.sending(message)).await
     }
 
     /// Drops a call's stream, and asks for the rest.
-    pub(super) async fn resume(&self, calling: Calling) -> Calling {
+    pub(crate) async fn resume(&self, calling: Calling) -> Calling {
         let (id, last) = (calling.id, calling.stream.last_id.clone().unwrap());
         drop(calling);
         let request = self.in_session(self.http.request(Method::GET, "/mcp")).header("last-event-id", last);
@@ -166,15 +166,15 @@ impl Mcp {
 }
 
 impl Calling {
-    pub(super) async fn elicitation(&mut self) -> Value {
+    pub(crate) async fn elicitation(&mut self) -> Value {
         self.notified("elicitation/create").await
     }
 
-    pub(super) async fn notified(&mut self, method: &str) -> Value {
+    pub(crate) async fn notified(&mut self, method: &str) -> Value {
         self.until(|message| message["method"] == method).await
     }
 
-    pub(super) async fn result(&mut self) -> Value {
+    pub(crate) async fn result(&mut self) -> Value {
         let mut response = self.until(|message| message["result"].is_object()).await;
         assert_eq!(response["id"], self.id);
         response["result"].take()

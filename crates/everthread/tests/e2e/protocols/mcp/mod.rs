@@ -2,7 +2,7 @@
 
 mod asking;
 mod calls;
-mod client;
+pub(super) mod client;
 mod recovery;
 mod refusals;
 mod transcript;

@@ -9,37 +9,38 @@ use everthread_core::{
 use serde_json::Value;
 
 use super::{Origin, Out, Translator};
-use crate::surfaces::ai_sdk::{chunks::Chunk, held::HeldCall};
+use crate::surfaces::ai_sdk::{chunks::Chunk, known::KnownCall};
 
 impl Translator {
     pub(super) fn start_call(&mut self, call: &ProjectedCall, out: &mut Out<'_>) {
         if self.lacks(call) && !self.reader.is_client_tool(&call.call.name) {
-            self.announce(call, HeldCall::Open, out);
+            self.announce(call, KnownCall::Open, out);
         }
     }
 
     /// Makes the call's part, or updates it if it is in the last step.
-    pub(super) fn announce(&mut self, call: &ProjectedCall, state: HeldCall, out: &mut Out<'_>) {
+    pub(super) fn announce(&mut self, call: &ProjectedCall, state: KnownCall, out: &mut Out<'_>) {
         self.begin(out);
         out(Chunk::ToolInputAvailable {
             tool_call_id: &call.call.id,
             tool_name: self.reader.tool_name(&call.call.name),
             input: call.args(),
-            provider_executed: state != HeldCall::Lent,
+            provider_executed: state != KnownCall::Lent,
         });
-        self.held.add(&call.call.id, state);
+        self.known.add(&call.call.id, state);
     }
 
     /// The client's own results are confirmed too. That marks them as taken, so that it does not send them again.
     pub(super) fn end_call(&mut self, call: &ProjectedCall, message: &Message, result: &CallResult, out: &mut Out<'_>) {
         if self.skip.is_none() && self.lacks(call) {
-            self.announce(call, HeldCall::Open, out);
+            self.announce(call, KnownCall::Open, out);
         }
         let (tool_call_id, provider_executed) = (&call.call.id, true);
-        let given = match self.held.calls.get_mut(tool_call_id).map(|held| std::mem::replace(held, HeldCall::Done)) {
-            None | Some(HeldCall::Done) => return,
-            Some(HeldCall::Answered(output)) => Some(output),
-            Some(HeldCall::Open | HeldCall::Lent) => None,
+        let given = match self.known.calls.get_mut(tool_call_id).map(|known| std::mem::replace(known, KnownCall::Done))
+        {
+            None | Some(KnownCall::Done) => return,
+            Some(KnownCall::Answered(output)) => Some(output),
+            Some(KnownCall::Open | KnownCall::Lent) => None,
         };
         self.begin(out);
         if let Some(approval_id) = self.denied_approval(result) {
@@ -62,7 +63,7 @@ impl Translator {
     /// question is put in words, and a call from before the stream began is part of an earlier message.
     fn lacks(&self, call: &ProjectedCall) -> bool {
         let belongs = call.lane.task().is_none() && call.call.name != Call::ASK && !call.resumed;
-        belongs && !self.held.calls.contains_key(&call.call.id)
+        belongs && !self.known.calls.contains_key(&call.call.id)
     }
 
     /// A part can be denied only if it has an approval. Any other refusal is shown as an error.
@@ -70,7 +71,7 @@ impl Translator {
         let mut consents = result.notes.decisions.iter().filter(|decision| decision.topic.subject().is_some());
         let denial = consents.find(|decision| decision.answer.choice == Choice::Deny)?;
         let id = &denial.answer.interrupt;
-        let has_approval = self.origin == Origin::Stored || self.held.approvals.contains(id);
+        let has_approval = self.origin == Origin::Stored || self.known.approvals.contains(id);
         (has_approval && self.reader.has_approvals()).then_some(id)
     }
 

@@ -17,7 +17,7 @@ use crate::{
     http::Fault,
     surfaces::ai_sdk::{
         chunks::{Chunk, Data, FinishReason, Metadata},
-        held::{HELD_UP, HeldCall},
+        known::{HELD_UP, KnownCall},
     },
     wire::chat,
 };
@@ -77,15 +77,15 @@ impl Translator {
         };
         let lent = Vec::from_iter(end.unanswered.iter().filter(is_lent));
         for call in &lent {
-            if matches!(self.held.calls.get(&call.call.id), None | Some(HeldCall::Open)) {
-                self.announce(call, HeldCall::Lent, out);
+            if matches!(self.known.calls.get(&call.call.id), None | Some(KnownCall::Open)) {
+                self.announce(call, KnownCall::Lent, out);
             }
         }
 
         let (approvals, others): (Vec<_>, Vec<_>) = end.asks().partition(|(it, _)| self.reader.can_approve(it));
         if !approvals.is_empty() {
             self.request_approvals(&approvals, out);
-        } else if lent.is_empty() && self.origin == Origin::Continued && !self.held.last_step.is_empty() {
+        } else if lent.is_empty() && self.origin == Origin::Continued && !self.known.last_step.is_empty() {
             self.start_step(out);
         }
         for (interrupt, call) in others {
@@ -98,17 +98,17 @@ impl Translator {
 
     fn request_approvals(&mut self, approvals: &[(&Interrupt, &ProjectedCall)], out: &mut Out<'_>) {
         // A subagent's calls get a step of their own, away from its `task` call, which has no result yet.
-        if !approvals.iter().any(|(_, call)| self.held.last_step.contains(&call.call.id)) {
+        if !approvals.iter().any(|(_, call)| self.known.last_step.contains(&call.call.id)) {
             self.start_step(out);
         }
         for (interrupt, call) in approvals {
             let tool_call_id = &call.call.id;
-            if !self.held.approvals.insert(interrupt.id.clone()) {
+            if !self.known.approvals.insert(interrupt.id.clone()) {
                 continue;
             }
             // A hook may have changed the arguments since they were shown.
-            if self.held.last_step.contains(tool_call_id) || !self.held.calls.contains_key(tool_call_id) {
-                self.announce(call, HeldCall::Open, out);
+            if self.known.last_step.contains(tool_call_id) || !self.known.calls.contains_key(tool_call_id) {
+                self.announce(call, KnownCall::Open, out);
             }
             out(Chunk::ToolApprovalRequest {
                 approval_id: &interrupt.id,
@@ -118,8 +118,8 @@ impl Translator {
             });
         }
         self.begin(out);
-        let is_open = |call| self.held.calls.get(call) == Some(&HeldCall::Open);
-        for tool_call_id in &self.held.last_step {
+        let is_open = |call| self.known.calls.get(call) == Some(&KnownCall::Open);
+        for tool_call_id in &self.known.last_step {
             if is_open(tool_call_id) && approvals.iter().all(|(_, call)| call.call.id != *tool_call_id) {
                 out(Chunk::ToolOutputError { tool_call_id, error_text: HELD_UP, provider_executed: true });
             }
@@ -127,7 +127,7 @@ impl Translator {
     }
 
     fn put_in_words(&mut self, interrupt: &Interrupt, words: &str, out: &mut Out<'_>) {
-        if self.held.in_words.insert(interrupt.id.clone()) {
+        if self.known.in_words.insert(interrupt.id.clone()) {
             let id = interrupt.id.as_str();
             self.say(id, words, out);
             out(Chunk::Data(Data::part(Data::INTERRUPT, id, json!(InterruptView::new(&self.reader.chat, interrupt)))));

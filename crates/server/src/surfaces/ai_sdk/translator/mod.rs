@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{
     chunks::{Chunk, Data},
-    held::Held,
+    known::Known,
     reader::Reader,
     turns::{Opening, answer_id},
 };
@@ -27,7 +27,7 @@ pub(super) struct Translator {
     origin: Origin,
     skip: Option<Until>,
     progress: Progress,
-    held: Held,
+    known: Known,
     /// The messages whose parts are being passed on.
     showing: Vec<MessageId>,
     /// How the latest reply ended.
@@ -69,7 +69,7 @@ impl Translator {
             origin: Origin::Streamed,
             skip: None,
             progress: Progress::NotBegun,
-            held: Held::default(),
+            known: Known::default(),
             showing: Vec::new(),
             finish: None,
             output: None,
@@ -81,9 +81,9 @@ impl Translator {
     }
 
     /// For a message of which the client holds everything up to `last_call`.
-    pub(super) fn continuing(reader: Reader, id: &MessageId, held: Held, last_call: CallId) -> Self {
+    pub(super) fn continuing(reader: Reader, id: &MessageId, known: Known, last_call: CallId) -> Self {
         let (origin, skip) = (Origin::Continued, Some(Until::Call(last_call)));
-        Self { message_id: id.to_string(), origin, skip, held, ..Self::new(reader, None) }
+        Self { message_id: id.to_string(), origin, skip, known, ..Self::new(reader, None) }
     }
 
     /// Leaves out what comes before `opening`.
@@ -169,7 +169,7 @@ impl Translator {
     fn start_step(&mut self, out: &mut Out<'_>) {
         self.begin(out);
         self.finish_step(out);
-        self.held.last_step.clear();
+        self.known.last_step.clear();
         self.progress = Progress::InStep;
         out(Chunk::StartStep);
     }

@@ -18,15 +18,15 @@ use everthread_core::{
 };
 use everthread_engine::Playback;
 use everthread_views::error_code;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::json;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{Result, interrupts::Ask, values::Values};
-use crate::{http::Fault, ops::AppState};
-
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+use crate::{
+    http::{Fault, path},
+    ops::AppState,
+};
 
 /// Why a run has failed, or its stream has ended.
 #[derive(Serialize)]
@@ -64,7 +64,7 @@ impl RunError {
 
 /// Where a run is, and where its stream is rejoined. Clients join both to their base URL, so they leave out the mount.
 fn locations(thread: &ThreadId, segment: &SegmentId) -> [(HeaderName, String); 2] {
-    let run = format!("/threads/{}/runs/{segment}", utf8_percent_encode(thread.as_str(), ESCAPED));
+    let run = format!("/threads/{}/runs/{segment}", path::segment(thread.as_str()));
     [(header::LOCATION, format!("{run}/stream")), (header::CONTENT_LOCATION, run)]
 }
 

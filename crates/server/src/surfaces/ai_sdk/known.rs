@@ -15,8 +15,8 @@ use super::{
 pub(super) const HELD_UP: &str = "This call has no result yet. It waits for an approval.";
 
 #[derive(Default)]
-pub(super) struct Held {
-    pub(super) calls: HashMap<CallId, HeldCall>,
+pub(super) struct Known {
+    pub(super) calls: HashMap<CallId, KnownCall>,
     /// The calls in the last step. The client looks at these alone to decide whether it sends by itself.
     pub(super) last_step: Vec<CallId>,
     /// The interrupts that it has as approvals.
@@ -26,7 +26,7 @@ pub(super) struct Held {
 }
 
 #[derive(PartialEq)]
-pub(super) enum HeldCall {
+pub(super) enum KnownCall {
     /// The server has yet to give its result.
     Open,
     /// The client is to run it, or has given an error.
@@ -36,28 +36,28 @@ pub(super) enum HeldCall {
     Done,
 }
 
-impl Held {
+impl Known {
     /// What a client has sent back, and the last call in that.
     pub(super) fn of(message: &UiMessage) -> (Self, Option<CallId>) {
-        let (mut held, mut last) = (Self::default(), None);
+        let (mut known, mut last) = (Self::default(), None);
         for part in &message.parts {
             match (part["type"].as_str().unwrap_or_default(), ToolPart::of(part)) {
-                ("step-start", _) => held.last_step.clear(),
+                ("step-start", _) => known.last_step.clear(),
                 (_, Some(tool)) if tool.state != ToolState::InputStreaming => {
-                    held.add(&tool.tool_call_id, HeldCall::of(&tool));
-                    held.approvals.extend(tool.approval.map(|approval| approval.id));
+                    known.add(&tool.tool_call_id, KnownCall::of(&tool));
+                    known.approvals.extend(tool.approval.map(|approval| approval.id));
                     last = Some(tool.tool_call_id);
                 }
                 (kind, _) if kind.strip_prefix("data-") == Some(Data::INTERRUPT) => {
-                    held.in_words.extend(part["id"].as_str().map(Into::into));
+                    known.in_words.extend(part["id"].as_str().map(Into::into));
                 }
                 _ => {}
             }
         }
-        (held, last)
+        (known, last)
     }
 
-    pub(super) fn add(&mut self, call: &CallId, state: HeldCall) {
+    pub(super) fn add(&mut self, call: &CallId, state: KnownCall) {
         if self.calls.insert(call.clone(), state).is_none() {
             self.last_step.push(call.clone());
         }
@@ -65,11 +65,11 @@ impl Held {
 
     /// Whether the message may have more to come.
     pub(super) fn is_unfinished(&self) -> bool {
-        self.calls.values().any(|call| *call != HeldCall::Done)
+        self.calls.values().any(|call| *call != KnownCall::Done)
     }
 }
 
-impl HeldCall {
+impl KnownCall {
     fn of(tool: &ToolPart) -> Self {
         match (tool.state, tool.provider_executed) {
             (ToolState::OutputDenied, _) => Self::Done,
