@@ -1,7 +1,7 @@
 //! What one and the same turn costs over each client protocol, against the Agent Protocol.
 //!
-//! A protocol may put work off: a chat completion's thread is deleted some time after its turn. So each protocol has a
-//! server of its own, whose CPU is counted until all are quiet again, less that of a server that was given no turns.
+//! A protocol may put work off: a thread that is not to be kept is deleted some time after its turn. So each protocol
+//! has a server of its own, whose CPU is counted until all are quiet again, less that of a server that was given no turns.
 
 use std::time::Duration;
 

@@ -23,6 +23,7 @@ pub(super) enum Protocol {
 impl Protocol {
     pub(super) const ALL: [Self; 8] =
         [Self::Agent, Self::AgUi, Self::ThreadApi, Self::AiSdk, Self::OpenAi, Self::LangGraph, Self::Mcp, Self::A2a];
+    pub(super) const OPTIONAL: [Self; 5] = [Self::AiSdk, Self::OpenAi, Self::LangGraph, Self::Mcp, Self::A2a];
 
     /// Without `thread`, it begins one.
     pub(super) async fn say(self, client: &Client, agent: &str, thread: Option<&str>, text: &str) -> Reply {

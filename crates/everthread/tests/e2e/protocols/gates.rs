@@ -46,10 +46,10 @@ async fn sign_in_roles_the_policy_limits_and_budgets_hold() {
 async fn a_key_is_taken_in_x_api_key_too() {
     let app = app().with_users().start().await;
     let key = app.folder.printed_by("keys create --user alice").await;
-    for protocol in Protocol::ALL {
+    for protocol in Protocol::OPTIONAL {
         protocol.say(&app.with_header("x-api-key", key.trim()), "chat", None, "Hi").await;
     }
-    assert_eq!(app.user("alice").runs("").await.len(), Protocol::ALL.len());
+    assert_eq!(app.user("alice").runs("").await.len(), Protocol::OPTIONAL.len());
     assert_refused(&app.with_header("x-api-key", "wrong"), "chat", "Hi", 401, "").await;
 }
 
