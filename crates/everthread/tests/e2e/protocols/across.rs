@@ -35,7 +35,7 @@ async fn a_run_that_any_protocol_has_begun_is_approved_on_any_other_and_continue
 
             third.say(&owner, "chat", Some(&thread), "Thanks").await;
             completed(&owner, &thread, 2).await;
-            assert_eq!(owner.transcript(&thread).await[3..], ["assistant: Written.", "user: Thanks", "assistant: ok"]);
+            assert_eq!(owner.transcript(&thread).await[3..], ["AI: Written.", "Human: Thanks", "AI: ok"]);
         }
     }
 }
@@ -52,5 +52,5 @@ async fn no_protocols_message_passes_or_ends_a_run_that_waits_for_an_approver() 
     }
     Protocol::ThreadApi.approve(&app.user("sam"), &thread).await;
     completed(&owner, &thread, 1).await;
-    assert_eq!(owner.transcript(&thread).await[3..], ["assistant: Written."]);
+    assert_eq!(owner.transcript(&thread).await[3..], ["AI: Written."]);
 }

@@ -62,11 +62,10 @@ impl Protocol {
                 (format!("/threads/{thread}/resume"), client.resume_body(&pending, "once"))
             }
             Self::AgUi => {
-                let mut input = json!({ "threadId": thread, "runId": "r", "messages": [] });
-                let asked = Sse::open(client.request(Method::POST, &agui("chat")).json(&input)).await.finish().await;
-                let interrupt = &asked.all("RUN_FINISHED")[0]["outcome"]["interrupts"][0]["id"];
-                input["resume"] = json!([{ "interruptId": interrupt, "status": "resolved", "payload": "once" }]);
-                (agui("chat"), input)
+                let events = client.list(&format!("/threads/{thread}/events"), "events").await;
+                let interrupt = &events.last().unwrap()["outcome"]["interrupts"][0]["id"];
+                let resume = json!([{ "interruptId": interrupt, "status": "resolved", "payload": "once" }]);
+                (agui("chat"), json!({ "threadId": thread, "runId": "r", "messages": [], "resume": resume }))
             }
             Self::ThreadApi => {
                 let path = format!("/api/threads/{thread}/interrupts");

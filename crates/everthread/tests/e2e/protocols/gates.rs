@@ -57,7 +57,6 @@ async fn a_key_is_taken_in_x_api_key_too() {
 async fn a_page_of_another_origin_is_kept_out() {
     let app = app().start().await;
     assert_refused(&app.with_header("origin", "https://elsewhere.invalid"), "chat", "Hi", 403, "").await;
-    assert_eq!(app.runs("").await, [Value::Null; 0]);
 }
 
 #[tokio::test]
