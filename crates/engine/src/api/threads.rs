@@ -137,8 +137,13 @@ impl ThreadHandle<ForActivity> {
 
     /// The end of the history, from which a client restores its view.
     pub async fn recent_history(&self) -> Result<History> {
+        self.last_entries(RECENT_ENTRIES).await
+    }
+
+    /// Those that were rewound count too, so there may be fewer.
+    pub async fn last_entries(&self, count: i64) -> Result<History> {
         self.take_turn_if_large().await;
-        self.engine.replica.read_history(&self.thread, Seq(0.max(self.thread.last_seq.0 - RECENT_ENTRIES))).await
+        self.engine.replica.read_history(&self.thread, Seq(0.max(self.thread.last_seq.0 - count))).await
     }
 }
 

@@ -10,7 +10,8 @@ use utoipa::ToSchema;
 use super::{
     ApiError, Result, ids,
     item::Item,
-    listing::{self, Listed, Page},
+    listing::Listed,
+    pages::{Page, Paging, newest_items},
 };
 use crate::{
     auth::Caller,
@@ -140,7 +141,9 @@ pub(super) async fn items(
     Addressed(id): Addressed,
     query: Query,
 ) -> Result<Json<Page>> {
-    Page::of(items_of(&engine, &caller, &id).await?.into_iter(), &query).map(Json)
+    let paging = Paging::read(&query)?;
+    let items = newest_items(&engine, &caller, &id, |items| paging.is_within(items)).await?;
+    paging.page(items.into_iter()).map(Json)
 }
 
 /// Read one item.
@@ -151,7 +154,9 @@ pub(super) async fn read_item(
     State(engine): State<Engine>,
     Addressed((id, item)): Addressed<(ThreadId, String)>,
 ) -> Result<Json<Item>> {
-    let found = items_of(&engine, &caller, &id).await?.into_iter().find(|listed| listed.item.id == item);
+    let is_named = |listed: &Listed| listed.item.id == item;
+    let found =
+        newest_items(&engine, &caller, &id, |items| items.iter().any(is_named)).await?.into_iter().find(is_named);
     found.map(|listed| Json(listed.item)).ok_or_else(|| not_found("There is no such item"))
 }
 
@@ -178,11 +183,6 @@ pub(super) async fn readable(
     id: &ThreadId,
 ) -> Result<ThreadHandle<ForRead>, Error> {
     engine.thread_for_read(caller, id).await.map_err(Error::hiding_denial)
-}
-
-pub(super) async fn items_of(engine: &Engine, caller: &Caller, id: &ThreadId) -> Result<Vec<Listed>> {
-    let thread = engine.thread_for_activity(caller, id).await.map_err(Error::hiding_denial)?;
-    Ok(listing::items(&engine.catalog(), &thread.history().await?))
 }
 
 fn not_found(message: &str) -> ApiError {

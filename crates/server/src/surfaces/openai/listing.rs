@@ -1,42 +1,23 @@
-//! A thread's stored history as items, and the pages in which those are listed.
+//! A thread's stored history as items.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
 
+use super::item::{Item, Source, Status, is_from_client, question_text};
+use crate::wire::chat;
 use everthread_core::{
     activity::{Activity, CallEnd, Ending, MessageSource, Projector, RunEnd},
     event::Event,
-    history::History,
+    history::{Entry, History},
     id::{CallId, SegmentId},
     message::{Message, Role},
     thread::ClientSide,
 };
 use everthread_engine::Catalog;
-use serde::Serialize;
-use utoipa::ToSchema;
-
-use super::{
-    ApiError, Result,
-    item::{Item, Source, Status, is_from_client, question_text},
-};
-use crate::{http::Query, wire::chat};
-
-const DEFAULT_LIMIT: usize = 20;
 
 pub(super) struct Listed {
     pub(super) item: Item,
     /// The segment that it was input to. `None` for output.
     pub(super) input_of: Option<SegmentId>,
-}
-
-#[derive(Serialize, ToSchema)]
-#[schema(as = OpenAiItems)]
-pub(super) struct Page {
-    object: &'static str,
-    #[schema(value_type = Vec<Object>)]
-    data: Vec<Item>,
-    first_id: Option<String>,
-    last_id: Option<String>,
-    has_more: bool,
 }
 
 #[derive(Default)]
@@ -49,12 +30,26 @@ struct Listing {
     sent_calls: HashSet<CallId>,
 }
 
+/// Leaves out what belongs to a run that began before `entries`, whose items cannot be told without its start.
+pub(super) fn whole_runs(entries: &[Arc<Entry>]) -> &[Arc<Entry>] {
+    let mut after_last_end = None;
+    for (at, entry) in entries.iter().enumerate() {
+        let begins_run = entry.segment_start().is_some_and(|it| it.segment == it.segment.run().first_segment());
+        match after_last_end {
+            Some(start) if begins_run => return &entries[start..],
+            _ if entry.segment_end().is_some() => after_last_end = Some(at + 1),
+            _ => {}
+        }
+    }
+    &[]
+}
+
 /// The items of the root's conversation, with the ids that they have in their responses.
-pub(super) fn items(catalog: &Catalog, history: &History) -> Vec<Listed> {
+pub(super) fn items(catalog: &Catalog, entries: &[Arc<Entry>]) -> Vec<Listed> {
     let (mut projector, mut listing, mut listed) = (Projector::default(), Listing::default(), Vec::new());
     let mut source = Source { run: "".into(), model: String::new(), agent: None };
     // What lies between two segments, such as a client's results, is input to the second.
-    for stretch in history.entries().split_inclusive(|entry| entry.segment_end().is_some()) {
+    for stretch in entries.split_inclusive(|entry| entry.segment_end().is_some()) {
         let mut segment = None;
         for entry in stretch {
             if let Some(start) = entry.segment_start() {
@@ -138,27 +133,5 @@ impl Listing {
         if self.ids.insert(item.id.clone()) {
             self.items.push((item, is_input));
         }
-    }
-}
-
-impl Page {
-    /// The part of `items` that `order`, `after` and `limit` select. The newest come first by default.
-    pub(super) fn of(items: impl Iterator<Item = Listed>, query: &Query) -> Result<Self> {
-        let mut data = Vec::from_iter(items.map(|listed| listed.item));
-        if query.choice("order", &[("asc", false), ("desc", true)])?.unwrap_or(true) {
-            data.reverse();
-        }
-        if let Some(after) = query.get("after") {
-            let seen = data.iter().position(|item| item.id == after);
-            data.drain(..=seen.ok_or_else(|| ApiError::invalid("after", "must be the id of an item in this list"))?);
-        }
-        let limit = query.limit(DEFAULT_LIMIT)?;
-        if limit == 0 {
-            return Err(ApiError::invalid("limit", "must be 1 or more"));
-        }
-        let has_more = data.len() > limit;
-        data.truncate(limit);
-        let [first_id, last_id] = [data.first(), data.last()].map(|item| item.map(|item| item.id.clone()));
-        Ok(Self { object: "list", data, first_id, last_id, has_more })
     }
 }

@@ -12,6 +12,7 @@ mod item;
 mod listing;
 mod models;
 mod output;
+mod pages;
 mod responses;
 mod transcript;
 mod turn;

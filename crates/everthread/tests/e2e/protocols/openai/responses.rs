@@ -183,3 +183,24 @@ async fn a_background_response_is_cancelled(app: &TestApp) {
     assert_eq!((&cancelled["status"], output_text(&cancelled).as_str()), (&json!("cancelled"), "One "));
     assert_eq!(last_response(&watched.finish().await), cancelled);
 }
+
+#[tokio::test]
+async fn the_pages_of_a_long_conversation_hold_each_item_once_wherever_a_read_cuts_it() {
+    let app = app().agent("chat", "tools: [writeFile]\napprove: [writeFile]").start().await;
+    for _ in 0..12 {
+        let script = app.script([call("writeFile", json!({ "path": "a", "content": "" })), say("Written.")]);
+        app.resume("t", &app.park("t", &script).await, "once").await.finish().await;
+    }
+    let items = async |query: &str| each(&app.list(&format!("/v1/conversations/t/items?{query}"), "data").await, "/id");
+    let all = items("order=asc&limit=100").await;
+    let all = all.as_array().unwrap();
+    assert_eq!(all.len(), 12 * 5);
+    for (at, id) in all.iter().enumerate() {
+        let after = format!("limit=3&after={}", id.as_str().unwrap());
+        assert_eq!(items(&after).await, Value::from_iter(all[..at].iter().rev().take(3).cloned()));
+        assert_eq!(
+            items(&format!("{after}&order=asc")).await,
+            Value::from_iter(all.iter().skip(at + 1).take(3).cloned())
+        );
+    }
+}

@@ -26,11 +26,12 @@ use self::{
 };
 use super::{
     ApiError, Result,
-    conversations::{self, Deleted},
+    conversations::Deleted,
     ids,
     item::Source,
-    listing::Page,
+    listing::Listed,
     output::Output,
+    pages::{Page, Paging, newest_items},
 };
 use crate::{
     auth::Caller,
@@ -111,8 +112,9 @@ pub(super) async fn input_items(
 ) -> Result<Json<Page>> {
     let segment = ids::segment_of(&id)?;
     let thread = engine.segment(&caller, &segment).await?.0.id;
-    let items = conversations::items_of(&engine, &caller, &thread).await?.into_iter();
-    Page::of(items.filter(|listed| listed.input_of.as_ref() == Some(&segment)), &query).map(Json)
+    let is_input = |listed: &Listed| listed.input_of.as_ref() == Some(&segment);
+    let items = newest_items(&engine, &caller, &thread, |items| items.iter().any(is_input)).await?;
+    Paging::read(&query)?.page(items.into_iter().filter(is_input)).map(Json)
 }
 
 async fn stored(engine: &Engine, caller: &Caller, segment: &SegmentId) -> Result<Whole> {
