@@ -12,8 +12,18 @@ from mcp.client.oauth import BearerAuth
 from harness import ADD, ANSWER, APP, Call, Fail, Say, Slow, eventually, guarded, token, unique
 
 CONFORMANCE = Path(__file__).parents[1] / "node_modules/.bin/conformance"
-# The others call fixtures by name, or need logging, completions, prompts or resources, which the server does not offer.
-SCENARIOS = ["server-initialize", "ping", "tools-list", "server-sse-multiple-streams", "dns-rebinding-protection"]
+# The others call fixtures by name.
+SCENARIOS = [
+    "server-initialize",
+    "ping",
+    "tools-list",
+    "resources-list",
+    "prompts-list",
+    "logging-set-level",
+    "completion-complete",
+    "server-sse-multiple-streams",
+    "dns-rebinding-protection",
+]
 
 CONNECT = """
 const { Client } = await load("@modelcontextprotocol/sdk/client/index.js");

@@ -57,7 +57,7 @@ pub enum Error {
     RouteUnknown,
     #[error("A run is already in flight on this thread")]
     RunInFlight,
-    #[error("{0} is a workflow, which takes an input and no messages; start a run of it instead")]
+    #[error("{0} is a workflow, whose runs can neither be joined by a message nor redone; start a new one instead")]
     WorkflowTakesNoMessages(RouteKey),
     #[error("No run is in flight on this thread")]
     NoRunInFlight,

@@ -9,7 +9,7 @@ pub struct Question {
     /// A JSON Schema for the answer. With none, the answer is text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub schema: Option<Value>,
-    /// A model asks it, so the user's next message is an answer too.
+    /// A model asks it outside a workflow, so the user's next message is an answer too.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub takes_message: bool,
 }

@@ -129,7 +129,7 @@ impl History {
         let known: HashSet<_> = ids.flat_map(|id| [id, id.rsplit_once('~').map_or(id, |(sent, _)| sent)]).collect();
         let is_users = |message: &Arc<Message>| message.role == Role::User;
         let reply = self.messages(&Lane::ROOT).next_back().filter(|last| last.role == Role::Assistant);
-        match transcript.iter().rposition(|message| known.contains(message.id.as_str())) {
+        let unknown = match transcript.iter().rposition(|message| known.contains(message.id.as_str())) {
             Some(last) if reply.is_some_and(|reply| reply.id == transcript[last].id) => &transcript[last + 1..],
             Some(last) => {
                 let after = &transcript[last + 1..];
@@ -138,7 +138,12 @@ impl History {
             None if known.is_empty() && !self.is_truncated() => transcript,
             // The two have nothing in common, so only what follows the last reply is sure to be new.
             None => transcript.rsplit(|message| !is_users(message)).next().unwrap_or_default(),
+        };
+        // A deleted message leaves no id behind, and an open page must not bring its turn back.
+        if self.entries().iter().any(|entry| entry.lane.is_root() && entry.record == Record::Deleted(None)) {
+            return unknown.rsplit(|message| message.role == Role::Assistant).next().unwrap_or_default();
         }
+        unknown
     }
 }
 

@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// Bounds the work of one request. A turn of one question and one answer is four entries.
-const RECENT_ENTRIES: i64 = 2_000;
+const RECENT_ENTRIES: usize = 2_000;
 
 #[derive(Default)]
 pub struct NewThread {
@@ -140,10 +140,9 @@ impl ThreadHandle<ForActivity> {
         self.last_entries(RECENT_ENTRIES).await
     }
 
-    /// Those that were rewound count too, so there may be fewer.
-    pub async fn last_entries(&self, count: i64) -> Result<History> {
+    pub async fn last_entries(&self, count: usize) -> Result<History> {
         self.take_turn_if_large().await;
-        self.engine.replica.read_history(&self.thread, Seq(0.max(self.thread.last_seq.0 - count))).await
+        self.engine.replica.read_last(&self.thread, count).await
     }
 }
 

@@ -108,7 +108,11 @@ impl Runner {
         let brief = match &target {
             Target::Tool(ToolKind::Ask) if open.answer().is_none() => {
                 return match Asking::read(call, &args) {
-                    Ok(asking) => Ok(Verdict::Ask(question(open, asking, notes.display))),
+                    Ok(mut asking) => {
+                        // No message can join a workflow.
+                        asking.question.takes_message &= !self.segment.route.is_workflow();
+                        Ok(Verdict::Ask(question(open, asking, notes.display)))
+                    }
                     Err(reason) => answer(failed(call, &reason), notes),
                 };
             }

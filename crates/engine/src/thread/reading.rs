@@ -21,6 +21,18 @@ impl Replica {
         Ok(self.read_entries(thread, after, thread.last_seq).await?.into_iter().collect())
     }
 
+    /// The last `count` entries. It takes a further read to get past each gap that a rewind has left.
+    pub(crate) async fn read_last(&self, thread: &Thread, count: usize) -> Result<History> {
+        let (mut entries, mut until) = (Vec::new(), thread.last_seq);
+        while until > Seq::default() && entries.len() < count {
+            let after = Seq(until.0.saturating_sub_unsigned((count - entries.len()) as u64).max(0));
+            let earlier = self.read_entries(thread, after, until).await?;
+            until = earlier.first().map_or(after, |first| after.min(first.first_seq().previous()));
+            entries.splice(..0, earlier);
+        }
+        Ok(entries.into_iter().collect())
+    }
+
     /// The latest run's entries.
     pub(crate) async fn read_run(&self, thread: &Thread) -> Result<History> {
         self.read_history(thread, thread.run_anchor).await

@@ -15,6 +15,8 @@ use everthread_core::{
 use everthread_engine::Agent;
 use serde_json::{Value, json};
 
+use crate::http::Fault;
+
 /// The client's id for its message, if that can serve as one in a path. Otherwise a fresh one.
 pub(crate) fn message_id(given: Option<&str>) -> MessageId {
     given.filter(|given| ThreadId::from(*given).is_acceptable()).map_or_else(MessageId::generate, Into::into)
@@ -26,6 +28,14 @@ pub(crate) fn drop_history_for_code(transcript: &mut Vec<Arc<Message>>, Agent { 
     let has_handler = [&definition.side_a, &definition.side_b].iter().any(|side| matches!(side, Backing::Handler(_)));
     let last_answer = transcript.iter().rposition(|said| matches!(said.role, Role::Assistant | Role::Tool));
     last_answer.filter(|_| has_handler || definition.workflow.is_some()).map(|at| transcript.drain(..=at)).is_some()
+}
+
+/// Its input has no place for them.
+pub(crate) fn refuse_files_for_workflow(said: &[Arc<Message>]) -> Result<(), Fault> {
+    match said.iter().any(|message| message.media().next().is_some()) {
+        true => Err(Fault::invalid("A workflow takes text, but no files")),
+        false => Ok(()),
+    }
 }
 
 /// What a workflow is given for a user's messages.

@@ -16,6 +16,7 @@ pub(crate) fn typed<T: DeserializeOwned>(body: Value) -> Result<T, Fault> {
     serde_path_to_error::deserialize(body).map_err(|error| {
         let said = error.inner().to_string();
         Fault::invalid(match said.rsplit_once(", expected ") {
+            Some((_, "usize" | "u32" | "u64")) => format!("`{}` must be a whole number, 0 or more", error.path()),
             Some((_, expected)) => format!("`{}` must be {expected}", error.path()),
             None if error.path().iter().next().is_none() => format!("The request body has a {said}"),
             None => format!("`{}` has a {said}", error.path()),

@@ -53,9 +53,9 @@ pub(crate) struct UsageMetadata {
 /// A string where that tells all, and blocks otherwise.
 #[derive(Serialize)]
 #[serde(untagged)]
-pub(crate) enum Content<'a> {
+pub(crate) enum Content<'a, B = Block<'a>> {
     Text(Cow<'a, str>),
-    Blocks(Vec<Block<'a>>),
+    Blocks(Vec<B>),
 }
 
 #[derive(Serialize)]

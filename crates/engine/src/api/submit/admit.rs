@@ -72,7 +72,7 @@ impl<'a> Admission<'a> {
             return self.repeat(repeat).await;
         }
         self.tx.refuse_if_closed()?;
-        self.refuse_if_overtaken()?;
+        self.submission.refuse_if_overtaken(&self.tx.thread)?;
         let after = self.tx.thread.last_seq;
         self.take_state().await?;
         let effect = match &self.submission.input {
@@ -106,10 +106,18 @@ impl<'a> Admission<'a> {
         self.tx.commit().await.map(|()| accepted)
     }
 
-    fn refuse_if_overtaken(&self) -> Result<()> {
-        let (thread, follows) = (&self.tx.thread, self.submission.input.follows.as_ref());
-        let is_overtaken = |run| thread.latest_run(run).is_none() && !thread.has_queued(run);
-        if follows.is_some_and(is_overtaken) { Err(Error::Overtaken) } else { Ok(()) }
+    fn refuse_missing_param(&self) -> Result<()> {
+        if !self.submission.needs_params {
+            return Ok(());
+        }
+        let (catalog, mut params) = (self.tx.replica().catalog(), self.tx.thread.params.clone());
+        params.extend(self.submission.input.params.clone());
+        match catalog.root(&self.route)?.definition.missing_param(&params) {
+            Some(name) => {
+                Err(Error::BadArguments(format!("{} needs a value for its parameter `{name}`", self.route.agent_id())))
+            }
+            None => Ok(()),
+        }
     }
 
     async fn answer(&mut self, answers: &[Answer]) -> Result<Admitted> {
@@ -209,6 +217,7 @@ impl<'a> Admission<'a> {
         {
             return Box::pin(self.answer_by_messages(decisions, messages)).await;
         }
+        self.refuse_missing_param()?;
         let is_for_person = self.tx.thread.handover.is_some() && !self.route.is_workflow();
         if !is_for_person && (!joins || self.tx.calls_for_run(&self.route, &messages)) {
             self.check_budgets().await?;

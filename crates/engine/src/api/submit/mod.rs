@@ -45,7 +45,7 @@ impl Engine {
             let clearance = Clearance::obtain(self, caller, id, submission).await?;
             if let Some(id) = id.filter(|_| submission.input.redo.is_some() && submission.if_busy == IfBusy::Interrupt)
             {
-                self.cancel_all_runs(caller, id).await?;
+                self.make_way_for_redo(caller, id, submission).await?;
             }
             let admission = Admission::begin(self, caller, submission, clearance).await?;
             match missed_after {
@@ -59,9 +59,13 @@ impl Engine {
 
     /// Submits to the thread of `run` as that run left it. If another run has followed, new input goes to a fork.
     pub async fn submit_after(&self, caller: &Caller, run: &RunId, mut submission: Submission) -> Result<Accepted> {
-        let thread = self.readable_run(caller, run).await?.thread.id;
+        let Thread { id: thread, is_temporary, .. } = self.readable_run(caller, run).await?.thread;
         submission.input.follows = Some(run.clone());
         let is_new_input = submission.input.answers.is_none() && submission.input.results.is_empty();
+        if is_new_input && is_temporary {
+            // It was not to be kept, and is only waiting for its deletion.
+            return Err(Error::RunNotFound);
+        }
         match self.submit(caller, Some(&thread), submission.clone()).await {
             Err(Error::Overtaken) if is_new_input => submission.input.follows = None,
             other => return other,
@@ -74,10 +78,13 @@ impl Engine {
         self.submit(caller, Some(&fork), submission).await
     }
 
-    /// Returns once the runs that the thread has now are over.
-    async fn cancel_all_runs(&self, caller: &Caller, id: &ThreadId) -> Result<()> {
+    /// Cancels the runs that the thread has now, unless the redo would be refused all the same.
+    async fn make_way_for_redo(&self, caller: &Caller, id: &ThreadId, submission: &Submission) -> Result<()> {
         let Some(thread) = self.store().threads().head(id).await?.filter(Thread::is_busy) else { return Ok(()) };
         self.check_access(caller, Some(&thread), Access::Update).await?;
+        submission.refuse_if_overtaken(&thread)?;
+        redo::refuse_if_barred(&thread)?;
+        self.replica.check_budgets(&thread).await?;
         for run in thread.queued_runs.iter().map(|place| &place.run).chain(thread.run.iter().map(|run| &run.id)) {
             self.cancel_run(caller, run).await?;
         }

@@ -1,12 +1,13 @@
 //! Regenerates and edits: the rewind, and the input of the run that follows it in the same commit.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use everthread_app::Builtin;
 use everthread_core::{
     history::{Entry, History},
     id::MessageId,
     message::Message,
+    thread::Thread,
     user::User,
 };
 use serde_json::Value;
@@ -26,20 +27,24 @@ pub(super) struct Reopened {
     pub(super) output_schema: Option<Value>,
 }
 
+pub(super) fn refuse_if_barred(thread: &Thread) -> Result<()> {
+    match thread.route.clone().filter(|route| route.is_workflow()) {
+        Some(route) => Err(Error::WorkflowTakesNoMessages(route)),
+        None if thread.handover.is_some() => Err(Error::HandedOver),
+        None => Ok(()),
+    }
+}
+
 /// `given` are the submission's messages.
 pub(super) async fn rewind(tx: &mut ThreadTx, redo: &Redo, given: &[Arc<Message>], caller: &User) -> Result<Reopened> {
-    if let Some(obstacle) = Supersedes::Nothing.obstacle(&tx.thread) {
-        return Err(obstacle);
-    } else if let Some(route) = tx.thread.route.clone().filter(|route| route.is_workflow()) {
-        return Err(Error::WorkflowTakesNoMessages(route));
-    } else if tx.thread.handover.is_some() {
-        return Err(Error::HandedOver);
-    }
+    Supersedes::Nothing.obstacle(&tx.thread).map_or(Ok(()), Err)?;
+    refuse_if_barred(&tx.thread)?;
     let (Redo::Regenerate(id) | Redo::Edit(id, _) | Redo::Replace(id)) = redo;
     let reaches_start = |history: &History| {
         beginning(history, id).is_some_and(|first| history.until(first.seq).current_run()[0].segment_start().is_some())
     };
-    let history = tx.reach_back(reaches_start).await?;
+    // A client that sends several messages may be sending any of the earlier ones again.
+    let history = if given.len() > 1 { tx.whole_history().await? } else { tx.reach_back(reaches_start).await? };
     let named = history.find(id).ok_or(Error::MessageNotFound)?;
     let opening = beginning(&history, id).filter(|first| first.opens_turn());
     let Some((opening, original)) = opening.and_then(|entry| Some((entry, entry.message()?))) else {
@@ -51,7 +56,11 @@ pub(super) async fn rewind(tx: &mut ThreadTx, redo: &Redo, given: &[Arc<Message>
         Redo::Regenerate(_) => vec![original.clone()],
         _ if opening != named || original.from_code => return Err(Error::BadArguments(NOT_A_USERS.into())),
         Redo::Edit(_, text) => vec![edited(original, text, caller)],
-        Redo::Replace(_) => given.to_vec(),
+        Redo::Replace(_) => {
+            let kept = history.until(opening.seq.previous());
+            let kept = HashSet::<_>::from_iter(kept.entries().iter().filter_map(|entry| Some(&entry.message()?.id)));
+            given.iter().filter(|message| !kept.contains(&message.id)).cloned().collect()
+        }
     };
     let replacement = messages.last().ok_or_else(|| Error::BadArguments("An edit needs a message".into()))?;
     let output_schema = history.until(opening.seq).output_schema().cloned();

@@ -122,7 +122,9 @@ impl Admission<'_> {
             _ => input.messages.clone(),
         };
         let (by_ids, obstacle) = (matches!(dedupe, Dedupe::MessageIds), supersedes.obstacle(&self.tx.thread));
-        let (is_busy, mut refusal) = (obstacle.is_some(), obstacle.filter(|_| *if_busy == IfBusy::Reject));
+        // Interrupts that would give way to a new message do not to the one that has led to them.
+        let is_busy = obstacle.is_some() || !self.tx.thread.interrupts.is_empty();
+        let mut refusal = obstacle.filter(|_| *if_busy == IfBusy::Reject);
         if let Some(refusal) = refusal.take_if(|_| !self.may_answer_by_message() || input.messages.is_empty()) {
             return Err(refusal);
         }
@@ -173,6 +175,19 @@ impl Admission<'_> {
         let is_last = |message: &Arc<Message>| sent.last().is_some_and(|last| last.id == message.id);
         let is_in_latest = history.current_run().iter().filter_map(|entry| entry.message()).any(is_last);
         let run = runs.iter().find(|run| run.input.messages.iter().any(is_last)).map(|run| &run.input.id);
+        if run.is_none() && self.tx.thread.route.as_ref() != Some(&self.route) && !self.route.is_workflow() {
+            let agent = self.route.agent_id();
+            return Err(Error::BadArguments(format!(
+                "The thread has all of these messages, so {agent} has none to answer"
+            )));
+        }
+        // A workflow is given more than the messages.
+        let start = history.current_run().iter().find_map(|entry| entry.segment_start());
+        let is_other_input =
+            start.is_some_and(|it| it.route != self.route || (is_in_latest && it.input != self.submission.input.value));
+        if run.is_none() && self.route.is_workflow() && is_other_input {
+            return Ok(ControlFlow::Continue(Vec::new()));
+        }
         let run = run.or(self.tx.thread.run.as_ref().filter(|_| is_in_latest).map(|run| &run.id));
         Ok(ControlFlow::Break(run.cloned().map_or(Repeat::Nothing, Repeat::of_run)))
     }

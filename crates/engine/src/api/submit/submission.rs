@@ -23,6 +23,8 @@ pub struct Submission {
     pub route: Option<RouteKey>,
     /// The thread is not made if there is none.
     pub needs_thread: bool,
+    /// New input is refused if it and the thread lack a parameter that the agent's prompt shows.
+    pub needs_params: bool,
     pub input: Input,
     pub options: RunOptions,
     pub if_busy: IfBusy,
@@ -191,6 +193,11 @@ impl Submission {
             Some(call) => Err(Error::BadArguments(format!("The tool call {call} has no result among the messages"))),
             None => Ok(()),
         }
+    }
+
+    pub(super) fn refuse_if_overtaken(&self, thread: &Thread) -> Result<(), Error> {
+        let is_overtaken = |run| thread.latest_run(run).is_none() && !thread.has_queued(run);
+        if self.input.follows.as_ref().is_some_and(is_overtaken) { Err(Error::Overtaken) } else { Ok(()) }
     }
 
     /// Marks the messages as `sender` is entitled to send them.

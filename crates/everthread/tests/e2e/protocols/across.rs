@@ -54,3 +54,29 @@ async fn no_protocols_message_passes_or_ends_a_run_that_waits_for_an_approver() 
     completed(&owner, &thread, 1).await;
     assert_eq!(owner.transcript(&thread).await[3..], ["AI: Written."]);
 }
+
+#[tokio::test]
+async fn a_parameter_that_the_prompt_shows_must_be_given() {
+    let app = app().with_users().file("agents/[branch]/agent.md", "You work at {{ params.branch }}.").start().await;
+    let owner = app.user("alice");
+    for protocol in Protocol::OPTIONAL {
+        let reply = protocol.say(&owner, "[branch]", None, "Hi").await;
+        assert!(reply.text().contains("needs a value for its parameter `branch`"), "{protocol:?}: {}", reply.text());
+    }
+    assert_eq!(owner.runs("").await, [Value::Null; 0]);
+}
+
+#[tokio::test]
+async fn text_answers_an_agent_that_asks_within_a_workflow() {
+    needs!("python3");
+    let code = "return await ctx.agent('chat', input['messages'][0]['content'])";
+    let app = app().with_users().agent("chat", "tools: [askUser]").workflow("flow", "", code, "").start().await;
+    let owner = app.user("alice");
+    for protocol in [Protocol::AiSdk, Protocol::OpenAi, Protocol::Mcp] {
+        let script = app.script([call("askUser", json!({ "question": "Which size?" })), say("Noted.")]);
+        assert!(protocol.say(&owner, "flow", None, &script).await.text().contains("Which size?"), "{protocol:?}");
+        let thread = owner.runs("").await[0]["thread_id"].as_str().unwrap().to_owned();
+        assert!(protocol.say(&owner, "flow", Some(&thread), "Large").await.text().contains("Noted."), "{protocol:?}");
+        assert_eq!(script.results(), ["Large"]);
+    }
+}

@@ -6,5 +6,6 @@ mod ai_sdk;
 mod any;
 mod gates;
 mod langgraph;
+mod late;
 mod mcp;
 mod openai;

@@ -3,22 +3,19 @@
 use everthread_core::{
     activity::RunEnd,
     id::ThreadId,
-    interrupt::{Answer, Choice, Interrupt},
+    interrupt::{Answer, Interrupt},
     json::Object,
-    user::User,
 };
 use everthread_engine::Run;
 use everthread_views::InterruptView;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Result, content::Content, error::Code, objects::Part};
+use super::{Result, consent, content::Content, error::Code, objects::Part, request::Request};
 use crate::wire::{
     chat,
     interrupts::{self, Extra},
 };
-
-const HOW_TO_CONSENT: &str = r#"Answer "approve" or "deny"."#;
 
 #[derive(Serialize)]
 struct Asked<'a> {
@@ -38,27 +35,29 @@ pub(super) fn ask(thread: &ThreadId, end: &RunEnd<'_>) -> Vec<Part<'static>> {
         asked.push(Asked { interrupt: InterruptView::new(thread, interrupt), args });
     }
     if end.interrupts.iter().any(|interrupt| interrupt.by.is_empty() && is_for_consent(interrupt)) {
-        words.push(HOW_TO_CONSENT.into());
+        words.push(consent::HOW_TO.into());
     }
     vec![Part::text(words.join("\n\n")), Part::data(json!({ "interrupts": asked }))]
 }
 
 /// The answers that a message gives to a run's interrupts. `None` if it is to join the run as a message.
-pub(super) fn read(run: &Run, caller: &User, content: &Content) -> Result<Option<Vec<Answer>>> {
+pub(super) async fn read(request: &Request, run: &Run, content: &Content) -> Result<Option<Vec<Answer>>> {
     if let Some(resume) = content.data.as_ref().and_then(|data| data.get("resume")) {
         return Ok(Some(interrupts::answers(resume, Extra::Ignored)?));
     }
-    let pending = run.interrupts.iter().map(|pending| &*pending.interrupt);
-    let (theirs, others): (Vec<_>, Vec<_>) = pending.partition(|it| it.may_be_answered_by(caller, &run.thread.owner));
+    let (theirs, others): (Vec<_>, Vec<_>) =
+        run.interrupts.iter().partition(|it| it.interrupt.may_be_answered_by(&request.caller, &run.thread.owner));
     // The engine lets the owner deny what is for approvers, and says why they cannot approve it.
     let meant = if theirs.is_empty() { others } else { theirs };
-    if meant.iter().any(|interrupt| is_for_consent(interrupt)) {
+    let requests = Vec::from_iter(meant.iter().copied().filter(|it| is_for_consent(&it.interrupt)));
+    if !requests.is_empty() {
         content.refuse_files("A request for consent")?;
-        let choice = choice_in(&content.text)?;
-        let requests = meant.iter().filter(|interrupt| is_for_consent(interrupt));
-        return Ok(Some(requests.map(|request| Answer::new(request.id.clone(), choice)).collect()));
+        return consent::answers(request, run, &requests, &content.text).await.map(Some);
     }
-    match meant.first().and_then(|first| Some((&first.id, first.topic.question()?))) {
+    match meant.first().and_then(|first| Some((&first.interrupt.id, first.interrupt.topic.question()?))) {
+        None if matches!(consent::choice_in(&content.text), Some((_, None))) => {
+            Err(Code::Unsupported.because("The task no longer waits for consent, so this has decided nothing"))
+        }
         Some((id, question)) if !question.takes_message => {
             content.refuse_files("This question")?;
             let from_text = || chat::answer_value(question.schema.as_ref(), &content.text);
@@ -70,13 +69,4 @@ pub(super) fn read(run: &Run, caller: &User, content: &Content) -> Result<Option
 
 fn is_for_consent(interrupt: &Interrupt) -> bool {
     interrupt.topic.subject().is_some()
-}
-
-/// Any other words decide nothing, so that "do not approve" cannot be taken for consent.
-fn choice_in(text: &str) -> Result<Choice> {
-    match text.trim().trim_end_matches(['.', '!']).to_lowercase().as_str() {
-        "approve" => Ok(Choice::Once),
-        "deny" => Ok(Choice::Deny),
-        _ => Err(Code::InvalidParams.because(format!("The task waits for consent. {HOW_TO_CONSENT}"))),
-    }
 }

@@ -30,9 +30,11 @@ impl Content {
             match (&part.text, &part.data, &part.raw, &part.url) {
                 (Some(text), None, None, None) => texts.push(text.clone()),
                 (None, Some(data), None, None) => texts.push(data.to_string().into()),
-                (None, None, Some(payload), None) | (None, None, None, Some(payload)) => {
-                    files.push(read_file(part, payload, index)?);
+                // Protobuf's JSON allows either alphabet.
+                (None, None, Some(raw), None) => {
+                    files.push(read_file(part, &raw.replace('-', "+").replace('_', "/"), index)?)
                 }
+                (None, None, None, Some(url)) => files.push(read_file(part, url, index)?),
                 _ => {
                     let wrong = format!("`message.parts[{index}]` must have one of `text`, `data`, `raw` and `url`");
                     return Err(Code::InvalidParams.because(wrong));

@@ -3,6 +3,7 @@
 mod address;
 mod answers;
 mod card;
+mod consent;
 mod content;
 mod error;
 mod list;

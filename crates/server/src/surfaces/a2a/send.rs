@@ -17,7 +17,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Result, answers,
+    Result, answers, consent,
     content::{self, Content},
     error::{Code, RpcError},
     objects::{Part, Payload, Role},
@@ -139,6 +139,7 @@ async fn submit(request: &mut Request, params: Params, follow: Follow) -> Result
     let submission = Submission {
         route: Some(route.clone()),
         options: RunOptions { metadata: check_metadata(params.metadata.unwrap_or_default())?, ..RunOptions::default() },
+        needs_params: true,
         dedupe: said.dedupe.clone(),
         follow,
         ..Submission::default()
@@ -176,7 +177,12 @@ async fn start_task(request: &mut Request, said: Said, submission: Submission) -
     Ok(engine.submit(caller, Some(&thread), submission).await?)
 }
 
-async fn continue_task(request: &mut Request, task: &RunId, said: Said, submission: Submission) -> Result<Accepted> {
+async fn continue_task(
+    request: &mut Request,
+    task: &RunId,
+    said: Said,
+    mut submission: Submission,
+) -> Result<Accepted> {
     let run = request.engine.run(&request.caller, task).await?;
     request.check_own(&run.record)?;
     if said.context.as_ref().is_some_and(|context| *context != run.thread.id) {
@@ -191,7 +197,8 @@ async fn continue_task(request: &mut Request, task: &RunId, said: Said, submissi
     if let Some(refusal) = refusal {
         return Err(Code::Unsupported.because(refusal));
     }
-    let answers = answers::read(&run, &request.caller, &said.content)?;
+    let answers = answers::read(request, &run, &said.content).await?;
+    submission.options.notes = consent::notes(&run);
     let messages = if answers.is_none() { vec![said.into_message()] } else { Vec::new() };
     let input = Input { answers, messages, follows: Some(task.clone()), ..Input::default() };
     request.caller.note_params(&run.thread.params);

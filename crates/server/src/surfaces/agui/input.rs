@@ -116,6 +116,7 @@ pub(super) fn read(agent: &Agent, body: Value, limits: &Limits) -> Result<RunReq
     let submission = Submission {
         route: Some(agent.definition.route.clone()),
         needs_thread: false,
+        needs_params: false,
         input: said,
         options: RunOptions { client: Some(client), ..RunOptions::default() },
         if_busy: IfBusy::Reject,

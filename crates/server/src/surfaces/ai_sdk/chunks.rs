@@ -162,6 +162,10 @@ impl<'a> Data<'a> {
     /// The name of the part that comes with an interrupt which is put in words.
     pub(super) const INTERRUPT: &'static str = "interrupt";
 
+    pub(super) fn is_interrupt(part: &Value) -> bool {
+        part["type"].as_str().and_then(|kind| kind.strip_prefix("data-")) == Some(Self::INTERRUPT)
+    }
+
     pub(super) fn part(name: &str, id: &'a str, data: Value) -> Self {
         Self { r#type: format!("data-{name}"), id: Some(id), data, transient: false }
     }

@@ -48,7 +48,7 @@ impl Known {
                     known.approvals.extend(tool.approval.map(|approval| approval.id));
                     last = Some(tool.tool_call_id);
                 }
-                (kind, _) if kind.strip_prefix("data-") == Some(Data::INTERRUPT) => {
+                _ if Data::is_interrupt(part) => {
                     known.in_words.extend(part["id"].as_str().map(Into::into));
                 }
                 _ => {}

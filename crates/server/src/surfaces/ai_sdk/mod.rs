@@ -12,6 +12,7 @@ mod stream;
 mod transcript;
 mod translator;
 mod turns;
+mod workflow;
 
 use axum::{
     http::StatusCode,

@@ -1,6 +1,6 @@
 //! Decides whether a request takes turns back, and which.
 //!
-//! A rewind deletes for good, and a transcript that is cut back may only come from a page that is out of date. So a turn
+//! A rewind deletes for good, and a transcript that is cut back might just come from a page that is out of date. So a turn
 //! goes only if the request names it or one before it, or if the page has shown it.
 
 use std::{collections::HashMap, sync::Arc};
@@ -53,6 +53,7 @@ impl<'a> Comparison<'a> {
                 self.regenerate(at, stored, self.request.message_id.is_some()).map(Some)
             }
             // `sendMessage()` without a message names the last one too, and takes nothing back by that.
+            Some((at, stored)) if at + 1 == self.turns.len() && stored.parts == last.parts => Ok(None),
             Some((at, stored)) if self.request.names_last() => {
                 self.check_later_turns(at, stored.parts != last.parts)?;
                 Ok(Some((Redo::Replace(stored.id.clone()), vec![last.clone()])))

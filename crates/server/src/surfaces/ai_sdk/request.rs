@@ -108,6 +108,7 @@ impl ChatRequest {
         let client = Some(client).filter(|client| *client != ClientSide::default());
         Ok(Submission {
             route: Some(agent.definition.route.clone()),
+            needs_params: true,
             input: Input { params, ..Input::default() },
             options: RunOptions { client, ..RunOptions::default() },
             follow: Follow::Everything,

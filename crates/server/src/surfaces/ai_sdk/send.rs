@@ -9,7 +9,7 @@ use everthread_core::{
     message::{Message, Role},
 };
 use everthread_engine::{
-    Accepted, Dedupe, Engine, Error, ForRead, IfBusy, Keep, Span, Submission, Supersedes, ThreadHandle,
+    Accepted, Dedupe, Engine, Error, ForActivity, IfBusy, Input, Keep, Span, Submission, Supersedes, ThreadHandle,
 };
 
 use super::{
@@ -22,6 +22,7 @@ use super::{
     transcript::{self, UiMessage},
     translator::Translator,
     turns::{opens_with, split_answer_id},
+    workflow,
 };
 use crate::{
     auth::Caller,
@@ -87,17 +88,19 @@ impl Post<'_> {
         }
 
         let last = said.last().ok_or(Error::MessageNotFound)?.clone();
-        if let Some(answer) = thread.and_then(|it| chat::answer_in_words(it.head(), self.streams.caller, &last.text()))
-        {
-            let opening = answer.interrupt.as_str().into();
-            submission.input.answers = Some(vec![answer]);
-            return self.answer(self.submit(submission).await?, Some(opening));
-        }
-
-        submission.input.messages = said;
-        chat::drop_history_for_code(&mut submission.input.messages, &self.streams.reader.agent);
         if is_workflow {
+            // The earlier messages have been inputs or answers, of which a run may have left no trace in the transcript.
+            submission.input.messages = vec![last.clone()];
+            chat::refuse_files_for_workflow(&submission.input.messages)?;
+            if let Some(answer) = self.as_answer(&last, thread).await? {
+                let opening = answer.interrupt.as_str().into();
+                submission.input = Input { answers: Some(vec![answer]), ..Input::default() };
+                return self.answer(self.submit(submission).await?, Some(opening));
+            }
             submission.input.value = Some(chat::workflow_input(&submission.input.messages));
+        } else {
+            submission.input.messages = said;
+            chat::drop_history_for_code(&mut submission.input.messages, &self.streams.reader.agent);
         }
         let last_answer = self.request.messages.iter().rfind(|said| said.role == Role::Assistant);
         submission.input.results = last_answer.into_iter().flat_map(UiMessage::results).collect();
@@ -106,6 +109,16 @@ impl Post<'_> {
         match self.submit(Submission { if_busy, supersedes, dedupe: Dedupe::MessageIds, ..submission }).await? {
             accepted if accepted.run.is_some() => self.answer(accepted, Some(last.id.clone())),
             _ => self.answer_again(&last.id).await,
+        }
+    }
+
+    /// A message that has begun a run is no answer when it is sent again.
+    async fn as_answer(&self, message: &Message, thread: Option<ThreadHandle<ForActivity>>) -> Result<Option<Answer>> {
+        match thread {
+            Some(thread) if !thread.recent_history().await?.holds(message) => {
+                workflow::as_answer(message, &self.request.messages, thread.head(), self.streams.caller)
+            }
+            _ => Ok(None),
         }
     }
 
@@ -118,7 +131,7 @@ impl Post<'_> {
 
     /// A message that was sent before gets the answer that it has.
     async fn answer_again(&self, id: &MessageId) -> Result<Response> {
-        let thread = self.find_chat().await?.ok_or(Error::ThreadNotFound)?.for_activity().await?;
+        let thread = self.find_chat().await?.ok_or(Error::ThreadNotFound)?;
         let (head, history) = (thread.head(), thread.recent_history().await?);
         let turn =
             history.turns().into_iter().rfind(|turn| opens_with(turn, id)).ok_or_else(|| conflict(TAKEN_BACK))?;
@@ -162,8 +175,11 @@ impl Post<'_> {
         Ok(self.streams.live(playback, translator))
     }
 
-    async fn find_chat(&self) -> Result<Option<ThreadHandle<ForRead>>> {
-        find_chat(self.streams.engine, self.streams.caller, &self.request.id).await
+    async fn find_chat(&self) -> Result<Option<ThreadHandle<ForActivity>>> {
+        let Some(thread) = find_chat(self.streams.engine, self.streams.caller, &self.request.id).await? else {
+            return Ok(None);
+        };
+        Ok(Some(thread.for_activity().await?))
     }
 
     async fn submit(&self, submission: Submission) -> Result<Accepted, Error> {

@@ -65,12 +65,14 @@ pub(super) struct Approval {
 }
 
 /// The conversation in `transcript`, which ends with a user's message. `limit` is for each message that no answer
-/// follows, in bytes. Only those can be refused, so that nothing said long ago keeps a chat from going on.
+/// follows, in bytes. Only the last can be refused. A page keeps a refused message in its transcript, where it then only
+/// marks its place.
 pub(super) fn conversation(transcript: &[UiMessage], limit: usize) -> Result<Vec<Arc<Message>>> {
     let answered = transcript.iter().rposition(|said| said.role == Role::Assistant).map_or(0, |at| at + 1);
     let said = transcript.iter().enumerate().filter(|(_, said)| matches!(said.role, Role::User | Role::Assistant));
     let read = |(index, said): (usize, &UiMessage)| match index < answered {
         true => Ok(said.with_parts(said.content().flatten().collect())),
+        false if index + 1 < transcript.len() => said.as_new(limit).or_else(|_| Ok(said.with_parts(Vec::new()))),
         false => said.as_new(limit),
     };
     said.map(|numbered| read(numbered).map(Arc::new)).collect()

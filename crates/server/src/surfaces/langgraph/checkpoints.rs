@@ -16,6 +16,10 @@ use serde::{Serialize, Serializer};
 use super::{MODEL_NODE, Result, TOOLS_NODE, messages::Flat, unsupported};
 use crate::http::Fault;
 
+/// Ends the id of the checkpoint just before a page of history. The React hook takes that for the parent of every message
+/// that is older than the page, so a run from it would delete other turns than its user has pointed at.
+pub(super) const BEYOND_PAGE: &str = "-beyond";
+
 #[derive(Clone, Copy)]
 pub(super) struct Checkpoint<'a> {
     pub(super) entry: &'a Entry,
@@ -29,7 +33,7 @@ pub(super) struct CheckpointId(i64);
 
 impl CheckpointId {
     pub(super) fn parse(id: &str) -> Result<Self> {
-        id.parse().map(Self).map_err(|_| not_found(id))
+        id.trim_end_matches(BEYOND_PAGE).parse().map(Self).map_err(|_| not_found(id))
     }
 
     /// Rises with each checkpoint, though not by one.
@@ -97,6 +101,11 @@ pub(super) struct Origin {
 impl Origin {
     /// What a run with or without new messages does first. `None` if it just goes on at the thread's end.
     pub(super) fn redo(&self, history: &History, has_messages: bool) -> Result<Option<Redo>> {
+        if self.id.ends_with(BEYOND_PAGE) {
+            return Err(Fault::invalid(
+                "That message is older than the history that was loaded. Raise `fetchStateHistory.limit`",
+            ));
+        }
         let id = CheckpointId::parse(&self.id)?;
         let mut from_there = Checkpoint::all(history).skip_while(|checkpoint| checkpoint.id() != id);
         let (named, later) = (from_there.next(), from_there.next());
@@ -110,7 +119,7 @@ impl Origin {
             (Some(_), Some(later), true) if later.is_input => Ok(message_of(later).map(Redo::Replace)),
             (Some(_), Some(_), true) => Err(unsupported(
                 "checkpoint",
-                "this one lies within a turn, and new input can only follow a whole turn",
+                "this one lies within a turn. To edit a message, name the parent of the first state that has it",
             )),
             (Some(named), None, false) if !named.entry.opens_turn() => Ok(None),
             (Some(named), _, false) if named.next().is_some() => Ok(message_of(named).map(Redo::Regenerate)),

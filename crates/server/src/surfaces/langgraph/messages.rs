@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use everthread_core::{
     history::{Entry, Record},
     id::{CallId, MessageId},
-    message::{Channel, Message, Role},
+    message::{Channel, Media, Message, Part, Role, Source},
 };
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::{MODEL_NODE, TOOLS_NODE};
 use crate::wire::{
@@ -19,12 +20,39 @@ use crate::wire::{
 pub(super) struct Flat<'a> {
     r#type: &'static str,
     pub(super) id: &'a str,
-    content: Content<'a>,
+    content: Content<'a, Block<'a>>,
     additional_kwargs: Additional<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     response_metadata: Option<ResponseMetadata<'a>>,
     #[serde(flatten)]
     further: Option<Further<'a>>,
+}
+
+/// LangChain's standard blocks, and not a provider's.
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Block<'a> {
+    Text { text: &'a str },
+    Image(File<'a>),
+    File(File<'a>),
+}
+
+#[derive(Serialize)]
+struct File<'a> {
+    #[serde(flatten)]
+    source: FileSource<'a>,
+    mime_type: &'a str,
+    /// The same again, since Agent Chat UI reads this key.
+    #[serde(rename = "mimeType")]
+    ui_mime_type: &'a str,
+    metadata: Value,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "source_type", rename_all = "snake_case")]
+enum FileSource<'a> {
+    Base64 { data: &'a str },
+    Url { url: &'a str },
 }
 
 /// A piece of a reply. Clients join those that have one id.
@@ -85,10 +113,10 @@ impl<'a> Flat<'a> {
 impl<'a> From<&'a Message> for Flat<'a> {
     fn from(message: &'a Message) -> Self {
         let (r#type, content) = match message.role {
-            Role::System => ("system", Content::of(message)),
-            Role::User => ("human", Content::of(message)),
+            Role::System => ("system", content_of(message)),
+            Role::User => ("human", content_of(message)),
             Role::Assistant => ("ai", Content::Text(message.text())),
-            Role::Tool => ("tool", Content::of(message)),
+            Role::Tool => ("tool", content_of(message)),
         };
         Self {
             r#type,
@@ -127,5 +155,34 @@ impl<'a> Chunk<'a> {
             chunk_position: Some("last"),
             ..Self::delta(&reply.id, &Channel::Text, "")
         }
+    }
+}
+
+fn content_of(message: &Message) -> Content<'_, Block<'_>> {
+    match message.parts[..] {
+        [] | [Part::Text(_)] => Content::Text(message.text()),
+        _ => Content::Blocks(message.parts.iter().filter_map(Block::of).collect()),
+    }
+}
+
+impl<'a> Block<'a> {
+    fn of(part: &'a Part) -> Option<Self> {
+        match part {
+            Part::Text(text) => Some(Self::Text { text }),
+            Part::Media(media) if media.is_image() => Some(Self::Image(media.into())),
+            Part::Media(media) => Some(Self::File(media.into())),
+            Part::Reasoning(_) | Part::Call(_) | Part::Replay(_) => None,
+        }
+    }
+}
+
+impl<'a> From<&'a Media> for File<'a> {
+    fn from(Media { mime_type, name, source }: &'a Media) -> Self {
+        let source = match source {
+            Source::Base64(data) => FileSource::Base64 { data },
+            Source::Url(url) => FileSource::Url { url },
+        };
+        let metadata = name.as_ref().map_or_else(|| json!({}), |name| json!({ "name": name, "filename": name }));
+        Self { source, mime_type, ui_mime_type: mime_type, metadata }
     }
 }

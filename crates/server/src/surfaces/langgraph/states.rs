@@ -18,7 +18,7 @@ use utoipa::ToSchema;
 
 use super::{
     MODEL_NODE, PAGE_BYTES, Result, TOOLS_NODE,
-    checkpoints::{Checkpoint, CheckpointId, not_found},
+    checkpoints::{BEYOND_PAGE, Checkpoint, CheckpointId, not_found},
     interrupts::Ask,
     is_given, read_body, readable, unsupported,
     values::Values,
@@ -64,7 +64,7 @@ struct Task<'a> {
 struct Place<'a> {
     thread_id: &'a ThreadId,
     checkpoint_ns: &'static str,
-    checkpoint_id: Option<CheckpointId>,
+    checkpoint_id: Option<String>,
 }
 
 /// A checkpoint as a client names it.
@@ -142,7 +142,11 @@ impl Contents {
             true => (next_of(thread, own), error_of(thread), &self.asks[..]),
             false => (own.and_then(Checkpoint::next), None, &[][..]),
         };
-        let place = |checkpoint_id| Place { thread_id: &thread.id, checkpoint_ns: "", checkpoint_id };
+        let place = |id: Option<CheckpointId>| Place {
+            thread_id: &thread.id,
+            checkpoint_ns: "",
+            checkpoint_id: id.map(|id| id.to_string()),
+        };
         StateView {
             values: Values::new(own.map_or(&[], |own| own.entries(&self.history)), &self.state, &[]),
             next: Vec::from_iter(next),
@@ -248,7 +252,15 @@ pub(super) async fn history(
     let each_bytes = contents.thread.head().extent.bytes + json::size_of(&contents.state);
     let limit = limit.unwrap_or(10).min(PAGE_BYTES.div_ceil(each_bytes));
     let states = contents.states().filter(|(own, _)| own.is_some_and(is_wanted)).take(limit);
-    Ok(crunch(each_bytes * limit, || Json(Vec::from_iter(states.map(|(_, state)| state()))).into_response()))
+    let is_plain_page = only.is_none() && metadata.as_ref().is_none_or(Object::is_empty);
+    Ok(crunch(each_bytes * limit, || {
+        let mut page = Vec::from_iter(states.map(|(_, state)| state()));
+        let oldest = page.last_mut().filter(|_| is_plain_page);
+        if let Some(id) = oldest.and_then(|state| state.parent_checkpoint.as_mut()?.checkpoint_id.as_mut()) {
+            id.push_str(BEYOND_PAGE);
+        }
+        Json(page).into_response()
+    }))
 }
 
 /// Set keys of the thread's shared state.

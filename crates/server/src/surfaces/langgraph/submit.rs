@@ -114,6 +114,7 @@ impl Submitter<'_> {
         let Command { resume, goto, .. } = run.command.take().unwrap_or_default();
         let mut submission = Submission {
             needs_thread: self.thread.is_some() && run.if_not_exists != Some(IfNotExists::Create),
+            needs_params: true,
             options: RunOptions {
                 metadata: check_metadata(run.metadata.take().unwrap_or_default())?,
                 notes,
@@ -226,7 +227,7 @@ impl NewRun {
     fn refuse_unsupported(&self) -> Result<()> {
         let (no_command, asking) =
             (Command::default(), "`approve` in the agent's front matter says which tools ask first");
-        let Command { update, goto, .. } = self.command.as_ref().unwrap_or(&no_command);
+        let Command { resume, update, goto } = self.command.as_ref().unwrap_or(&no_command);
         let goes_elsewhere = is_given(goto) && *goto != "__end__" && *goto != serde_json::json!(["__end__"]);
         let fields = [
             (is_given(&self.interrupt_before), "interrupt_before", asking),
@@ -235,6 +236,7 @@ impl NewRun {
             (self.after_seconds.is_some_and(|seconds| seconds > 0.0), "after_seconds", "add a schedule on /api"),
             (is_given(update), "command.update", "set the state before the run"),
             (goes_elsewhere, "command.goto", "an agent can only be sent to `__end__`"),
+            (is_given(goto) && !resume.is_null(), "command.goto", "a run either resumes or is ended"),
         ];
         fields
             .into_iter()

@@ -18,6 +18,8 @@ use crate::{
     wire::{chat, typed},
 };
 
+const SETTLED: &str = "No question is pending. Send an empty `message` for the run's result, or `input` for a new run";
+
 #[derive(Deserialize)]
 struct Arguments {
     message: Option<String>,
@@ -68,13 +70,11 @@ pub(super) async fn submit(
                 None => Input { value: Some(chat::workflow_input(&said(text))), params, ..Input::default() },
             }
         }
-        (Some(text), ..) => match definition.missing_param(&params).filter(|_| thread.is_none()) {
-            Some(name) => return Err(Fault::invalid(format!("`params.{name}` is missing"))),
-            None => Input { messages: said(text), params, ..Input::default() },
-        },
+        (Some(text), ..) => Input { messages: said(text), params, ..Input::default() },
     };
     let submission = Submission {
         route: Some(route.clone()),
+        needs_params: true,
         input,
         options: RunOptions { notes, ..RunOptions::default() },
         supersedes: if route.is_workflow() { Supersedes::Nothing } else { Supersedes::OwnersInterrupts },
@@ -101,7 +101,8 @@ async fn latest_run(engine: &Engine, caller: &Caller, thread: &ThreadId) -> Resu
     thread.head().run.as_ref().map(|run| run.id.clone()).ok_or(Error::RunNotFound)
 }
 
-/// Takes a message as the answer to the first question that a workflow has for the caller, if it has one.
+/// Takes a message as the answer to the first question that a workflow has for the caller, if it has one. After a run
+/// that has waited, it may be an answer that comes too late, which must not start the workflow once more.
 async fn answer_in_words(
     engine: &Engine,
     caller: &Caller,
@@ -114,5 +115,12 @@ async fn answer_in_words(
         Err(Error::ThreadNotFound | Error::RouteUnknown) => return Ok(None),
         pending => pending?,
     };
-    Ok(pending.first().and_then(|first| chat::answer_in_words(&first.thread, caller, text)))
+    if let Some(first) = pending.first() {
+        return Ok(chat::answer_in_words(&first.thread, caller, text));
+    }
+    let thread = engine.thread_for_read(caller, thread).await?;
+    match &thread.head().run {
+        Some(run) if run.route.is_workflow() && run.later_segment.is_some() => Err(Error::BadArguments(SETTLED.into())),
+        _ => Ok(None),
+    }
 }

@@ -217,7 +217,10 @@ impl Heard {
         match activity {
             Activity::MessageEnded(message) if chat::is_answer(message) => {
                 if let MessageSource::Stored(_, stored) = message.source {
-                    self.said = Said::in_message(stored).or(self.said.take());
+                    self.said = match (self.said.take(), Said::in_message(stored)) {
+                        (Some(earlier), Some(later)) => Some(earlier.followed_by(later)),
+                        (earlier, later) => later.or(earlier),
+                    };
                 }
             }
             Activity::RunEnded(RunEnd { ending: Ending::Settled { outcome, output, .. }, .. }) => {

@@ -102,14 +102,15 @@ impl Form {
             |field: &Value| flat(json!({ "type": "object", "properties": { ANSWER: field }, "required": [ANSWER] }));
         let text = json!({ "type": "string" });
         let wanted = question.schema.as_ref().unwrap_or(&text);
-        let (schema, shape) = match (flat(wanted.clone()), with_field(wanted)) {
-            (Some(schema), _) if !schema.properties.is_empty() => (schema, Shape::Fields),
-            (_, Some(schema)) => (schema, Shape::Value),
-            _ => {
-                message += &format!("\nThe answer must fit this JSON Schema: {wanted}");
-                (with_field(&text).expect("text is what a form can hold"), Shape::Json(wanted.clone()))
-            }
+        let (schema, shape, shown) = match (flat(wanted.clone()), with_field(wanted)) {
+            (Some(schema), _) if !schema.properties.is_empty() => (schema.clone(), Shape::Fields, json!(schema)),
+            (_, Some(schema)) => (schema.clone(), Shape::Value, json!(schema.properties[ANSWER])),
+            _ => (with_field(&text).expect("text is what a form can hold"), Shape::Json(wanted.clone()), text.clone()),
         };
+        // A form has no place for most of a schema's keywords.
+        if shown != *wanted {
+            message += &format!("\nThe answer must fit this JSON Schema: {wanted}");
+        }
         Self { message, schema, asks: Asks::Question(interrupt, shape) }
     }
 

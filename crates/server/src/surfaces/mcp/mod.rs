@@ -19,6 +19,7 @@ mod session;
 mod stream;
 mod tools;
 
+use axum::routing::post;
 use everthread_app::Protocol;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
@@ -37,5 +38,7 @@ pub(super) const SURFACE: Surface = Surface {
 };
 
 fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new().routes(routes!(routes::send, routes::resume, routes::end_session))
+    let documented = OpenApiRouter::new().routes(routes!(routes::send, routes::resume, routes::end_session));
+    // The address of many MCP servers ends with a slash.
+    documented.route("/mcp/", post(routes::send).get(routes::resume).delete(routes::end_session))
 }

@@ -86,6 +86,16 @@ impl Said {
         (says_something && !message.is_fragment()).then(|| Self { text, output: message.output(), media, finish })
     }
 
+    /// A model's reply takes the place of its earlier steps, but a handler's messages are one answer.
+    pub(super) fn followed_by(mut self, later: Self) -> Self {
+        if self.finish.is_some() || later.finish.is_some() {
+            return later;
+        }
+        self.text = format!("{}\n\n{}", self.text, later.text);
+        self.media.extend(later.media);
+        Self { output: self.text.clone().into(), ..self }
+    }
+
     pub(super) fn by_workflow(output: &Value) -> Self {
         Self { text: chat::output_text(output).into_owned(), output: output.clone(), media: Vec::new(), finish: None }
     }

@@ -66,6 +66,15 @@ impl ApiError {
         Some(Self::new(status, everthread_views::error_code(outcome), outcome.error()?))
     }
 
+    /// For a client that waits for the answer, and would take half of one for the whole.
+    pub(super) fn unless_answered(outcome: &Outcome) -> Result<(), Self> {
+        if *outcome == Outcome::Cancelled {
+            let message = "The run was cancelled, by a request or because its server was stopping";
+            return Err(Self::new(StatusCode::CONFLICT, "run_cancelled", message));
+        }
+        Self::of_outcome(outcome).map_or(Ok(()), Err)
+    }
+
     /// For a request that has started a run, and would start another if it were sent again.
     #[must_use]
     pub(super) fn after_start(self) -> Self {

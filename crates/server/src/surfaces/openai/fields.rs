@@ -11,9 +11,10 @@ use serde_json::Value;
 use super::{ApiError, Result};
 
 /// They tune a model, which the agent's own settings do. Front ends send them unasked.
-const TUNING: [&str; 16] = [
+const TUNING: [&str; 17] = [
     "context_management",
     "frequency_penalty",
+    "include",
     "logit_bias",
     "max_completion_tokens",
     "max_output_tokens",

@@ -14,7 +14,7 @@ use crate::http::Query;
 
 const DEFAULT_LIMIT: usize = 20;
 /// How many entries are read at first. That holds a page of plain turns.
-const FIRST_READ: i64 = 64;
+const FIRST_READ: usize = 64;
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = OpenAiItems)]
@@ -44,8 +44,8 @@ pub(super) async fn newest_items(
     let thread = engine.thread_for_activity(caller, id).await.map_err(Error::hiding_denial)?;
     let mut count = FIRST_READ;
     loop {
-        let is_whole = count >= thread.head().last_seq.0;
         let history = thread.last_entries(count).await?;
+        let is_whole = history.entries().len() < count;
         let entries = if is_whole { history.entries() } else { listing::whole_runs(history.entries()) };
         let items = listing::items(&engine.catalog(), entries);
         if is_whole || enough(&items) {

@@ -63,6 +63,7 @@ impl Transcript {
     /// Reads a response's `input`.
     pub(super) fn of_input(input: Value, ignored: &mut Ignored) -> Result<Self> {
         let items = match input {
+            Value::String(text) if text.is_empty() => return Ok(Self::default()),
             Value::String(text) => return Ok(Self(vec![Said::Message(Role::User, vec![Part::Text(text)])])),
             Value::Array(items) => items,
             _ => return Err(Fault::invalid("`input` must be a string or an array of items")),
@@ -221,6 +222,11 @@ impl<'a> Element<'a> {
             Value::Array(parts) if self.value["role"] == "assistant" => {
                 let text = |part: &Value| Some(Part::Text(part["text"].as_str().or(part["refusal"].as_str())?.into()));
                 parts.iter().map(text).collect::<Option<_>>().ok_or_else(|| self.wrong(key, "may hold only text"))?
+            }
+            Value::Array(parts)
+                if parts.iter().any(|part| part["file_id"].is_string() || part["file"]["file_id"].is_string()) =>
+            {
+                return Err(self.wrong(key, "has a `file_id`, which is not supported: send the file's data or its URL"));
             }
             content => content_parts(content).map_err(|wrong| self.wrong(key, &wrong))?,
         };

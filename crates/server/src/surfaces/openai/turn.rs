@@ -1,16 +1,16 @@
 //! A request for a chat completion or a response, in the one form in which either is submitted.
 
-use axum::http::HeaderValue;
+use axum::http::{HeaderValue, StatusCode};
 use everthread_app::Limits;
 use everthread_core::{
-    id::{RunId, SegmentId, ThreadId},
+    id::{SegmentId, ThreadId},
     json::Object,
     message::Role,
     thread::{ClientSide, Thread},
 };
 use everthread_engine::{
-    Accepted, Agent, Caller, Engine, Error, Follow, Input, Keep, OnDisconnect, Playback, RunOptions, Span, Submission,
-    Supersedes,
+    Accepted, Agent, Caller, Engine, Error, Follow, Input, Keep, OnDisconnect, Playback, Run, RunOptions, Span,
+    Submission, Supersedes,
 };
 use serde_json::{Value, json};
 
@@ -44,7 +44,7 @@ pub(super) struct Turn {
 /// What a turn continues.
 pub(super) enum After {
     Nothing,
-    Run(RunId),
+    Response(SegmentId),
     Conversation(ThreadId),
 }
 
@@ -134,6 +134,7 @@ impl Turn {
         let submission = Submission {
             route: Some(route.clone()),
             needs_thread: !matches!(self.after, After::Nothing),
+            needs_params: true,
             input,
             options: RunOptions {
                 client: Some(client),
@@ -150,7 +151,7 @@ impl Turn {
         };
         let accepted = match &self.after {
             After::Nothing => engine.submit(caller, None, submission).await?,
-            After::Run(run) => engine.submit_after(caller, run, submission).await?,
+            After::Response(segment) => engine.submit_after(caller, &segment.run(), submission).await?,
             After::Conversation(id) => engine.submit(caller, Some(id), submission).await?,
         };
 
@@ -189,10 +190,16 @@ impl Turn {
     ) -> Result<Option<Thread>> {
         match &self.after {
             After::Conversation(id) => Ok(Some(conversations::readable(engine, caller, id).await?.head().clone())),
-            After::Run(run) if self.transcript.has_answers() || agent.definition.workflow.is_some() => {
-                Ok(Some(engine.run(caller, run).await?.thread).filter(|thread| thread.latest_run(run).is_some()))
+            After::Response(segment) if self.transcript.has_answers() || agent.definition.workflow.is_some() => {
+                let Run { record, thread, .. } = engine.run(caller, &segment.run()).await?;
+                // Text names no question, and would be taken for the answer to a later one, or for a new input.
+                if !self.transcript.has_answers() && record.latest_segment() != *segment {
+                    let message = "The workflow has gone on since that response. Read the conversation's items";
+                    return Err(ApiError::new(StatusCode::CONFLICT, "response_superseded", message));
+                }
+                Ok(Some(thread).filter(|thread| thread.latest_run(&record.id).is_some()))
             }
-            After::Run(_) => Ok(None),
+            After::Response(_) => Ok(None),
             After::Nothing => self.find_asking_run(engine, caller, ignored).await,
         }
     }
@@ -209,7 +216,7 @@ impl Turn {
         if let Some(run) = self.transcript.answered_run() {
             match engine.run(caller, &run).await {
                 Ok(found) if approves || self.transcript.is_awaited_by(&found.thread) => {
-                    self.after = After::Run(run);
+                    self.after = After::Response(found.record.latest_segment());
                     self.transcript.keep_last_answers();
                     return Ok(Some(found.thread));
                 }
@@ -245,6 +252,7 @@ fn read_input(
     }
     if agent.definition.workflow.is_some() {
         let said = Vec::from_iter(input.messages.iter().filter(|message| message.role == Role::User).cloned());
+        chat::refuse_files_for_workflow(&said)?;
         // A workflow's question is shown as a message, so the next message is its answer.
         let text = Vec::from_iter(said.iter().map(|message| message.text())).join("\n");
         match thread.and_then(|thread| chat::answer_in_words(thread, caller, &text)) {

@@ -117,3 +117,24 @@ async fn a_run_of_another_protocol_is_a_task_too() {
     let link = task["history"][0]["parts"][1]["url"].as_str().unwrap();
     assert_eq!(thread.client.get(link.strip_prefix(&app.url).unwrap()).await.bytes, b"Tea");
 }
+
+#[tokio::test]
+async fn a_word_that_comes_late_decides_nothing() {
+    let app = app().agent("chat", TOOLS).start().await;
+    let chat = peer(&app, "chat");
+    let script = app.script([calls([write("a")]), calls([write("b")]), calls([write("c")]), say("All |done.")]);
+    let task = chat.say(&script).await;
+    app.resume(context(&task), &app.pending(context(&task)).await, "deny").await.finish().await;
+
+    let refused = chat.try_reply(&task, "approve").await;
+    let second = chat.get(&task).await;
+    let naming = format!("approve {}", asked(&second)[0]["interruptId"].as_str().unwrap());
+    assert_eq!((refusal(&refused), &asked(&second)[0]["args"]["path"]), ((200, -32602), &json!("b")));
+    assert!(refused.message().contains(&naming), "{}", refused.message());
+    assert_eq!(asked(&chat.reply(&task, &naming).await)[0]["args"]["path"], "c");
+    assert_eq!(refusal(&chat.try_reply(&task, &naming).await), (200, -32602));
+
+    let approving = saying("approve", json!({ "taskId": task["id"] }));
+    let _stream = chat.stream_until("SendStreamingMessage", approving, "All ").await;
+    assert_eq!(refusal(&chat.try_reply(&task, "deny").await), (200, -32004));
+}

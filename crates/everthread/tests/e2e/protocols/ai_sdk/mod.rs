@@ -2,6 +2,7 @@
 
 mod faults;
 mod requests;
+mod resent;
 mod rewinds;
 mod waiting;
 
@@ -31,7 +32,7 @@ impl Chat {
         Sse::open(self.request(body)).await
     }
 
-    async fn post(&self, body: Value) -> Sse {
+    pub(super) async fn post(&self, body: Value) -> Sse {
         self.open(body).await.finish().await
     }
 
@@ -40,7 +41,7 @@ impl Chat {
         self.post(json!({ "message": user(id, text) })).await
     }
 
-    async fn refusal(&self, body: Value) -> (u16, String) {
+    pub(super) async fn refusal(&self, body: Value) -> (u16, String) {
         let reply = Reply::to(self.request(body)).await;
         (reply.status, String::from_utf8(reply.bytes).unwrap())
     }
@@ -53,12 +54,12 @@ impl Chat {
         Sse::open(self.client.request(Method::GET, &self.path("stream"))).await
     }
 
-    async fn messages(&self) -> Vec<Value> {
+    pub(super) async fn messages(&self) -> Vec<Value> {
         self.client.list(&self.path("messages"), "messages").await
     }
 
     /// The text of each message.
-    async fn shown(&self) -> Vec<String> {
+    pub(super) async fn shown(&self) -> Vec<String> {
         let text = |message: &Value| {
             let parts = message["parts"].as_array().unwrap().iter().filter(|part| part["type"] == "text");
             parts.map(|part| part["text"].as_str().unwrap()).collect()
@@ -78,7 +79,7 @@ impl Chat {
     }
 }
 
-fn user(id: &str, text: &str) -> Value {
+pub(super) fn user(id: &str, text: &str) -> Value {
     json!({ "id": id, "role": "user", "parts": [{ "type": "text", "text": text }] })
 }
 

@@ -55,7 +55,11 @@ async fn only_a_checkpoint_that_is_meant_takes_anything_back() {
     let states = history(json!({})).await;
     assert_eq!(each(&states, "/next"), json!([[], ["model"], ["__start__"], [], ["model"], ["__start__"]]));
     assert_eq!(each(&states[..5], "/parent_checkpoint"), each(&states[1..], "/checkpoint"));
-    assert_eq!(history(json!({ "limit": 2, "before": states[2]["checkpoint"] })).await, states[3..5]);
+    let page = history(json!({ "limit": 2, "before": states[2]["checkpoint"] })).await;
+    assert_eq!((&page[0], &page[1]["checkpoint"]), (&states[3], &states[4]["checkpoint"]));
+    let beyond = json!({ "checkpoint": page[1]["parent_checkpoint"] });
+    assert_eq!(app.post(&format!("{T}/state/checkpoint"), beyond.clone()).await.ok(), states[5]);
+    assert_refused(wait(&app, run("x", beyond)).await, 400, "fetchStateHistory");
     let id = |age: usize| states[age]["checkpoint"]["checkpoint_id"].clone();
     assert_eq!(app.get(&format!("{T}/state/{}", id(3).as_str().unwrap())).await.ok(), states[3]);
 
@@ -151,4 +155,23 @@ async fn what_cannot_be_honoured_is_refused_by_name() {
     assert_refused(app.get(T).await, 404, "Thread not found");
     let harmless = json!({ "durability": "async", "new_field": 1, "interrupt_before": [], "stream_mode": ["debug"] });
     assert_eq!(said(&wait(&app, run("hi", harmless)).await.ok()), ["human: hi", "ai: ok"]);
+}
+
+#[tokio::test]
+async fn messages_that_are_sent_again_are_stored_once_and_silence_no_other_agent() {
+    let app = app().agent("other", "").start().await;
+    let first = wait(&app, run("one", json!({}))).await.ok();
+    let checkpoint = app.get(&format!("{T}/state")).await.ok()["checkpoint"].take();
+    wait(&app, run("two", json!({}))).await.ok();
+
+    let mut messages = first["messages"].as_array().unwrap().clone();
+    let named = json!({ "name": "a.png", "filename": "a.png" });
+    let image = json!({ "type": "image", "mimeType": "image/png", "data": "aGk=", "metadata": named });
+    messages.push(json!({ "type": "human", "content": [{ "type": "text", "text": "three" }, image] }));
+    let edited = wait(&app, run("", json!({ "input": { "messages": messages }, "checkpoint": checkpoint }))).await.ok();
+    assert_eq!(said(&edited), ["human: one", "ai: ok", "human: three", "ai: ok"]);
+    assert_has(&edited["messages"][2]["content"][1], image);
+    assert_refused(wait(&app, json!({ "assistant_id": "other", "input": edited })).await, 400, "none to answer");
+    let both = json!({ "assistant_id": "chat", "command": { "resume": "yes", "goto": "__end__" } });
+    assert_refused(wait(&app, both).await, 422, "command.goto");
 }

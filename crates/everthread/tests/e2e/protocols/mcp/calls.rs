@@ -41,7 +41,7 @@ async fn each_agent_is_a_tool_that_continues_its_thread() {
         let script = app.script([say("Open.")]);
         assert_eq!(
             text(&mcp.call("shop_branch", saying(&script)).await),
-            "`params.branch` is missing (invalid_request)"
+            "shop/[branch] needs a value for its parameter `branch` (invalid_request)"
         );
         mcp.call("shop_branch", json!({ "message": &*script, "params": { "branch": "north" } })).await;
         assert!(script.requests()[0]["messages"][0].to_string().contains("Serve north."));
@@ -106,4 +106,19 @@ async fn a_thread_that_is_handed_over_says_so() {
     let first = mcp.call("chat", saying(&script)).await;
     let second = mcp.call("chat", json!({ "message": "Hello?", "thread_id": thread_of(&first) })).await;
     assert_eq!(text(&second), "The thread is handed over to a person, who will answer there.");
+}
+
+#[tokio::test]
+async fn a_handlers_messages_are_one_answer_and_a_form_tells_what_it_cannot_hold() {
+    needs!("python3");
+    let handler = "for text in ['One', 'Two']:\n    await ctx.inject_message(role='assistant', content=text)";
+    let asks = "return await ctx.ask('Which?', schema={'type': 'integer', 'enum': [1, 2]})";
+    let app = app().handler("twice", "", handler, "").workflow("pick", "", asks, "").start().await;
+    let mcp = Mcp::newer(&app, with_forms());
+    assert_eq!(text(&mcp.call("twice", json!({ "message": "Hi" })).await), "One\n\nTwo");
+    let choose = |form: &Value| {
+        assert!(form["message"].as_str().unwrap().contains(r#""enum":[1,2]"#), "{form}");
+        accept(json!({ "answer": 2 }))
+    };
+    assert_eq!(text(&mcp.converse("pick", json!({}), choose).await), "2");
 }

@@ -204,3 +204,19 @@ async fn the_pages_of_a_long_conversation_hold_each_item_once_wherever_a_read_cu
         );
     }
 }
+
+#[tokio::test]
+async fn half_an_answer_is_an_error_and_what_was_not_stored_cannot_be_continued() {
+    let app = app().start().await;
+    let script = app.script([say("One |two")]);
+    let cancel = async {
+        eventually("the model is asked", async || !script.requests().is_empty()).await;
+        app.cancel("t").await.ok();
+    };
+    app.wait("t", "Hi").await.ok();
+    let (cut, ()) = tokio::join!(app.post(RESPONSES, asking(&script, json!({ "conversation": "t" }))), cancel);
+    assert_eq!((cut.code(), cut.header("x-should-retry")), ((409, "run_cancelled"), "false"));
+
+    let unkept = app.post(RESPONSES, asking("Hi", json!({ "store": false }))).await.ok();
+    assert_eq!(app.post(RESPONSES, after(&unkept, "More".into())).await.code(), (404, "response_not_found"));
+}

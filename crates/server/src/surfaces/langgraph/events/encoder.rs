@@ -177,7 +177,7 @@ impl Events {
             self.checkpoint(history, out);
         }
         let asks = Ask::at_end(end);
-        asks.iter().for_each(|Ask { id, value }| out.send(Data::Requested { interrupt_id: id, payload: value }));
+        asks.iter().for_each(|Ask { id, value }| out.send(Data::Requested { interrupt_id: id, payload: value, value }));
         let event = match outcome {
             Outcome::Parked(_) | Outcome::Cancelled => "interrupted",
             _ if outcome.error().is_some() => "failed",

@@ -61,6 +61,8 @@ pub(super) enum Data<'a> {
     Requested {
         interrupt_id: &'a InterruptId,
         payload: &'a Asked,
+        /// The same again, since the Python client reads this key.
+        value: &'a Asked,
     },
     Answered {
         interrupt_ids: [&'a InterruptId; 1],

@@ -1,11 +1,9 @@
 //! Makes one assistant's message of a segment's items.
 
-use axum::http::StatusCode;
 use everthread_core::{
     activity::Marks,
     id::ThreadId,
     message::{Finish, Usage},
-    run::Outcome,
 };
 
 use super::wire::{FinishReason, Function, Said, ToolCall};
@@ -50,10 +48,7 @@ impl Reply {
     }
 
     fn finish(&self, end: &End) -> Result<(FinishReason, Usage)> {
-        ApiError::of_outcome(&end.outcome).map_or(Ok(()), Err)?;
-        if end.outcome == Outcome::Cancelled {
-            return Err(ApiError::new(StatusCode::CONFLICT, "run_cancelled", "The run was cancelled"));
-        }
+        ApiError::unless_answered(&end.outcome)?;
         let reason = match end.finish {
             _ if self.calls > 0 => FinishReason::ToolCalls,
             Finish::Length => FinishReason::Length,

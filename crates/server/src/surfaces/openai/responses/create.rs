@@ -84,7 +84,7 @@ pub(in crate::surfaces::openai) async fn create(
     } else if delivery.is_background {
         Json(head.with(&[], None)).into_response()
     } else {
-        Whole::gather(head, output, started.play(&engine, &caller).await?).await?.unless_failed().into_response()
+        Whole::gather(head, output, started.play(&engine, &caller).await?).await?.if_answered().into_response()
     };
     Ok((headers, answer).into_response())
 }
@@ -95,7 +95,7 @@ impl Request {
         let conversation = self.conversation.as_ref().map(conversation_id).transpose()?;
         let after = match (&previous_response_id, &conversation) {
             (None, None) => After::Nothing,
-            (Some(previous), None) => After::Run(ids::segment_of(previous)?.run()),
+            (Some(previous), None) => After::Response(ids::segment_of(previous)?),
             (None, Some(id)) => After::Conversation(id.clone()),
             (Some(_), Some(_)) => return Err(ApiError::invalid("conversation", "excludes `previous_response_id`")),
         };

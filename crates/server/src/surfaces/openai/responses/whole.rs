@@ -44,9 +44,9 @@ impl Whole {
         self.state.end.is_some()
     }
 
-    /// Makes a failed run an error, which the SDKs raise.
-    pub(super) fn unless_failed(self) -> Result<Self> {
-        self.state.end.as_ref().and_then(|end| ApiError::of_outcome(&end.outcome)).map_or(Ok(self), Err)
+    /// Makes a run that has failed or was cancelled an error, which the SDKs raise.
+    pub(super) fn if_answered(self) -> Result<Self> {
+        self.state.end.as_ref().map_or(Ok(()), |end| ApiError::unless_answered(&end.outcome)).map(|()| self)
     }
 }
 
