@@ -82,6 +82,14 @@ def test_the_python_sdk_speaks_the_events_api(server, model):
         assert [str(message.text) for message in thread.messages] == ["", ANSWER]
         assert said(thread.output["messages"]) == [("human", script), ("ai", ""), ("tool", "42"), ("ai", ANSWER)]
 
+    script, label = guarded(model)
+    with connect(server).threads.stream(assistant_id="chat") as thread:
+        thread.run.start(input=human(script))
+        list(thread.messages)
+        assert thread.interrupts[0]["value"]["action_requests"][0]["name"] == "gated"
+        thread.run.respond(APPROVE)
+        assert said(thread.output["messages"])[-1][0] == "ai" and server.effects(label) == 1
+
 
 def test_a_remote_graph_is_a_node_whose_approval_reaches_its_parent(server, model):
     remote = RemoteGraph("chat", sync_client=connect(server))
