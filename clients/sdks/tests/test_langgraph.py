@@ -105,6 +105,16 @@ def test_a_remote_graph_is_a_node_whose_approval_reaches_its_parent(server, mode
     assert [len(state.values["messages"]) for state in remote.get_state_history(config, limit=2)] == [8, 7]
 
 
+def test_a_remote_graph_streams_through_a_cut_connection(model, relay):
+    remote, script, text = RemoteGraph("chat", sync_client=connect(relay)), model.script(say := Slow()), ""
+    for chunk, _ in remote.stream(human(script), {"configurable": {"thread_id": unique()}}, stream_mode="messages"):
+        text += chunk["content"]
+        if chunk["content"].endswith("w2 "):
+            relay.cut()
+            say.release()
+    assert text == say.text
+
+
 def test_the_javascript_sdk_speaks_both_apis(server, model, page):
     (script, label), second = guarded(model), model.script(Call(ADD), Say())
     partial, texts = page()(
