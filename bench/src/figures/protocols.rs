@@ -107,11 +107,12 @@ impl Servers {
         let cpu = self.cpu_beyond_idle(async {
             for _ in 0..load.rounds {
                 for &index in &order {
-                    let taken = load.crowd.take_turns(load.time, async || clients[index].turn().await).await;
-                    turns[index] += taken.map_err(|error| {
-                        let log = self.loaded[index].process.log_tail();
-                        format!("{}: {}{log}", Protocol::ALL[index], with_causes(&*error))
-                    })?;
+                    let taken = load.crowd.take_turns(load.time, async || clients[index].converse().await).await;
+                    turns[index] += Protocol::ALL[index].turns_per_thread()
+                        * taken.map_err(|error| {
+                            let log = self.loaded[index].process.log_tail();
+                            format!("{}: {}{log}", Protocol::ALL[index], with_causes(&*error))
+                        })?;
                 }
                 order.reverse();
             }

@@ -1,6 +1,6 @@
 //! LangGraph's two streaming APIs, each with what its React hook asks for.
 
-use futures_util::TryStreamExt;
+use futures_util::{Stream, TryStreamExt};
 use serde_json::{Value, json};
 use sse_stream::Sse;
 use uuid::Uuid;
@@ -28,26 +28,39 @@ pub(super) async fn turn_over_runs(wire: &Wire<'_>) -> Result {
     wire.turn(wire.post(&format!("/langgraph/threads/{}/runs/stream", new_thread()), &body), understand_run).await
 }
 
-/// The hook opens its two streams once the run has started. They outlast the run, so it is the client that ends them.
-pub(super) async fn turn_over_events(wire: &Wire<'_>) -> Result {
+/// The hook opens its two streams once the first run has started, and keeps them for the thread's later turns.
+pub(super) async fn turns_over_events(wire: &Wire<'_>, turns: u32) -> Result {
     let thread = format!("/langgraph/threads/{}", new_thread());
+    let open = async |filter: Value| -> Result<_> {
+        Ok(wire.events(send(wire.post(&format!("{thread}/stream/events"), &filter)).await?))
+    };
+    start_run(wire, &thread).await?;
+    let channels = ["values", "checkpoints", "lifecycle", "input", "messages", "tools"];
+    let (mut content, mut lifecycle) = tokio::try_join!(
+        open(json!({"channels": channels, "namespaces": [[]], "depth": 1})),
+        open(json!({"channels": ["lifecycle", "input"]})),
+    )?;
+    for turn in 0..turns {
+        if turn > 0 {
+            start_run(wire, &thread).await?;
+        }
+        tokio::try_join!(hear_run(&mut content), hear_run(&mut lifecycle))?.0.check()?;
+    }
+    Ok(())
+}
+
+async fn start_run(wire: &Wire<'_>, thread: &str) -> Result {
     let start = json!({"id": 1, "method": "run.start", "params": {"assistant_id": wire.agent(), "input": input()}});
     let started = wire.json(send(wire.post(&format!("{thread}/commands"), &start)).await?).await?;
-    if started["type"] != "success" {
-        return Err(format!("the run did not start: {started}").into());
+    if started["type"] == "success" { Ok(()) } else { Err(format!("the run did not start: {started}").into()) }
+}
+
+async fn hear_run(events: &mut (impl Stream<Item = Result<Sse>> + Unpin)) -> Result<Heard> {
+    let mut heard = Heard::default();
+    while !heard.succeeded {
+        heard.note(&events.try_next().await?.ok_or("a stream ended before its run")?, understand_event)?;
     }
-    let follow = async |filter: Value| -> Result<Heard> {
-        let mut events = wire.events(send(wire.post(&format!("{thread}/stream/events"), &filter)).await?);
-        let mut heard = Heard::default();
-        while !heard.succeeded {
-            heard.note(&events.try_next().await?.ok_or("a stream ended before its run")?, understand_event)?;
-        }
-        Ok(heard)
-    };
-    let channels = ["values", "checkpoints", "lifecycle", "input", "messages", "tools"];
-    let content = follow(json!({"channels": channels, "namespaces": [[]], "depth": 1}));
-    let (heard, _) = tokio::try_join!(content, follow(json!({"channels": ["lifecycle", "input"]})))?;
-    heard.check()
+    Ok(heard)
 }
 
 fn input() -> Value {

@@ -23,7 +23,8 @@ pub(crate) enum Protocol {
     ChatCompletions,
     Responses,
     LangGraphRuns,
-    LangGraphEvents,
+    /// With this many turns on each pair of streams.
+    LangGraphEvents(u32),
     McpWithSession,
     McpStateless,
     A2a,
@@ -31,17 +32,22 @@ pub(crate) enum Protocol {
 
 impl Protocol {
     /// The first is the one that the others are compared with.
-    pub(crate) const ALL: [Self; 9] = [
+    pub(crate) const ALL: [Self; 10] = [
         Self::Agent,
         Self::AiSdk,
         Self::ChatCompletions,
         Self::Responses,
         Self::LangGraphRuns,
-        Self::LangGraphEvents,
+        Self::LangGraphEvents(1),
+        Self::LangGraphEvents(5),
         Self::McpWithSession,
         Self::McpStateless,
         Self::A2a,
     ];
+
+    pub(crate) fn turns_per_thread(self) -> u32 {
+        if let Self::LangGraphEvents(turns) = self { turns } else { 1 }
+    }
 }
 
 impl fmt::Display for Protocol {
@@ -52,7 +58,7 @@ impl fmt::Display for Protocol {
             Self::ChatCompletions => f.write_str("OpenAI chat completions"),
             Self::Responses => f.write_str("OpenAI responses"),
             Self::LangGraphRuns => f.write_str("LangGraph runs"),
-            Self::LangGraphEvents => f.write_str("LangGraph events"),
+            Self::LangGraphEvents(turns) => write!(f, "LangGraph events, {turns} to a page"),
             Self::McpWithSession => write!(f, "MCP {}", mcp::WITH_SESSION),
             Self::McpStateless => write!(f, "MCP {}", mcp::STATELESS),
             Self::A2a => f.write_str("A2A"),
@@ -73,8 +79,8 @@ impl<'a> Client<'a> {
         Self { protocol, wire: Wire::new(server, script), mcp_session: OnceCell::new() }
     }
 
-    /// Takes a turn on a new thread. Fails unless the answer is exactly the model's text, and reports success.
-    pub(crate) async fn turn(&self) -> Result {
+    /// Takes the turns of one new thread. Fails unless each answer is exactly the model's text, and reports success.
+    pub(crate) async fn converse(&self) -> Result {
         let wire = &self.wire;
         match self.protocol {
             Protocol::Agent => agent::turn(wire).await,
@@ -82,7 +88,7 @@ impl<'a> Client<'a> {
             Protocol::ChatCompletions => openai::chat_completion(wire).await,
             Protocol::Responses => openai::response(wire).await,
             Protocol::LangGraphRuns => langgraph::turn_over_runs(wire).await,
-            Protocol::LangGraphEvents => langgraph::turn_over_events(wire).await,
+            Protocol::LangGraphEvents(turns) => langgraph::turns_over_events(wire, turns).await,
             Protocol::McpWithSession => {
                 self.mcp_session.get_or_try_init(|| mcp::Session::open(wire)).await?.turn(wire).await
             }
