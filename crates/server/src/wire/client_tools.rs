@@ -2,7 +2,12 @@
 
 use axum::http::StatusCode;
 use everthread_app::Limits;
-use everthread_core::{json, message::ToolSpec, thread::ClientSide};
+use everthread_core::{
+    activity::{ProjectedCall, RunEnd},
+    json,
+    message::ToolSpec,
+    thread::ClientSide,
+};
 use everthread_engine::Agent;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -71,6 +76,19 @@ pub(crate) fn bare_name<'a>(agent: &Agent, name: &'a str) -> &'a str {
     name.strip_prefix(ClientSide::PREFIX)
         .filter(|_| agent.definition.client_tools && !agent.has_tool(name))
         .unwrap_or(name)
+}
+
+/// The client's name for the call's tool, if it has lent that.
+pub(crate) fn lent_name<'a>(agent: &Agent, call: &'a ProjectedCall) -> Option<&'a str> {
+    let bare = bare_name(agent, &call.call.name);
+    (call.lane.is_root() && bare != call.call.name).then_some(bare)
+}
+
+/// The calls that a segment has left for the client to carry out, each with [its name there](lent_name). One that waits
+/// for consent is not among them yet.
+pub(crate) fn awaited<'a>(agent: &Agent, end: &RunEnd<'a>) -> Vec<(&'a ProjectedCall, &'a str)> {
+    let is_free = |call: &&ProjectedCall| end.interrupts.iter().all(|interrupt| interrupt.call != call.call.id);
+    end.unanswered.iter().filter(is_free).filter_map(|call| Some((call, lent_name(agent, call)?))).collect()
 }
 
 impl Tool {

@@ -7,7 +7,6 @@ mod error_envelope;
 mod fields;
 mod ids;
 pub(crate) mod interrupts;
-
 pub(crate) mod langchain;
 mod run_input;
 mod status;

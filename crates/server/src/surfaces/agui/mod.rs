@@ -1,7 +1,6 @@
 //! AG-UI 1.0: runs as a stream of its events, and a thread's history as the same events.
 
 mod capabilities;
-
 mod encoder;
 mod events;
 mod input;

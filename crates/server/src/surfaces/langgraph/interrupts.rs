@@ -3,14 +3,14 @@
 //!
 //! A client sees one interrupt for all the calls that the same people must approve, and one for each question.
 
-use everthread_core::history::{History, OpenCall};
-use everthread_core::thread::Thread;
 use everthread_core::{
     activity::RunEnd,
+    history::{History, OpenCall},
     id::InterruptId,
     interrupt::{Answer, Choice, Interrupt},
     json::Object,
     message::Call,
+    thread::Thread,
 };
 use everthread_engine::Error;
 use serde::{Deserialize, Serialize};

@@ -93,7 +93,7 @@ pub(super) async fn resume(
     headers: HeaderMap,
 ) -> Result<Response, Fault> {
     match headers.get(HEADER_LAST_EVENT_ID) {
-        Some(id) => stream::resume(&engine, caller, &headers, id.as_bytes()).await,
+        Some(id) => stream::resume(&engine, caller, &headers, id).await,
         None => Ok(not_allowed("This server sends messages only within a tool call")),
     }
 }

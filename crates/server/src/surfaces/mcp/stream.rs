@@ -8,10 +8,10 @@ use std::{convert::Infallible, ops::ControlFlow, time::Duration};
 use axum::{
     Json,
     body::Body,
-    http::HeaderMap,
+    http::{HeaderMap, HeaderValue},
     response::{IntoResponse, Response},
 };
-use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
+
 use bytes::Bytes;
 use everthread_core::id::RunId;
 use everthread_engine::{Caller, Engine, Error};
@@ -35,7 +35,7 @@ use super::{
     tools,
 };
 use crate::http::{
-    Fault,
+    self, Fault,
     sse::{self, Frames},
 };
 
@@ -85,8 +85,14 @@ pub(super) async fn begin(
     }
 }
 
-pub(super) async fn resume(engine: &Engine, caller: Caller, headers: &HeaderMap, id: &[u8]) -> Result<Response, Fault> {
-    let cursor = Cursor::parse(id).ok_or_else(|| Fault::invalid("Last-Event-ID is not an id that this server gave"))?;
+pub(super) async fn resume(
+    engine: &Engine,
+    caller: Caller,
+    headers: &HeaderMap,
+    id: &HeaderValue,
+) -> Result<Response, Fault> {
+    let cursor: Option<Cursor> = id.to_str().ok().and_then(http::position_of);
+    let cursor = cursor.ok_or_else(|| Fault::invalid("Last-Event-ID is not an id that this server gave"))?;
     match Call::rejoin(engine, caller, &cursor.run).await {
         Ok(call) => {
             let mut stream = CallStream::new(call, cursor, headers);
@@ -104,16 +110,6 @@ pub(super) async fn resume(engine: &Engine, caller: Caller, headers: &HeaderMap,
     }
 }
 
-impl Cursor {
-    fn parse(id: &[u8]) -> Option<Self> {
-        serde_json::from_slice(&URL_SAFE_NO_PAD.decode(id).ok()?).ok()
-    }
-
-    fn id(&self) -> String {
-        URL_SAFE_NO_PAD.encode(serde_json::to_vec(self).expect("a cursor has only text keys, so it is always JSON"))
-    }
-}
-
 impl CallStream {
     fn new(call: Call, cursor: Cursor, headers: &HeaderMap) -> Self {
         let mut frames = Frames::default();
@@ -121,7 +117,7 @@ impl CallStream {
         let version = headers.get(HEADER_MCP_PROTOCOL_VERSION);
         let is_primed = version.is_some_and(|version| version == ProtocolVersion::V_2025_11_25.as_str());
         if is_primed {
-            frames.id(cursor.id());
+            frames.id(http::cursor(&cursor));
             frames.no_data();
             frames.retry(RETRY);
         } else {
@@ -199,7 +195,7 @@ impl CallStream {
     }
 
     fn send(&mut self, message: &ServerJsonRpcMessage) {
-        self.frames.id(self.cursor.id());
+        self.frames.id(http::cursor(&self.cursor));
         self.frames.data(message);
     }
 }

@@ -222,8 +222,7 @@ impl Source {
 
     /// The name under which the client knows the call's tool, if that is one of its own.
     pub(super) fn client_name<'a>(&self, call: &'a ProjectedCall) -> Option<&'a str> {
-        let bare = client_tools::bare_name(self.agent.as_ref()?, &call.call.name);
-        (call.lane.is_root() && bare != call.call.name).then_some(bare)
+        client_tools::lent_name(self.agent.as_ref()?, call)
     }
 
     /// A call to one of the agent's own tools, without its result.
@@ -241,9 +240,9 @@ impl Source {
     }
 
     /// The calls that a segment has left for the client to carry out.
-    pub(super) fn awaited_calls(&self, end: &RunEnd<'_>) -> impl Iterator<Item = Item> {
-        let is_free = |call: &&ProjectedCall| end.interrupts.iter().all(|interrupt| interrupt.call != call.call.id);
-        end.unanswered.iter().filter(is_free).filter_map(|call| Some(self.function_call(call, self.client_name(call)?)))
+    pub(super) fn awaited_calls(&self, end: &RunEnd<'_>) -> Vec<Item> {
+        let awaited = self.agent.iter().flat_map(|agent| client_tools::awaited(agent, end));
+        awaited.map(|(call, name)| self.function_call(call, name)).collect()
     }
 
     pub(super) fn approval_request(&self, interrupt: &Interrupt, call: &ProjectedCall) -> Item {

@@ -119,7 +119,7 @@ impl Listing {
                 None => self.add(source.approval_request(interrupt, call), false),
             }
         }
-        source.awaited_calls(end).for_each(|call| self.add(call, false));
+        source.awaited_calls(end).into_iter().for_each(|call| self.add(call, false));
     }
 
     fn say(&mut self, mut item: Item, text: &str, status: Status, is_input: bool) {

@@ -200,7 +200,7 @@ impl List {
                 None => self.show(self.source.approval_request(interrupt, call), out),
             }
         }
-        for call in Vec::from_iter(self.source.awaited_calls(end)) {
+        for call in self.source.awaited_calls(end) {
             self.show(call, out);
         }
     }

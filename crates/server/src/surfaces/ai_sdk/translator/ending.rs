@@ -19,7 +19,7 @@ use crate::{
         chunks::{Chunk, Data, FinishReason, Metadata},
         known::{HELD_UP, KnownCall},
     },
-    wire::chat,
+    wire::{chat, client_tools},
 };
 
 const NO_APPROVALS: &str = "\nThis chat cannot give that approval. It has to be given elsewhere.";
@@ -71,12 +71,8 @@ impl Translator {
 
     /// Shows what the run waits for. False if that is nothing.
     fn show_waiting(&mut self, end: &RunEnd<'_>, out: &mut Out<'_>) -> bool {
-        let is_lent = |open: &&ProjectedCall| {
-            let is_asked_about = end.interrupts.iter().any(|interrupt| interrupt.call == open.call.id);
-            open.lane.is_root() && self.reader.is_client_tool(&open.call.name) && !is_asked_about
-        };
-        let lent = Vec::from_iter(end.unanswered.iter().filter(is_lent));
-        for call in &lent {
+        let lent = client_tools::awaited(&self.reader.agent, end);
+        for (call, _) in &lent {
             if matches!(self.known.calls.get(&call.call.id), None | Some(KnownCall::Open)) {
                 self.announce(call, KnownCall::Lent, out);
             }
