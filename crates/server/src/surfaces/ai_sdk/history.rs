@@ -19,7 +19,7 @@ use utoipa::ToSchema;
 use super::{
     Result,
     chunks::{Chunk, Data},
-    find_chat,
+    if_begun,
     reader::Reader,
     translator::Translator,
     turns::{Opening, run_of},
@@ -61,10 +61,10 @@ pub(super) async fn read(
     headers: HeaderMap,
 ) -> Result<Response> {
     let reader = Reader::new(&engine, &caller, &agent_id, id, &headers)?;
-    let Some(thread) = find_chat(&engine, &caller, &reader.chat).await? else {
+    let Some(thread) = if_begun(engine.thread_for_activity(&caller, &reader.chat).await)? else {
         return Ok((NO_STORE, Json(Chat::default())).into_response());
     };
-    let thread = thread.for_activity().await?;
+
     let (head, history) = (thread.head(), thread.recent_history().await?);
     let mut chat = Chat { messages: Vec::new(), running: head.segment().is_some(), truncated: history.is_truncated() };
     for turn in history.turns() {

@@ -19,8 +19,8 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use everthread_app::Protocol;
-use everthread_core::id::ThreadId;
-use everthread_engine::{Caller, Engine, Error, ForRead, ThreadHandle};
+
+use everthread_engine::Error;
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
@@ -70,8 +70,8 @@ fn conflict(message: &str) -> Fault {
 }
 
 /// `None` for a chat that has not begun. One that the caller may not read looks the same.
-async fn find_chat(engine: &Engine, caller: &Caller, id: &ThreadId) -> Result<Option<ThreadHandle<ForRead>>> {
-    match engine.thread_for_read(caller, id).await {
+fn if_begun<T>(thread: Result<T, Error>) -> Result<Option<T>> {
+    match thread {
         Err(Error::ThreadNotFound | Error::AccessDenied) => Ok(None),
         found => Ok(Some(found?)),
     }

@@ -11,7 +11,7 @@ use everthread_core::{
 };
 use everthread_engine::{Engine, Error};
 
-use super::{Result, find_chat, reader::Reader, stream::Streams};
+use super::{Result, if_begun, reader::Reader, stream::Streams};
 use crate::{
     auth::Caller,
     http::{Addressed, NO_STORE},
@@ -30,7 +30,8 @@ pub(super) async fn resume(
     headers: HeaderMap,
 ) -> Result<Response> {
     let reader = Reader::new(&engine, &caller, &agent_id, chat, &headers)?;
-    match find_chat(&engine, &caller, &reader.chat).await?.and_then(|thread| run_in_flight(thread.head())) {
+    match if_begun(engine.thread_for_read(&caller, &reader.chat).await)?.and_then(|thread| run_in_flight(thread.head()))
+    {
         Some(run) => Streams { engine: &engine, caller: &caller, reader }.resumed(run).await,
         None => Ok((StatusCode::NO_CONTENT, NO_STORE).into_response()),
     }
@@ -46,7 +47,7 @@ pub(super) async fn stop(
     Addressed((agent_id, chat)): Addressed<(String, ThreadId)>,
 ) -> Result<StatusCode> {
     agents::find(&engine.catalog(), &caller, &agent_id)?;
-    let thread = find_chat(&engine, &caller, &chat).await?.ok_or(Error::ThreadNotFound)?;
+    let thread = engine.thread_for_read(&caller, &chat).await.map_err(Error::hiding_denial)?;
     let parked = thread.head().run.as_ref().filter(|_| thread.head().is_parked()).map(|run| run.id.clone());
     if let Some(run) = run_in_flight(thread.head()).or(parked) {
         engine.cancel_run(&caller, &run).await?;

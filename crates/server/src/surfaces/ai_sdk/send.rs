@@ -13,7 +13,7 @@ use everthread_engine::{
 };
 
 use super::{
-    Result, conflict, find_chat,
+    Result, conflict, if_begun,
     known::Known,
     reader::Reader,
     redo::Comparison,
@@ -176,10 +176,7 @@ impl Post<'_> {
     }
 
     async fn find_chat(&self) -> Result<Option<ThreadHandle<ForActivity>>> {
-        let Some(thread) = find_chat(self.streams.engine, self.streams.caller, &self.request.id).await? else {
-            return Ok(None);
-        };
-        Ok(Some(thread.for_activity().await?))
+        if_begun(self.streams.engine.thread_for_activity(self.streams.caller, &self.request.id).await)
     }
 
     async fn submit(&self, submission: Submission) -> Result<Accepted, Error> {

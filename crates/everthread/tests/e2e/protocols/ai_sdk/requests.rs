@@ -117,3 +117,13 @@ async fn the_apps_code_is_heard_in_refusals_approvals_and_data() {
     assert_eq!(rest.finish().await.all("data-user-message")[0]["data"]["text"], *joining);
     assert_eq!(chat.shown().await[1..], ["So far", &joining, "Also that."]);
 }
+
+#[tokio::test]
+async fn a_thread_that_was_made_elsewhere_and_has_never_run_is_an_empty_chat() {
+    needs!("python3");
+    let app = app().workflow("greet", "", "return 'Hello'", "").start().await;
+    let made = app.post("/threads", json!({})).await.ok();
+    let chat = Chat::new(&app, "greet", made["thread_id"].as_str().unwrap());
+    assert_eq!(chat.messages().await, [Value::Null; 0]);
+    assert_eq!(text(&chat.say("u", "Hi").await), "Hello");
+}
