@@ -7,13 +7,13 @@ from .check import violations
 
 # From the top down. A module may use those that come after it.
 ORDER = {
-    "app": "load agents endpoints hooks settings tools models schema files secret suggest",
+    "app": "load agents project endpoints hooks settings tools models schema files secret suggest",
     "core": (
-        "activity job thread event context history hook run ledger message interrupt memory display user file charset "
-        "json text timetable time id"
+        "activity job thread event context graph history hook run ledger message interrupt memory display user file "
+        "charset json text timetable time id"
     ),
     "engine": (
-        "api load operator background run tools hooks memory ctx work thread cluster live observe catalog access "
+        "api load operator background run graph tools hooks memory ctx work thread cluster live observe catalog access "
         "quota error"
     ),
     "server": "router surfaces ops wire transfer auth http",

@@ -16,6 +16,7 @@ mod files;
 mod hooks;
 mod load;
 mod models;
+mod project;
 mod schema;
 mod secret;
 mod settings;
@@ -25,16 +26,17 @@ mod tools;
 pub use self::{
     agents::{
         Agent, Approval, Backing, Condition, Dimension, Memory, Prompt, PromptError, PromptVars, RouteInput, Skill,
-        Writes, content_parts, decode_base64,
+        Writes, content_parts, decode_base64, langchain,
     },
     endpoints::Endpoints,
     files::{Env, Problem, Severity},
     hooks::HooksFile,
-    load::{App, load},
+    load::{App, load, load_without},
     models::{
-        Abilities, Api, Cloud, Effort, Model, OutputLimitField, Profile, Provider, ReplayReasoning, Sampling, Scene,
-        Script, ScriptStep, StructuredOutput, Temperature, Thinking, Timeouts,
+        Abilities, Api, Cloud, Effort, Model, OutputLimitField, Prices, Profile, Provider, ReplayReasoning, Sampling,
+        Scene, Script, ScriptStep, StructuredOutput, Temperature, Thinking, Timeouts,
     },
+    project::Project,
     schema::Schema,
     secret::Secret,
     settings::{

@@ -9,11 +9,12 @@ use std::{
 
 use everthread_core::{thread::ClientSide, user::User};
 
-use crate::agents::{Agent, Surroundings, ToolFolder, routes};
+use crate::agents::{Agent, Candidates, Surroundings, ToolFolder, routes};
 use crate::endpoints::Endpoints;
 use crate::files::{Env, Folder, Problem, code::POLICY, dotenv};
 use crate::hooks::HooksFile;
-use crate::models::{Mention, Providers};
+use crate::models::{Mention, Prices, Providers};
+use crate::project::Project;
 use crate::settings::{self, Config, Settings};
 use crate::suggest;
 
@@ -25,13 +26,16 @@ pub struct App {
     pub config: Config,
     /// `.env`, under the real environment.
     pub env: Env,
-    /// Sorted by id. A folder's `#agent` route comes before its `#workflow` route.
+    /// Sorted by id. A folder's `#agent` route comes before those of its code.
     pub agents: Vec<Arc<Agent>>,
     /// The policy file, relative to the root.
     pub policy: Option<PathBuf>,
     /// The files at its top that may hold hooks.
     pub hooks: Vec<HooksFile>,
     pub endpoints: Endpoints,
+    pub project: Project,
+    /// For the models that its graphs and chains call.
+    pub prices: Prices,
 }
 
 /// Loads as much as it can and reports every problem at once, sorted by file and line.
@@ -39,6 +43,11 @@ pub struct App {
 /// Defaults stand in for what is wrong, so an app that comes with an error can be checked further but must not be
 /// served.
 pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
+    load_without(dir, env, &[])
+}
+
+/// As [`load`], where the files in `plain` are known to hold no graph and no chain, whatever their names.
+pub fn load_without(dir: &Path, env: &Env, plain: &[PathBuf]) -> (App, Vec<Problem>) {
     let folder = match open(dir) {
         Ok(root) => Folder::new(root),
         Err((message, help)) => {
@@ -50,17 +59,21 @@ pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
                 policy: None,
                 hooks: Vec::new(),
                 endpoints: Endpoints::default(),
+                project: Project::default(),
+                prices: Prices::default(),
             };
             return (app, vec![Problem::error(dir, message, help)]);
         }
     };
 
-    let env: Env = dotenv::read(&folder).into_iter().chain(env.iter().map(|(k, v)| (k.into(), v.into()))).collect();
+    let (project, variables) = Project::read(&folder);
+    let from_files = dotenv::read(&folder, dotenv::FILE).into_iter().chain(variables);
+    let env: Env = from_files.chain(env.iter().map(|(k, v)| (k.into(), v.into()))).collect();
     let Settings { config, providers, cost_budget_line } = settings::read(&folder, &env);
     let shared = ToolFolder::scan(&folder, Path::new("")).with_servers(&config.mcp);
     let around = Surroundings { folder: &folder, providers: &providers, shared: &shared };
-    let agents: Vec<_> =
-        routes::find(&folder).into_iter().flat_map(|route| Agent::read(around, route, None)).map(Arc::new).collect();
+    let routes = routes::find(&folder, Candidates { project: &project, plain });
+    let agents: Vec<_> = routes.into_iter().flat_map(|route| Agent::read(around, route, None)).map(Arc::new).collect();
     folder.warn_of_misnamed(Path::new(""), &["tools"]);
     if folder.error_count() == 0 {
         warn_of_unknown_calls(&folder, &providers, &agents);
@@ -73,7 +86,7 @@ pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
     let endpoints = Endpoints::scan(&folder, &top);
 
     let (root, problems) = folder.finish();
-    (App { root, config, env, agents, policy, hooks, endpoints }, problems)
+    (App { root, config, env, agents, policy, hooks, endpoints, project, prices: providers.prices() }, problems)
 }
 
 /// A model that has no price would spend past a budget that counts cost. `line` is where that budget stands.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    graph,
     history::{Entry, History, Record, SegmentEnd},
     id::{MessageId, RunId},
     json::Object,
@@ -26,6 +27,8 @@ pub enum Event {
     Status(Status),
     /// From users' code, for whoever is watching. It is not stored.
     Emitted(Arc<Emitted>),
+    /// From a graph's own stream. It is not stored.
+    Part(Arc<graph::Part>),
     /// A queued run was cancelled, and so will never have a segment.
     Withdrawn(RunId),
     /// Follows all else of a segment, with the history as the segment left it.
@@ -140,6 +143,7 @@ impl Event {
                 entry.message().map_or(0, |message| message.parts.iter().map(part_weight).sum())
             }
             Self::Emitted(emitted) => emitted.data.to_string().len(),
+            Self::Part(part) => crate::json::size_of(&part.data),
             Self::StateChanged(change) => crate::json::size_of(&change.values),
             Self::Deleted(messages) => messages.iter().map(|message| message.id.as_str().len()).sum(),
             Self::Status(_) | Self::Withdrawn(_) | Self::Settled(..) => 0,

@@ -136,7 +136,7 @@ impl TenantId {
 
 impl MessageId {
     /// An id that is the same whenever it is made from the same `seed`.
-    pub(crate) fn derive(seed: &str) -> Self {
+    pub fn derive(seed: &str) -> Self {
         let mut bytes = [0; 16];
         bytes.copy_from_slice(&Sha256::digest(seed)[..16]);
         uuid::Builder::from_custom_bytes(bytes).into_uuid().to_string().into()
@@ -204,6 +204,16 @@ impl RouteKey {
         format!("/{agent_id}#workflow").into()
     }
 
+    /// The key of the LangGraph graph with that id.
+    pub fn graph(agent_id: &str) -> Self {
+        format!("/{agent_id}#graph").into()
+    }
+
+    /// The key of the LangChain chain in that folder.
+    pub fn chain(agent_id: &str) -> Self {
+        format!("/{agent_id}#chain").into()
+    }
+
     /// Whether it has both a route id and a kind.
     pub fn is_well_formed(&self) -> bool {
         self.0.starts_with('/') && self.0.contains('#')
@@ -211,6 +221,20 @@ impl RouteKey {
 
     pub fn is_workflow(&self) -> bool {
         self.0.ends_with("#workflow")
+    }
+
+    pub fn is_graph(&self) -> bool {
+        self.0.ends_with("#graph")
+    }
+
+    /// Whether it takes a value and returns one, and holds no conversation. Those are workflows and chains.
+    pub fn is_function(&self) -> bool {
+        self.is_workflow() || self.0.ends_with("#chain")
+    }
+
+    /// `agent`, `workflow`, `graph` or `chain`.
+    pub fn kind(&self) -> &str {
+        self.0.rsplit_once('#').map_or("", |(_, kind)| kind)
     }
 
     /// The key without its kind: `/support`.

@@ -12,6 +12,7 @@ pub mod context;
 pub mod display;
 pub mod event;
 pub mod file;
+pub mod graph;
 pub mod history;
 pub mod hook;
 pub mod id;

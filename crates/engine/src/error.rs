@@ -2,6 +2,7 @@
 
 use everthread_core::{
     event::Lapse,
+    history::DamagedLog,
     id::{RouteKey, ThreadId},
     job::JobStatus,
     run::RunStatus,
@@ -57,7 +58,7 @@ pub enum Error {
     RouteUnknown,
     #[error("A run is already in flight on this thread")]
     RunInFlight,
-    #[error("{0} is a workflow, whose runs can neither be joined by a message nor redone; start a new one instead")]
+    #[error("{0} is a {kind}, whose runs can neither be joined by a message nor redone; start a new one instead", kind = without_messages(.0))]
     WorkflowTakesNoMessages(RouteKey),
     #[error("No run is in flight on this thread")]
     NoRunInFlight,
@@ -134,6 +135,12 @@ pub enum Error {
     Store(#[from] everthread_store::Error),
 }
 
+impl From<DamagedLog> for Error {
+    fn from(damage: DamagedLog) -> Self {
+        everthread_store::Error::Corrupt(damage.to_string()).into()
+    }
+}
+
 impl Error {
     /// Whether this is a route access check's "no", and not a failure to ask it.
     pub(crate) fn is_route_refusal(&self) -> bool {
@@ -164,6 +171,10 @@ pub(crate) async fn retry_on_conflict<T, F: Future<Output = Result<T>>>(mut atte
             result => return result,
         }
     }
+}
+
+fn without_messages(route: &RouteKey) -> &str {
+    if route.is_graph() { "graph without `messages`" } else { route.kind() }
 }
 
 fn suggestion(nearest: &[RouteKey]) -> String {

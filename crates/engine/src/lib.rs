@@ -13,6 +13,7 @@ mod catalog;
 mod cluster;
 mod ctx;
 mod error;
+mod graph;
 mod hooks;
 mod live;
 mod load;
@@ -38,6 +39,7 @@ pub use self::{
     },
     catalog::{Agent, Catalog, CheckedTool, NativeTool, Output, ToolError, Toolbox},
     error::{Error, Result},
+    graph::Action as GraphAction,
     live::{StreamGroup, Streams},
     load::{Code, Parts, Servers, problems_with_sign_in},
     quota::Reservation,

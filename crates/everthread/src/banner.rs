@@ -1,6 +1,7 @@
 //! What a server says when it is ready.
 
 use everthread_app::{Api, McpServer, Protocol, Secret};
+use everthread_core::graph::Runnable;
 use everthread_engine::{Agent, Catalog};
 use everthread_server::SignIn;
 use serde_json::json;
@@ -17,8 +18,8 @@ pub(crate) fn welcome(catalog: &Catalog, url: &str, sign_in: SignIn, local_token
     let public =
         catalog.config().server.public_url.as_ref().map_or(url, |public| public.as_str().trim_end_matches('/'));
     sections.push(format!("Console:\n  {public}/console/{}", signs_in.unwrap_or_default()));
-    let rank = |agent: &everthread_app::Agent| (agent.workflow.is_some(), !agent.primary, !agent.roles.is_empty());
-    let first = catalog.agents().min_by_key(|agent| rank(&agent.definition));
+    let rank = |agent: &everthread_app::Agent| (!agent.primary, !agent.roles.is_empty());
+    let first = catalog.agents().min_by_key(|agent| (!agent.chats, rank(&agent.definition)));
     sections.extend(first.and_then(|agent| clients(catalog, public, &agent.definition.id)));
     sections.extend(match sign_in {
         SignIn::None => local_token.map(|token| format!("Bearer token for /api:\n  {}", token.expose())),
@@ -44,6 +45,9 @@ pub(crate) fn log(catalog: &Catalog, url: &str, sign_in: SignIn) {
 pub(crate) fn agents(catalog: &Catalog) -> String {
     let width = catalog.agents().map(|agent| agent.definition.route.as_str().chars().count()).max().unwrap_or(0);
     let line = |agent: &Agent| {
+        if let Some(Runnable { file, export, .. }) = &agent.definition.runnable {
+            return format!("  {:width$}  {}:{export}", agent.definition.route, file.display());
+        }
         let remote = |name: &str| if McpServer::split(name).is_some() { name.into() } else { format!("{name}.*") };
         let own = agent.tools.specs().iter().map(|spec| spec.name.clone());
         let tools: Vec<_> = own.chain(agent.definition.mcp_names().map(remote)).collect();
@@ -72,7 +76,11 @@ fn clients(catalog: &Catalog, url: &str, agent: &str) -> Option<String> {
 }
 
 fn is_scripted(catalog: &Catalog) -> bool {
-    catalog.agents().all(|agent| matches!(agent.definition.models[0].provider.api, Api::Scripted(_)))
+    // A graph or a chain brings its own models.
+    let has_script = |agent: &everthread_app::Agent| {
+        agent.runnable.is_none() && matches!(agent.models[0].provider.api, Api::Scripted(_))
+    };
+    catalog.agents().all(|agent| has_script(&agent.definition))
 }
 
 /// One word for a POSIX shell.

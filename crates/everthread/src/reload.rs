@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use everthread_app::Env;
+use everthread_app::{Env, Project};
 use everthread_engine::{Catalog, Engine};
 use everthread_server::{Auth, Console, SignIn};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _, event::ModifyKind, event::RemoveKind};
@@ -96,6 +96,7 @@ fn matters(root: &Path, event: &Event) -> bool {
         let inside = path.strip_prefix(root).unwrap_or(path);
         match path.extension().and_then(|extension| extension.to_str()) {
             Some("md") => inside.starts_with("agents"),
+            Some("json") => inside == Path::new(Project::FILE),
             Some(extension) => CODE.contains(&extension) || ["toml", "yaml", "yml"].contains(&extension),
             None => inside == Path::new(".env") || moved || path.is_dir(),
         }

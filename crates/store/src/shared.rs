@@ -5,6 +5,10 @@ use everthread_core::{thread::Shared, time::Micros};
 
 use crate::{Batch, Error, Result, Store, decode, encode};
 
+/// The shelf of the graphs' store, whose names are kept in order. They may have [`MAX_ORDERED_NAME`] bytes.
+pub const ORDERED_SHELF: &str = "graph_item";
+pub const MAX_ORDERED_NAME: usize = 2000;
+
 /// Sets a [`Shared`] value, given as JSON, or removes it.
 #[derive(Clone, Debug)]
 pub struct SharedWrite {
@@ -42,6 +46,10 @@ pub trait SharedValues: Send + Sync {
     /// The values of one scope as JSON, in order of their names' bytes.
     async fn raw_list(&self, shelf: &'static str, scope: &str) -> Result<Vec<String>>;
 
+    /// Up to `limit` of a scope's values as JSON, in order of their names: the ones whose names go on from
+    /// `prefix` and follow `after`. Only the shelf [`ORDERED_SHELF`] has an index for that.
+    async fn raw_page(&self, scope: &str, prefix: &str, after: &str, limit: usize) -> Result<Vec<String>>;
+
     /// The names of one scope's values.
     async fn names(&self, shelf: &'static str, scope: &str) -> Result<Vec<String>>;
 }
@@ -53,6 +61,11 @@ impl dyn SharedValues + '_ {
 
     pub async fn list<S: Shared>(&self, scope: &str) -> Result<Vec<S>> {
         self.raw_list(S::KIND, scope).await?.iter().map(|value| decode(value)).collect()
+    }
+
+    pub async fn page<S: Shared>(&self, scope: &str, prefix: &str, after: &str, limit: usize) -> Result<Vec<S>> {
+        debug_assert_eq!(S::KIND, ORDERED_SHELF);
+        self.raw_page(scope, prefix, after, limit).await?.iter().map(|value| decode(value)).collect()
     }
 
     /// A value, with what a write must expect so that it finds the value unchanged.
@@ -82,6 +95,11 @@ impl dyn Store + '_ {
         }
         Ok(None)
     }
+}
+
+/// The bounds of [`SharedValues::raw_page`], neither of which is included. No text has the byte 255.
+pub(crate) fn bounds(prefix: &str, after: &str) -> [Vec<u8>; 2] {
+    [prefix.max(after).into(), [prefix.as_bytes(), &[u8::MAX]].concat()]
 }
 
 impl SharedKey {

@@ -68,6 +68,9 @@ pub(crate) enum About<'a> {
         question: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
         schema: Option<&'a Value>,
+        /// What a graph has given to `interrupt`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        value: Option<&'a Value>,
     },
     Command {
         command: &'a str,
@@ -222,8 +225,12 @@ impl<'a> InterruptView<'a> {
 impl<'a> From<&'a Topic> for About<'a> {
     fn from(topic: &'a Topic) -> Self {
         let subject = match topic {
-            Topic::Question(Question { text, schema, .. }) => {
-                return Self::Question { question: text, schema: schema.as_ref() };
+            Topic::Question(Question { text, schema, of_graph, .. }) => {
+                return Self::Question {
+                    question: text,
+                    schema: schema.as_ref(),
+                    value: of_graph.as_ref().map(|ask| &ask.value),
+                };
             }
             Topic::Consent(subject) => subject,
         };

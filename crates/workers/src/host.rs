@@ -88,7 +88,7 @@ pub(crate) async fn serve(mut call: Pending, kind: EntryKind, host: &dyn Host) -
 
 async fn consult(host: &dyn Host, question: Question) -> (u64, Result<Value, String>) {
     let number = question.number;
-    let outcome = match question.read() {
+    let outcome = match question.read("what was passed to ctx") {
         Ok(ask) => host.ask(ask).await,
         Err(unreadable) => Err(unreadable),
     };

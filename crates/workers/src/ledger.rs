@@ -10,7 +10,7 @@ use crate::{
     Options,
     error::Failure,
     probes::{Health, Probes, Verdict},
-    protocol::{Answer, EntryKind, Question, RequestId},
+    protocol::{Answer, Question, RequestId},
     seats::Seat,
     target::Target,
 };
@@ -154,12 +154,13 @@ impl Ledger {
         state.probes.health(!state.open.is_empty(), options)
     }
 
-    /// One of the workflows that the worker holds, if it holds nothing else.
+    /// One of the workflows or graphs that the worker holds, if it holds nothing else.
     pub(crate) fn only_workflows(&self) -> Option<Arc<Target>> {
         let state = self.state.lock();
-        let mut workflows = state.open.values().map(|open| {
-            open.seat.as_ref().map(|seat| &seat.target).filter(|target| target.entry().kind == EntryKind::Workflow)
-        });
+        let mut workflows = state
+            .open
+            .values()
+            .map(|open| open.seat.as_ref().map(|seat| &seat.target).filter(|target| target.entry().kind.can_move()));
         let first = workflows.next()??;
         workflows.all(|workflow| workflow.is_some()).then(|| Arc::clone(first))
     }

@@ -25,6 +25,7 @@ mod probes;
 mod process;
 mod protocol;
 mod roster;
+mod runnable;
 mod seats;
 mod shims;
 mod supervisor;
@@ -37,5 +38,6 @@ pub use self::{
     host::{Ask, Host},
     options::Options,
     protocol::{Identity, Kind, ReturnedFile, Stray, ToolInfo, ToolResult},
+    runnable::{Asker, RunnableCall, RunnableInfo, Said, Warning},
     workers::Workers,
 };

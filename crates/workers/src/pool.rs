@@ -14,10 +14,11 @@ use tokio::time::{Instant, sleep};
 use crate::{
     LoadError, Options,
     bid::{Bid, Bids, Wait},
+    error::Failure,
     language::Language,
-    ledger::Phase,
+    ledger::{Phase, Reply},
     placement::Bounds,
-    protocol::Request,
+    protocol::{Entry, Request},
     roster::Roster,
     seats::Owner,
     target::{Target, Targets},
@@ -54,6 +55,14 @@ impl Pool {
     /// See [`Roster::oldest`].
     pub(crate) fn oldest(&self) -> Result<Arc<Worker>, LoadError> {
         self.roster.lock().oldest()
+    }
+
+    /// Passes the end of a call on. Code that may have ended its worker borrows no other user's from then on.
+    pub(crate) fn noting_loss(&self, entry: Entry<'_>, reply: Reply) -> Reply {
+        if let Err(Failure::Lost(_)) = reply {
+            self.targets.get(entry).note_lost_worker();
+        }
+        reply
     }
 
     /// Sends `request` to exactly one worker, waiting for as long as none can take it. After an error none has got it.

@@ -15,6 +15,8 @@
 //! | shim   | `attached`   | A [`ToolResult`], in place of `result`, if that holds files      |
 //! | shim   | `threw`      | `{message, trace}`                                               |
 //! | shim   | `unloadable` | A [`LoadError`]                                                  |
+//!
+//! A graph's or a chain's ask with the number 0 gets no reply.
 
 use std::{collections::BTreeMap, path::Path};
 
@@ -108,6 +110,16 @@ pub(crate) enum EntryKind {
     Endpoint,
     Policy,
     Hooks,
+    Graph,
+    ListedGraph,
+    Chain,
+}
+
+impl EntryKind {
+    /// Whether a call that loses its worker goes on in another.
+    pub(crate) fn can_move(self) -> bool {
+        matches!(self, Self::Workflow | Self::Graph | Self::ListedGraph | Self::Chain)
+    }
 }
 
 impl From<Kind> for EntryKind {
@@ -132,6 +144,9 @@ pub(crate) struct Entry<'a> {
 pub(crate) enum Request<'a> {
     Describe {
         entry: Entry<'a>,
+        /// The name of a graph or a chain.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        export: Option<&'a str>,
     },
     /// Asks which line of the entry is being imported right now.
     Locate {
@@ -163,7 +178,7 @@ pub(crate) enum Request<'a> {
 
 impl Request<'_> {
     pub(crate) fn entry(&self) -> Entry<'_> {
-        let (Self::Describe { entry }
+        let (Self::Describe { entry, .. }
         | Self::Locate { entry }
         | Self::Probe { entry }
         | Self::Call { entry, .. }
@@ -189,8 +204,10 @@ impl RequestId {
         format!("cancel {} null\n", self.0).into_bytes()
     }
 
-    pub(crate) fn reply_frame(self, number: u64, outcome: Result<Value, String>) -> Vec<u8> {
-        let (key, value) = outcome.map_or_else(|error| ("error", error.into()), |value| ("value", value));
+    pub(crate) fn reply_frame(self, number: u64, outcome: Result<impl Serialize, String>) -> Vec<u8> {
+        let written = outcome.and_then(|value| serde_json::to_string(&value).map_err(|error| error.to_string()));
+        let (key, value) =
+            written.map_or_else(|error| ("error", Value::from(error).to_string()), |value| ("value", value));
         format!("reply {} {{\"n\":{number},\"{key}\":{value}}}\n", self.0).into_bytes()
     }
 }
@@ -261,8 +278,9 @@ pub(crate) struct Question {
 }
 
 impl Question {
-    pub(crate) fn read(self) -> Result<Ask, String> {
-        self.body.read("what was passed to ctx")
+    /// An error calls it `what`.
+    pub(crate) fn read(self, what: &str) -> Result<Ask, String> {
+        self.body.read(what)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
-use serde_json::Value;
+use serde::Serialize;
 use tokio::{
     runtime::Handle,
     sync::mpsc,
@@ -94,7 +94,7 @@ impl Worker {
         }
     }
 
-    /// Ends a retired worker that does not respond, once it holds only workflows, which can be replayed elsewhere.
+    /// Ends a retired worker that does not respond, once it holds only workflows and graphs, which can go on elsewhere.
     ///
     /// Any other call would fail for good, so it gets all of its own time limit for the worker to recover.
     async fn free_stuck_workflows(&self) {
@@ -128,7 +128,7 @@ impl Pending {
         heard
     }
 
-    pub(crate) fn respond(&self, number: u64, outcome: Result<Value, String>) {
+    pub(crate) fn respond(&self, number: u64, outcome: Result<impl Serialize, String>) {
         self.worker.post(self.id.reply_frame(number, outcome));
     }
 
@@ -136,7 +136,7 @@ impl Pending {
     pub(crate) async fn reply(&mut self) -> Reply {
         loop {
             match self.hear().await {
-                Heard::Ask(question) => self.respond(question.number, Err("this code has no ctx".into())),
+                Heard::Ask(question) => self.respond(question.number, Err::<(), _>("this code has no ctx".into())),
                 Heard::Idle { .. } => {}
                 Heard::End(reply) => return reply,
             }

@@ -6,13 +6,13 @@ use std::{
     time::Duration,
 };
 
-use everthread_core::{hook::Hook, json::Object};
+use everthread_core::{graph::Runnable, hook::Hook, json::Object};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::timeout;
 
 use crate::{
-    CallError, Host, Identity, Kind, LoadError, Options, ToolInfo, ToolResult,
+    CallError, Host, Identity, Kind, LoadError, Options, RunnableCall, RunnableInfo, ToolInfo, ToolResult,
     error::Failure,
     host,
     language::Language,
@@ -32,7 +32,7 @@ const LOCATE_LIMIT: Duration = Duration::from_millis(500);
 /// They end when the last clone and the last call are gone, so a reload can let go of them without dropping a call.
 #[derive(Clone)]
 pub struct Workers {
-    /// For tools, handlers, workflows, endpoints and hooks.
+    /// For tools, handlers, workflows, graphs, chains, endpoints and hooks.
     code: Pools,
     /// Apart from those, so that none of them can hold up a sign-in.
     policy: Pools,
@@ -82,6 +82,24 @@ impl Workers {
     /// Imports the file, leaving it warm, and lists its hooks. It may have none.
     pub async fn describe_hooks(&self, file: &Path) -> Result<Vec<Hook>, LoadError> {
         self.load(Entry { kind: EntryKind::Hooks, file }, IMPORT_LIMIT).await
+    }
+
+    /// Imports the file, leaving it warm. `None` if it exports no graph, or no chain, under that name.
+    pub async fn describe_runnable(&self, runnable: &Runnable) -> Result<Option<RunnableInfo>, LoadError> {
+        self.ask_to_describe(runnable.into(), Some(&runnable.export), IMPORT_LIMIT).await
+    }
+
+    /// Gives a graph or a chain a task, as `engine/src/graph/task.rs` writes it.
+    pub async fn call_runnable<'a>(
+        &'a self,
+        runnable: &'a Runnable,
+        mut task: Value,
+        identity: &Identity,
+    ) -> Result<RunnableCall<'a>, CallError> {
+        task["export"] = runnable.export.as_str().into();
+        let entry = runnable.into();
+        let pending = self.begin(&Owner::of(identity), &Request::Call { entry, input: &task, identity }).await?;
+        Ok(RunnableCall { pending, entry, pool: self.pool(entry).map_err(Failure::from)? })
     }
 
     /// Runs the tool with arguments that have been checked against its schema. Dropping the future cancels the call.
@@ -135,10 +153,19 @@ impl Workers {
     }
 
     async fn load<T: DeserializeOwned>(&self, entry: Entry<'_>, limit: Duration) -> Result<T, LoadError> {
+        self.ask_to_describe(entry, None, limit).await
+    }
+
+    async fn ask_to_describe<T: DeserializeOwned>(
+        &self,
+        entry: Entry<'_>,
+        export: Option<&str>,
+        limit: Duration,
+    ) -> Result<T, LoadError> {
         let pool = self.pool(entry)?;
         let _turn = pool.describing.lock().await;
         let worker = pool.oldest()?;
-        let mut pending = worker.send(&Request::Describe { entry }, None)?.ok_or_else(|| {
+        let mut pending = worker.send(&Request::Describe { entry, export }, None)?.ok_or_else(|| {
             LoadError::new(format!("the {} worker did not start", pool.language), pool.language.how_to_install())
         })?;
         if let Ok(reply) = timeout(limit, pending.reply()).await {
@@ -157,10 +184,7 @@ impl Workers {
 
     async fn serve(&self, call: Pending, entry: Entry<'_>, host: &dyn Host) -> Result<Answer, Failure> {
         let reply = host::serve(call, entry.kind, host).await;
-        if let (Err(Failure::Lost(_)), Ok(pool)) = (&reply, self.pool(entry)) {
-            pool.targets.get(entry).note_lost_worker();
-        }
-        reply
+        self.pool(entry)?.noting_loss(entry, reply)
     }
 
     async fn begin(&self, owner: &Owner, request: &Request<'_>) -> Result<Pending, CallError> {

@@ -1,8 +1,8 @@
-//! One agent or workflow: its `agent.md` and the files beside it.
+//! One agent, workflow, graph or chain: its `agent.md` and the files beside it.
 
 use std::{collections::BTreeMap, io::ErrorKind, path::PathBuf, sync::Arc};
 
-use everthread_core::{id::RouteKey, job::Schedule, json::Object};
+use everthread_core::{graph::Runnable, id::RouteKey, job::Schedule, json::Object};
 use serde_json::Value;
 
 use super::{
@@ -32,7 +32,7 @@ pub struct Agent {
     /// Its folder's name. A subagent is called by it.
     pub name: String,
     pub route: RouteKey,
-    /// Its `agent.md`, or the workflow of a folder that has none. Relative to the app's root.
+    /// Its `agent.md`, or the code of a folder that has none. Relative to the app's root.
     pub file: PathBuf,
     pub title: Option<String>,
     pub description: Option<String>,
@@ -63,7 +63,7 @@ pub struct Agent {
     /// The tools and subagents that need consent, by name.
     pub approve: BTreeMap<String, Approval>,
     pub memory: Option<Memory>,
-    /// Those in its front matter. Beside a workflow they are the workflow's.
+    /// Those in its front matter. Beside a workflow, a graph or a chain they start that.
     pub schedules: Vec<Schedule>,
     /// The real folder that its file tools and commands work on. Canonical.
     pub workspace: Option<PathBuf>,
@@ -83,6 +83,8 @@ pub struct Agent {
     pub background: bool,
     /// The file that a `#workflow` route runs, relative to the app's root. Such a route has the default sides.
     pub workflow: Option<PathBuf>,
+    /// What a `#graph` or `#chain` route runs. Such a route has the default sides, and no tools.
+    pub runnable: Option<Runnable>,
     /// The files in its folder that may hold hooks.
     pub hooks: Vec<HooksFile>,
 }
@@ -141,12 +143,17 @@ impl Agent {
 
     /// Whether it calls a model itself.
     pub fn has_prompt(&self) -> bool {
-        self.workflow.is_none() && [&self.side_a, &self.side_b].iter().any(|side| matches!(side, Backing::Prompt))
+        let has_side = [&self.side_a, &self.side_b].iter().any(|side| matches!(side, Backing::Prompt));
+        has_side && self.workflow.is_none() && self.runnable.is_none()
+    }
+
+    pub fn has_handler(&self) -> bool {
+        [&self.side_a, &self.side_b].iter().any(|side| matches!(side, Backing::Handler(_)))
     }
 
     /// Reads the `input` of a run. The error names the field that is wrong.
     pub fn read_input(&self, input: Option<Value>) -> Result<RouteInput, String> {
-        RouteInput::read(&self.params, self.workflow.is_some(), input)
+        RouteInput::read(&self.params, &self.route, input)
     }
 
     /// The values that `given` has for its `[name]` segments. `field` is what the client calls that.
@@ -165,9 +172,15 @@ impl Agent {
             || self.subagents.iter().any(|subagent| subagent.reads_param(name))
     }
 
-    /// The routes of one folder: its agent, its workflow or both. There are none if `agent.md` cannot be read.
+    /// The routes of one folder: its agent's, those of its code, or both. There are none if `agent.md` cannot be read.
     pub(crate) fn read(around: Surroundings<'_>, route: Route, parent: Option<&Lineage<'_>>) -> Vec<Self> {
         let Route { id, params, home } = route;
+        if home.runnables.iter().any(|runnable| runnable.file == home.file) {
+            let mut bare = Self::with_defaults(id, params, &home);
+            bare.settle_models(around.providers, None, None, None);
+            bare.hooks = HooksFile::find(around.folder, &around.folder.list(&home.dir));
+            return home.runnables.into_iter().map(|runnable| bare.to_runnable(runnable, false)).collect();
+        }
         let source = if home.workflow.as_ref() == Some(&home.file) {
             // A workflow alone has what an empty `agent.md` would give it.
             Some(Source::decode(around.folder, &home.file, b""))
@@ -178,8 +191,14 @@ impl Agent {
         let mut agent = Self::with_defaults(id, params, &home);
         let has_agent_route = agent.fill(around, &source, &home, parent);
         let workflow = home.workflow.map(|file| agent.to_workflow(file, has_agent_route));
+        let runnables = Vec::from_iter(home.runnables.into_iter().map(|it| agent.to_runnable(it, has_agent_route)));
+        if !has_agent_route && !runnables.is_empty() && !agent.approve.is_empty() {
+            let (message, help) =
+                ("`approve` does not reach inside a graph or a chain", "ask with LangGraph's `interrupt`");
+            around.folder.report(Problem::warning(&agent.file, message, help).at_word(around.folder.root(), "approve"));
+        }
         agent.schedules.retain(|schedule| schedule.route == agent.route);
-        has_agent_route.then_some(agent).into_iter().chain(workflow).collect()
+        has_agent_route.then_some(agent).into_iter().chain(workflow).chain(runnables).collect()
     }
 
     fn with_defaults(id: String, params: Vec<String>, home: &Home) -> Self {
@@ -189,7 +208,7 @@ impl Agent {
             name: home.dir.file_name().unwrap_or_default().to_string_lossy().into(),
             file: home.file.clone(),
             title: None,
-            description: None,
+            description: home.description.clone(),
             icon: None,
             primary: true,
             roles: Vec::new(),
@@ -216,6 +235,7 @@ impl Agent {
             max_session_turns: DEFAULT_MAX_SESSION_TURNS,
             background: false,
             workflow: None,
+            runnable: None,
             hooks: Vec::new(),
         }
     }
@@ -230,6 +250,27 @@ impl Agent {
             output: self.output.clone().filter(|_| !has_agent_route),
             workflow: Some(file),
             ..self.clone()
+        }
+    }
+
+    /// It keeps what says who may use it, how it is shown, and when it starts.
+    fn to_runnable(&self, runnable: Runnable, has_agent_route: bool) -> Self {
+        let route = runnable.route(&self.id);
+        let Self { id, name, file, title, description, icon, primary, roles, params, models, hooks, .. } = self.clone();
+        Self {
+            schedules: self.schedules.iter().filter(|schedule| schedule.route == route).cloned().collect(),
+            output: self.output.clone().filter(|_| !has_agent_route),
+            runnable: Some(runnable),
+            route,
+            name,
+            title,
+            description,
+            icon,
+            primary,
+            roles,
+            models,
+            hooks,
+            ..Self::with_defaults(id, params, &Home::new(PathBuf::new(), file))
         }
     }
 
@@ -255,7 +296,7 @@ impl Agent {
         let (mut may_lack_tools, mut scheduled) = (false, None);
         document.root("the front matter").table(|table| {
             self.title = table.read("title", label);
-            self.description = table.read("description", label);
+            self.description = table.read("description", label).or(self.description.take());
             self.icon = table.read("icon", label);
             table.set("primary", &mut self.primary, Field::flag);
             table.set("roles", &mut self.roles, |field| roles(field, parent));
@@ -280,7 +321,8 @@ impl Agent {
         sides.apply(self, folder, &entries);
         self.hooks = HooksFile::find(folder, &entries);
         let first_line = first_line(source, body);
-        let has_agent_route = home.workflow.is_none() || first_line.is_some() || !sides.are_default();
+        let has_agent_route =
+            (home.workflow.is_none() && home.runnables.is_empty()) || first_line.is_some() || !sides.are_default();
         if let Some(line) = first_line.filter(|_| sides.ignore_body()) {
             let help = "remove it; the prompt of side B belongs in `side_b.md`";
             source.report(Severity::Warning, Mark::secret(line), "this text is unused: side A is no prompt", help);
@@ -316,7 +358,11 @@ impl Agent {
             let help = format!("give it to `{}`, which can call this one", parent.agent.id);
             return field.reject_key("a subagent has no `schedule`", help).unwrap_or_default();
         }
-        let route = if home.workflow.is_some() { RouteKey::workflow(&self.id) } else { self.route.clone() };
+        let route = match (&home.workflow, home.runnables.first()) {
+            (Some(_), _) => RouteKey::workflow(&self.id),
+            (None, Some(runnable)) => runnable.route(&self.id),
+            (None, None) => self.route.clone(),
+        };
         schedule::read(field, self, &route)
     }
 

@@ -1,4 +1,4 @@
-//! Finds the agents and workflows under `agents/`, and reads each with the files beside it.
+//! Finds the agents, workflows, graphs and chains under `agents/`, and reads each with the files beside it.
 
 mod agent;
 mod approval;
@@ -8,6 +8,7 @@ mod memory;
 mod output;
 mod prompt;
 pub(crate) mod routes;
+mod runnable;
 mod sampling;
 mod schedule;
 mod side;
@@ -19,10 +20,10 @@ pub use self::{
     agent::Agent,
     approval::Approval,
     condition::Condition,
-    input::{RouteInput, content_parts, decode_base64},
+    input::{RouteInput, content_parts, decode_base64, langchain},
     memory::{Dimension, Memory, Writes},
     prompt::{Prompt, PromptError, PromptVars},
     side::Backing,
     skill::Skill,
 };
-pub(crate) use self::{agent::Surroundings, tool_folder::ToolFolder};
+pub(crate) use self::{agent::Surroundings, runnable::Candidates, tool_folder::ToolFolder};

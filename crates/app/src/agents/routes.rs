@@ -1,7 +1,10 @@
-//! Finds the agents and workflows under `agents/`, and the route of each.
+//! Finds the agents, workflows, graphs and chains of an app, and the route of each.
 
 use std::path::{Path, PathBuf};
 
+use everthread_core::graph::{Runnable, RunnableKind};
+
+use super::runnable::{self, Candidates};
 use crate::{
     files::{
         Entry, Folder, Problem,
@@ -9,6 +12,7 @@ use crate::{
         env,
     },
     hooks::HooksFile,
+    project::{ListedGraph, Project},
 };
 
 pub(crate) const AGENT_FILE: &str = "agent.md";
@@ -22,21 +26,32 @@ pub(crate) struct Route {
     pub(crate) home: Home,
 }
 
-/// A folder that holds an `agent.md`, a workflow or both.
+/// A folder that holds an `agent.md`, code that has a route of its own, or both.
 pub(crate) struct Home {
     pub(crate) dir: PathBuf,
-    /// Its `agent.md`, or else its workflow.
+    /// Its `agent.md`, or else that code.
     pub(crate) file: PathBuf,
     pub(crate) workflow: Option<PathBuf>,
+    /// Its graph, and then its chain. There are none beside a workflow.
+    pub(crate) runnables: Vec<Runnable>,
+    /// From `langgraph.json`.
+    pub(crate) description: Option<String>,
+}
+
+impl Home {
+    pub(crate) fn new(dir: PathBuf, file: PathBuf) -> Self {
+        Self { dir, file, workflow: None, runnables: Vec::new(), description: None }
+    }
 }
 
 /// Sorted by id, and no two have one id.
-pub(crate) fn find(folder: &Folder) -> Vec<Route> {
+pub(crate) fn find(folder: &Folder, candidates: Candidates<'_>) -> Vec<Route> {
     let errors = folder.error_count();
-    let mut walk = Walk { folder, inside: vec![folder.root().into()], homes: Vec::new() };
+    let mut walk = Walk { folder, candidates, inside: vec![folder.root().into()], homes: Vec::new() };
     walk.visit(Path::new(AGENTS));
 
     let mut routes: Vec<_> = walk.homes.into_iter().filter_map(|home| route(folder, home)).collect();
+    candidates.project.graphs.iter().for_each(|listed| add_listed(folder, listed, &mut routes));
     routes.sort_by(|a, b| a.id.cmp(&b.id));
     routes.dedup_by(|second, first| {
         let is_taken = second.id == first.id;
@@ -47,14 +62,32 @@ pub(crate) fn find(folder: &Folder) -> Vec<Route> {
         }
         is_taken
     });
-    if routes.is_empty() && folder.error_count() == errors {
+    if routes.is_empty() && folder.error_count() == errors && !folder.has(Project::FILE) {
         folder.report(Problem::error(Path::new(AGENTS), "this app has no agent", help_for_none(folder)));
     }
     routes
 }
 
+/// A folder that has the graph's name gives it the settings in its `agent.md`.
+fn add_listed(folder: &Folder, listed: &ListedGraph, routes: &mut Vec<Route>) {
+    let at = routes.iter().position(|route| route.id == listed.name).unwrap_or_else(|| {
+        let home = Home::new(Path::new(AGENTS).join(&listed.name), listed.code.file.clone());
+        routes.push(Route { id: listed.name.clone(), params: Vec::new(), home });
+        routes.len() - 1
+    });
+    let home = &mut routes[at].home;
+    let graph = home.runnables.iter().find(|it| it.kind == RunnableKind::Graph).map(|it| &it.file);
+    if let Some(other) = graph.or(home.workflow.as_ref()) {
+        let message = format!("{} also has a graph named `{}`", Project::FILE, listed.name);
+        return folder.report(Problem::error(other, message, "rename that graph, or this file's folder"));
+    }
+    home.runnables.insert(0, listed.code.clone());
+    home.description = listed.description.clone();
+}
+
 struct Walk<'a> {
     folder: &'a Folder,
+    candidates: Candidates<'a>,
     /// The real paths of the folders being visited.
     inside: Vec<PathBuf>,
     homes: Vec<Home>,
@@ -76,13 +109,15 @@ impl Walk<'_> {
         let file = is_agent.then(|| dir.join(AGENT_FILE)).or_else(|| workflow.clone());
         let has_parts = file.is_some() || near_miss.is_some() && !may_be_notes;
         let found = self.homes.len();
-        if let Some(file) = file {
-            self.homes.push(Home { dir: dir.into(), file, workflow });
+        let has_name = dir != Path::new(AGENTS);
+        let runnables = if has_name { runnable::among(self.folder, &entries, self.candidates) } else { Vec::new() };
+        if let Some(file) = file.or_else(|| Some(runnables.first()?.file.clone())) {
+            self.homes.push(Home { workflow, runnables, ..Home::new(dir.into(), file) });
         } else if let Some(handler) = HANDLER.among(&entries).next().filter(|_| !has_parts) {
             let help = format!("add an `{AGENT_FILE}` with `side_a: handler` beside it");
             self.folder.report(Problem::warning(&handler.path, "no agent uses this file", help));
         }
-        if !has_parts {
+        if !has_parts && self.homes.len() == found {
             HooksFile::warn_of_unused(self.folder, &entries);
         }
 

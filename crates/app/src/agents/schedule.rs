@@ -14,7 +14,7 @@ use crate::{
     settings,
 };
 
-/// One entry or a list of them, for `route`, which is the agent's own or that of the workflow beside it.
+/// One entry or a list of them, for `route`, which is the agent's own or that of the code beside it.
 pub(super) fn read(field: Field<'_>, agent: &Agent, route: &RouteKey) -> Vec<Schedule> {
     field.list(|item| item.table(|table| entry(item, table, agent, route)).flatten()).unwrap_or_default()
 }
@@ -43,9 +43,9 @@ fn entry(whole: Field<'_>, table: &mut Table<'_>, agent: &Agent, route: &RouteKe
         return field?.reject(format!("`{}` {error}", error.key()), error.help());
     }
     let place = input.unwrap_or(whole);
-    match RouteInput::read(&agent.params, route.is_workflow(), schedule.input.clone()) {
+    match RouteInput::read(&agent.params, route, schedule.input.clone()) {
         Err(wrong) => place.reject(wrong, "write it as the `input` of a run"),
-        Ok(given) => match agent.missing_param(&given.params).filter(|_| !route.is_workflow()) {
+        Ok(given) => match agent.missing_param(&given.params).filter(|_| *route == agent.route) {
             Some(name) => place.reject(format!("this route needs a value for `{name}`"), "give it one in `input`"),
             None => Some(schedule),
         },

@@ -60,7 +60,7 @@ fn route(folder: &Folder, Entry { name, path, .. }: Entry, parent: &Lineage<'_>)
     } else {
         let id = format!("{}/{DIR}/{name}", parent.agent.id);
         report_workflow(folder, &path);
-        let home = Home { file: path.join(AGENT_FILE), dir: path, workflow: None };
+        let home = Home::new(path.clone(), path.join(AGENT_FILE));
         return Some(Route { id, params: parent.agent.params.clone(), home });
     };
     folder.report(problem);

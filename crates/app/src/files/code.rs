@@ -24,6 +24,8 @@ pub(crate) struct EntryFile {
     plural: &'static str,
 }
 
+pub(crate) const CHAIN: EntryFile = EntryFile { stem: "chain", plural: "chains" };
+pub(crate) const GRAPH: EntryFile = EntryFile { stem: "graph", plural: "graphs" };
 pub(crate) const HANDLER: EntryFile = EntryFile { stem: "handler", plural: "handlers" };
 pub(crate) const HANDLER_B: EntryFile = EntryFile { stem: "handler_b", plural: "handlers_b" };
 pub(crate) const HOOKS: EntryFile = EntryFile { stem: "hooks", plural: "hooks" };
@@ -31,6 +33,9 @@ pub(crate) const POLICY: EntryFile = EntryFile { stem: "policy", plural: "polici
 pub(crate) const WORKFLOW: EntryFile = EntryFile { stem: "workflow", plural: "workflows" };
 
 impl EntryFile {
+    pub(crate) fn stem(self) -> &'static str {
+        self.stem
+    }
     pub(crate) fn among(self, entries: &[Entry]) -> impl Iterator<Item = &Entry> {
         entries.iter().filter(move |entry| !entry.is_dir && stem(&entry.name) == Some(self.stem))
     }
@@ -84,4 +89,8 @@ pub(crate) fn expect_readable(folder: &Folder, file: &Path) {
     if let Err(error) = folder.root().join(file).metadata() {
         folder.report_unreadable(file, &error);
     }
+}
+
+pub(crate) fn is_python(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "py")
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use super::{Folder, Mark, Severity, Source, env, source};
 
-const FILE: &str = ".env";
+pub(crate) const FILE: &str = ".env";
 
-pub(crate) fn read(folder: &Folder) -> BTreeMap<String, String> {
+pub(crate) fn read(folder: &Folder, file: &str) -> BTreeMap<String, String> {
     let mut variables = BTreeMap::new();
     // A folder of this name is a Python virtual environment.
-    let is_folder = folder.root().join(FILE).is_dir();
-    let Some(source) = (!is_folder).then(|| folder.read_optional(FILE)).flatten() else { return variables };
+    let is_folder = folder.root().join(file).is_dir();
+    let Some(source) = (!is_folder).then(|| folder.read_optional(file)).flatten() else { return variables };
 
     let mut resume = 0;
     for (start, line) in source::lines(source.text()) {

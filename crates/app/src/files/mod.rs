@@ -7,6 +7,7 @@ pub(crate) mod env;
 mod excerpt;
 mod folder;
 pub(crate) mod front_matter;
+mod outline;
 mod problem;
 pub(crate) mod source;
 
@@ -14,6 +15,7 @@ pub(crate) use self::{
     document::{Document, Field, Table},
     excerpt::Mark,
     folder::{Entry, Folder},
+    outline::Outline,
     source::{Source, Span},
 };
 pub use self::{

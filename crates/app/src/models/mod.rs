@@ -5,6 +5,7 @@ mod cloud;
 mod families;
 mod offer;
 pub(crate) mod predefined;
+mod prices;
 mod provider;
 mod providers;
 pub(crate) mod request;
@@ -13,6 +14,7 @@ mod script;
 pub use self::{
     abilities::{Abilities, Effort, OutputLimitField, Sampling, StructuredOutput, Temperature, Thinking},
     cloud::Cloud,
+    prices::Prices,
     provider::{Api, Model, Profile, Provider, ReplayReasoning, Timeouts},
     script::{Scene, Script, ScriptStep},
 };

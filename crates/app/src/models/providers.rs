@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, ops::RangeInclusive, sync::Arc};
 
 use super::{
-    Api, Cloud, Mention, Model, Offer, Script,
+    Api, Cloud, Mention, Model, Offer, Prices, Script,
     offer::{Lack, SCRIPTED},
     predefined,
 };
@@ -52,6 +52,10 @@ impl Providers {
 
     pub(crate) fn insert(&mut self, offer: Offer) {
         self.offers.insert(offer.provider.name.clone(), offer);
+    }
+
+    pub(crate) fn prices(&self) -> Prices {
+        Prices::of(&self.offers)
     }
 
     /// The app's own fixture file.

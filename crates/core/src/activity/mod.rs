@@ -24,6 +24,7 @@ pub use self::{
 };
 use crate::{
     event::{DeletedMessage, Detached, Emitted, StateChange, Status},
+    graph,
     history::{Entry, History},
     id::{MessageId, Seq},
     interrupt::{Decision, Interrupt},
@@ -110,6 +111,7 @@ pub enum Activity<'a> {
     StateChanged(&'a StateChange),
     StatusChanged(&'a Status),
     Custom(&'a Emitted),
+    GraphPart(&'a graph::Part),
 }
 
 #[derive(Clone, Copy, Debug)]

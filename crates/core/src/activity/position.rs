@@ -172,6 +172,7 @@ impl Positions {
             | Activity::MessageDeleted(_)
             | Activity::StateChanged(_)
             | Activity::StatusChanged(_)
+            | Activity::GraphPart(_)
             | Activity::Custom(_) => return out(activity, &mut self.repeating()),
             Activity::RunEnded(end) => self.restart(end.last.max(self.after)),
             Activity::CallRunning { .. } | Activity::InterruptAnswered { .. } if self.stage == Stage::Stored => {

@@ -73,6 +73,7 @@ impl Projector {
             Event::Deleted(messages) => messages.iter().for_each(|message| out(Activity::MessageDeleted(message))),
             Event::StateChanged(change) => out(Activity::StateChanged(change)),
             Event::Emitted(emitted) => out(Activity::Custom(emitted)),
+            Event::Part(part) => out(Activity::GraphPart(part)),
             Event::Withdrawn(_) => {}
             Event::Status(status) => {
                 // A reply that outlives a change of status was lost with its server, and is written anew.
@@ -163,6 +164,7 @@ impl Projector {
             | Record::Spent(_)
             | Record::ChildEnded(_)
             | Record::Rewound(_)
+            | Record::Graph(_)
             | Record::Deleted(_) => {}
         }
     }

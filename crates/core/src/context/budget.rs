@@ -85,6 +85,12 @@ pub fn estimate_usage(system: &str, tools: &[ToolSpec], messages: &[Arc<Message>
     Usage { input: unbounded.fixed + unbounded.cost_of(messages), output, ..Usage::default() }
 }
 
+/// Like [`estimate_usage`], where only the length of the prompt is known.
+pub fn estimate_usage_by_size(read: usize, written: usize) -> Usage {
+    let [input, output] = [read, written].map(|bytes| bytes.div_ceil(BYTES_PER_TOKEN) as u64);
+    Usage { input, output, ..Usage::default() }
+}
+
 /// `None` for a file that is not text.
 pub(crate) fn text_tokens(file: &Attachment) -> Option<u64> {
     file.is_text().then_some(file.size / BYTES_PER_TOKEN as u64)

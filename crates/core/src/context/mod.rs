@@ -5,7 +5,7 @@ mod conversation;
 mod digest;
 
 pub use self::{
-    budget::{TokenBudget, estimate_usage},
+    budget::{TokenBudget, estimate_usage, estimate_usage_by_size},
     conversation::{Conversation, reading_on},
     digest::digest,
 };

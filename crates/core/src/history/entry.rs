@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Carried;
+use super::{Carried, Chunk};
 use crate::{
     hook::Screening,
     id::{CallId, MessageId, RouteKey, RunId, SegmentId, Seq},
@@ -51,6 +51,8 @@ pub enum Record {
     /// Tells the runner of a workflow that a run which it may be waiting for is over.
     ChildEnded(RunId),
     Rewound(Rewind),
+    /// Part of a graph's log. The latest one is rewritten as it grows.
+    Graph(Chunk),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -141,9 +143,9 @@ impl Entry {
         self.seq > Seq::QUEUE
     }
 
-    /// How many bytes it takes as it is stored.
+    /// How many bytes it takes as it is stored, and also unpacked if it is stored packed.
     pub fn size(&self) -> usize {
-        crate::json::size_of(self)
+        crate::json::size_of(self) + if let Record::Graph(chunk) = &self.record { chunk.size } else { 0 }
     }
 
     /// The calls that it makes, screens, starts, asks about, decides on, answers or has rewound.

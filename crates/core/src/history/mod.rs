@@ -2,6 +2,7 @@
 
 mod call_index;
 mod carried;
+mod chunk;
 mod entry;
 mod journal;
 mod sides;
@@ -10,9 +11,11 @@ mod turns;
 
 use std::sync::Arc;
 
+pub(crate) use self::chunk::DICTIONARY_BYTES;
 pub use self::{
     call_index::{CallIndex, CallState},
     carried::Carried,
+    chunk::{Chunk, DamagedLog},
     entry::{Compaction, Entry, Journaled, Record, Rewind, SegmentEnd, SegmentStart, Spent},
     journal::JournalEntry,
     sides::{NextMove, Player, Sides},

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::{
     permission::{PathOperation, Rule, RuleKey, Subject},
-    question::Question,
+    question::{GraphAsk, Question},
 };
 use crate::{
     display::StepDisplay,
@@ -118,6 +118,10 @@ impl Topic {
 
     pub fn question(&self) -> Option<&Question> {
         if let Self::Question(question) = self { Some(question) } else { None }
+    }
+
+    pub fn graph_ask(&self) -> Option<&GraphAsk> {
+        self.question()?.of_graph.as_deref()
     }
 
     /// As it is stored and shown.

@@ -12,6 +12,17 @@ pub struct Question {
     /// A model asks it outside a workflow, so the user's next message is an answer too.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub takes_message: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub of_graph: Option<Box<GraphAsk>>,
+}
+
+/// Why a graph has stopped.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GraphAsk {
+    /// LangGraph's id for the interrupt. `None` at `interrupt_before` and `interrupt_after`, which any answer passes.
+    pub id: Option<String>,
+    /// What `interrupt` was given, or else the nodes that are next.
+    pub value: Value,
 }
 
 impl Question {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::id::{CallId, MessageId};
+use crate::id::{CallId, MessageId, SegmentId};
 
 /// One conversation within a thread: the root's, that of one call to a subagent, or a workflow's calls.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +28,13 @@ pub struct Branch {
 
 impl Lane {
     pub const ROOT: Self = Self(None);
+
+    /// For the calls that the code of a workflow or a graph makes in the run that begins with `first`.
+    pub fn of_code(first: &SegmentId, name: &str, route_id: &str) -> Self {
+        let id = format!("workflow-{first}");
+        let (call, subagent, route_id) = (id.as_str().into(), name.into(), route_id.into());
+        Branch { call, message: id.into(), outer_call: None, subagent, route_id, depth: 0 }.into()
+    }
 
     pub fn is_root(&self) -> bool {
         self.0.is_none()

@@ -181,7 +181,8 @@ impl ThreadChange {
         self.append(lane, Record::Journaled(journaled));
     }
 
-    fn note_progress(&mut self) {
+    /// The run has got further, so its earlier losses no longer count.
+    pub fn note_progress(&mut self) {
         if let Some(segment) = self.thread.segment_mut() {
             segment.losses = 0;
         }

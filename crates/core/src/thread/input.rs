@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{client::ClientSide, item::Item};
 use crate::{
+    graph::GraphOptions,
     id::{RouteKey, RunId},
     json::Object,
     message::Message,
@@ -39,6 +40,8 @@ pub struct RunInput {
     pub notes: Object,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output_schema: Option<Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub graph: Option<Box<GraphOptions>>,
 }
 
 /// A run that waits for its thread, under its id.
@@ -76,6 +79,7 @@ impl RunInput {
             metadata: Object::new(),
             notes: Object::new(),
             output_schema: None,
+            graph: None,
         }
     }
 }

@@ -62,6 +62,7 @@ impl ThreadChange {
         if input.cancels_on_move {
             self.cancel_on_move();
         }
+        input.graph.into_iter().for_each(|options| self.set_graph_options(*options));
         self.join(queued);
         input.messages.into_iter().for_each(|message| _ = self.say(&Lane::ROOT, message));
         segment
@@ -266,7 +267,10 @@ impl ThreadChange {
             let lane = lane_of(open.iter().find(|open| open.call.id == interrupt.call));
             self.append(lane, Record::InterruptRaised(interrupt.clone()));
         }
-        self.thread.client_calls = ClientCalls::among(&self.projected(history).open_calls(), self.now());
+        // A graph runs all of its calls itself.
+        if !self.thread.runs_graph() {
+            self.thread.client_calls = ClientCalls::among(&self.projected(history).open_calls(), self.now());
+        }
         self.thread.has_parked |= !interrupts.is_empty();
         let outcome = if interrupts.is_empty() { Outcome::Completed } else { Outcome::Parked(trigger) };
         self.thread.interrupts = interrupts;
@@ -280,7 +284,8 @@ impl ThreadChange {
         }
         self.thread.interrupts.clear();
         for open in self.projected(history).open_calls() {
-            self.say(&open.lane, closing_result(&open, outcome));
+            let result = if self.thread.runs_graph() { graphs_closing_result } else { closing_result };
+            self.say(&open.lane, result(&open, outcome));
         }
     }
 
@@ -291,6 +296,15 @@ impl ThreadChange {
         self.enter(State::Settled(outcome));
         self.record_run();
         self.events.push(Event::Settled(end, self.projected(history)));
+    }
+}
+
+/// A graph does not say when a call starts, and its questions are no part of the conversation.
+fn graphs_closing_result(open: &OpenCall, outcome: &Outcome) -> Message {
+    match outcome {
+        _ if !open.lane.is_root() => Message { silent: true, ..closing_result(open, outcome) },
+        Outcome::Completed => closing_result(open, outcome),
+        _ => Message::error_of(&open.call, CallStatus::Unknown, OUTCOME_UNKNOWN),
     }
 }
 

@@ -6,6 +6,7 @@ mod child_runs;
 mod client;
 mod decisions;
 mod extent;
+mod graph;
 mod handover;
 mod horizon;
 mod input;

@@ -55,7 +55,7 @@ impl RunRecord {
         self.entries = Some((self.entries.map_or(entry.seq, |(first, _)| first), entry.seq));
         let is_answer = match &entry.record {
             Record::SegmentEnded(end) => end.output.is_some(),
-            Record::Message(message) if entry.lane.is_root() && !self.route.is_workflow() => {
+            Record::Message(message) if entry.lane.is_root() && !self.route.is_function() => {
                 let is_own = message.reply.is_some() || message.from_code;
                 is_own && message.role == Role::Assistant && !message.silent && message.calls().next().is_none()
             }

@@ -6,6 +6,7 @@ mod download;
 mod endpoint;
 mod feedback;
 mod fork;
+mod graphs;
 mod handle;
 mod handovers;
 mod interrupts;

@@ -36,7 +36,7 @@ pub struct Run {
     pub record: RunRecord,
     pub thread: Thread,
     pub interrupts: Vec<PendingInterrupt>,
-    /// What its workflow returned, or else its answer's checked value or text. `None` unless it is completed.
+    /// What its code returned, its graph's state, or else its answer's checked value or text. `None` unless it is completed.
     pub output: Option<Value>,
     /// Kept while the surface makes its answer, if the output is long.
     turn: Option<Reservation>,
@@ -128,12 +128,13 @@ impl Engine {
     /// `beside` are the runs that the same answer holds already.
     async fn shown(&self, caller: &Caller, mut stored: StoredRun, beside: &[Run]) -> Result<Run> {
         let mut turn = None;
-        let is_large = stored.long_answer().is_some() && stored.thread.extent.bytes > LARGE_ANSWER;
+        let may_be_long = stored.long_answer().is_some() || stored.record.route.is_graph();
+        let is_large = may_be_long && stored.thread.extent.bytes > LARGE_ANSWER;
         if is_large && beside.iter().all(|run| run.turn.is_none()) {
             turn = Some(self.replica.await_turn_for_answer(caller).await);
         }
-        self.store().read_long_answer(&mut stored).await?;
-        let StoredRun { record, thread, answer } = stored;
+        let output = self.replica.output_of(&mut stored).await?;
+        let StoredRun { record, thread, .. } = stored;
 
         let interrupts = match record.status {
             RunStatus::Waiting => {
@@ -141,7 +142,7 @@ impl Engine {
             }
             _ => Vec::new(),
         };
-        Ok(Run { record, thread, interrupts, output: answer.and_then(|answer| answer.output()), turn })
+        Ok(Run { record, thread, interrupts, output, turn })
     }
 
     async fn until_at_rest(&self, thread: &Thread, id: &RunId) -> Result<()> {

@@ -199,6 +199,10 @@ impl ThreadHandle<ForUpdate> {
     pub async fn delete_message(&self, id: &MessageId) -> Result<bool> {
         retry_on_conflict(|| async {
             let mut tx = self.engine.replica.begin(&self.thread).await?;
+            if tx.thread.runs_graph() {
+                let advice = "A graph's checkpoints would keep the message. Edit its turn, or delete the thread";
+                return Err(Error::BadArguments(advice.into()));
+            }
             let found = tx.delete_any_message(id).await?;
             if found {
                 tx.commit().await?;

@@ -22,6 +22,7 @@ use super::{
 use crate::{
     access::Credentials,
     error::{Error, Result, retry_on_conflict},
+    graph::erase_items,
     thread::{ErasedSpending, Replica},
 };
 
@@ -49,6 +50,7 @@ pub(super) async fn finish_erasure(replica: &Arc<Replica>, Erasure { account, ke
     let deleted = delete_threads(replica, account, &kept).await?;
     rewrite_jobs(replica.store(), account, |job| erasing(job, &kept)).await?;
     delete_memories(replica, account).await?;
+    erase_items(replica.store(), account).await?;
     retry_on_conflict(|| forget_account(replica, account)).await?;
     METRICS.erased_users.inc();
     Ok(deleted)

@@ -1,4 +1,4 @@
-//! An agent or workflow that is ready to run.
+//! An agent, workflow, graph or chain that is ready to run.
 
 use std::sync::Arc;
 
@@ -27,6 +27,8 @@ pub struct Agent {
     /// Its own, after those that the app and the agents above it hand down.
     pub(crate) hooks: Hooks,
     pub(crate) subagents: Vec<Arc<Agent>>,
+    /// Whether one can chat with it. That goes for an agent, and for a graph whose input has `messages`.
+    pub chats: bool,
 }
 
 impl Agent {
@@ -57,8 +59,8 @@ impl Agent {
 
     pub(crate) fn sides(&self) -> Sides {
         let player = |backing: &Backing| match backing {
-            // No message starts a workflow.
-            _ if self.definition.workflow.is_some() => Player::Human,
+            // No message starts it.
+            _ if !self.chats => Player::Human,
             Backing::Prompt => Player::Prompt,
             Backing::Handler(_) => Player::Handler,
             Backing::Human => Player::Human,

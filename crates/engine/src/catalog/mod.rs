@@ -10,7 +10,7 @@ mod toolbox;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use everthread_app::{Config, Endpoints, Env, Limits, Problem};
+use everthread_app::{Config, Endpoints, Env, Limits, Prices, Problem};
 use everthread_core::{id::RouteKey, message::Lane, user::User};
 use everthread_models::Embedder;
 use everthread_network::Network;
@@ -43,6 +43,7 @@ pub struct Catalog {
     /// The app folder's name.
     pub(crate) name: String,
     pub(crate) env: Env,
+    pub(crate) prices: Prices,
     pub(crate) shell: Shell,
     pub(crate) embedder: Option<Embedder>,
     /// `None` if the app does not have threads named.
@@ -78,6 +79,16 @@ impl Catalog {
     /// One that clients may run.
     pub fn root(&self, route: &RouteKey) -> Result<&Arc<Agent>> {
         self.roots.iter().find(|root| root.definition.route == *route).ok_or_else(|| unknown(route))
+    }
+
+    /// The routes that clients may run under one id: an agent's, a workflow's, a graph's and a chain's, in that order.
+    pub fn roots_named(&self, id: &str) -> impl Iterator<Item = &Arc<Agent>> {
+        self.roots.iter().filter(move |root| root.definition.id == id)
+    }
+
+    /// The first of those that one can chat with.
+    pub fn chat_named(&self, id: &str) -> Option<&Arc<Agent>> {
+        self.roots_named(id).find(|root| root.chats)
     }
 
     /// The root that a client names. If there is none, the error has the nearest ones that `caller` may use.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use everthread_core::{
     event::{DeletedMessage, Emitted, Event, StateChange, Status},
+    graph,
     history::{Entry, History},
     id::{Fence, ReplicaId, Revision, RunId, ThreadId},
     message::ReplyDelta,
@@ -59,6 +60,7 @@ pub(crate) enum WireEvent {
     StateChanged(Arc<StateChange>),
     Status(Status),
     Emitted(Arc<Emitted>),
+    Part(Arc<graph::Part>),
     Withdrawn(RunId),
     /// With the run's last entry for a history. A viewer who wants the rest reads it from the store.
     Settled(Arc<Entry>),
@@ -96,6 +98,7 @@ impl WireEvent {
             Event::StateChanged(change) => Some(Self::StateChanged(change.clone())),
             Event::Status(status) => Some(Self::Status(status.clone())),
             Event::Emitted(emitted) => Some(Self::Emitted(emitted.clone())),
+            Event::Part(part) => Some(Self::Part(part.clone())),
             Event::Withdrawn(run) => Some(Self::Withdrawn(run.clone())),
             Event::Settled(_, history) => history.entries().last().cloned().map(Self::Settled),
         };
@@ -110,6 +113,7 @@ impl WireEvent {
             Self::StateChanged(change) => Event::StateChanged(change),
             Self::Status(status) => Event::Status(status),
             Self::Emitted(emitted) => Event::Emitted(emitted),
+            Self::Part(part) => Event::Part(part),
             Self::Withdrawn(run) => Event::Withdrawn(run),
             Self::Settled(entry) => Event::Settled(entry.segment_end()?.clone(), History::from_iter([entry.clone()])),
         })

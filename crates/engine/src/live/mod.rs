@@ -169,6 +169,7 @@ impl Live {
             }
             Event::Updated(_)
             | Event::Emitted(_)
+            | Event::Part(_)
             | Event::Deleted(_)
             | Event::StateChanged(_)
             | Event::Withdrawn(_) => {}

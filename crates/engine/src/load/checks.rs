@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use everthread_app::{self as app, App, Builtin, Dimension, Problem, Sandbox, hint};
+use everthread_app::{self as app, App, Builtin, Dimension, Problem, Project, Sandbox, hint};
 use everthread_core::{
     json::Object,
     message::{Call, ToolSpec},
@@ -25,6 +25,16 @@ pub(super) fn has_sign_in(app: &App, code: &Code) -> bool {
     app.config.auth.is_some() || code.policy.as_ref().is_some_and(Policy::authenticates)
 }
 
+/// For an app that has no sign-in. Serving it would open to anybody what the project has guarded.
+pub(super) fn unused_project_auth(app: &App) -> Option<Problem> {
+    app.project.has_auth.then(|| {
+        let message = "the code that `auth` names is not run, and the app has no sign-in of its own";
+        let help = "add `[auth]` to everthread.toml, or an `authenticate` to a policy file";
+        Problem::in_file(&app.root, Path::new(Project::FILE), None, message, Some(help.into()))
+            .at_word(&app.root, "\"auth\"")
+    })
+}
+
 /// An unconfined command could read every user's threads.
 fn unconfined_shells(app: &App) -> Vec<Problem> {
     if app.config.permissions.sandbox == Sandbox::None || Shell::sandbox_available() {
@@ -45,7 +55,7 @@ fn open_thread_env(app: &App) -> Option<Problem> {
         agent.workflow.is_some()
             || !agent.hooks.is_empty()
             || agent.tools.iter().any(|tool| matches!(tool, app::Tool::Code(_)))
-            || [&agent.side_a, &agent.side_b].iter().any(|side| matches!(side, app::Backing::Handler(_)))
+            || agent.has_handler()
     };
     let has_code =
         definitions(app).iter().any(runs_code) || !app.hooks.is_empty() || app.endpoints.files().next().is_some();

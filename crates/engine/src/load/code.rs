@@ -10,8 +10,9 @@ use everthread_app::{self as app, App, Backing, Problem, nearest};
 use everthread_core::{display::StepDisplay, message::ToolSpec};
 use everthread_workers::{Kind, LoadError, Options, Stray, Workers};
 use futures_util::future::join_all;
+use itertools::Itertools;
 
-use super::{definitions, hooks::ImportedHooks};
+use super::{definitions, hooks::ImportedHooks, runnables::ImportedRunnables};
 use crate::{
     access::Policy,
     catalog::{CheckedTool, CodeTool, ToolKind},
@@ -23,18 +24,24 @@ const GRACE: Duration = Duration::from_secs(5);
 /// How long a busy worker may take to respond before new calls go to another.
 const STALL: Duration = Duration::from_millis(200);
 
+/// Tells a shim where the packages of a LangGraph project are.
+const IMPORT_PATHS: &str = "EVERTHREAD_IMPORT_PATHS";
+
 pub struct Code {
     pub(crate) workers: Workers,
     /// By file.
     pub tools: HashMap<PathBuf, CheckedTool>,
     pub(crate) policy: Option<Policy>,
     pub(super) hooks: ImportedHooks,
+    pub(super) runnables: ImportedRunnables,
 }
 
 impl Code {
     /// Starts no process until something is imported.
     pub fn new(app: &App) -> Self {
-        let env = app.env.iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let paths = app.project.import_paths.iter().map(|path| path.to_string_lossy()).join(":");
+        let variables = app.env.iter().chain((!paths.is_empty()).then_some((IMPORT_PATHS, &*paths)));
+        let env = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         let limits = &app.config.limits;
         let options = Options {
             root: app.root.clone(),
@@ -45,7 +52,13 @@ impl Code {
             user_workers: limits.user_workers,
             worker_idle: limits.worker_idle,
         };
-        Self { workers: Workers::new(options), tools: HashMap::new(), policy: None, hooks: ImportedHooks::default() }
+        Self {
+            workers: Workers::new(options),
+            tools: HashMap::new(),
+            policy: None,
+            hooks: ImportedHooks::default(),
+            runnables: ImportedRunnables::default(),
+        }
     }
 
     /// Imports each file once, which leaves its worker warm, and returns the problems of those that fail.

@@ -4,6 +4,7 @@ mod checks;
 mod code;
 mod hooks;
 mod mcp;
+mod runnables;
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
@@ -58,6 +59,7 @@ impl Catalog {
             network,
             endpoints: app.endpoints,
             hooks,
+            prices: app.prices,
             env: app.env,
             config: app.config,
         }
@@ -65,11 +67,18 @@ impl Catalog {
 
     /// Loads the app in `dir` and imports its code. There is a catalog unless one of the problems is an error.
     pub async fn load(dir: &Path, env: &Env) -> (Option<Self>, Vec<Problem>) {
-        let (app, mut problems) = app::load(dir, env);
+        let (mut app, mut problems) = app::load(dir, env);
         let mut code = Code::new(&app);
+        let of_runnables = code.runnables.import(&app, &code.workers).await;
+        if !code.runnables.plain.is_empty() {
+            (app, problems) = app::load_without(dir, env, &code.runnables.plain);
+        }
+        problems.extend(of_runnables);
         problems.extend(code.import(&app).await);
         if checks::has_sign_in(&app, &code) {
             problems.extend(problems_with_sign_in(&app));
+        } else {
+            problems.extend(checks::unused_project_auth(&app));
         }
         let network = Network::new(&app.env, &app.root);
         problems.extend(checks::silent_failures(&app, &code, &network));
@@ -94,6 +103,7 @@ fn assemble_agent(definition: &Arc<app::Agent>, above: &Hooks, parts: &Parts<'_>
         servers: parts.servers.of(definition),
         subagents: definition.subagents.iter().map(|subagent| assemble_agent(subagent, &hooks, parts)).collect(),
         hooks,
+        chats: parts.code.runnables.chats(definition),
     })
 }
 

@@ -16,6 +16,7 @@ use futures_util::future::join_all;
 use crate::{
     background::rewrite_jobs,
     error::{Result, retry_on_conflict},
+    graph::move_items,
 };
 
 /// How many threads or memories are moved at once.
@@ -36,6 +37,7 @@ pub async fn adopt(store: &dyn Store, user: UserId, tenant: &TenantId) -> Result
     let schedules = move_jobs(store, account, tenant).await?;
     let threads = move_threads(store, account, tenant).await?;
     let memories = move_memories(store, account, tenant).await?;
+    move_items(store, account, tenant).await?;
 
     let rules = store.shared().list::<Rule>(&account.key()).await?;
     let (scope, mut shared) = (Account { tenant: Some(tenant.clone()), ..account.clone() }.key(), Vec::new());

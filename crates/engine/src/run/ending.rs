@@ -140,7 +140,7 @@ pub(super) fn is_stopping(tx: &ThreadTx) -> bool {
 }
 
 /// What is kept of a reply that never finished: its words, but none of its calls.
-fn cut_short(Unfinished { writing, parts }: &Unfinished, outcome: &Outcome) -> Message {
+pub(super) fn cut_short(Unfinished { writing, parts }: &Unfinished, outcome: &Outcome) -> Message {
     let words = parts.iter().filter_map(|part| match part.channel {
         Channel::Text => Some(Part::Text(part.text.clone())),
         Channel::Reasoning => Some(Part::Reasoning(part.text.clone())),

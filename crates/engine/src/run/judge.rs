@@ -231,7 +231,7 @@ fn question(open: &OpenCall, Asking { question, by, expires }: Asking, display: 
 }
 
 /// An interrupt about a call, for the thread's owner.
-fn interrupt(id: InterruptId, open: &OpenCall, topic: Topic, expires: Option<Duration>) -> Interrupt {
+pub(super) fn interrupt(id: InterruptId, open: &OpenCall, topic: Topic, expires: Option<Duration>) -> Interrupt {
     let now = Micros::now();
     Interrupt {
         id,

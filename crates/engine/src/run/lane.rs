@@ -7,7 +7,7 @@ use everthread_core::{
     history::{History, Step},
     interrupt::Interrupt,
     message::{Lane, Message, Part, Role},
-    run::Outcome,
+    run::{Cause, Outcome},
     time::Micros,
 };
 
@@ -53,6 +53,19 @@ pub(super) enum LaneEnd {
     Returned(serde_json::Value),
     /// A workflow sleeps.
     Asleep(Wake),
+}
+
+/// How one call of a workflow's, a graph's or a chain's code ends.
+pub(super) enum Pass {
+    Ended(LaneEnd),
+    /// Its worker was lost, for this reason.
+    Lost(String),
+}
+
+impl Pass {
+    pub(super) fn failed(cause: Cause, message: impl ToString) -> Self {
+        Self::Ended(LaneEnd::bare(Outcome::failed(cause, message.to_string())))
+    }
 }
 
 impl LaneEnd {

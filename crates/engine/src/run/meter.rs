@@ -7,7 +7,7 @@ use everthread_core::{
     context::estimate_usage,
     id::CallId,
     ledger::{Charge, Price, Tally},
-    message::{Delta, Usage},
+    message::{Delta, ModelName, Usage},
     time::Micros,
 };
 use everthread_models::{Completion, Error, Request, Sink};
@@ -49,7 +49,14 @@ impl WorkContext {
         result
     }
 
-    /// Every model call is made through here.
+    pub(super) fn charge(&self, agent: &Agent, model: &ModelName, tally: Tally) {
+        if let Some(cost) = tally.cost {
+            METRICS.cost.with_label_values(&[&model.provider, &model.model]).inc_by(cost.0);
+        }
+        self.tab.add(Charge::new(&self.thread.owner, &agent.definition.id, model.to_string(), tally, Micros::now()));
+    }
+
+    /// Every model call of the server's own is made through here.
     pub(super) async fn call_model(
         &self,
         agent: &Agent,
@@ -78,17 +85,8 @@ impl Meter<'_> {
     }
 
     fn charge(&self, model: &app::Model, tally: impl FnOnce(Option<&Price>) -> Tally) {
-        let (tally, work) = (tally(model.profile.price.as_ref()), self.work);
-        if let Some(cost) = tally.cost {
-            METRICS.cost.with_label_values(&[&model.provider.name, &model.name]).inc_by(cost.0);
-        }
-        work.tab.add(Charge::new(
-            &work.thread.owner,
-            &self.agent.definition.id,
-            model.to_string(),
-            tally,
-            Micros::now(),
-        ));
+        let name = ModelName { provider: model.provider.name.clone(), model: model.name.clone() };
+        self.work.charge(self.agent, &name, tally(model.profile.price.as_ref()));
     }
 }
 

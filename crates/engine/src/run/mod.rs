@@ -7,6 +7,7 @@ mod attachments;
 mod calls;
 mod compact;
 mod ending;
+mod graph;
 mod judge;
 mod lane;
 mod meter;
@@ -39,7 +40,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use self::{
-    lane::{LaneEnd, Speaker},
+    lane::{LaneEnd, Pass, Speaker},
     overflow::MOST_FOR_MODEL,
 };
 use crate::{
@@ -144,9 +145,38 @@ impl Runner {
         }
         // Boxed, so that the many runs that are plain chats carry none of the others' state.
         match &agent.definition.workflow {
-            Some(file) => Box::pin(self.run_workflow(agent, file)).await,
+            Some(file) => Box::pin(self.outliving_workers(|| self.pass_workflow(agent, file))).await,
+            None if agent.definition.runnable.is_some() => {
+                Box::pin(self.outliving_workers(|| self.pass_graph(agent))).await
+            }
             None if agent.sides() == Sides::USUAL => self.drive(Speaker::assistant(agent, const { &Lane::ROOT })).await,
             None => Box::pin(self.alternate(agent)).await,
+        }
+    }
+
+    /// Begins a new pass whenever one loses its worker, unless that keeps happening.
+    async fn outliving_workers<F>(&self, pass: impl Fn() -> F) -> Result<LaneEnd, Halt>
+    where
+        F: Future<Output = Result<Pass, Halt>>,
+    {
+        let kind = self.segment.route.kind();
+        loop {
+            let reason = match pass().await? {
+                Pass::Ended(end) => return Ok(end),
+                Pass::Lost(reason) => reason,
+            };
+            let goes_on = self.with_fenced_tx(|mut tx| async move {
+                let goes_on = tx.outlive_worker();
+                tx.commit_if_changed().await?;
+                Ok(goes_on)
+            });
+            if !goes_on.await? {
+                let times = Segment::MAX_LOSSES;
+                let message =
+                    format!("The {kind} lost its worker {times} times in a row without making progress: {reason}");
+                return Ok(LaneEnd::bare(Outcome::failed(Cause::Lost, message)));
+            }
+            tracing::warn!(reason, "replaying a {kind} that lost its worker");
         }
     }
 

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use everthread_core::{
+    graph::Log,
     history::{Entry, History, OpenCall, Record},
     id::{EventId, RouteKey},
     interrupt::Interrupt,
@@ -41,7 +42,11 @@ impl ThreadTx {
         let after = self.projected(&before);
         let said = shared_messages(&self.thread, &after, self.queued_messages().await?);
         for (change, kind, receivers) in heard {
-            if let Some(data) = data_of(&change, &self.thread, &before, &after, &said) {
+            if let Some(mut data) = data_of(&change, &self.thread, &before, &after, &said) {
+                if kind == EventType::RunCompleted && matches!(&change, RowChange::Run(run) if run.route.is_graph()) {
+                    let whole = self.whole_history().await?;
+                    data["output"] = Log::read(&self.projected(&whole))?.values()?.unwrap_or_default();
+                }
                 let jobs = deliveries(receivers, kind, data, &self.thread, self.now());
                 self.extra_writes.jobs.extend(jobs);
             }

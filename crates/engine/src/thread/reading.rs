@@ -66,7 +66,7 @@ impl Replica {
         if thread.extent.bytes > PAGE_BYTES { Some(self.await_turn_to_read(&thread.owner).await) } else { None }
     }
 
-    pub(super) async fn read_entries(&self, thread: &Thread, mut after: Seq, until: Seq) -> Result<Vec<Arc<Entry>>> {
+    pub(crate) async fn read_entries(&self, thread: &Thread, mut after: Seq, until: Seq) -> Result<Vec<Arc<Entry>>> {
         let extent = &thread.extent;
         let at_most = match after {
             _ if after >= thread.run_anchor => extent.of_run,

@@ -67,7 +67,11 @@ impl Asking {
         let ModelsArgs { question, options } = serde_json::from_value(args).map_err(|error| error.to_string())?;
         let schema =
             options.filter(|options| !options.is_empty()).map(|options| json!({ "type": "string", "enum": options }));
-        Ok(Self { question: Question { text: question, schema, takes_message: true }, by: Vec::new(), expires: None })
+        Ok(Self {
+            question: Question { text: question, schema, takes_message: true, of_graph: None },
+            by: Vec::new(),
+            expires: None,
+        })
     }
 
     fn of_workflow(args: Value) -> Result<Self, String> {
@@ -80,7 +84,7 @@ impl Asking {
             return Err("`by` must name a role; leave it out to ask the thread's owner".into());
         }
         Ok(Self {
-            question: Question { text: question, schema, takes_message: false },
+            question: Question { text: question, schema, takes_message: false, of_graph: None },
             by: by.unwrap_or_default(),
             expires,
         })

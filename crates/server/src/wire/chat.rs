@@ -2,7 +2,6 @@
 
 use std::{borrow::Cow, sync::Arc};
 
-use everthread_app::Backing;
 use everthread_core::{
     activity::{Ending, MessageRef, MessageSource, RunEnd},
     id::{MessageId, ThreadId},
@@ -25,9 +24,11 @@ pub(crate) fn message_id(given: Option<&str>) -> MessageId {
 /// Takes the turns that have been answered out of a transcript, unless they go to a model as its history. Code would
 /// act on them once more. True if there were any to take out.
 pub(crate) fn drop_history_for_code(transcript: &mut Vec<Arc<Message>>, Agent { definition, .. }: &Agent) -> bool {
-    let has_handler = [&definition.side_a, &definition.side_b].iter().any(|side| matches!(side, Backing::Handler(_)));
     let last_answer = transcript.iter().rposition(|said| matches!(said.role, Role::Assistant | Role::Tool));
-    last_answer.filter(|_| has_handler || definition.workflow.is_some()).map(|at| transcript.drain(..=at)).is_some()
+    last_answer
+        .filter(|_| definition.has_handler() || definition.route.is_function())
+        .map(|at| transcript.drain(..=at))
+        .is_some()
 }
 
 /// Its input has no place for them.

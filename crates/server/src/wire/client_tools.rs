@@ -38,7 +38,7 @@ pub(crate) struct Tool {
 pub(crate) fn admit(agent: &Agent, tools: Vec<Tool>) -> Result<Vec<ToolSpec>> {
     if tools.is_empty() {
         return Ok(Vec::new());
-    } else if agent.definition.workflow.is_some() {
+    } else if agent.definition.route.is_function() {
         return Err(refusal("client_tools_not_supported", "A workflow takes no client tools"));
     } else if !agent.definition.client_tools {
         let message = "This agent takes no client tools; `client_tools: true` in its agent.md admits them";

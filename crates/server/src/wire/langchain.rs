@@ -3,11 +3,15 @@
 use std::borrow::Cow;
 
 use everthread_core::{
+    graph::Log,
+    history::History,
     id::CallId,
     json::Object,
     message::{Call, CallResult, Media, Message, Part, Role, Usage},
 };
+use everthread_engine::Error;
 use serde::Serialize;
+use serde_json::Value;
 
 /// The fields that only an AI's or a tool's message has.
 #[derive(Serialize)]
@@ -150,4 +154,9 @@ impl<'a> Block<'a> {
             Part::Call(_) | Part::Replay(_) => None,
         }
     }
+}
+
+/// The state that a graph has shown last in a whole history.
+pub(crate) fn graph_values(history: &History) -> Result<Option<Value>, Error> {
+    Ok(Log::read(history)?.values()?)
 }

@@ -4,8 +4,13 @@ use async_trait::async_trait;
 use everthread_core::time::Micros;
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::{Sqlite, sql::execute};
-use crate::{Error, Expects, Result, SharedKey, SharedValues, SharedWrite, backup::text};
+use super::{
+    Sqlite,
+    sql::{execute, integer},
+};
+use crate::{
+    Error, Expects, ORDERED_SHELF, Result, SharedKey, SharedValues, SharedWrite, backup::text, shared::bounds,
+};
 
 #[async_trait]
 impl SharedValues for Sqlite {
@@ -21,6 +26,17 @@ impl SharedValues for Sqlite {
         let read = move |db: &Connection| {
             let mut query = db.prepare_cached(sql)?;
             Ok(query.query_map(params![shelf, scope, Micros::now().0], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        };
+        self.readers.read(read).await
+    }
+
+    async fn raw_page(&self, scope: &str, prefix: &str, after: &str, limit: usize) -> Result<Vec<String>> {
+        let (scope, [from, until]) = (scope.as_bytes().to_vec(), bounds(prefix, after));
+        let sql =
+            "SELECT value FROM shared WHERE shelf = ? AND scope = ? AND name > ? AND name < ? ORDER BY name LIMIT ?";
+        let read = move |db: &Connection| {
+            let params = (ORDERED_SHELF, scope, from, until, integer(limit));
+            Ok(db.prepare_cached(sql)?.query_map(params, |row| row.get(0))?.collect::<Result<_, _>>()?)
         };
         self.readers.read(read).await
     }

@@ -1,10 +1,12 @@
 //! Reads what a route is given, which has the same form in a request and in a schedule.
 
 mod content;
+pub mod langchain;
 
 use std::{borrow::Cow, sync::Arc};
 
 use everthread_core::{
+    id::{MessageId, RouteKey},
     json::Object,
     message::{Message, Role},
 };
@@ -18,7 +20,7 @@ const MAX_PARAM_BYTES: usize = 1024;
 #[derive(Clone, Debug)]
 pub struct RouteInput {
     pub messages: Vec<Arc<Message>>,
-    /// The input, where the messages do not tell all of it. A workflow gets this.
+    /// The input, where the messages do not tell all of it. A workflow, a graph or a chain gets this.
     pub value: Option<Value>,
     /// The values of the route's `[name]` segments.
     pub params: Object,
@@ -26,11 +28,20 @@ pub struct RouteInput {
 
 impl RouteInput {
     /// `names` are the route's parameters. The error names the field that is wrong.
-    pub(super) fn read(names: &[String], is_workflow: bool, input: Option<Value>) -> Result<Self, String> {
-        let mut value = input.filter(|value| is_workflow || !value.is_null()).unwrap_or_else(|| Object::new().into());
+    pub(super) fn read(names: &[String], route: &RouteKey, input: Option<Value>) -> Result<Self, String> {
+        let is_function = route.is_function();
+        let mut value = input.filter(|value| is_function || !value.is_null()).unwrap_or_else(|| Object::new().into());
         let params = read_params(names, &value, "input")?;
-        let messages = match listed_messages(&value).filter(|_| !is_workflow).map(convert).transpose()? {
-            None if is_workflow => Vec::new(),
+        if route.is_graph() {
+            let messages = graphs_messages(&mut value);
+            return Ok(Self {
+                messages,
+                value: Some(value).filter(|value| *value != json!({ "messages": null })),
+                params,
+            });
+        }
+        let messages = match listed_messages(&value).filter(|_| !is_function).map(convert).transpose()? {
+            None if is_function => Vec::new(),
             Some(messages) => {
                 // They are stored as messages, and not a second time.
                 value["messages"].take();
@@ -38,7 +49,7 @@ impl RouteInput {
             }
             None => Vec::from_iter(as_text(&value, &params).map(|text| Message::from_text(Role::User, text))),
         };
-        let value = (is_workflow || value != json!({ "messages": null })).then_some(value);
+        let value = (is_function || value != json!({ "messages": null })).then_some(value);
         Ok(Self { messages: messages.into_iter().map(Arc::new).collect(), value, params })
     }
 }
@@ -54,6 +65,25 @@ pub(super) fn read_params(names: &[String], given: &Value, field: &str) -> Resul
         })
     };
     names.iter().filter_map(param).collect()
+}
+
+/// The thread's copy of the messages in a graph's input. The graph gets the input as it is, with an id in each message
+/// by which the two are matched. Messages that the copy tells all of are taken out, so as not to be stored twice.
+fn graphs_messages(input: &mut Value) -> Vec<Arc<Message>> {
+    let Some(given) = input.get_mut("messages") else { return Vec::new() };
+    let listed = if let Value::Array(listed) = given { &mut listed[..] } else { std::slice::from_mut(given) };
+    let is_plain = |it: &Value| *it == json!({ "role": "user", "content": it["content"].as_str().unwrap_or_default() });
+    let are_plain = !listed.is_empty() && listed.iter().all(is_plain);
+    for message in listed.iter_mut().filter(|it| it.get("content").is_some() && it["id"].is_null()) {
+        if langchain::role(message).is_some() {
+            message["id"] = MessageId::generate().as_str().into();
+        }
+    }
+    let messages = langchain::conversation(listed);
+    if are_plain {
+        given.take();
+    }
+    messages.into_iter().map(Arc::new).collect()
 }
 
 fn listed_messages(input: &Value) -> Option<&[Value]> {

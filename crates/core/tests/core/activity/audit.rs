@@ -82,6 +82,7 @@ impl Audit {
             | Activity::MessageDeleted(_)
             | Activity::StateChanged(_)
             | Activity::StatusChanged(_)
+            | Activity::GraphPart(_)
             | Activity::Custom(_)
             | Activity::Checkpoint(_) => {}
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use everthread_core::{
     event::Event,
+    graph::GivenOptions,
     history::History,
     id::{RouteKey, RunId},
     interrupt::{Answer, Decision},
@@ -126,6 +127,10 @@ impl<'a> Admission<'a> {
         let results = self.awaited_results()?;
         self.tx.check_room_to_continue()?;
         self.tx.resume(decisions).await?;
+        if let Some(options) = self.submission.options.graph.clone().filter(|_| self.sees_run()) {
+            let earlier = self.tx.item::<GivenOptions>("").await?.unwrap_or_default().of_run(self.tx.thread.run_anchor);
+            self.tx.set_graph_options(options.after(earlier.options));
+        }
         if self.sees_run() {
             let history = self.tx.run_history().await?;
             self.tx.take_client_results(&results, &history);
@@ -150,11 +155,12 @@ impl<'a> Admission<'a> {
 
     async fn redo(&mut self, redo: &Redo) -> Result<Admitted> {
         let Submission { input, options, .. } = self.submission;
-        let Reopened { messages, output_schema } = rewind(&mut self.tx, redo, &input.messages, self.caller).await?;
+        let Reopened { messages, value, output_schema } =
+            rewind(&mut self.tx, redo, &input.messages, self.caller).await?;
         self.check_budgets().await?;
         self.tx.reserve_permit()?;
         let output_schema = options.output_schema.clone().or(output_schema);
-        let input = RunInput { output_schema, ..self.run_input(messages, false) };
+        let input = RunInput { output_schema, value: input.value.clone().or(value), ..self.run_input(messages, false) };
         self.tx.start_run(input).await?;
         self.tx.check_size().map(|()| Admitted::Started)
     }
@@ -209,7 +215,9 @@ impl<'a> Admission<'a> {
 
     async fn take_input(&mut self, messages: Vec<Arc<Message>>, same_turn: bool) -> Result<Admitted> {
         let joins = self.submission.if_busy == IfBusy::Join;
-        if joins && self.route.is_workflow() && messages.iter().any(|message| message.role == Role::User) {
+        let chats =
+            self.tx.replica().catalog().agent(&self.route).map_or(!self.route.is_function(), |agent| agent.chats);
+        if joins && !chats && messages.iter().any(|message| message.role == Role::User) {
             return Err(Error::WorkflowTakesNoMessages(self.route.clone()));
         }
         if self.may_answer_by_message()
@@ -218,7 +226,7 @@ impl<'a> Admission<'a> {
             return Box::pin(self.answer_by_messages(decisions, messages)).await;
         }
         self.refuse_missing_param()?;
-        let is_for_person = self.tx.thread.handover.is_some() && !self.route.is_workflow();
+        let is_for_person = self.tx.thread.handover.is_some() && !self.route.is_function() && !self.route.is_graph();
         if !is_for_person && (!joins || self.tx.calls_for_run(&self.route, &messages)) {
             self.check_budgets().await?;
         }
@@ -280,6 +288,7 @@ impl<'a> Admission<'a> {
             metadata: options.metadata.clone(),
             notes: options.notes.clone(),
             output_schema: options.output_schema.clone(),
+            graph: options.graph.clone(),
             ..RunInput::new(self.route.clone())
         }
     }

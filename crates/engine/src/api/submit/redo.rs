@@ -24,11 +24,13 @@ const NO_OPENING: &str = "No user's message opened the turn of this message, so 
 /// What the turn was asked, and is to be asked again.
 pub(super) struct Reopened {
     pub(super) messages: Vec<Arc<Message>>,
+    /// The rest of a graph's input.
+    pub(super) value: Option<Value>,
     pub(super) output_schema: Option<Value>,
 }
 
 pub(super) fn refuse_if_barred(thread: &Thread) -> Result<()> {
-    match thread.route.clone().filter(|route| route.is_workflow()) {
+    match thread.route.clone().filter(|route| route.is_function()) {
         Some(route) => Err(Error::WorkflowTakesNoMessages(route)),
         None if thread.handover.is_some() => Err(Error::HandedOver),
         None => Ok(()),
@@ -46,7 +48,9 @@ pub(super) async fn rewind(tx: &mut ThreadTx, redo: &Redo, given: &[Arc<Message>
     // A client that sends several messages may be sending any of the earlier ones again.
     let history = if given.len() > 1 { tx.whole_history().await? } else { tx.reach_back(reaches_start).await? };
     let named = history.find(id).ok_or(Error::MessageNotFound)?;
-    let opening = beginning(&history, id).filter(|first| first.opens_turn());
+    // No checkpoint stands just before a user's message that a graph has written itself.
+    let is_graphs = |first: &Entry| tx.thread.runs_graph() && first.message().is_some_and(|message| message.from_code);
+    let opening = beginning(&history, id).filter(|first| first.opens_turn() && !is_graphs(first));
     let Some((opening, original)) = opening.and_then(|entry| Some((entry, entry.message()?))) else {
         return Err(Error::BadArguments(
             if matches!(redo, Redo::Regenerate(_)) { NO_OPENING } else { NOT_A_USERS }.into(),
@@ -64,11 +68,14 @@ pub(super) async fn rewind(tx: &mut ThreadTx, redo: &Redo, given: &[Arc<Message>
     };
     let replacement = messages.last().ok_or_else(|| Error::BadArguments("An edit needs a message".into()))?;
     let output_schema = history.until(opening.seq).output_schema().cloned();
+    let start = history.get(opening.seq.previous()).and_then(|entry| entry.segment_start());
+    let mut value = start.filter(|start| start.route.is_graph()).and_then(|start| start.input.clone());
+    value.iter_mut().filter_map(|value| value.get_mut("messages")).for_each(|messages| _ = messages.take());
     if replacement.parts != original.parts {
         edit_answers(tx, &history.until(opening.seq.previous()), &original.text(), &replacement.text());
     }
     tx.rewind(opening, replacement, &history);
-    Ok(Reopened { messages, output_schema })
+    Ok(Reopened { messages, value, output_schema })
 }
 
 fn beginning<'a>(history: &'a History, id: &MessageId) -> Option<&'a Arc<Entry>> {

@@ -115,6 +115,7 @@ impl Admission<'_> {
     pub(super) async fn sift(&mut self) -> Result<Sifted> {
         let Submission { input, dedupe, supersedes, if_busy, .. } = self.submission;
         let unknown = match dedupe {
+            _ if self.route.is_graph() && input.value.is_some() => Box::pin(self.without_copies()).await?,
             Dedupe::EachMessage if !input.messages.is_empty() => match self.unknown_messages().await? {
                 ControlFlow::Continue(unknown) => unknown,
                 ControlFlow::Break(repeat) => return Ok(Sifted::Repeat(repeat)),
@@ -160,6 +161,17 @@ impl Admission<'_> {
         })
     }
 
+    /// A graph gets its input whole, and a message in that may take the place of one with the same id.
+    async fn without_copies(&mut self) -> Result<Vec<Arc<Message>>> {
+        let mut messages = self.submission.input.messages.clone();
+        if !messages.is_empty() {
+            let history = self.tx.whole_history().await?;
+            let mut known = HashSet::<_>::from_iter(history.taken_message_ids().cloned());
+            messages.retain(|message| known.insert(message.id.clone()));
+        }
+        Ok(messages)
+    }
+
     /// For [`Dedupe::EachMessage`]. Only a client that sends several may be sending what a summary now stands for.
     async fn unknown_messages(&mut self) -> Result<ControlFlow<Repeat, Vec<Arc<Message>>>> {
         let sent = &self.submission.input.messages;
@@ -175,7 +187,7 @@ impl Admission<'_> {
         let is_last = |message: &Arc<Message>| sent.last().is_some_and(|last| last.id == message.id);
         let is_in_latest = history.current_run().iter().filter_map(|entry| entry.message()).any(is_last);
         let run = runs.iter().find(|run| run.input.messages.iter().any(is_last)).map(|run| &run.input.id);
-        if run.is_none() && self.tx.thread.route.as_ref() != Some(&self.route) && !self.route.is_workflow() {
+        if run.is_none() && self.tx.thread.route.as_ref() != Some(&self.route) && !self.route.is_function() {
             let agent = self.route.agent_id();
             return Err(Error::BadArguments(format!(
                 "The thread has all of these messages, so {agent} has none to answer"
@@ -185,7 +197,7 @@ impl Admission<'_> {
         let start = history.current_run().iter().find_map(|entry| entry.segment_start());
         let is_other_input =
             start.is_some_and(|it| it.route != self.route || (is_in_latest && it.input != self.submission.input.value));
-        if run.is_none() && self.route.is_workflow() && is_other_input {
+        if run.is_none() && self.route.is_function() && is_other_input {
             return Ok(ControlFlow::Continue(Vec::new()));
         }
         let run = run.or(self.tx.thread.run.as_ref().filter(|_| is_in_latest).map(|run| &run.id));

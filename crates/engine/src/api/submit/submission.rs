@@ -4,6 +4,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use everthread_core::{
     file::{File, FilePath},
+    graph::GraphOptions,
     history::History,
     id::{MessageId, RouteKey, RunId, SegmentId, Seq, ThreadId},
     interrupt::Answer,
@@ -39,7 +40,7 @@ pub struct Input {
     pub messages: Vec<Arc<Message>>,
     /// The files that the messages' attachments refer to.
     pub files: Vec<(FilePath, File)>,
-    /// The client's input, where the messages do not tell all of it. A workflow gets this.
+    /// The client's input, where the messages do not tell all of it. A workflow, a graph or a chain gets this.
     pub value: Option<Value>,
     /// The values of the route's `[name]` segments.
     pub params: Object,
@@ -79,6 +80,8 @@ pub struct RunOptions {
     pub output_schema: Option<Value>,
     /// For [`RunRecord::notes`](everthread_core::run::RunRecord::notes). A run that goes on has these keys replaced.
     pub notes: Object,
+    /// For a graph's run, be that new or resumed.
+    pub graph: Option<Box<GraphOptions>>,
     /// A thread that this submission makes is deleted soon after its run is over.
     pub is_temporary: bool,
     /// If the run parks, the Agent Protocol calls its thread idle, as it does for a client that only waits.

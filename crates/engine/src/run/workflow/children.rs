@@ -53,7 +53,7 @@ impl Workflow<'_> {
             Some(message) => {
                 message.attachments.extend(files.iter().map(|(path, file)| Attachment::borrowing(path.clone(), file)))
             }
-            None if route.is_workflow() => {}
+            None if route.is_function() || route.is_graph() => {}
             None => return Err(Error::BadArguments(format!("The input for {route} has no message"))),
         }
         let input = RunInput {
@@ -86,10 +86,7 @@ impl Workflow<'_> {
             return Ok(Some(Err(format!("The run {id} was not started from this thread, or has been deleted"))));
         };
         Ok(match run.record.status {
-            RunStatus::Completed => {
-                store.read_long_answer(&mut run).await?;
-                Some(Ok(run.answer.and_then(|answer| answer.output()).unwrap_or_default()))
-            }
+            RunStatus::Completed => Some(Ok(self.runner.replica.output_of(&mut run).await?.unwrap_or_default())),
             RunStatus::Failed => {
                 let error = run.record.failure.as_ref().and_then(Outcome::error).unwrap_or_default();
                 Some(Err(format!("The run {id} failed: {error}")))

@@ -17,10 +17,8 @@ use std::{future::pending, path::Path, pin::pin};
 use async_trait::async_trait;
 use everthread_core::{
     history::{CallIndex, History},
-    id::MessageId,
-    message::{Branch, Lane},
+    message::Lane,
     run::{Cause, Outcome},
-    thread::Segment,
     time::Micros,
 };
 use everthread_workers::{Ask, CallError, Host, Kind};
@@ -36,7 +34,11 @@ use self::{
     news::Listeners,
     progress::{Noted, Progress, Standstill},
 };
-use super::{Runner, lane::LaneEnd, output::schema_of_run};
+use super::{
+    Runner,
+    lane::{LaneEnd, Pass},
+    output::schema_of_run,
+};
 use crate::{
     catalog::Agent,
     ctx::Op,
@@ -64,13 +66,6 @@ struct Workflow<'a> {
     refusal: Mutex<Option<Error>>,
 }
 
-/// How a pass ends.
-enum Pass {
-    Ended(LaneEnd),
-    /// Its worker was lost, for this reason.
-    Lost(String),
-}
-
 /// Passes the worker's calls on to the workflow. A call is so carried out to its end even if the worker is lost.
 struct Relay<'a> {
     progress: &'a Progress,
@@ -86,58 +81,33 @@ struct Asked<'a> {
 }
 
 impl Runner {
-    pub(super) async fn run_workflow(&self, agent: &Agent, file: &Path) -> Result<LaneEnd, Halt> {
-        loop {
-            let history = self.run_history().await?;
-            let Some(workflow) = Workflow::new(self, agent, &history) else {
-                return Ok(failed(Cause::Other, "The workflow's input is lost"));
-            };
-            let schema = schema_of_run(agent, &history)?;
-            // The pass begins with all that has been written for it so far.
-            *self.heard.lock() = history.entries().last().map(|last| last.seq).unwrap_or_default();
-            drop(history);
-            let reason = match workflow.run(file).await? {
-                Pass::Ended(LaneEnd::Returned(output)) if let Some(Err(wrong)) = schema.map(|it| it.check(&output)) => {
-                    return Ok(failed(
-                        Cause::InvalidOutput,
-                        format!("The workflow's value does not fit its schema: {wrong}"),
-                    ));
-                }
-                Pass::Ended(end) => return Ok(end),
-                Pass::Lost(reason) => reason,
-            };
-            let goes_on = self.with_fenced_tx(|mut tx| async move {
-                let goes_on = tx.outlive_worker();
-                tx.commit_if_changed().await?;
-                Ok(goes_on)
-            });
-            if !goes_on.await? {
-                let times = Segment::MAX_LOSSES;
-                let message = format!("The workflow lost its worker {times} times in a row without making progress");
-                return Ok(failed(Cause::Lost, format!("{message}: {reason}")));
+    pub(super) async fn pass_workflow(&self, agent: &Agent, file: &Path) -> Result<Pass, Halt> {
+        let history = self.run_history().await?;
+        let Some(workflow) = Workflow::new(self, agent, &history) else {
+            return Ok(Pass::failed(Cause::Other, "The workflow's input is lost"));
+        };
+        let schema = schema_of_run(agent, &history)?;
+        // The pass begins with all that has been written for it so far.
+        *self.heard.lock() = history.end();
+        drop(history);
+        Ok(match workflow.run(file).await? {
+            Pass::Ended(LaneEnd::Returned(output)) if let Some(Err(wrong)) = schema.map(|it| it.check(&output)) => {
+                Pass::failed(Cause::InvalidOutput, format!("The workflow's value does not fit its schema: {wrong}"))
             }
-            tracing::warn!(reason, "replaying a workflow that lost its worker");
-        }
+            pass => pass,
+        })
     }
 }
 
 impl<'a> Workflow<'a> {
     fn new(runner: &'a Runner, agent: &'a Agent, history: &History) -> Option<Self> {
         let start = history.current_run().first()?.segment_start()?;
-        let name = format!("workflow-{}", start.segment);
-        let branch = Branch {
-            call: name.as_str().into(),
-            message: MessageId::from(name),
-            outer_call: None,
-            subagent: agent.definition.name.clone(),
-            route_id: agent.route_id().into(),
-            depth: 0,
-        };
+
         Some(Self {
             runner,
             agent,
             input: start.input.clone().unwrap_or_default(),
-            lane: branch.into(),
+            lane: Lane::of_code(&start.segment, &agent.definition.name, agent.route_id()),
             journal: Journal::of(history),
             calls: Mutex::default(),
             timers: Line::default(),

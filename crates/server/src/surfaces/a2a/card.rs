@@ -84,7 +84,7 @@ impl<'a> Card<'a> {
             security_schemes: has_sign_in
                 .then(|| json!({ "bearer": { "httpAuthSecurityScheme": { "scheme": "Bearer" } } })),
             security_requirements: has_sign_in.then(|| json!([{ "schemes": { "bearer": { "list": [] } } }])),
-            default_input_modes: content::input_modes(definition.is_some_and(|it| it.route.is_workflow())),
+            default_input_modes: content::input_modes(definition.is_some_and(|it| it.route.is_function())),
             default_output_modes: content::TEXT_AND_DATA,
             skills: [Skill { id, name, description, tags: [id] }],
         }

@@ -160,7 +160,7 @@ async fn start_task(request: &mut Request, said: Said, submission: Submission) -
     let derive = || format!("t-{}", fingerprint(&json!([caller.account().key(), definition.route, said.id]))).into();
     let thread: ThreadId = said.context.clone().unwrap_or_else(derive);
 
-    let mut input = if definition.route.is_workflow() {
+    let mut input = if definition.route.is_function() {
         said.content.refuse_files("A workflow")?;
         let value = said.content.data.clone().unwrap_or_else(|| chat::workflow_input(&[said.into_message()]));
         let read = definition.read_input(Some(value)).map_err(Fault::Invalid)?;

@@ -40,7 +40,9 @@ impl RunEncoder {
             Activity::InterruptRaised { interrupt, .. } => {
                 send(Frame::Root(Data::Interrupt(Box::new(InterruptView::new(&self.thread, interrupt)))));
             }
-            _ if self.route.is_workflow() => {}
+            _ if self.route.is_function() => {}
+            // The calls behind a graph's questions.
+            Activity::CallStarted(call) | Activity::CallEnded { call, .. } if call.lane.is_workflows() => {}
             Activity::PartDelta { message, channel, text, .. } if message.is_reply() => {
                 of_delta(message, channel, text).into_iter().for_each(|data| send(Frame::new(message.lane, data)));
             }

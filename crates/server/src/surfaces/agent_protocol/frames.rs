@@ -12,8 +12,11 @@ use everthread_views::{DisplayView, InterruptView};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{envelope::Envelope, state::Values};
-use crate::wire::langchain::UsageMetadata;
+use super::{
+    envelope::Envelope,
+    state::{Values, with_envelopes},
+};
+use crate::wire::langchain::{UsageMetadata, graph_values};
 
 /// A frame of a turn. It serialises as its data; [`Frame::name`] is its event type.
 #[derive(Serialize)]
@@ -157,7 +160,9 @@ pub(super) struct Done<'a> {
 #[serde(untagged)]
 pub(super) enum Output<'a> {
     Values(Values<'a>),
-    /// By a workflow.
+    /// A graph's.
+    State(Value),
+    /// By a workflow or a chain.
     Returned(Option<&'a serde_json::Value>),
     Failed {
         error: String,
@@ -172,7 +177,11 @@ impl<'a> Output<'a> {
         match (outcome, outcome.error()) {
             (Outcome::Cancelled, _) => Self::Cancelled { cancelled: true },
             (_, Some(error)) => Self::Failed { error },
-            (Outcome::Completed, _) if route.is_workflow() => Self::Returned(output),
+            (Outcome::Completed, _) if route.is_function() => Self::Returned(output),
+            _ if route.is_graph() => match graph_values(history) {
+                Ok(state) => Self::State(with_envelopes(state.unwrap_or_default(), history)),
+                Err(damage) => Self::Failed { error: damage.to_string() },
+            },
             (_, None) => Self::Values(Values::of(history)),
         }
     }

@@ -105,7 +105,7 @@ pub(super) fn follow(engine: &Engine, thread: ThreadId, run: RunStream) -> Respo
 
 /// A workflow's output holds none of its thread's messages, so they need not be read for it.
 fn for_output(run: RunStream) -> RunStream {
-    if run.route.is_workflow() { RunStream { viewer: run.viewer.without_history(), ..run } } else { run }
+    if run.route.is_function() { RunStream { viewer: run.viewer.without_history(), ..run } } else { run }
 }
 
 async fn start(

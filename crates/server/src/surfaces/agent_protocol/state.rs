@@ -8,6 +8,7 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
+use everthread_app::langchain;
 use everthread_core::{
     history::{Entry, History, Record},
     id::{RouteKey, Seq, ThreadId},
@@ -17,9 +18,15 @@ use everthread_core::{
 };
 use everthread_engine::Engine;
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::{Result, envelope::Envelope};
-use crate::{auth::Caller, http::Addressed, transfer::crunch, wire::ApiError};
+use crate::{
+    auth::Caller,
+    http::Addressed,
+    transfer::crunch,
+    wire::{ApiError, langchain::graph_values},
+};
 
 /// The root conversation: what `runs/wait` returns, and `state` holds.
 #[derive(Serialize)]
@@ -44,6 +51,16 @@ impl<'a> Values<'a> {
     }
 }
 
+/// A graph's state, with its messages in this protocol's form.
+pub(super) fn with_envelopes(mut state: Value, history: &History) -> Value {
+    let is_chat =
+        |listed: &&mut Value| listed.as_array().is_some_and(|all| all.iter().all(|it| langchain::role(it).is_some()));
+    if let Some(messages) = state.get_mut("messages").filter(is_chat) {
+        *messages = json!(Values::of(history).messages);
+    }
+    state
+}
+
 #[derive(Serialize)]
 struct Checkpoint<'a> {
     config: Config<'a>,
@@ -51,7 +68,14 @@ struct Checkpoint<'a> {
     next: Vec<&'static str>,
     parent_config: Option<Config<'a>>,
     metadata: Metadata<'a>,
-    values: Values<'a>,
+    values: Shown<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Shown<'a> {
+    Conversation(Values<'a>),
+    Graph(Value),
 }
 
 #[derive(Serialize)]
@@ -113,20 +137,22 @@ pub(super) async fn read(caller: Caller, State(engine): State<Engine>, Addressed
         routes: Routes { checkpoint_id: last.seq.to_string(), routes: routes_in(&history).collect() },
         turn: turn_end(last),
     };
+    let state = if thread.head().runs_graph() { graph_values(&history)? } else { None };
     let checkpoint = Checkpoint {
         config: config(last),
         created_at: last.at.iso(),
         next: Vec::from_iter(thread.head().interrupts.first().map(|_| "__interrupt__")),
         parent_config: earlier.last().map(|entry| config(entry)),
         metadata,
-        values: Values::of(&history),
+        values: state
+            .map_or_else(|| Shown::Conversation(Values::of(&history)), |it| Shown::Graph(with_envelopes(it, &history))),
     };
     Ok(crunch(thread.head().extent.bytes, || Json(checkpoint).into_response()))
 }
 
-/// Whether a thread has a checkpoint once these routes have run on it. A workflow leaves none.
+/// Whether a thread has a checkpoint once these routes have run on it. A workflow or a chain leaves none.
 pub(super) fn has_checkpoint<'a>(mut routes: impl Iterator<Item = &'a RouteKey>) -> bool {
-    routes.any(|route| !route.is_workflow())
+    routes.any(|route| !route.is_function())
 }
 
 pub(super) fn routes_in(history: &History) -> impl Iterator<Item = &RouteKey> {

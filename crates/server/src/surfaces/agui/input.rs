@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     http::Fault,
-    wire::{ApiError, chat, client_tools, interrupts},
+    wire::{ApiError, agents, chat, client_tools, interrupts},
 };
 
 const ENVELOPE_FAULT: &str = "B4_E5401";
@@ -80,10 +80,11 @@ pub(super) fn read(agent: &Agent, body: Value, limits: &Limits) -> Result<RunReq
     })?;
     let mut transcript = Transcript::read(std::mem::take(&mut input.messages), limits.message_body)?;
     input.check_envelope()?;
+    agents::check_answers(agent)?;
     let answers = input.resume.iter().flatten().map(ResumeEntry::answer).collect::<Result<Vec<_>>>()?;
 
     let value =
-        (agent.definition.workflow.is_some() && answers.is_empty() && !transcript.messages.is_empty()).then(|| {
+        (agent.definition.route.is_function() && answers.is_empty() && !transcript.messages.is_empty()).then(|| {
             transcript.messages = transcript.latest().to_vec();
             chat::workflow_input(&transcript.messages)
         });

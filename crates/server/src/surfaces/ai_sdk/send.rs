@@ -74,8 +74,9 @@ struct Post<'a> {
 impl Post<'_> {
     /// Has the last of `said` answered, in a new assistant message.
     async fn say(&self, said: Vec<Arc<Message>>, mut submission: Submission) -> Result<Response> {
-        let is_workflow = self.streams.reader.agent.definition.workflow.is_some();
-        let thread = if is_workflow || self.request.may_rewind() { self.find_chat().await? } else { None };
+        let route = &self.streams.reader.agent.definition.route;
+        let code_asks = route.is_function() || route.is_graph();
+        let thread = if code_asks || self.request.may_rewind() { self.find_chat().await? } else { None };
         if let Some(thread) = thread.as_ref().filter(|_| self.request.may_rewind()) {
             let (head, history) = (thread.head(), thread.history().await?);
             if let Some((redo, messages)) = Comparison::new(self.request, &said, head, &history).rewind()? {
@@ -88,15 +89,17 @@ impl Post<'_> {
         }
 
         let last = said.last().ok_or(Error::MessageNotFound)?.clone();
-        if is_workflow {
+        if route.is_function() {
+            chat::refuse_files_for_workflow(std::slice::from_ref(&last))?;
+        }
+        if let Some(answer) = self.as_answer(&last, thread.filter(|_| code_asks)).await? {
+            let opening = answer.interrupt.as_str().into();
+            submission.input = Input { answers: Some(vec![answer]), ..Input::default() };
+            return self.answer(self.submit(submission).await?, Some(opening));
+        }
+        if route.is_function() {
             // The earlier messages have been inputs or answers, of which a run may have left no trace in the transcript.
             submission.input.messages = vec![last.clone()];
-            chat::refuse_files_for_workflow(&submission.input.messages)?;
-            if let Some(answer) = self.as_answer(&last, thread).await? {
-                let opening = answer.interrupt.as_str().into();
-                submission.input = Input { answers: Some(vec![answer]), ..Input::default() };
-                return self.answer(self.submit(submission).await?, Some(opening));
-            }
             submission.input.value = Some(chat::workflow_input(&submission.input.messages));
         } else {
             submission.input.messages = said;

@@ -1,15 +1,20 @@
-//! The agents and workflows that a caller may use, as assistants. An assistant's id is also its graph's.
+//! The routes that a caller may use, as assistants. An assistant's id is also its graph's.
 
 use axum::{Json, extract::State};
 use everthread_app::Agent;
 use everthread_core::{json::Object, time::Micros};
-use everthread_engine::Engine;
+use everthread_engine::{Engine, GraphAction};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use super::{MODEL_NODE, Result, TOOLS_NODE, read_body};
-use crate::{auth::Caller, http::Addressed, transfer::Upload, wire::agents};
+use super::{MODEL_NODE, Result, TOOLS_NODE, is_set, read_body};
+use crate::{
+    auth::Caller,
+    http::{Addressed, Query},
+    transfer::Upload,
+    wire::agents,
+};
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = LangGraphAssistant)]
@@ -75,7 +80,7 @@ pub(super) async fn info() -> Json<Value> {
     )
 }
 
-/// List the agents and workflows that the caller may use.
+/// List the agents, workflows, graphs and chains that the caller may use.
 #[utoipa::path(post, path = "/langgraph/assistants/search", operation_id = "langGraphSearchAssistants",
     request_body = Search, responses((status = OK, body = Vec<Assistant>)))]
 pub(super) async fn search(
@@ -84,7 +89,7 @@ pub(super) async fn search(
     mut upload: Upload,
 ) -> Result<Json<Vec<Assistant>>> {
     let (search, catalog): (Search, _) = (read_body(&mut upload).await?, engine.catalog());
-    let all = agents::usable(&catalog, &caller).map(|(id, agent)| Assistant::new(id, &agent.definition));
+    let all = agents::all_usable(&catalog, &caller).map(|(id, agent)| Assistant::new(id, &agent.definition));
     let found = all.filter(|assistant| search.finds(assistant));
     Ok(Json(found.skip(search.offset.unwrap_or(0)).take(search.limit.unwrap_or(10)).collect()))
 }
@@ -102,12 +107,20 @@ pub(super) async fn read(
 
 /// Read the steps of an assistant.
 #[utoipa::path(get, path = "/langgraph/assistants/{assistant_id}/graph", operation_id = "langGraphGetGraph",
-    params(("assistant_id" = String, Path)), responses((status = OK, body = Object)))]
+    params(("assistant_id" = String, Path), ("xray" = Option<String>, Query, description = "True, or how many levels of subgraphs to show")), responses((status = OK, body = Object)))]
 pub(super) async fn graph(
     caller: Caller,
     State(engine): State<Engine>,
     Addressed(id): Addressed<String>,
+    query: Query,
 ) -> Result<Json<Value>> {
+    let xray = query
+        .get("xray")
+        .and_then(|levels| levels.parse::<u32>().ok())
+        .map_or_else(|| is_set(&query, "xray").into(), Value::from);
+    if let Some(drawn) = ask(&engine, &caller, &id, GraphAction::Draw { xray }).await? {
+        return Ok(Json(drawn));
+    }
     let node = |id| json!({ "id": id });
     let edge =
         |(source, target, conditional)| json!({ "source": source, "target": target, "conditional": conditional });
@@ -129,11 +142,15 @@ pub(super) async fn schemas(
     State(engine): State<Engine>,
     Addressed(id): Addressed<String>,
 ) -> Result<Json<Value>> {
+    if let Some(mut schemas) = ask(&engine, &caller, &id, GraphAction::Schemas).await? {
+        schemas["graph_id"] = id.into();
+        return Ok(Json(schemas));
+    }
     show(&engine, &caller, &id, |id, agent| {
         let input = json!({ "type": "object", "properties": { "messages": { "type": "array", "items": { "type": "object" } } } });
         let mut values = input.clone();
         if let Some(output) = &agent.output {
-            values["properties"][if agent.workflow.is_some() { "output" } else { "structured_response" }] = output.value().clone();
+            values["properties"][if agent.route.is_function() { "output" } else { "structured_response" }] = output.value().clone();
         }
         json!({
             "graph_id": id, "input_schema": input, "output_schema": values, "state_schema": values,
@@ -143,9 +160,54 @@ pub(super) async fn schemas(
     .await
 }
 
+/// Read the schemas of a graph's subgraphs, by namespace.
+#[utoipa::path(get, path = "/langgraph/assistants/{assistant_id}/subgraphs", operation_id = "langGraphGetSubgraphs",
+    params(("assistant_id" = String, Path), ("recurse" = Option<bool>, Query)), responses((status = OK, body = Object)))]
+pub(super) async fn subgraphs(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed<String>,
+    query: Query,
+) -> Result<Json<Value>> {
+    subgraphs_in(&engine, &caller, &id, None, &query).await
+}
+
+/// Read the schemas of one subgraph.
+#[utoipa::path(get, path = "/langgraph/assistants/{assistant_id}/subgraphs/{namespace}", operation_id = "langGraphGetSubgraph",
+    params(("assistant_id" = String, Path), ("namespace" = String, Path), ("recurse" = Option<bool>, Query)),
+    responses((status = OK, body = Object)))]
+pub(super) async fn subgraph(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed((id, namespace)): Addressed<(String, String)>,
+    query: Query,
+) -> Result<Json<Value>> {
+    subgraphs_in(&engine, &caller, &id, Some(namespace), &query).await
+}
+
+async fn subgraphs_in(
+    engine: &Engine,
+    caller: &Caller,
+    id: &str,
+    namespace: Option<String>,
+    query: &Query,
+) -> Result<Json<Value>> {
+    match ask(engine, caller, id, GraphAction::Subgraphs { namespace, recurse: is_set(query, "recurse") }).await? {
+        Some(found) => Ok(Json(found)),
+        None => show(engine, caller, id, |_, _| json!({})).await,
+    }
+}
+
+/// `None` if the assistant is no real graph.
+async fn ask(engine: &Engine, caller: &Caller, id: &str, action: GraphAction) -> Result<Option<Value>> {
+    let catalog = engine.catalog();
+    let route = &agents::find_any(&catalog, caller, id)?.definition.route;
+    Ok(if route.is_graph() { Some(engine.ask_graph(caller, route, action).await?) } else { None })
+}
+
 /// For a caller who passes the agent's roles and the middleware.
 async fn show<T>(engine: &Engine, caller: &Caller, id: &str, view: impl FnOnce(&str, &Agent) -> T) -> Result<Json<T>> {
     let catalog = engine.catalog();
-    let route = &agents::find(&catalog, caller, id)?.definition.route;
+    let route = &agents::find_any(&catalog, caller, id)?.definition.route;
     Ok(Json(view(agents::name(&catalog, route), &engine.agent_for(caller, route).await?.definition)))
 }

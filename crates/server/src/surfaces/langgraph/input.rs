@@ -2,10 +2,10 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use everthread_app::{Agent, RouteInput, content_parts};
+use everthread_app::{Agent, RouteInput, content_parts, langchain};
 use everthread_core::{
     json::Object,
-    message::{Call, CallStatus, Message, Part, Role},
+    message::{CallStatus, Message, Part, Role},
 };
 use everthread_engine::Input;
 use serde_json::{Value, json};
@@ -24,7 +24,7 @@ pub(super) fn read(agent: &Agent, mut input: Value, settings: [&Value; 2]) -> Re
     }
     let listed = input.get_mut("messages").map(Value::take).filter(is_given);
     let messages = listed.map(read_messages).transpose()?.unwrap_or_default();
-    if agent.workflow.is_some() {
+    if agent.route.is_function() {
         if let Some(listed) = input.get_mut("messages") {
             let said = messages.rsplit(|message| message.role != Role::User).next().unwrap_or_default();
             *listed = chat::workflow_input(said)["messages"].take();
@@ -60,7 +60,7 @@ fn read_messages(listed: Value) -> Result<Vec<Arc<Message>>> {
             Some("system" | "developer") => Message::new(Role::System, parts),
             Some("ai" | "assistant" | "AIMessageChunk") => {
                 // A call with no result is one that the sender is still working on, such as its call to this agent.
-                let made = fields["tool_calls"].as_array().into_iter().flatten().filter_map(read_call);
+                let made = fields["tool_calls"].as_array().into_iter().flatten().filter_map(langchain::call);
                 let made = Vec::from_iter(made.filter(|call| answered.get(call.id.as_str()) > Some(index)));
                 calls.extend(made.iter().map(|call| (call.id.clone(), call.clone())));
                 parts.retain(|part| !matches!(part, Part::Text(text) if text.is_empty()));
@@ -99,11 +99,4 @@ fn as_fields(mut message: Value) -> Value {
         }
         _ => message,
     }
-}
-
-/// As LangChain writes it, or as OpenAI does.
-fn read_call(call: &Value) -> Option<Call> {
-    let name = call["name"].as_str().or(call["function"]["name"].as_str())?;
-    let arguments = call["function"]["arguments"].as_str().map_or_else(|| call["args"].to_string(), Into::into);
-    Some(Call { id: call["id"].as_str()?.into(), name: name.into(), arguments })
 }

@@ -21,7 +21,9 @@ use crate::{http::Fault, wire::chat::ask_in_words};
 
 const DECISIONS: [&str; 3] = ["approve", "edit", "reject"];
 
-/// It has the id of the first interrupt that it stands for.
+pub(super) const SEVERAL: &str = "Several interrupts are pending, so `resume` must map their ids to their answers";
+
+/// It has the id of the first interrupt that it stands for, or the id that a graph has given it.
 #[derive(Serialize)]
 pub(super) struct Ask {
     pub(super) id: InterruptId,
@@ -40,6 +42,7 @@ pub(super) enum Asked {
         #[serde(skip_serializing_if = "Option::is_none")]
         schema: Option<Value>,
     },
+    Graphs(Value),
 }
 
 #[derive(Serialize)]
@@ -92,6 +95,10 @@ impl Ask {
     fn all<'a>(asked: impl Iterator<Item = (&'a Interrupt, (&'a Call, Object))>) -> Vec<Self> {
         let of_group = |group: Vec<(&Interrupt, (&Call, Object))>| {
             let first = group[0].0;
+            if let Some(ask) = first.topic.graph_ask() {
+                // LangGraph shows a static interrupt only by the state's `next`.
+                return Some(Self { id: ask.id.as_deref()?.into(), value: Asked::Graphs(ask.value.clone()) });
+            }
             let value = match first.topic.question() {
                 Some(question) => Asked::Question { question: question.text.clone(), schema: question.schema.clone() },
                 None => {
@@ -99,9 +106,9 @@ impl Ask {
                     Asked::Review { action_requests, review_configs }
                 }
             };
-            Self { id: first.id.clone(), value }
+            Some(Self { id: first.id.clone(), value })
         };
-        grouped(asked).into_iter().map(of_group).collect()
+        grouped(asked).into_iter().filter_map(of_group).collect()
     }
 }
 
@@ -148,9 +155,7 @@ impl Resume {
         match (self, &groups[..]) {
             (_, []) => Err(Error::NothingPending.into()),
             (Self::Bare(value), [only]) => answers_to(only, value),
-            (Self::Bare(_), _) => {
-                Err(Fault::invalid("Several interrupts are pending, so `resume` must map their ids to their answers"))
-            }
+            (Self::Bare(_), _) => Err(Fault::invalid(SEVERAL)),
             (Self::ById(by_id), _) => {
                 let answers = by_id.into_iter().map(|(id, value)| {
                     let group = groups.iter().find(|group| group[0].0.id.as_str() == id);

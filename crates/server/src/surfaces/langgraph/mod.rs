@@ -1,13 +1,17 @@
 //! LangGraph's server, at `/langgraph`: its threads and assistants, its runs API and its events API.
 //!
-//! An assistant is an agent or a workflow. What LangGraph calls a run is a segment, since its runs end at an interrupt.
+//! An assistant is any route. What LangGraph calls a run is a segment, since its runs end at an interrupt.
+//!
+//! An agent is made to look like a graph. A real graph speaks for itself, which is what `graphs` is for.
 
 mod assistants;
 mod checkpoints;
 mod events;
+mod graphs;
 mod input;
 mod interrupts;
 mod messages;
+mod modes;
 mod runs;
 mod search;
 mod states;
@@ -30,7 +34,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use super::Surface;
 use crate::{
     auth::{Caller, Credential},
-    http::{Fault, advice},
+    http::{Fault, Query, advice},
     ops::{AppState, schemas_of},
     transfer::Upload,
     wire::typed,
@@ -65,6 +69,8 @@ fn routes() -> OpenApiRouter<AppState> {
         .routes(routes!(assistants::read))
         .routes(routes!(assistants::graph))
         .routes(routes!(assistants::schemas))
+        .routes(routes!(assistants::subgraphs))
+        .routes(routes!(assistants::subgraph))
         .routes(routes!(threads::create))
         .routes(routes!(threads::read, threads::update, threads::delete))
         .routes(routes!(threads::copy))
@@ -100,4 +106,9 @@ fn unsupported(field: &str, advice: &str) -> Fault {
 /// Whether a field says anything. Clients send null, `[]` and `{}` for what they leave out.
 fn is_given(value: &serde_json::Value) -> bool {
     !(value.is_null() || value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(Object::is_empty))
+}
+
+/// Whether a flag in a query is true. Python's client has written that with a capital.
+fn is_set(query: &Query, name: &str) -> bool {
+    matches!(query.get(name), Some("1" | "true" | "True"))
 }

@@ -2,7 +2,7 @@
 
 use axum::{Json, extract::State};
 use everthread_core::{
-    id::ThreadId,
+    id::{RouteKey, ThreadId},
     json::Object,
     message::{Message, Role},
     thread::Thread,
@@ -20,7 +20,7 @@ use super::{
     states::Contents,
     threads::{AGENT_KEYS, Status, ThreadView},
     unsupported,
-    values::Values,
+    values::{ThreadValues, Values},
 };
 use crate::{
     auth::Caller,
@@ -74,7 +74,7 @@ pub(super) async fn search(
             && search.status.is_none_or(|status| status == Status::of(thread))
     };
     let filter = ThreadFilter {
-        agent: named.first().and_then(Value::as_str).map(|name| name.trim_end_matches("#workflow").into()),
+        agent: named.first().and_then(Value::as_str).map(|name| RouteKey::from(name).agent_id().into()),
         limit: search.limit.unwrap_or(10).min(MAX_PAGE),
         offset: search.offset.unwrap_or(0),
         ..ThreadFilter::default()
@@ -90,7 +90,7 @@ pub(super) async fn search(
             Some(left) => {
                 let contents = Contents::read(thread).await?;
                 room = left;
-                crunch(bytes, || to_raw_value(&ThreadView::whole(&catalog, &contents, metadata)))
+                crunch(bytes, || ThreadView::whole(&catalog, &contents, metadata).map(|view| to_raw_value(&view)))?
             }
         };
         listed.push(view.map_err(|_| Fault::Bug)?);
@@ -105,7 +105,7 @@ fn opening_only(catalog: &Catalog, thread: &Thread, metadata: Object) -> serde_j
     let mut values = Values::new(&[], &no_state, &[]);
     values.messages.extend(opening.as_ref().map(Into::into));
     let mut view = ThreadView::new(catalog, thread, metadata);
-    (view.values, view.values_truncated) = (Some(values), true);
+    (view.values, view.values_truncated) = (Some(ThreadValues::Agent(values)), true);
     to_raw_value(&view)
 }
 

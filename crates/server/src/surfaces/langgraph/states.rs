@@ -11,7 +11,7 @@ use everthread_core::{
     json::{self, Object},
     thread::Thread,
 };
-use everthread_engine::{Engine, ForActivity, ThreadHandle};
+use everthread_engine::{Engine, ForActivity, GraphAction, ThreadHandle};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
@@ -20,12 +20,12 @@ use super::{
     MODEL_NODE, PAGE_BYTES, Result, TOOLS_NODE,
     checkpoints::{BEYOND_PAGE, Checkpoint, CheckpointId, not_found},
     interrupts::Ask,
-    is_given, read_body, readable, unsupported,
-    values::Values,
+    is_given, is_set, read_body, readable, unsupported,
+    values::{ThreadValues, Values},
 };
 use crate::{
     auth::Caller,
-    http::Addressed,
+    http::{Addressed, Fault, Query},
     transfer::{Upload, crunch},
 };
 
@@ -72,15 +72,18 @@ struct Place<'a> {
 #[schema(as = LangGraphCheckpoint)]
 pub(super) struct Named {
     pub(super) thread_id: Option<String>,
-    /// Empty, since an agent has no subgraphs.
+    /// Empty but for a graph's subgraphs.
     checkpoint_ns: Option<String>,
     pub(super) checkpoint_id: Option<String>,
+    #[schema(value_type = Option<Object>)]
+    checkpoint_map: Option<Object>,
 }
 
 #[derive(Deserialize, ToSchema)]
 #[schema(as = LangGraphStateRequest)]
 struct AtCheckpoint {
     checkpoint: Option<Named>,
+    subgraphs: Option<bool>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -99,12 +102,13 @@ struct HistoryRequest {
 #[derive(Deserialize, ToSchema)]
 #[schema(as = LangGraphStateUpdate)]
 struct Update {
-    /// Keys of the shared state that the agent lists in `client_state`.
-    #[schema(value_type = Object)]
-    values: Object,
+    /// An update of a graph's state, or keys of the shared state that the agent lists in `client_state`.
     #[serde(default)]
-    checkpoint_id: Value,
+    values: Value,
+    checkpoint_id: Option<String>,
     checkpoint: Option<Named>,
+    /// The graph's node that the update counts as coming from.
+    as_node: Option<String>,
 }
 
 impl Contents {
@@ -113,8 +117,8 @@ impl Contents {
         Ok(Self { asks: Ask::pending(thread.head(), &history), thread, history, state })
     }
 
-    pub(super) fn values<'a>(&'a self, interrupts: &'a [Ask]) -> Values<'a> {
-        Values::new(self.history.entries(), &self.state, interrupts)
+    pub(super) fn values<'a>(&'a self, interrupts: &'a [Ask]) -> Result<ThreadValues<'a>> {
+        ThreadValues::of(self.thread.head().route.as_ref(), &self.history, &self.state, interrupts)
     }
 
     /// Makes an answer whose size follows the thread's.
@@ -169,6 +173,23 @@ impl Contents {
 }
 
 impl Named {
+    pub(super) fn with_id(id: Option<String>) -> Self {
+        Self { checkpoint_id: id, ..Self::default() }
+    }
+
+    /// As a graph's `configurable` holds it.
+    pub(super) fn keys(&self) -> Object {
+        let Self { checkpoint_ns, checkpoint_id, checkpoint_map, .. } = self;
+        let keys = [
+            ("checkpoint_ns", json!(checkpoint_ns)),
+            ("checkpoint_id", json!(checkpoint_id)),
+            ("checkpoint_map", json!(checkpoint_map)),
+        ];
+        keys.into_iter()
+            .filter(|(_, value)| is_given(value) && *value != "")
+            .map(|(key, value)| (key.into(), value))
+            .collect()
+    }
     fn is_of_subgraph(&self) -> bool {
         self.checkpoint_ns.as_ref().is_some_and(|namespace| !namespace.is_empty())
     }
@@ -191,22 +212,49 @@ fn metadata_of(checkpoint: Option<Checkpoint<'_>>) -> Value {
     checkpoint.map_or_else(|| json!({}), |it| json!({ "step": it.id().step(), "source": it.source() }))
 }
 
+/// The latest, unless `named` is another.
+async fn state_at(thread: ThreadHandle<ForActivity>, named: Named, subgraphs: bool) -> Result<Response> {
+    if thread.head().runs_graph() {
+        let (keys, is_running) = (named.keys(), thread.head().segment().is_some());
+        let is_latest = keys.is_empty();
+        let mut state = thread.ask_graph(keys, GraphAction::State { subgraphs }).await?;
+        if let Some(id) = named.checkpoint_id.filter(|_| state["created_at"].is_null()) {
+            return Err(not_found(id));
+        } else if is_latest && is_running && !is_given(&state["next"]) {
+            // See `next_of`. The graph has not taken its input yet.
+            state["next"] = json!(["__start__"]);
+        }
+        return Ok(crunch(thread.head().extent.bytes, || Json(state).into_response()));
+    }
+    if named.is_of_subgraph() {
+        return Err(not_found("in a subgraph"));
+    }
+    Contents::read(thread).await?.respond_with_state(named.checkpoint_id.as_deref())
+}
+
 /// Read a thread's latest state.
 #[utoipa::path(get, path = "/langgraph/threads/{thread_id}/state", operation_id = "langGraphGetState",
-    params(("thread_id" = String, Path)), responses((status = OK, body = Object)))]
-pub(super) async fn latest(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed) -> Result<Response> {
-    Contents::read(readable(&engine, &caller, &id).await?).await?.respond_with_state(None)
+    params(("thread_id" = String, Path), ("subgraphs" = Option<bool>, Query)), responses((status = OK, body = Object)))]
+pub(super) async fn latest(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed(id): Addressed,
+    query: Query,
+) -> Result<Response> {
+    state_at(readable(&engine, &caller, &id).await?, Named::default(), is_set(&query, "subgraphs")).await
 }
 
 /// Read the state at a checkpoint.
 #[utoipa::path(get, path = "/langgraph/threads/{thread_id}/state/{checkpoint_id}", operation_id = "langGraphGetStateById",
-    params(("thread_id" = String, Path), ("checkpoint_id" = String, Path)), responses((status = OK, body = Object)))]
+    params(("thread_id" = String, Path), ("checkpoint_id" = String, Path), ("subgraphs" = Option<bool>, Query)), responses((status = OK, body = Object)))]
 pub(super) async fn by_id(
     caller: Caller,
     State(engine): State<Engine>,
     Addressed((id, checkpoint)): Addressed<(ThreadId, String)>,
+    query: Query,
 ) -> Result<Response> {
-    Contents::read(readable(&engine, &caller, &id).await?).await?.respond_with_state(Some(&checkpoint))
+    state_at(readable(&engine, &caller, &id).await?, Named::with_id(Some(checkpoint)), is_set(&query, "subgraphs"))
+        .await
 }
 
 /// Read the state at a checkpoint, or the latest if that has no id.
@@ -219,11 +267,8 @@ pub(super) async fn by_checkpoint(
     mut upload: Upload,
 ) -> Result<Response> {
     let thread = readable(&engine, &caller, &id).await?;
-    let named = read_body::<AtCheckpoint>(&mut upload).await?.checkpoint.unwrap_or_default();
-    if named.is_of_subgraph() {
-        return Err(not_found("in a subgraph"));
-    }
-    Contents::read(thread).await?.respond_with_state(named.checkpoint_id.as_deref())
+    let AtCheckpoint { checkpoint, subgraphs } = read_body(&mut upload).await?;
+    state_at(thread, checkpoint.unwrap_or_default(), subgraphs.unwrap_or_default()).await
 }
 
 /// List a thread's states, newest first. A page of large ones ends early.
@@ -240,7 +285,16 @@ pub(super) async fn history(
     let before = [&before, &before["checkpoint_id"], &before["configurable"]["checkpoint_id"]]
         .into_iter()
         .find_map(Value::as_str);
-    let (before, named) = (before.map(CheckpointId::parse).transpose()?, checkpoint.unwrap_or_default());
+    let (named, limit) = (checkpoint.unwrap_or_default(), limit.unwrap_or(10));
+    if thread.head().runs_graph() {
+        let each_bytes = json::size_of(&thread.graph_values(None).await?);
+        let limit = limit.min(PAGE_BYTES.div_ceil(each_bytes));
+        let states = thread
+            .ask_graph(named.keys(), GraphAction::History { limit, before: before.map(Into::into), metadata })
+            .await?;
+        return Ok(crunch(each_bytes * limit, || Json(states).into_response()));
+    }
+    let before = before.map(CheckpointId::parse).transpose()?;
     let only = named.checkpoint_id.as_deref().map(CheckpointId::parse).transpose()?;
     let is_wanted = |checkpoint: Checkpoint<'_>| {
         !named.is_of_subgraph()
@@ -250,7 +304,7 @@ pub(super) async fn history(
     };
     let contents = Contents::read(thread).await?;
     let each_bytes = contents.thread.head().extent.bytes + json::size_of(&contents.state);
-    let limit = limit.unwrap_or(10).min(PAGE_BYTES.div_ceil(each_bytes));
+    let limit = limit.min(PAGE_BYTES.div_ceil(each_bytes));
     let states = contents.states().filter(|(own, _)| own.is_some_and(is_wanted)).take(limit);
     let is_plain_page = only.is_none() && metadata.as_ref().is_none_or(Object::is_empty);
     Ok(crunch(each_bytes * limit, || {
@@ -263,7 +317,7 @@ pub(super) async fn history(
     }))
 }
 
-/// Set keys of the thread's shared state.
+/// Update a graph's state, or set keys of an agent's shared state.
 #[utoipa::path(post, path = "/langgraph/threads/{thread_id}/state", operation_id = "langGraphUpdateState",
     params(("thread_id" = String, Path)), request_body = Update, responses((status = OK, body = Object)))]
 pub(super) async fn update(
@@ -273,10 +327,15 @@ pub(super) async fn update(
     mut upload: Upload,
 ) -> Result<Json<Value>> {
     let thread = engine.thread_for_update(&caller, &id).await?;
-    let Update { values, checkpoint_id, checkpoint } = read_body(&mut upload).await?;
-    if is_given(&checkpoint_id) || checkpoint.is_some_and(|named| named.checkpoint_id.is_some()) {
+    let Update { values, checkpoint_id, checkpoint, as_node } = read_body(&mut upload).await?;
+    let named = checkpoint.unwrap_or_else(|| Named::with_id(checkpoint_id));
+    if thread.head().runs_graph() {
+        return Ok(Json(json!({ "checkpoint": thread.update_graph(named.keys(), values, as_node).await? })));
+    } else if thread.head().route.is_none() {
+        return Err(Fault::invalid("The thread has no assistant yet. Create it with a `graph_id`"));
+    } else if named.checkpoint_id.is_some() {
         return Err(unsupported("checkpoint", "an agent has one state, which is not kept for each checkpoint"));
     }
-    thread.set_state(&values).await?;
+    thread.set_state(values.as_object().ok_or_else(|| Fault::invalid("`values` must be an object"))?).await?;
     Ok(Json(json!({ "checkpoint": Place { thread_id: &id, checkpoint_ns: "", checkpoint_id: None } })))
 }

@@ -1,12 +1,16 @@
 //! Turns a request for a run into a submission. The runs API and the events API ask in the same words.
 
+use std::sync::Arc;
+
 use everthread_core::{
     id::{RunId, ThreadId},
     json::Object,
     run::RunStatus,
+    thread::Thread,
 };
 use everthread_engine::{
-    Accepted, Dedupe, Engine, Error, Follow, IfBusy, Input, OnDisconnect, Redo, RunOptions, Submission, Supersedes,
+    Accepted, Agent, Dedupe, Engine, Error, Follow, IfBusy, Input, OnDisconnect, Redo, RunOptions, Submission,
+    Supersedes,
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -22,18 +26,18 @@ use crate::{
 #[derive(Default, Deserialize, ToSchema)]
 #[schema(as = LangGraphNewRun)]
 pub(super) struct NewRun {
-    /// An agent's or a workflow's id.
+    /// The id of an agent, a workflow, a graph or a chain.
     assistant_id: Option<String>,
     /// Usually `{messages}`.
     #[serde(default)]
     pub(super) input: Value,
     #[schema(inline)]
     pub(super) command: Option<Command>,
-    /// One of these may hold the route's parameters.
+    /// A graph gets both. For any other route, they may hold its parameters.
     #[serde(default)]
-    config: Value,
+    pub(super) config: Value,
     #[serde(default)]
-    context: Value,
+    pub(super) context: Value,
     #[schema(value_type = Option<Object>)]
     metadata: Option<Object>,
     checkpoint: Option<Named>,
@@ -51,10 +55,11 @@ pub(super) struct NewRun {
     /// A mode, or a list of them.
     #[serde(default)]
     pub(super) stream_mode: Value,
+    pub(super) stream_subgraphs: Option<bool>,
     #[serde(default)]
-    interrupt_before: Value,
+    pub(super) interrupt_before: Value,
     #[serde(default)]
-    interrupt_after: Value,
+    pub(super) interrupt_after: Value,
     #[serde(default)]
     webhook: Value,
     after_seconds: Option<f64>,
@@ -110,8 +115,8 @@ pub(super) struct Submitter<'a> {
 impl Submitter<'_> {
     /// `notes` are kept with the run.
     pub(super) async fn submit(mut self, mut run: NewRun, follow: Follow, notes: Object) -> Result<Accepted> {
-        run.refuse_unsupported()?;
-        let Command { resume, goto, .. } = run.command.take().unwrap_or_default();
+        let (thread, graph) = self.find_graph(&run).await;
+        run.refuse_unsupported(graph.is_some())?;
         let mut submission = Submission {
             needs_thread: self.thread.is_some() && run.if_not_exists != Some(IfNotExists::Create),
             needs_params: true,
@@ -135,6 +140,11 @@ impl Submitter<'_> {
             follow,
             ..Submission::default()
         };
+        if let Some(graph) = graph {
+            self.take_graph_run(&graph.definition, thread.as_ref(), run, &mut submission).await?;
+            return Ok(self.engine.submit(self.caller, self.thread, submission).await?);
+        }
+        let Command { resume, goto, .. } = run.command.take().unwrap_or_default();
         if is_given(&goto) {
             return self.end_parked_run().await;
         } else if resume.is_null() {
@@ -147,6 +157,22 @@ impl Submitter<'_> {
             submission.input.answers = Some(answers);
         }
         Ok(self.engine.submit(self.caller, self.thread, submission).await?)
+    }
+
+    /// The real graph that the request is for, if any. With no input it may answer what its thread asks, whatever
+    /// assistant it names, so that comes too. What is wrong with the request is found later.
+    async fn find_graph(&self, run: &NewRun) -> (Option<Thread>, Option<Arc<Agent>>) {
+        let catalog = self.engine.catalog();
+        let named = run.assistant_id.as_deref().and_then(|id| agents::find_any(&catalog, self.caller, id).ok());
+        let has_graphs = catalog.agents().any(|agent| agent.definition.route.is_graph());
+        let thread = match self.thread.filter(|_| has_graphs && (run.input.is_null() || run.command.is_some())) {
+            Some(id) => self.engine.thread_for_update(self.caller, id).await.ok().map(|thread| thread.head().clone()),
+            None => None,
+        };
+        let resumes = run.command.as_ref().is_some_and(|command| !command.resume.is_null());
+        let own = thread.as_ref().and_then(|thread| catalog.root(thread.route.as_ref()?).ok());
+        let agent = if resumes { own.or(named) } else { named.or(own) };
+        (thread, agent.filter(|agent| agent.definition.route.is_graph()).cloned())
     }
 
     async fn take_input(&mut self, mut run: NewRun, submission: &mut Submission) -> Result<()> {
@@ -168,20 +194,22 @@ impl Submitter<'_> {
 
     /// What the run takes back: all from its checkpoint on, or for `rollback` the turn that is in flight.
     async fn redo(&self, run: &NewRun, input: &Input) -> Result<Option<Redo>> {
-        let (origin, has_messages) = (run.origin(), !input.messages.is_empty());
-        let rolls_back = run.multitask_strategy == Some(Strategy::Rollback) && has_messages && self.thread.is_some();
-        if origin.is_none() && !rolls_back {
-            return Ok(None);
-        }
-        match (readable(self.engine, self.caller, self.existing()?).await, origin) {
-            (thread, Some(origin)) => origin.redo(&thread?.history().await?, has_messages),
-            (Ok(thread), None) if thread.head().segment().is_some_and(|segment| !segment.route.is_workflow()) => {
+        let Some(origin) = run.origin() else { return self.rollback(run, input).await };
+        let history = readable(self.engine, self.caller, self.existing()?).await?.history().await?;
+        origin.redo(&history, !input.messages.is_empty())
+    }
+
+    pub(super) async fn rollback(&self, run: &NewRun, input: &Input) -> Result<Option<Redo>> {
+        let rolls_back = run.multitask_strategy == Some(Strategy::Rollback) && !input.messages.is_empty();
+        let Some(id) = self.thread.filter(|_| rolls_back) else { return Ok(None) };
+        match readable(self.engine, self.caller, id).await {
+            Ok(thread) if thread.head().segment().is_some_and(|segment| !segment.route.is_function()) => {
                 let history = thread.recent_history().await?;
                 let opening = history.current_run().iter().find(|entry| entry.opens_turn());
                 Ok(opening.and_then(|entry| entry.message()).map(|message| Redo::Replace(message.id.clone())))
             }
-            (Ok(_) | Err(Fault::Engine(Error::ThreadNotFound)), None) => Ok(None),
-            (Err(fault), None) => Err(fault),
+            Ok(_) | Err(Fault::Engine(Error::ThreadNotFound)) => Ok(None),
+            Err(fault) => Err(fault),
         }
     }
 
@@ -204,7 +232,7 @@ impl Submitter<'_> {
         Ok(Accepted { thread: head.id.clone(), run, segment, after: head.last_seq, message: None, stream: None })
     }
 
-    fn existing(&self) -> Result<&ThreadId> {
+    pub(super) fn existing(&self) -> Result<&ThreadId> {
         self.thread.ok_or_else(|| Fault::invalid("A run with no thread takes neither a `command` nor a `checkpoint`"))
     }
 }
@@ -224,22 +252,32 @@ impl NewRun {
         id.map(|id| Origin { id: id.into(), may_be_stale: false }).or(named)
     }
 
-    fn refuse_unsupported(&self) -> Result<()> {
+    /// The checkpoint that it names, in any of the three places, as a graph's `configurable` holds it.
+    pub(super) fn checkpoint_keys(&self) -> Object {
+        let in_config = Named::deserialize(&self.config["configurable"]).unwrap_or_default();
+        let by_id = Named::with_id(self.checkpoint_id.clone());
+        [&in_config, &by_id].into_iter().chain(&self.checkpoint).flat_map(Named::keys).collect()
+    }
+
+    fn refuse_unsupported(&self, is_graph: bool) -> Result<()> {
         let (no_command, asking) =
             (Command::default(), "`approve` in the agent's front matter says which tools ask first");
         let Command { resume, update, goto } = self.command.as_ref().unwrap_or(&no_command);
         let goes_elsewhere = is_given(goto) && *goto != "__end__" && *goto != serde_json::json!(["__end__"]);
-        let fields = [
-            (is_given(&self.interrupt_before), "interrupt_before", asking),
-            (is_given(&self.interrupt_after), "interrupt_after", asking),
+        let for_any = [
             (is_given(&self.webhook), "webhook", "only the app names webhooks, in [[webhooks]]"),
             (self.after_seconds.is_some_and(|seconds| seconds > 0.0), "after_seconds", "add a schedule on /api"),
+        ];
+        let for_agents = [
+            (is_given(&self.interrupt_before), "interrupt_before", asking),
+            (is_given(&self.interrupt_after), "interrupt_after", asking),
             (is_given(update), "command.update", "set the state before the run"),
             (goes_elsewhere, "command.goto", "an agent can only be sent to `__end__`"),
             (is_given(goto) && !resume.is_null(), "command.goto", "a run either resumes or is ended"),
         ];
-        fields
+        for_any
             .into_iter()
+            .chain(for_agents.into_iter().filter(|_| !is_graph))
             .find(|(is_given, ..)| *is_given)
             .map_or(Ok(()), |(_, field, advice)| Err(unsupported(field, advice)))
     }

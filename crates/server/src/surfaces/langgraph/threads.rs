@@ -9,6 +9,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use everthread_core::{
+    history::History,
     id::{SegmentId, ThreadId},
     json::Object,
     run::RunStatus,
@@ -19,7 +20,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{Result, interrupts::Ask, is_given, read_body, readable, states::Contents, unsupported, values::Values};
+use super::{
+    Result, interrupts::Ask, is_given, read_body, readable, states::Contents, unsupported, values::ThreadValues,
+};
 use crate::{
     auth::Caller,
     http::Addressed,
@@ -38,7 +41,7 @@ pub(super) struct ThreadView<'a> {
     metadata: Object,
     status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) values: Option<Values<'a>>,
+    pub(super) values: Option<ThreadValues<'a>>,
     /// Only in a listing, whose `values` then hold the beginning of the first message alone.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) values_truncated: bool,
@@ -106,14 +109,14 @@ impl<'a> ThreadView<'a> {
         }
     }
 
-    pub(super) fn whole(catalog: &Catalog, contents: &'a Contents, metadata: Object) -> Self {
+    pub(super) fn whole(catalog: &Catalog, contents: &'a Contents, metadata: Object) -> Result<Self> {
         let thread = contents.thread.head();
         let raised = thread.run.iter().filter(|_| !contents.asks.is_empty());
-        Self {
-            values: Some(contents.values(&[])),
+        Ok(Self {
+            values: Some(contents.values(&[])?),
             interrupts: raised.map(|run| (run.latest_segment(), &contents.asks[..])).collect(),
             ..Self::new(catalog, thread, metadata)
-        }
+        })
     }
 }
 
@@ -138,7 +141,7 @@ pub(super) async fn create(caller: Caller, State(engine): State<Engine>, mut upl
     }
     refuse_ttl(&ttl)?;
     let (metadata, catalog) = (thread_metadata(metadata.unwrap_or_default()), engine.catalog());
-    let agent = metadata.get("graph_id").and_then(Value::as_str).map(|id| agents::find(&catalog, &caller, id));
+    let agent = metadata.get("graph_id").and_then(Value::as_str).map(|id| agents::find_any(&catalog, &caller, id));
     let route = agent.transpose()?.map(|agent| agent.definition.route.clone());
     let new = NewThread { id: thread_id.clone(), route, metadata: metadata.clone(), ..NewThread::default() };
     match (engine.create_thread(&caller, new).await, thread_id) {
@@ -146,8 +149,8 @@ pub(super) async fn create(caller: Caller, State(engine): State<Engine>, mut upl
             show(&engine, &caller, &id).await
         }
         (thread, _) => {
-            let (thread, no_state) = (thread?, Object::new());
-            let values = Some(Values::new(&[], &no_state, &[]));
+            let (thread, no_history, no_state) = (thread?, History::default(), Object::new());
+            let values = Some(ThreadValues::of(thread.route.as_ref(), &no_history, &no_state, &[])?);
             Ok(Json(ThreadView { values, ..ThreadView::new(&catalog, &thread, metadata) }).into_response())
         }
     }
@@ -199,7 +202,7 @@ pub(super) async fn copy(caller: Caller, State(engine): State<Engine>, Addressed
 async fn show(engine: &Engine, caller: &Caller, id: &ThreadId) -> Result<Response> {
     let contents = Contents::read(readable(engine, caller, id).await?).await?;
     let metadata = contents.thread.metadata().await?;
-    Ok(contents.respond(ThreadView::whole(&engine.catalog(), &contents, metadata)))
+    Ok(contents.respond(ThreadView::whole(&engine.catalog(), &contents, metadata)?))
 }
 
 fn refuse_ttl(ttl: &Value) -> Result<()> {

@@ -4,16 +4,19 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use everthread_core::{
     activity::Activity,
-    history::{Entry, Record},
+    graph::INTERRUPT,
+    history::{Entry, History, Record},
+    id::RouteKey,
     json::Object,
 };
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{interrupts::Ask, messages::Flat};
+use super::{Result, interrupts::Ask, messages::Flat};
+use crate::wire::langchain::graph_values;
 
 /// A key of the shared state that has one of these names is left out.
-const OWN_KEYS: [&str; 4] = ["messages", "output", "structured_response", "__interrupt__"];
+const OWN_KEYS: [&str; 4] = ["messages", "output", "structured_response", INTERRUPT];
 
 #[derive(Serialize)]
 pub(super) struct Values<'a> {
@@ -42,6 +45,39 @@ impl<'a> Values<'a> {
         let messages = entries.iter().filter_map(|entry| Flat::of(entry)).collect();
         Self { state: state.collect(), messages, output, structured_response, interrupts }
     }
+}
+
+/// The values of a thread, whatever its route.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum ThreadValues<'a> {
+    Agent(Values<'a>),
+    Graph(Value),
+}
+
+impl<'a> ThreadValues<'a> {
+    /// `history` is the whole of it.
+    pub(super) fn of(
+        route: Option<&RouteKey>,
+        history: &'a History,
+        state: &'a Object,
+        asks: &'a [Ask],
+    ) -> Result<Self> {
+        Ok(match route.is_some_and(RouteKey::is_graph) {
+            true => Self::Graph(with_interrupts(graph_values(history)?.unwrap_or_else(|| json!({})), asks)),
+            false => Self::Agent(Values::new(history.entries(), state, asks)),
+        })
+    }
+}
+
+/// A graph's state with what the graph asks. One that is no object gives way to that.
+pub(super) fn with_interrupts(values: Value, asks: &[Ask]) -> Value {
+    if asks.is_empty() {
+        return values;
+    }
+    let mut values = if values.is_object() { values } else { json!({}) };
+    values[INTERRUPT] = json!(asks);
+    values
 }
 
 /// Brings a stream's copy of the shared state up to date, since each of its values holds all of that.

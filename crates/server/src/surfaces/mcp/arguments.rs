@@ -60,13 +60,14 @@ pub(super) async fn submit(
             let run = latest_run(engine, &caller, thread).await?;
             return Call::rejoin(engine, caller, &run).await?.of_route(route).map(Call::only_watching);
         }
-        (None, value, _) if route.is_workflow() => {
+        (None, value, _) if route.is_function() => {
             Input { value: value.or_else(|| Some(Object::new().into())), params, ..Input::default() }
         }
         (None, ..) => return Err(Fault::invalid("`message` must say something")),
-        (Some(text), ..) if route.is_workflow() => {
+        (Some(text), ..) if route.is_function() || route.is_graph() => {
             match answer_in_words(engine, &caller, thread.as_ref(), &text).await? {
                 Some(answer) => Input { answers: Some(vec![answer]), ..Input::default() },
+                None if route.is_graph() => Input { messages: said(text), params, ..Input::default() },
                 None => Input { value: Some(chat::workflow_input(&said(text))), params, ..Input::default() },
             }
         }
@@ -77,7 +78,7 @@ pub(super) async fn submit(
         needs_params: true,
         input,
         options: RunOptions { notes, ..RunOptions::default() },
-        supersedes: if route.is_workflow() { Supersedes::Nothing } else { Supersedes::OwnersInterrupts },
+        supersedes: if route.is_function() { Supersedes::Nothing } else { Supersedes::OwnersInterrupts },
         follow: Follow::Everything,
         ..Submission::default()
     };
@@ -88,8 +89,8 @@ pub(super) async fn submit(
 /// A model writes the arguments, and a `threadId` that went unheard would silently begin a new conversation.
 fn refuse_unknown(given: &Object, route: &RouteKey) -> Result<(), Fault> {
     let is_known =
-        |key: &str| matches!(key, "message" | "thread_id" | "params") || (key == "input" && route.is_workflow());
-    let hint = if route.is_workflow() { "; what the workflow is given goes in `input`" } else { "" };
+        |key: &str| matches!(key, "message" | "thread_id" | "params") || (key == "input" && route.is_function());
+    let hint = if route.is_function() { "; what the workflow is given goes in `input`" } else { "" };
     match given.keys().find(|key| !is_known(key)) {
         Some(key) => Err(Fault::invalid(format!("`{key}` is not an argument of this tool{hint}"))),
         None => Ok(()),
@@ -101,8 +102,8 @@ async fn latest_run(engine: &Engine, caller: &Caller, thread: &ThreadId) -> Resu
     thread.head().run.as_ref().map(|run| run.id.clone()).ok_or(Error::RunNotFound)
 }
 
-/// Takes a message as the answer to the first question that a workflow has for the caller, if it has one. After a run
-/// that has waited, it may be an answer that comes too late, which must not start the workflow once more.
+/// Takes a message as the answer to the first question that a workflow or a graph has for the caller, if it has one. After
+/// a workflow's run that has waited, it may be an answer that comes too late, which must not start the workflow once more.
 async fn answer_in_words(
     engine: &Engine,
     caller: &Caller,
@@ -120,7 +121,7 @@ async fn answer_in_words(
     }
     let thread = engine.thread_for_read(caller, thread).await?;
     match &thread.head().run {
-        Some(run) if run.route.is_workflow() && run.later_segment.is_some() => Err(Error::BadArguments(SETTLED.into())),
+        Some(run) if run.route.is_function() && run.later_segment.is_some() => Err(Error::BadArguments(SETTLED.into())),
         _ => Ok(None),
     }
 }

@@ -18,7 +18,7 @@ pub(super) fn list(catalog: &Catalog, caller: &User) -> Vec<Tool> {
     let output_schema = Arc::new(object(result::schema()));
     let tool = |(id, agent): (&str, &Arc<Agent>)| {
         let definition = &agent.definition;
-        let kind = if definition.route.is_workflow() { "workflow" } else { "agent" };
+        let kind = definition.route.kind();
         let description = definition.description.clone().unwrap_or_else(|| format!("Runs the {kind} {id}."));
         let mut tool = Tool::new(name(catalog, id).into_owned(), description, object(input_schema(agent)));
         (tool.title, tool.output_schema) = (definition.title.clone(), Some(output_schema.clone()));
@@ -65,7 +65,7 @@ fn input_schema(Agent { definition, .. }: &Agent) -> Value {
         "thread_id": { "type": "string", "description": thread_id },
     });
     let mut required = Vec::new();
-    if definition.route.is_workflow() {
+    if definition.route.is_function() {
         properties["input"] = json!({ "description": "The workflow's input, in the place of a message" });
     } else {
         required.push("message");

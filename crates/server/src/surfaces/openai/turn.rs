@@ -142,7 +142,7 @@ impl Turn {
                 output_schema,
                 notes,
                 is_temporary,
-                hides_park: false,
+                ..RunOptions::default()
             },
             supersedes: Supersedes::OwnersInterrupts,
             on_disconnect: if self.delivery.is_background { OnDisconnect::Continue } else { OnDisconnect::Cancel },
@@ -162,14 +162,14 @@ impl Turn {
     }
 
     fn client_side(&mut self, agent: &Agent, limits: &Limits, ignored: &mut Ignored) -> Result<ClientSide> {
-        let is_workflow = agent.definition.workflow.is_some();
+        let is_code = agent.definition.route.is_function() || agent.definition.route.is_graph();
         let mut tools = std::mem::take(&mut self.tools);
         // Front ends offer their tools to every model, so an agent that takes none must not refuse them.
-        if !tools.is_empty() && (is_workflow || !agent.definition.client_tools) {
+        if !tools.is_empty() && (is_code || !agent.definition.client_tools) {
             tools.clear();
             ignored.add("tools");
         }
-        if !self.instructions.is_empty() && is_workflow {
+        if !self.instructions.is_empty() && is_code {
             ignored.add("instructions");
         }
         let client = ClientSide {
@@ -190,7 +190,7 @@ impl Turn {
     ) -> Result<Option<Thread>> {
         match &self.after {
             After::Conversation(id) => Ok(Some(conversations::readable(engine, caller, id).await?.head().clone())),
-            After::Response(segment) if self.transcript.has_answers() || agent.definition.workflow.is_some() => {
+            After::Response(segment) if self.transcript.has_answers() || agent.definition.route.is_function() => {
                 let Run { record, thread, .. } = engine.run(caller, &segment.run()).await?;
                 // Text names no question, and would be taken for the answer to a later one, or for a new input.
                 if !self.transcript.has_answers() && record.latest_segment() != *segment {
@@ -198,6 +198,11 @@ impl Turn {
                     return Err(ApiError::new(StatusCode::CONFLICT, "response_superseded", message));
                 }
                 Ok(Some(thread).filter(|thread| thread.latest_run(&record.id).is_some()))
+            }
+            After::Response(segment) if agent.definition.route.is_graph() => {
+                let Run { record, thread, .. } = engine.run(caller, &segment.run()).await?;
+                Ok(Some(thread)
+                    .filter(|thread| thread.latest_run(&record.id).is_some() && record.latest_segment() == *segment))
             }
             After::Response(_) => Ok(None),
             After::Nothing => self.find_asking_run(engine, caller, ignored).await,
@@ -250,14 +255,17 @@ fn read_input(
             Fault::invalid("The request holds no user's message, and no answer to a call or an approval").into()
         );
     }
-    if agent.definition.workflow.is_some() {
+    let route = &agent.definition.route;
+    if route.is_function() || route.is_graph() {
         let said = Vec::from_iter(input.messages.iter().filter(|message| message.role == Role::User).cloned());
-        chat::refuse_files_for_workflow(&said)?;
-        // A workflow's question is shown as a message, so the next message is its answer.
+        if route.is_function() {
+            chat::refuse_files_for_workflow(&said)?;
+            input.value = Some(chat::workflow_input(&said));
+        }
+        // A question of the code's is shown as a message, so the next message is its answer.
         let text = Vec::from_iter(said.iter().map(|message| message.text())).join("\n");
-        match thread.and_then(|thread| chat::answer_in_words(thread, caller, &text)) {
-            Some(answer) => input = Input { answers: Some(vec![answer]), ..Input::default() },
-            None => input.value = Some(chat::workflow_input(&said)),
+        if let Some(answer) = thread.and_then(|thread| chat::answer_in_words(thread, caller, &text)) {
+            input = Input { answers: Some(vec![answer]), ..Input::default() };
         }
     }
     Ok(input)

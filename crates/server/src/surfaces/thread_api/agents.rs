@@ -1,5 +1,7 @@
 //! The agents that a caller may use (§5), and who the caller is.
 
+use std::sync::Arc;
+
 use axum::{Json, extract::State};
 use everthread_app::{self as app, Api};
 use everthread_engine::Engine;
@@ -64,8 +66,7 @@ impl From<&app::Agent> for AgentListEntry {
             primary: agent.primary,
             side_a_backing: agent.side_a.name(),
             side_b_backing: agent.side_b.name(),
-            scripted: matches!(agent.models[0].provider.api, Api::Scripted(_))
-                && [&agent.side_a, &agent.side_b].iter().any(|side| matches!(side, app::Backing::Prompt)),
+            scripted: matches!(agent.models[0].provider.api, Api::Scripted(_)) && agent.has_prompt(),
         }
     }
 }
@@ -104,7 +105,7 @@ impl AgentSummary {
 pub(super) async fn list(caller: Caller, State(engine): State<Engine>, query: Query) -> Json<AgentList> {
     let catalog = engine.catalog();
     let listed = catalog.agents().filter(|agent| {
-        agent.definition.workflow.is_none()
+        catalog.chat_named(&agent.definition.id).is_some_and(|chat| Arc::ptr_eq(chat, agent))
             && agent.admits(&caller)
             && (agent.definition.primary || !query.flag("primary"))
     });

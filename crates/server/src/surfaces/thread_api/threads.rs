@@ -138,23 +138,23 @@ pub(super) async fn create(
     mut upload: Upload,
 ) -> Result<Json<ThreadCreated>> {
     let CreateThread { agent_id, tags, params, env } = read_body(&mut upload).await?;
-    let (tags, route, catalog) = (checked(tags)?, RouteKey::agent(&agent_id), engine.catalog());
-    let agent = catalog.root(&route).ok().filter(|agent| agent.admits(&caller));
+    let (tags, catalog) = (checked(tags)?, engine.catalog());
+    let agent = catalog.chat_named(&agent_id).filter(|agent| agent.admits(&caller));
     let agent = &agent.ok_or_else(|| no_such_agent(&catalog, &caller, &agent_id))?.definition;
     let params = agent.read_params(&params.into(), "params").map_err(Fault::Invalid)?;
     if let Some(name) = agent.missing_param(&params) {
         return Err(Fault::invalid(format!("The agent {agent_id} needs a value for `{name}` in `params`")).into());
     }
     caller.note_params(&params);
-    let new = NewThread { route: Some(route), params, tags, env, ..NewThread::default() };
+    let new = NewThread { route: Some(agent.route.clone()), params, tags, env, ..NewThread::default() };
     let thread = engine.create_thread(&caller, new).await?;
     Ok(Json(ThreadCreated { thread_id: thread.id.to_string(), agent_id }))
 }
 
 /// An agent that the caller may not use is neither admitted to exist nor suggested.
 fn no_such_agent(catalog: &Catalog, caller: &User, id: &str) -> ApiError {
-    let usable = catalog.agents().filter(|agent| agent.admits(caller)).map(|agent| &agent.definition.route);
-    let ids = usable.filter(|route| !route.is_workflow() && catalog.root(route).is_ok()).map(RouteKey::agent_id);
+    let ids =
+        catalog.agents().filter(|agent| agent.chats && agent.admits(caller)).map(|agent| agent.definition.id.as_str());
     let hint = everthread_app::nearest(id, ids).map(|nearest| format!(". Did you mean {nearest}?"));
     ApiError::not_found("agent_not_found", format!("Agent not found{}", hint.unwrap_or_default()))
 }

@@ -16,6 +16,7 @@ use crate::{
     http::{Addressed, Fault},
     surfaces::langgraph::{
         Result,
+        graphs::is_interrupt_id,
         submit::{self, IfNotExists, NewRun, Strategy, Submitter},
     },
     transfer::Upload,
@@ -131,7 +132,7 @@ fn respond(Respond { one, responses, update, goto }: Respond) -> Result<NewRun> 
     let by_id = Object::from_iter(one.into_iter().chain(responses).map(|it| (it.interrupt_id, it.response)));
     if by_id.is_empty() {
         return Err(Fault::invalid("`params` needs an `interrupt_id` with its `response`, or `responses`"));
-    } else if !by_id.keys().all(|id| InterruptId::has_form(id)) {
+    } else if !by_id.keys().all(|id| InterruptId::has_form(id) || is_interrupt_id(id)) {
         return Err(Error::NothingPending.into());
     }
     Ok(submit::Command { resume: by_id.into(), update, goto }.into())

@@ -4,7 +4,10 @@
 //! streams. So an id stands for the same event whatever the channels, and text is cut into fixed pieces.
 
 use everthread_core::{
-    activity::{Activity, CallEnd, Ending, Marks, MessageRef, MessageSource, Position, Positions, RunEnd},
+    activity::{
+        Activity, CallEnd, Ending, Marks, MessageRef, MessageSource, Position, Positions, ProjectedCall, RunEnd,
+    },
+    graph::{INTERRUPT, Part},
     history::{Entry, History},
     json::Object,
     message::{Channel, Message},
@@ -32,6 +35,8 @@ pub(super) struct EventEncoder {
 
 struct Events {
     state: Object,
+    /// Whether the run is a real graph's, which has values and updates of its own.
+    is_graph: bool,
     /// The index of the message's next or present block.
     block: usize,
     /// What that block holds so far, since its last event repeats all of it.
@@ -48,7 +53,7 @@ struct Out<'a, 'm> {
 
 impl EventEncoder {
     pub(super) fn new(channels: Channels, state: Object, since: Option<Position>) -> Self {
-        let events = Events { state, block: 0, text: String::new() };
+        let events = Events { state, is_graph: false, block: 0, text: String::new() };
         Self { positions: Positions::after(since).in_fixed_pieces(), channels, events }
     }
 }
@@ -89,7 +94,12 @@ impl Events {
     fn tell(&mut self, activity: Activity<'_>, out: &mut Out<'_, '_>) {
         follow_state(&mut self.state, activity);
         match activity {
-            Activity::RunStarted(_) => out.send(Data::Lifecycle { event: "running", error: None }),
+            Activity::RunStarted(entry) => {
+                self.is_graph =
+                    entry.and_then(Entry::segment_start).map_or(self.is_graph, |start| start.route.is_graph());
+                out.send(Data::Lifecycle { event: "running", error: None });
+            }
+            Activity::GraphPart(part) if part.ns.is_empty() => graph_part(part, out),
             Activity::MessageStarted(message) if is_answer(message) => self.start_message(message.id.as_str(), out),
             Activity::PartStarted { message, channel, .. } if is_answer(message) => self.start_block(channel, out),
             Activity::PartDelta { message, channel, text, .. } if is_answer(message) => self.write(channel, text, out),
@@ -100,23 +110,25 @@ impl Events {
                 if is_answer(message) =>
             {
                 self.finish_message(stored, out);
-                update(entry, out);
+                self.update(entry, out);
             }
-            Activity::CallRunning { call, .. } if call.lane.is_root() => {
-                let (tool_call_id, tool_name) = (&call.call.id, &call.call.name);
-                out.send(Data::Tool(ToolEvent::Started { tool_call_id, tool_name, input: call.args() }));
-            }
+            Activity::CallRunning { call, .. } if call.lane.is_root() => start_tool(call, out),
             Activity::CallEnded { call, end: CallEnd::Answered { entry, message, result } } if call.lane.is_root() => {
+                // A graph does not say when a call starts.
+                if self.is_graph {
+                    start_tool(call, out);
+                }
                 let (tool_call_id, cause) = (&result.call, message.cause());
                 out.send(Data::Tool(match result.status.is_error() {
                     true => ToolEvent::Failed { tool_call_id, message: &cause },
                     false => ToolEvent::Finished { tool_call_id, output: message.into() },
                 }));
-                update(entry, out);
+                self.update(entry, out);
             }
-            Activity::Checkpoint(history) => self.checkpoint(history, out),
+            Activity::Checkpoint(history) if !self.is_graph => self.checkpoint(history, out),
             Activity::InterruptAnswered { decision, .. } => {
-                out.send(Data::Answered { interrupt_ids: [&decision.answer.interrupt] });
+                let graphs = decision.topic.graph_ask().and_then(|ask| ask.id.as_deref()).map(Into::into);
+                out.send(Data::Answered { interrupt_ids: [graphs.as_ref().unwrap_or(&decision.answer.interrupt)] });
             }
             Activity::Custom(emitted) => out.send(Data::Custom { name: &emitted.name, payload: &emitted.data }),
             Activity::RunEnded(end) => self.end(&end, out),
@@ -158,6 +170,12 @@ impl Events {
         out.message(MessageEvent::MessageFinish { usage: UsageMetadata::of(message) });
     }
 
+    fn update(&self, entry: &Entry, out: &mut Out<'_, '_>) {
+        if let Some(message) = Flat::of(entry).filter(|_| !self.is_graph) {
+            out.send(Data::Update { node: message.node(), values: Said { messages: [message] } });
+        }
+    }
+
     fn checkpoint(&self, history: &History, out: &mut Out<'_, '_>) {
         let mut newest = Checkpoint::all(history).rev();
         let (Some(own), parent) = (newest.next(), newest.next()) else {
@@ -187,9 +205,21 @@ impl Events {
     }
 }
 
-fn update(entry: &Entry, out: &mut Out<'_, '_>) {
-    if let Some(message) = Flat::of(entry) {
-        out.send(Data::Update { node: message.node(), values: Said { messages: [message] } });
+fn start_tool(call: &ProjectedCall, out: &mut Out<'_, '_>) {
+    let (tool_call_id, tool_name) = (&call.call.id, &call.call.name);
+    out.send(Data::Tool(ToolEvent::Started { tool_call_id, tool_name, input: call.args() }));
+}
+
+/// Its messages and its interrupts are told as any run's are.
+fn graph_part(Part { mode, data, .. }: &Part, out: &mut Out<'_, '_>) {
+    match mode.as_str() {
+        Part::VALUES if data.get(INTERRUPT).is_none() => out.send(Data::GraphValues(data)),
+        Part::UPDATES => {
+            let nodes = data.as_object().into_iter().flatten().filter(|(node, _)| !node.starts_with("__"));
+            nodes.for_each(|(node, values)| out.send(Data::GraphUpdate { node, values }));
+        }
+        Part::CUSTOM => out.send(Data::GraphCustom { payload: data }),
+        _ => {}
     }
 }
 

@@ -58,6 +58,15 @@ pub(super) enum Data<'a> {
         source: &'static str,
     },
     Values(Values<'a>),
+    /// A graph's, like the next two. None of them is replayed.
+    GraphValues(&'a Value),
+    GraphUpdate {
+        node: &'a str,
+        values: &'a Value,
+    },
+    GraphCustom {
+        payload: &'a Value,
+    },
     Requested {
         interrupt_id: &'a InterruptId,
         payload: &'a Asked,
@@ -153,7 +162,11 @@ impl Channels {
 
 impl<'a> Frame<'a> {
     pub(super) fn new(position: Position, timestamp: Millis, data: Data<'a>) -> Self {
-        let position = Some(position).filter(|_| !matches!(data, Data::Custom { .. }));
+        let is_passing = matches!(
+            data,
+            Data::Custom { .. } | Data::GraphValues(_) | Data::GraphUpdate { .. } | Data::GraphCustom { .. }
+        );
+        let position = Some(position).filter(|_| !is_passing);
         Self {
             r#type: "event",
             event_id: position,
@@ -170,12 +183,12 @@ impl Data<'_> {
             Self::Lifecycle { .. } => "lifecycle",
             Self::Message(_) => "messages",
             Self::Tool(_) => "tools",
-            Self::Update { .. } => "updates",
+            Self::Update { .. } | Self::GraphUpdate { .. } => "updates",
             Self::Checkpoint { .. } => "checkpoints",
-            Self::Values(_) => "values",
+            Self::Values(_) | Self::GraphValues(_) => "values",
             Self::Requested { .. } => "input.requested",
             Self::Answered { .. } => "input.answered",
-            Self::Custom { .. } => "custom",
+            Self::Custom { .. } | Self::GraphCustom { .. } => "custom",
         }
     }
 }

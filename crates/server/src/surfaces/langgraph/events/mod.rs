@@ -6,13 +6,16 @@ mod encoder;
 mod frames;
 
 use axum::{extract::State, response::Response};
-use everthread_core::activity::Position;
+use everthread_core::{activity::Position, time::Micros};
 use everthread_engine::{Engine, Error, Keep, NewThread};
 use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use self::{encoder::EventEncoder, frames::Channels};
+use self::{
+    encoder::EventEncoder,
+    frames::{Channels, Data, Frame},
+};
 use super::{Result, read_body, readable};
 use crate::{
     auth::Caller,
@@ -64,12 +67,15 @@ async fn stream(
     };
     let (channels, state) = (Channels(channels), thread.state().await?.unwrap_or_default());
     let keep = if channels.need_history() { Keep::History } else { Keep::Nothing };
-    let seen = since.map(Position);
+    let (seen, mut opening) = (since.map(Position), Frames::default());
+    let playback = thread.play(seen, keep).await?;
+    // A graph's values are not replayed, so the stream begins with the latest.
+    if thread.head().runs_graph()
+        && channels.have("values")
+        && let Some(values) = thread.graph_values(None).await?
+    {
+        opening.data(&Frame::new(Position::FIRST, Micros::now().millis(), Data::GraphValues(&values)));
+    }
     let encoder = EventEncoder::new(channels, state, seen);
-    Ok(sse::play(
-        Frames::default(),
-        thread.play(seen, keep).await?,
-        encoder,
-        engine.catalog().config().server.heartbeat,
-    ))
+    Ok(sse::play(opening, playback, encoder, engine.catalog().config().server.heartbeat))
 }

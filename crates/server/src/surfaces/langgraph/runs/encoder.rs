@@ -9,18 +9,17 @@ use everthread_core::{
     message::Channel,
 };
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{
-    RunError,
-    modes::{Mode, Modes},
-};
+use super::RunError;
 use crate::{
     http::sse::{Encoder, Frames},
     surfaces::langgraph::{
         MODEL_NODE,
+        graphs::GraphEvents,
         interrupts::Ask,
         messages::{Chunk, Flat},
+        modes::{Mode, Modes},
         values::{Values, follow_state},
     },
     wire::chat::is_answer,
@@ -30,6 +29,8 @@ pub(super) struct RunEncoder {
     positions: Positions,
     follows_thread: bool,
     events: Events,
+    /// Set while the run is a graph's.
+    graph: Option<GraphEvents>,
 }
 
 struct Events {
@@ -67,7 +68,12 @@ impl RunEncoder {
     ) -> Self {
         let follows_thread = segment.is_none();
         let events = Events { thread, segment, modes, state, has_values: false, partial: Default::default() };
-        Self { positions: Positions::after(seen), follows_thread, events }
+        Self { positions: Positions::after(seen), follows_thread, events, graph: None }
+    }
+
+    /// For a graph's run. `found` is its state, if the client has not followed it from its start.
+    pub(super) fn of_graph(self, found: Option<Value>) -> Self {
+        Self { graph: Some(GraphEvents::after(found)), ..self }
     }
 }
 
@@ -76,8 +82,14 @@ impl Encoder for RunEncoder {
         if let (Activity::RunStarted(Some(entry)), true) = (activity, self.follows_thread) {
             self.positions.restart(entry.seq);
             self.events.segment = entry.segment_start().map(|start| start.segment.clone());
+            self.graph = entry.segment_start().filter(|start| start.route.is_graph()).map(|_| GraphEvents::default());
         }
-        self.positions.place(activity, &mut |activity, marks| self.events.tell(activity, Out { marks, frames }));
+        match &mut self.graph {
+            Some(graph) => self.events.tell_of_graph(graph, activity, frames),
+            None => {
+                self.positions.place(activity, &mut |activity, marks| self.events.tell(activity, Out { marks, frames }))
+            }
+        }
     }
 
     fn close(&mut self, frames: &mut Frames) {
@@ -135,6 +147,25 @@ impl Events {
                 out.send(has(Mode::Custom), "custom", || json!({ "name": emitted.name, "payload": emitted.data }));
             }
             Activity::RunEnded(end) => self.end(&end, out),
+            _ => {}
+        }
+    }
+
+    fn tell_of_graph(&self, graph: &mut GraphEvents, activity: Activity<'_>, frames: &mut Frames) {
+        match activity {
+            Activity::RunStarted(_) => {
+                frames.event("metadata", &json!({ "run_id": self.segment, "attempt": 1 }));
+                graph.start(&self.modes, frames);
+            }
+            Activity::GraphPart(part) => graph.tell(part, &self.modes, frames),
+            Activity::RunEnded(end) => match end.ending {
+                Ending::Detached(Detached::Moved | Detached::Overflow) => frames.break_off(),
+                Ending::Detached(Detached::Withdrawn) => {}
+                ending => {
+                    graph.end(&Ask::at_end(&end), &self.modes, frames);
+                    RunError::of(ending).into_iter().for_each(|error| frames.event("error", &error));
+                }
+            },
             _ => {}
         }
     }

@@ -12,14 +12,14 @@ use everthread_core::{
 };
 use everthread_engine::{Engine, Keep, Played, Span};
 
-use super::{encoder::RunEncoder, final_values, locations, modes::Modes, records::find};
+use super::{encoder::RunEncoder, final_values, locations, records::find};
 use crate::{
     auth::Caller,
     http::{
         Addressed, Fault, Query,
         sse::{self, Frames},
     },
-    surfaces::langgraph::{Result, readable, unsupported},
+    surfaces::langgraph::{Result, modes::Modes, readable, unsupported},
 };
 
 const LAST_EVENT: &str = "last-event-id";
@@ -40,14 +40,21 @@ pub(super) async fn stream(
     headers: HeaderMap,
     query: Query,
 ) -> Result<Response> {
-    find(&engine, &caller, &id, &segment).await?;
+    let is_graph = find(&engine, &caller, &id, &segment).await?.1.run.route.is_graph();
     refuse_to_cancel(&query)?;
     let (modes, seen) = (Modes::in_query(query.into_pairs())?, last_event(&headers)?);
-    let state = readable(&engine, &caller, &id).await?.state().await?.unwrap_or_default();
-    let Played { record, playback, .. } =
-        engine.follow_span(&caller, &Span::Segment(segment.clone()), Keep::History).await?;
+    let thread = readable(&engine, &caller, &id).await?;
+    let (state, keep) =
+        (thread.state().await?.unwrap_or_default(), if is_graph { Keep::Nothing } else { Keep::History });
+    let Played { record, playback, .. } = engine.follow_span(&caller, &Span::Segment(segment.clone()), keep).await?;
     let (modes, headers) = (modes.unwrap_or_else(|| Modes::noted(&record.notes)), locations(&id, &segment));
-    let encoder = RunEncoder::new(id, Some(segment), modes, state, seen);
+    let mut encoder = RunEncoder::new(id, Some(segment), modes, state, seen);
+    if is_graph {
+        encoder = encoder.of_graph(match record.entries {
+            Some((_, last)) => thread.graph_values(record.status.is_over().then_some(last)).await?,
+            None => None,
+        });
+    }
     let heartbeat = engine.catalog().config().server.heartbeat;
     Ok((headers, sse::play(Frames::default(), playback, encoder, heartbeat)).into_response())
 }

@@ -2,7 +2,7 @@
 
 mod encoder;
 mod join;
-mod modes;
+
 mod records;
 mod start;
 
@@ -22,7 +22,7 @@ use serde::Serialize;
 use serde_json::json;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::{Result, interrupts::Ask, values::Values};
+use super::{Result, interrupts::Ask, refuse, values::ThreadValues};
 use crate::{
     http::{Fault, path},
     ops::AppState,
@@ -76,7 +76,12 @@ async fn final_values(mut playback: Playback, state: &Object) -> Result<Response
             let Activity::RunEnded(end) = activity else { return };
             answer = Some(match (RunError::of(end.ending), end.ending) {
                 (None, Ending::Settled { history, .. }) => {
-                    Json(Values::new(history.entries(), state, &Ask::at_end(&end))).into_response()
+                    let (start, asks) =
+                        (history.current_run().first().and_then(|entry| entry.segment_start()), Ask::at_end(&end));
+                    match ThreadValues::of(start.map(|start| &start.route), history, state, &asks) {
+                        Ok(values) => Json(values).into_response(),
+                        Err(fault) => refuse(fault),
+                    }
                 }
                 (error, _) => Json(json!({ "__error__": error })).into_response(),
             });

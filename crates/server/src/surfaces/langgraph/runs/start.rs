@@ -9,12 +9,7 @@ use everthread_core::{id::ThreadId, json::Object};
 use everthread_engine::{Accepted, Engine, Error, Follow, Keep, Span};
 use serde_json::json;
 
-use super::{
-    encoder::RunEncoder,
-    final_values, locations,
-    modes::{Mode, Modes},
-    records::RunView,
-};
+use super::{encoder::RunEncoder, final_values, locations, records::RunView};
 use crate::{
     auth::Caller,
     http::{
@@ -22,7 +17,9 @@ use crate::{
         sse::{self, Frames},
     },
     surfaces::langgraph::{
-        Result, readable,
+        Result,
+        modes::{Mode, Modes},
+        readable,
         states::Contents,
         submit::{NewRun, Submitter},
     },
@@ -144,21 +141,24 @@ impl Started {
             let mut frames = Frames::default();
             frames.event("metadata", &json!({ "run_id": self.accepted.segment, "attempt": 1 }));
             if let Some(contents) = self.contents().await?.filter(|_| self.modes.has(Mode::Values)) {
-                frames.event("values", &contents.values(&contents.asks));
+                frames.event("values", &contents.values(&contents.asks)?);
             }
             return Ok(frames.into_response());
         };
         let (headers, state) = (locations(&self.accepted.thread, &segment), run.state.take().unwrap_or_default());
-        let playback = run.play(&Span::Segment(segment.clone()), Keep::History);
+        let span = Span::Segment(segment.clone());
         let encoder = RunEncoder::new(self.accepted.thread, Some(segment), self.modes, state, None);
+        let (keep, encoder) =
+            if run.route.is_graph() { (Keep::Nothing, encoder.of_graph(None)) } else { (Keep::History, encoder) };
+        let playback = run.play(&span, keep);
         let heartbeat = self.engine.catalog().config().server.heartbeat;
         Ok((headers, sse::play(Frames::default(), playback, encoder, heartbeat)).into_response())
     }
 
     async fn wait(self) -> Result<Response> {
         let Some(segment) = self.accepted.segment.clone().filter(|_| self.accepted.stream.is_some()) else {
-            let values = |contents: Contents| contents.respond(contents.values(&contents.asks));
-            return Ok(self.contents().await?.map_or_else(|| Json(json!({})).into_response(), values));
+            let values = |contents: Contents| Ok(contents.respond(contents.values(&contents.asks)?));
+            return self.contents().await?.map_or_else(|| Ok(Json(json!({})).into_response()), values);
         };
         let Self { engine, caller, accepted, .. } = self;
         let (id, [_, place]) = (accepted.thread.clone(), locations(&accepted.thread, &segment));

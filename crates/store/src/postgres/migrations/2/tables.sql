@@ -104,6 +104,9 @@ CREATE INDEX feedback_by_time ON everthread.feedback (at);
 CREATE INDEX feedback_by_owner ON everthread.feedback (owner, tenant, at);
 CREATE INDEX feedback_by_tenant ON everthread.feedback (tenant, at) WHERE tenant <> '';
 
+-- The graphs' store is searched by the beginning of a name.
+CREATE INDEX graph_items ON everthread.shared (sha256(scope), name) WHERE shelf = 'graph_item';
+
 -- The cursor with which `upgrade.rs` goes through what is already stored.
 INSERT INTO everthread.shared SELECT 'upgrade', '', '', NULL, '{}'
 WHERE EXISTS (SELECT FROM everthread.threads) OR EXISTS (SELECT FROM everthread.memories);

@@ -1,6 +1,6 @@
 //! The stream modes that a client asks for. They are kept with the run, for a client that rejoins without naming any.
 
-use everthread_core::json::Object;
+use everthread_core::{graph::Part, json::Object};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -57,6 +57,23 @@ impl Modes {
 
     pub(super) fn notes(&self) -> Object {
         Object::from_iter([(NOTE.into(), json!(self.0))])
+    }
+
+    /// LangGraph's names for those that a graph streams only if it is asked to.
+    pub(super) fn for_graph(&self) -> Vec<String> {
+        let names = self.0.iter().filter_map(|mode| match mode {
+            Mode::Messages | Mode::MessagesTuple => Some(Part::MESSAGES),
+            Mode::Tools => Some("tools"),
+            Mode::Checkpoints => Some("checkpoints"),
+            Mode::Tasks => Some("tasks"),
+            Mode::Debug => Some("debug"),
+            Mode::Values | Mode::Updates | Mode::Custom | Mode::Events => None,
+        });
+        names.map(Into::into).collect()
+    }
+
+    pub(super) fn has_named(&self, name: &str) -> bool {
+        Mode::deserialize(json!(name)).is_ok_and(|mode| self.has(mode))
     }
 
     pub(super) fn has(&self, mode: Mode) -> bool {

@@ -3,8 +3,6 @@
 //! An app may have a helper of its own named `hooks`, which must stay a plain module. Only an import tells for sure
 //! which kind a file is. Its text tells whether to try one, and whether the app may go on if that fails.
 
-mod outline;
-
 use std::{
     fs, io,
     path::{Path, PathBuf},
@@ -12,9 +10,11 @@ use std::{
 
 use everthread_core::hook::Hook;
 
-use self::outline::Outline;
 use crate::{
-    files::{Entry, Folder, Problem, code::HOOKS},
+    files::{
+        Entry, Folder, Outline, Problem,
+        code::{HOOKS, is_python},
+    },
     suggest,
 };
 
@@ -80,7 +80,7 @@ impl HooksFile {
 
     fn read(folder: &Folder, entry: &Entry) -> io::Result<Self> {
         let bytes = fs::read(folder.root().join(&entry.path))?;
-        let outline = Outline::of(&String::from_utf8_lossy(&bytes), is_python(&entry.path));
+        let outline = Outline::of(&entry.path, &String::from_utf8_lossy(&bytes));
         Ok(Self { path: entry.path.clone(), outline })
     }
 
@@ -95,8 +95,4 @@ fn holds_hooks(folder: &Folder, entry: &Entry) -> bool {
 
 fn spellings() -> impl Iterator<Item = &'static str> {
     Hook::ALL.into_iter().flat_map(|hook| [hook.name(), hook.camel_name()])
-}
-
-fn is_python(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| extension == "py")
 }

@@ -1,6 +1,8 @@
 //! The names in a file of Python or JavaScript, as far as its lines show them. The file need not parse.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::Path};
+
+use super::code::is_python;
 
 /// What may stand before the name that a line defines.
 const KEYWORDS: [&str; 9] = ["async", "def", "function", "const", "let", "var", "export", "module", "exports"];
@@ -10,18 +12,18 @@ const LISTS: [&str; 5] = ["from ", "export {", "export const {", "export default
 const WILDCARDS: [&str; 5] = ["import *", "export *", "module.exports", "export default", "__exportStar"];
 
 #[derive(Clone, Debug)]
-pub(super) struct Outline {
+pub(crate) struct Outline {
     words: BTreeSet<String>,
     /// The public names that it seems to define or pass on.
-    pub(super) declared: BTreeSet<String>,
+    pub(crate) declared: BTreeSet<String>,
     /// Whether it may export names that its text does not hold.
-    pub(super) exports_unseen_names: bool,
+    pub(crate) exports_unseen_names: bool,
 }
 
 impl Outline {
-    pub(super) fn of(text: &str, is_python: bool) -> Self {
+    pub(crate) fn of(file: &Path, text: &str) -> Self {
         let text = text.trim_start_matches('\u{feff}');
-        let declared = text.lines().flat_map(|line| declared_by(line, is_python));
+        let declared = text.lines().flat_map(|line| declared_by(line, is_python(file)));
         Self {
             words: words(text).map(Into::into).collect(),
             declared: declared.filter(|name| !name.starts_with('_')).map(Into::into).collect(),
@@ -29,7 +31,7 @@ impl Outline {
         }
     }
 
-    pub(super) fn mentions(&self, name: &str) -> bool {
+    pub(crate) fn mentions(&self, name: &str) -> bool {
         self.words.contains(name)
     }
 }
