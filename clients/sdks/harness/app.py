@@ -72,3 +72,11 @@ def write(folder: Path, files: Mapping[str, str], model_url: str, store_url: str
     for name, text in {**files, "everthread.toml": config}.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
+
+
+def add_packages(folder: Path, model_url: str) -> None:
+    """Gives the app's workers LangGraph and LangChain in both languages, and points `ChatOpenAI` at the model."""
+    for name in ".venv", "node_modules":
+        (folder / name).symlink_to(Path(__file__).parents[1] / name)
+    with (folder / ".env").open("a") as env:
+        env.write(f"OPENAI_BASE_URL={model_url}\nOPENAI_API_KEY=key\n")

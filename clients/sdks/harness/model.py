@@ -10,7 +10,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from .replies import Fail, Json, Reply, Say
+from .replies import Fail, Json, Reply, Say, streamed, whole
 
 # A function is given the number of times that its step was asked for before.
 Step = Reply | Callable[[int], Reply]
@@ -88,19 +88,25 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_POST(self) -> None:
-        reply = self.server.reply(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        reply = self.server.reply(request)
         if isinstance(reply, Fail):
-            body = json.dumps({"error": {"type": "invalid_request_error", "message": reply.message}}).encode()
-            self._head(reply.status, {"content-type": "application/json", "content-length": str(len(body))})
-            self.wfile.write(body)
+            self._json(reply.status, {"error": {"type": "invalid_request_error", "message": reply.message}})
+        elif not request.get("stream"):
+            self._json(200, whole(reply))
         else:
             self._head(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
-            for piece in reply:
+            for piece in streamed(reply):
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(piece), piece))
             self.wfile.write(b"0\r\n\r\n")
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
+
+    def _json(self, status: int, value: Json) -> None:
+        body = json.dumps(value).encode()
+        self._head(status, {"content-type": "application/json", "content-length": str(len(body))})
+        self.wfile.write(body)
 
     def _head(self, status: int, headers: dict[str, str]) -> None:
         self.send_response(status)

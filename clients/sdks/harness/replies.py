@@ -1,4 +1,4 @@
-"""What the scripted model can answer. A reply that succeeds is the bytes of a Chat Completions stream."""
+"""What the scripted model can answer. A reply that succeeds is the choices of a Chat Completions stream."""
 
 import json
 import threading
@@ -10,6 +10,9 @@ from typing import Any
 from .wait import PATIENCE
 
 Json = dict[str, Any]
+
+# What every reply that succeeds has used.
+USAGE = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
 
 
 class Say:
@@ -30,18 +33,18 @@ class Say:
     def release(self) -> None:
         self._released.set()
 
-    def __iter__(self) -> Iterator[bytes]:
-        yield _chunk({"role": "assistant", "content": ""})
+    def __iter__(self) -> Iterator[Json]:
+        yield _choice({"role": "assistant", "content": ""})
         for thought in self._reasoning:
-            yield _chunk({"reasoning_content": thought})
+            yield _choice({"reasoning_content": thought})
         for i, word in enumerate(self._words):
             if i == self._pause_after:
                 self.paused.set()
                 # It never goes on by itself, or a server that holds words back until the end would pass.
                 if not self._released.wait(PATIENCE):
                     return
-            yield _chunk({"content": word})
-        yield _end("stop")
+            yield _choice({"content": word})
+        yield _choice({}, "stop")
 
 
 class Slow(Say):
@@ -58,14 +61,14 @@ class Call:
         self._calls = calls
         self.ids = [f"call_{uuid.uuid4().hex[:12]}" for _ in calls]
 
-    def __iter__(self) -> Iterator[bytes]:
-        yield _chunk({"role": "assistant", "content": None})
+    def __iter__(self) -> Iterator[Json]:
+        yield _choice({"role": "assistant", "content": None})
         for i, (name, arguments) in enumerate(self._calls):
             text = json.dumps(arguments)
             function = {"name": name, "arguments": text[:1]}
-            yield _chunk({"tool_calls": [{"index": i, "id": self.ids[i], "type": "function", "function": function}]})
-            yield _chunk({"tool_calls": [{"index": i, "function": {"arguments": text[1:]}}]})
-        yield _end("tool_calls")
+            yield _choice({"tool_calls": [{"index": i, "id": self.ids[i], "type": "function", "function": function}]})
+            yield _choice({"tool_calls": [{"index": i, "function": {"arguments": text[1:]}}]})
+        yield _choice({}, "tool_calls")
 
 
 @dataclass
@@ -74,13 +77,42 @@ class Fail:
     message: str = "scripted failure"
 
 
-Reply = Iterable[bytes] | Fail
+Reply = Iterable[Json] | Fail
 
 
-def _chunk(delta: Json, finish: str | None = None) -> bytes:
-    chunk = {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
+def streamed(choices: Iterable[Json]) -> Iterator[bytes]:
+    """The events of a stream. A reply that stops short of its finish reason gets no usage and no end mark."""
+    head = _head("chat.completion.chunk")
+    for choice in choices:
+        yield _event({**head, "choices": [choice]})
+        if choice["finish_reason"]:
+            yield _event({**head, "choices": [], "usage": USAGE}) + b"data: [DONE]\n\n"
+
+
+def whole(choices: Iterable[Json]) -> Json:
+    """The body for a request that does not stream."""
+    text, finish = "", None
+    calls: list[Json] = []
+    for choice in choices:
+        text += choice["delta"].get("content") or ""
+        finish = choice["finish_reason"]
+        for call in choice["delta"].get("tool_calls", []):
+            if "id" in call:
+                calls.append(call)
+            else:
+                calls[-1]["function"]["arguments"] += call["function"]["arguments"]
+    message = {"role": "assistant", "content": text, **({"tool_calls": calls} if calls else {})}
+    only = {"index": 0, "message": message, "finish_reason": finish}
+    return {**_head("chat.completion"), "choices": [only], "usage": USAGE}
+
+
+def _choice(delta: Json, finish: str | None = None) -> Json:
+    return {"index": 0, "delta": delta, "finish_reason": finish}
+
+
+def _head(kind: str) -> Json:
+    return {"id": f"chatcmpl-{uuid.uuid4().hex}", "object": kind, "created": 0, "model": "m"}
+
+
+def _event(chunk: Json) -> bytes:
     return f"data: {json.dumps(chunk)}\n\n".encode()
-
-
-def _end(finish: str) -> bytes:
-    return _chunk({}, finish) + b"data: [DONE]\n\n"

@@ -55,11 +55,16 @@ def model():
 
 @pytest.fixture(scope="module")
 def start_server(request, model, tmp_path_factory):
-    """Starts a server on the given files. It lasts until the end of the test file."""
+    """Starts a server on the given files. It lasts until the end of the test file.
 
-    def start(files):
+    With `packages`, its workers can import LangGraph and LangChain, and `ChatOpenAI` calls the scripted model.
+    """
+
+    def start(files, packages=False):
         folder = tmp_path_factory.mktemp("server") / "app"
         app.write(folder, files, model.url, CLUSTER and create_database(CLUSTER))
+        if packages:
+            app.add_packages(folder, model.url)
         server = Server(BINARY, folder)
         request.node.stash.setdefault(SERVERS, []).append(server)
         request.addfinalizer(server.kill)
