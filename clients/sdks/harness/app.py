@@ -64,19 +64,34 @@ APP = {
 }
 
 
+def read(folder: Path) -> dict[str, str]:
+    """The files of a folder in the repository, without what running it has left there."""
+    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    kept = (path for path in paths if not any(part.startswith((".", "__pycache__")) for part in path.parts))
+    return {str(path): (folder / path).read_text(encoding="utf-8") for path in kept}
+
+
 def write(folder: Path, files: Mapping[str, str], model_url: str, store_url: str | None) -> None:
     """Writes the files, with the model and the store added to their everthread.toml."""
     config = CONFIG.format(model_url=model_url) + files.get("everthread.toml", "")
     if store_url:
         config += f'\n[store]\nurl = "{store_url}"\nlease = "2s"\n'
-    for name, text in {**files, "everthread.toml": config}.items():
+    write_as_given(folder, {**files, "everthread.toml": config})
+
+
+def write_as_given(folder: Path, files: Mapping[str, str]) -> None:
+    for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
 
 
 def add_packages(folder: Path, model_url: str) -> None:
     """Gives the app's workers LangGraph and LangChain in both languages, and points `ChatOpenAI` at the model."""
-    for name in ".venv", "node_modules":
-        (folder / name).symlink_to(Path(__file__).parents[1] / name)
+    link_packages(folder)
     with (folder / ".env").open("a") as env:
         env.write(f"OPENAI_BASE_URL={model_url}\nOPENAI_API_KEY=key\n")
+
+
+def link_packages(folder: Path) -> None:
+    for name in ".venv", "node_modules":
+        (folder / name).symlink_to(Path(__file__).parents[1] / name)

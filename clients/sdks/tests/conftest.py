@@ -42,8 +42,9 @@ def pytest_runtest_makereport(item):
     finally:
         gc.enable()
     if report.failed:
-        for server in item.getparent(pytest.Module).stash.get(SERVERS, []):
-            report.sections.append((str(server.log), server.log.read_text(errors="replace")[-3000:]))
+        for log in (server.log for node in item.listchain() for server in node.stash.get(SERVERS, [])):
+            if log.exists():
+                report.sections.append((str(log), log.read_text(errors="replace")[-3000:]))
     return report
 
 
@@ -53,21 +54,42 @@ def model():
         yield model
 
 
-@pytest.fixture(scope="module")
-def start_server(request, model, tmp_path_factory):
-    """Starts a server on the given files. It lasts until the end of the test file.
+@pytest.fixture(scope="session")
+def server_on():
+    """Makes a server on a folder, and does not start it. It ends with the test or fixture whose `request` is given."""
+
+    def make(request, folder, command="start"):
+        server = Server(BINARY, folder, command)
+        request.node.stash.setdefault(SERVERS, []).append(server)
+        request.addfinalizer(server.kill)
+        return server
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def write_app(model, tmp_path_factory):
+    """Writes an app that has the given files and a store of its own, and gives its folder.
 
     With `packages`, its workers can import LangGraph and LangChain, and `ChatOpenAI` calls the scripted model.
     """
 
-    def start(files, packages=False):
+    def write(files, packages=False):
         folder = tmp_path_factory.mktemp("server") / "app"
         app.write(folder, files, model.url, CLUSTER and create_database(CLUSTER))
         if packages:
             app.add_packages(folder, model.url)
-        server = Server(BINARY, folder)
-        request.node.stash.setdefault(SERVERS, []).append(server)
-        request.addfinalizer(server.kill)
+        return folder
+
+    return write
+
+
+@pytest.fixture(scope="module")
+def start_server(request, server_on, write_app):
+    """Starts a server on what `write_app` writes. It lasts until the end of the test file."""
+
+    def start(files, packages=False):
+        server = server_on(request, write_app(files, packages))
         server.start()
         return server
 
@@ -101,6 +123,12 @@ def page(node):
     """Opens a page each time that it is called."""
     with ExitStack() as pages:
         yield lambda: pages.enter_context(closing(Page(node)))
+
+
+@pytest.fixture
+def needs_postgres():
+    if not CLUSTER:
+        pytest.skip("this test needs EVERTHREAD_TEST_STORE=postgres")
 
 
 def create_database(cluster):

@@ -1,9 +1,5 @@
 """LangGraph's SDKs, `RemoteGraph` and both React hooks."""
 
-import uuid
-from contextlib import suppress
-
-import langgraph_sdk
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
@@ -11,30 +7,10 @@ from langgraph.pregel.remote import RemoteGraph
 from langgraph.types import Command
 
 from harness import ADD, ANSWER, Call, Fail, Say, Slow, eventually, guarded, token, unique
+from harness.hook import HOOKS, Hook
+from harness.langgraph import APPROVE, connect, delta, human, said
 
-APPROVE = {"decisions": [{"type": "approve"}]}
-HOOKS = {"runs": "@langchain/langgraph-sdk/react", "events": "@langchain/react"}
 both_hooks = pytest.mark.parametrize("api", HOOKS)
-
-
-def connect(server):
-    return langgraph_sdk.get_sync_client(url=server.url("/langgraph"), api_key=token("alice"), timeout=40)
-
-
-def human(text):
-    return {"messages": [{"role": "user", "content": text}]}
-
-
-def words(content):
-    return content if isinstance(content, str) else "".join(block.get("text", "") for block in content)
-
-
-def said(messages):
-    return [(message["type"], words(message["content"])) for message in messages]
-
-
-def delta(part):
-    return part.data[0]["content"] if part.event == "messages" and part.data[0]["type"] == "AIMessageChunk" else ""
 
 
 def test_the_python_sdk_streams_a_tool_turn_through_a_cut_connection(model, relay):
@@ -140,61 +116,6 @@ def test_the_javascript_sdk_speaks_both_apis(server, model, page):
     assert (partial, texts, server.effects(label)) == (ANSWER, ["", ANSWER], 1)
 
 
-class Hook:
-    """A page that calls `useStream`. That of the runs API is set up as in Agent Chat UI."""
-
-    def __init__(self, page, server, api, thread=None, storage=None):
-        self.js, self.api = page(), api
-        self.js(
-            """
-            const [{ useStream }, { useState }] = await Promise.all([load(entry), load("react")]);
-            const sessionStorage = {
-              getItem: (key) => storage[key] ?? null,
-              setItem: (key, value) => void (storage[key] = value),
-              removeItem: (key) => void delete storage[key],
-            };
-            if (api === "runs") globalThis.window = { sessionStorage };
-            const extra = api === "runs" ? { fetchStateHistory: true, reconnectOnMount: true } : {};
-            it.storage = storage;
-            it.view = await mount(() => {
-              const [threadId, onThreadId] = useState(thread);
-              const stream = useStream({ apiUrl, apiKey, assistantId: "chat", threadId, onThreadId, ...extra });
-              Object.assign(it, { thread: threadId, messages: stream.messages });
-              return stream;
-            });
-            """,
-            entry=HOOKS[api],
-            api=api,
-            thread=thread,
-            storage=storage or {},
-            apiUrl=server.url("/langgraph"),
-            apiKey=token("alice"),
-        )
-
-    def send(self, text, **options):
-        message = text and {"messages": [{"id": str(uuid.uuid4()), "type": "human", "content": text}]}
-        self.js("void it.view.now.submit(message ?? undefined, options)", message=message, options=options)
-
-    def shown(self):
-        assert not (error := self.js("return it.view.now.error && String(it.view.now.error)")), error
-        return said(self.js("return it.messages.map(({ type, content }) => ({ type, content }))"))
-
-    def shows(self, *expected):
-        with suppress(AssertionError):
-            eventually(lambda: self.shown() == list(expected))
-        assert self.shown() == list(expected)
-
-    def settles(self, *expected):
-        self.shows(*expected)
-        self.js("await until(() => !it.view.now.isLoading && !it.view.now.isThreadLoading)")
-        self.shows(*expected)
-
-    def reloaded(self, page, server):
-        place = self.js("return { thread: it.thread, storage: it.storage }")
-        self.js.close()
-        return Hook(page, server, self.api, **place)
-
-
 @both_hooks
 def test_a_hook_shows_a_tool_turn_through_a_cut_connection_and_a_reload(model, page, relay, api):
     hook, script = Hook(page, relay, api), model.script(Call(ADD), say := Slow())
@@ -215,13 +136,11 @@ def test_a_hook_shows_a_tool_turn_through_a_cut_connection_and_a_reload(model, p
 @both_hooks
 def test_a_hook_approves_after_a_reload_and_then_edits(server, model, page, api):
     hook, (script, label), edited = Hook(page, server, api), guarded(model), model.script()
-    asked = "return (await until(() => !it.view.now.isLoading && it.view.now.interrupt)).value.action_requests[0].args"
     hook.send(script)
-    assert hook.js(asked) == {"label": label}
+    assert hook.asked()["action_requests"][0]["args"] == {"label": label}
     hook = hook.reloaded(page, server)
-    assert hook.js(asked) == {"label": label}
-    answer = "submit({}, { command: { resume } })" if api == "runs" else "respond(resume, { interruptId })"
-    hook.js(f"const interruptId = it.view.now.interrupt.id; void it.view.now.{answer}", resume=APPROVE)
+    assert hook.asked()["action_requests"][0]["args"] == {"label": label}
+    hook.answer(APPROVE)
     hook.settles(("human", script), ("ai", ""), ("tool", f"did {label}"), ("ai", ANSWER))
     assert server.effects(label) == 1 and not hook.js("return it.view.now.interrupt")
 

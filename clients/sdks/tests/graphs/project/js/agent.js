@@ -1,0 +1,18 @@
+// LangChain's agent, with one tool that needs approval and one that does not.
+import { createAgent, humanInTheLoopMiddleware, tool } from "langchain";
+import { z } from "zod";
+import { model } from "./chat.js";
+import { trace } from "./trace.js";
+
+async function work({ label }) {
+  await trace(label);
+  return `did ${label}`;
+}
+
+const schema = z.object({ label: z.string() });
+
+export const graph = createAgent({
+  model,
+  tools: ["work", "gated"].map((name) => tool(work, { name, description: "Leave a trace.", schema })),
+  middleware: [humanInTheLoopMiddleware({ interruptOn: { gated: true } })],
+});

@@ -1,0 +1,19 @@
+// A chat. "Ask first" in a message makes it ask, and "Think first" makes a call that nobody is to see.
+import { Annotation, interrupt, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
+import { ChatOpenAI } from "@langchain/openai";
+
+export const model = new ChatOpenAI({ model: "m", maxRetries: 0 });
+
+const Chat = Annotation.Root({ ...MessagesAnnotation.spec, answer: Annotation() });
+
+const confirm = ({ messages }) => ({
+  answer: messages.at(-1).text.includes("Ask first") ? interrupt("Shall I go on?") : "none",
+});
+
+async function reply({ messages, answer }) {
+  const prompt = [["system", `The answer is ${answer}.`], ...messages];
+  if (messages.at(-1).text.includes("Think first")) await model.invoke(prompt, { tags: ["nostream"] });
+  return { messages: [await model.invoke(prompt)] };
+}
+
+export const graph = new StateGraph(Chat).addSequence({ confirm, reply }).addEdge(START, "confirm").compile();

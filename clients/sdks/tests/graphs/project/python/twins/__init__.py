@@ -1,0 +1,1 @@
+"""The Python graphs. Each has a twin in ../../js."""

@@ -1,0 +1,21 @@
+"""LangChain's agent, with one tool that needs approval and one that does not."""
+
+from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware
+
+from twins.chat import model
+from twins.trace import trace
+
+
+async def work(label: str) -> str:
+    """Leave a trace."""
+    await trace(label)
+    return f"did {label}"
+
+
+async def gated(label: str) -> str:
+    """Leave a trace, once that is approved."""
+    return await work(label)
+
+
+graph = create_agent(model, [work, gated], middleware=[HumanInTheLoopMiddleware({"gated": True})])

@@ -1,0 +1,25 @@
+"""A chat. "Ask first" in a message makes it ask, and "Think first" makes a call that nobody is to see."""
+
+from langchain_openai import ChatOpenAI
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.types import interrupt
+
+model = ChatOpenAI(model="m", stream_usage=True, max_retries=0)
+
+
+class Chat(MessagesState):
+    answer: str
+
+
+def confirm(state):
+    return {"answer": interrupt("Shall I go on?") if "Ask first" in state["messages"][-1].text else "none"}
+
+
+async def reply(state):
+    prompt = [("system", f"The answer is {state['answer']}."), *state["messages"]]
+    if "Think first" in state["messages"][-1].text:
+        await model.ainvoke(prompt, {"tags": ["nostream"]})
+    return {"messages": [await model.ainvoke(prompt)]}
+
+
+graph = StateGraph(Chat).add_sequence([confirm, reply]).add_edge(START, "confirm").compile()

@@ -1,0 +1,135 @@
+"""A graph's `messages` as the thread's own: reading, cancelling, editing and forking."""
+
+import json
+
+from harness import ANSWER, Call, Fail, Say, Slow, eventually, unique
+from harness.langgraph import human, said
+
+WORK = ("work", {"label": "it"})
+
+
+def turn(script, answer=ANSWER):
+    return [("user", script), ("assistant", answer)]
+
+
+def test_only_graphs_with_messages_are_listed_for_chat(api, language):
+    listed = {agent["id"] for agent in api.get("/api/agents")["agents"]}
+    assert f"chat-{language}" in listed and not listed & {f"steps-{language}", f"shout-{language}"}
+
+
+def test_the_states_messages_are_the_threads(api, thread_of, model):
+    thread, script = thread_of("agent"), model.script(call := Call(WORK), Say(["The teapot ", word := unique()]))
+    state = thread.run(human(script))["messages"]
+    _, calling, result, reply = messages = api.messages(thread.id)
+    assert [message["id"] for message in messages] == [message["id"] for message in state]
+    assert [(each["id"], each["function"]["name"]) for each in json.loads(calling["tool_calls"])] == [
+        (*call.ids, "work")
+    ]
+    assert (result["tool_call_id"], result["content"], reply["content"]) == (*call.ids, "did it", f"The teapot {word}")
+    assert [found["id"] for found in api.get(f"/api/threads?search={word}")["threads"]] == [thread.id]
+
+
+def test_a_call_that_is_tagged_nostream_is_no_message(api, thread_of, model):
+    thread, script = thread_of("chat"), model.script(lambda attempt: Say() if attempt else Say(["secret"]))
+    thread.run(human(text := f"Think first. {script}"))
+    assert api.said(thread.id) == turn(text)
+
+
+def test_an_update_of_the_messages_reaches_the_thread(api, thread_of, model):
+    thread, script = thread_of("chat"), model.script()
+    _, reply = thread.run(human(script))["messages"]
+    thread.update({"messages": [{"type": "ai", "id": reply["id"], "content": "Mended."}]})
+    assert api.said(thread.id) == turn(script, "Mended.")
+    thread.update({"messages": [{"type": "remove", "id": reply["id"], "content": ""}]})
+    assert api.said(thread.id) == [("user", script)]
+
+
+def test_a_message_that_is_sent_during_a_run_is_answered_after_it(api, thread_of, model):
+    thread, first, second = thread_of("chat"), model.script(say := Slow()), model.script()
+    thread.start(human(first))
+    eventually(say.paused.is_set)
+    api.post(f"/api/threads/{thread.id}/messages", {"role": "user", "content": second})
+    say.release()
+    eventually(lambda: api.said(thread.id) == [*turn(first, say.text), *turn(second)])
+    assert second.seen() == [*turn(first, say.text), ("user", second)]
+
+
+def test_the_thread_takes_its_next_message_after_a_cancel_in_mid_tool(api, thread_of, model):
+    """The scripted model refuses a call that has no result, as real ones do."""
+    thread, after = thread_of("agent"), model.script()
+    with thread.holding("it"):
+        run = api.start(thread.route, human(model.script(Call(WORK))), thread.id)
+        thread.reaches("it")
+        assert api.post(f"/api/runs/{run['id']}/cancel")["status"] == "cancelled"
+    assert said(thread.run(human(after))["messages"])[-1] == ("ai", ANSWER)
+    assert (api.said(thread.id)[-2:], thread.ran("it")) == (turn(after), [1])
+
+
+def test_the_thread_takes_its_next_message_after_a_cancel_in_mid_reply(api, thread_of, model):
+    thread, after = thread_of("chat"), model.script()
+    run = thread.start(human(model.script(say := Slow())))
+    eventually(say.paused.is_set)
+    thread.client.runs.cancel(thread.id, run, wait=True)
+    say.release()
+    assert thread.client.runs.get(thread.id, run)["status"] == "interrupted"
+    assert said(thread.run(human(after))["messages"])[-2:] == [("human", after), ("ai", ANSWER)]
+    assert {message["status"] for message in api.messages(thread.id)} == {"completed"}
+
+
+def test_the_thread_takes_a_message_in_the_place_of_an_approval(api, thread_of, model):
+    thread, after = thread_of("agent"), model.script()
+    thread.run(human(model.script(Call(("gated", {"label": "it"})))))
+    assert said(thread.run(human(after))["messages"])[-1] == ("ai", ANSWER)
+    assert (thread.ran("it"), api.get(f"/api/threads/{thread.id}/interrupts")["interrupts"]) == ([0], [])
+
+
+def test_the_thread_takes_its_next_message_after_its_model_fails(api, thread_of, model):
+    thread, failing, after = thread_of("chat"), model.script(Fail(400)), model.script()
+    assert "scripted failure" in api.run(thread.route, human(failing), thread.id)["error"]["message"]
+    api.output(thread.route, human(after), thread.id)
+    assert api.said(thread.id) == [("user", failing), *turn(after)]
+
+
+def test_regenerating_and_editing_rewind_the_graph_too(api, thread_of, model):
+    thread, first, edited = thread_of("chat"), model.script(), model.script()
+    second = model.script(lambda attempt: Say([f"Try {attempt}."]))
+    thread.run(human(first))
+    thread.run(human(second))
+    path = f"/api/threads/{thread.id}/messages"
+
+    api.settled(api.post(f"{path}/{api.messages(thread.id)[3]['id']}/regenerate"))
+    assert api.said(thread.id) == [*turn(first), *turn(second, "Try 1.")]
+    assert second.seen() == [*turn(first), ("user", second)]
+
+    api.settled(api.post(f"{path}/{api.messages(thread.id)[2]['id']}/edit", {"content": edited}))
+    assert api.said(thread.id) == [*turn(first), *turn(edited)] == [*edited.seen(), ("assistant", ANSWER)]
+    assert second not in json.dumps(thread.history())
+
+
+def test_a_branch_on_langgraph_becomes_the_threads_conversation(api, thread_of, model):
+    thread, first, other = thread_of("chat"), model.script(), model.script()
+    thread.run(human(first))
+    checkpoint = thread.state()["checkpoint"]
+    thread.run(human(model.script()))
+    thread.run(human(other), checkpoint=checkpoint)
+    assert api.said(thread.id) == [*turn(first), *turn(other)]
+
+
+def test_a_fork_has_the_state_of_its_turn_and_outlives_its_source(api, thread_of, model):
+    thread, first, later, own = thread_of("chat"), model.script(), model.script(), model.script()
+    thread.run(human(first))
+    thread.run(human(later))
+    made = api.post(f"/api/threads/{thread.id}/_fork", {"message_id": api.messages(thread.id)[0]["id"]})
+    fork = thread_of("chat", made["threadId"])
+    api.delete(f"/api/threads/{thread.id}")
+    assert later not in json.dumps(fork.history())
+    fork.run(human(own))
+    assert api.said(fork.id) == [*turn(first), *turn(own)] == [*own.seen(), ("assistant", ANSWER)]
+
+
+def test_a_deleted_message_is_gone_from_the_graph_too(api, thread_of, model):
+    thread, first, second = thread_of("chat"), model.script(Say([secret := unique()])), model.script()
+    thread.run(human(first))
+    api.delete(f"/api/threads/{thread.id}/messages/{api.messages(thread.id)[1]['id']}")
+    thread.run(human(second))
+    assert second.seen() == [("user", first), ("user", second)] and secret not in json.dumps(thread.history())
