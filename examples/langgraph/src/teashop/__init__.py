@@ -1,0 +1,1 @@
+"""A tea shop's support agent."""
