@@ -34,6 +34,12 @@ def write_files(folder: Path, files: dict[str, str]) -> None:
         (folder / name).write_text(text)
 
 
+def link(folder: Path, links: dict[str, Path]) -> None:
+    for name, target in links.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).symlink_to(target)
+
+
 def _token(account: str) -> str:
     entry = f'\n[[auth.tokens]]\nuser = "{id_of(account)}"\ntoken = "{token_of(account)}"\n'
     entry += f'tenant = "{tenant_of(account)}"\n' if tenant_of(account) else ""

@@ -62,6 +62,7 @@ async def run(folder: Path, binary: Path, store: Store, seed: int, fault_count: 
     plan = faults.plan(random.Random(seed), deck, fault_count, replicas, LEASE)
     files = {name: text for feature in FEATURES for name, text in feature.files.items()}
     under_faults = {name: text for feature in FEATURES for name, text in feature.files_under_faults.items()}
+    app.link(folder / "app", {name: target for feature in FEATURES for name, target in feature.links.items()})
     async with running(
         folder, binary, store, files, replicas=replicas, lease=LEASE, word_pause=WORD_PAUSE, has_webhook=True
     ) as rig:

@@ -7,6 +7,7 @@ from . import (
     deletions,
     effects,
     forks,
+    graphs,
     handlers,
     ledger,
     questions,
@@ -38,4 +39,5 @@ FEATURES = [
     child_runs.FEATURE,
     rewinds.FEATURE,
     forks.FEATURE,
+    graphs.FEATURE,
 ]

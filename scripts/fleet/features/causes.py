@@ -31,3 +31,11 @@ def losses(thread: Thread, since: int, until: int, records: Records) -> int:
     # A freeze or a partition is on record a second time, as the late renewal that follows it.
     lapses = max(kinds.count(Kind.LAPSE), sum(kind in OUTLASTS_A_LEASE for kind in kinds))
     return lapses + sum(kind in ENDS_A_PROCESS for kind in kinds)
+
+
+def had_lost_the_run(process: str, by: int, thread: Thread, records: Records) -> bool:
+    """A replica that was frozen or cut off goes on with its copy of the code until its next write is refused."""
+    return any(
+        held.process == process and taken.is_takeover and taken.at <= by and losses(thread, held.at, taken.at, records)
+        for held, taken in zip(thread.claims, thread.claims[1:], strict=False)
+    )

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
+from pathlib import Path
 from typing import Any, TypeVar
 
 from ..accounts import signature_of
@@ -89,6 +90,8 @@ class Feature:
     last_visit: Callable[[Visitor], Awaitable[None]] = _stay_away
     # By their path in the app folder.
     files: dict[str, str] = field(default_factory=dict)
+    # Likewise, with what each leads to.
+    links: dict[str, Path] = field(default_factory=dict)
     # These take the place of some of `files` from before the first fault until the clients are done.
     files_under_faults: dict[str, str] = field(default_factory=dict)
     # For each thread that `visit` made.

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..accounts import CALLERS, account, reaches
-from ..records import SECOND, Attempt, Records, Thread, tag_of
-from . import runs
+from ..records import SECOND, Attempt, Kind, Records, Thread, tag_of
+from . import graphs, runs
 from .causes import LOSES_A_SERVER, faults_on
 from .conversations.app import ROUTE
 from .deletions import Hoard
@@ -107,6 +107,9 @@ def _excuse(attempt: Attempt, records: Records) -> str | None:
     if any(fault.kind in LOSES_A_SERVER for fault in faults):
         return "lost with a server"
     thread = records.threads.get(attempt.thread)
+    # A graph calls its model from its worker.
+    if thread and thread.feature == graphs.NAME and any(fault.kind is Kind.WORKER_KILL for fault in faults):
+        return "lost with a graph's worker"
     if thread and (thread.diary.may_be_cancelled or any(it.deletion != "kept" for it in thread.noted(Hoard))):
         return "lost to a cancel or a deletion"
     return None

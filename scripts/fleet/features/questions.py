@@ -85,8 +85,12 @@ async def visit(visitor: Visitor) -> None:
     label = f"{thread.id} {visitor.signature}"
     questions = {"questions": [f"question {number} {label}" for number in range(BRANCHES)]}
     input = runs.input_of(f"{ASK_USER} {label}") if route == AGENT_ROUTE else questions
-    await insist(partial(_answer_one, visitor, thread, await runs.start(visitor, thread, route, input)))
+    await answer_until_over(visitor, thread, await runs.start(visitor, thread, route, input))
     thread.notes.append(Decisions((await visitor.json("GET", f"/api/decisions?thread_id={thread.id}"))["decisions"]))
+
+
+async def answer_until_over(visitor: Visitor, thread: Thread, run: Run) -> None:
+    await insist(partial(_answer_one, visitor, thread, run))
 
 
 async def _answer_one(visitor: Visitor, thread: Thread, run: Run) -> None:
@@ -174,13 +178,17 @@ def a_question_takes_one_answer(thread: Thread, _: Records) -> Iterator[str]:
             yield f"the answer to {interrupt} is {answer!r}, which was refused or never given"
 
 
-def workflows_get_their_answers(thread: Thread, _: Records) -> Iterator[str]:
-    """The same on every replay, and they act on each once."""
-    answers = _answers(thread)
-    answer_to = {text: answers.get(interrupt) for interrupt, text in _questions(thread).items()}
+def code_hears_the_stored_answers(thread: Thread, _: Records) -> Iterator[str]:
+    """The same each time that it runs."""
+    answer_to = answers_by_question(thread)
     for heard in thread.traced("heard"):
         if heard.value != answer_to.get(heard.label):
             yield f"{heard.process} heard {heard.value!r}, but the answer is {answer_to.get(heard.label)!r}"
+
+
+def workflows_get_their_answers(thread: Thread, _: Records) -> Iterator[str]:
+    """And they act on each once."""
+    answer_to = answers_by_question(thread)
     for run in thread.noted(Run):
         if run.is_completed and "questions" in run.input:
             right = [answer_to.get(question) for question in run.input["questions"]]
@@ -211,6 +219,11 @@ def answers_are_among_the_decisions(thread: Thread, _: Records) -> Iterator[str]
         for decision in answered:
             if decision["outcome"] != "completed" and (has_completed or not decision["outcome"]):
                 yield f"the decision on {decision['interruptId']} has the outcome {decision['outcome']}"
+
+
+def answers_by_question(thread: Thread) -> dict[str, str | None]:
+    answers = _answers(thread)
+    return {text: answers.get(interrupt) for interrupt, text in _questions(thread).items()}
 
 
 def _questions(thread: Thread) -> dict[str, str]:
@@ -244,6 +257,7 @@ FEATURE = Feature(
         a_question_is_asked_once,
         questions_are_listed_until_answered,
         a_question_takes_one_answer,
+        code_hears_the_stored_answers,
         workflows_get_their_answers,
         models_get_their_answers,
         answers_are_among_the_decisions,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..records import SECOND, Records, Thread
 from . import runs
-from .causes import losses
+from .causes import had_lost_the_run
 from .feature import Feature, Visitor, repeated
 from .runs import Run
 
@@ -165,7 +165,7 @@ def finished_steps_do_not_run_again(thread: Thread, records: Records) -> Iterato
     if len(values := {trace.value for trace in gave}) > 1:
         yield f"one step gave {sorted(values)}"
     for began in thread.traced("step began"):
-        if gave and began.at > gave[0].at and not _had_lost_the_run(began.process, gave[0].at, thread, records):
+        if gave and began.at > gave[0].at and not had_lost_the_run(began.process, gave[0].at, thread, records):
             yield f"the step had finished at {gave[0].at}, and began again at {began.at} on {began.process}"
 
 
@@ -195,14 +195,6 @@ def workflows_return_the_right_output(thread: Thread, _: Records) -> Iterator[st
         if run.shown["output"] != right:
             yield f"the output is {run.shown['output']}, and not {right}"
         yield from (f"the call {it!r} never ran" for it in labels if it not in unknown and not thread.traced("pay", it))
-
-
-def _had_lost_the_run(process: str, by: int, thread: Thread, records: Records) -> bool:
-    """A replica that was frozen or cut off goes on with its copy of the workflow until its next write is refused."""
-    return any(
-        held.process == process and taken.is_takeover and taken.at <= by and losses(thread, held.at, taken.at, records)
-        for held, taken in zip(thread.claims, thread.claims[1:], strict=False)
-    )
 
 
 def figures(thread: Thread) -> Iterator[tuple[str, str]]:

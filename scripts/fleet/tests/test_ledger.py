@@ -67,6 +67,13 @@ class Ledger(CheckerTest):
         self.inflict(Kind.KILL, 10.5)
         self.assert_sound()
 
+    def test_a_graphs_attempt_is_also_lost_with_its_worker(self):
+        self.records.add_thread("g", "graphs", USER)
+        self.records.attempts["a3"] = Attempt("a3", "first", at(10), "chat", "a3 hello", USER, "g", (4, 1))
+        self.assert_caught("only_lost_attempts_go_uncharged", "attempt a3")
+        self.inflict(Kind.WORKER_KILL, 10.5, worker=100)
+        self.assert_sound()
+
     def test_a_cancel_may_come_before_the_counts_are_read(self):
         self.lose_an_attempt()
         self.thread.diary.may_be_cancelled = True

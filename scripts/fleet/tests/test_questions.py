@@ -96,7 +96,7 @@ class WorkflowsQuestions(CheckerTest):
 
     def test_a_replay_that_hears_another_branchs_answer(self):
         self.thread.traces.append(trace("heard", "Which?", 9, "two", process="second"))
-        self.assert_caught("workflows_get_their_answers", "second heard 'two'")
+        self.assert_caught("code_hears_the_stored_answers", "second heard 'two'")
 
     def test_an_output_with_the_answers_swapped(self):
         self.run_.shown["output"] = ["two", "red"]
