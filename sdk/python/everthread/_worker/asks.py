@@ -42,18 +42,22 @@ class Asks:
         return self._refusal is not None
 
     def ask(self, method: str, args: dict[str, Any], thread: str | None) -> Future[Any]:
-        future: Future[Any] = Future()
         try:
             body = {"method": method, "args": plain(args, method)}
         except MistakeError as mistake:
-            future.set_exception(ContextError(str(mistake)))
-            return future
+            refused: Future[Any] = Future()
+            refused.set_exception(ContextError(str(mistake)))
+            return refused
         if thread is not None:
             body["thread"] = thread
         link, scope = _step.get()
         if link is self:
             body["scope"] = scope
+        return self.send(body)
 
+    def send(self, body: object) -> Future[Any]:
+        """Asks with a body that is plain JSON data already."""
+        future: Future[Any] = Future()
         with self._exchange(), self._sending:
             if self._refusal:
                 future.set_exception(self._refusal())

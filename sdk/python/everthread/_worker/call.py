@@ -15,6 +15,8 @@ from .asks import Asks
 from .errors import thrown
 from .results import WithFiles, plain
 
+GRAPH_KINDS = ("graph", "chain", "listed_graph")
+
 
 class Entry(Protocol):
     """A file of users' code, loaded as one kind of thing."""
@@ -38,21 +40,37 @@ class Call:
         answer: Callable[[str, object], None],
         ask: Callable[[int, object], None],
         idle: Callable[[int], None],
+        tell: Callable[[object], None],
+        flush: Callable[[], None],
     ) -> None:
         self.request = request
         self._answer = answer
+        self._tell = tell
+        self.flush = flush
+        self._is_answered = False
         self._is_workflow = request["entry"]["kind"] == "workflow"
+        self._fails_to_client = self._is_workflow or request["entry"]["kind"] in GRAPH_KINDS
         self._activity = Activity(idle) if self._is_workflow else None
         self.asks = Asks(ask, self._activity)
         self._refusal: Callable[[str], BaseException] = _stopped if self._is_workflow else ContextError
         self._cancelled = threading.Event()
         self._cancel_task: Callable[[], object] | None = None
 
+    @property
+    def is_cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
     def context(self) -> Context:
         kind = WorkflowContext if self._is_workflow else Context
         return kind(**identity_fields(self.request["identity"]), signal=Signal(self._cancelled), _link=self.asks)
 
+    def tell(self, body: object) -> None:
+        """Queues a tell for `flush`. A cancelled call may still say what it has spent, until it has answered."""
+        if not self._is_answered:
+            self._tell(body)
+
     def answer(self, kind: str, body: object) -> None:
+        self._is_answered = True
         self.asks.close(partial(self._refusal, "this ctx belongs to a call that has finished"))
         self._answer(kind, body)
 
@@ -81,7 +99,7 @@ class Call:
             else:
                 self.answer("result", converted)
         except BaseException as error:
-            self.answer("threw", thrown(error, for_client=self._is_workflow))
+            self.answer("threw", thrown(error, for_client=self._fails_to_client))
 
     def _await(self, work: Awaitable[object], result: Callable[[object], object]) -> None:
         from . import event_loop

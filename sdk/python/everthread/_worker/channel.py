@@ -15,6 +15,7 @@ class Channel:
     def __init__(self) -> None:
         os.set_inheritable(_DESCRIPTOR, False)
         self._writing = threading.Lock()
+        self._tells: list[str] = []
 
     def __iter__(self) -> Iterator[tuple[str, int, Any]]:
         """Yields each frame's kind, id and body until the server closes its end."""
@@ -26,13 +27,23 @@ class Channel:
 
     def send(self, kind: str, request_id: int, body: object) -> None:
         """Sends one frame, from any thread. `body` is plain JSON data."""
-        self._write(f"{kind} {request_id}", body)
+        self._write(f"{kind} {request_id} {_encode(body)}\n")
 
     def ask(self, request_id: int, number: int, body: object) -> None:
-        self._write(f"ask {request_id} {number}", body)
+        self._write(f"ask {request_id} {number} {_encode(body)}\n")
 
-    def _write(self, head: str, body: object) -> None:
-        frame = memoryview(f"{head} {_encode(body)}\n".encode())
+    def tell(self, request_id: int, body: object) -> None:
+        """Queues an ask that gets no reply. It is written by `flush`, or ahead of the next frame."""
+        frame = f"ask {request_id} 0 {_encode(body)}\n"
+        with self._writing:
+            self._tells.append(frame)
+
+    def flush(self) -> None:
+        self._write("")
+
+    def _write(self, frame: str) -> None:
         with self._writing, contextlib.suppress(ConnectionError):
-            while frame:
-                frame = frame[os.write(_DESCRIPTOR, frame) :]
+            unwritten = memoryview("".join([*self._tells, frame]).encode())
+            self._tells.clear()
+            while unwritten:
+                unwritten = unwritten[os.write(_DESCRIPTOR, unwritten) :]

@@ -61,7 +61,8 @@ def place() -> str | None:
 
 @cache
 def _package_for(folder: str) -> str:
-    name = f"_everthread_folder_{len(_folders)}"
+    # The name is the same in every process, because a graph's checkpoints name the modules of their classes.
+    name = f"_everthread_folder_{zlib.crc32(os.fsencode(os.path.relpath(folder, ROOT))):08x}"
     spec = ModuleSpec(name, None, is_package=True)
     spec.submodule_search_locations = [folder]
     sys.modules[name] = importlib.util.module_from_spec(spec)

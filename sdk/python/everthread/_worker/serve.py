@@ -11,10 +11,10 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import imports
-from .call import Call, Entry
+from .call import GRAPH_KINDS, Call, Entry
 from .channel import Channel
 from .endpoint import Endpoint
 from .errors import line_running, thrown, unloadable
@@ -34,24 +34,31 @@ _KINDS: dict[str, Callable[[str], Entry]] = {
 }
 
 
+class _Key(NamedTuple):
+    kind: str
+    file: str
+    export: str | None
+    """Which graph or chain of the file is meant. A probe names none."""
+
+
 class Worker:
     def __init__(self) -> None:
         self._channel = Channel()
         self._threads = Threads()
         self._calls: dict[int, Call] = {}
-        self._entries: dict[tuple[str, str], Entry] = {}
+        self._entries: dict[_Key, Entry] = {}
         self._to_import: queue.SimpleQueue[Call | None] = queue.SimpleQueue()
 
     def serve(self) -> None:
         self._channel.send("ready", 0, None)
         threading.Thread(target=self._listen, daemon=True).start()
         while call := self._to_import.get():
-            kind, file = key = _key(call.request)
+            key = _key(call.request)
             try:
                 if key not in self._entries:
-                    self._entries[key] = _KINDS[kind](file)
+                    self._entries[key] = _load(key)
             except BaseException as error:
-                call.answer("unloadable", unloadable(error, file))
+                call.answer("unloadable", unloadable(error, key.file))
             else:
                 self._start(call, self._entries[key])
 
@@ -64,7 +71,8 @@ class Worker:
                 elif kind == "request":
                     answer, ask = partial(self._answer, request_id), partial(self._channel.ask, request_id)
                     idle = partial(self._channel.send, "idle", request_id)
-                    self._calls[request_id] = Call(body, answer, ask, idle)
+                    tell = partial(self._channel.tell, request_id)
+                    self._calls[request_id] = Call(body, answer, ask, idle, tell, self._channel.flush)
                     self._route(self._calls[request_id])
                 elif kind == "reply" and (call := self._calls.get(request_id)):
                     call.asks.reply(body)
@@ -74,9 +82,9 @@ class Worker:
             self._to_import.put(None)
 
     def _route(self, call: Call) -> None:
-        _, file = key = _key(call.request)
+        key = _key(call.request)
         if call.request["op"] == "locate":
-            call.answer("result", line_running(threading.main_thread(), file))
+            call.answer("result", line_running(threading.main_thread(), key.file))
         elif entry := self._entries.get(key):
             self._start(call, entry)
         else:
@@ -99,8 +107,18 @@ class Worker:
         self._calls.pop(request_id, None)
 
 
-def _key(request: dict[str, Any]) -> tuple[str, str]:
-    return request["entry"]["kind"], _absolute(request["entry"]["file"])
+def _key(request: dict[str, Any]) -> _Key:
+    kind = request["entry"]["kind"]
+    export = request.get("input", request).get("export") if kind in GRAPH_KINDS else None
+    return _Key(kind, _absolute(request["entry"]["file"]), export)
+
+
+def _load(key: _Key) -> Entry:
+    if key.kind in GRAPH_KINDS:
+        from .graphs import exports
+
+        return exports.load(*key)
+    return _KINDS[key.kind](key.file)
 
 
 @cache

@@ -1,0 +1,68 @@
+"""Runs a graph until it ends or is interrupted."""
+
+from collections.abc import Mapping
+from contextlib import aclosing
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.serde.types import INTERRUPT
+from langgraph.pregel._messages import StreamMessagesHandler
+from langgraph.types import Command, Send
+
+from . import breakpoints
+from .checkpointer import Checkpointer
+from .config import at_latest, context_of
+from .line import Line
+from .meter import meter
+from .parts import Graph, Parts
+
+_ALWAYS = ("values", "updates", "custom")
+_ON_REQUEST = ("messages", "tasks", "checkpoints", "debug", "tools")
+
+
+async def run(
+    graph: Graph, checkpointer: Checkpointer, task: Mapping[str, Any], config: RunnableConfig, line: Line
+) -> object:
+    parts = Parts(graph, task, line)
+    graph.interrupt_before_nodes = task.get("interrupt_before") or graph.interrupt_before_nodes
+    graph.interrupt_after_nodes = task.get("interrupt_after") or graph.interrupt_after_nodes
+    if task.get("recovers") and (waiting := await breakpoints.waiting(graph, checkpointer, at_latest(config))):
+        parts.tell(((), "values", waiting.values))
+        parts.tell(((), "updates", {INTERRUPT: ()}))
+        return {"interrupts": [], "next": list(waiting.next)}
+
+    modes: list[Any] = [*_ALWAYS, *(mode for mode in _ON_REQUEST if mode in (task.get("modes") or ()))]
+    callbacks = [meter(line, task)]
+    if "messages" not in modes:
+        # Only a chat is listening. Its tokens go around LangGraph's queue, which wakes several tasks for each.
+        callbacks.append(StreamMessagesHandler(parts.tell, True))
+    stream: Any = graph.astream(
+        _command(task.get("command")) or task.get("input"),
+        {**config, "callbacks": callbacks},
+        context=context_of(task, graph.context_schema),
+        stream_mode=modes,
+        durability="sync",
+        subgraphs=True,
+    )
+    is_at_breakpoint = False
+    async with aclosing(stream):
+        async for part in stream:
+            parts.tell(part)
+            ns, mode, data = part
+            if mode == "updates" and not ns and data.get(INTERRUPT) == ():
+                is_at_breakpoint = True
+    names = (await graph.aget_state(at_latest(config))).next if is_at_breakpoint else ()
+    return {"interrupts": list(checkpointer.interrupts.values()), "next": list(names)}
+
+
+def _command(wire: Mapping[str, Any] | None) -> Command[Any] | None:
+    """None if it says nothing."""
+    resume, update, goto = map((wire or {}).get, ("resume", "update", "goto"))
+    if resume is None and not update and not goto:
+        return None
+    targets = goto if isinstance(goto, list) else [goto] if goto else []
+    return Command(
+        resume=resume,
+        update=[tuple(pair) for pair in update] if isinstance(update, list) else update,
+        goto=[Send(target["node"], target.get("input")) if isinstance(target, dict) else target for target in targets],
+    )
