@@ -10,7 +10,7 @@ from . import outline
 from .config import config_of
 from .encode import shown
 from .line import Line
-from .meter import meter
+from .meter import start_meter
 
 
 class Chain:
@@ -27,7 +27,7 @@ class Chain:
         config = config_of(task)
         match task["action"]:
             case "run":
-                config["callbacks"] = [meter(Line(call), task)]
+                config["callbacks"] = [start_meter(Line(call), task)]
                 return {"output": await self._chain.ainvoke(task["input"], config)}
             case "draw":
                 return outline.drawing(self._chain.get_graph(config))

@@ -63,4 +63,4 @@ def dumps_its_fields(kind: type[BaseModel]) -> bool:
     decorators = kind.__pydantic_decorators__
     has_own_way = decorators.field_serializers or decorators.model_serializers or decorators.computed_fields
     hides = any(field.exclude for field in kind.model_fields.values())
-    return not (has_own_way or hides or kind.__pydantic_root_model__)
+    return not (has_own_way or hides)

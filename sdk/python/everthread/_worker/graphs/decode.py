@@ -9,7 +9,7 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage
 from langgraph.types import Send
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel
 
 from . import classes, opaque
 
@@ -48,10 +48,12 @@ def _send(tagged: _Tagged) -> object:
 def _instance(tagged: _Tagged) -> object:
     """As with LangGraph's own checkpointers, the data comes back bare if its class has gone or no longer takes it."""
     kind: Any = classes.find(tagged["class"]) or object
-    data = decode(tagged["v"]) if tagged["$"] == "enum" else _fields(tagged["v"])
+    data = decode(tagged["v"]) if tagged["$"] in ("enum", "root_model") else _fields(tagged["v"])
     try:
         if issubclass(kind, Enum):
             return kind(data)
+        if issubclass(kind, RootModel):
+            return kind.model_construct(data)
         if issubclass(kind, BaseModel):
             # It was validated when it was made, and a validator may not bear running twice.
             return kind.model_construct(data.keys() - tagged.get("unset", ()), **data)
@@ -86,6 +88,7 @@ _KINDS: dict[str, Callable[[_Tagged], object]] = {
     "send": _send,
     "enum": _instance,
     "model": _instance,
+    "root_model": _instance,
     "dataclass": _instance,
     "namedtuple": _instance,
     "opaque": opaque.unpack,

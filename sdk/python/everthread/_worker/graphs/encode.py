@@ -4,6 +4,7 @@ Plain JSON data is itself. Anything else is `{"$": KIND, "v": VIEW, ...}`: the s
 rest is what `decode` needs. Whatever can hold a list keeps its structure, because the server stores equal parts once.
 """
 
+import contextlib
 import dataclasses
 import json
 import math
@@ -14,7 +15,7 @@ from enum import Enum
 from typing import Any
 
 from langchain_core.messages import BaseMessage
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel
 
 from ..errors import MistakeError
 from . import classes, opaque
@@ -136,13 +137,17 @@ class _Encoder:
     def _model(self, model: BaseModel, name: str, depth: int) -> dict[str, Any] | None:
         if not classes.dumps_its_fields(type(model)):
             return None
+        if isinstance(model, RootModel):
+            return {"$": "root_model", "v": self.encode(model.root, depth), "class": name}
         declared = type(model).model_fields
         values = {field: value for field, value in vars(model).items() if field in declared} | (model.model_extra or {})
         try:
             fields = self._fields(values.items(), depth)
-        except opaque.UnstorableError:
-            # The annotation of a field may say how to write it.
-            return None
+        except opaque.UnstorableError as in_field:
+            # The annotation of the field may say how to write it.
+            with contextlib.suppress(opaque.UnstorableError):
+                return {"$": "opaque", "v": shown(opaque.view(model)), **opaque.pack(model)}
+            raise in_field
         return {"$": "model", "v": fields, "class": name, "unset": sorted(values.keys() - model.model_fields_set)}
 
     def _builtin(self, value: Any, depth: int) -> Any:

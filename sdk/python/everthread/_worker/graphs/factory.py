@@ -19,7 +19,7 @@ from ..errors import MistakeError
 from ..functions import is_async, line_of
 from .config import config_of, context_of
 from .encode import shown
-from .graph import compiled, perform, warnings
+from .graph import PYTHON_WARNINGS, compiled, perform, warnings
 from .line import Line
 from .store import Store
 
@@ -46,7 +46,7 @@ class GraphFactory:
         self._context_schema = _context_schema(self._takers.get("runtime"), module)
 
     def describe(self) -> object:
-        return {"has_messages": True, "warnings": []}
+        return {"has_messages": True, "warnings": PYTHON_WARNINGS}
 
     async def invoke(self, call: Call) -> object:
         task, line = call.request["input"], Line(call)

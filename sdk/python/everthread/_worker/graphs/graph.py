@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import sys
 from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
@@ -20,6 +21,12 @@ from .parts import Graph, tell_part
 from .run import run
 from .store import Store
 
+_OLD_PYTHON = {
+    "message": "on Python 3.10, LangGraph supports neither `interrupt()` nor token streaming in a served graph",
+    "help": "make the app's .venv with Python 3.11 or newer, which LangGraph's own server needs too",
+}
+PYTHON_WARNINGS = [_OLD_PYTHON] if sys.version_info < (3, 11) else []
+
 
 class FixedGraph:
     """A graph that was made when its file was imported."""
@@ -32,7 +39,7 @@ class FixedGraph:
         self._warnings = warnings(self._graph, export)
 
     def describe(self) -> object:
-        return {"has_messages": self._has_messages, "warnings": self._warnings}
+        return {"has_messages": self._has_messages, "warnings": self._warnings + PYTHON_WARNINGS}
 
     async def invoke(self, call: Call) -> object:
         task = call.request["input"]

@@ -2,20 +2,32 @@
 
 from asyncio import CancelledError
 from collections.abc import Mapping
+from contextvars import ContextVar
 from typing import Any
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import LLMResult
+from langchain_core.tracers.context import register_configure_hook
 
 from ..._link import ContextError
 from .encode import shown
 from .line import Line
 
 
-def meter(line: Line, task: Mapping[str, Any]) -> BaseCallbackHandler:
-    return _AskingMeter(line) if task.get("asks_for_models") else _Meter(line)
+_current: ContextVar[BaseCallbackHandler | None] = ContextVar("meter", default=None)
+register_configure_hook(_current, inheritable=True)
+
+
+def start_meter(line: Line, task: Mapping[str, Any]) -> BaseCallbackHandler:
+    """Meters the rest of this asyncio task, also a model that is called with callbacks of its own.
+
+    The result belongs in the run's config, which is all that reaches a thread that users' code has started.
+    """
+    meter = _AskingMeter(line) if task.get("asks_for_models") else _Meter(line)
+    _current.set(meter)
+    return meter
 
 
 class _Meter(BaseCallbackHandler):

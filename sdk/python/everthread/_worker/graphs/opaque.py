@@ -24,9 +24,7 @@ def pack(value: object) -> dict[str, str]:
     try:
         form, data = _serializer().dumps_typed(value)
     except Exception as error:
-        # The fault may lie deeper inside, and only the serializer's message tells where.
-        inner = re.search(r"serializable: (\S+)", str(error))
-        raise UnstorableError(inner[1] if inner else type(value).__name__) from error
+        raise UnstorableError(type(value).__name__) from error
     return {"form": form, "data": b64encode(data).decode()}
 
 

@@ -13,7 +13,7 @@ from . import breakpoints
 from .checkpointer import Checkpointer
 from .config import at_latest, context_of
 from .line import Line
-from .meter import meter
+from .meter import start_meter
 from .parts import Graph, Parts
 
 _ALWAYS = ("values", "updates", "custom")
@@ -32,7 +32,7 @@ async def run(
         return {"interrupts": [], "next": list(waiting.next)}
 
     modes: list[Any] = [*_ALWAYS, *(mode for mode in _ON_REQUEST if mode in (task.get("modes") or ()))]
-    callbacks = [meter(line, task)]
+    callbacks = [start_meter(line, task)]
     if "messages" not in modes:
         # Only a chat is listening. Its tokens go around LangGraph's queue, which wakes several tasks for each.
         callbacks.append(StreamMessagesHandler(parts.tell, True))
