@@ -2,9 +2,13 @@
 
 import asyncio
 import threading
+from concurrent.futures import Future
 from typing import Any
 
 from ..call import Call
+
+# The loop turns once for each token, and a write for each would cost more than all the rest that we do with it.
+_SECONDS_BETWEEN_FLUSHES = 0.01
 
 
 class Line:
@@ -15,26 +19,33 @@ class Line:
         self._loop = asyncio.get_running_loop()
         self._loop_thread = threading.get_ident()
         self._is_flush_due = False
+        self._next_flush = 0.0
 
     @property
     def is_cancelled(self) -> bool:
         return self._call.is_cancelled
 
     def ask(self, method: str, args: dict[str, Any]) -> Any:
-        return self._call.asks.send({"method": method, "args": args}).result()
+        return self._send(method, args).result()
 
     async def aask(self, method: str, args: dict[str, Any]) -> Any:
-        return await asyncio.wrap_future(self._call.asks.send({"method": method, "args": args}))
+        return await asyncio.wrap_future(self._send(method, args))
 
     def tell(self, method: str, args: dict[str, Any], *, at_once: bool = False) -> None:
-        """The tells of one turn of the event loop are written together."""
+        """Tells that follow each other closely are written together. The first of them is not held back."""
         self._call.tell({"method": method, "args": args})
         if at_once or threading.get_ident() != self._loop_thread:
             self._call.flush()
+            self._next_flush = 0.0
         elif not self._is_flush_due:
             self._is_flush_due = True
-            self._loop.call_soon(self._flush)
+            self._loop.call_at(self._next_flush, self._flush)
+
+    def _send(self, method: str, args: dict[str, Any]) -> Future[Any]:
+        self._next_flush = 0.0
+        return self._call.asks.send({"method": method, "args": args})
 
     def _flush(self) -> None:
         self._is_flush_due = False
+        self._next_flush = self._loop.time() + _SECONDS_BETWEEN_FLUSHES
         self._call.flush()
