@@ -33,6 +33,7 @@ class Checkpointer(BaseCheckpointSaver[int]):
         self._line = line
         self._thread_id = thread_id
         self._transcripts = deltas.Transcripts()
+        self.has_saved = False
         self.interrupts: dict[str, Interrupt] = {}
         """All that the root graph has raised in this call. Its stream leaves out some of the functional API's."""
 
@@ -142,6 +143,7 @@ class Checkpointer(BaseCheckpointSaver[int]):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> _Args:
+        self.has_saved = True
         # The parent of an update or a fork need not be the checkpoint that it was made from.
         is_whole = metadata.get("source") in ("update", "fork")
         values = {

@@ -12,7 +12,7 @@ from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
 
 from ..call import Call
-from . import outline, states
+from . import outline, refusals, states
 from .checkpointer import Checkpointer
 from .config import at_latest, config_of
 from .encode import shown
@@ -73,11 +73,12 @@ async def perform(shared: Graph, task: Mapping[str, Any], config: RunnableConfig
         case "run":
             return await run(graph, checkpointer, task, config, line)
         case "state":
-            return states.state(await graph.aget_state(config, subgraphs=bool(task.get("subgraphs"))))
+            subgraphs = bool(task.get("subgraphs"))
+            return states.state(await refusals.state(refusals.unvalidated(graph), config, subgraphs=subgraphs))
         case "history":
-            return await _history(graph, task, config)
+            return await _history(refusals.unvalidated(graph), task, config)
         case "update":
-            return await _update(graph, task, config, line)
+            return await _update(refusals.unvalidated(graph), task, config, line)
         case "draw":
             return outline.drawing(await graph.aget_graph(config, xray=task.get("xray") or False))
         case "schemas":

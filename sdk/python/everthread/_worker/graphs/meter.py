@@ -15,7 +15,6 @@ from ..._link import ContextError
 from .encode import shown
 from .line import Line
 
-
 _current: ContextVar[BaseCallbackHandler | None] = ContextVar("meter", default=None)
 register_configure_hook(_current, inheritable=True)
 
