@@ -10,7 +10,8 @@ import { plain } from "./results.js";
 /** @typedef {{ value?: any, error?: string }} Reply */
 
 export class Asks {
-  #count = 0;
+  // The number 0 marks a tell.
+  #count = 1;
   /** @type {Map<number, (reply: Reply) => void>} */
   #waiting = new Map();
   /** @type {((method: string) => Promise<Reply>) | undefined} Replies in the server's place, once it no longer does. */
@@ -27,10 +28,11 @@ export class Asks {
   /**
    * Sends at once, so that asks leave in order whether or not they are awaited.
    * @param {Ask} ask
+   * @param {boolean} isPlain Whether its arguments are known to be plain JSON data.
    * @returns {Promise<any>}
    */
-  async ask(ask) {
-    const { value, error } = await (this.#standIn?.(ask.method) ?? this.#post(ask));
+  async ask(ask, isPlain = false) {
+    const { value, error } = await (this.#standIn?.(ask.method) ?? this.#post(ask, isPlain));
     // Made here, after the wait, the error has the awaiting code in its stack.
     if (error !== undefined) throw new ContextError(error);
     return value ?? null;
@@ -68,12 +70,13 @@ export class Asks {
 
   /**
    * @param {Ask} ask
+   * @param {boolean} isPlain
    * @returns {Reply | Promise<Reply>}
    */
-  #post(ask) {
+  #post(ask, isPlain) {
     const n = this.#count++;
     try {
-      this.#send(n, { ...ask, args: Object(plain(ask.args, "args")) });
+      this.#send(n, isPlain ? ask : { ...ask, args: Object(plain(ask.args, "args")) });
     } catch (error) {
       return { error: `${ask.method}: ${summary(error)}` };
     }

@@ -14,18 +14,21 @@ export class Call {
   #answered = false;
   #asks;
   #send;
+  #tell;
   #isWorkflow;
 
   /**
    * @param {object} options
    * @param {(kind: string, body: unknown) => void} options.answer
    * @param {(n: number, ask: unknown) => void} options.ask
+   * @param {(tell: unknown) => void} options.tell
    * @param {(replies: number) => void} options.idle
    * @param {boolean} options.isWorkflow A workflow parks by being cancelled, which its code must not see.
    */
-  constructor({ answer, ask, idle, isWorkflow }) {
+  constructor({ answer, ask, tell, idle, isWorkflow }) {
     this.#send = answer;
     this.#asks = new Asks(ask);
+    this.#tell = tell;
     this.#isWorkflow = isWorkflow;
     if (isWorkflow) this.activity = new Activity(idle);
   }
@@ -44,6 +47,24 @@ export class Call {
     this.activity?.watch();
     const store = running.getStore();
     return this.#asks.ask({ method, args, thread, scope: store?.call === this ? store.scope : undefined });
+  }
+
+  /**
+   * Like `ask`, without the copy that checks the arguments.
+   * @param {string} method
+   * @param {object} args Plain JSON data.
+   */
+  askPlain(method, args) {
+    return this.#asks.ask({ method, args }, true);
+  }
+
+  /**
+   * Reports something to the server, which does not reply.
+   * @param {string} method
+   * @param {object} args Plain JSON data.
+   */
+  tell(method, args) {
+    if (!this.#answered) this.#tell({ method, args });
   }
 
   /** @param {Parameters<Asks["receive"]>[0]} reply */

@@ -6,6 +6,8 @@ const DESCRIPTOR = 3;
 
 export class Channel {
   #socket = new Socket({ fd: DESCRIPTOR, readable: true, writable: true });
+  /** The tells of this turn of the event loop. They leave at its end, or ahead of the next other frame. */
+  #held = "";
 
   /**
    * @param {(kind: string, id: number, body: any) => void} onFrame
@@ -32,7 +34,7 @@ export class Channel {
    * @param {unknown} body Plain JSON data.
    */
   send(kind, id, body) {
-    this.#socket.write(`${kind} ${id} ${JSON.stringify(body)}\n`);
+    this.#write(`${kind} ${id} ${JSON.stringify(body)}\n`);
   }
 
   /**
@@ -41,6 +43,22 @@ export class Channel {
    * @param {unknown} body Plain JSON data.
    */
   ask(id, n, body) {
-    this.#socket.write(`ask ${id} ${n} ${JSON.stringify(body)}\n`);
+    this.#write(`ask ${id} ${n} ${JSON.stringify(body)}\n`);
+  }
+
+  /**
+   * Sends an ask that gets no reply.
+   * @param {number} id
+   * @param {unknown} body Plain JSON data.
+   */
+  tell(id, body) {
+    if (!this.#held) setImmediate(() => this.#held && this.#write(""));
+    this.#held += `ask ${id} 0 ${JSON.stringify(body)}\n`;
+  }
+
+  /** @param {string} frame */
+  #write(frame) {
+    this.#socket.write(this.#held + frame);
+    this.#held = "";
   }
 }

@@ -43,7 +43,7 @@ export function unloadable(error, file) {
     const missing = /'(.+?)'/.exec(message)?.[1] ?? "";
     return {
       message: message.split("\n")[0],
-      line: lineMentioning(basename(missing), file),
+      line: lineMentioning(missing, file),
       help: helpToFind(missing),
     };
   }
@@ -99,7 +99,7 @@ function ownMessage(error) {
  * Node keeps the place of a module's syntax error hidden until the error leaves a script, so make it leave one.
  * @param {Error} error
  */
-function stackWithPlace(error) {
+export function stackWithPlace(error) {
   const before = String(error.stack);
   try {
     runInNewContext("throw error", { error }, { filename: OURS });
@@ -124,11 +124,12 @@ export function lineIn(stack, file) {
 }
 
 /**
- * The first line that imports `name`. A failed import has no place in its stack.
- * @param {string} name
+ * The first line that imports `missing`. A failed import has no place in its stack.
+ * @param {string} missing
  * @param {string} file
  */
-function lineMentioning(name, file) {
+export function lineMentioning(missing, file) {
+  const name = basename(missing);
   try {
     const specifiers = readFileSync(file, "utf8")
       .split("\n")

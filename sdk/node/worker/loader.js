@@ -10,11 +10,25 @@ import { locate } from "./paths.js";
 import { toJavaScript } from "./typescript.js";
 
 const SDK = new URL("../index.js", import.meta.url).href;
+const BESIDE = "everthread-beside:";
 const COMMONJS_NAMES = ["exports", "require", "module", "__filename", "__dirname"];
+
+/**
+ * A specifier that gives our own code the module that `file` would get for `specifier`.
+ * @param {string} file
+ * @param {string} specifier
+ */
+export function beside(file, specifier) {
+  return `${BESIDE}${specifier}?${pathToFileURL(file).href}`;
+}
 
 /** @type {import("node:module").ResolveHookSync} */
 export function resolve(specifier, context, next) {
   if (specifier === "everthread") return { url: SDK, format: "module", shortCircuit: true };
+  if (specifier.startsWith(BESIDE)) {
+    const [wanted = "", parentURL] = specifier.slice(BESIDE.length).split("?");
+    return next(wanted, { ...context, parentURL });
+  }
   /** @param {unknown} error */
   const asTypeScriptWould = (error) => {
     const { parentURL } = context;

@@ -19,18 +19,34 @@ import { loadWorkflow } from "./workflow.js";
  * @property {(request: Request, call: Call) => unknown} invoke
  */
 
-/** @typedef {(file: string) => Promise<Entry>} Loader */
+/**
+ * `name` is the export that is meant, in a file that may have several entries.
+ * @typedef {(file: string, name?: string) => Promise<Entry>} Loader
+ */
 
 /**
  * @typedef {object} Request
  * @property {"describe" | "locate" | "probe" | "call" | "hook" | "call_hook"} op
- * @property {{ kind: "tool" | "handler" | "workflow" | "endpoint" | "policy" | "hooks", file: string }} entry
+ * @property {{ kind: keyof typeof KINDS, file: string }} entry
+ * @property {string} [export] Of the graph or chain to describe. A call has it in its input.
  * @property {unknown} input
  * @property {import("./context.js").Identity} identity Of a call.
  * @property {string} name Of a hook, or a policy's function.
  * @property {unknown[]} args What a hook takes before its `ctx`.
  */
 
+/**
+ * An app without graphs imports none of the code for them.
+ * @param {"loadGraph" | "loadListedGraph" | "loadChain"} loader
+ * @returns {Loader}
+ */
+const onDemand = (loader) => async (file, name) => (await import("./graphs/entries.js"))[loader](file, name);
+
+const GRAPH_KINDS = {
+  graph: onDemand("loadGraph"),
+  listed_graph: onDemand("loadListedGraph"),
+  chain: onDemand("loadChain"),
+};
 const KINDS = {
   tool: loadTool,
   handler: loadHandler,
@@ -38,6 +54,7 @@ const KINDS = {
   endpoint: loadEndpoint,
   policy: loadPolicy,
   hooks: loadHooks,
+  ...GRAPH_KINDS,
 };
 const ROOT = process.cwd();
 
@@ -58,6 +75,7 @@ export function serve(onClose) {
           calls.delete(id);
         },
         ask: (n, ask) => channel.ask(id, n, ask),
+        tell: (tell) => channel.tell(id, tell),
         idle: (replies) => channel.send("idle", id, replies),
         isWorkflow: body.entry.kind === "workflow",
       });
@@ -81,8 +99,9 @@ async function handle(request, call) {
   // Node does not tell where a module is waiting.
   if (op === "locate") return call.answer("result", null);
 
-  const key = `${kind} ${file}`;
-  const loading = entries.get(key) ?? KINDS[kind](resolve(ROOT, file));
+  const name = kind in GRAPH_KINDS ? (request.export ?? Object(request.input).export) : undefined;
+  const key = JSON.stringify([kind, file, name]);
+  const loading = entries.get(key) ?? KINDS[kind](resolve(ROOT, file), name);
   entries.set(key, loading);
   /** @type {Entry} */
   let entry;

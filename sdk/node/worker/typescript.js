@@ -6,6 +6,7 @@ import Module from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
+import { withoutUnusedImports } from "./elision.js";
 import { Mistake } from "./errors.js";
 
 /** @typedef {(source: string, file: string) => string} Compiler */
@@ -23,7 +24,7 @@ export function toJavaScript(source, file) {
     );
   }
   try {
-    return Module.stripTypeScriptTypes(source);
+    return withoutUnusedImports(Module.stripTypeScriptTypes(source));
   } catch (/** @type {any} */ error) {
     // Enums and the like need more than stripping.
     const unsupported = error.code === "ERR_UNSUPPORTED_TYPESCRIPT_SYNTAX";

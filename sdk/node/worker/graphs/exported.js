@@ -1,0 +1,89 @@
+// Tells graphs and chains from a file's other exports. It goes by their shape, and so needs no package.
+
+import { Mistake } from "../errors.js";
+
+/** @import { Runnable } from "@langchain/core/runnables" */
+
+/** @typedef {import("@langchain/langgraph").Pregel<any, any>} Graph A compiled graph. */
+
+/**
+ * The graph that `value` is, compiles to, or holds, as an agent from `createAgent` does.
+ * @param {any} value
+ * @returns {Graph | undefined}
+ */
+export function asGraph(value) {
+  return isBuilder(value) ? value.compile() : [value, value?.graph].find(isCompiled);
+}
+
+/**
+ * A `RemoteGraph` has the same mark, and no channels.
+ * @param {any} value
+ * @returns {value is Graph}
+ */
+export function isCompiled(value) {
+  return value?.lg_is_pregel === true && value.channels !== undefined;
+}
+
+/** @param {any} value */
+function isBuilder(value) {
+  return typeof value?.compile === "function" && typeof value.addConditionalEdges === "function";
+}
+
+/**
+ * @param {any} value
+ * @returns {value is Runnable}
+ */
+export function isChain(value) {
+  return value?.lc_runnable === true;
+}
+
+/**
+ * The keys of the state that the graph takes as input.
+ * @param {any} graph
+ */
+export function inputKeys({ builder, inputChannels }) {
+  return Array.isArray(inputChannels) ? inputChannels : Object.keys(builder?._inputDefinition ?? {});
+}
+
+/** @param {Graph} graph */
+export function takesMessages(graph) {
+  return inputKeys(graph).includes("messages");
+}
+
+/**
+ * The error for an export that is missing, or is no graph.
+ * @param {string} name
+ * @param {Record<string, any>} exported
+ */
+export function notAGraph(name, exported) {
+  const [nearest] = Object.entries(exported)
+    .filter(([other, value]) => other !== name && other !== "module.exports" && couldBeGraph(value))
+    .map(([other]) => other)
+    .toSorted((a, b) => distance(a, name) - distance(b, name));
+  return new Mistake(
+    name in exported ? `\`${name}\` is not a LangGraph graph` : `the file does not export \`${name}\``,
+    nearest ? `did you mean \`${nearest}\`?` : `export a graph, or a function that makes one, as \`${name}\``,
+  );
+}
+
+/** @param {any} value */
+function couldBeGraph(value) {
+  return typeof value === "function" || value instanceof Promise || isBuilder(value) || asGraph(value) !== undefined;
+}
+
+/**
+ * The number of letters to add, remove or change to make one name of the other.
+ * @param {string} from
+ * @param {string} to
+ */
+function distance(from, to) {
+  let row = Array.from({ length: to.length + 1 }, (_, column) => column);
+  for (const letter of from) {
+    let left = Infinity;
+    row = row.map((above, column, previous) => {
+      const diagonal = (previous[column - 1] ?? Infinity) + Number(letter !== to[column - 1]);
+      return (left = Math.min(above + 1, left + 1, diagonal));
+    });
+  }
+  return row.at(-1) ?? 0;
+}
