@@ -47,7 +47,11 @@ export function resolve(specifier, context, next) {
 
 /** @type {import("node:module").LoadHookSync} */
 export function load(url, context, next) {
-  const own = url.startsWith("file:") ? readOwn(fileURLToPath(url)) : undefined;
+  const file = url.startsWith("file:") ? fileURLToPath(url) : "";
+  // TypeScript and bundlers import JSON without the attribute that Node asks for.
+  const isJson = file.endsWith(".json") && isOwn(file) && context.importAttributes;
+  if (isJson) return next(url, { ...context, importAttributes: { type: "json" } });
+  const own = readOwn(file);
   if (!own) return next(url, context);
   // On the hooks' own thread, CommonJS with a source would get a `require` that is only an imitation.
   const source = own.format === "commonjs" && !isMainThread ? undefined : own.source;
@@ -55,14 +59,15 @@ export function load(url, context, next) {
 }
 
 /**
- * Reads `file` as JavaScript, if it is one of the app's own whose name leaves its format open.
+ * Reads `file` as JavaScript, if it is the app's own, and is TypeScript or has a name that leaves its format open.
  * @param {string} file
  * @returns {{ format: "module" | "commonjs", source: string } | undefined}
  */
 export function readOwn(file) {
-  if (!/\.[jt]s$/.test(file) || file.includes("/node_modules/")) return undefined;
+  if (!/\.(js|m?ts)$/.test(file) || !isOwn(file)) return undefined;
   const text = readFileSync(file, "utf8").replace(/^\uFEFF/, "");
-  const source = file.endsWith(".ts") ? toJavaScript(text, file) : text;
+  const source = file.endsWith("ts") ? toJavaScript(text, file) : text;
+  if (file.endsWith(".mts")) return { format: "module", source };
   try {
     compileFunction(source, COMMONJS_NAMES);
     return { format: "commonjs", source };
@@ -70,4 +75,9 @@ export function readOwn(file) {
     // A real syntax error shows again when the module is compiled.
     return { format: "module", source };
   }
+}
+
+/** @param {string} file */
+function isOwn(file) {
+  return !file.includes("/node_modules/");
 }

@@ -31,7 +31,7 @@ export function locate(specifier, importer) {
 /** @param {string} place */
 function asFile(place) {
   // TypeScript's authors write `./helper.js` for `./helper.ts`.
-  return [place, ...EXTENSIONS.map((extension) => place + extension), place.replace(/\.js$/, ".ts")];
+  return [place, ...EXTENSIONS.map((extension) => place + extension), place.replace(/\.(m?)js$/, ".$1ts")];
 }
 
 /** @param {string} place */

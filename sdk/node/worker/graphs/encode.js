@@ -183,7 +183,12 @@ function flatMessage(value, parents, fidelity) {
   for (const field of MESSAGE_FIELDS) if (value[field] != null) v[field] = convert(value[field], parents, fidelity);
   for (const field of MESSAGE_COLLECTIONS)
     if (hasMembers(value[field])) v[field] = convert(value[field], parents, fidelity);
-  return typeof value.concat === "function" ? { $: "message", v, chunk: true } : { $: "message", v };
+  return isChunk(value) ? { $: "message", v, chunk: true } : { $: "message", v };
+}
+
+/** @param {any} message */
+export function isChunk(message) {
+  return message.constructor.lc_name?.().endsWith("Chunk") === true;
 }
 
 /**

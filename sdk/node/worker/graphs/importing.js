@@ -15,9 +15,7 @@ const LANGCHAIN_PACKAGE = /^(?:@langchain\/[^/]+|langchain(?=\/|$))/;
 
 /** @param {string} file */
 export async function importExports(file) {
-  /** @param {unknown} error */
-  const fail = (error) => Promise.reject(explain(error, file));
-  const { exported: values } = await importFile(file).catch(fail);
+  const { exported: values } = await importFile(file).catch((error) => Promise.reject(explain(error, file)));
   // Compiled to CommonJS, a module has its default export one level down.
   if (values.default?.__esModule) values.default = values.default.default;
   return {
@@ -28,7 +26,13 @@ export async function importExports(file) {
      * @param {string} name
      * @param {(value: any) => T} convert
      */
-    read: (name, convert) => Promise.resolve(values[name]).then(convert).catch(fail),
+    read: async (name, convert) => {
+      try {
+        return convert(await values[name]);
+      } catch (error) {
+        throw Object.assign(explain(error, file), { help: `fix the graph \`${name}\`` });
+      }
+    },
   };
 }
 

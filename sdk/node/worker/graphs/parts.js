@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 
-import { show, showChunk } from "./encode.js";
+import { isChunk, show, showChunk } from "./encode.js";
 import { isCompiled } from "./exported.js";
 import { debugCheckpoint } from "./states.js";
 import { latestOf } from "./task.js";
@@ -98,7 +98,7 @@ export class Parts {
    */
   #tellMessage(ns, [message, metadata], isWanted) {
     if (!this.#replies.has(metadata)) {
-      const isReply = "ls_model_type" in metadata && "concat" in message && this.#isInChat(ns);
+      const isReply = "ls_model_type" in metadata && isChunk(message) && this.#isInChat(ns);
       // Chunks that are joined keep the id of the first.
       this.#replies.set(metadata, isReply ? message.id : undefined);
     }

@@ -4,7 +4,7 @@ import { commandOf } from "./command.js";
 import { Parts } from "./parts.js";
 import { standsAtStaticInterrupt } from "./recovery.js";
 import { lastCheckpointed } from "./states.js";
-import { given, latestOf } from "./task.js";
+import { contextOf, given, latestOf } from "./task.js";
 
 /** @import { Job } from "./actions.js" */
 
@@ -40,6 +40,7 @@ async function stream({ graph, task, config }, input, parts) {
   const items = await graph.stream(input, {
     ...config,
     ...given({ interruptBefore: task.interrupt_before, interruptAfter: task.interrupt_after }),
+    ...given({ context: contextOf(graph, task) }),
     ...parts.options,
     durability: "sync",
     // A subgraph that a node invokes with a config of its own gets the durability only from here.

@@ -80,7 +80,7 @@ export function debugCheckpoint({ config, parentConfig, values, metadata, next, 
 function threadState({ values, next, tasks: graphTasks, metadata, createdAt, config, parentConfig }, finished) {
   const tasks = graphTasks.map((task) => threadTask(task, finished));
   const waiting = tasks.filter(({ interrupts }) => interrupts.length > 0);
-  const [checkpoint, parent] = [checkpointOf(config), checkpointOf(parentConfig)];
+  const [checkpoint, parent] = [createdAt ? checkpointOf(config) : null, checkpointOf(parentConfig)];
   return {
     values: values ?? null,
     // LangGraph leaves out a task that has had one answer and waits for another.

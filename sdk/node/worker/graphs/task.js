@@ -31,6 +31,9 @@
 
 /** @typedef {import("@langchain/core/runnables").RunnableConfig} Config */
 
+// `thread_ts` is an old name for `checkpoint_id`.
+const RESERVED = /^(__|checkpoint_|langgraph_|thread_ts$)/;
+
 /**
  * @param {Task} task
  * @param {Call} call
@@ -39,7 +42,25 @@
 export function configOf({ config, context }, call) {
   const { configurable, tags, metadata, recursion_limit: recursionLimit } = config;
   const { signal } = call.cancellation;
-  return given({ configurable: { ...configurable }, tags, metadata, recursionLimit, context, signal });
+  const user = configurable.langgraph_auth_user;
+  // LangGraph's server adds these too. Older graphs read their context from `configurable`.
+  const added = {
+    ...Object.fromEntries(Object.entries(context ?? {}).filter(([key]) => !RESERVED.test(key))),
+    ...configurable,
+    ...given({ langgraph_auth_user_id: user?.identity, langgraph_auth_permissions: user?.permissions }),
+  };
+  return given({ configurable: added, tags, metadata, recursionLimit, context, signal });
+}
+
+/**
+ * The run's context. Without one, it is what `configurable` has of the keys that the graph's schema names.
+ * @param {any} graph
+ * @param {Task} task
+ */
+export function contextOf({ builder }, { context, config }) {
+  const shape = builder?._configRuntimeSchema?.shape;
+  if (context || !shape) return context;
+  return Object.fromEntries(Object.entries(config.configurable).filter(([key]) => Object.hasOwn(shape, key)));
 }
 
 /**
