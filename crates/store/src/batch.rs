@@ -23,6 +23,12 @@ pub struct Batch {
 }
 
 impl Batch {
+    pub fn is_empty(&self) -> bool {
+        let Self { writes, shared, memories, jobs, ledger, decisions, index, mail } = self;
+        [writes.len(), shared.len(), memories.len(), jobs.len(), ledger.len(), decisions.len(), index.len(), mail.len()]
+            == [0; 8]
+    }
+
     /// Adds all the writes of `other`.
     pub fn merge(&mut self, other: Self) {
         let Self { writes, shared, memories, jobs, ledger, decisions, index, mail } = other;

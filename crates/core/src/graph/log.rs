@@ -96,6 +96,8 @@ pub struct Log {
     pub stepped_at: Seq,
     /// Where the latest chunk stands that holds a checkpoint of the root graph.
     pub checkpointed_at: Seq,
+    /// Where the latest chunk stands that holds an update of a state, of any graph.
+    pub updated_at: Seq,
     /// See [`Chunk::heard`].
     pub heard: Seq,
 }
@@ -125,13 +127,7 @@ impl Log {
             let lines = chunk.lines(&log.dictionary)?;
             for line in lines.lines() {
                 let step = serde_json::from_str(line).map_err(|_| DamagedLog)?;
-                match &step {
-                    Step::Checkpoint(it) if it.is_root() => {
-                        (log.stepped_at, log.checkpointed_at) = (entry.seq, entry.seq)
-                    }
-                    Step::Checkpoint(_) | Step::Writes(_) => log.stepped_at = entry.seq,
-                    _ => {}
-                }
+                log.note_place(&step, entry.seq);
                 log.apply(step);
             }
             (log.open, log.heard) = (lines.into_bytes(), chunk.heard);
@@ -221,6 +217,22 @@ impl Log {
     pub fn close_chunk(&mut self) {
         self.dictionary.append(&mut self.open);
         self.dictionary.drain(..self.dictionary.len().saturating_sub(DICTIONARY_BYTES));
+    }
+
+    fn note_place(&mut self, step: &Step<'_>, chunk: Seq) {
+        if let Step::Checkpoint(_) | Step::Writes(_) = step {
+            self.stepped_at = chunk;
+        }
+        if let Step::Checkpoint(it) = step
+            && it.is_root()
+        {
+            self.checkpointed_at = chunk;
+        }
+        if let Step::Checkpoint(it) = step
+            && it.metadata["source"] == "update"
+        {
+            self.updated_at = chunk;
+        }
     }
 
     fn matching<'a>(&'a self, query: &Query) -> impl Iterator<Item = (&'a Key, &'a Checkpoint)> {

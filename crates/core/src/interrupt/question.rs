@@ -28,4 +28,9 @@ pub struct GraphAsk {
 impl Question {
     /// A pending question is rewritten with its thread's head.
     pub const MAX_CHARS: usize = 16_000;
+
+    /// The schema, unless it lets any answer pass.
+    pub fn demands(&self) -> Option<&Value> {
+        self.schema.as_ref().filter(|schema| schema.as_object().is_none_or(|keywords| !keywords.is_empty()))
+    }
 }

@@ -16,8 +16,9 @@ use crate::{
 
 impl ThreadChange {
     /// Removes the user's message in `opening` and all that follows it, so that a run can begin with `replacement`.
-    /// The thread is at rest, and `history` reaches back to the start of that message's run.
-    pub fn rewind(&mut self, opening: &Entry, replacement: &Message, history: &History) {
+    /// The thread is at rest, and `history` reaches back to the start of that message's run. For a graph's run, which
+    /// needs no message, `opening` is that start.
+    pub fn rewind(&mut self, opening: &Entry, replacement: Option<&Message>, history: &History) {
         let start =
             history.get(Seq(opening.seq.0 - 1)).filter(|entry| entry.segment_start().is_some_and(|it| !it.resumes));
         let (from, since) = start.map_or((opening.seq, opening.at), |start| (start.seq, start.at));
@@ -27,7 +28,9 @@ impl ThreadChange {
             self.thread.count_out(entry);
             entry
                 .message()
-                .filter(|message| entry.seq != opening.seq || message.attachments != replacement.attachments)
+                .filter(|message| {
+                    entry.seq != opening.seq || replacement.is_none_or(|new| new.attachments != message.attachments)
+                })
                 .into_iter()
                 .for_each(|message| self.delete_files(message));
         }
@@ -37,8 +40,8 @@ impl ThreadChange {
         self.thread.opening.take_if(|preview| preview.at >= since);
         self.thread.preview.take_if(|preview| preview.at >= since);
 
-        let gone = removed.iter().filter_map(|entry| DeletedMessage::of(entry)).filter(|it| it.id != replacement.id);
-        let gone: Arc<[_]> = gone.collect();
+        let gone = removed.iter().filter_map(|entry| DeletedMessage::of(entry));
+        let gone: Arc<[_]> = gone.filter(|it| replacement.is_none_or(|new| new.id != it.id)).collect();
         let earlier = removed.iter().filter_map(|entry| entry.rewind()).flat_map(|rewind| &rewind.messages);
         let messages = gone.iter().filter(|it| it.depth == 0).map(|it| &it.id).chain(earlier).cloned().collect();
         let calls = std::collections::BTreeSet::from_iter(removed.iter().flat_map(|entry| entry.call_ids()));

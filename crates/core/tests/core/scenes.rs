@@ -75,7 +75,7 @@ impl Scene {
     /// Rewinds to the message in `opening`, and starts a run with `replacement`.
     pub(crate) fn redo(&mut self, opening: &Entry, replacement: Message) -> Vec<RowChange> {
         self.commit(|change, history| {
-            change.rewind(opening, &replacement, history);
+            change.rewind(opening, Some(&replacement), history);
             change.begin_run(input([replacement]), &[], &"replica".into())
         })
     }

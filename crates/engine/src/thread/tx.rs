@@ -218,7 +218,7 @@ impl ThreadTx {
     pub(crate) fn has_changes(&self) -> bool {
         let is_same = |head: &Thread| *head == Thread { revision: head.revision.clone(), ..self.thread.clone() };
         let is_empty = self.changes.is_empty() && self.linked.is_empty() && self.bill.charges().is_empty();
-        !(is_empty && self.lock.head().is_some_and(is_same))
+        !(is_empty && self.extra_writes.is_empty() && self.lock.head().is_some_and(is_same))
     }
 
     /// Commits if there is anything to store, and otherwise only tells the viewers.

@@ -5,7 +5,7 @@ use std::{collections::HashSet, sync::Arc};
 use everthread_app::Builtin;
 use everthread_core::{
     history::{Entry, History},
-    id::MessageId,
+    id::{MessageId, RunId},
     message::Message,
     thread::Thread,
     user::User,
@@ -41,7 +41,10 @@ pub(super) fn refuse_if_barred(thread: &Thread) -> Result<()> {
 pub(super) async fn rewind(tx: &mut ThreadTx, redo: &Redo, given: &[Arc<Message>], caller: &User) -> Result<Reopened> {
     Supersedes::Nothing.obstacle(&tx.thread).map_or(Ok(()), Err)?;
     refuse_if_barred(&tx.thread)?;
-    let (Redo::Regenerate(id) | Redo::Edit(id, _) | Redo::Replace(id)) = redo;
+    let id = match redo {
+        Redo::Regenerate(id) | Redo::Edit(id, _) | Redo::Replace(id) => id,
+        Redo::Run(run) => return take_back(tx, run, given).await,
+    };
     let reaches_start = |history: &History| {
         beginning(history, id).is_some_and(|first| history.until(first.seq).current_run()[0].segment_start().is_some())
     };
@@ -60,11 +63,7 @@ pub(super) async fn rewind(tx: &mut ThreadTx, redo: &Redo, given: &[Arc<Message>
         Redo::Regenerate(_) => vec![original.clone()],
         _ if opening != named || original.from_code => return Err(Error::BadArguments(NOT_A_USERS.into())),
         Redo::Edit(_, text) => vec![edited(original, text, caller)],
-        Redo::Replace(_) => {
-            let kept = history.until(opening.seq.previous());
-            let kept = HashSet::<_>::from_iter(kept.entries().iter().filter_map(|entry| Some(&entry.message()?.id)));
-            given.iter().filter(|message| !kept.contains(&message.id)).cloned().collect()
-        }
+        Redo::Replace(_) | Redo::Run(_) => without_kept(given, &history, opening),
     };
     let replacement = messages.last().ok_or_else(|| Error::BadArguments("An edit needs a message".into()))?;
     let output_schema = history.until(opening.seq).output_schema().cloned();
@@ -74,8 +73,24 @@ pub(super) async fn rewind(tx: &mut ThreadTx, redo: &Redo, given: &[Arc<Message>
     if replacement.parts != original.parts {
         edit_answers(tx, &history.until(opening.seq.previous()), &original.text(), &replacement.text());
     }
-    tx.rewind(opening, replacement, &history);
+    tx.rewind(opening, Some(replacement), &history);
     Ok(Reopened { messages, value, output_schema })
+}
+
+async fn take_back(tx: &mut ThreadTx, run: &RunId, given: &[Arc<Message>]) -> Result<Reopened> {
+    let history = tx.whole_history().await?;
+    let start = history.entries().iter().find(|entry| entry.segment_start().is_some_and(|it| it.segment.run() == *run));
+    let start = start.ok_or(Error::Overtaken)?;
+    let messages = without_kept(given, &history, start);
+    tx.rewind(start, messages.last().map(Arc::as_ref), &history);
+    Ok(Reopened { messages, value: None, output_schema: None })
+}
+
+/// Those of `given` that do not stand before `opening` already.
+fn without_kept(given: &[Arc<Message>], history: &History, opening: &Entry) -> Vec<Arc<Message>> {
+    let kept = history.until(opening.seq.previous());
+    let kept = HashSet::<_>::from_iter(kept.entries().iter().filter_map(|entry| Some(&entry.message()?.id)));
+    given.iter().filter(|message| !kept.contains(&message.id)).cloned().collect()
 }
 
 fn beginning<'a>(history: &'a History, id: &MessageId) -> Option<&'a Arc<Entry>> {

@@ -67,6 +67,8 @@ pub enum Redo {
     Edit(MessageId, String),
     /// The turn that this user's message opens, with the input's messages in its place.
     Replace(MessageId),
+    /// This run of a graph, with the input in its place.
+    Run(RunId),
 }
 
 /// What is stored with the run.

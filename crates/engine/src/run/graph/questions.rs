@@ -111,7 +111,7 @@ impl Questions {
         for open in asking(history) {
             let Some(decision) = open.decisions.last() else { continue };
             questions.is_refused |= decision.answer.choice == Choice::Deny;
-            questions.has_moved |= log.checkpointed_at > open.seq;
+            questions.has_moved |= log.updated_at > open.seq;
             let id = decision.topic.graph_ask().and_then(|ask| ask.id.clone());
             questions.given.push(Given {
                 id,

@@ -30,7 +30,7 @@ pub(super) fn ask(thread: &ThreadId, end: &RunEnd<'_>) -> Vec<Part<'static>> {
     for (interrupt, call) in end.asks() {
         let args = call.args();
         words.push(chat::ask_in_words(interrupt, &args));
-        let schema = interrupt.topic.question().and_then(|question| question.schema.as_ref());
+        let schema = interrupt.topic.question().and_then(|question| question.demands());
         words.extend(schema.map(|schema| format!("The answer must fit this JSON Schema: {schema}")));
         asked.push(Asked { interrupt: InterruptView::new(thread, interrupt), args });
     }

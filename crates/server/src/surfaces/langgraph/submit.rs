@@ -200,10 +200,15 @@ impl Submitter<'_> {
     }
 
     pub(super) async fn rollback(&self, run: &NewRun, input: &Input) -> Result<Option<Redo>> {
-        let rolls_back = run.multitask_strategy == Some(Strategy::Rollback) && !input.messages.is_empty();
+        let rolls_back =
+            run.multitask_strategy == Some(Strategy::Rollback) && (input.value.is_some() || !input.messages.is_empty());
         let Some(id) = self.thread.filter(|_| rolls_back) else { return Ok(None) };
         match readable(self.engine, self.caller, id).await {
-            Ok(thread) if thread.head().segment().is_some_and(|segment| !segment.route.is_function()) => {
+            Ok(thread) if thread.head().runs_graph() => Ok(thread.head().segment().map(|it| Redo::Run(it.id.run()))),
+            Ok(thread)
+                if !input.messages.is_empty()
+                    && thread.head().segment().is_some_and(|segment| !segment.route.is_function()) =>
+            {
                 let history = thread.recent_history().await?;
                 let opening = history.current_run().iter().find(|entry| entry.opens_turn());
                 Ok(opening.and_then(|entry| entry.message()).map(|message| Redo::Replace(message.id.clone())))

@@ -108,7 +108,7 @@ impl Form {
             _ => (with_field(&text).expect("text is what a form can hold"), Shape::Json(wanted.clone()), text.clone()),
         };
         // A form has no place for most of a schema's keywords.
-        if shown != *wanted {
+        if question.demands().is_some() && shown != *wanted {
             message += &format!("\nThe answer must fit this JSON Schema: {wanted}");
         }
         Self { message, schema, asks: Asks::Question(interrupt, shape) }

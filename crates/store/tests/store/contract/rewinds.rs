@@ -18,7 +18,7 @@ use super::{Place, commit, history, metadata, purge, routed, saying, texts, upda
 /// Removes the message at `seq` and all that follows it.
 pub(crate) async fn rewind(store: &dyn Store, thread: &Thread, seq: i64) -> Thread {
     let (history, mut change) = (history(store, thread).await, update(thread));
-    change.rewind(history.get(Seq(seq)).unwrap(), &Message::from_text(Role::User, ""), &history);
+    change.rewind(history.get(Seq(seq)).unwrap(), None, &history);
     commit(store, change).await
 }
 

@@ -146,7 +146,7 @@ pub(crate) async fn text_that_goes_while_a_search_indexes_it_is_not_found_afterw
         let thread = commit(store, change).await;
         let (history, mut change) = (history(store, &thread).await, update(&thread));
         change.delete_message(&history.entries()[0].message().unwrap().id, &history);
-        change.rewind(history.get(Seq(2)).unwrap(), &Message::from_text(Role::User, ""), &history);
+        change.rewind(history.get(Seq(2)).unwrap(), None, &history);
         tokio::join!(found(store, "secret"), found(store, "secret"), commit(store, change));
         assert_eq!(found(store, "secret").await, "");
     }
