@@ -65,6 +65,7 @@ async fn complete(State(model): State<Arc<Model>>, Json(request): Json<Request>)
             return (StatusCode::BAD_REQUEST, format!("the tool gave {}", result.content)).into_response();
         }
         (Script::Tool | Script::Burst | Script::Code, _) => chunked(at_once(model.answer.clone())),
+        (Script::Shuffled, _) => chunked(at_once(model.shuffled())),
         (Script::Paced, _) => chunked(model.paced_from(0)),
         (Script::Held, _) => chunked(model.held()),
     };
@@ -99,6 +100,13 @@ impl Model {
     fn tokens(&self, from: usize, to: usize) -> Bytes {
         let start = from.checked_sub(1).map_or(0, |previous| self.token_ends[previous]);
         self.answer.slice(start..self.token_ends[to - 1])
+    }
+
+    /// The first and the last token stay, since they open and close the answer.
+    fn shuffled(&self) -> Bytes {
+        let mut tokens = Vec::from_iter((0..TOKENS.len()).map(|index| self.tokens(index, index + 1)));
+        fastrand::shuffle(&mut tokens[1..TOKENS.len() - 1]);
+        tokens.concat().into()
     }
 
     /// A real model does not slow down for a busy machine, so a late write carries every token that is due.

@@ -27,6 +27,8 @@ pub(crate) static ANSWER: LazyLock<String> = LazyLock::new(|| TOKENS.concat());
 pub(crate) enum Script {
     /// The whole answer in one write.
     Burst,
+    /// A burst whose tokens come in a new order each time, for a store that keeps equal texts once.
+    Shuffled,
     /// A token every [`TOKEN_INTERVAL`].
     Paced,
     /// One token, and the others paced once the model is released.
@@ -41,6 +43,7 @@ impl Script {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Burst => "burst",
+            Self::Shuffled => "shuffled",
             Self::Paced => "paced",
             Self::Held => "held",
             Self::Tool => "tool",

@@ -13,6 +13,7 @@ use crate::{
         Contender,
         Rival::{self, Aegra, Agno, Nginx},
         everthread::Store,
+        graph::cpu_per_turn_alone,
     },
 };
 
@@ -86,19 +87,44 @@ pub(super) async fn idle(rig: &Rig) -> Result<[Row; 2]> {
 
 pub(super) async fn disk(rig: &Rig) -> Result<Row> {
     let turns = rig.size(200, 20);
-    let measure = async |contender| {
-        with_server(rig, contender, Script::Burst, async |server| {
-            let thread = new_thread();
-            for _ in 0..turns {
-                server.turn(&thread).await?;
-            }
-            server.stop_and_weigh()
-        })
-        .await
-    };
+    let measure = async |contender| disk_after(rig, contender, Script::Burst, turns).await;
     let readings = compare(rig, EVERTHREAD, &[Agno, Aegra], measure).await?;
     let target = rig.size(Some(Target::AtMost(0.8 * MEGABYTE)), None);
     Ok(Row::new(format!("Disk for a thread of {turns} turns"), Unit::Bytes, readings, target))
+}
+
+pub(super) async fn graph(rig: &Rig) -> Result<[Row; 3]> {
+    let measure = async |contender| cpu_per_turn(rig, contender, Script::Burst, BURST_CROWD).await;
+    let cpu = compare(rig, Contender::Graph(Store::Postgres), &[Aegra], measure).await?;
+    let alone = Readings::alone(cpu_per_turn_alone(rig, BURST_CROWD.clients, load_time(rig))?);
+    let turns = rig.size(200, 20);
+    let measure = async |contender| disk_after(rig, contender, Script::Shuffled, turns).await;
+    let disk = compare(rig, Contender::Graph(Store::Sqlite), &[Aegra], measure).await?;
+    Ok([
+        Row::new("CPU per turn of a graph, with the database's", Unit::Seconds, cpu, [Target::Fraction(3.0, Aegra)]),
+        Row::new("Of that, LangGraph's and LangChain's own", Unit::Seconds, alone, None),
+        Row::new(
+            format!("Disk for {turns} turns of a graph"),
+            Unit::Bytes,
+            disk,
+            rig.size(Some(Target::AtMost(MEGABYTE)), None),
+        ),
+    ])
+}
+
+async fn disk_after(rig: &Rig, contender: Contender, script: Script, turns: usize) -> Result<f64> {
+    with_server(rig, contender, script, async |server| {
+        let thread = new_thread();
+        for _ in 0..turns {
+            server.turn(&thread).await?;
+        }
+        server.stop_and_weigh()
+    })
+    .await
+}
+
+fn load_time(rig: &Rig) -> Duration {
+    Duration::from_secs(rig.size(8, 2))
 }
 
 async fn compare<T>(
@@ -115,7 +141,7 @@ async fn compare<T>(
 }
 
 async fn cpu_per_turn(rig: &Rig, contender: Contender, script: Script, crowd: Crowd) -> Result<f64> {
-    let time = Duration::from_secs(rig.size(8, 2));
+    let time = load_time(rig);
     with_server(rig, contender, script, async |server| {
         crowd.run(server, time / 4).await?;
         let before = server.cpu()?;

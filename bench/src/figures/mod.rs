@@ -57,6 +57,8 @@ pub(crate) enum Figure {
     Conversations,
     /// CPU and bytes per turn over each client protocol, against the Agent Protocol
     Protocols,
+    /// CPU per turn and disk for a LangGraph graph, beside Aegra and LangGraph alone
+    Graph,
 }
 
 impl Figure {
@@ -75,6 +77,7 @@ impl Figure {
             Self::Operations => operations::measure(rig).await?,
             Self::Conversations => conversations::measure(rig).await?,
             Self::Protocols => protocols::measure(rig).await?,
+            Self::Graph => compared::graph(rig).await?.into(),
         })
     }
 }

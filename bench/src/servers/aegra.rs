@@ -1,4 +1,4 @@
-//! Aegra, on PostgreSQL. Its graph is `rivals/aegra_graph.py`.
+//! Aegra, on PostgreSQL. Its graph is `rivals/chat_graph.py`.
 
 use std::{fs, process::Command};
 
@@ -27,9 +27,15 @@ const NO_TELEMETRY: [(&str, &str); 6] = [
 
 pub(super) struct Aegra;
 
+/// It has the mode that sends each token once. `messages` would repeat the text so far.
+pub(super) fn new_run() -> Value {
+    let input = json!({"messages": [{"role": "user", "content": QUESTION}]});
+    json!({"assistant_id": "support", "input": input, "stream_mode": ["messages-tuple"]})
+}
+
 impl Product for Aegra {
     fn prepare(&self, site: &Site) -> Result<Command> {
-        let graphs = json!({"graphs": {"support": format!("{}/aegra_graph.py:graph", venv::RIVALS)}});
+        let graphs = json!({"graphs": {"support": format!("{}/chat_graph.py:graph", venv::RIVALS)}});
         fs::write(site.dir.join("aegra.json"), graphs.to_string())?;
         // What `aegra serve` starts, without that command's own process.
         let mut command = uvicorn::command(site, "aegra", "aegra_api.main:app")?;
@@ -42,10 +48,7 @@ impl Product for Aegra {
     }
 
     fn ask(&self, http: &Client, url: &str, _script: Script, thread: &str) -> RequestBuilder {
-        let input = json!({"messages": [{"role": "user", "content": QUESTION}]});
-        // The mode that sends each token once. `messages` would repeat the text so far.
-        let body = json!({"assistant_id": "support", "input": input, "stream_mode": ["messages-tuple"]});
-        http.post(format!("{url}/threads/{thread}/runs/stream")).json(&body)
+        http.post(format!("{url}/threads/{thread}/runs/stream")).json(&new_run())
     }
 
     fn understand(&self, event: &Sse) -> Result<Event> {

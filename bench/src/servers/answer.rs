@@ -5,7 +5,10 @@ use reqwest::{RequestBuilder, Response};
 use sse_stream::{Sse, SseStream};
 
 use super::{Event, Product};
-use crate::{Result, script::ANSWER};
+use crate::{
+    Result,
+    script::{ANSWER, Script},
+};
 
 /// A stream that has given its first token. Dropping it closes its connection.
 pub(crate) struct Answer {
@@ -15,9 +18,10 @@ pub(crate) struct Answer {
 }
 
 impl Answer {
-    pub(super) async fn begin(product: &'static dyn Product, request: RequestBuilder) -> Result<Self> {
+    pub(super) async fn begin(product: &'static dyn Product, script: Script, request: RequestBuilder) -> Result<Self> {
         let events = SseStream::from_bytes_stream(send(request).await?.bytes_stream()).boxed();
-        let mut answer = Self { product, events, heard: Heard::default() };
+        let mut answer =
+            Self { product, events, heard: Heard { is_shuffled: script == Script::Shuffled, ..Heard::default() } };
         while answer.heard.text.is_empty() {
             if !answer.read_event().await? {
                 return Err("a stream ended with no text".into());
@@ -43,6 +47,7 @@ impl Answer {
 #[derive(Default)]
 pub(super) struct Heard {
     text: String,
+    is_shuffled: bool,
     pub(super) succeeded: bool,
 }
 
@@ -58,7 +63,12 @@ impl Heard {
 
     /// Fails unless that is exactly the model's text, and a report of success.
     pub(super) fn check(&self) -> Result {
-        if self.text != *ANSWER {
+        let sorted = |text: &str| {
+            let mut bytes = Vec::from(text);
+            bytes.sort_unstable();
+            bytes
+        };
+        if self.text != *ANSWER && !(self.is_shuffled && sorted(&self.text) == sorted(&ANSWER)) {
             return Err(format!("a stream had the wrong text: {:?}", self.text).into());
         }
         if !self.succeeded {

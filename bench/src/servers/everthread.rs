@@ -196,7 +196,7 @@ pub(crate) struct Caller<'a> {
 impl Caller<'_> {
     pub(crate) async fn begin_turn(self, script: Script, thread: &str) -> Result<Answer> {
         let request = self.server.http.post(format!("{}/threads/{thread}/runs/stream", self.server.url));
-        Answer::begin(&Everthread, run(request, self.user, script)).await
+        Answer::begin(&Everthread, script, run(request, self.user, script)).await
     }
 
     pub(crate) async fn get(self, path: &str) -> Result<Value> {

@@ -4,6 +4,7 @@ mod aegra;
 mod agno;
 mod answer;
 pub(crate) mod everthread;
+pub(crate) mod graph;
 mod nginx;
 pub(crate) mod protocols;
 mod uvicorn;
@@ -46,6 +47,8 @@ impl fmt::Display for Rival {
 #[derive(Clone, Copy)]
 pub(crate) enum Contender {
     Everthread(Store),
+    /// Everthread, serving the graph that Aegra serves.
+    Graph(Store),
     Rival(Rival),
 }
 
@@ -53,6 +56,7 @@ impl fmt::Display for Contender {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Everthread(store) => write!(f, "Everthread on {store}"),
+            Self::Graph(store) => write!(f, "A graph on Everthread on {store}"),
             Self::Rival(rival) => rival.fmt(f),
         }
     }
@@ -105,13 +109,14 @@ pub(crate) struct Server {
 
 impl Server {
     pub(crate) async fn start(rig: &Rig, contender: Contender, script: Script, setup: Setup<'_>) -> Result<Self> {
-        let (product, postgres): (&dyn Product, _) = match contender {
-            Contender::Everthread(Store::Sqlite) => (&Everthread, None),
-            Contender::Everthread(Store::Postgres) => (&Everthread, Some(Postgres::start().await?)),
-            Contender::Rival(Rival::Nginx) => (&nginx::Nginx, None),
-            Contender::Rival(Rival::Agno) => (&agno::Agno, None),
-            Contender::Rival(Rival::Aegra) => (&aegra::Aegra, Some(Postgres::start().await?)),
+        let (product, store): (&dyn Product, _) = match contender {
+            Contender::Everthread(store) => (&Everthread, store),
+            Contender::Graph(store) => (&graph::EverthreadGraph, store),
+            Contender::Rival(Rival::Nginx) => (&nginx::Nginx, Store::Sqlite),
+            Contender::Rival(Rival::Agno) => (&agno::Agno, Store::Sqlite),
+            Contender::Rival(Rival::Aegra) => (&aegra::Aegra, Store::Postgres),
         };
+        let postgres = if matches!(store, Store::Postgres) { Some(Postgres::start().await?) } else { None };
         let (dir, port, http) = (rig::scratch()?, process::free_port()?, rig::http_client()?);
         fs::create_dir(dir.path().join("data"))?;
         let database = postgres.as_ref().map(|postgres| postgres.url.as_str());
@@ -130,7 +135,7 @@ impl Server {
 
     /// Starts a turn, and returns at its first token.
     pub(crate) async fn begin_turn(&self, thread: &str) -> Result<Answer> {
-        Answer::begin(self.product, self.product.ask(&self.http, &self.url, self.script, thread)).await
+        Answer::begin(self.product, self.script, self.product.ask(&self.http, &self.url, self.script, thread)).await
     }
 
     pub(crate) async fn turn(&self, thread: &str) -> Result {

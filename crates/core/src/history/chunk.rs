@@ -28,7 +28,7 @@ pub struct DamagedLog;
 
 impl Chunk {
     pub(crate) fn new(dictionary: &[u8], lines: &[u8], heard: Seq) -> Self {
-        let mut deflate = Compress::new(Compression::new(4), false);
+        let mut deflate = Compress::new(Compression::default(), false);
         deflate.set_dictionary(dictionary).expect("a new stream takes any dictionary");
         let mut encoder = ZlibEncoder::new_with_compress(Vec::new(), deflate);
         let data = encoder.write_all(lines).and_then(|()| encoder.finish()).expect("memory takes any bytes");

@@ -130,9 +130,10 @@ fn write_change(db: &Connection, pk: i64, thread: &Thread, change: &RowChange) -
     match change {
         RowChange::Append(entry) | RowChange::Replace(entry) => {
             let (depth, silent) = visibility(entry);
+            // `INSERT OR REPLACE` would move the row to the table's end, and leave a gap in its page.
             execute(
                 db,
-                "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)",
+                "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET depth = ?3, silent = ?4, body = ?5",
                 params![pk, entry.seq.0, depth, silent, encode(entry)?],
             )
         }

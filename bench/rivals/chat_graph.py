@@ -1,4 +1,4 @@
-"""The smallest graph that answers a thread, for Aegra to serve."""
+"""The smallest graph that answers a thread, for Aegra and Everthread to serve."""
 
 import os
 
