@@ -7,6 +7,7 @@ import { createRequire } from "node:module";
 import { Mistake } from "../errors.js";
 import { beside } from "../loader.js";
 import { helpToInstall } from "./importing.js";
+import { mendStoreWrapper } from "./store.js";
 
 /**
  * @typedef {object} ChainPackages
@@ -48,6 +49,7 @@ export async function graphPackages(graph, file) {
     load: () => take("@langchain/core/load"),
     schemas: () => take("@langchain/langgraph/zod/schema"),
   };
+  mendStoreWrapper(packages.langgraph);
   loaded.set(graph.constructor, packages);
   return packages;
 }

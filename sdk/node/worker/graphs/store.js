@@ -17,6 +17,17 @@ export function createStore({ langgraph }, call) {
 }
 
 /**
+ * Lets a node list namespaces. LangGraph wraps the store that nodes get, and its wrapper throws for that.
+ * @param {Packages["langgraph"]} langgraph
+ */
+export function mendStoreWrapper({ AsyncBatchedStore }) {
+  /** @this {any} */
+  AsyncBatchedStore.prototype.listNamespaces = function (options) {
+    return this.store.listNamespaces(options);
+  };
+}
+
+/**
  * @param {Operation} operation
  * @param {Call} call
  */
