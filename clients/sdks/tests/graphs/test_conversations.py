@@ -127,9 +127,8 @@ def test_a_fork_has_the_state_of_its_turn_and_outlives_its_source(api, thread_of
     assert api.said(fork.id) == [*turn(first), *turn(own)] == [*own.seen(), ("assistant", ANSWER)]
 
 
-def test_a_deleted_message_is_gone_from_the_graph_too(api, thread_of, model):
-    thread, first, second = thread_of("chat"), model.script(Say([secret := unique()])), model.script()
-    thread.run(human(first))
-    api.delete(f"/api/threads/{thread.id}/messages/{api.messages(thread.id)[1]['id']}")
-    thread.run(human(second))
-    assert second.seen() == [("user", first), ("user", second)] and secret not in json.dumps(thread.history())
+def test_deleting_one_message_is_refused_since_the_checkpoints_would_keep_it(api, thread_of, model):
+    thread, script = thread_of("chat"), model.script()
+    thread.run(human(script))
+    refusal = api.request("DELETE", f"/api/threads/{thread.id}/messages/{api.messages(thread.id)[1]['id']}")
+    assert (refusal.status_code, api.said(thread.id)) == (400, turn(script))

@@ -112,7 +112,7 @@ def an_answer_is_kept_and_is_not_given_to_the_next_question(stage):
         thread.reaches("between")
         yield
     run = api.settled(run)
-    assert [interrupt["detail"]["value"] for interrupt in run["interrupts"]] == ["Town?"]
+    assert [interrupt["value"]["detail"]["value"] for interrupt in run["interrupts"]] == ["Town?"]
     api.answer(run, "oslo")
     assert api.settled(run)["output"]["log"] == ["ann", "oslo"]
 

@@ -1,5 +1,7 @@
 """What a graph leaves in the store: its size, its backup and its retention."""
 
+import secrets
+
 import pytest
 
 from harness import ANSWER, Say, eventually, unique
@@ -8,12 +10,13 @@ from harness.langgraph import connect, human
 
 
 def test_a_list_that_only_grows_is_not_stored_again(server, thread_of, model):
-    thread, word = thread_of("chat"), unique()
-    thread.run(human(model.script(Say([word]))))
-    copies = server.command("export").count(word)
+    """The first reply is random, so that no compression could hide a second copy."""
+    thread, reply = thread_of("chat"), secrets.token_urlsafe(100_000)
+    thread.run(human(model.script(Say([reply]))))
+    size = len(server.command("export"))
     for _ in range(3):
         assert thread.run(human("More"))["messages"][-1]["content"] == ANSWER
-    assert server.command("export").count(word) == copies > 0
+    assert len(server.command("export")) - size < len(reply) / 2
 
 
 @pytest.mark.postgres
@@ -40,13 +43,13 @@ def test_a_backup_has_checkpoints_interrupts_and_the_store(request, server, clie
 def test_retention_takes_a_threads_checkpoints_and_leaves_the_store_and_what_waits(start_server, api_on):
     files = project_with("notes", "twice")
     files["everthread.toml"] += '[retention]\nthreads = "1s"\n'
-    api, secret = api_on(start_server(files, packages=True)), unique()
+    api, expiring = api_on(start_server(files, packages=True)), unique()
     waiting = [api.run(f"/twice-{language}#graph", {}) for language in LANGUAGES]
     for language in LANGUAGES:
         note = {"namespace": ["notes"], "key": language, "value": {"n": 1}}
-        api.start(f"/notes-{language}#graph", {"do": "put", **note, "found": secret})
+        api.start(f"/notes-{language}#graph", {"do": "put", **note}, f"{expiring}-{language}")
     eventually(lambda: api.get("/api/threads")["total"] == len(waiting))
-    assert secret not in api.server.command("export")
+    assert expiring not in api.server.command("export")
 
     assert [api.settled(run)["status"] for run in waiting] == ["waiting", "waiting"]
     assert api.output("/notes-py#graph", {"do": "search", "namespace": ["notes"]})["found"] == ["js", "py"]

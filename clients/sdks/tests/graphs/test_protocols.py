@@ -69,7 +69,7 @@ def test_thread_client_api(api, chat):
         frames = map(json.loads, iter(lambda: socket.recv(PATIENCE), None))
         api.post(f"{path}/messages", {"role": "user", "content": chat.message})
         asked = next(frame["data"] for frame in frames if frame.get("eventType") == "interrupt")
-        assert asked["detail"] == {"question": QUESTION, "value": QUESTION}
+        assert asked["detail"]["question"] == asked["detail"]["value"] == QUESTION
         api.post(f"{path}/interrupts", {"resume": yes_to(asked["interruptId"])})
         streamed = set()
         while (frame := next(frames)).get("status", {}).get("reason") != "stop_on_response":

@@ -49,7 +49,7 @@ def test_what_langgraphs_client_was_asked_is_answered_in_the_inbox(api, thread_o
 
 def test_a_static_interrupt_is_a_question_that_any_answer_passes(api, language):
     run = api.run(f"/gated-{language}#graph", {"topic": "tea"})
-    assert "second" in run["interrupts"][0]["detail"]["question"]
+    assert "second" in run["interrupts"][0]["value"]["detail"]["question"]
     api.answer(run, "go")
     assert api.settled(run)["output"]["log"] == DONE
 
@@ -79,7 +79,7 @@ def test_a_run_that_waits_is_cancelled(api, thread_of):
     run = api.run(thread.route, {}, thread.id)
     assert api.post(f"/api/runs/{run['id']}/cancel")["status"] == "cancelled"
     assert api.get(f"/api/threads/{thread.id}/interrupts")["interrupts"] == []
-    assert api.run(thread.route, {}, thread.id)["interrupts"][0]["detail"]["value"] == "Name?"
+    assert api.run(thread.route, {}, thread.id)["interrupts"][0]["value"]["detail"]["value"] == "Name?"
 
 
 def test_a_busy_thread_queues_or_rejects(thread_of):
