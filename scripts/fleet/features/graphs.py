@@ -120,7 +120,7 @@ def figures(thread: Thread) -> Iterator[tuple[str, str]]:
 
 FEATURE = Feature(
     NAME,
-    clients=2,
+    clients=4,
     visit=visit,
     files={"agents/editor/graph.mjs": _GRAPH},
     links={"node_modules": Path(__file__).parents[3] / "clients/sdks/node_modules"},
