@@ -81,7 +81,7 @@ export async function decodeAll(rows, packages) {
  * @returns {Promise<any>}
  */
 export async function decode(json, packages) {
-  /** @type {Map<object, unknown>} LangChain's objects by their tagged form: first as it serialises them, then loaded. */
+  /** @type {Map<object, unknown>} LangChain's objects by their tagged form: first serialised, then loaded. */
   const loadables = new Map();
 
   /**
