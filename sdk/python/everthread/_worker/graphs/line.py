@@ -18,7 +18,7 @@ class Line:
         self._call = call
         self._loop = asyncio.get_running_loop()
         self._loop_thread = threading.get_ident()
-        self._is_flush_due = False
+        self._has_timer = False
         self._next_flush = 0.0
 
     @property
@@ -37,15 +37,20 @@ class Line:
         if at_once or threading.get_ident() != self._loop_thread:
             self._call.flush()
             self._next_flush = 0.0
-        elif not self._is_flush_due:
-            self._is_flush_due = True
-            self._loop.call_at(self._next_flush, self._flush)
+        elif self._loop.time() >= self._next_flush:
+            self._flush()
+        elif not self._has_timer:
+            self._has_timer = True
+            self._loop.call_at(self._next_flush, self._on_timer)
 
     def _send(self, method: str, args: dict[str, Any]) -> Future[Any]:
         self._next_flush = 0.0
         return self._call.asks.send({"method": method, "args": args})
 
+    def _on_timer(self) -> None:
+        self._has_timer = False
+        self._flush()
+
     def _flush(self) -> None:
-        self._is_flush_due = False
         self._next_flush = self._loop.time() + _SECONDS_BETWEEN_FLUSHES
         self._call.flush()
