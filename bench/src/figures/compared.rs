@@ -93,13 +93,16 @@ pub(super) async fn disk(rig: &Rig) -> Result<Row> {
     Ok(Row::new(format!("Disk for a thread of {turns} turns"), Unit::Bytes, readings, target))
 }
 
-pub(super) async fn graph(rig: &Rig) -> Result<[Row; 3]> {
+pub(super) async fn graph(rig: &Rig) -> Result<[Row; 4]> {
     let measure = async |contender| cpu_per_turn(rig, contender, Script::Burst, BURST_CROWD).await;
     let cpu = compare(rig, Contender::Graph(Store::Postgres), &[Aegra], measure).await?;
     let alone = Readings::alone(cpu_per_turn_alone(rig, BURST_CROWD.clients, load_time(rig))?);
     let turns = rig.size(200, 20);
-    let measure = async |contender| disk_after(rig, contender, Script::Shuffled, turns).await;
-    let disk = compare(rig, Contender::Graph(Store::Sqlite), &[Aegra], measure).await?;
+    let disk = async |script| {
+        let measure = async |contender| disk_after(rig, contender, script, turns).await;
+        compare(rig, Contender::Graph(Store::Sqlite), &[Aegra], measure).await
+    };
+    let (disk, shuffled) = (disk(Script::Burst).await?, disk(Script::Shuffled).await?);
     Ok([
         Row::new("CPU per turn of a graph, with the database's", Unit::Seconds, cpu, [Target::Fraction(3.0, Aegra)]),
         Row::new("Of that, LangGraph's and LangChain's own", Unit::Seconds, alone, None),
@@ -109,6 +112,7 @@ pub(super) async fn graph(rig: &Rig) -> Result<[Row; 3]> {
             disk,
             rig.size(Some(Target::AtMost(MEGABYTE)), None),
         ),
+        Row::new("The same, with a new answer in each turn", Unit::Bytes, shuffled, None),
     ])
 }
 

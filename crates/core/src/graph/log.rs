@@ -8,7 +8,7 @@ use serde_json::{Value, value::RawValue};
 use super::{pool::Pool, view};
 use crate::{
     history::{Chunk, DICTIONARY_BYTES, DamagedLog, History, Record},
-    id::Seq,
+    id::{MessageId, Seq},
     json::Object,
 };
 
@@ -73,6 +73,8 @@ enum Step<'a> {
     Writes(Writes),
     /// The state, as the graph has shown it.
     Values(Value),
+    /// The thread's copy of the state's message with the first id has the second.
+    Alias(MessageId, MessageId),
     /// Forgets all of one of LangGraph's threads.
     Forgotten(String),
 }
@@ -89,6 +91,7 @@ pub struct Log {
     checkpoints: BTreeMap<Key, Checkpoint>,
     writes: HashMap<Key, Written>,
     values: Option<Value>,
+    aliases: HashMap<MessageId, MessageId>,
     /// The end of the lines before the open chunk's.
     dictionary: Vec<u8>,
     open: Vec<u8>,
@@ -165,6 +168,11 @@ impl Log {
         self.checkpoints.values().rfind(|it| it.is_root()).map(|it| it.id.as_str())
     }
 
+    /// The id of the thread's copy of a message in the state.
+    pub fn copy_of(&self, id: MessageId) -> MessageId {
+        self.aliases.get(&id).cloned().unwrap_or(id)
+    }
+
     /// The view of what the task of `writes` has written to a channel before.
     pub fn written_before(&self, writes: &Writes, channel: &str) -> Result<Option<Value>, DamagedLog> {
         let mut earlier = self.writes.get(&writes.key()).into_iter().flatten();
@@ -198,6 +206,10 @@ impl Log {
         if self.values.as_ref() != Some(&packed) {
             self.add(Step::Values(packed));
         }
+    }
+
+    pub fn put_alias(&mut self, id: MessageId, copy: MessageId) {
+        self.add(Step::Alias(id, copy));
     }
 
     pub fn forget(&mut self, thread: String) {
@@ -281,6 +293,7 @@ impl Log {
                 }
             }
             Step::Values(values) => self.values = Some(values),
+            Step::Alias(id, copy) => _ = self.aliases.insert(id, copy),
             Step::Forgotten(gone) => {
                 self.checkpoints.retain(|(_, thread, _), _| *thread != gone);
                 self.writes.retain(|(_, thread, _), _| *thread != gone);

@@ -60,7 +60,7 @@ impl Engine {
                 let reply = match ask.and_then(Op::read).map_err(Error::BadArguments)? {
                     Op::Request(request) => recorder.serve(request).await?,
                     Op::Part(part) if part.mode == graph::Part::VALUES && part.ns.is_empty() => {
-                        reflection = Some(recorder.take_values(part.data).0);
+                        reflection = Some(recorder.take_values(part.data, None).0);
                         continue;
                     }
                     _ => Err("this needs a run".into()),

@@ -7,6 +7,7 @@ use std::{
 
 use everthread_app::langchain;
 use everthread_core::{
+    graph::Log,
     history::{Entry, History},
     id::{CallId, MessageId, Seq},
     message::{Finish, Lane, Message, Part, Reply, Role},
@@ -30,13 +31,28 @@ pub(crate) struct Reflection {
 }
 
 /// A message with no id is known by its place and content.
-pub(super) fn held_in(values: &Value) -> Arc<[Held]> {
+pub(super) fn held_in(values: &Value, log: &Log) -> Vec<Held> {
     let listed = values["messages"].as_array().into_iter().flatten().filter(|it| langchain::role(it).is_some());
-    let held = listed.enumerate().map(|(index, message)| Held {
-        id: message["id"].as_str().map_or_else(|| MessageId::derive(&format!("{index} {message}")), langchain::id),
-        message: message.clone(),
+    let held = listed.enumerate().map(|(index, message)| {
+        let id = message["id"].as_str().map_or_else(|| MessageId::derive(&format!("{index} {message}")), langchain::id);
+        Held { id: log.copy_of(id), message: message.clone() }
     });
     held.collect()
+}
+
+/// A node may put its model's words into a message of its own. The thread's copy of that gets the id under which viewers
+/// have seen them `streamed`, so that they come only once.
+pub(super) fn claim(streamed: &Message, before: &[Held], after: &mut [Held], log: &mut Log) {
+    let words = streamed.text();
+    if words.is_empty() || after.iter().any(|held| held.id == streamed.id) {
+        return;
+    }
+    let known = HashSet::<_>::from_iter(before.iter().map(|held| &held.id));
+    let has_words =
+        |held: &Held| held.read().is_some_and(|it| it.role == Role::Assistant && it.text().starts_with(&*words));
+    if let Some(own) = after.iter_mut().find(|held| !known.contains(&held.id) && has_words(held)) {
+        log.put_alias(std::mem::replace(&mut own.id, streamed.id.clone()), streamed.id.clone());
+    }
 }
 
 impl Held {
@@ -90,8 +106,8 @@ impl Reflection {
         Self { before, after, is_root: true }
     }
 
-    pub(crate) fn of_subgraph(values: &Value) -> Self {
-        Self { before: Arc::default(), after: held_in(values), is_root: false }
+    pub(super) fn of_subgraph(after: Arc<[Held]>) -> Self {
+        Self { before: Arc::default(), after, is_root: false }
     }
 
     /// Deletes and changes the thread's messages, and returns those that it lacks. `history` is the whole of it.
@@ -126,12 +142,11 @@ impl Reflection {
         new
     }
 
-    /// Deletes what subgraphs have said since `anchor` and the final state, which has `held`, has not taken up.
+    /// Deletes what models and subgraphs have said since `anchor` and the final state, which has `held`, has not taken up.
     pub(crate) fn drop_leftovers(held: &[Held], anchor: Seq, change: &mut ThreadChange, history: &History) {
         let kept = HashSet::<_>::from_iter(held.iter().map(|held| &held.id));
         let is_graphs = |message: &Message| message.reply.is_some() || (message.from_code && message.result.is_some());
-        let is_left = |entry: &Entry| said(entry).is_some_and(|it| is_graphs(it) && !kept.contains(&it.id));
-        change.drop_messages(|entry, _| entry.seq > anchor && is_left(entry), history);
+        change.drop_messages(|entry, it| entry.seq > anchor && is_graphs(it) && !kept.contains(&it.id), history);
     }
 }
 

@@ -6,6 +6,7 @@ use everthread_core::{
     graph::{Found, INTERRUPT, Log, view},
     history::History,
     id::Seq,
+    message::Message,
     user::Account,
 };
 use everthread_store::SharedWrite;
@@ -15,7 +16,7 @@ use serde_json::Value;
 use super::{
     Reflection, Request,
     items::Items,
-    mirror::{Held, held_in},
+    mirror::{Held, claim, held_in},
     read_log,
 };
 use crate::{
@@ -52,7 +53,7 @@ impl Recorder {
     /// `history` is the whole of it.
     pub(crate) async fn new(replica: &Arc<Replica>, owner: Account, history: &History) -> Result<Self> {
         let log = read_log(history.clone()).await?;
-        let messages = held_in(&log.values()?.unwrap_or_default());
+        let messages = held_in(&log.values()?.unwrap_or_default(), &log).into();
         Ok(Self {
             replica: replica.clone(),
             owner,
@@ -86,13 +87,19 @@ impl Recorder {
     }
 
     /// Takes the root's values, and returns what they mean for the thread's messages, and what a client sees of them.
-    pub(crate) fn take_values(&mut self, mut values: Value) -> (Reflection, Value) {
+    /// `streamed` is the reply that viewers have seen, if it is not stored yet.
+    pub(crate) fn take_values(&mut self, mut values: Value, streamed: Option<&Message>) -> (Reflection, Value) {
         let asked = values.as_object_mut().and_then(|values| values.shift_remove(INTERRUPT));
         self.log.put_values(&values);
         let mut shown = view(values);
-        let before = std::mem::replace(&mut self.messages, held_in(&shown));
+        let after = self.held_in(&shown, streamed);
+        let before = std::mem::replace(&mut self.messages, after);
         asked.into_iter().for_each(|asked| shown[INTERRUPT] = view(asked));
         (Reflection::of_root(before, self.messages.clone()), shown)
+    }
+
+    pub(crate) fn take_subgraphs_values(&mut self, shown: &Value, streamed: Option<&Message>) -> Reflection {
+        Reflection::of_subgraph(self.held_in(shown, streamed))
     }
 
     pub(crate) fn messages(&self) -> &[Held] {
@@ -121,6 +128,14 @@ impl Recorder {
         if self.stored.take_if(|(_, bytes)| *bytes >= CHUNK_BYTES).is_some() {
             self.log.close_chunk();
         }
+    }
+
+    fn held_in(&mut self, shown: &Value, streamed: Option<&Message>) -> Arc<[Held]> {
+        let mut held = held_in(shown, &self.log);
+        if let Some(streamed) = streamed {
+            claim(streamed, &self.messages, &mut held, &mut self.log);
+        }
+        held.into()
     }
 
     fn log_has_grown(&self) -> bool {

@@ -14,6 +14,7 @@ use everthread_core::{
     event::Event,
     graph::{self, GraphOptions, view},
     history::History,
+    message::Lane,
     run::{Cause, Outcome},
 };
 use everthread_workers::{Asker, CallError, RunnableCall, Said};
@@ -179,14 +180,14 @@ impl GraphPass<'_> {
     async fn show(&mut self, Part { ns, mode, data, metadata, reply, shared }: Part) -> Result<(), Halt> {
         let (reflection, data) = match mode.as_str() {
             graph::Part::VALUES if ns.is_empty() => {
-                let (reflection, shown) = self.recorder.take_values(data);
+                let (reflection, shown) = self.recorder.take_values(data, self.replies.streamed().as_ref());
                 (Some(reflection), shown)
             }
             _ => {
                 let shown = view(data);
                 // A subgraph's messages must not cut into a reply from another branch. Its next values bring them again.
                 let is_due = shared && !self.models.are_under_way();
-                (is_due.then(|| Reflection::of_subgraph(&shown)), shown)
+                (is_due.then(|| self.recorder.take_subgraphs_values(&shown, self.replies.streamed().as_ref())), shown)
             }
         };
         let is_message = mode == graph::Part::MESSAGES;
@@ -259,6 +260,7 @@ impl GraphPass<'_> {
         let tidied = self.runner.with_fenced_tx(|mut tx| async move {
             let (history, anchor) = (tx.whole_history().await?, tx.thread.run_anchor);
             self.questions.raise(&[], &mut tx, &history);
+            self.replies.streamed().into_iter().for_each(|left| _ = tx.say(&Lane::ROOT, left));
             Reflection::drop_leftovers(self.recorder.messages(), anchor, &mut tx, &history);
             Ok(tx.commit_if_changed().await?)
         });

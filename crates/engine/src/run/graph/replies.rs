@@ -1,7 +1,8 @@
 //! Shows a graph's replies to the thread's viewers as they are written.
 //!
 //! A conversation has one reply under way at a time. One that begins while another is being written comes whole, with the
-//! state. One that the state never takes up is stored as a fragment, which ends it for viewers.
+//! state. One that the state never takes up is stored as a fragment, which ends it for viewers, and deleted
+//! when the run completes.
 
 use std::{collections::HashSet, sync::Arc};
 
@@ -43,8 +44,8 @@ impl<'a> Replies<'a> {
         if self.shown.as_ref().is_some_and(|(_, writing)| models.may_be_writing(&writing.id)) {
             return Ok(());
         }
-        if let Some(left) = self.unfinished() {
-            self.runner.say(&Lane::ROOT, fragment(&left)).await?;
+        if let Some(left) = self.streamed() {
+            self.runner.say(&Lane::ROOT, left).await?;
         }
         let name = models.latest();
         let (provider, model) = (name.provider, name.model);
@@ -80,6 +81,11 @@ impl<'a> Replies<'a> {
             }
         }
         new.into_iter().for_each(|message| _ = change.say(&Lane::ROOT, message));
+    }
+
+    /// The reply that is shown and not stored, as a fragment.
+    pub(super) fn streamed(&self) -> Option<Message> {
+        self.unfinished().as_ref().map(fragment)
     }
 
     fn unfinished(&self) -> Option<Unfinished> {
