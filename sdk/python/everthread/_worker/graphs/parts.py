@@ -35,6 +35,7 @@ class Parts:
     def __init__(self, graph: Graph, task: Mapping[str, Any], line: Line) -> None:
         self._graph = graph
         self._line = line
+        self._hidden = _hidden_keys(graph)
         self._wants_subgraphs = bool(task.get("subgraphs"))
         self._wants_messages = "messages" in (task.get("modes") or ())
         # By the identity of the metadata, which LangGraph passes again with each chunk.
@@ -48,6 +49,11 @@ class Parts:
         elif mode == "values" and ns and _shares_messages(self._graph, ns):
             # A chat gets the subgraph's messages as they are made, and not only when the subgraph ends.
             self._line.tell("part", {"ns": ns, "mode": mode, "data": shown(data), "shared": True})
+        elif mode == "values" and not ns and self._hidden:
+            # The thread keeps the whole state, so here it is the server that leaves these keys out.
+            self._line.tell("part", {"ns": ns, "mode": mode, "data": shown(data), "hidden": self._hidden})
+        elif mode == "updates" and not ns and self._hidden:
+            tell_part(self._line, ns, mode, {node: _without(self._hidden, update) for node, update in data.items()})
         elif self._wants_subgraphs or not ns:
             tell_part(self._line, ns, mode, data)
 
@@ -69,6 +75,22 @@ class Parts:
             self._last_told = source
             part["metadata"] = shown(metadata)
         self._line.tell("part", part)
+
+
+def _hidden_keys(graph: Graph) -> list[str]:
+    """The keys of the state that are not in the graph's output, which a run's clients do not get."""
+    output = [graph.output_channels] if isinstance(graph.output_channels, str) else graph.output_channels
+    return [key for key in graph.stream_channels_list if key not in output]
+
+
+def _without(keys: list[str], update: object) -> object:
+    """A node's update is a list if it wrote a key twice, and None if it wrote nothing."""
+    if isinstance(update, list):
+        kept = [rest for one in update if (rest := _without(keys, one))]
+        return kept if len(kept) > 1 else next(iter(kept), None)
+    if isinstance(update, dict):
+        return {key: value for key, value in update.items() if key not in keys} or None
+    return update
 
 
 def _settles_id(chunk: BaseMessage) -> bool:
