@@ -58,6 +58,15 @@ def test_plain_dicts_are_a_chat_and_a_model_with_its_own_callbacks_is_metered(th
     assert (run["usage"]["input_tokens"], run["usage"]["output_tokens"]) == (10, 5)
 
 
+def test_updates_have_only_the_keys_of_the_output(thread_of):
+    thread = thread_of("private")
+    assert [part.data for part in thread.stream({}, stream_mode="updates")] == [
+        {"think": None},
+        {"tell": {"answer": 3}},
+    ]
+    assert thread.state()["values"] == {"answer": 3, "draft": 2}
+
+
 def test_each_task_of_the_functional_api_waits_for_its_own_answer(thread_of):
     thread = thread_of("functional")
     thread.run({"questions": ["Milk?", "Sugar?"]})

@@ -36,6 +36,18 @@ transcript = only(count, messages=Annotated[list, TranscriptChannel(list)])
 dicts = only(answer_with_own_callbacks, messages=Annotated[list, operator.add])
 
 
+class Public(TypedDict):
+    answer: int
+
+
+class Whole(Public):
+    draft: int
+
+
+steps = [("think", lambda state: {"draft": 1}), ("tell", lambda state: {"draft": 2, "answer": 3})]
+private = StateGraph(Whole, output_schema=Public).add_sequence(steps).add_edge(START, "think")
+
+
 @task
 def ask(question):
     return interrupt(question)
