@@ -166,8 +166,8 @@ interface Asked {
 
 export interface Question extends Asked {
   kind: "question";
-  /** Without a schema, the answer is text. */
-  detail: { question: string; schema?: JsonObject };
+  /** Without a schema, the answer is text. `value` is what a graph has given to `interrupt`. */
+  detail: { question: string; schema?: JsonObject; value?: unknown };
 }
 
 /** A call that needs consent. */

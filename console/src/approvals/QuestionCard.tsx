@@ -8,6 +8,9 @@ import { ErrorNotice } from "../ui/feedback";
 import { formatTime } from "../ui/format";
 import { useAction } from "../ui/useAction";
 import { Verbatim } from "../ui/Verbatim";
+import { reviewOf } from "./review";
+
+const LOOKS_LIKE_JSON = /^\s*([[{"]|(true|false|null|-?\d+(\.\d+)?)\s*$)/;
 
 interface Props {
   question: Question;
@@ -16,19 +19,24 @@ interface Props {
   onAnswer: (answer: QuestionAnswer) => Promise<void>;
 }
 
-/** Takes one of the question's options, or text, or JSON for any other schema. */
+/** Takes one of the question's options, or text, or JSON for any other schema. An empty schema takes both. */
 export function QuestionCard({ question: { detail, by, expiresAt }, mayAnswer, onAnswer }: Props) {
-  const { question, schema } = detail;
+  const { question, schema, value } = detail;
   const [text, setText] = useState("");
   const heading = useId();
   const options = optionsOf(schema);
-  const takesJson = schema !== undefined && schema.type !== "string";
+  const takesAny = schema !== undefined && Object.keys(schema).length === 0;
+  const takesJson = schema !== undefined && schema.type !== "string" && !takesAny;
+  const review = reviewOf(value);
+  const hasData = value !== undefined && typeof value !== "string";
+  // A graph's data is the question's text too, unless the server has words for it.
+  const title = review?.heading ?? (hasData && /^[[{]/.test(question) ? "The graph needs an answer" : question);
   // The answer is read inside the action, so that malformed JSON is reported like a refusal.
   const send = useAction((read: () => QuestionAnswer) => onAnswer(read()));
 
   function submit(event: FormEvent) {
     event.preventDefault();
-    void send.run(() => ({ payload: takesJson ? valueIn(text) : text }));
+    void send.run(() => ({ payload: takesJson || (takesAny && LOOKS_LIKE_JSON.test(text)) ? valueIn(text) : text }));
   }
 
   return (
@@ -37,21 +45,27 @@ export function QuestionCard({ question: { detail, by, expiresAt }, mayAnswer, o
         <MessageCircleQuestionMark />
         <h3 id={heading} dir="auto">
           <span className="visually-hidden">Question: </span>
-          {question}
+          {title}
         </h3>
         {expiresAt && <small className="muted">Expires {formatTime(new Date(expiresAt))}</small>}
       </header>
+      {hasData && <Verbatim caption="Details" text={prettyJson(value)} />}
       {!mayAnswer && <p className="muted">Waiting for somebody with the role {by?.join(" or ")}.</p>}
       {mayAnswer && (
         <fieldset className="stack" role="presentation" disabled={send.busy}>
           {!options && takesJson && <Verbatim caption="Schema" text={prettyJson(schema)} />}
           {!options && (
             <label className="field">
-              {takesJson ? "Answer, as JSON" : "Answer"}
+              {takesJson ? "Answer, as JSON" : takesAny ? "Answer, as text or JSON" : "Answer"}
               <textarea required rows={2} value={text} onChange={(event) => setText(event.target.value)} />
             </label>
           )}
           <div className="row">
+            {review?.answers.map(({ label, payload }) => (
+              <Button key={label} onClick={() => send.run(() => ({ payload }))}>
+                {label}
+              </Button>
+            ))}
             {options?.map((payload, index) => (
               <Button key={index} onClick={() => send.run(() => ({ payload }))}>
                 {labelOf(payload)}

@@ -2,12 +2,14 @@
 
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
 const ROOT = resolve(import.meta.dirname, "../../..");
 const BINARY = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", "debug/everthread");
+
+export const LANGGRAPH_PACKAGES = resolve(ROOT, "clients/sdks/node_modules");
 
 export class Server {
   /** The console's address, as `dev` printed it. */
@@ -22,6 +24,7 @@ export class Server {
     this.#modelUrl = modelUrl;
     cpSync(join(import.meta.dirname, "../app"), this.#folder, { recursive: true });
     for (const [path, text] of Object.entries(files)) this.write(path, text);
+    if ("langgraph.json" in files) symlinkSync(LANGGRAPH_PACKAGES, join(this.#folder, "node_modules"));
   }
 
   get url() {

@@ -35,6 +35,14 @@ def test_a_call_that_is_tagged_nostream_is_no_message(api, thread_of, model):
     assert api.said(thread.id) == turn(text)
 
 
+def test_a_reply_that_a_node_rewraps_comes_once_and_one_that_it_drops_is_gone(api, thread_of, model):
+    thread, script = thread_of("chat"), model.script(lambda attempt: Say() if attempt else Say(["draft"]))
+    thread.run(human(text := f"Draft first. {script}"))
+    assert [message["content"] for message in api.messages(thread.id)] == [text, ANSWER]
+    thread.run(human(later := model.script()))
+    assert api.said(thread.id) == [*turn(text), *turn(later)]
+
+
 def test_an_update_of_the_messages_reaches_the_thread(api, thread_of, model):
     thread, script = thread_of("chat"), model.script()
     _, reply = thread.run(human(script))["messages"]

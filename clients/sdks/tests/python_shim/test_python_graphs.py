@@ -65,6 +65,7 @@ def test_updates_have_only_the_keys_of_the_output(thread_of):
         {"tell": {"answer": 3}},
     ]
     assert thread.state()["values"] == {"answer": 3, "draft": 2}
+    assert thread.run({}) == [*thread.stream({}, stream_mode="values")][-1].data == {"answer": 3}
 
 
 def test_each_task_of_the_functional_api_waits_for_its_own_answer(thread_of):

@@ -10,6 +10,7 @@ mod dotenv;
 mod endpoints;
 mod families;
 mod fixture;
+mod graphs;
 mod hooks;
 mod memory;
 mod permissions;

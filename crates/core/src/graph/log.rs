@@ -73,6 +73,8 @@ enum Step<'a> {
     Writes(Writes),
     /// The state, as the graph has shown it.
     Values(Value),
+    /// The keys of the state that the graph leaves out of its output.
+    Hidden(Vec<String>),
     /// The thread's copy of the state's message with the first id has the second.
     Alias(MessageId, MessageId),
     /// Forgets all of one of LangGraph's threads.
@@ -91,6 +93,7 @@ pub struct Log {
     checkpoints: BTreeMap<Key, Checkpoint>,
     writes: HashMap<Key, Written>,
     values: Option<Value>,
+    hidden: Vec<String>,
     aliases: HashMap<MessageId, MessageId>,
     /// The end of the lines before the open chunk's.
     dictionary: Vec<u8>,
@@ -141,7 +144,18 @@ impl Log {
 
     /// What a client sees of the state. `None` until the graph has shown one.
     pub fn values(&self) -> Result<Option<Value>, DamagedLog> {
+        Ok(self.whole_values()?.map(|whole| self.without_hidden(whole)))
+    }
+
+    pub fn whole_values(&self) -> Result<Option<Value>, DamagedLog> {
         self.values.as_ref().map(|values| self.pool.unpack(values).map(view)).transpose()
+    }
+
+    pub fn without_hidden(&self, mut values: Value) -> Value {
+        if let Value::Object(values) = &mut values {
+            values.retain(|key, _| !self.hidden.contains(key));
+        }
+        values
     }
 
     /// Newest first.
@@ -205,6 +219,12 @@ impl Log {
         let packed = self.pack(values);
         if self.values.as_ref() != Some(&packed) {
             self.add(Step::Values(packed));
+        }
+    }
+
+    pub fn put_hidden(&mut self, keys: Vec<String>) {
+        if keys != self.hidden {
+            self.add(Step::Hidden(keys));
         }
     }
 
@@ -293,6 +313,7 @@ impl Log {
                 }
             }
             Step::Values(values) => self.values = Some(values),
+            Step::Hidden(keys) => self.hidden = keys,
             Step::Alias(id, copy) => _ = self.aliases.insert(id, copy),
             Step::Forgotten(gone) => {
                 self.checkpoints.retain(|(_, thread, _), _| *thread != gone);

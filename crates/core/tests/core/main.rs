@@ -5,6 +5,7 @@ mod charsets;
 mod conversations;
 mod counts;
 mod digest;
+mod graph_logs;
 mod history;
 mod hooks;
 mod identities;

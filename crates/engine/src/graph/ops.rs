@@ -52,6 +52,9 @@ pub(crate) struct Part {
     /// For the values of a subgraph whose messages are meant for the root's.
     #[serde(default)]
     pub(crate) shared: bool,
+    /// For the root's values: the keys that are not in the graph's output.
+    #[serde(default)]
+    pub(crate) hidden: Vec<String>,
 }
 
 #[derive(Deserialize)]

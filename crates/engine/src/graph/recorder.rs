@@ -53,7 +53,7 @@ impl Recorder {
     /// `history` is the whole of it.
     pub(crate) async fn new(replica: &Arc<Replica>, owner: Account, history: &History) -> Result<Self> {
         let log = read_log(history.clone()).await?;
-        let messages = held_in(&log.values()?.unwrap_or_default(), &log).into();
+        let messages = held_in(&log.whole_values()?.unwrap_or_default(), &log).into();
         Ok(Self {
             replica: replica.clone(),
             owner,
@@ -95,7 +95,7 @@ impl Recorder {
         let after = self.held_in(&shown, streamed);
         let before = std::mem::replace(&mut self.messages, after);
         asked.into_iter().for_each(|asked| shown[INTERRUPT] = view(asked));
-        (Reflection::of_root(before, self.messages.clone()), shown)
+        (Reflection::of_root(before, self.messages.clone()), self.log.without_hidden(shown))
     }
 
     pub(crate) fn take_subgraphs_values(&mut self, shown: &Value, streamed: Option<&Message>) -> Reflection {

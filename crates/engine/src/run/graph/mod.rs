@@ -177,9 +177,10 @@ impl GraphPass<'_> {
         if leaves { self.commit(None).await.and(Err(Halt::Draining)) } else { Ok(reply) }
     }
 
-    async fn show(&mut self, Part { ns, mode, data, metadata, reply, shared }: Part) -> Result<(), Halt> {
+    async fn show(&mut self, Part { ns, mode, data, metadata, reply, shared, hidden }: Part) -> Result<(), Halt> {
         let (reflection, data) = match mode.as_str() {
             graph::Part::VALUES if ns.is_empty() => {
+                self.recorder.log.put_hidden(hidden);
                 let (reflection, shown) = self.recorder.take_values(data, self.replies.streamed().as_ref());
                 (Some(reflection), shown)
             }

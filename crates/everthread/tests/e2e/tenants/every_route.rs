@@ -131,6 +131,8 @@ const OTHERS: &[&str] = &[
     "get /langgraph/assistants/{assistant_id}",
     "get /langgraph/assistants/{assistant_id}/graph",
     "get /langgraph/assistants/{assistant_id}/schemas",
+    "get /langgraph/assistants/{assistant_id}/subgraphs",
+    "get /langgraph/assistants/{assistant_id}/subgraphs/{namespace}",
     "post /langgraph/threads",
     "post /langgraph/runs",
     "post /langgraph/runs/stream",

@@ -10,7 +10,7 @@ use everthread_core::{
     time::Micros,
     user::User,
 };
-use everthread_store::{Batch, Error, Expects, SharedWrite, ThreadFilter};
+use everthread_store::{Batch, Error, Expects, MAX_ORDERED_NAME, ORDERED_SHELF, SharedKey, SharedWrite, ThreadFilter};
 use futures_util::future::join_all;
 
 use super::{Place, commit, metadata, new_thread, update};
@@ -85,6 +85,27 @@ pub(crate) async fn shared_values_are_listed_by_scope_until_they_expire(place: &
     ];
     store.commit(Batch { shared, ..Batch::default() }).await.unwrap();
     assert_eq!(store.shared().list::<Rule>("ann").await.unwrap(), [rule("a"), rule("b\0")]);
+}
+
+pub(crate) async fn a_page_has_the_names_that_go_on_from_a_prefix_in_order(place: &impl Place) {
+    let store = place.open().await;
+    let put = |scope: &str, name: &str| SharedWrite {
+        key: SharedKey { shelf: ORDERED_SHELF, scope: scope.into(), name: name.into() },
+        value: Some(format!("{name:?}")),
+        ..SharedWrite::put("", "", &rule("")).unwrap()
+    };
+    let longest = format!(
+        "a_{}",
+        String::from_iter(
+            (0..MAX_ORDERED_NAME / 3 - 1).map(|at| char::from_u32(0x4e00 + (at * 7919 % 20_000) as u32).unwrap())
+        )
+    );
+    let names = ["a_2", "a_1", "a_\u{10ffff}", &longest, "ab", "A_1", "a"];
+    let shared = names.iter().map(|name| put("t", name)).chain([put("other", "a_0")]).collect();
+    store.commit(Batch { shared, ..Batch::default() }).await.unwrap();
+    let page = async |after, limit| store.shared().raw_page("t", "a_", after, limit).await.unwrap();
+    assert_eq!(page("", 2).await, [r#""a_1""#, r#""a_2""#]);
+    assert_eq!(page("a_2", 9).await, [format!("{longest:?}"), format!("{:?}", names[2])]);
 }
 
 pub(crate) async fn of_many_who_take_a_shared_value_exactly_one_gets_it(place: &impl Place) {

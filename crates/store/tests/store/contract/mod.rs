@@ -80,6 +80,7 @@ macro_rules! contract {
             files_are_kept_by_thread_and_listed_by_folder,
             threads_are_due_in_the_order_of_their_timers,
             shared_values_are_listed_by_scope_until_they_expire,
+            a_page_has_the_names_that_go_on_from_a_prefix_in_order,
             of_many_who_take_a_shared_value_exactly_one_gets_it,
             of_many_who_expect_no_shared_value_exactly_one_writes,
             runs_are_listed_newest_first_within_a_filter,

@@ -1,4 +1,5 @@
 // A chat. "Ask first" in a message makes it ask, and "Think first" makes a call that nobody is to see.
+// "Draft first" makes it drop one reply, and put the words of the next into a message of its own.
 import { Annotation, interrupt, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { ChatOpenAI } from "@langchain/openai";
 
@@ -13,6 +14,10 @@ const confirm = ({ messages }) => ({
 async function reply({ messages, answer }) {
   const prompt = [["system", `The answer is ${answer}.`], ...messages];
   if (messages.at(-1).text.includes("Think first")) await model.invoke(prompt, { tags: ["nostream"] });
+  if (messages.at(-1).text.includes("Draft first")) {
+    await model.invoke(prompt);
+    return { messages: [{ role: "assistant", content: (await model.invoke(prompt)).text }] };
+  }
   return { messages: [await model.invoke(prompt)] };
 }
 

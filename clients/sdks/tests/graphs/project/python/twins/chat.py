@@ -1,4 +1,7 @@
-"""A chat. "Ask first" in a message makes it ask, and "Think first" makes a call that nobody is to see."""
+"""A chat. "Ask first" in a message makes it ask, and "Think first" makes a call that nobody is to see.
+
+"Draft first" makes it drop one reply, and put the words of the next into a message of its own.
+"""
 
 from langchain_openai import ChatOpenAI
 from langgraph.graph import START, MessagesState, StateGraph
@@ -19,6 +22,9 @@ async def reply(state):
     prompt = [("system", f"The answer is {state['answer']}."), *state["messages"]]
     if "Think first" in state["messages"][-1].text:
         await model.ainvoke(prompt, {"tags": ["nostream"]})
+    if "Draft first" in state["messages"][-1].text:
+        await model.ainvoke(prompt)
+        return {"messages": [("assistant", (await model.ainvoke(prompt)).text)]}
     return {"messages": [await model.ainvoke(prompt)]}
 
 

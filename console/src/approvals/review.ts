@@ -1,0 +1,21 @@
+import type { JsonObject } from "../api/types";
+
+interface Review {
+  heading: string;
+  answers: { label: string; payload: JsonObject }[];
+}
+
+/** The usual answers to an interrupt of LangChain's human-in-the-loop middleware, in Python or in JavaScript. */
+export function reviewOf(value: unknown): Review | undefined {
+  const asked = value as { action_requests?: unknown; actionRequests?: unknown } | null | undefined;
+  const calls = asked?.action_requests ?? asked?.actionRequests;
+  if (!Array.isArray(calls)) return undefined;
+  const forAll = (type: string) => ({ decisions: calls.map(() => ({ type })) });
+  return {
+    heading: `Run ${calls.map((call) => call?.name).join(" and ")}?`,
+    answers: [
+      { label: "Approve", payload: forAll("approve") },
+      { label: "Reject", payload: forAll("reject") },
+    ],
+  };
+}
