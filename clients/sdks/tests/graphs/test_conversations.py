@@ -2,8 +2,10 @@
 
 import json
 
+import pytest
+
 from harness import ANSWER, Call, Fail, Say, Slow, eventually, unique
-from harness.langgraph import human, said
+from harness.langgraph import APPROVE, human, said
 
 WORK = ("work", {"label": "it"})
 
@@ -29,10 +31,25 @@ def test_the_states_messages_are_the_threads(api, thread_of, model):
     assert [found["id"] for found in api.get(f"/api/threads?search={word}")["threads"]] == [thread.id]
 
 
-def test_a_call_that_is_tagged_nostream_is_no_message(api, thread_of, model):
+@pytest.mark.parametrize("word", ["Sort", "Think"])
+def test_a_reply_that_stays_out_of_the_state_is_no_message(api, thread_of, model, word):
     thread, script = thread_of("chat"), model.script(lambda attempt: Say() if attempt else Say(["secret"]))
-    thread.run(human(text := f"Think first. {script}"))
+    thread.run(human(text := f"{word} first. {script}"))
     assert api.said(thread.id) == turn(text)
+
+
+def test_a_subgraph_that_shares_the_messages_streams_and_is_stored_once(api, thread_of, model):
+    thread, text = thread_of("team"), ""
+    script = model.script(Call(("gated", {"label": "it"})), say := Slow())
+    [asked] = api.run(thread.route, human(script), thread.id)["interrupts"]
+    assert api.said(thread.id) == turn(script, "")
+    resume = [{"interruptId": asked["interruptId"], "status": "resolved", "payload": APPROVE}]
+    for name, data in api.events(f"/threads/{thread.id}/resume", {"route": thread.route, "resume": resume}):
+        text += data if name == "chunk" else ""
+        if text.endswith("w2 "):
+            say.release()
+    assert text == f"{say.text}Signed."
+    assert api.said(thread.id)[2:] == [("tool", "did it"), ("assistant", say.text), ("assistant", "Signed.")]
 
 
 def test_an_update_of_the_messages_reaches_the_thread(api, thread_of, model):

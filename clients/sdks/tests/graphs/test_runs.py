@@ -16,6 +16,10 @@ def test_a_run_is_a_record_whose_output_is_the_final_state(api, thread_of):
     assert api.get(f"/api/runs/{run['id']}")["output"]["log"] == DONE
 
 
+def test_the_output_has_only_what_the_graphs_output_schema_has(api, language):
+    assert api.output(f"/brief-{language}#graph", {"value": {}}) == {"kind": "plain"}
+
+
 def test_the_agent_protocol_answers_with_the_final_state(api, thread_of):
     thread = thread_of("steps")
     body = {"route": thread.route, "input": {"topic": "tea"}}

@@ -56,12 +56,26 @@ def test_the_history_is_paged_and_filtered(thread_of):
     assert [state["next"] for state in thread.history(metadata={"source": "input"})] == [["__start__"]]
 
 
+def test_a_runs_metadata_is_in_its_states(thread_of):
+    thread = thread_of("steps")
+    for shift in "early", "late":
+        thread.run({"topic": shift}, metadata={"shift": shift})
+    assert [state["values"]["topic"] for state in thread.history(metadata={"shift": "early"}, limit=1)] == ["early"]
+
+
+def test_a_run_gives_only_what_the_output_schema_has(thread_of):
+    thread = thread_of("brief")
+    assert thread.run({"value": {}}) == {"kind": "plain"}
+    assert thread.state()["values"] == {"value": {}, "kind": "plain"}
+
+
 def test_an_update_goes_through_the_reducers_and_decides_what_is_next(thread_of):
     thread = thread_of("steps")
     thread.run({"topic": "tea"})
     updated = thread.update({"log": ["by hand"], "topic": "coffee"}, as_node="second")
     state = thread.state()
-    assert state["checkpoint"]["checkpoint_id"] == updated["checkpoint"]["checkpoint_id"]
+    places = state["checkpoint"], updated, updated["checkpoint"], updated["configurable"]
+    assert len({place["checkpoint_id"] for place in places}) == 1
     assert (state["values"]["log"], state["next"]) == ([*DONE, "by hand"], ["third"])
     assert state["metadata"]["source"] == "update"
     assert thread.run()["log"] == [*DONE, "by hand", "third on coffee"]

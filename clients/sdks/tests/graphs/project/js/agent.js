@@ -1,4 +1,5 @@
 // LangChain's agent, with one tool that needs approval and one that does not.
+import { MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { createAgent, humanInTheLoopMiddleware, tool } from "langchain";
 import { z } from "zod";
 import { model } from "./chat.js";
@@ -16,3 +17,11 @@ export const graph = createAgent({
   tools: ["work", "gated"].map((name) => tool(work, { name, description: "Leave a trace.", schema })),
   middleware: [humanInTheLoopMiddleware({ interruptOn: { gated: true } })],
 });
+
+const sign = () => ({ messages: [{ role: "assistant", content: "Signed." }] });
+
+// The agent as a subgraph that shares `messages`.
+export const team = new StateGraph(MessagesAnnotation)
+  .addSequence({ agent: graph.graph, sign })
+  .addEdge(START, "agent")
+  .compile();

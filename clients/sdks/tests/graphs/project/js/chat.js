@@ -1,4 +1,5 @@
-// A chat. "Ask first" in a message makes it ask, and "Think first" makes a call that nobody is to see.
+// A chat. "Ask first" in a message makes it ask.
+// "Sort first" makes a model call whose reply stays out of the state, and "Think first" one that is also tagged nostream.
 import { Annotation, interrupt, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { ChatOpenAI } from "@langchain/openai";
 
@@ -12,6 +13,7 @@ const confirm = ({ messages }) => ({
 
 async function reply({ messages, answer }) {
   const prompt = [["system", `The answer is ${answer}.`], ...messages];
+  if (messages.at(-1).text.includes("Sort first")) await model.invoke(prompt);
   if (messages.at(-1).text.includes("Think first")) await model.invoke(prompt, { tags: ["nostream"] });
   return { messages: [await model.invoke(prompt)] };
 }

@@ -1,4 +1,4 @@
-// Values that JSON does not have.
+// Values that JSON does not have, and a graph whose output leaves them out.
 import { Annotation, START, StateGraph } from "@langchain/langgraph";
 
 const Held = Annotation.Root({ wanted: Annotation(), value: Annotation(), kind: Annotation() });
@@ -11,3 +11,7 @@ function make({ wanted }) {
 const inspect = ({ value }) => ({ kind: { Set: "set", Object: "plain" }[value?.constructor.name] ?? "other" });
 
 export const graph = new StateGraph(Held).addSequence({ make, inspect }).addEdge(START, "make").compile();
+export const brief = new StateGraph({ stateSchema: Held, output: Annotation.Root({ kind: Annotation() }) })
+  .addNode({ inspect })
+  .addEdge(START, "inspect")
+  .compile();

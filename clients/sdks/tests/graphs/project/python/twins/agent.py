@@ -2,6 +2,7 @@
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langgraph.graph import START, MessagesState, StateGraph
 
 from twins.chat import model
 from twins.trace import trace
@@ -19,3 +20,11 @@ async def gated(label: str) -> str:
 
 
 graph = create_agent(model, [work, gated], middleware=[HumanInTheLoopMiddleware({"gated": True})])
+
+
+def sign(state):
+    return {"messages": [("assistant", "Signed.")]}
+
+
+# The agent as a subgraph that shares `messages`.
+team = StateGraph(MessagesState).add_sequence([("agent", graph), sign]).add_edge(START, "agent").compile()

@@ -1,4 +1,7 @@
-"""A chat. "Ask first" in a message makes it ask, and "Think first" makes a call that nobody is to see."""
+"""A chat. "Ask first" in a message makes it ask.
+
+"Sort first" makes a model call whose reply stays out of the state, and "Think first" one that is also tagged nostream.
+"""
 
 from langchain_openai import ChatOpenAI
 from langgraph.graph import START, MessagesState, StateGraph
@@ -17,6 +20,8 @@ def confirm(state):
 
 async def reply(state):
     prompt = [("system", f"The answer is {state['answer']}."), *state["messages"]]
+    if "Sort first" in state["messages"][-1].text:
+        await model.ainvoke(prompt)
     if "Think first" in state["messages"][-1].text:
         await model.ainvoke(prompt, {"tags": ["nostream"]})
     return {"messages": [await model.ainvoke(prompt)]}

@@ -1,4 +1,4 @@
-"""Values that JSON does not have."""
+"""Values that JSON does not have, and a graph whose output leaves them out."""
 
 import threading
 from typing import Any, TypedDict
@@ -12,6 +12,10 @@ class Held(TypedDict, total=False):
     kind: str
 
 
+class Kind(TypedDict):
+    kind: str
+
+
 def make(state):
     values = {"set": {1, 2}, "unstorable": threading.Lock()}
     return {"value": values[state["wanted"]], "wanted": None} if state.get("wanted") else {}
@@ -22,3 +26,4 @@ def inspect(state):
 
 
 graph = StateGraph(Held).add_sequence([make, inspect]).add_edge(START, "make").compile()
+brief = StateGraph(Held, output_schema=Kind).add_node(inspect).add_edge(START, "inspect").compile()
