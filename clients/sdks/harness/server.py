@@ -59,10 +59,10 @@ class Server:
         self.kill()
         self.start()
 
-    def command(self, *arguments: str | Path, status: int = 0) -> str:
+    def command(self, *arguments: str | Path, status: int = 0, typed: str = "") -> str:
         """Runs another of the binary's commands in the app's folder, and gives all that it prints."""
         command = [self._binary, *arguments]
-        done = subprocess.run(command, cwd=self.folder, env=ENVIRONMENT, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=self.folder, env=ENVIRONMENT, input=typed, capture_output=True, text=True)
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout + done.stderr
 

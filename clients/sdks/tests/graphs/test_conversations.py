@@ -100,6 +100,23 @@ def test_the_thread_takes_a_message_in_the_place_of_an_approval(api, thread_of, 
     assert (thread.ran("it"), api.get(f"/api/threads/{thread.id}/interrupts")["interrupts"]) == ([0], [])
 
 
+@pytest.mark.parametrize("tries", [1, 2])
+def test_the_thread_takes_its_next_message_after_answers_that_the_graph_cannot_read(thread_of, model, tries):
+    thread = thread_of("agent")
+    thread.run(human(guarded(model)[0]))
+    for _ in range(tries):
+        assert "__error__" in thread.resume("yes", raise_error=False)
+    assert said(thread.run(human(model.script()))["messages"])[-1] == ("ai", ANSWER)
+
+
+def test_the_thread_takes_its_next_message_after_a_tool_has_failed_twice(thread_of, model):
+    thread = thread_of("agent")
+    with thread.failing("it"):
+        thread.run(human(model.script(Call(WORK))), raise_error=False)
+        thread.run(raise_error=False)
+    assert said(thread.run(human(model.script()))["messages"])[-1] == ("ai", ANSWER)
+
+
 def test_the_thread_takes_its_next_message_after_its_model_fails(api, thread_of, model):
     thread, failing, after = thread_of("chat"), model.script(Fail(400)), model.script()
     assert "scripted failure" in api.run(thread.route, human(failing), thread.id)["error"]["message"]

@@ -178,3 +178,11 @@ def test_a2a(api, chat):
 
     asyncio.run(converse())
     chat.assert_answered(api)
+
+
+def test_the_chat_command(api, chat):
+    chat.reply.release()
+    address = "--url", api.server.url(), "--token", api.key
+    shown = api.server.command("chat", chat.graph, *address, typed=f"{chat.message}\nyes\n")
+    assert QUESTION in shown and chat.reply.text.strip() in shown
+    assert chat.script.history()[0] == ("system", "The answer is yes.")
