@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import ANSWER, Call, Fail, Say, Slow, eventually, unique
+from harness import ANSWER, Call, Fail, Say, Slow, eventually, guarded, unique
 from harness.langgraph import APPROVE, human, said
 
 WORK = ("work", {"label": "it"})
