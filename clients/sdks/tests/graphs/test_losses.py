@@ -21,14 +21,23 @@ def client(server):
         yield client
 
 
+def kill_worker_in(thread, node):
+    thread.reaches(node)
+    [starts] = thread.ran(node)
+    thread.kill_worker(node)
+    eventually(lambda: thread.ran(node) == [starts + 1])
+
+
 def test_a_killed_worker_costs_only_the_node_in_flight(thread_of):
+    """Three losses do not fail the run, since it has stored a step between them."""
     thread = thread_of("steps")
     with thread.holding("second"):
-        run = thread.start({"topic": "tea"})
-        thread.reaches("second")
-        thread.kill_worker("second")
-        eventually(lambda: thread.ran("second") == [2])
-    assert (thread.join(run)["log"], thread.ran("first", "second")) == (DONE, [1, 2])
+        with thread.holding("first"):
+            run = thread.start({"topic": "tea"})
+            kill_worker_in(thread, "first")
+        kill_worker_in(thread, "second")
+        kill_worker_in(thread, "second")
+    assert (thread.join(run)["log"], thread.ran("first", "second")) == (DONE, [2, 3])
 
 
 @pytest.mark.postgres
