@@ -2,8 +2,10 @@
 
 import json
 
-from harness import ANSWER, Call, Fail, Say, Slow, eventually, unique
-from harness.langgraph import human, said
+import pytest
+
+from harness import ANSWER, Call, Fail, Say, Slow, eventually, guarded, unique
+from harness.langgraph import APPROVE, human, said
 
 WORK = ("work", {"label": "it"})
 
@@ -29,9 +31,10 @@ def test_the_states_messages_are_the_threads(api, thread_of, model):
     assert [found["id"] for found in api.get(f"/api/threads?search={word}")["threads"]] == [thread.id]
 
 
-def test_a_call_that_is_tagged_nostream_is_no_message(api, thread_of, model):
+@pytest.mark.parametrize("word", ["Sort", "Think"])
+def test_a_reply_that_stays_out_of_the_state_is_no_message(api, thread_of, model, word):
     thread, script = thread_of("chat"), model.script(lambda attempt: Say() if attempt else Say(["secret"]))
-    thread.run(human(text := f"Think first. {script}"))
+    thread.run(human(text := f"{word} first. {script}"))
     assert api.said(thread.id) == turn(text)
 
 
@@ -41,6 +44,20 @@ def test_a_reply_that_a_node_rewraps_comes_once_and_one_that_it_drops_is_gone(ap
     assert [message["content"] for message in api.messages(thread.id)] == [text, ANSWER]
     thread.run(human(later := model.script()))
     assert api.said(thread.id) == [*turn(text), *turn(later)]
+
+
+def test_a_subgraph_that_shares_the_messages_streams_and_is_stored_once(api, thread_of, model):
+    thread, text = thread_of("team"), ""
+    script = model.script(Call(("gated", {"label": "it"})), say := Slow())
+    [asked] = api.run(thread.route, human(script), thread.id)["interrupts"]
+    assert api.said(thread.id) == turn(script, "")
+    resume = [{"interruptId": asked["interruptId"], "status": "resolved", "payload": APPROVE}]
+    for name, data in api.events(f"/threads/{thread.id}/resume", {"route": thread.route, "resume": resume}):
+        text += data if name == "chunk" else ""
+        if text.endswith("w2 "):
+            say.release()
+    assert text == f"{say.text}Signed."
+    assert api.said(thread.id)[2:] == [("tool", "did it"), ("assistant", say.text), ("assistant", "Signed.")]
 
 
 def test_an_update_of_the_messages_reaches_the_thread(api, thread_of, model):
@@ -89,6 +106,23 @@ def test_the_thread_takes_a_message_in_the_place_of_an_approval(api, thread_of, 
     thread.run(human(model.script(Call(("gated", {"label": "it"})))))
     assert said(thread.run(human(after))["messages"])[-1] == ("ai", ANSWER)
     assert (thread.ran("it"), api.get(f"/api/threads/{thread.id}/interrupts")["interrupts"]) == ([0], [])
+
+
+@pytest.mark.parametrize("tries", [1, 2])
+def test_the_thread_takes_its_next_message_after_answers_that_the_graph_cannot_read(thread_of, model, tries):
+    thread = thread_of("agent")
+    thread.run(human(guarded(model)[0]))
+    for _ in range(tries):
+        assert "__error__" in thread.resume("yes", raise_error=False)
+    assert said(thread.run(human(model.script()))["messages"])[-1] == ("ai", ANSWER)
+
+
+def test_the_thread_takes_its_next_message_after_a_tool_has_failed_twice(thread_of, model):
+    thread = thread_of("agent")
+    with thread.failing("it"):
+        thread.run(human(model.script(Call(WORK))), raise_error=False)
+        thread.run(raise_error=False)
+    assert said(thread.run(human(model.script()))["messages"])[-1] == ("ai", ANSWER)
 
 
 def test_the_thread_takes_its_next_message_after_its_model_fails(api, thread_of, model):

@@ -1,5 +1,6 @@
-"""A chat. "Ask first" in a message makes it ask, and "Think first" makes a call that nobody is to see.
+"""A chat. "Ask first" in a message makes it ask.
 
+"Sort first" makes a model call whose reply stays out of the state, and "Think first" one that is also tagged nostream.
 "Draft first" makes it drop one reply, and put the words of the next into a message of its own.
 """
 
@@ -20,6 +21,8 @@ def confirm(state):
 
 async def reply(state):
     prompt = [("system", f"The answer is {state['answer']}."), *state["messages"]]
+    if "Sort first" in state["messages"][-1].text:
+        await model.ainvoke(prompt)
     if "Think first" in state["messages"][-1].text:
         await model.ainvoke(prompt, {"tags": ["nostream"]})
     if "Draft first" in state["messages"][-1].text:
