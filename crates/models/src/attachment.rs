@@ -17,7 +17,7 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 );
 
 /// A text file's name and content. Few services take one as a file, and all take text.
-pub(crate) fn as_text(media: &Media) -> Option<String> {
+pub fn as_text(media: &Media) -> Option<String> {
     let Source::Base64(data) = &media.source else { return None };
     if !media.is_text() {
         return None;

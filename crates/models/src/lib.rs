@@ -44,6 +44,7 @@ mod window;
 pub use everthread_app::Sampling;
 
 pub use self::{
+    attachment::as_text,
     client::Client,
     decoder::Decoder,
     embedder::Embedder,

@@ -1,5 +1,6 @@
 """A graph's `messages` as the thread's own: reading, cancelling, editing and forking."""
 
+import base64
 import json
 
 import pytest
@@ -58,6 +59,15 @@ def test_a_subgraph_that_shares_the_messages_streams_and_is_stored_once(api, thr
             say.release()
     assert text == f"{say.text}Signed."
     assert api.said(thread.id)[2:] == [("tool", "did it"), ("assistant", say.text), ("assistant", "Signed.")]
+
+
+def test_a_text_attachment_reaches_the_model_as_text(api, model, language):
+    thread, script = api.post("/api/threads", {"agent_id": f"chat-{language}"})["threadId"], model.script()
+    note = {"name": "note.txt", "mimeType": "text/plain", "data": base64.b64encode("Thé vert".encode()).decode()}
+    api.post(f"/api/threads/{thread}/messages", {"role": "user", "content": script, "attachments": [note]})
+    eventually(lambda: len(api.said(thread)) == 2)
+    [(_, read)] = script.seen()
+    assert read.startswith(script) and read.endswith("Thé vert")
 
 
 def test_an_update_of_the_messages_reaches_the_thread(api, thread_of, model):

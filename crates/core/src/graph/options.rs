@@ -43,6 +43,15 @@ impl GivenOptions {
 }
 
 impl GraphOptions {
+    /// A run's metadata goes into its checkpoints, beside that of its config.
+    pub fn add_metadata(&mut self, of_run: &Object) {
+        let mut config = self.config.as_object().cloned().unwrap_or_default();
+        let mut metadata = of_run.clone();
+        metadata.extend(self.config["metadata"].as_object().cloned().unwrap_or_default());
+        config.insert("metadata".into(), metadata.into());
+        self.config = config.into();
+    }
+
     /// For a run that goes on, which keeps the settings that it is not given anew.
     #[must_use]
     pub fn after(mut self, earlier: Self) -> Self {

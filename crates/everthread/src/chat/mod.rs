@@ -53,11 +53,9 @@ pub(crate) async fn run(Options { agent, url, token, thread }: Options) -> Resul
     let known = remote.thread().await?;
     let route = match (agent, known["metadata"]["route"].as_str()) {
         (Some(key), _) if key.contains('#') => key.into(),
-        (Some(id), _) => {
-            local_chat(Some(id.trim_matches('/'))).unwrap_or_else(|| RouteKey::agent(id.trim_matches('/')))
-        }
+        (Some(id), _) => remote.route_of(id.trim_matches('/')).await,
         (None, Some(route)) => route.into(),
-        (None, None) => local_chat(None).ok_or(Error::NoAgent)?,
+        (None, None) => local_chat().ok_or(Error::NoAgent)?,
     };
     let mut chat = Chat { remote, route, keyboard: Keyboard::new()?, screen: Screen::default() };
     let (agent, thread) = (chat.route.agent_id(), &chat.remote.thread);
@@ -69,12 +67,11 @@ pub(crate) async fn run(Options { agent, url, token, thread }: Options) -> Resul
     chat.converse().await
 }
 
-/// The route of an agent or a graph in the current folder: the one with this id, or else the first.
-fn local_chat(id: Option<&str>) -> Option<RouteKey> {
+fn local_chat() -> Option<RouteKey> {
     let (app, _) = everthread_app::load(Path::new("."), &Env::process());
     app.agents
         .iter()
-        .filter(|agent| !agent.route.is_function() && id.is_none_or(|id| id == agent.id))
+        .filter(|agent| !agent.route.is_function())
         .min_by_key(|agent| !agent.primary)
         .map(|agent| agent.route.clone())
 }

@@ -3,7 +3,7 @@
 use std::{future::ready, path::Path};
 
 use everthread_app::Env;
-use everthread_core::id::ThreadId;
+use everthread_core::id::{RouteKey, ThreadId};
 use everthread_network::Network;
 use futures_util::{StreamExt, stream::BoxStream};
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
@@ -34,6 +34,14 @@ impl Remote {
         Ok(if response.status().is_success() { response.json().await.unwrap_or_default() } else { Value::Null })
     }
 
+    /// That of the graph with this id, or else of the agent. What is wrong with it shows when it is used.
+    pub(super) async fn route_of(&self, id: &str) -> RouteKey {
+        let listing = async { self.request_to(Method::GET, ["api", "agents"]).send().await?.json().await };
+        let listing: Value = listing.await.unwrap_or_default();
+        let listed = listing["agents"].as_array().into_iter().flatten().find(|agent| agent["id"] == id);
+        listed.and_then(|agent| agent["route"].as_str()).map_or_else(|| RouteKey::agent(id), Into::into)
+    }
+
     pub(super) async fn start(&self, path: &str, body: &Value) -> Result<Frames> {
         self.send(self.request(Method::POST, path).json(body), None).await.map(frames)
     }
@@ -48,9 +56,13 @@ impl Remote {
     }
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.request_to(method, ["threads", self.thread.as_str()].into_iter().chain(path.split_terminator('/')))
+    }
+
+    fn request_to<'a>(&self, method: Method, path: impl IntoIterator<Item = &'a str>) -> RequestBuilder {
         let mut url = self.url.clone();
         if let Ok(mut segments) = url.path_segments_mut() {
-            segments.pop_if_empty().extend(["threads", self.thread.as_str()]).extend(path.split_terminator('/'));
+            segments.pop_if_empty().extend(path);
         }
         self.token.iter().fold(self.http.request(method, url), RequestBuilder::bearer_auth)
     }

@@ -88,7 +88,8 @@ export class Parts {
     if (!isWanted && !shared) return;
     this.#values.set(ns.join("|"), values);
     if (Array.isArray(values?.messages)) for (const message of values.messages) this.#finished.add(message?.id);
-    this.#send({ ns, mode: "values", data: show(values), shared: shared || undefined });
+    const hidden = ns.length === 0 ? hiddenKeys(this.#job.graph) : undefined;
+    this.#send({ ns, mode: "values", data: show(values), shared: shared || undefined, hidden });
   }
 
   /**
@@ -130,6 +131,14 @@ export class Parts {
   #send(part) {
     this.#job.call.tell("part", part);
   }
+}
+
+/**
+ * The keys of the state that are not in the graph's output, which a run's clients do not get.
+ * @param {Graph} graph
+ */
+function hiddenKeys({ streamChannelsList, outputChannels }) {
+  return streamChannelsList.filter((key) => ![outputChannels].flat().includes(key));
 }
 
 /**

@@ -6,8 +6,8 @@ use everthread_app::langchain;
 use everthread_core::{
     graph::{GivenOptions, GraphOptions},
     history::{Entry, History},
-    id::SegmentId,
-    message::{Lane, Message, Role},
+    id::{CallId, SegmentId},
+    message::{Lane, Message, Part, Role},
 };
 use serde_json::{Value, json};
 
@@ -35,6 +35,9 @@ impl Runner {
         let (anchor, log) = (self.thread.run_anchor, &recorder.log);
         let GivenOptions { mut options, at } = given.of_run(anchor);
         let has_stepped = log.stepped_at > at;
+        if let Some(run) = self.thread.run.as_ref().filter(|run| !run.metadata.is_empty()) {
+            options.add_metadata(&run.metadata);
+        }
         if log.checkpointed_at > at {
             options.checkpoint.clear();
         }
@@ -42,7 +45,13 @@ impl Runner {
         command.extend(questions.resume().map(|resume| ("resume".into(), resume)));
 
         let start = history.current_run().first().and_then(|entry| entry.segment_start());
-        let unheard = Vec::from_iter(history.after(log.heard).iter().filter(|entry| is_said(entry)));
+        let open = Held::open_calls(recorder.messages());
+        // A run with no input may have come between a call's closing result and the next input.
+        let closes =
+            |entry: &Entry| entry.message().and_then(|it| it.result.as_ref()).is_some_and(|it| open.contains(&it.call));
+        let unheard =
+            history.entries().iter().filter(|entry| is_said(entry) && (entry.seq > log.heard || closes(entry)));
+        let unheard = Vec::from_iter(unheard);
         // Messages that have joined the run begin a turn of their own once the graph has come to its end.
         let joined = unheard.iter().rfind(|entry| entry.opens_turn() && log.checkpointed_at > anchor);
         let (mut input, run) = match joined {
@@ -53,8 +62,9 @@ impl Runner {
         let is_new = !input.is_null() || unheard.iter().any(|entry| entry.seq > anchor && entry.opens_turn());
         if is_new && self.segment.route.is_graph() && command.is_empty() && !questions.has_answers() {
             let said = Vec::from_iter(unheard.iter().filter_map(|entry| entry.message().cloned()));
-            let said = self.with_files(&said, &Default::default()).await;
-            add_messages(&mut input, &said, recorder.messages());
+            let mut said = self.with_files(&said, &Default::default()).await;
+            said.iter_mut().filter(|message| message.media().next().is_some()).for_each(inline_text_files);
+            add_messages(&mut input, &said, open);
             recorder.awaits_checkpoint = true;
         }
 
@@ -76,16 +86,26 @@ fn is_said(entry: &Entry) -> bool {
     entry.lane == Lane::ROOT && entry.message().is_some_and(|message| !message.is_fragment())
 }
 
+fn inline_text_files(message: &mut Arc<Message>) {
+    for part in &mut Arc::make_mut(message).parts {
+        if let Part::Media(media) = part
+            && let Some(text) = everthread_models::as_text(media)
+        {
+            *part = Part::Text(format!("\n{text}"));
+        }
+    }
+}
+
 /// Puts the thread's messages that the graph has not heard before those of its input. Among them are the results with
 /// which an earlier run was closed, since a model refuses a conversation that has a call without one.
-fn add_messages(input: &mut Value, unheard: &[Arc<Message>], held: &[Held]) {
+fn add_messages(input: &mut Value, unheard: &[Arc<Message>], mut open: HashSet<CallId>) {
     let given = match input.get("messages") {
         Some(Value::Array(given)) => given.clone(),
         Some(Value::Null) | None => Vec::new(),
         Some(single) => vec![single.clone()],
     };
     let ids = HashSet::<_>::from_iter(given.iter().filter_map(|message| message["id"].as_str().map(langchain::id)));
-    let mut open = Held::open_calls(held);
+
     given.iter().filter_map(|message| message["tool_call_id"].as_str()).for_each(|call| _ = open.remove(call));
 
     let mut lacking = Vec::new();

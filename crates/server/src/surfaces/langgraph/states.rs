@@ -40,7 +40,7 @@ pub(super) struct Contents {
 /// `RemoteGraph` needs each of these keys, and each of a task's, even if it is null.
 #[derive(Serialize)]
 struct StateView<'a> {
-    values: Values<'a>,
+    values: ThreadValues<'a>,
     next: Vec<&'static str>,
     tasks: Vec<Task<'a>>,
     interrupts: &'a [Ask],
@@ -151,8 +151,9 @@ impl Contents {
             checkpoint_ns: "",
             checkpoint_id: id.map(|id| id.to_string()),
         };
+        let values = Values::new(own.map_or(&[], |own| own.entries(&self.history)), &self.state, &[]);
         StateView {
-            values: Values::new(own.map_or(&[], |own| own.entries(&self.history)), &self.state, &[]),
+            values: ThreadValues::of_conversation(thread.route.as_ref(), values),
             next: Vec::from_iter(next),
             tasks: Vec::from_iter(next.map(|name| Task { id, name, error, interrupts, checkpoint: (), state: () })),
             interrupts,
@@ -330,7 +331,9 @@ pub(super) async fn update(
     let Update { values, checkpoint_id, checkpoint, as_node } = read_body(&mut upload).await?;
     let named = checkpoint.unwrap_or_else(|| Named::with_id(checkpoint_id));
     if thread.head().runs_graph() {
-        return Ok(Json(json!({ "checkpoint": thread.update_graph(named.keys(), values, as_node).await? })));
+        let made = thread.update_graph(named.keys(), values, as_node).await?;
+        // Each of LangGraph's SDKs and guides reads it from another place.
+        return Ok(Json(json!({ "checkpoint": made, "configurable": made, "checkpoint_id": made["checkpoint_id"] })));
     } else if thread.head().route.is_none() {
         return Err(Fault::invalid("The thread has no assistant yet. Create it with a `graph_id`"));
     } else if named.checkpoint_id.is_some() {

@@ -53,6 +53,8 @@ impl<'a> Values<'a> {
 pub(super) enum ThreadValues<'a> {
     Agent(Values<'a>),
     Graph(Value),
+    /// Of a thread that has no assistant yet.
+    Empty {},
 }
 
 impl<'a> ThreadValues<'a> {
@@ -65,8 +67,12 @@ impl<'a> ThreadValues<'a> {
     ) -> Result<Self> {
         Ok(match route.is_some_and(RouteKey::is_graph) {
             true => Self::Graph(with_interrupts(graph_values(history)?.unwrap_or_else(|| json!({})), asks)),
-            false => Self::Agent(Values::new(history.entries(), state, asks)),
+            false => Self::of_conversation(route, Values::new(history.entries(), state, asks)),
         })
+    }
+
+    pub(super) fn of_conversation(route: Option<&RouteKey>, values: Values<'a>) -> Self {
+        if route.is_none() && values.messages.is_empty() { Self::Empty {} } else { Self::Agent(values) }
     }
 }
 

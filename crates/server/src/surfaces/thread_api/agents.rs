@@ -28,6 +28,9 @@ struct AgentListEntry {
     /// No model is connected, and the answers come from a fixture.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     scripted: bool,
+    /// Only for a graph. An agent's is `/ID#agent`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    route: Option<String>,
 }
 
 /// An agent as a thread shows it.
@@ -67,6 +70,7 @@ impl From<&app::Agent> for AgentListEntry {
             side_a_backing: agent.side_a.name(),
             side_b_backing: agent.side_b.name(),
             scripted: matches!(agent.models[0].provider.api, Api::Scripted(_)) && agent.has_prompt(),
+            route: agent.route.is_graph().then(|| agent.route.to_string()),
         }
     }
 }

@@ -11,7 +11,8 @@ async fn threads_are_made_found_changed_copied_and_deleted() {
     let found =
         async |body| each(app.post("/langgraph/threads/search", body).await.ok().as_array().unwrap(), "/thread_id");
     let first = json!({ "thread_id": "t", "metadata": { "team": "a", "route": "/other#agent" } });
-    assert_has(&create(first.clone()).await.ok(), json!({ "metadata": { "team": "a" }, "values": { "messages": [] } }));
+    let made = create(first.clone()).await.ok();
+    assert_eq!((&made["metadata"], &made["values"]), (&json!({ "team": "a" }), &json!({})));
     assert_refused(create(first).await, 409, "exists");
     assert_refused(create(json!({ "ttl": { "ttl": 5 } })).await, 422, "ttl");
     assert_eq!(create(json!({ "thread_id": "t", "if_exists": "do_nothing" })).await.ok()["metadata"]["team"], "a");
