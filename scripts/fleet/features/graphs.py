@@ -21,6 +21,7 @@ STEPS = (("draft",), ("quick", "slow"), ("ask",), ("reply",))
 QUESTIONS = ("Which tone?", "Which length?")
 BEFORE = {node: [it for step in STEPS[:number] for it in step] for number, nodes in enumerate(STEPS) for node in nodes}
 
+_FILE = "agents/editor/graph.mjs"
 _GRAPH = """\
 import { setTimeout } from "node:timers/promises";
 import { Annotation, interrupt, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
@@ -120,9 +121,11 @@ def figures(thread: Thread) -> Iterator[tuple[str, str]]:
 
 FEATURE = Feature(
     NAME,
-    clients=4,
+    clients=2,
     visit=visit,
-    files={"agents/editor/graph.mjs": _GRAPH},
+    # A server imports its graphs as it starts, which those before and after the faults are spared.
+    files={_FILE: "export {};\n"},
+    files_under_faults={_FILE: _GRAPH},
     links={"node_modules": Path(__file__).parents[3] / "clients/sdks/node_modules"},
     checks=[
         runs.runs_complete_unless_given_up,

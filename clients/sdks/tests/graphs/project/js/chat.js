@@ -1,5 +1,5 @@
 // A chat. "Ask first" in a message makes it ask.
-// "Sort first" makes a model call whose reply stays out of the state, and "Think first" one that is also tagged nostream.
+// "Sort first" makes a model call whose reply stays out of the state, and "Think first" one tagged nostream too.
 import { Annotation, interrupt, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { ChatOpenAI } from "@langchain/openai";
 
