@@ -38,6 +38,14 @@ def test_a_reply_that_stays_out_of_the_state_is_no_message(api, thread_of, model
     assert api.said(thread.id) == turn(text)
 
 
+def test_a_reply_that_a_node_rewraps_comes_once_and_one_that_it_drops_is_gone(api, thread_of, model):
+    thread, script = thread_of("chat"), model.script(lambda attempt: Say() if attempt else Say(["draft"]))
+    thread.run(human(text := f"Draft first. {script}"))
+    assert [message["content"] for message in api.messages(thread.id)] == [text, ANSWER]
+    thread.run(human(later := model.script()))
+    assert api.said(thread.id) == [*turn(text), *turn(later)]
+
+
 def test_a_subgraph_that_shares_the_messages_streams_and_is_stored_once(api, thread_of, model):
     thread, text = thread_of("team"), ""
     script = model.script(Call(("gated", {"label": "it"})), say := Slow())

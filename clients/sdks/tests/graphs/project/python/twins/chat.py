@@ -1,6 +1,7 @@
 """A chat. "Ask first" in a message makes it ask.
 
 "Sort first" makes a model call whose reply stays out of the state, and "Think first" one that is also tagged nostream.
+"Draft first" makes it drop one reply, and put the words of the next into a message of its own.
 """
 
 from langchain_openai import ChatOpenAI
@@ -24,6 +25,9 @@ async def reply(state):
         await model.ainvoke(prompt)
     if "Think first" in state["messages"][-1].text:
         await model.ainvoke(prompt, {"tags": ["nostream"]})
+    if "Draft first" in state["messages"][-1].text:
+        await model.ainvoke(prompt)
+        return {"messages": [("assistant", (await model.ainvoke(prompt)).text)]}
     return {"messages": [await model.ainvoke(prompt)]}
 
 
