@@ -53,7 +53,7 @@ export function QuestionCard({ question: { detail, by, expiresAt }, mayAnswer, o
       {!mayAnswer && <p className="muted">Waiting for somebody with the role {by?.join(" or ")}.</p>}
       {mayAnswer && (
         <fieldset className="stack" role="presentation" disabled={send.busy}>
-          {!options && takesJson && <Verbatim caption="Schema" text={prettyJson(schema)} />}
+          {!options && !review && takesJson && <Verbatim caption="Schema" text={prettyJson(schema)} />}
           {!options && (
             <label className="field">
               {takesJson ? "Answer, as JSON" : takesAny ? "Answer, as text or JSON" : "Answer"}

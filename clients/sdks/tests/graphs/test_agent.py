@@ -17,6 +17,16 @@ def test_a_call_is_rejected_with_a_reason(thread_of, model):
     )
 
 
+def test_an_answer_that_holds_no_decisions_is_refused_and_can_be_mended(thread_of, model):
+    thread, (script, label) = thread_of("agent"), guarded(model)
+    thread.run(human(script))
+    for wrong in "yes", {"decisions": []}:
+        with pytest.raises(Exception, match="does not fit"):
+            thread.resume(wrong)
+    thread.resume({"decisions": [{"type": "approve"}]})
+    assert thread.ran(label) == [1]
+
+
 def test_a_call_is_edited(thread_of, model, language):
     thread, (script, label) = thread_of("agent"), guarded(model)
     thread.run(human(script))

@@ -123,7 +123,7 @@ def test_the_thread_takes_its_next_message_after_answers_that_the_graph_cannot_r
     thread = thread_of("agent")
     thread.run(human(guarded(model)[0]))
     for _ in range(tries):
-        assert "__error__" in thread.resume("yes", raise_error=False)
+        assert "__error__" in thread.resume({"decisions": [{"type": "perhaps"}]}, raise_error=False)
     assert said(thread.run(human(model.script()))["messages"])[-1] == ("ai", ANSWER)
 
 

@@ -20,7 +20,7 @@ pub(crate) use self::{
     mirror::{Held, Reflection},
     ops::{ModelEnded, ModelStarted, Op, Part, Request},
     recorder::{Recorder, Reply},
-    task::Task,
+    task::{RunAction, Task},
 };
 use crate::{error::Result, thread::Replica};
 

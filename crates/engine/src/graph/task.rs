@@ -24,39 +24,28 @@ const RESERVED: [&str; 4] = ["__", "langgraph_auth", "checkpoint_", "run_id"];
 #[derive(Serialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
 pub enum Action {
-    Run {
-        /// Null goes on from the checkpoint.
-        input: Value,
-        command: Option<Object>,
-        interrupt_before: Value,
-        interrupt_after: Value,
-        modes: Vec<String>,
-        subgraphs: bool,
-        /// It goes on after a crash. LangGraph would take that for leave to pass a static interrupt.
-        recovers: bool,
-        /// A budget may refuse a model call, so the shim waits for a reply before each.
-        asks_for_models: bool,
-    },
-    State {
-        subgraphs: bool,
-    },
-    History {
-        limit: usize,
-        before: Option<String>,
-        metadata: Option<Object>,
-    },
-    Update {
-        values: Value,
-        as_node: Option<String>,
-    },
-    Draw {
-        xray: Value,
-    },
+    Run(Box<RunAction>),
+    State { subgraphs: bool },
+    History { limit: usize, before: Option<String>, metadata: Option<Object> },
+    Update { values: Value, as_node: Option<String> },
+    Draw { xray: Value },
     Schemas,
-    Subgraphs {
-        namespace: Option<String>,
-        recurse: bool,
-    },
+    Subgraphs { namespace: Option<String>, recurse: bool },
+}
+
+#[derive(Serialize)]
+pub struct RunAction {
+    /// Null goes on from the checkpoint.
+    pub(crate) input: Value,
+    pub(crate) command: Option<Object>,
+    pub(crate) interrupt_before: Value,
+    pub(crate) interrupt_after: Value,
+    pub(crate) modes: Vec<String>,
+    pub(crate) subgraphs: bool,
+    /// It goes on after a crash. LangGraph would take that for leave to pass a static interrupt.
+    pub(crate) recovers: bool,
+    /// A budget may refuse a model call, so the shim waits for a reply before each.
+    pub(crate) asks_for_models: bool,
 }
 
 pub(crate) struct Task<'a, 'b> {

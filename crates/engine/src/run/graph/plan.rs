@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::questions::Questions;
 use crate::{
-    graph::{Action, Held, Recorder},
+    graph::{Action, Held, Recorder, RunAction},
     run::Runner,
 };
 
@@ -68,7 +68,7 @@ impl Runner {
             recorder.awaits_checkpoint = true;
         }
 
-        let action = Action::Run {
+        let action = RunAction {
             recovers: has_stepped && input.is_null() && !questions.has_answers(),
             input,
             command: Some(command).filter(|command| !command.is_empty()),
@@ -78,7 +78,7 @@ impl Runner {
             subgraphs: options.subgraphs,
             asks_for_models: !self.catalog.config().budgets.is_empty(),
         };
-        Plan { action, options, run }
+        Plan { action: Action::Run(action.into()), options, run }
     }
 }
 

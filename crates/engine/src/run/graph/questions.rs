@@ -81,7 +81,7 @@ impl Stop {
         };
         let raised = |Raised { id, value, response_schema }| {
             let text = value.as_str().map_or_else(|| value.to_string(), Into::into);
-            question(&text, response_schema, GraphAsk { id: Some(id), value })
+            question(&text, response_schema.or_else(|| schema_of_review(&value)), GraphAsk { id: Some(id), value })
         };
         let mut questions = Vec::from_iter(self.interrupts.into_iter().map(raised));
         if questions.is_empty() {
@@ -212,6 +212,15 @@ impl Questions {
     fn close(&self, call: &Call, change: &mut ThreadChange) {
         change.say(&self.lane, Message { silent: true, ..Message::result_of(call, CallStatus::Completed, "") });
     }
+}
+
+/// LangChain's human-in-the-loop middleware fails on a wrong answer, which LangGraph then keeps. So that is refused first.
+fn schema_of_review(value: &Value) -> Option<Value> {
+    let calls = value["review_configs"].as_array().and(value["action_requests"].as_array());
+    let count = calls.or(value["reviewConfigs"].as_array().and(value["actionRequests"].as_array()))?.len();
+    let decision = json!({ "type": "object", "required": ["type"], "examples": [{ "type": "approve" }] });
+    let decisions = json!({ "type": "array", "items": decision, "minItems": count, "maxItems": count });
+    Some(json!({ "type": "object", "properties": { "decisions": decisions }, "required": ["decisions"] }))
 }
 
 fn asking(history: &History) -> impl Iterator<Item = OpenCall> + use<> {
