@@ -62,7 +62,7 @@ export class Model {
     this.requests.push(((await json(request)) as { messages: Message[] }).messages);
 
     const send = (chunk: object) => response.write(`data: ${JSON.stringify(chunk)}\n\n`);
-    const write = (delta: object) => send({ choices: [{ index: 0, delta }] });
+    const write = (delta: object) => send({ choices: [{ index: 0, delta: { role: "assistant", ...delta } }] });
     let calls = 0;
     response.setHeader("content-type", "text/event-stream");
     for (const part of parts) {

@@ -70,6 +70,33 @@ def test_a_text_attachment_reaches_the_model_as_text(api, model, language):
     assert read.startswith(script) and read.endswith("Thé vert")
 
 
+def test_a_turn_in_which_the_graph_has_summed_up_is_regenerated(api, thread_of, model):
+    thread, first, text = thread_of("chat"), model.script(), f"Sum up. {model.script()}"
+    thread.run(human(first))
+    thread.run(human(text))
+    assert api.said(thread.id) == turn(text)
+    api.settled(api.post(f"/api/threads/{thread.id}/messages/{api.messages(thread.id)[-1]['id']}/regenerate"))
+    assert api.said(thread.id) == turn(text)
+    assert said(thread.state()["values"]["messages"]) == [("human", "A summary."), ("human", text), ("ai", ANSWER)]
+
+
+def test_parallel_replies_are_each_stored_once(api, thread_of, model):
+    thread, script = thread_of("chat"), model.script(lambda attempt: Say([f"reply {attempt}"]))
+    state = thread.run(human(f"Answer twice. {script}"))["messages"]
+    assert sorted(message["id"] for message in api.messages(thread.id)) == sorted(message["id"] for message in state)
+    assert len(state) == 3
+
+
+def test_a_graph_without_messages_leaves_those_of_its_thread(api, thread_of, model, language):
+    thread, first, second, third = thread_of("chat"), model.script(), model.script(), model.script()
+    thread.run(human(first))
+    api.post(f"/api/threads/{thread.id}/messages", {"role": "assistant", "content": second})
+    api.output(f"/steps-{language}#graph", {"topic": "tea"}, thread.id)
+    thread.run(human(third))
+    assert api.said(thread.id) == [*turn(first), ("assistant", second), *turn(third)]
+    assert third.seen()[-2:] == [("assistant", second), ("user", third)]
+
+
 def test_an_update_of_the_messages_reaches_the_thread(api, thread_of, model):
     thread, script = thread_of("chat"), model.script()
     _, reply = thread.run(human(script))["messages"]

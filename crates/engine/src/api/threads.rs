@@ -199,7 +199,7 @@ impl ThreadHandle<ForUpdate> {
     pub async fn delete_message(&self, id: &MessageId) -> Result<bool> {
         retry_on_conflict(|| async {
             let mut tx = self.engine.replica.begin(&self.thread).await?;
-            if tx.thread.runs_graph() {
+            if tx.thread.routes.iter().any(|route| route.is_graph()) {
                 let advice = "A graph's checkpoints would keep the message. Edit its turn, or delete the thread";
                 return Err(Error::BadArguments(advice.into()));
             }

@@ -97,7 +97,14 @@ impl Held {
     fn as_silent(&self) -> Option<Message> {
         let mut message = self.read()?;
         message.parts.retain(|part| !matches!(part, Part::Call(_)));
-        Some(Message { silent: true, ..message })
+        // As a user's, it would open a turn.
+        let is_users = message.role == Role::User;
+        Some(Message {
+            silent: true,
+            untrusted: is_users,
+            role: if is_users { Role::System } else { message.role },
+            ..message
+        })
     }
 }
 
@@ -136,7 +143,10 @@ impl Reflection {
         let is_outdated = |message: &Message| {
             let is_closing =
                 !message.from_code && message.result.as_ref().is_some_and(|it| answered.contains(&it.call));
-            !after.contains(&message.id) && (is_closing || before.contains_key(&message.id))
+            match after.contains(&message.id) {
+                true => message.is_fragment(),
+                false => is_closing || before.contains_key(&message.id),
+            }
         };
         change.drop_messages(|_, message| is_outdated(message), history);
         new

@@ -38,6 +38,8 @@ pub(crate) struct Recorder {
     items: Vec<SharedWrite>,
     /// The graph has been given messages that no checkpoint holds yet.
     pub(crate) awaits_checkpoint: bool,
+    /// It takes no messages, so those of the thread stay unheard.
+    pub(crate) is_deaf: bool,
 }
 
 #[derive(Serialize)]
@@ -62,6 +64,7 @@ impl Recorder {
             messages,
             items: Vec::new(),
             awaits_checkpoint: false,
+            is_deaf: false,
         })
     }
 
@@ -92,7 +95,8 @@ impl Recorder {
         let asked = values.as_object_mut().and_then(|values| values.shift_remove(INTERRUPT));
         self.log.put_values(&values);
         let mut shown = view(values);
-        let after = self.held_in(&shown, streamed);
+        // Another graph may have had the thread before, and one with no `messages` has not removed those.
+        let after = if shown["messages"].is_null() { self.messages.clone() } else { self.held_in(&shown, streamed) };
         let before = std::mem::replace(&mut self.messages, after);
         asked.into_iter().for_each(|asked| shown[INTERRUPT] = view(asked));
         (Reflection::of_root(before, self.messages.clone()), self.log.without_hidden(shown))
@@ -117,7 +121,11 @@ impl Recorder {
         if !self.log_has_grown() && tx.changes.is_empty() {
             return Ok(None);
         }
-        let chunk = self.log.open_chunk(if self.awaits_checkpoint { self.log.heard } else { tx.thread.last_seq });
+        let chunk = self.log.open_chunk(if self.awaits_checkpoint || self.is_deaf {
+            self.log.heard
+        } else {
+            tx.thread.last_seq
+        });
         let at = tx.store_chunk(chunk, self.stored.map(|(at, _)| at), history);
         tx.check_size().map(|()| Some(at))
     }

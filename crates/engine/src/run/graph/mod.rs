@@ -73,6 +73,7 @@ impl Runner {
         *self.heard.lock() = history.end();
         let before = if is_graph { &history } else { &History::default() };
         let mut recorder = Recorder::new(&self.replica, self.thread.owner.account(), before).await?;
+        recorder.is_deaf = !agent.chats;
         let (questions, schema) = (Questions::of(agent, &history, &recorder.log), schema_of_run(agent, &history)?);
         let Plan { action, options, run } =
             self.plan(&history, given.unwrap_or_default(), &mut recorder, &questions).await;

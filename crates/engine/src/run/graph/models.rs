@@ -1,5 +1,7 @@
 //! Puts the model calls that a graph or a chain makes by itself on the run's tab, and into its usage.
 
+use std::ops::Range;
+
 use everthread_app::langchain;
 use everthread_core::{
     context::estimate_usage_by_size,
@@ -23,23 +25,34 @@ const UNKNOWN: &str = "unknown";
 pub(super) struct ModelCalls<'a> {
     runner: &'a Runner,
     agent: &'a Agent,
-    /// Each with the size of its prompt. They are estimated when this is dropped, which is how a cancel ends them.
-    under_way: Vec<(String, ModelName, usize)>,
+    /// They are estimated when this is dropped, which is how a cancel ends them.
+    under_way: Vec<UnderWay>,
+    /// How many have begun.
+    begun: usize,
     /// The calls that have ended, and whose replies the state may yet take up.
     ended: Vec<Ended>,
     /// Those for which it is too late. Their usage gets entries of its own.
     spent: Vec<Ended>,
 }
 
+struct UnderWay {
+    call: String,
+    model: ModelName,
+    prompt_bytes: usize,
+    number: usize,
+}
+
 struct Ended {
     reply: Option<MessageId>,
     model: ModelName,
     usage: Option<Usage>,
+    /// Its own number, and those of the calls that began while it was under way.
+    beside: Range<usize>,
 }
 
 impl<'a> ModelCalls<'a> {
     pub(super) fn new(runner: &'a Runner, agent: &'a Agent) -> Self {
-        Self { runner, agent, under_way: Vec::new(), ended: Vec::new(), spent: Vec::new() }
+        Self { runner, agent, under_way: Vec::new(), begun: 0, ended: Vec::new(), spent: Vec::new() }
     }
 
     /// A model that has no price would spend past a budget that counts cost.
@@ -54,37 +67,48 @@ impl<'a> ModelCalls<'a> {
                 "A budget counts cost, and the model {name} has no `price` in everthread.toml"
             )));
         }
-        self.under_way.push((call, name, bytes));
+        self.under_way.push(UnderWay { call, model: name, prompt_bytes: bytes, number: self.begun });
+        self.begun += 1;
         Ok(())
     }
 
     pub(super) fn end(&mut self, ModelEnded { call, message, usage, bytes }: ModelEnded) {
-        let Some(at) = self.under_way.iter().position(|(started, ..)| *started == call) else { return };
-        let ((_, model, read), usage) =
-            (self.under_way.remove(at), Some(langchain::usage(&usage)).filter(|it| it.total() > 0));
+        let Some(at) = self.under_way.iter().position(|it| it.call == call) else { return };
+        let UnderWay { model, prompt_bytes, number, .. } = self.under_way.remove(at);
+        let usage = Some(langchain::usage(&usage)).filter(|it| it.total() > 0);
         match usage {
             Some(usage) => {
                 self.runner.charge(self.agent, &model, Tally::counted(usage, self.runner.catalog.prices.find(&model)))
             }
-            None if bytes > 0 => self.estimate(&model, read, bytes),
+            None if bytes > 0 => self.estimate(&model, prompt_bytes, bytes),
             None => {}
         }
-        self.ended.push(Ended { reply: message.as_deref().map(langchain::id), model, usage });
+        self.ended.push(Ended {
+            reply: message.as_deref().map(langchain::id),
+            model,
+            usage,
+            beside: number..self.begun,
+        });
     }
 
     pub(super) fn are_under_way(&self) -> bool {
         !self.under_way.is_empty()
     }
 
-    /// Asked when another reply begins, whose own call is under way.
-    pub(super) fn may_be_writing(&self, reply: &MessageId) -> bool {
-        self.under_way.len() > 1 && self.ended.iter().all(|ended| ended.reply.as_ref() != Some(reply))
+    /// Whether a reply that begins now may come from a call that has run beside that of an `earlier` one.
+    pub(super) fn are_parallel(&self, earlier: &MessageId, new: &MessageId) -> bool {
+        let ended = |reply| self.ended.iter().find(|ended| ended.reply.as_ref() == Some(reply));
+        let own = ended(new).map(|it| it.beside.start).or(self.under_way.first().map(|it| it.number));
+        match ended(earlier) {
+            Some(earlier) => own.is_some_and(|own| own < earlier.beside.end),
+            None => self.under_way.len() > usize::from(ended(new).is_none()),
+        }
     }
 
     /// The model that was called last.
     pub(super) fn latest(&self) -> ModelName {
         let unknown = || ModelName { provider: UNKNOWN.into(), model: UNKNOWN.into() };
-        self.under_way.last().map_or_else(unknown, |(_, name, _)| name.clone())
+        self.under_way.last().map_or_else(unknown, |it| it.model.clone())
     }
 
     /// Gives each reply among `messages` its model and its usage, and returns the ids of those.
@@ -131,6 +155,6 @@ impl<'a> ModelCalls<'a> {
 
 impl Drop for ModelCalls<'_> {
     fn drop(&mut self) {
-        self.under_way.iter().for_each(|(_, model, read)| self.estimate(model, *read, 0));
+        self.under_way.iter().for_each(|it| self.estimate(&it.model, it.prompt_bytes, 0));
     }
 }

@@ -1,6 +1,6 @@
 //! Shows a graph's replies to the thread's viewers as they are written.
 //!
-//! A conversation has one reply under way at a time. One that begins while another is being written comes whole, with the
+//! A conversation has one reply under way at a time. One that is written beside that comes whole, with the
 //! state. One that the state never takes up is stored as a fragment, which ends it for viewers, and deleted
 //! when the run completes.
 
@@ -41,7 +41,7 @@ impl<'a> Replies<'a> {
 
     pub(super) async fn begin(&mut self, id: &str, models: &ModelCalls<'_>) -> Result<(), Halt> {
         self.begun.insert(id.into());
-        if self.shown.as_ref().is_some_and(|(_, writing)| models.may_be_writing(&writing.id)) {
+        if self.unfinished().is_some_and(|open| models.are_parallel(&open.writing.id, &langchain::id(id))) {
             return Ok(());
         }
         if let Some(left) = self.streamed() {

@@ -1,6 +1,8 @@
 // A chat. "Ask first" in a message makes it ask.
 // "Sort first" makes a model call whose reply stays out of the state, and "Think first" one that is also tagged nostream.
 // "Draft first" makes it drop one reply, and put the words of the next into a message of its own.
+// "Answer twice" makes two calls at once. "Sum up" puts a summary in the place of the earlier messages.
+import { RemoveMessage } from "@langchain/core/messages";
 import { Annotation, interrupt, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { ChatOpenAI } from "@langchain/openai";
 
@@ -16,6 +18,11 @@ async function reply({ messages, answer }) {
   const prompt = [["system", `The answer is ${answer}.`], ...messages];
   if (messages.at(-1).text.includes("Sort first")) await model.invoke(prompt);
   if (messages.at(-1).text.includes("Think first")) await model.invoke(prompt, { tags: ["nostream"] });
+  if (messages.at(-1).text.includes("Sum up")) {
+    const summedUp = [new RemoveMessage({ id: "__remove_all__" }), ["user", "A summary."], messages.at(-1)];
+    return { messages: [...summedUp, await model.invoke(prompt)] };
+  }
+  if (messages.at(-1).text.includes("Answer twice")) return { messages: await model.batch([prompt, prompt]) };
   if (messages.at(-1).text.includes("Draft first")) {
     await model.invoke(prompt);
     return { messages: [{ role: "assistant", content: (await model.invoke(prompt)).text }] };
