@@ -51,7 +51,13 @@ impl History {
     /// The history up to the end of the turn of the entry at `seq`, and without the next run's start.
     #[must_use]
     pub fn until_turn_end(&self, seq: Seq) -> Self {
-        let next = self.after(seq).iter().find(|entry| entry.opens_turn() || starts_other_turn(entry));
+        // A chunk of a graph's log reaches past the messages that the graph writes, so none of those can end it.
+        let in_graph =
+            self.until(seq).entries().iter().rev().find_map(|entry| Some(entry.segment_start()?.route.is_graph()));
+        let is_graphs =
+            |entry: &Entry| in_graph == Some(true) && entry.message().is_some_and(|message| message.from_code);
+        let next =
+            self.after(seq).iter().find(|entry| (entry.opens_turn() && !is_graphs(entry)) || starts_other_turn(entry));
         next.map_or_else(|| self.clone(), |next| self.until(Seq(next.seq.0 - 1)))
     }
 }

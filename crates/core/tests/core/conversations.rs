@@ -52,6 +52,16 @@ fn a_rewind_remembers_the_messages_of_the_rewinds_that_it_removes() {
 }
 
 #[test]
+fn a_fork_does_not_end_at_a_users_message_that_a_graph_has_written() {
+    let mut scene = Scene::new();
+    scene.start(RunInput { route: everthread_core::id::RouteKey::graph("chat"), ..input([user("q")]) });
+    scene.say(Message { from_code: true, ..user("critique") });
+    scene.say(text("a"));
+    scene.settle(Outcome::Completed);
+    assert_eq!(visible(&scene.fork(&entry_of(&scene, "q"))), ["q", "critique", "a"]);
+}
+
+#[test]
 fn a_fork_ends_with_the_turn_of_any_of_its_messages() {
     let scene = chat(3);
     for said in ["q1", "a1"] {
