@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    fs,
     path::{Component, Path, PathBuf},
 };
 
@@ -55,6 +56,14 @@ impl Project {
         };
         let variables = env.map(|env| variables(folder, env)).unwrap_or_default();
         (Self { import_paths, has_auth, graphs }, variables)
+    }
+
+    /// Whether a file that has a workflow's name is the project's own, as one that builds a graph is.
+    pub(crate) fn owns(&self, folder: &Folder, file: &Path) -> bool {
+        let builds_graph =
+            |text: String| text.contains("StateGraph") && !text.contains("def workflow") && !text.contains("ctx");
+        self.graphs.iter().any(|graph| graph.code.file == file)
+            || (!self.graphs.is_empty() && fs::read_to_string(folder.root().join(file)).is_ok_and(builds_graph))
     }
 }
 
@@ -124,7 +133,7 @@ fn listed_graph(folder: &Folder, name: &str, place: &Value, import_paths: &[Path
     let (source, export) = path.rsplit_once(':').map_or((path, None), |(source, export)| (source, Some(export.trim())));
     let Some(file) = find_file(folder, source.trim(), import_paths) else {
         return reject(
-            format!("there is no file `{source}` for the graph `{name}`"),
+            format!("there is no file or module `{source}` for the graph `{name}`"),
             "write its path from this folder",
         );
     };

@@ -80,6 +80,14 @@ def test_a_turn_in_which_the_graph_has_summed_up_is_regenerated(api, thread_of, 
     assert said(thread.state()["values"]["messages"]) == [("human", "A summary."), ("human", text), ("ai", ANSWER)]
 
 
+def test_replies_in_a_row_are_streamed_once_and_stay_in_order(api, thread_of, model):
+    thread, text = thread_of("chat"), f"Answer again. {model.script(lambda attempt: Say([f'({attempt})']))}"
+    frames = api.events(f"/threads/{thread.id}/runs/stream", {"route": thread.route, "input": human(text)})
+    assert "".join(data for name, data in frames if name == "chunk") == "(0)(1)"
+    assert api.said(thread.id) == [*turn(text, "(0)"), ("assistant", "(1)")]
+    assert api.get(f"/api/runs?thread_id={thread.id}")["runs"][0]["usage"]["total_tokens"] == 30
+
+
 def test_parallel_replies_are_each_stored_once(api, thread_of, model):
     thread, script = thread_of("chat"), model.script(lambda attempt: Say([f"reply {attempt}"]))
     state = thread.run(human(f"Answer twice. {script}"))["messages"]

@@ -106,6 +106,7 @@ impl Walk<'_> {
         // `AGENTS.md` is also the usual name for notes to coding assistants.
         let may_be_notes = near_miss.is_some_and(|entry| entry.name == "AGENTS.md");
         let workflow = WORKFLOW.pick_optional(self.folder, &entries);
+        let workflow = workflow.filter(|file| is_agent || !self.candidates.project.owns(self.folder, file));
         let file = is_agent.then(|| dir.join(AGENT_FILE)).or_else(|| workflow.clone());
         let has_parts = file.is_some() || near_miss.is_some() && !may_be_notes;
         let found = self.homes.len();

@@ -70,7 +70,7 @@ fn what_is_not_acted_on_is_named_with_its_line() {
 fn a_mistake_in_a_project_is_an_error_with_its_line() {
     for (keys, line, words) in [
         (json!({ "graphs": {} }), ":2", "at least one graph"),
-        (json!({ "graphs": { "g": "./gone.py:graph" } }), ":3", "no file `./gone.py`"),
+        (json!({ "graphs": { "g": "./gone.py:graph" } }), ":3", "no file or module `./gone.py`"),
         (json!({ "graphs": { "g": 7 } }), ":3", "has no path"),
         (json!({ "graphs": { "a#b": "web.ts" } }), ":3", "cannot be part of a route"),
         (json!({ "dependencies": ["./gone"], "graphs": { "g": "web.ts" } }), ":3", "no folder `./gone`"),
@@ -110,6 +110,16 @@ fn a_helper_that_has_a_reserved_name_stays_a_plain_module() {
         fixture.reports(&[("chat/graph.py", "exports no graph"), ("flow/chain.py", "beside a workflow")]);
     assert_eq!(code(&app), ["/chat#agent", "/flow#workflow"]);
     assert!(!problems.iter().any(|problem| problem.is_error()));
+}
+
+#[test]
+fn a_projects_own_file_named_workflow_is_no_workflow() {
+    let app = project(json!({ "graphs": { "g": "agents/listed/workflow.ts" } }))
+        .touch(&["agents/listed/workflow.ts", "agents/built/tools/search.py"])
+        .file("agents/built/workflow.py", "workflow = StateGraph(State)")
+        .file("agents/ours/workflow.py", "def workflow(input): return StateGraph(State)")
+        .app();
+    assert_eq!(code(&app), ["/g#graph agents/listed/workflow.ts:default", "/ours#workflow"]);
 }
 
 #[test]

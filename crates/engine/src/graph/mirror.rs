@@ -124,11 +124,20 @@ impl Reflection {
         let copies = history.in_lane(const { &Lane::ROOT }).filter_map(|entry| Some((&said(entry)?.id, entry)));
         let copies = HashMap::<_, _>::from_iter(copies);
 
-        let known = self.after.iter().rposition(|held| copies.contains_key(&held.id)).map_or(0, |last| last + 1);
+        // A reply may have been stored ahead of the state, and so says nothing of what comes before it.
+        let is_placed = |held: &Held| {
+            copies
+                .get(&held.id)
+                .and_then(|copy| said(copy))
+                .is_some_and(|it| it.reply.is_none() || before.contains_key(&it.id))
+        };
+        let known = self.after.iter().rposition(is_placed).map_or(0, |last| last + 1);
         let (mut new, mut seen) = (Vec::new(), HashSet::new());
         for (index, held) in self.after.iter().enumerate().filter(|(_, held)| seen.insert(&held.id)) {
             match copies.get(&held.id) {
-                Some(copy) if before.get(&held.id).is_some_and(|was| **was != held.message) => {
+                Some(copy)
+                    if before.get(&held.id).map_or(self.is_root && index >= known, |was| **was != held.message) =>
+                {
                     update(change, copy, held)
                 }
                 Some(_) => {}

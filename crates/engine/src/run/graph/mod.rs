@@ -133,7 +133,7 @@ impl GraphPass<'_> {
             let (ask, asker) = match said {
                 Said::Ask(ask, asker) => (ask, asker),
                 Said::End(end) => {
-                    self.models.give_up_on_replies();
+                    self.models.spend();
                     return self.commit(None).await.map(|()| end);
                 }
             };
@@ -149,7 +149,9 @@ impl GraphPass<'_> {
             Op::Request(request) => self.serve(request).await?,
             Op::Part(part) => return self.show(part).await,
             Op::ModelStarted(started) => {
+                self.models.spend();
                 if asker.is_some() {
+                    self.commit(None).await?;
                     // The budget must know of the calls before this one.
                     self.runner.with_fenced_tx(|tx| async move { Ok(tx.commit_if_changed().await?) }).await?;
                     self.runner.check_budgets().await?;
@@ -175,7 +177,11 @@ impl GraphPass<'_> {
         // A server that stops leaves the run between two steps, so that no node has to run again.
         let leaves = matches!(request, Request::PutCheckpoint(_)) && self.runner.replica.draining.is_cancelled();
         let reply = self.recorder.serve(request).await?;
-        if leaves { self.commit(None).await.and(Err(Halt::Draining)) } else { Ok(reply) }
+        if leaves {
+            self.models.spend();
+            return self.commit(None).await.and(Err(Halt::Draining));
+        }
+        Ok(reply)
     }
 
     async fn show(&mut self, Part { ns, mode, data, metadata, reply, shared, hidden }: Part) -> Result<(), Halt> {
@@ -196,9 +202,9 @@ impl GraphPass<'_> {
         self.metadata = metadata.map(|metadata| Arc::new(view(metadata))).or(self.metadata.take());
         if let Some(reply) = reply {
             if self.replies.is_new(&reply) {
+                self.replies.begin(&reply, &self.models, self.recorder.messages());
                 // Viewers hear of all that came before a reply first.
                 self.commit(None).await?;
-                self.replies.begin(&reply, &self.models).await?;
             }
             self.replies.write(&reply, &data);
         }
@@ -212,7 +218,7 @@ impl GraphPass<'_> {
     /// Stores all that has been said, tells the viewers, and replies to those who have written something.
     async fn commit(&mut self, reflection: Option<Reflection>) -> Result<(), Halt> {
         let is_step = self.recorder.has_changes();
-        let writes = is_step || reflection.is_some() || self.models.has_changes();
+        let writes = is_step || reflection.is_some() || self.models.has_changes() || self.replies.earlier.is_some();
         if !writes && self.events.is_empty() {
             return Ok(());
         }
@@ -222,6 +228,7 @@ impl GraphPass<'_> {
             if writes && pass.runner.segment.route.is_graph() {
                 let history = tx.whole_history().await?;
                 pass.questions.close_used(&mut tx);
+                pass.replies.earlier.iter().for_each(|earlier| _ = tx.say(&Lane::ROOT, earlier.clone()));
                 if let Some(reflection) = reflection {
                     let mut new = reflection.apply(&mut tx, &history);
                     attached = pass.models.attach(&mut new);
@@ -243,6 +250,7 @@ impl GraphPass<'_> {
             self.questions.committed();
         }
         self.models.committed(&attached);
+        self.replies.earlier = None;
         self.events.clear();
         self.writers.drain(..).for_each(|asker| self.call.reply(asker, Ok(Reply::Written)));
         Ok(())

@@ -31,8 +31,8 @@ pub(super) struct ModelCalls<'a> {
     begun: usize,
     /// The calls that have ended, and whose replies the state may yet take up.
     ended: Vec<Ended>,
-    /// Those for which it is too late. Their usage gets entries of its own.
-    spent: Vec<Ended>,
+    /// The usage that gets entries of its own.
+    spent: Vec<Spent>,
 }
 
 struct UnderWay {
@@ -89,6 +89,9 @@ impl<'a> ModelCalls<'a> {
             usage,
             beside: number..self.begun,
         });
+        if self.are_under_way() {
+            self.spend();
+        }
     }
 
     pub(super) fn are_under_way(&self) -> bool {
@@ -123,9 +126,10 @@ impl<'a> ModelCalls<'a> {
         messages.iter_mut().filter_map(attach).collect()
     }
 
-    /// For when no more messages will come.
-    pub(super) fn give_up_on_replies(&mut self) {
-        self.spent.extend(self.ended.drain(..).filter(|ended| ended.usage.is_some()));
+    /// For when the replies may not reach the state soon. Their usage must not wait for that, or a crash would lose it.
+    pub(super) fn spend(&mut self) {
+        let spent = |ended: &mut Ended| Some(Spent { usage: ended.usage.take()?, model: Some(ended.model.clone()) });
+        self.spent.extend(self.ended.iter_mut().filter_map(spent));
     }
 
     /// Whether there is something that the next commit should not go without.
@@ -134,12 +138,7 @@ impl<'a> ModelCalls<'a> {
     }
 
     pub(super) fn write(&self, change: &mut ThreadChange) {
-        for Ended { model, usage, .. } in &self.spent {
-            change.append(
-                &Lane::ROOT,
-                Record::Spent(Spent { usage: usage.unwrap_or_default(), model: Some(model.clone()) }),
-            );
-        }
+        self.spent.iter().for_each(|spent| _ = change.append(&Lane::ROOT, Record::Spent(spent.clone())));
     }
 
     pub(super) fn committed(&mut self, attached: &[MessageId]) {

@@ -110,6 +110,10 @@ fn add_messages(input: &mut Value, unheard: &[Arc<Message>], mut open: HashSet<C
 
     let mut lacking = Vec::new();
     for message in unheard.iter().filter(|message| !ids.contains(&message.id)) {
+        // A reply that a cancel has cut short must not come between calls and their results.
+        if message.role == Role::Assistant && message.reply.is_some() && !open.is_empty() {
+            continue;
+        }
         open.extend(message.calls().map(|call| call.id.clone()));
         if message.result.as_ref().is_none_or(|result| open.remove(&result.call)) {
             lacking.push(message);

@@ -1,14 +1,14 @@
 //! Shows a graph's replies to the thread's viewers as they are written.
 //!
-//! A conversation has one reply under way at a time. One that is written beside that comes whole, with the
-//! state. One that the state never takes up is stored as a fragment, which ends it for viewers, and deleted
-//! when the run completes.
+//! A conversation has one reply under way at a time. One that is written beside that comes whole, with the state. One that
+//! the state has not taken up when the next begins is stored as it was shown, and deleted when the run completes if the
+//! state still lacks it.
 
 use std::{collections::HashSet, sync::Arc};
 
 use everthread_app::langchain;
 use everthread_core::{
-    message::{Channel, Lane, Message, Role, Writing},
+    message::{Channel, Finish, Lane, Message, Role, Writing},
     run::Outcome,
     thread::ThreadChange,
     time::Micros,
@@ -17,9 +17,9 @@ use serde_json::Value;
 
 use super::models::ModelCalls;
 use crate::{
+    graph::Held,
     live::Unfinished,
     run::{Runner, ending::cut_short},
-    thread::Halt,
 };
 
 pub(super) struct Replies<'a> {
@@ -28,24 +28,35 @@ pub(super) struct Replies<'a> {
     begun: HashSet<String>,
     /// The one that is shown, under the graph's id for it.
     shown: Option<(String, Arc<Writing>)>,
+    /// Whether that has calls, which are not shown before the state has them.
+    has_calls: bool,
+    /// The one that was shown before it, for the next commit.
+    pub(super) earlier: Option<Message>,
 }
 
 impl<'a> Replies<'a> {
     pub(super) fn new(runner: &'a Runner) -> Self {
-        Self { runner, begun: HashSet::new(), shown: None }
+        Self { runner, begun: HashSet::new(), shown: None, has_calls: false, earlier: None }
     }
 
     pub(super) fn is_new(&self, id: &str) -> bool {
         !self.begun.contains(id)
     }
 
-    pub(super) async fn begin(&mut self, id: &str, models: &ModelCalls<'_>) -> Result<(), Halt> {
+    pub(super) fn begin(&mut self, id: &str, models: &ModelCalls<'_>, held: &[Held]) {
         self.begun.insert(id.into());
-        if self.unfinished().is_some_and(|open| models.are_parallel(&open.writing.id, &langchain::id(id))) {
-            return Ok(());
+        // While the state ends in calls, a model is at work inside a tool.
+        let is_in_tool = held.last().is_some_and(|last| !Held::open_calls(std::slice::from_ref(last)).is_empty());
+        if is_in_tool || self.unfinished().is_some_and(|open| models.are_parallel(&open.writing.id, &langchain::id(id)))
+        {
+            return;
         }
-        if let Some(left) = self.streamed() {
-            self.runner.say(&Lane::ROOT, left).await?;
+        self.earlier = self.streamed();
+        if !std::mem::take(&mut self.has_calls) {
+            self.earlier
+                .iter_mut()
+                .flat_map(|earlier| &mut earlier.reply)
+                .for_each(|reply| reply.finish = Finish::Complete);
         }
         let name = models.latest();
         let (provider, model) = (name.provider, name.model);
@@ -58,11 +69,11 @@ impl<'a> Replies<'a> {
             model,
         };
         self.shown = Some((id.into(), Arc::new(writing)));
-        Ok(())
     }
 
-    pub(super) fn write(&self, id: &str, chunk: &Value) {
+    pub(super) fn write(&mut self, id: &str, chunk: &Value) {
         if let Some((_, writing)) = self.shown.as_ref().filter(|(shown, _)| shown == id) {
+            self.has_calls |= chunk["tool_call_chunks"].as_array().is_some_and(|calls| !calls.is_empty());
             let mut live = self.runner.active.live.lock();
             langchain::deltas(chunk).for_each(|delta| live.stream(&self.runner.fence, writing, delta));
         }

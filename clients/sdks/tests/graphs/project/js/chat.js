@@ -1,7 +1,8 @@
 // A chat. "Ask first" in a message makes it ask.
 // "Sort first" makes a model call whose reply stays out of the state, and "Think first" one that is also tagged nostream.
 // "Draft first" makes it drop one reply, and put the words of the next into a message of its own.
-// "Answer twice" makes two calls at once. "Sum up" puts a summary in the place of the earlier messages.
+// "Answer twice" makes two calls at once, and "Answer again" one after the other.
+// "Sum up" puts a summary in the place of the earlier messages.
 import { RemoveMessage } from "@langchain/core/messages";
 import { Annotation, interrupt, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { ChatOpenAI } from "@langchain/openai";
@@ -21,6 +22,9 @@ async function reply({ messages, answer }) {
   if (messages.at(-1).text.includes("Sum up")) {
     const summedUp = [new RemoveMessage({ id: "__remove_all__" }), ["user", "A summary."], messages.at(-1)];
     return { messages: [...summedUp, await model.invoke(prompt)] };
+  }
+  if (messages.at(-1).text.includes("Answer again")) {
+    return { messages: [await model.invoke(prompt), await model.invoke(prompt)] };
   }
   if (messages.at(-1).text.includes("Answer twice")) return { messages: await model.batch([prompt, prompt]) };
   if (messages.at(-1).text.includes("Draft first")) {

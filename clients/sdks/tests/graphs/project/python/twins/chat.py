@@ -2,7 +2,8 @@
 
 "Sort first" makes a model call whose reply stays out of the state, and "Think first" one that is also tagged nostream.
 "Draft first" makes it drop one reply, and put the words of the next into a message of its own. "Answer twice" makes two
-calls at once. "Sum up" puts a summary in the place of the earlier messages.
+calls at once, and "Answer again" one after the other.
+"Sum up" puts a summary in the place of the earlier messages.
 """
 
 from langchain_core.messages import RemoveMessage
@@ -30,6 +31,8 @@ async def reply(state):
     if "Sum up" in state["messages"][-1].text:
         summed_up = [RemoveMessage("__remove_all__"), ("user", "A summary."), state["messages"][-1]]
         return {"messages": [*summed_up, await model.ainvoke(prompt)]}
+    if "Answer again" in state["messages"][-1].text:
+        return {"messages": [await model.ainvoke(prompt), await model.ainvoke(prompt)]}
     if "Answer twice" in state["messages"][-1].text:
         return {"messages": await model.abatch([prompt, prompt])}
     if "Draft first" in state["messages"][-1].text:
