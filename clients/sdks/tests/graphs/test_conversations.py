@@ -88,6 +88,16 @@ def test_replies_in_a_row_are_streamed_once_and_stay_in_order(api, thread_of, mo
     assert api.get(f"/api/runs?thread_id={thread.id}")["runs"][0]["usage"]["total_tokens"] == 30
 
 
+def test_a_model_inside_a_tool_stays_out_of_the_chat_also_after_a_cancel(api, thread_of, model):
+    thread, inner, after = thread_of("agent"), model.script(Slow()), model.script()
+    run = api.start(thread.route, human(model.script(Call(("work", {"label": f"Ask: {inner}"})))), thread.id)
+    eventually(lambda: inner.requests)
+    api.post(f"/api/runs/{run['id']}/cancel")
+    thread.run(human(after))
+    roles = ["user", "assistant", "tool", "user"]
+    assert [role for role, _ in after.seen()] == [role for role, _ in api.said(thread.id)[:-1]] == roles
+
+
 def test_parallel_replies_are_each_stored_once(api, thread_of, model):
     thread, script = thread_of("chat"), model.script(lambda attempt: Say([f"reply {attempt}"]))
     state = thread.run(human(f"Answer twice. {script}"))["messages"]

@@ -1,4 +1,4 @@
-// LangChain's agent, with one tool that needs approval and one that does not.
+// LangChain's agent, with one tool that needs approval and one that does not. "Ask: " makes a tool call the model.
 import { MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { createAgent, humanInTheLoopMiddleware, tool } from "langchain";
 import { z } from "zod";
@@ -7,6 +7,7 @@ import { trace } from "./trace.js";
 
 async function work({ label }) {
   await trace(label);
+  if (label.startsWith("Ask: ")) await model.invoke(label);
   return `did ${label}`;
 }
 

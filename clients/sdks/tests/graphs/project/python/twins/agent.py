@@ -1,4 +1,4 @@
-"""LangChain's agent, with one tool that needs approval and one that does not."""
+"""LangChain's agent, with one tool that needs approval and one that does not. "Ask: " makes a tool call the model."""
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
@@ -11,6 +11,8 @@ from twins.trace import trace
 async def work(label: str) -> str:
     """Leave a trace."""
     await trace(label)
+    if label.startswith("Ask: "):
+        await model.ainvoke(label)
     return f"did {label}"
 
 
