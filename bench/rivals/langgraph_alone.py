@@ -1,6 +1,7 @@
 """Streams turns of the graph with no server and no checkpointer, and prints the CPU seconds that one takes."""
 
 import asyncio
+import gc
 import sys
 import time
 
@@ -29,4 +30,7 @@ async def main(clients: str, seconds: str, question: str, answer: str) -> None:
     print(await cpu_per_turn(int(clients), float(seconds), question, answer))
 
 
+# As in our workers, so that this is a share of what those use.
+gc.freeze()
+gc.set_threshold(50_000)
 uvloop.run(main(*sys.argv[1:]))

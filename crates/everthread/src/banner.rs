@@ -59,7 +59,7 @@ pub(crate) fn agents(catalog: &Catalog) -> String {
 
 /// The address to give each protocol's client. Those that have one for each agent are shown for `agent`.
 fn clients(catalog: &Catalog, url: &str, agent: &str) -> Option<String> {
-    let agent = agent.replace('/', "%2F");
+    let agent = agent.replace('/', "%2F").replace(' ', "%20");
     let line = |protocol: &Protocol| {
         let (name, rest) = match protocol {
             Protocol::AiSdk => ("AI SDK", format!("/{agent}")),

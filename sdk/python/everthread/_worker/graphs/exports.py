@@ -1,6 +1,7 @@
 """Imports a file, and finds out whether what it exports is a graph or a chain."""
 
 import difflib
+import gc
 from inspect import isfunction
 from types import ModuleType
 
@@ -32,11 +33,20 @@ class PlainModule:
 def load(kind: str, file: str, export: str | None) -> Entry:
     try:
         module = project.load(file) if kind == "listed_graph" else imports.load(file)
-        return _entry(kind, module, export) if export else PlainModule()
+        entry = _entry(kind, module, export) if export else PlainModule()
     except MistakeError:
         raise
     except BaseException as error:
         raise explained(error, file) from error
+    if not isinstance(entry, PlainModule):
+        _collect_seldom()
+    return entry
+
+
+def _collect_seldom() -> None:
+    """LangChain makes many objects for each token, and by default a quarter of a run goes to looking for cycles."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def _entry(kind: str, module: ModuleType, export: str) -> Entry:

@@ -15,6 +15,7 @@ Graph = Pregel[Any, Any, Any, Any]
 _Namespace = tuple[str, ...]
 # How the ids begin that LangChain makes up when a provider has given none.
 _MADE_UP = ("lc_", "run-")
+_BESIDE_TEXT = ("tool_call_chunks", "additional_kwargs", "usage_metadata", "chunk_position")
 
 
 @dataclass(slots=True)
@@ -68,13 +69,25 @@ class Parts:
         reply = source.reply if is_reply else None
         if not reply and not (self._wants_messages and (self._wants_subgraphs or not ns)):
             return
+        likeness = (id(source), reply, message.id, message.response_metadata) if _has_only_text(message) else None
+        if likeness and self._line.extend_chunk(likeness, str(message.content)):
+            return
         part = {"ns": ns, "mode": "messages", "data": shown(message)}
         if reply:
             part["reply"] = reply
         if self._wants_messages and source is not self._last_told:
             self._last_told = source
             part["metadata"] = shown(metadata)
-        self._line.tell("part", part)
+        if likeness:
+            self._line.tell_chunk(likeness, part)
+        else:
+            self._line.tell("part", part)
+
+
+def _has_only_text(message: BaseMessage) -> bool:
+    fields = vars(message)
+    is_text = message.type == "AIMessageChunk" and type(message.content) is str and message.content != ""
+    return is_text and not any(map(fields.get, _BESIDE_TEXT))
 
 
 def _hidden_keys(graph: Graph) -> list[str]:

@@ -46,6 +46,8 @@ async def run(
         if not (could_not_begin and (earlier := await refusals.valid_ancestor(graph, checkpointer, config))):
             raise
         is_at_breakpoint = await stream(earlier)
+    finally:
+        line.release()
     names = (await graph.aget_state(at_latest(config))).next if is_at_breakpoint else ()
     return {"interrupts": list(checkpointer.interrupts.values()), "next": list(names)}
 
