@@ -60,9 +60,12 @@ def test_messages_come_token_by_token_under_the_stored_id(thread_of, model):
 
 
 def test_the_mode_messages_gives_the_reply_so_far(thread_of, model):
-    parts = thread_of("chat").stream(human(model.script()), stream_mode="messages")
-    so_far = [part.data[0]["content"] for part in parts if part.event == "messages/partial"]
-    assert so_far[-1] == ANSWER and all(map(ANSWER.startswith, so_far)) and "w0 " in so_far
+    script, so_far = model.script(say := Slow()), []
+    for part in thread_of("chat").stream(human(script), stream_mode="messages"):
+        so_far += [part.data[0]["content"]] if part.event == "messages/partial" else []
+        if "w0 w1 w2 " in so_far:
+            say.release()
+    assert so_far[-1] == say.text and all(map(say.text.startswith, so_far)) and "w0 w1 w2 " in so_far
 
 
 def test_a_call_that_is_tagged_nostream_is_not_streamed(thread_of, model):
