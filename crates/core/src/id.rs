@@ -232,6 +232,11 @@ impl RouteKey {
         self.is_workflow() || self.0.ends_with("#chain")
     }
 
+    /// Whether the app's code runs it, and no prompt. That is all but an agent.
+    pub fn is_code(&self) -> bool {
+        self.is_function() || self.is_graph()
+    }
+
     /// `agent`, `workflow`, `graph` or `chain`.
     pub fn kind(&self) -> &str {
         self.0.rsplit_once('#').map_or("", |(_, kind)| kind)

@@ -198,7 +198,7 @@ fn note_run(tx: &mut ThreadTx, job: &Job, mut next: Job) -> Result<RunId> {
 fn input_of(catalog: &Catalog, job: &Job, schedule: &Schedule, user: &User) -> Result<RunInput> {
     let agent = &catalog.root(&schedule.route)?.definition;
     let mut given = agent.read_input(schedule.input.clone()).map_err(Error::BadArguments)?;
-    if given.messages.is_empty() && agent.workflow.is_none() && agent.runnable.is_none() {
+    if given.messages.is_empty() && !schedule.route.is_code() {
         given.messages.push(Message::from_text(Role::User, DEFAULT_MESSAGE).into());
     }
     if schedule.maker.is_some() {

@@ -27,7 +27,7 @@ pub(crate) struct Reflection {
     before: Arc<[Held]>,
     after: Arc<[Held]>,
     /// A subgraph's only adds its replies and results. The root's state has the last word on them.
-    pub(crate) is_root: bool,
+    is_root: bool,
 }
 
 /// A message with no id is known by its place and content.

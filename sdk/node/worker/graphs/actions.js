@@ -1,6 +1,5 @@
 // Does what a task asks of a graph or a chain.
 
-import { Mistake } from "../errors.js";
 import { createCheckpointer } from "./checkpointer.js";
 import { show } from "./encode.js";
 import { withMeter } from "./meter.js";
@@ -59,7 +58,5 @@ export async function actOnGraph(shared, packages, task, call) {
  * @param {Call} call
  */
 export async function actOnChain(chain, task, call) {
-  if (task.action === "run") return show({ output: (await chain.invoke(task.input, configOf(task, call))) ?? null });
-  if (task.action === "draw") return show(chain.getGraph().toJSON());
-  throw new Mistake(`a chain has no ${task.action}`);
+  return show({ output: (await chain.invoke(task.input, configOf(task, call))) ?? null });
 }

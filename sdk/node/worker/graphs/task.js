@@ -47,7 +47,7 @@ export function configOf({ config, context }, call) {
   const added = {
     ...Object.fromEntries(Object.entries(context ?? {}).filter(([key]) => !RESERVED.test(key))),
     ...configurable,
-    ...given({ langgraph_auth_user_id: user?.identity, langgraph_auth_permissions: user?.permissions }),
+    ...given({ langgraph_auth_permissions: user?.permissions }),
   };
   return given({ configurable: added, tags, metadata, recursionLimit, context, signal });
 }

@@ -226,7 +226,7 @@ impl<'a> Admission<'a> {
             return Box::pin(self.answer_by_messages(decisions, messages)).await;
         }
         self.refuse_missing_param()?;
-        let is_for_person = self.tx.thread.handover.is_some() && !self.route.is_function() && !self.route.is_graph();
+        let is_for_person = self.tx.thread.handover.is_some() && !self.route.is_code();
         if !is_for_person && (!joins || self.tx.calls_for_run(&self.route, &messages)) {
             self.check_budgets().await?;
         }

@@ -53,7 +53,7 @@ impl Workflow<'_> {
             Some(message) => {
                 message.attachments.extend(files.iter().map(|(path, file)| Attachment::borrowing(path.clone(), file)))
             }
-            None if route.is_function() || route.is_graph() => {}
+            None if route.is_code() => {}
             None => return Err(Error::BadArguments(format!("The input for {route} has no message"))),
         }
         let input = RunInput {

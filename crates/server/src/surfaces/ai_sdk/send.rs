@@ -75,7 +75,7 @@ impl Post<'_> {
     /// Has the last of `said` answered, in a new assistant message.
     async fn say(&self, said: Vec<Arc<Message>>, mut submission: Submission) -> Result<Response> {
         let route = &self.streams.reader.agent.definition.route;
-        let code_asks = route.is_function() || route.is_graph();
+        let code_asks = route.is_code();
         let thread = if code_asks || self.request.may_rewind() { self.find_chat().await? } else { None };
         if let Some(thread) = thread.as_ref().filter(|_| self.request.may_rewind()) {
             let (head, history) = (thread.head(), thread.history().await?);

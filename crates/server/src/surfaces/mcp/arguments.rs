@@ -64,13 +64,11 @@ pub(super) async fn submit(
             Input { value: value.or_else(|| Some(Object::new().into())), params, ..Input::default() }
         }
         (None, ..) => return Err(Fault::invalid("`message` must say something")),
-        (Some(text), ..) if route.is_function() || route.is_graph() => {
-            match answer_in_words(engine, &caller, thread.as_ref(), &text).await? {
-                Some(answer) => Input { answers: Some(vec![answer]), ..Input::default() },
-                None if route.is_graph() => Input { messages: said(text), params, ..Input::default() },
-                None => Input { value: Some(chat::workflow_input(&said(text))), params, ..Input::default() },
-            }
-        }
+        (Some(text), ..) if route.is_code() => match answer_in_words(engine, &caller, thread.as_ref(), &text).await? {
+            Some(answer) => Input { answers: Some(vec![answer]), ..Input::default() },
+            None if route.is_graph() => Input { messages: said(text), params, ..Input::default() },
+            None => Input { value: Some(chat::workflow_input(&said(text))), params, ..Input::default() },
+        },
         (Some(text), ..) => Input { messages: said(text), params, ..Input::default() },
     };
     let submission = Submission {

@@ -162,7 +162,7 @@ impl Turn {
     }
 
     fn client_side(&mut self, agent: &Agent, limits: &Limits, ignored: &mut Ignored) -> Result<ClientSide> {
-        let is_code = agent.definition.route.is_function() || agent.definition.route.is_graph();
+        let is_code = agent.definition.route.is_code();
         let mut tools = std::mem::take(&mut self.tools);
         // Front ends offer their tools to every model, so an agent that takes none must not refuse them.
         if !tools.is_empty() && (is_code || !agent.definition.client_tools) {
@@ -256,7 +256,7 @@ fn read_input(
         );
     }
     let route = &agent.definition.route;
-    if route.is_function() || route.is_graph() {
+    if route.is_code() {
         let said = Vec::from_iter(input.messages.iter().filter(|message| message.role == Role::User).cloned());
         if route.is_function() {
             chat::refuse_files_for_workflow(&said)?;

@@ -5,8 +5,6 @@ from typing import Any
 from langchain_core.runnables import Runnable
 
 from ..call import Call
-from ..errors import MistakeError
-from . import outline
 from .config import config_of
 from .encode import shown
 from .line import Line
@@ -25,17 +23,8 @@ class Chain:
     async def invoke(self, call: Call) -> object:
         task = call.request["input"]
         config = config_of(task)
-        match task["action"]:
-            case "run":
-                config["callbacks"] = [start_meter(Line(call), task)]
-                return {"output": await self._chain.ainvoke(task["input"], config)}
-            case "draw":
-                return outline.drawing(self._chain.get_graph(config))
-            case "schemas":
-                return outline.schemas(self._chain)
-            case "subgraphs":
-                return {}
-        raise MistakeError("a chain has no state")
+        config["callbacks"] = [start_meter(Line(call), task)]
+        return {"output": await self._chain.ainvoke(task["input"], config)}
 
     def result(self, value: object) -> object:
         return shown(value)

@@ -30,7 +30,6 @@ def config_of(task: Mapping[str, Any]) -> RunnableConfig:
     keys |= {key: value for key, value in config["configurable"].items() if value or key not in _CHECKPOINT_KEYS}
     if user := keys.get("langgraph_auth_user"):
         keys["langgraph_auth_user"] = User(user)
-        keys["langgraph_auth_user_id"] = user["identity"]
         keys["langgraph_auth_permissions"] = user.get("permissions", [])
     return cast(RunnableConfig, {**config, "configurable": keys})
 

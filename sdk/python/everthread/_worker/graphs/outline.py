@@ -1,4 +1,4 @@
-"""What clients are told of a graph's or a chain's shape: its nodes and edges, and its schemas."""
+"""What clients are told of a graph's shape: its nodes and edges, and its schemas."""
 
 from collections.abc import Callable
 from typing import Any

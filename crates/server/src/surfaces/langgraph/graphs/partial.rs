@@ -25,11 +25,13 @@ impl Partials {
         if message["type"] != "AIMessageChunk" {
             return None;
         }
-        let empty = json!({
-            "type": "ai", "id": id, "name": message["name"], "content": "", "additional_kwargs": {}, "response_metadata": {},
-            "tool_calls": [], "invalid_tool_calls": [], "usage_metadata": null,
-        });
-        let partial = known.get_or_insert(Partial { message: empty, calls: Vec::new() });
+        let empty = || {
+            json!({
+                "type": "ai", "id": id, "name": message["name"], "content": "", "additional_kwargs": {}, "response_metadata": {},
+                "tool_calls": [], "invalid_tool_calls": [], "usage_metadata": null,
+            })
+        };
+        let partial = known.get_or_insert_with(|| Partial { message: empty(), calls: Vec::new() });
         for key in ["content", "additional_kwargs", "response_metadata", "usage_metadata"] {
             merge(&mut partial.message[key], &message[key], key);
         }
