@@ -13,7 +13,6 @@ use crate::{
         Contender,
         Rival::{self, Aegra, Agno, Nginx},
         everthread::Store,
-        graph::cpu_per_turn_alone,
     },
 };
 
@@ -93,30 +92,7 @@ pub(super) async fn disk(rig: &Rig) -> Result<Row> {
     Ok(Row::new(format!("Disk for a thread of {turns} turns"), Unit::Bytes, readings, target))
 }
 
-pub(super) async fn graph(rig: &Rig) -> Result<[Row; 4]> {
-    let measure = async |contender| cpu_per_turn(rig, contender, Script::Burst, BURST_CROWD).await;
-    let cpu = compare(rig, Contender::Graph(Store::Postgres), &[Aegra], measure).await?;
-    let alone = Readings::alone(cpu_per_turn_alone(rig, BURST_CROWD.clients, load_time(rig))?);
-    let turns = rig.size(200, 20);
-    let disk = async |script| {
-        let measure = async |contender| disk_after(rig, contender, script, turns).await;
-        compare(rig, Contender::Graph(Store::Sqlite), &[Aegra], measure).await
-    };
-    let (disk, shuffled) = (disk(Script::Burst).await?, disk(Script::Shuffled).await?);
-    Ok([
-        Row::new("CPU per turn of a graph, with the database's", Unit::Seconds, cpu, [Target::Fraction(3.0, Aegra)]),
-        Row::new("Of that, LangGraph's and LangChain's own", Unit::Seconds, alone, None),
-        Row::new(
-            format!("Disk for {turns} turns of a graph"),
-            Unit::Bytes,
-            disk,
-            rig.size(Some(Target::AtMost(MEGABYTE)), None),
-        ),
-        Row::new("The same, with a new answer in each turn", Unit::Bytes, shuffled, None),
-    ])
-}
-
-async fn disk_after(rig: &Rig, contender: Contender, script: Script, turns: usize) -> Result<f64> {
+pub(super) async fn disk_after(rig: &Rig, contender: Contender, script: Script, turns: usize) -> Result<f64> {
     with_server(rig, contender, script, async |server| {
         let thread = new_thread();
         for _ in 0..turns {
@@ -127,11 +103,7 @@ async fn disk_after(rig: &Rig, contender: Contender, script: Script, turns: usiz
     .await
 }
 
-fn load_time(rig: &Rig) -> Duration {
-    Duration::from_secs(rig.size(8, 2))
-}
-
-async fn compare<T>(
+pub(super) async fn compare<T>(
     rig: &Rig,
     everthread: Contender,
     rivals: &[Rival],
@@ -145,7 +117,7 @@ async fn compare<T>(
 }
 
 async fn cpu_per_turn(rig: &Rig, contender: Contender, script: Script, crowd: Crowd) -> Result<f64> {
-    let time = load_time(rig);
+    let time = Duration::from_secs(rig.size(8, 2));
     with_server(rig, contender, script, async |server| {
         crowd.run(server, time / 4).await?;
         let before = server.cpu()?;

@@ -3,6 +3,7 @@
 mod capacity;
 mod compared;
 mod conversations;
+mod graph;
 mod growth;
 mod operations;
 mod protocols;
@@ -77,7 +78,7 @@ impl Figure {
             Self::Operations => operations::measure(rig).await?,
             Self::Conversations => conversations::measure(rig).await?,
             Self::Protocols => protocols::measure(rig).await?,
-            Self::Graph => compared::graph(rig).await?.into(),
+            Self::Graph => graph::measure(rig).await?.into(),
         })
     }
 }

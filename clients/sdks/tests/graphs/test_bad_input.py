@@ -45,3 +45,11 @@ def test_an_unknown_checkpoint_is_refused_and_changes_nothing(api, thread_of):
     body = {"assistant_id": thread.graph, "input": {}, "checkpoint_id": "1f000000-0000-6000-8000-000000000000"}
     assert api.request("POST", f"/langgraph/threads/{thread.id}/runs/wait", body).is_client_error
     assert thread.state()["values"] == values
+
+
+@pytest.mark.parametrize("limit", [0, -1, 2.5, "many"])
+def test_a_recursion_limit_that_is_no_count_is_refused(api, thread_of, limit):
+    thread = thread_of("steps")
+    body = {"assistant_id": thread.graph, "input": {}, "config": {"recursion_limit": limit}}
+    refusal = api.request("POST", f"/langgraph/threads/{thread.id}/runs/wait", body)
+    assert refusal.is_client_error and "recursion_limit" in refusal.json()["detail"]

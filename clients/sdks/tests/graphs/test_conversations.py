@@ -227,5 +227,7 @@ def test_a_fork_has_the_state_of_its_turn_and_outlives_its_source(api, thread_of
 def test_deleting_one_message_is_refused_since_the_checkpoints_would_keep_it(api, thread_of, model):
     thread, script = thread_of("chat"), model.script()
     thread.run(human(script))
-    refusal = api.request("DELETE", f"/api/threads/{thread.id}/messages/{api.messages(thread.id)[1]['id']}")
-    assert (refusal.status_code, api.said(thread.id)) == (400, turn(script))
+    reply = f"/api/threads/{thread.id}/messages/{api.messages(thread.id)[1]['id']}"
+    assert (api.request("DELETE", reply).status_code, api.said(thread.id)) == (400, turn(script))
+    api.output("/plain#agent", human("Now an agent answers"), thread.id)
+    assert (api.request("DELETE", reply).status_code, api.said(thread.id)[:2]) == (400, turn(script))

@@ -157,6 +157,17 @@ def a_reply_that_was_cut_off_is_written_anew(stage):
     assert stage.api.said(thread.id) == [("user", script), ("assistant", "Once more.")]
 
 
+def a_run_keeps_the_usage_of_the_node_in_flight(stage):
+    thread, say = stage.thread_of("chat"), Slow()
+    script = stage.model.script(lambda attempt: say if attempt == 1 else Say())
+    run = stage.api.start(thread.route, human(f"Think first. {script}"), thread.id)
+    eventually(say.paused.is_set)
+    eventually(lambda: stage.api.get(f"/api/runs/{run['id']}")["usage"]["input_tokens"] == 10)
+    yield
+    say.release()
+    assert (stage.api.settled(run)["usage"]["input_tokens"], len(script.requests)) == (30, 4)
+
+
 SCENES = [
     an_agent_is_approved_through_the_sdk,
     an_agent_is_approved_in_the_hook_of_the_runs_api,
@@ -169,6 +180,7 @@ SCENES = [
     a_static_interrupt_that_was_passed_stays_passed,
     a_run_keeps_its_requests_interrupts,
     a_reply_that_was_cut_off_is_written_anew,
+    a_run_keeps_the_usage_of_the_node_in_flight,
 ]
 
 

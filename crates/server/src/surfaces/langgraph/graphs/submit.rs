@@ -32,6 +32,10 @@ impl Submitter<'_> {
         mut run: NewRun,
         submission: &mut Submission,
     ) -> Result<()> {
+        let limit = &run.config["recursion_limit"];
+        if !limit.is_null() && limit.as_u64().is_none_or(|limit| limit == 0) {
+            return Err(Fault::invalid("`config.recursion_limit` must be a whole number, 1 or more"));
+        }
         let (checkpoint, Command { resume, update, goto }) =
             (self.earlier_checkpoint(&run).await?, run.command.take().unwrap_or_default());
         let mut command = Object::from_iter([("update".into(), update), ("goto".into(), goto)]);
