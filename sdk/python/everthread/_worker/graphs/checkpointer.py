@@ -14,6 +14,7 @@ from langgraph.checkpoint.base import (
     get_checkpoint_metadata,
 )
 from langgraph.checkpoint.serde.types import INTERRUPT
+from langgraph.constants import START
 from langgraph.types import Interrupt
 
 from . import deltas
@@ -23,6 +24,7 @@ from .line import Line
 
 _Args = dict[str, Any]
 _Writes = Sequence[tuple[str, Any]]
+_INPUT_TASK = f"~__pregel_pull, {START}"
 
 
 class Checkpointer(BaseCheckpointSaver[int]):
@@ -34,6 +36,8 @@ class Checkpointer(BaseCheckpointSaver[int]):
         self._thread_id = thread_id
         self._transcripts = deltas.Transcripts()
         self.has_saved = False
+        self.has_start_node = False
+        """Whether the root graph makes another checkpoint between its input and its first node."""
         self.interrupts: dict[str, Interrupt] = {}
         """All that the root graph has raised in this call. Its stream leaves out some of the functional API's."""
 
@@ -83,14 +87,15 @@ class Checkpointer(BaseCheckpointSaver[int]):
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
         args = self._checkpoint(config, checkpoint, metadata, new_versions)
-        await self._line.aask("put_checkpoint", args)
+        await self._put("put_checkpoint", args, is_input=metadata.get("source") == "input")
         return self._config(args, args["id"])
 
     def put_writes(self, config: RunnableConfig, writes: _Writes, task_id: str, task_path: str = "") -> None:
         self._line.ask("put_writes", self._writes(config, writes, task_id, task_path))
 
     async def aput_writes(self, config: RunnableConfig, writes: _Writes, task_id: str, task_path: str = "") -> None:
-        await self._line.aask("put_writes", self._writes(config, writes, task_id, task_path))
+        args = self._writes(config, writes, task_id, task_path)
+        await self._put("put_writes", args, is_input=task_path == _INPUT_TASK)
 
     def delete_thread(self, thread_id: str) -> None:
         self._line.ask("delete_checkpoints", {"thread": self._thread(thread_id)})
@@ -100,6 +105,13 @@ class Checkpointer(BaseCheckpointSaver[int]):
 
     async def aget_delta_channel_history(self, *, config: RunnableConfig, channels: Sequence[str]) -> dict[str, Any]:
         return await deltas.history(self._line, self._one(config), channels)
+
+    async def _put(self, method: str, args: _Args, *, is_input: bool) -> None:
+        """The server has the run's input, so what holds only that can share the commit of the next checkpoint."""
+        if is_input and self.has_start_node and not args["ns"]:
+            self._line.tell_with_next(method, args)
+        else:
+            await self._line.aask(method, args)
 
     def _thread(self, thread_id: object) -> str:
         """The call's own thread has no name in the store, so that a fork of it reads the same checkpoints."""

@@ -43,6 +43,11 @@ class Line:
         else:
             self._flush_soon()
 
+    def tell_with_next(self, method: str, args: dict[str, Any]) -> None:
+        """Waits for whatever is sent next, and so shares that one's commit."""
+        self.release()
+        self._call.tell({"method": method, "args": args})
+
     def tell_chunk(self, likeness: object, part: dict[str, Any]) -> None:
         """Tells the part of a chunk that has only text, which `extend_chunk` can add to until it is written."""
         if threading.get_ident() != self._loop_thread:

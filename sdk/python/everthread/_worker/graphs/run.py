@@ -8,6 +8,7 @@ from typing import Any
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.serde.types import INTERRUPT
+from langgraph.constants import START
 from langgraph.pregel._messages import StreamMessagesHandler
 from langgraph.types import Command, Send
 
@@ -26,6 +27,7 @@ async def run(
     graph: Graph, checkpointer: Checkpointer, task: Mapping[str, Any], config: RunnableConfig, line: Line
 ) -> object:
     parts = Parts(graph, task, line)
+    checkpointer.has_start_node = START in graph.nodes
     graph.interrupt_before_nodes = task.get("interrupt_before") or graph.interrupt_before_nodes
     graph.interrupt_after_nodes = task.get("interrupt_after") or graph.interrupt_after_nodes
     if task.get("recovers") and (waiting := await breakpoints.waiting(graph, checkpointer, at_latest(config))):
