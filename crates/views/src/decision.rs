@@ -11,15 +11,17 @@ use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::{interrupt::About, message::step_status};
+use crate::{interrupt::About, message::step_status, schema::DecisionKind};
 
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Decision<'a> {
     interrupt_id: &'a str,
     /// `once`, `always` or `deny`, or `answered` for a question that got its answer.
+    #[schema(value_type = DecisionKind)]
     decision: &'static str,
     /// Null if the interrupt expired, or the conversation went on without an answer.
+    #[schema(required)]
     by: Option<&'a str>,
     /// Microseconds since the Unix epoch.
     at: i64,

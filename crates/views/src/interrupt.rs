@@ -28,8 +28,10 @@ pub struct InterruptView<'a> {
     #[schema(value_type = String)]
     pub interrupt_id: &'a InterruptId,
     r#type: &'static str,
+    // `InterruptTopic` describes these two together.
+    #[schema(ignore)]
     pub kind: &'static str,
-    #[schema(value_type = Object)]
+    #[schema(ignore, value_type = Object)]
     pub detail: Detail<'a>,
     #[schema(value_type = String)]
     tool_call_id: &'a CallId,

@@ -11,6 +11,7 @@ mod interrupt;
 mod job;
 mod message;
 mod run;
+pub mod schema;
 mod status;
 mod usage;
 

@@ -13,26 +13,43 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use crate::{decision::Decision, feedback::Feedback, usage::Usage};
+use crate::{
+    decision::Decision,
+    feedback::Feedback,
+    schema::{self, FinishReason, MessageRole, MessageStatus, StepStatus},
+    usage::Usage,
+};
 
 /// Every field of the specification is always there. Those after `metadata` are additions, left out when empty.
 #[derive(Serialize, ToSchema)]
 pub struct Message<'a> {
     id: &'a str,
+    #[schema(value_type = MessageRole)]
     role: &'static str,
+    #[schema(required)]
     content: Option<Cow<'a, str>>,
+    #[schema(required)]
     name: Option<&'a str>,
     /// JSON text of an array of `{id, type, function: {name, arguments}}`.
+    #[schema(required)]
     tool_calls: Option<String>,
+    #[schema(required)]
     tool_call_id: Option<&'a str>,
+    #[schema(required)]
     tool_status: Option<&'static str>,
+    #[schema(value_type = MessageStatus)]
     status: &'static str,
+    #[schema(required)]
     attachments: Option<Vec<AttachmentRef<'a>>>,
+    #[schema(required)]
     reasoning_content: Option<Cow<'a, str>>,
+    #[schema(required)]
     reasoning_details: Option<String>,
+    #[schema(required)]
     prompt: Option<&'a str>,
     /// Microseconds since the Unix epoch.
     created_at: i64,
+    #[schema(required)]
     parent_id: Option<&'a str>,
     depth: u32,
     silent: bool,
@@ -50,8 +67,9 @@ pub struct Message<'a> {
     model: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     usage: Option<Usage>,
-    /// Why a model's reply ended: `stop`, `length`, `content_filter`, `cancelled` or `error`.
+    /// Why a model's reply ended.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<FinishReason>)]
     finish_reason: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     step: Option<Step<'a>>,
@@ -98,13 +116,14 @@ struct AttachmentRef<'a> {
 /// How a tool call went, more finely than `tool_status` says.
 #[derive(Serialize, ToSchema)]
 struct Step<'a> {
+    #[schema(value_type = StepStatus)]
     status: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     icon: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     label: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<Vec<Object>>)]
+    #[schema(value_type = Option<Vec<schema::Todo>>)]
     todos: Option<&'a [Todo]>,
 }
 

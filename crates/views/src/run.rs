@@ -36,15 +36,20 @@ pub struct RunView<'a> {
     /// Those that a waiting run has pending.
     interrupts: Vec<ListedInterrupt<'a>>,
     /// What a completed run's workflow returned, the checked value under a schema, or else its answer's text.
+    #[schema(required)]
     output: Option<&'a Value>,
+    #[schema(required)]
     error: Option<RunError>,
     usage: Usage,
     /// Of its model calls that had a price. Null if none had.
+    #[schema(required)]
     cost: Option<f64>,
     #[schema(value_type = Object)]
     metadata: &'a Object,
     created_at: String,
+    #[schema(required)]
     started_at: Option<String>,
+    #[schema(required)]
     ended_at: Option<String>,
 }
 

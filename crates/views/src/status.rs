@@ -7,11 +7,15 @@ use everthread_core::{
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::schema::ThreadActivity;
+
 #[derive(Serialize, ToSchema)]
 pub struct ThreadStatus {
+    #[schema(value_type = ThreadActivity)]
     pub state: &'static str,
     /// Microseconds since the Unix epoch; 0 before the first run.
     since: i64,
+    #[schema(required)]
     pub reason: Option<&'static str>,
     /// What went wrong, where something did.
     #[serde(skip_serializing_if = "Option::is_none")]

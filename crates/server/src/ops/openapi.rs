@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use axum::{Json, Router, routing::get};
-use everthread_views::EventView;
+use everthread_views::{EventView, InterruptView, schema::InterruptTopic};
 use utoipa::{
-    ToSchema,
+    PartialSchema, ToSchema,
     openapi::{
-        ContentBuilder, HttpMethod, Info, OpenApi, PathItem, PathsBuilder, Ref, RefOr, ResponseBuilder, Schema, Server,
-        Type,
+        AllOfBuilder, ContentBuilder, HttpMethod, Info, OpenApi, PathItem, PathsBuilder, Ref, RefOr, ResponseBuilder,
+        Schema, Server, Type,
         path::{Operation, OperationBuilder},
         request_body::RequestBodyBuilder,
         security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme},
@@ -40,6 +40,9 @@ fn complete(mut document: OpenApi, errors_at: fn(&str) -> Schemas) -> OpenApi {
     components.add_security_scheme("bearer", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
 
     components.schemas.extend(schemas_of::<EventView<'_>>());
+    // An interrupt's `kind` decides the shape of its `detail`.
+    let interrupt = AllOfBuilder::new().item(InterruptView::schema()).item(InterruptTopic::schema());
+    components.schemas.insert(InterruptView::name().into_owned(), interrupt.into());
     document.webhooks = Some(PathsBuilder::new().path("event", PathItem::new(HttpMethod::Post, delivery())).build());
     // The router's mark for "the rest of the path" means nothing to OpenAPI.
     let paths = std::mem::take(&mut document.paths.paths);
@@ -51,7 +54,9 @@ fn complete(mut document: OpenApi, errors_at: fn(&str) -> Schemas) -> OpenApi {
         let media_type = if is_text { "text/plain" } else { "application/json" };
         components.schemas.extend(schemas);
         let refusal = ResponseBuilder::new().description("A refusal or a failure").content(media_type, content).build();
-        for operation in [&mut item.get, &mut item.post, &mut item.patch, &mut item.delete].into_iter().flatten() {
+        for operation in
+            [&mut item.get, &mut item.post, &mut item.put, &mut item.patch, &mut item.delete].into_iter().flatten()
+        {
             operation.responses.responses.insert("default".into(), refusal.clone().into());
         }
     }

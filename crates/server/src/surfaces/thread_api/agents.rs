@@ -20,7 +20,9 @@ struct AgentListEntry {
     id: String,
     name: String,
     title: String,
+    #[schema(required)]
     description: Option<String>,
+    #[schema(required)]
     icon: Option<String>,
     primary: bool,
     side_a_backing: &'static str,

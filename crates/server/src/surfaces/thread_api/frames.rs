@@ -10,27 +10,33 @@ use everthread_core::{
 use everthread_views::{Decision, InterruptView, Message, ThreadStatus};
 use serde::Serialize;
 use serde_json::json;
+use utoipa::ToSchema;
 
-#[derive(Serialize)]
+/// A text frame of the stream.
+#[derive(Serialize, ToSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Frame<'a> {
+pub(super) enum Frame<'a> {
     ThreadStatus {
         status: ThreadStatus,
     },
     MessageData {
+        #[schema(value_type = String)]
         message_id: &'a MessageId,
         depth: u32,
         data: Box<Message<'a>>,
     },
     MessageDeleted {
+        #[schema(value_type = String)]
         message_id: &'a MessageId,
     },
     MessageChunk {
+        #[schema(value_type = String)]
         message_id: &'a MessageId,
         depth: u32,
         chunk: &'a str,
     },
     ReasoningChunk {
+        #[schema(value_type = String)]
         message_id: &'a MessageId,
         depth: u32,
         chunk: &'a str,
@@ -39,6 +45,8 @@ enum Frame<'a> {
         #[serde(rename = "eventType")]
         event_type: &'a str,
         data: serde_json::Value,
+        /// Milliseconds since the Unix epoch.
+        #[schema(value_type = i64)]
         timestamp: Millis,
     },
 }

@@ -16,7 +16,11 @@ use everthread_core::{
 use everthread_engine::{Engine, Viewer, Watch};
 use futures_util::SinkExt;
 
-use super::{Result, frames::SocketEncoder, routed};
+use super::{
+    Result,
+    frames::{Frame, SocketEncoder},
+    routed,
+};
 use crate::{
     auth::Caller,
     http::{Addressed, Fault, Query},
@@ -37,7 +41,7 @@ const CLOSE_PATIENCE: Duration = Duration::from_secs(1);
         ("includeSilent" = Option<bool>, Query), ("reasoning" = Option<String>, Query),
         ("catchUp" = Option<bool>, Query, description = "Also send what there is so far of replies being written"),
     ),
-    responses((status = SWITCHING_PROTOCOLS, description = "The stream")))]
+    responses((status = SWITCHING_PROTOCOLS, description = "The stream, whose frames are these", body = Frame)))]
 pub(super) async fn open(
     caller: Caller,
     State(engine): State<Engine>,

@@ -3,7 +3,7 @@
 use axum::{Json, extract::State};
 use everthread_core::thread::Thread;
 use everthread_engine::{Catalog, Engine, Found, Page, Phase, ThreadFilter};
-use everthread_views::ThreadStatus;
+use everthread_views::{ThreadStatus, schema::ThreadActivity};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -33,10 +33,15 @@ pub(super) struct ThreadListEntry {
     #[serde(flatten)]
     facts: ThreadFacts,
     last_activity_at: i64,
+    #[schema(required)]
     first_message_preview: Option<String>,
+    #[schema(required)]
     last_message_preview: Option<String>,
+    #[schema(required)]
     last_message_at: Option<i64>,
+    #[schema(value_type = ThreadActivity)]
     status: &'static str,
+    #[schema(required)]
     status_reason: Option<&'static str>,
     /// How many interrupts wait for an answer.
     pending_interrupts: usize,

@@ -58,14 +58,18 @@ pub(super) struct ThreadFacts {
     #[serde(skip_serializing_if = "Option::is_none")]
     tenant: Option<String>,
     tags: Vec<String>,
+    #[schema(required)]
     title: Option<String>,
+    #[schema(required)]
     parent: Option<String>,
     /// The thread that it began as a copy of.
     #[serde(skip_serializing_if = "Option::is_none")]
     forked_from: Option<String>,
     /// Set while people answer in its agent's place.
+    #[schema(required)]
     handover: Option<Handover>,
     /// Microseconds since the Unix epoch.
+    #[schema(required)]
     terminated: Option<i64>,
     /// Seconds since the Unix epoch, like the other times of a thread.
     created_at: i64,
@@ -74,6 +78,7 @@ pub(super) struct ThreadFacts {
 #[derive(Serialize, ToSchema)]
 pub(super) struct ThreadRead {
     thread: ThreadFacts,
+    #[schema(required)]
     agent: Option<AgentSummary>,
     status: ThreadStatus,
     usage: Usage,
