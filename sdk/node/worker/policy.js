@@ -5,6 +5,7 @@ import { readFileSync } from "node:fs";
 import { Mistake } from "./errors.js";
 import { importFile } from "./exports.js";
 import { isFetchResponse, readRequest } from "./http.js";
+import { distance } from "./spelling.js";
 
 /** Each hook's name on the wire, and the names that it may be exported by. */
 const HOOKS = {
@@ -72,22 +73,4 @@ async function refusal(response) {
 /** @param {string} name */
 function letters(name) {
   return name.replaceAll("_", "").toLowerCase();
-}
-
-/**
- * How many letters must be added, removed or replaced to turn one word into the other.
- * @param {string} from
- * @param {string} to
- */
-function distance(from, to) {
-  let row = Array.from({ length: to.length + 1 }, (_, at) => at);
-  for (const letter of from) {
-    const above = row;
-    let left = Infinity;
-    row = above.map((cost, at) => {
-      const replaced = (above[at - 1] ?? Infinity) + Number(letter !== to[at - 1]);
-      return (left = Math.min(left + 1, cost + 1, replaced));
-    });
-  }
-  return row.at(-1) ?? 0;
 }

@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 
 import { Call } from "./call.js";
 import { Channel } from "./channel.js";
+import { loadChecks } from "./checks.js";
 import { loadEndpoint } from "./endpoint.js";
 import { unloadable } from "./errors.js";
 import { loadHandler } from "./handler.js";
@@ -28,10 +29,10 @@ import { loadWorkflow } from "./workflow.js";
  * @typedef {object} Request
  * @property {"describe" | "locate" | "probe" | "call" | "hook" | "call_hook"} op
  * @property {{ kind: keyof typeof KINDS, file: string }} entry
- * @property {string} [export] Of the graph or chain to describe. A call has it in its input.
+ * @property {string} [export] Of the graph, chain or check to describe. A graph's call has it in its input.
  * @property {unknown} input
  * @property {import("./context.js").Identity} identity Of a call.
- * @property {string} name Of a hook, or a policy's function.
+ * @property {string} name Of a hook, a check or a policy's function.
  * @property {unknown[]} args What a hook takes before its `ctx`.
  */
 
@@ -54,6 +55,7 @@ const KINDS = {
   endpoint: loadEndpoint,
   policy: loadPolicy,
   hooks: loadHooks,
+  check: loadChecks,
   ...GRAPH_KINDS,
 };
 const ROOT = process.cwd();
@@ -99,7 +101,7 @@ async function handle(request, call) {
   // Node does not tell where a module is waiting.
   if (op === "locate") return call.answer("result", null);
 
-  const name = kind in GRAPH_KINDS ? (request.export ?? Object(request.input).export) : undefined;
+  const name = request.export ?? (kind in GRAPH_KINDS ? Object(request.input).export : undefined);
   const key = JSON.stringify([kind, file, name]);
   const loading = entries.get(key) ?? KINDS[kind](resolve(ROOT, file), name);
   entries.set(key, loading);

@@ -1,6 +1,7 @@
 """The types that Everthread hands to your code. A worker provides this module, so it needs no install."""
 
 from ._attachment import Attachment
+from ._checks import Turn, TurnCall, TurnMessage
 from ._context import Context, Signal
 from ._hooks import AfterTool, BeforeModel, BeforeTool, Event, ModelMessage, ModelRequest, ToolCall
 from ._http import Request, Response
@@ -30,6 +31,9 @@ __all__ = [
     "Status",
     "Thread",
     "ToolCall",
+    "Turn",
+    "TurnCall",
+    "TurnMessage",
     "User",
     "WorkflowContext",
 ]

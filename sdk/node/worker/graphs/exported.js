@@ -1,6 +1,7 @@
 // Tells graphs and chains from a file's other exports. It goes by their shape, and so needs no package.
 
 import { Mistake } from "../errors.js";
+import { nearest } from "../spelling.js";
 
 /** @import { Runnable } from "@langchain/core/runnables" */
 
@@ -56,34 +57,17 @@ export function takesMessages(graph) {
  * @param {Record<string, any>} exported
  */
 export function notAGraph(name, exported) {
-  const [nearest] = Object.entries(exported)
+  const others = Object.entries(exported)
     .filter(([other, value]) => other !== name && other !== "module.exports" && couldBeGraph(value))
-    .map(([other]) => other)
-    .toSorted((a, b) => distance(a, name) - distance(b, name));
+    .map(([other]) => other);
+  const meant = nearest(name, others);
   return new Mistake(
     name in exported ? `\`${name}\` is not a LangGraph graph` : `the file does not export \`${name}\``,
-    nearest ? `did you mean \`${nearest}\`?` : `export a graph, or a function that makes one, as \`${name}\``,
+    meant ? `did you mean \`${meant}\`?` : `export a graph, or a function that makes one, as \`${name}\``,
   );
 }
 
 /** @param {any} value */
 function couldBeGraph(value) {
   return typeof value === "function" || value instanceof Promise || isBuilder(value) || asGraph(value) !== undefined;
-}
-
-/**
- * The number of letters to add, remove or change to make one name of the other.
- * @param {string} from
- * @param {string} to
- */
-function distance(from, to) {
-  let row = Array.from({ length: to.length + 1 }, (_, column) => column);
-  for (const letter of from) {
-    let left = Infinity;
-    row = row.map((above, column, previous) => {
-      const diagonal = (previous[column - 1] ?? Infinity) + Number(letter !== to[column - 1]);
-      return (left = Math.min(above + 1, left + 1, diagonal));
-    });
-  }
-  return row.at(-1) ?? 0;
 }

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from . import imports
 from .call import GRAPH_KINDS, Call, Entry
 from .channel import Channel
+from .checks import Checks
 from .endpoint import Endpoint
 from .errors import line_running, thrown, unloadable
 from .functions import Handler, Workflow
@@ -38,7 +39,7 @@ class _Key(NamedTuple):
     kind: str
     file: str
     export: str | None
-    """Which graph or chain of the file is meant. A probe names none."""
+    """Which graph, chain or check of the file is meant. A probe names none."""
 
 
 class Worker:
@@ -109,7 +110,7 @@ class Worker:
 
 def _key(request: dict[str, Any]) -> _Key:
     kind = request["entry"]["kind"]
-    export = request.get("input", request).get("export") if kind in GRAPH_KINDS else None
+    export = (request.get("input", request) if kind in GRAPH_KINDS else request).get("export")
     return _Key(kind, _absolute(request["entry"]["file"]), export)
 
 
@@ -118,6 +119,8 @@ def _load(key: _Key) -> Entry:
         from .graphs import exports
 
         return exports.load(*key)
+    if key.kind == "check":
+        return Checks(key.file, key.export)
     return _KINDS[key.kind](key.file)
 
 
