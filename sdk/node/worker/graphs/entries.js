@@ -1,12 +1,13 @@
 // A file loaded as a graph or a chain.
 
 import { actOnChain, actOnGraph } from "./actions.js";
-import { asGraph, isChain, notAGraph, takesMessages } from "./exported.js";
+import { asGraph, isChain, notAGraph, takesMessages, toolNames } from "./exported.js";
 import { importExports } from "./importing.js";
 import { withMeter } from "./meter.js";
 import { chainPackages, graphPackages } from "./packages.js";
 import { configOf } from "./task.js";
 
+/** @import { Call } from "../call.js" */
 /** @import { Entry, Loader } from "../serve.js" */
 /** @import { Graph } from "./exported.js" */
 /** @import { Task } from "./task.js" */
@@ -43,11 +44,8 @@ export async function loadChain(file, name) {
   if (!isChain(chain)) return plainModule(`\`${name}\` is not a LangChain Runnable`);
   const packages = await chainPackages(chain, file);
   return {
-    description: { has_messages: false, warnings: [] },
-    invoke({ input }, call) {
-      const task = /** @type {Task} */ (input);
-      return withMeter(packages, task, call, () => actOnChain(chain, task, call));
-    },
+    description: { has_messages: false, tools: [], warnings: [] },
+    invoke: invoker(file, (task, call) => withMeter(packages, task, call, () => actOnChain(chain, task, call))),
   };
 }
 
@@ -59,8 +57,8 @@ export async function loadChain(file, name) {
 async function graphEntry(graph, file) {
   const packages = await graphPackages(graph, file);
   return {
-    description: { has_messages: takesMessages(graph), warnings: warnings(graph) },
-    invoke: ({ input }, call) => actOnGraph(graph, packages, /** @type {Task} */ (input), call),
+    description: { has_messages: takesMessages(graph), tools: [...new Set(toolNames(graph))].toSorted(), warnings: warnings(graph) },
+    invoke: invoker(file, (task, call) => actOnGraph(graph, packages, task, call)),
   };
 }
 
@@ -72,13 +70,27 @@ async function graphEntry(graph, file) {
  */
 function factoryEntry(make, name, file) {
   return {
-    description: { has_messages: true, warnings: [] },
-    async invoke({ input }, call) {
-      const task = /** @type {Task} */ (input);
+    description: { has_messages: true, tools: [], warnings: [] },
+    invoke: invoker(file, async (task, call) => {
       const graph = asGraph(await make(configOf(task, call)));
       if (!graph) throw new TypeError(`\`${name}\` did not return a LangGraph graph`);
       return await actOnGraph(graph, await graphPackages(graph, file), task, call);
-    },
+    }),
+  };
+}
+
+/**
+ * Makes an entry's `invoke`. In a case, it first hands the call's models and tools to the server.
+ * @param {string} file
+ * @param {(task: Task, call: Call) => Promise<unknown>} act
+ * @returns {Entry["invoke"]}
+ */
+function invoker(file, act) {
+  return async ({ input }, call) => {
+    const task = /** @type {Task} */ (input);
+    if (!task.rehearses) return await act(task, call);
+    const { rehearse } = await import("./rehearsal/index.js");
+    return await rehearse(file, call, () => act(task, call));
   };
 }
 

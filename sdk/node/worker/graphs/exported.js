@@ -52,6 +52,23 @@ export function takesMessages(graph) {
 }
 
 /**
+ * The tools of the `ToolNode`s in a graph or a part of one. LangGraph and LangChain each have such a class.
+ * @param {any} part
+ * @returns {string[]}
+ */
+export function toolNames(part) {
+  if (isCompiled(part)) {
+    const inner = Object.values(part.nodes).flatMap((node) => [node.bound, ...(node.subgraphs ?? [])]);
+    return [...new Set(inner)].flatMap(toolNames);
+  }
+  const wrapped = part?.bound ?? part?.runnable;
+  if (wrapped) return toolNames(wrapped);
+  /** @type {any[]} */
+  const tools = Array.isArray(part?.tools) ? part.tools : [];
+  return tools.map((tool) => tool?.name).filter((name) => typeof name === "string");
+}
+
+/**
  * The error for an export that is missing, or is no graph.
  * @param {string} name
  * @param {Record<string, any>} exported

@@ -63,6 +63,18 @@ export async function chainPackages(chain, file) {
 }
 
 /**
+ * Both builds of each copy of LangChain's core that `file` reaches, each with a name.
+ * @param {string} file
+ * @returns {[string, Importer][]}
+ */
+export function coreBuilds(file) {
+  return [...copies("@langchain/core", realpathSync(file))].flatMap((manifest) => [
+    [`import ${manifest}`, (wanted) => import(beside(manifest, wanted))],
+    [`require ${manifest}`, async (wanted) => createRequire(manifest)(wanted)],
+  ]);
+}
+
+/**
  * @param {Importer} take
  * @returns {Promise<ChainPackages>}
  */

@@ -19,6 +19,7 @@
  * @property {boolean} [subgraphs]
  * @property {boolean} [recovers] The run goes on after a crash, and may not pass a static interrupt.
  * @property {boolean} [asks_for_models]
+ * @property {boolean} [rehearses] The run is a case's, and the server decides what its models and tools do.
  * @property {number} [limit]
  * @property {string | null} [before]
  * @property {Record<string, unknown> | null} [metadata]

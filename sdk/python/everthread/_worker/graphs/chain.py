@@ -7,7 +7,7 @@ from langchain_core.runnables import Runnable
 from ..call import Call
 from .config import config_of
 from .encode import shown
-from .line import Line
+from .line import open_line
 from .meter import start_meter
 
 
@@ -18,12 +18,12 @@ class Chain:
         self._chain: Runnable[Any, Any] = chain
 
     def describe(self) -> object:
-        return {"has_messages": False, "warnings": []}
+        return {"has_messages": False, "tools": [], "warnings": []}
 
     async def invoke(self, call: Call) -> object:
         task = call.request["input"]
         config = config_of(task)
-        config["callbacks"] = [start_meter(Line(call), task)]
+        config["callbacks"] = [start_meter(open_line(call), task)]
         return {"output": await self._chain.ainvoke(task["input"], config)}
 
     def result(self, value: object) -> object:

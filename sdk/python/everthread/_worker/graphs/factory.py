@@ -20,7 +20,7 @@ from ..functions import is_async, line_of
 from .config import config_of, context_of
 from .encode import shown
 from .graph import PYTHON_WARNINGS, compiled, perform, warnings
-from .line import Line
+from .line import Line, open_line
 from .store import Store
 
 _ACCESS: dict[str, Any] = {"update": "threads.update", "state": "threads.read", "history": "threads.read"}
@@ -46,10 +46,10 @@ class GraphFactory:
         self._context_schema = _context_schema(self._takers.get("runtime"), module)
 
     def describe(self) -> object:
-        return {"has_messages": True, "warnings": PYTHON_WARNINGS}
+        return {"has_messages": True, "tools": [], "warnings": PYTHON_WARNINGS}
 
     async def invoke(self, call: Call) -> object:
-        task, line = call.request["input"], Line(call)
+        task, line = call.request["input"], open_line(call)
         config = config_of(task)
         async with AsyncExitStack() as resources:
             made = await self._call(task, config, line)

@@ -16,7 +16,7 @@ from . import outline, refusals, states
 from .checkpointer import Checkpointer
 from .config import at_latest, config_of
 from .encode import shown
-from .line import Line
+from .line import Line, open_line
 from .parts import Graph, tell_part
 from .run import run
 from .store import Store
@@ -39,11 +39,12 @@ class FixedGraph:
         self._warnings = warnings(self._graph, export)
 
     def describe(self) -> object:
-        return {"has_messages": self._has_messages, "warnings": self._warnings + PYTHON_WARNINGS}
+        tools = sorted(outline.tool_names(self._graph))
+        return {"has_messages": self._has_messages, "tools": tools, "warnings": self._warnings + PYTHON_WARNINGS}
 
     async def invoke(self, call: Call) -> object:
         task = call.request["input"]
-        return await perform(self._graph, task, config_of(task), Line(call))
+        return await perform(self._graph, task, config_of(task), open_line(call))
 
     def result(self, value: object) -> object:
         return shown(value)

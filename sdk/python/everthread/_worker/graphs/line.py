@@ -91,3 +91,13 @@ class Line:
         self._next_flush = self._loop.time() + _SECONDS_BETWEEN_FLUSHES
         self.release()
         self._call.flush()
+
+
+def open_line(call: Call) -> Line:
+    """In a case, this is also where the call's models and tools are handed to the server."""
+    line = Line(call)
+    if call.request["input"].get("rehearses"):
+        from . import rehearsal
+
+        rehearsal.begin(line)
+    return line

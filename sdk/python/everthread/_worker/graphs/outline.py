@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from langchain_core.runnables import Runnable
+from langchain_core.runnables import Runnable, RunnableBinding, RunnableWithFallbacks
 from langchain_core.runnables.graph import Graph
 from langchain_core.utils.pydantic import create_model_v2
+from langgraph.pregel import Pregel
 
 
 def drawing(graph: Graph) -> object:
@@ -45,3 +46,16 @@ def _or_null(schema: Callable[[], object]) -> object:
         return schema()
     except Exception:
         return None
+
+
+def tool_names(part: object) -> set[str]:
+    """The tools of the `ToolNode`s in a graph. It goes by attributes, since importing that class takes time."""
+    if isinstance(part, Pregel):
+        inner = [one for node in part.nodes.values() for one in (node.bound, *node.subgraphs)]
+        return set().union(*map(tool_names, {id(one): one for one in inner}.values()))
+    if isinstance(part, RunnableBinding):
+        return tool_names(part.bound)
+    if isinstance(part, RunnableWithFallbacks):
+        return tool_names(part.runnable)
+    tools = getattr(part, "tools_by_name", None)
+    return set(map(str, tools)) if isinstance(tools, dict) else set()
