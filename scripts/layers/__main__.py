@@ -7,7 +7,7 @@ from .check import violations
 
 # From the top down. A module may use those that come after it.
 ORDER = {
-    "app": "load agents project endpoints hooks settings tools models schema files secret suggest",
+    "app": "load cases agents project endpoints hooks settings tools models schema files purpose secret suggest",
     "core": (
         "activity job thread event context graph history hook run ledger message interrupt memory display user file "
         "charset json text timetable time id"

@@ -4,19 +4,21 @@
 //! tree that remembers positions, and one reader takes typed values from it, so a key gets its errors and suggestions
 //! by being read.
 //!
-//! Each module imports only from those after it in this list: `load`, `agents`, `endpoints`, `hooks`, `settings`,
-//! `tools`, `models`, `schema`, `files`, `secret`, `suggest`.
+//! Each module imports only from those after it in this list: `load`, `cases`, `agents`, `project`, `endpoints`, `hooks`,
+//! `settings`, `tools`, `models`, `schema`, `files`, `purpose`, `secret`, `suggest`.
 //!
 //! This crate only reads files. It must not know of processes, HTTP or the store.
 //! It is internal to Everthread and has no stable API.
 
 mod agents;
+pub mod cases;
 mod endpoints;
 mod files;
 mod hooks;
 mod load;
 mod models;
 mod project;
+mod purpose;
 mod schema;
 mod secret;
 mod settings;
@@ -31,12 +33,13 @@ pub use self::{
     endpoints::Endpoints,
     files::{Env, Problem, Severity},
     hooks::HooksFile,
-    load::{App, load, load_without},
+    load::{App, load, load_for},
     models::{
-        Abilities, Api, Cloud, Effort, Model, OutputLimitField, Prices, Profile, Provider, ReplayReasoning, Sampling,
-        Scene, Script, ScriptStep, StructuredOutput, Temperature, Thinking, Timeouts,
+        Abilities, Api, Cloud, Effort, Model, OutputLimitField, Prices, Profile, Provider, Providers, ReplayReasoning,
+        Sampling, Scene, Script, ScriptStep, StructuredOutput, Temperature, Thinking, Timeouts,
     },
     project::Project,
+    purpose::Purpose,
     schema::Schema,
     secret::Secret,
     settings::{

@@ -13,8 +13,9 @@ use crate::agents::{Agent, Candidates, Surroundings, ToolFolder, routes};
 use crate::endpoints::Endpoints;
 use crate::files::{Env, Folder, Problem, code::POLICY, dotenv};
 use crate::hooks::HooksFile;
-use crate::models::{Mention, Prices, Providers};
+use crate::models::{Mention, Providers, Script, predefined};
 use crate::project::Project;
+use crate::purpose::Purpose;
 use crate::settings::{self, Config, Settings};
 use crate::suggest;
 
@@ -34,8 +35,7 @@ pub struct App {
     pub hooks: Vec<HooksFile>,
     pub endpoints: Endpoints,
     pub project: Project,
-    /// For the models that its graphs and chains call.
-    pub prices: Prices,
+    pub providers: Providers,
 }
 
 /// Loads as much as it can and reports every problem at once, sorted by file and line.
@@ -43,11 +43,11 @@ pub struct App {
 /// Defaults stand in for what is wrong, so an app that comes with an error can be checked further but must not be
 /// served.
 pub fn load(dir: &Path, env: &Env) -> (App, Vec<Problem>) {
-    load_without(dir, env, &[])
+    load_for(dir, env, &Purpose::Production, &[])
 }
 
-/// As [`load`], where the files in `plain` are known to hold no graph and no chain, whatever their names.
-pub fn load_without(dir: &Path, env: &Env, plain: &[PathBuf]) -> (App, Vec<Problem>) {
+/// As [`load`]. The files in `plain` are known to hold no graph and no chain, whatever their names.
+pub fn load_for(dir: &Path, env: &Env, purpose: &Purpose, plain: &[PathBuf]) -> (App, Vec<Problem>) {
     let folder = match open(dir) {
         Ok(root) => Folder::new(root),
         Err((message, help)) => {
@@ -60,7 +60,7 @@ pub fn load_without(dir: &Path, env: &Env, plain: &[PathBuf]) -> (App, Vec<Probl
                 hooks: Vec::new(),
                 endpoints: Endpoints::default(),
                 project: Project::default(),
-                prices: Prices::default(),
+                providers: Providers::predefined(env, Script::default(), purpose),
             };
             return (app, vec![Problem::error(dir, message, help)]);
         }
@@ -68,12 +68,15 @@ pub fn load_without(dir: &Path, env: &Env, plain: &[PathBuf]) -> (App, Vec<Probl
 
     let (project, variables) = Project::read(&folder);
     let from_files = dotenv::read(&folder, dotenv::FILE).into_iter().chain(variables);
-    let env: Env = from_files.chain(env.iter().map(|(k, v)| (k.into(), v.into()))).collect();
-    let Settings { config, providers, cost_budget_line } = settings::read(&folder, &env);
+    let mut env: Env = from_files.chain(env.iter().map(|(k, v)| (k.into(), v.into()))).collect();
+    let Settings { config, providers, cost_budget_line } = settings::read(&folder, &env, purpose);
     let shared = ToolFolder::scan(&folder, Path::new("")).with_servers(&config.mcp);
     let around = Surroundings { folder: &folder, providers: &providers, shared: &shared };
     let routes = routes::find(&folder, Candidates { project: &project, plain });
     let agents: Vec<_> = routes.into_iter().flat_map(|route| Agent::read(around, route, None)).map(Arc::new).collect();
+    if !purpose.calls_own_models() && agents.iter().any(|agent| agent.runnable.is_some()) {
+        env = with_dummy_keys(&env, *purpose == Purpose::Test);
+    }
     folder.warn_of_misnamed(Path::new(""), &["tools"]);
     if folder.error_count() == 0 {
         warn_of_unknown_calls(&folder, &providers, &agents);
@@ -86,7 +89,17 @@ pub fn load_without(dir: &Path, env: &Env, plain: &[PathBuf]) -> (App, Vec<Probl
     let endpoints = Endpoints::scan(&folder, &top);
 
     let (root, problems) = folder.finish();
-    (App { root, config, env, agents, policy, hooks, endpoints, project, prices: providers.prices() }, problems)
+    (App { root, config, env, agents, policy, hooks, endpoints, project, providers }, problems)
+}
+
+/// LangChain makes no model without a key, even one that will never be called. `is_offline` takes the real keys away
+/// too, so that a call which gets past the stand-in spends nothing.
+fn with_dummy_keys(env: &Env, is_offline: bool) -> Env {
+    let variables = predefined::ALL.iter().flat_map(|service| service.key_variables);
+    let dummies = variables.filter(|name| is_offline || env.filled(name).is_none()).map(|name| (*name, "unused"));
+    let untraced =
+        ["LANGSMITH_TRACING", "LANGCHAIN_TRACING_V2"].map(|name| (name, "false")).into_iter().filter(|_| is_offline);
+    env.iter().chain(dummies).chain(untraced).map(|(name, value)| (name.into(), value.into())).collect()
 }
 
 /// A model that has no price would spend past a budget that counts cost. `line` is where that budget stands.

@@ -8,6 +8,7 @@ use unicase::UniCase;
 
 /// A shorter value is a placeholder or a flag. Hiding it would only garble the words around it.
 const MIN_SECRET_LEN: usize = 4;
+const MIN_KEY_LEN: usize = 8;
 
 /// The first `chars` characters.
 pub fn head(text: &str, chars: usize) -> &str {
@@ -28,6 +29,12 @@ pub fn hiding<'a>(words: &str, secrets: impl IntoIterator<Item = &'a str>) -> St
     // One may contain another.
     secrets.sort_by_key(|secret| Reverse(secret.len()));
     secrets.into_iter().fold(words.to_owned(), |words, secret| words.replace(secret, "[hidden]"))
+}
+
+/// Like [`hiding`], for text that must stay exact. A short secret is a dummy such as `none`, and would match plain words.
+pub fn hiding_keys<'a>(words: &str, secrets: impl IntoIterator<Item = &'a str>) -> String {
+    let tokens = secrets.into_iter().filter_map(|secret| secret.split_whitespace().last());
+    hiding(words, tokens.filter(|token| token.len() >= MIN_KEY_LEN))
 }
 
 /// The text in one letter case and width, with each accent apart from its letter.

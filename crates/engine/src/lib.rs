@@ -35,7 +35,7 @@ pub use self::{
         Accepted, Approved, Dedupe, Download, Engine, Erased, Follow, ForActivity, ForAssist, ForDelete, ForRead,
         ForUpdate, Idempotency, IfBusy, IfRunning, Input, Listed, LiveRun, MayRead, MemoryQuery, NewSchedule,
         NewThread, OnDisconnect, PendingInterrupt, Played, Redo, Rejoined, Run, RunOptions, RunStream, SegmentView,
-        Span, Submission, Supersedes, ThreadHandle, Watch,
+        Span, Submission, Supersedes, ThreadHandle, TrialEngine, Watch,
     },
     catalog::{Agent, Catalog, CheckedTool, NativeTool, Output, ToolError, Toolbox},
     error::{Error, Result},
@@ -43,7 +43,7 @@ pub use self::{
     live::{StreamGroup, Streams},
     load::{Code, Parts, Servers, problems_with_sign_in},
     quota::Reservation,
-    thread::{Keep, Playback, Viewer},
+    thread::{Keep, ModelRequest, Playback, StandIn, Viewer},
 };
 pub use everthread_store::{
     FeedbackFilter, Found, JobFilter, MessageFilter, Page, Phase, RunFilter, ThreadFilter, UsageFilter,

@@ -73,6 +73,10 @@ impl Quota {
         self.reservation(demand)
     }
 
+    pub(crate) fn is_in_use(&self) -> bool {
+        self.0.lock().used > 0
+    }
+
     fn reservation(&self, Demand { user, amount, .. }: Demand) -> Reservation {
         Reservation { quota: self.clone(), user, amount }
     }

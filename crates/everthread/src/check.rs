@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use clap::Args;
+use everthread_app::Purpose;
 use everthread_core::{id::RouteKey, run::RunStatus, user::Owners};
 use everthread_engine::Catalog;
 use everthread_store::{RunFilter, Store, StoredRun};
@@ -30,7 +31,7 @@ struct Stranded {
 }
 
 pub(crate) async fn run(Options { folder, store }: Options) -> Result<()> {
-    let catalog = load::catalog(&folder.dir).await?;
+    let catalog = load::catalog(&folder.dir, &Purpose::Production).await?;
     println!("{}", banner::agents(&catalog));
     if store {
         let (_, store) = store::of_app(&folder.dir).await?;

@@ -10,6 +10,22 @@ pub(crate) enum Error {
     Stranded(usize),
     #[error("{} already exists; `init` overwrites nothing, so give it another folder", .0.display())]
     Exists(PathBuf),
+    #[error("{} already exists, and is left as it is; rename it to write another", .0.display())]
+    CaseExists(PathBuf),
+    #[error("there are no cases; write one in a .yaml file in {}", .0.display())]
+    NoCases(PathBuf),
+    #[error("-k {filter:?} matches none of the {cases} cases")]
+    NoMatch { filter: String, cases: usize },
+    #[error("{0} {noun} failed", noun = if *.0 == 1 { "case" } else { "cases" })]
+    CasesFailed(usize),
+    #[error("interrupted, with {0} not finished")]
+    Unfinished(usize),
+    #[error("the judge cannot be called: {0}; name another with --judge")]
+    NoJudge(String),
+    #[error("no trial of {0} has passed or failed")]
+    NoVerdicts(String),
+    #[error("{variant} has passed {share:.3} of all its trials, and --min-pass is {least}")]
+    BelowMinimum { variant: String, share: f64, least: f64 },
     #[error("cannot write {}: {source}", path.display())]
     Write { path: PathBuf, source: io::Error },
     #[error("cannot read {}: {source}", path.display())]
@@ -41,6 +57,8 @@ pub(crate) enum Error {
     Terminal(#[from] rustyline::error::ReadlineError),
     #[error("cannot watch the app folder: {0}")]
     Watch(#[from] notify::Error),
+    #[error(transparent)]
+    Trials(#[from] everthread_trials::Error),
     #[error(transparent)]
     Backup(#[from] everthread_store::backup::BackupError),
     #[error(transparent)]

@@ -10,8 +10,13 @@ macro_rules! template {
     };
 }
 
-const APP: [(&str, &str); 4] =
-    template!("everthread.toml", "scripted.yaml", "agents/assistant/agent.md", "agents/assistant/tools/local_time.py");
+const APP: [(&str, &str); 5] = template!(
+    "everthread.toml",
+    "scripted.yaml",
+    "agents/assistant/agent.md",
+    "agents/assistant/tools/local_time.py",
+    "cases/assistant.yaml"
+);
 /// Secrets and data, which must stay out of version control.
 const UNTRACKED: [&str; 2] = [".env", ".everthread/"];
 
@@ -24,7 +29,8 @@ pub(crate) fn run(dir: &Path) -> Result<()> {
         println!("  {name}");
     }
     ignore_in_git(&dir.join(".gitignore"))?;
-    println!("\nServe it with:\n  everthread dev {}", quoted(&dir.to_string_lossy()));
+    let dir = quoted(&dir.to_string_lossy()).to_string();
+    println!("\nServe it with:\n  everthread dev {dir}\nTest it with:\n  everthread test {dir}");
     Ok(())
 }
 
@@ -41,7 +47,8 @@ fn ignore_in_git(path: &Path) -> Result<()> {
     write(path, &rules)
 }
 
-fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+/// Makes the file's folder if need be.
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let written = fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| fs::write(path, bytes));
     written.map_err(|source| Error::Write { path: path.to_owned(), source })
 }

@@ -5,7 +5,7 @@ use std::{
     path::Path,
 };
 
-use everthread_app::{App, Env, Problem};
+use everthread_app::{App, Env, Problem, Purpose};
 use everthread_engine::Catalog;
 
 use crate::{Error, Result};
@@ -13,8 +13,8 @@ use crate::{Error, Result};
 /// The files that say where the store is.
 const SETTINGS: [&str; 2] = ["everthread.toml", ".env"];
 
-pub(crate) async fn catalog(dir: &Path) -> Result<Catalog> {
-    let (catalog, problems) = Catalog::load(dir, &Env::process()).await;
+pub(crate) async fn catalog(dir: &Path, purpose: &Purpose) -> Result<Catalog> {
+    let (catalog, problems) = Catalog::load(dir, &Env::process(), purpose).await;
     report(&problems)?;
     catalog.ok_or(Error::App(problems.len()))
 }

@@ -15,7 +15,16 @@ use tracing_subscriber::{
 /// Takes a level, or a list such as `warn,everthread_engine=debug`.
 const FILTER_VARIABLE: &str = "EVERTHREAD_LOG";
 
-pub(crate) fn init(production: bool) {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Audience {
+    /// JSON lines, unless they go to a terminal.
+    Collector,
+    Person,
+    /// A trial's report says what has failed in it, so only errors and what the app's code prints are logged.
+    Tester,
+}
+
+pub(crate) fn init(audience: Audience) {
     let chosen = std::env::var(FILTER_VARIABLE).ok().filter(|text| !text.trim().is_empty());
     let filter = match chosen.map(|text| text.trim().parse::<Targets>()) {
         Some(Ok(filter)) => filter,
@@ -26,11 +35,12 @@ pub(crate) fn init(production: bool) {
             // The MCP library's lines quote URLs, which may hold keys, and repeat what is logged of each server anyway.
             // The store says once that the database is away; its pool would say so for every connection.
             let quiet = [("rmcp", LevelFilter::OFF), ("deadpool", LevelFilter::OFF)];
-            Targets::new().with_default(Level::INFO).with_targets(quiet)
+            let level = if audience == Audience::Tester { Level::ERROR } else { Level::INFO };
+            Targets::new().with_default(level).with_target("everthread_workers", Level::INFO).with_targets(quiet)
         }
     };
     let layer = fmt::layer().with_writer(stderr).log_internal_errors(false);
-    let layer = if production && !stderr().is_terminal() {
+    let layer = if audience == Audience::Collector && !stderr().is_terminal() {
         layer.json().flatten_event(true).with_span_list(false).map_event_format(WithIds::Json).boxed()
     } else {
         let colour = crate::load::colour(&stderr());

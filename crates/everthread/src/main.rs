@@ -2,6 +2,7 @@
 
 mod backup;
 mod banner;
+mod cases;
 mod chat;
 mod check;
 mod console;
@@ -25,7 +26,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Args, Parser, Subcommand};
 
-use self::{error::Error, serve::Mode};
+use self::{error::Error, logging::Audience, serve::Mode};
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -68,6 +69,10 @@ enum Command {
     },
     /// Load an app and list everything that is wrong with it
     Check(check::Options),
+    /// Try the app's cases, with scripted or recorded replies in the place of its models
+    Test(cases::test::Options),
+    /// Try the app's cases on real models, and compare models or versions
+    Eval(cases::eval::Options),
     /// Talk to an agent on a running server
     Chat(chat::Options),
     /// Create, list and revoke API keys
@@ -100,10 +105,16 @@ struct Folder {
 #[tokio::main]
 async fn main() -> ExitCode {
     let command = Cli::parse().command;
-    logging::init(matches!(command, Command::Start { .. }));
+    logging::init(match command {
+        Command::Start { .. } => Audience::Collector,
+        Command::Test(_) | Command::Eval(_) => Audience::Tester,
+        _ => Audience::Person,
+    });
     let result = match command {
         Command::Init(Folder { dir }) => init::run(&dir),
         Command::Check(options) => check::run(options).await,
+        Command::Test(options) => cases::test::run(options).await,
+        Command::Eval(options) => cases::eval::run(options).await,
         Command::Chat(options) => chat::run(options).await,
         Command::Keys(command) => keys::run(command).await,
         Command::Tenants(command) => tenants::run(command).await,

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use everthread_app::{Env, Project};
+use everthread_app::{Env, Project, Purpose, cases};
 use everthread_engine::{Catalog, Engine};
 use everthread_server::{Auth, Console, SignIn};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _, event::ModifyKind, event::RemoveKind};
@@ -76,7 +76,7 @@ impl Watcher {
 }
 
 async fn load_again(root: &Path, auth: &Auth, console: &Console) -> Result<Catalog> {
-    let (catalog, mut problems) = Catalog::load(root, &Env::process()).await;
+    let (catalog, mut problems) = Catalog::load(root, &Env::process(), &Purpose::Development).await;
     let guarded = catalog.iter().filter(|catalog| auth.sign_in(catalog) == SignIn::Required);
     problems.extend(guarded.flat_map(Catalog::problems_with_keys).cloned());
     console.show(problems.clone());
@@ -95,6 +95,7 @@ fn matters(root: &Path, event: &Event) -> bool {
     let is_source = |path: &PathBuf| {
         let inside = path.strip_prefix(root).unwrap_or(path);
         match path.extension().and_then(|extension| extension.to_str()) {
+            Some("yaml" | "yml") if inside.starts_with(cases::FOLDER) => false,
             Some("md") => inside.starts_with("agents"),
             Some("json") => inside == Path::new(Project::FILE),
             Some(extension) => CODE.contains(&extension) || ["toml", "yaml", "yml"].contains(&extension),

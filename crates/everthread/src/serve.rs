@@ -2,18 +2,13 @@
 
 use std::{io, net::SocketAddr, path::Path, time::Duration};
 
+use everthread_app::Purpose;
 use everthread_core::user::User;
 use everthread_engine::{Credentials, Engine};
 use everthread_server::{Auth, Console, Exposure, SignIn};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use crate::{
-    Error, Result, banner, console, load, local_token,
-    open_files::OpenFiles,
-    reload,
-    store::{self, Purpose},
-    traces::Traces,
-};
+use crate::{Error, Result, banner, console, load, local_token, open_files::OpenFiles, reload, store, traces::Traces};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -25,8 +20,9 @@ pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result
     let cannot_listen = |source| Error::Listen { host: host.into(), port, source };
     let address = resolve(host, port).await.map_err(cannot_listen)?;
     let exposure = if address.ip().is_loopback() { Exposure::Loopback } else { Exposure::Network };
-    let catalog = load::catalog(dir).await?;
-    let store = store::open(&catalog.config().store, dir, Purpose::Serving).await?;
+    let catalog =
+        load::catalog(dir, &if mode == Mode::Dev { Purpose::Development } else { Purpose::Production }).await?;
+    let store = store::open(&catalog.config().store, dir, store::Purpose::Serving).await?;
     let credentials = Credentials::new(&*store);
     let mut has_keys = credentials.has_keys().await?;
     let needs_key =

@@ -35,15 +35,14 @@ pub enum ErrorKind {
 
 impl ErrorKind {
     /// Whether the fault lies with the service or the account, so that another model may do better.
-    pub(crate) fn is_unavailability(self) -> bool {
+    pub fn is_unavailability(self) -> bool {
         matches!(self, Self::Outage | Self::RateLimit | Self::Quota | Self::Auth)
     }
 }
 
 impl Error {
     pub(crate) fn new(model: &everthread_app::Model, kind: ErrorKind, words: &str) -> Self {
-        let secrets = model.provider.api_key.iter().chain(model.provider.headers.values());
-        let words = text::hiding(words, secrets.map(Secret::expose));
+        let words = text::hiding(words, model.provider.secrets().map(Secret::expose));
         let message = text::excerpt(words.trim(), MAX_MESSAGE_CHARS).into_owned();
         Self { kind, provider: model.provider.name.clone(), model: model.name.clone(), message }
     }

@@ -49,6 +49,7 @@ pub use self::{
     decoder::Decoder,
     embedder::Embedder,
     error::{Error, ErrorKind},
-    model::{Completion, Model, Request, Sink},
+    model::{Completion, Model, Request, Sink, Unwatched},
     output::read_output,
+    scripted::perform,
 };

@@ -51,6 +51,20 @@ pub trait Sink: Send {
     /// The call has failed and is about to be tried again, on this model or the next, after at least `wait`. The reason
     /// is the [`Error`] that the call would otherwise have ended with, so it may be shown to a client.
     fn retrying(&mut self, _reason: &str, _wait: Duration) {}
+
+    /// An attempt is being made. `body` gives its request as JSON, without the provider's secrets.
+    fn sending(&mut self, _body: &dyn Fn() -> String) {}
+}
+
+/// Takes a reply that is for no viewer.
+pub struct Unwatched;
+
+impl Sink for Unwatched {
+    fn delta(&mut self, _: Delta) {}
+
+    fn call_id(&mut self, _: &str) -> CallId {
+        CallId::generate()
+    }
 }
 
 /// Notes whether anything has reached a sink. From then on a call is never repeated: viewers would see words twice.
@@ -82,6 +96,10 @@ impl Sink for Watched<'_> {
 
     fn retrying(&mut self, reason: &str, wait: Duration) {
         self.sink.retrying(reason, wait);
+    }
+
+    fn sending(&mut self, body: &dyn Fn() -> String) {
+        self.sink.sending(body);
     }
 }
 

@@ -9,6 +9,8 @@ use std::{
 };
 
 use async_trait::async_trait;
+use everthread_app::Secret;
+use everthread_core::text;
 
 use crate::{
     Completion, Decoder, Error, ErrorKind, Model, Request, Sink,
@@ -117,6 +119,8 @@ impl Remote {
         let body =
             self.adapter.body(model_input).map_err(|error| Failure::new(ErrorKind::BadRequest, error.to_string()))?;
 
+        let secrets = || self.model.provider.secrets().map(Secret::expose);
+        sink.sending(&|| text::hiding_keys(&String::from_utf8_lossy(&body), secrets()));
         let mut deadline = Deadline::start(self.model.provider.timeouts);
         let post = Post { provider: &self.model.provider, adapter: self.adapter, endpoint, body };
         let mut response = deadline.limit(self.transport.send(post)).await??;

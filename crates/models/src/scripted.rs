@@ -7,7 +7,11 @@ use everthread_app::{Script, ScriptStep};
 use everthread_core::message::{Call, Channel, Delta, Finish, Message, Part, Role};
 use serde_json::Value;
 
-use crate::{Completion, Error, Model, Request, Sink};
+use crate::{
+    Completion, Error, Model, Request, Sink,
+    adapter::{Adapter, ModelInput},
+    openai_chat::OpenAiChat,
+};
 
 pub(crate) struct Scripted {
     pub(crate) model: everthread_app::Model,
@@ -17,33 +21,40 @@ pub(crate) struct Scripted {
 #[async_trait]
 impl Model for Scripted {
     async fn generate(&self, request: &Request<'_>, sink: &mut dyn Sink) -> Result<Completion, Error> {
+        // It has no wire format of its own, so an author is shown the commonest.
+        let body = || OpenAiChat.body(&ModelInput::new(&self.model, request, &OpenAiChat)).unwrap_or_default();
+        sink.sending(&|| String::from_utf8_lossy(&body()).into());
         let turn = Turn::latest(request.messages);
         let echo = ScriptStep { say: Some(turn.echo().into()), ..ScriptStep::default() };
-        let step = turn.step(&self.script).unwrap_or(&echo);
-
-        let mut parts = Vec::new();
-        if let Some(thought) = step.think.clone().filter(|thought| !thought.is_empty()) {
-            stream(&thought, Channel::Reasoning, sink).await;
-            parts.push(Part::Reasoning(thought));
-        }
-        if let Some(text) = step.say.as_deref().map(|say| turn.fill(say)).filter(|text| !text.is_empty()) {
-            stream(&text, Channel::Text, sink).await;
-            parts.push(Part::Text(text));
-        }
-        for (name, args) in &step.calls {
-            let arguments = Value::Object(args.clone()).to_string();
-            let call = Call { id: sink.call_id(""), name: name.clone(), arguments };
-            let channel = Channel::Arguments { call: call.id.clone(), tool: name.clone() };
-            sink.delta(Delta { channel, text: call.arguments.clone() });
-            parts.push(Part::Call(call));
-        }
-        if turn.results.is_none() && parts.iter().all(|part| matches!(part, Part::Reasoning(_))) {
-            stream(NOTHING_TO_SAY, Channel::Text, sink).await;
-            parts.push(Part::Text(NOTHING_TO_SAY.into()));
-        }
+        let parts = perform(turn.step(&self.script).unwrap_or(&echo), request, sink).await;
         let (provider, model) = (self.model.provider.name.clone(), self.model.name.clone());
         Ok(Completion { provider, model, parts, usage: None, finish: Finish::Complete })
     }
+}
+
+/// Streams the reply that `step` gives to `request`, and returns it.
+pub async fn perform(step: &ScriptStep, request: &Request<'_>, sink: &mut dyn Sink) -> Vec<Part> {
+    let (turn, mut parts) = (Turn::latest(request.messages), Vec::new());
+    if let Some(thought) = step.think.clone().filter(|thought| !thought.is_empty()) {
+        stream(&thought, Channel::Reasoning, sink).await;
+        parts.push(Part::Reasoning(thought));
+    }
+    if let Some(text) = step.say.as_deref().map(|say| turn.fill(say)).filter(|text| !text.is_empty()) {
+        stream(&text, Channel::Text, sink).await;
+        parts.push(Part::Text(text));
+    }
+    for (name, args) in &step.calls {
+        let arguments = Value::Object(args.clone()).to_string();
+        let call = Call { id: sink.call_id(""), name: name.clone(), arguments };
+        let channel = Channel::Arguments { call: call.id.clone(), tool: name.clone() };
+        sink.delta(Delta { channel, text: call.arguments.clone() });
+        parts.push(Part::Call(call));
+    }
+    if turn.results.is_none() && parts.iter().all(|part| matches!(part, Part::Reasoning(_))) {
+        stream(NOTHING_TO_SAY, Channel::Text, sink).await;
+        parts.push(Part::Text(NOTHING_TO_SAY.into()));
+    }
+    parts
 }
 
 /// Stands in for the echo of a message that is only an image, say: a user's message always gets an answer.

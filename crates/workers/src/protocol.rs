@@ -110,6 +110,7 @@ pub(crate) enum EntryKind {
     Endpoint,
     Policy,
     Hooks,
+    Check,
     Graph,
     ListedGraph,
     Chain,
@@ -144,7 +145,7 @@ pub(crate) struct Entry<'a> {
 pub(crate) enum Request<'a> {
     Describe {
         entry: Entry<'a>,
-        /// The name of a graph or a chain.
+        /// The name of a graph, a chain or a check.
         #[serde(skip_serializing_if = "Option::is_none")]
         export: Option<&'a str>,
     },
@@ -161,7 +162,7 @@ pub(crate) enum Request<'a> {
         input: &'a Value,
         identity: &'a Identity,
     },
-    /// Runs one function of a policy.
+    /// Runs one function of a policy, or a check.
     Hook {
         entry: Entry<'a>,
         name: &'a str,

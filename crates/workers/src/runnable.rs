@@ -20,6 +20,9 @@ use crate::{
 pub struct RunnableInfo {
     /// Whether its input may have `messages`.
     pub has_messages: bool,
+    /// Those that can be found without running it.
+    #[serde(default)]
+    pub tools: Vec<String>,
     pub warnings: Vec<Warning>,
 }
 

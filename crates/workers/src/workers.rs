@@ -89,6 +89,11 @@ impl Workers {
         self.ask_to_describe(runnable.into(), Some(&runnable.export), IMPORT_LIMIT).await
     }
 
+    /// Imports a file that cases name, and checks that it has this function.
+    pub async fn describe_check(&self, file: &Path, name: &str) -> Result<(), LoadError> {
+        self.ask_to_describe(Entry { kind: EntryKind::Check, file }, Some(name), IMPORT_LIMIT).await
+    }
+
     /// Gives a graph or a chain a task, as `engine/src/graph/task.rs` writes it.
     pub async fn call_runnable<'a>(
         &'a self,
@@ -146,9 +151,17 @@ impl Workers {
 
     /// Runs one function of a policy. If that returns nothing, the result is null.
     pub async fn ask_policy(&self, file: &Path, name: &str, request: &Value) -> Result<Value, CallError> {
-        let entry = Entry { kind: EntryKind::Policy, file };
-        // All callers count as one, so the policy's pool grows only when a worker stalls.
-        let mut call = self.begin(&Owner::default(), &Request::Hook { entry, name, input: request }).await?;
+        self.ask(Entry { kind: EntryKind::Policy, file }, name, request).await
+    }
+
+    /// Runs a function that judges a turn of a case. If that returns nothing, the result is null.
+    pub async fn ask_check(&self, file: &Path, name: &str, turn: &Value) -> Result<Value, CallError> {
+        self.ask(Entry { kind: EntryKind::Check, file }, name, turn).await
+    }
+
+    async fn ask(&self, entry: Entry<'_>, name: &str, input: &Value) -> Result<Value, CallError> {
+        // All callers count as one, so a pool grows only when a worker stalls.
+        let mut call = self.begin(&Owner::default(), &Request::Hook { entry, name, input }).await?;
         Ok(call.reply().await?.read(entry)?)
     }
 

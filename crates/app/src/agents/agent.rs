@@ -374,6 +374,7 @@ impl Agent {
         context_window: Option<u32>,
     ) {
         self.models = match (selection, parent) {
+            _ if let Some(replacement) = providers.replacement() => vec![replacement.clone()],
             (Some(selection), _) => selection.models.clone(),
             (None, Some(parent)) => parent.agent.models.clone(),
             (None, None) => providers.default_models(|_, _| ()),

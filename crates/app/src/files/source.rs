@@ -47,7 +47,7 @@ impl<'a> Source<'a> {
 
     /// The number, from 1, of the line that holds the byte `at`.
     pub(crate) fn line_of(&self, at: usize) -> usize {
-        1 + self.text.bytes().take(at).filter(|&byte| byte == b'\n').count()
+        1 + self.text[..self.text.floor_char_boundary(at)].matches('\n').count()
     }
 
     /// Whether part of the file was lost to a syntax error, so that what seems to be missing may only be unread.

@@ -16,11 +16,12 @@ pub use self::{
     cloud::Cloud,
     prices::Prices,
     provider::{Api, Model, Profile, Provider, ReplayReasoning, Timeouts},
+    providers::Providers,
     script::{Scene, Script, ScriptStep},
 };
 pub(crate) use self::{
     families::Name,
     offer::{Offer, Status},
-    providers::{ModelSelection, Providers, TOKENS},
+    providers::{ModelSelection, TOKENS},
     script::Mention,
 };

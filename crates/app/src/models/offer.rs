@@ -10,7 +10,7 @@ use crate::files::Env;
 pub(super) const SCRIPTED: &str = "scripted";
 
 /// A provider with the profiles of its models.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct Offer {
     pub(crate) provider: Arc<Provider>,
     pub(crate) profile: Profile,
@@ -22,7 +22,7 @@ pub(crate) struct Offer {
     unset: Option<&'static str>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {
     Sound,
     /// The provider's table already has an error, so a missing key or URL is not reported as well.

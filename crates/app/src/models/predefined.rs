@@ -6,6 +6,7 @@ use super::{Abilities, Api, Cloud, OutputLimitField, Profile, ReplayReasoning, r
 use crate::files::Env;
 use crate::secret::Secret;
 
+#[derive(Debug)]
 pub(crate) struct Predefined {
     pub(crate) name: &'static str,
     api: Api,

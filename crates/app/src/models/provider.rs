@@ -24,6 +24,13 @@ pub struct Provider {
     pub attempts: u32,
 }
 
+impl Provider {
+    /// Its key and the values of its headers.
+    pub fn secrets(&self) -> impl Iterator<Item = &Secret> {
+        self.api_key.iter().chain(self.headers.values())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Api {
     Anthropic,

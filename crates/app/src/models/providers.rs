@@ -8,17 +8,27 @@ use super::{
     predefined,
 };
 use crate::files::{Env, Field, Severity};
-use crate::suggest;
+use crate::{purpose::Purpose, secret::Secret, suggest};
 
 /// What a count of tokens can be.
 pub(crate) const TOKENS: RangeInclusive<u32> = 1..=1_000_000_000;
 
-pub(crate) struct Providers {
+#[derive(Clone, Debug)]
+pub struct Providers {
     offers: BTreeMap<String, Offer>,
     script: Arc<Script>,
     default: Option<Vec<Model>>,
     /// Whether an earlier error may have hidden some providers. If so, an unknown name is not reported.
     incomplete: bool,
+    /// If not, a model that the app names may lack its key.
+    are_called: bool,
+    replacement: Option<Model>,
+}
+
+/// Why a text stands for no model.
+enum Unusable {
+    Malformed { help: String },
+    Unknown { message: String, help: String },
 }
 
 /// The models that a `model` key names.
@@ -38,9 +48,15 @@ impl ModelSelection<'_> {
 }
 
 impl Providers {
-    pub(crate) fn predefined(env: &Env, script: Script) -> Self {
-        let mut providers =
-            Self { offers: BTreeMap::new(), script: Arc::new(script), default: None, incomplete: false };
+    pub(crate) fn predefined(env: &Env, script: Script, purpose: &Purpose) -> Self {
+        let mut providers = Self {
+            offers: BTreeMap::new(),
+            script: Arc::new(script),
+            default: None,
+            incomplete: false,
+            are_called: purpose.calls_own_models(),
+            replacement: None,
+        };
         providers.insert(Offer::scripted(providers.script()));
         predefined::ALL.iter().for_each(|service| providers.insert(Offer::predefined(service, env)));
         providers
@@ -54,8 +70,38 @@ impl Providers {
         self.offers.insert(offer.provider.name.clone(), offer);
     }
 
-    pub(crate) fn prices(&self) -> Prices {
+    /// For the models that graphs and chains call.
+    pub fn prices(&self) -> Prices {
         Prices::of(&self.offers)
+    }
+
+    /// Their keys and the values of their headers.
+    pub fn secrets(&self) -> impl Iterator<Item = &Secret> {
+        self.offers.values().flat_map(|offer| offer.provider.secrets())
+    }
+
+    /// The model that takes the place of all that the app names.
+    pub fn replacement(&self) -> Option<&Model> {
+        self.replacement.as_ref()
+    }
+
+    pub(crate) fn replace_all_with(&mut self, model: Model) {
+        self.replacement = Some(model);
+    }
+
+    /// The model that a command line names. The error says why it cannot be called, and what to do.
+    pub fn callable(&self, name: &str) -> Result<Model, (String, String)> {
+        match self.find(name) {
+            Ok((offer, model)) => offer.lack().map_or(Ok(model), |Lack { message, help, .. }| Err((message, help))),
+            Err(Unusable::Malformed { help }) => Err((format!("`{name}` is not written `provider/model`"), help)),
+            Err(Unusable::Unknown { message, help }) => Err((message, help)),
+        }
+    }
+
+    /// The first of the app's default models that can be called, or else what the first lacks.
+    pub fn callable_default(&self) -> Result<Model, (String, String)> {
+        let tried = self.default_models(|_, _| ()).into_iter().map(|model| self.callable(&model.to_string()));
+        tried.min_by_key(Result::is_err).unwrap_or_else(|| Ok(self.echo()))
     }
 
     /// The app's own fixture file.
@@ -88,10 +134,14 @@ impl Providers {
             Some((self.offer(service.name).filter(|offer| offer.has_key())?, service.default_model?))
         });
         let Some((offer, model)) = with_key else { return vec![self.echo()] };
-        if let Some(Lack { message, help, .. }) = offer.lack() {
+        if let Some(Lack { message, help, .. }) = self.lack_of(offer) {
             complain(message, help);
         }
         vec![offer.model(model)]
+    }
+
+    fn lack_of(&self, offer: &Offer) -> Option<Lack> {
+        offer.lack().filter(|_| self.are_called)
     }
 
     fn echo(&self) -> Model {
@@ -117,11 +167,11 @@ impl Providers {
         let named: Vec<_> = items.into_iter().filter_map(|item| Some((item, self.named(item)?))).collect();
         let usable: Vec<_> = named
             .iter()
-            .filter(|(_, (offer, _))| offer.lack().is_none())
+            .filter(|(_, (offer, _))| self.lack_of(offer).is_none())
             .map(|(_, (_, model))| model.clone())
             .collect();
         let lacks = named.iter().filter_map(|(item, (offer, model))| {
-            let Lack { is_optional, message, help } = offer.lack()?;
+            let Lack { is_optional, message, help } = self.lack_of(offer)?;
             Some(if is_optional && !usable.is_empty() {
                 (*item, Severity::Warning, format!("{message}, so `{model}` is left out"), help)
             } else {
@@ -154,10 +204,19 @@ impl Providers {
 
     fn named(&self, field: Field<'_>) -> Option<(&Offer, Model)> {
         let text = field.text()?;
-        let text = text.trim();
         if text.contains(',') {
             return field.must_be("one model", "write several as a list in square brackets");
         }
+        match self.find(&text) {
+            Ok(found) => Some(found),
+            Err(Unusable::Malformed { help }) => field.must_be("written `provider/model`", help),
+            Err(Unusable::Unknown { .. }) if self.incomplete => None,
+            Err(Unusable::Unknown { message, help }) => field.reject(message, help),
+        }
+    }
+
+    fn find(&self, text: &str) -> Result<(&Offer, Model), Unusable> {
+        let text = text.trim();
         let parts = text.split_once('/').map(|(provider, model)| (provider.trim(), model.trim()));
         let Some((provider, model)) = parts.filter(|(provider, model)| !provider.is_empty() && !model.is_empty())
         else {
@@ -165,17 +224,13 @@ impl Providers {
                 Some(service) => format!("did you mean `{}/{text}`?", service.name),
                 None => format!("the providers are {}", suggest::listing(&self.names())),
             };
-            return field.must_be("written `provider/model`", help);
+            return Err(Unusable::Malformed { help });
         };
-        match self.offer(provider) {
-            Some(offer) => Some((offer, offer.model(model))),
-            None if self.incomplete => None,
-            None => {
-                let hint = suggest::hint(provider, &self.names());
-                let or_define = if hint.ends_with('?') { "" } else { ", or define it in everthread.toml" };
-                field.reject(format!("unknown provider `{provider}`"), hint + or_define)
-            }
-        }
+        self.offer(provider).map(|offer| (offer, offer.model(model))).ok_or_else(|| {
+            let hint = suggest::hint(provider, &self.names());
+            let or_define = if hint.ends_with('?') { "" } else { ", or define it in everthread.toml" };
+            Unusable::Unknown { message: format!("unknown provider `{provider}`"), help: hint + or_define }
+        })
     }
 
     fn names(&self) -> Vec<&str> {

@@ -6,7 +6,7 @@ mod config;
 mod mcp;
 mod permissions;
 mod providers;
-mod script;
+pub(crate) mod script;
 mod store;
 mod webhooks;
 
@@ -22,10 +22,13 @@ pub use self::config::{
 };
 use crate::files::{Document, Env, Field, Folder, Problem, Table};
 use crate::models::Providers;
+use crate::purpose::Purpose;
 use crate::secret::Secret;
 
 pub(crate) const FILE: &str = "everthread.toml";
 const DEFAULT_STORE: &str = ".everthread/everthread.db";
+/// The keys that [`for_serving`] reads.
+const FOR_SERVING: [&str; 5] = ["store", "server", "auth", "webhooks", "retention"];
 
 pub(crate) struct Settings {
     pub(crate) config: Config,
@@ -34,27 +37,32 @@ pub(crate) struct Settings {
     pub(crate) cost_budget_line: Option<usize>,
 }
 
-pub(crate) fn read(folder: &Folder, env: &Env) -> Settings {
+pub(crate) fn read(folder: &Folder, env: &Env, purpose: &Purpose) -> Settings {
     warn_of_near_misses(folder);
     let script = folder.read_optional(script::FILE).map(|source| script::read(&source)).unwrap_or_default();
-    let mut providers = Providers::predefined(env, script);
+    let mut providers = Providers::predefined(env, script, purpose);
     let (mut config, mut budgets) = (Config::default(), Vec::new());
     config.store.database = Database::Sqlite(folder.root().join(DEFAULT_STORE));
 
+    config.server.keep_requests = *purpose == Purpose::Development;
     if let Some(source) = folder.read_optional(FILE) {
         Document::toml(&source, env).root(FILE).table(|table| {
-            let (model, titles) = (table.get("model"), table.get("titles"));
-            table.read("providers", |field| providers::read(field, &mut providers));
-            table.section("store", |table| store::read(table, &mut config.store, folder.root()));
-            table.section("server", |table| server(table, &mut config.server));
-            config.auth = table.read("auth", |field| field.secret().table(auth::read));
+            let model = table.get("model").map(|field| field.needed(purpose.calls_own_models()));
+            let titles = table.get("titles").filter(|_| purpose.serves());
+            table.read("providers", |field| providers::read(field.needed(*purpose != Purpose::Test), &mut providers));
+            if purpose.serves() {
+                for_serving(table, &mut config, folder);
+            } else {
+                FOR_SERVING.into_iter().for_each(|key| _ = table.get(key));
+            }
             table.section("limits", |table| limits(table, &mut config.limits));
             table.section("permissions", |table| permissions::read(table, &mut config.permissions, folder.root()));
             table.set("mcp", &mut config.mcp, mcp::read);
-            table.set("webhooks", &mut config.webhooks, webhooks::read);
+
             table.set("budgets", &mut budgets, budgets::read);
-            config.retention = table.section("retention", retention).flatten();
-            let embeddings = table.section("memory", |table| table.get("embeddings")).flatten();
+
+            let embeddings =
+                table.section("memory", |table| table.get("embeddings")).flatten().filter(|_| purpose.has_embeddings());
 
             if table.may_have_lost("providers") {
                 providers.mark_incomplete();
@@ -68,6 +76,12 @@ pub(crate) fn read(folder: &Folder, env: &Env) -> Settings {
     } else if folder.has(FILE) {
         providers.mark_incomplete();
     }
+    if let Purpose::Eval(Some(name)) = purpose {
+        match providers.callable(name) {
+            Ok(model) => providers.replace_all_with(model),
+            Err((message, help)) => folder.report(Problem::error(Path::new("--model"), message, help)),
+        }
+    }
     if let Some(mode) = permissions::mode_override(folder, env) {
         config.permissions.mode = mode;
     }
@@ -75,6 +89,14 @@ pub(crate) fn read(folder: &Folder, env: &Env) -> Settings {
     let cost_budget_line = cost_budget.map(|(_, line)| *line);
     config.budgets = budgets.into_iter().map(|(budget, _)| budget).collect();
     Settings { config, providers, cost_budget_line }
+}
+
+fn for_serving(table: &mut Table<'_>, config: &mut Config, folder: &Folder) {
+    table.section("store", |table| store::read(table, &mut config.store, folder.root()));
+    table.section("server", |table| server(table, &mut config.server));
+    config.auth = table.read("auth", |field| field.secret().table(auth::read));
+    table.set("webhooks", &mut config.webhooks, webhooks::read);
+    config.retention = table.section("retention", retention).flatten();
 }
 
 fn retention(table: &mut Table<'_>) -> Option<Retention> {
@@ -90,6 +112,7 @@ fn server(table: &mut Table<'_>, server: &mut ServerConfig) {
     let protocols = Protocol::ALL.map(|protocol| (protocol.name(), protocol));
     table.set("protocols", &mut server.protocols, |field| field.list(|item| item.choice(&protocols)));
     server.public_url = table.read("public_url", public_url);
+    table.set("keep_requests", &mut server.keep_requests, Field::flag);
 }
 
 fn limits(table: &mut Table<'_>, limits: &mut Limits) {

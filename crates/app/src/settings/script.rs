@@ -28,16 +28,28 @@ pub(super) fn read_named(field: Field<'_>) -> Option<Script> {
 fn scene(table: &mut Table<'_>, mentions: &mut Vec<Mention>) -> Scene {
     let when = table.read("when", Field::text);
     table.require("steps", "add `steps:` with a list of the model's answers, such as `- say: Hello`");
-    Scene { when, steps: table.read("steps", |field| field.list(|item| step(item, mentions))).unwrap_or_default() }
+    let mut note = |call: Field<'_>| {
+        mentions.push(Mention { tool: call.key().into(), file: call.source().file().into(), line: call.key_line() });
+    };
+    let steps = table.read("steps", |field| field.list(|item| step(item, |_| (), &mut note)));
+    Scene { when, steps: steps.unwrap_or_default() }
 }
 
-fn step(field: Field<'_>, mentions: &mut Vec<Mention>) -> Option<ScriptStep> {
+/// `further` reads any other keys that the step may have. `note` is given each call, whose key is its tool.
+pub(crate) fn step<'a>(
+    field: Field<'a>,
+    further: impl FnOnce(&mut Table<'a>),
+    note: &mut impl FnMut(Field<'_>),
+) -> Option<ScriptStep> {
     let folder = field.source().folder();
     let errors = folder.error_count();
-    let step = field.table(|table| ScriptStep {
-        think: table.read("think", Field::text),
-        say: table.read("say", Field::text),
-        calls: table.read("call", |field| field.list(|item| calls(item, mentions))).unwrap_or_default().concat(),
+    let step = field.table(|table| {
+        further(table);
+        ScriptStep {
+            think: table.read("think", Field::text),
+            say: table.read("say", Field::text),
+            calls: table.read("call", |field| field.list(|item| calls(item, note))).unwrap_or_default().concat(),
+        }
     })?;
     if step == ScriptStep::default() && folder.error_count() == errors {
         return field.reject("this step does nothing", "give it `say`, `think` or `call`");
@@ -46,12 +58,8 @@ fn step(field: Field<'_>, mentions: &mut Vec<Mention>) -> Option<ScriptStep> {
 }
 
 /// `{tool: {arguments}}`
-fn calls(field: Field<'_>, mentions: &mut Vec<Mention>) -> Option<Vec<(String, Object)>> {
-    let (calls, file) = (field.entries()?, field.source().file());
-    mentions.extend(calls.iter().map(|call| Mention {
-        tool: call.key().into(),
-        file: file.into(),
-        line: call.key_line(),
-    }));
+fn calls(field: Field<'_>, note: &mut impl FnMut(Field<'_>)) -> Option<Vec<(String, Object)>> {
+    let calls = field.entries()?;
+    calls.iter().copied().for_each(note);
     Some(calls.into_iter().filter_map(|call| Some((call.key().into(), call.object()?))).collect())
 }

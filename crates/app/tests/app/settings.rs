@@ -55,6 +55,7 @@ fn every_key_is_read() {
             connections: 3,
         },
         server: ServerConfig {
+            keep_requests: false,
             public_url: None,
             protocols: Protocol::ALL.into(),
             heartbeat: Duration::from_millis(500),

@@ -3,6 +3,8 @@
 mod budget;
 mod price;
 
+use std::{iter::Sum, ops::AddAssign};
+
 use serde::{Deserialize, Serialize};
 
 pub use self::{
@@ -85,6 +87,22 @@ impl Tally {
     pub fn estimated(usage: Usage, price: Option<&Price>) -> Self {
         let tally = Self::counted(usage, price);
         Self { estimated: tally.usage.total(), ..tally }
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.usage += other.usage;
+        self.estimated += other.estimated;
+        self.cost = self.cost.into_iter().chain(other.cost).reduce(|a, b| a + b);
+    }
+}
+
+impl Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        let mut sum = Self::default();
+        tallies.for_each(|tally| sum += tally);
+        sum
     }
 }
 

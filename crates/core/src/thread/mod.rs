@@ -331,6 +331,15 @@ impl Thread {
             .filter(|_| !self.is_closed())
     }
 
+    /// When the sleep of its workflow ends, also one beside a wait for an answer.
+    pub fn end_of_sleep(&self) -> Option<Micros> {
+        let beside_wait = self.resumes_at.filter(|_| self.is_parked());
+        self.segment()
+            .and_then(|segment| segment.sleeps_until)
+            .or(beside_wait)
+            .filter(|end| *end != Micros::NEVER && !self.is_closed())
+    }
+
     /// Whether nothing on it runs, waits or is set for later.
     pub fn is_at_rest(&self) -> bool {
         !self.is_busy() && self.next_effect.is_none() && (self.handover.is_none() || self.is_closed())

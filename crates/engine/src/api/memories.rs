@@ -3,7 +3,6 @@
 use everthread_core::{
     id::MemoryId,
     memory::{Memory, MemoryStatus, Reconciled},
-    time::Micros,
     user::User,
 };
 use everthread_store::{Batch, MemoryFilter, MemoryWrite};
@@ -64,7 +63,7 @@ impl Engine {
             let (changes, approved) = if candidate.forgets.is_some() {
                 (deletions(memories, active).await?, Approved::Forgotten(candidate))
             } else {
-                let reconciled = candidate.reconcile(active, Micros::now());
+                let reconciled = candidate.reconcile(active, self.replica.now());
                 (writes(&reconciled), Approved::Fact(reconciled))
             };
             self.write_memories([vec![taken], changes].concat()).await.map(|()| approved)

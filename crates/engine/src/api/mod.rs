@@ -21,6 +21,7 @@ mod segments;
 mod submit;
 mod threads;
 mod transfers;
+mod trial;
 mod usage;
 mod users;
 mod watch;
@@ -46,6 +47,7 @@ pub use self::{
         Supersedes,
     },
     threads::NewThread,
+    trial::TrialEngine,
     users::Erased,
     watch::{LiveRun, Rejoined, Watch},
 };
@@ -57,7 +59,7 @@ use crate::{
     error::{Error, Result},
     live::Streams,
     run::start_runner,
-    thread::Replica,
+    thread::{Replica, Trial},
 };
 
 /// How long a server that is stopping waits for the store to take its last writes.
@@ -75,7 +77,11 @@ pub struct Engine {
 impl Engine {
     /// Starts the engine, and returns once the runs that an earlier process left behind are going again.
     pub async fn start(store: Arc<dyn Store>, catalog: Catalog) -> Result<Self> {
-        let (replica, leaving) = (Replica::new(store, catalog, start_runner), CancellationToken::new());
+        Self::start_with(store, catalog.into(), None).await
+    }
+
+    async fn start_with(store: Arc<dyn Store>, catalog: Arc<Catalog>, trial: Option<Trial>) -> Result<Self> {
+        let (replica, leaving) = (Replica::new(store, catalog, trial, start_runner), CancellationToken::new());
         Sweep::new(&replica).recover().await?;
         Dispatcher::start(&replica).await?;
         if replica.store().fleet().is_some() {

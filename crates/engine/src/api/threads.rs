@@ -124,6 +124,15 @@ impl<For: MayRead> ThreadHandle<For> {
 }
 
 impl ThreadHandle<ForRead> {
+    /// For an administrator, the JSON that a provider was sent for this reply. `None` unless this replica has kept it.
+    pub async fn request_for(&self, reply: &MessageId) -> Result<Option<Arc<str>>> {
+        if !(self.caller.admin && self.caller.owns(&self.thread)) {
+            return Err(Error::AccessDenied);
+        }
+        let replica = &self.engine.replica;
+        replica.begin(&self.thread).await?.find_message(reply).await?.ok_or(Error::MessageNotFound)?;
+        Ok(replica.requests.find(&self.thread, reply))
+    }
     pub async fn state(&self) -> Result<Object> {
         self.stored_state().await.map(Option::unwrap_or_default)
     }

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use everthread_core::{thread::Thread, time::Micros};
+use everthread_core::thread::Thread;
 
 use crate::{error::Result, thread::Replica};
 
 pub(super) async fn claim(replica: &Arc<Replica>, found: &Thread) -> Result<()> {
     let is_awake =
-        |thread: &Thread| thread.segment().is_some_and(|it| it.wakes_at().is_none_or(|at| at <= Micros::now()));
+        |thread: &Thread| thread.segment().is_some_and(|it| it.wakes_at().is_none_or(|at| at <= replica.now()));
     if !is_awake(found) {
         return Ok(());
     }

@@ -38,7 +38,7 @@ pub(super) async fn store_declared_schedules(replica: &Replica) -> Result<()> {
     let numbered = catalog.agents().flat_map(|agent| agent.definition.schedules.iter().enumerate());
     let declared = BTreeMap::from_iter(numbered.map(|(place, schedule)| (id_of(schedule, place), schedule)));
     retry_on_conflict(|| async {
-        let (store, now, mut batch) = (replica.store(), Micros::now(), Batch::default());
+        let (store, now, mut batch) = (replica.store(), replica.now(), Batch::default());
         let (earlier, expects) = store.shared().get_for_update::<Declared>("", "").await?;
         if earlier.is_none() && declared.is_empty() {
             return Ok(());

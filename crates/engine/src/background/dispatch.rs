@@ -54,7 +54,9 @@ impl Dispatcher {
     /// Returns once the store has the app's schedules, and the jobs that an earlier process left are going again.
     pub(crate) async fn start(replica: &Arc<Replica>) -> Result<()> {
         let (replica, reloads) = (replica.clone(), replica.reloads());
-        let mut dispatcher = Self { replica, rooms: HashMap::new(), reloads, has_declared: false, recovered_at: None };
+        // A trial has no schedules.
+        let has_declared = replica.trial.is_some();
+        let mut dispatcher = Self { replica, rooms: HashMap::new(), reloads, has_declared, recovered_at: None };
         dispatcher.round().await?;
         tokio::spawn(dispatcher.keep_dispatching());
         Ok(())
@@ -86,7 +88,7 @@ impl Dispatcher {
             self.recover().await?;
             self.has_declared = !is_declarer_gone(&self.replica).await?;
         }
-        let (queues, now) = (self.replica.store().jobs().queues().await?, Micros::now());
+        let (queues, now) = (self.replica.store().jobs().queues().await?, self.replica.now());
         let longest = queues.iter().map(|(_, due_at)| now.since(*due_at)).max().unwrap_or_default();
         METRICS.oldest_due_job_seconds.set(longest.as_secs_f64());
         for (queue, due_at) in queues {
@@ -131,7 +133,7 @@ impl Dispatcher {
                 let was_full = place.semaphore().available_permits() == 0;
                 drop(place);
                 if was_full {
-                    replica.job_alarm.ring_by(Micros::now());
+                    replica.job_alarm.ring_by(replica.now());
                 }
             }));
         }

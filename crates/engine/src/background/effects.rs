@@ -8,7 +8,6 @@ use everthread_core::{
     job::{Job, Task},
     message::Lane,
     thread::{Effect, Segment, Thread},
-    time::Micros,
 };
 use everthread_store::JobWrite;
 use everthread_telemetry::Origin;
@@ -28,7 +27,7 @@ use crate::{
 ///
 /// One that is idempotent becomes a job of this replica's, so that another makes the call again if this one dies.
 pub(super) async fn fire_effects(replica: &Arc<Replica>, found: &Thread) -> Result<()> {
-    if found.next_effect.is_none_or(|at| at > Micros::now()) {
+    if found.next_effect.is_none_or(|at| at > replica.now()) {
         return Ok(());
     }
     replica.check_permit(&found.owner)?;

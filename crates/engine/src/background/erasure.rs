@@ -8,7 +8,6 @@ use everthread_core::{
     job::{Erasure, Job, Task},
     memory::MemoryStatus,
     thread::CallerReceipt,
-    time::Micros,
     user::{Account, User},
 };
 use everthread_store::{Batch, DecisionWrite, JobWrite, LedgerWrite, MemoryFilter, MemoryWrite};
@@ -33,10 +32,10 @@ const PAGE: usize = 64;
 ///
 /// The user's keys end in the commit that stores the job, so that they cannot be locked out of a half-done erasure.
 pub(crate) async fn erase(replica: &Arc<Replica>, erasure: Erasure) -> Result<usize> {
-    let job = Job::new(Task::Erasure(erasure.clone()), Micros::now()).claimed_by(replica.id());
+    let job = Job::new(Task::Erasure(erasure.clone()), replica.now()).claimed_by(replica.id());
     let begin = || async {
         let mut shared = Credentials::new(replica.store()).erasing(&erasure.account).await?;
-        shared.push(ErasedSpending::begin(replica.store(), &erasure.account, Micros::now()).await?);
+        shared.push(ErasedSpending::begin(replica.store(), &erasure.account, replica.now()).await?);
         replica.commit(Batch { shared, jobs: vec![JobWrite::Insert(job.clone())], ..Batch::default() }).await
     };
     retry_on_conflict(begin).await?;
@@ -115,7 +114,7 @@ async fn forget_account(replica: &Replica, account: &Account) -> Result<()> {
     let (store, scope) = (replica.store(), account.key());
     let mut shared = store.shared().removals::<Rule>(&scope).await?;
     shared.extend(store.shared().removals::<CallerReceipt>(&scope).await?);
-    shared.push(ErasedSpending::keep(store, account, Micros::now()).await?);
+    shared.push(ErasedSpending::keep(store, account, replica.now()).await?);
     let (ledger, decisions) =
         (vec![LedgerWrite::Forget(account.clone())], vec![DecisionWrite::Forget(account.clone())]);
     replica.commit(Batch { shared, ledger, decisions, ..Batch::default() }).await

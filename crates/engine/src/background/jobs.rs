@@ -32,15 +32,15 @@ pub(super) async fn see_through<T, E: Display>(
     let result = replica.drained.run_until_cancelled(work).await?;
     let write = match &result {
         Ok(_) => JobWrite::Remove(job.clone()),
-        Err(error) => JobWrite::replace(job, failed(job, error)),
+        Err(error) => JobWrite::replace(job, failed(job, error, replica.now())),
     };
     store_ending(replica, job, write).await;
     Some(result)
 }
 
 /// The job as it is after this error, which is also logged.
-pub(super) fn failed(job: &Job, error: &impl Display) -> Job {
-    let failed = job.failed(excerpt(&error.to_string(), ERROR_CHARS).into_owned(), Micros::now());
+pub(super) fn failed(job: &Job, error: &impl Display, now: Micros) -> Job {
+    let failed = job.failed(excerpt(&error.to_string(), ERROR_CHARS).into_owned(), now);
     if failed.given_up {
         tracing::error!(%error, job = %job.id, attempts = job.attempts, "giving up on a job");
     } else {

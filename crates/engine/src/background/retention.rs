@@ -5,7 +5,7 @@
 use std::{sync::Arc, time::Duration};
 
 use everthread_app::Retention;
-use everthread_core::{thread::Thread, time::Micros, user::Owners};
+use everthread_core::{thread::Thread, user::Owners};
 use everthread_store::{Batch, DecisionWrite, JobFilter};
 use everthread_telemetry::METRICS;
 use futures_util::future::join_all;
@@ -39,7 +39,7 @@ pub(crate) async fn keep_expiring(replica: Arc<Replica>) {
 }
 
 async fn expire_all(replica: &Arc<Replica>, retention: &Retention) -> Result<()> {
-    let (before, mut last) = (Micros::now() - retention.threads, None);
+    let (before, mut last) = (replica.now() - retention.threads, None);
     let is_expired = |thread: &Thread| {
         let is_held = thread.tags.iter().any(|tag| retention.keep_tags.contains(tag));
         thread.updated_at < before && thread.is_at_rest() && !thread.deleting && !is_held

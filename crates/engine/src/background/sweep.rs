@@ -4,7 +4,6 @@ use std::{sync::Arc, time::Duration};
 
 use everthread_core::{
     thread::Thread,
-    time::Micros,
     user::{Account, User},
 };
 use futures_util::{StreamExt, future::join_all, stream::FuturesUnordered};
@@ -60,7 +59,7 @@ impl<'a> Sweep<'a> {
     async fn fire_timers(&mut self) -> Result<()> {
         let replica = self.replica;
         let find =
-            |except: Vec<Account>| async move { replica.store().threads().due(Micros::now(), &except, PAGE).await };
+            |except: Vec<Account>| async move { replica.store().threads().due(replica.now(), &except, PAGE).await };
         self.attend_to_all(find, |thread| wake(replica, thread)).await
     }
 

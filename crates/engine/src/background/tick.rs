@@ -74,7 +74,7 @@ pub(super) async fn tick(replica: &Arc<Replica>, claimed: &Job) {
 async fn attempt(replica: &Arc<Replica>, job: &Job, schedule: &Schedule) -> Result<Outcome> {
     let next = match schedule.next_after(Micros::now()) {
         Ok(due_at) => missing_since(None, Job { attempts: 0, error: None, ..job.due(due_at) }),
-        Err(error) => failed(job, &format!("`{}` {error}", error.key())),
+        Err(error) => failed(job, &format!("`{}` {error}", error.key()), Micros::now()),
     };
     let started = async {
         let mut tx = begin(replica, job, schedule, Overlap::Skip).await?;
@@ -103,7 +103,7 @@ async fn attempt(replica: &Arc<Replica>, job: &Job, schedule: &Schedule) -> Resu
 
 /// The schedule as it is once its tick has failed: due again soon if the error may pass, and else as `next`.
 fn after_failure(job: &Job, next: Job, error: &Error) -> Job {
-    let again = failed(job, error);
+    let again = failed(job, error, Micros::now());
     let may_pass = matches!(error, Error::UnknownRoute { .. } | Error::ScheduleTokenMissing | Error::Code(_));
     if may_pass && job.attempts < MAX_ATTEMPTS && again.due_at < next.due_at {
         again

@@ -29,6 +29,8 @@ pub struct Agent {
     pub(crate) subagents: Vec<Arc<Agent>>,
     /// Whether one can chat with it. That goes for an agent, and for a graph whose input has `messages`.
     pub chats: bool,
+    /// Those that its graph is known to have.
+    pub(crate) graph_tools: Vec<String>,
 }
 
 impl Agent {
@@ -39,6 +41,20 @@ impl Agent {
     /// Whether the name is taken by a tool of its own, or could be by one of its servers'.
     pub fn has_tool(&self, name: &str) -> bool {
         self.tools.specs().iter().any(|spec| spec.name == name) || self.definition.has_mcp_tool(name)
+    }
+
+    /// The tools that no file of the app lists: its graph's, and those of its own and its subagents' MCP servers.
+    pub async fn found_tools(&self) -> Vec<String> {
+        let mut names = self.graph_tools.clone();
+        for server in &self.servers {
+            let listed = server.check().await.ok().flatten();
+            let own = listed.iter().flat_map(|tools| tools.iter()).map(|tool| tool.spec.name.clone());
+            names.extend(own.filter(|name| self.definition.has_mcp_tool(name)));
+        }
+        for subagent in &self.subagents {
+            names.extend(Box::pin(subagent.found_tools()).await);
+        }
+        names
     }
 
     pub(crate) fn route_id(&self) -> &str {

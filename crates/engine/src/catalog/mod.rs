@@ -48,7 +48,9 @@ pub struct Catalog {
     pub(crate) embedder: Option<Embedder>,
     /// `None` if the app does not have threads named.
     pub(crate) titles: Option<Models>,
-    pub(crate) workers: Workers,
+    /// What answers in the place of every model that the app names, also in its graphs.
+    pub(crate) replacement: Option<Models>,
+    pub workers: Workers,
     pub(crate) endpoints: Endpoints,
     /// Those at the top of the app.
     pub(crate) hooks: Hooks,

@@ -90,7 +90,7 @@ impl Items<'_> {
         Ok(self.find(address).await?.map(Item::shown).unwrap_or_default())
     }
 
-    pub(super) async fn put(&self, address: &Address, value: Value) -> Result<SharedWrite> {
+    pub(super) async fn put(&self, address: &Address, value: Value, updated_at: Micros) -> Result<SharedWrite> {
         if address.name().len() > MAX_ORDERED_NAME {
             return Err(Error::BadArguments(format!("An item's namespace and key may have {MAX_ORDERED_NAME} bytes")));
         } else if json::size_of(&value) > MAX_VALUE_BYTES {
@@ -98,7 +98,7 @@ impl Items<'_> {
         } else if value.is_null() {
             return Ok(SharedWrite::remove::<Item>(self.scope(), address.name()));
         }
-        let updated_at = Micros::now();
+
         let created_at = self.find(address).await?.map_or(updated_at, |earlier| earlier.created_at);
         let item = Item { address: address.clone(), value, created_at, updated_at, writer: self.account.user.clone() };
         Ok(SharedWrite::put(self.scope(), address.name(), &item)?)

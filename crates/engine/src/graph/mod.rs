@@ -18,7 +18,7 @@ pub use self::task::Action;
 pub(crate) use self::{
     items::{erase_items, move_items},
     mirror::{Held, Reflection},
-    ops::{ModelEnded, ModelStarted, Op, Part, Request},
+    ops::{ModelEnded, ModelStarted, Op, Part, ProposedCall, Request, TrialOp},
     recorder::{Recorder, Reply},
     task::{RunAction, Task},
 };

@@ -3,6 +3,7 @@
 use everthread_core::{
     graph::{Checkpoint, Query, Writes},
     json::Object,
+    message::ToolSpec,
 };
 use everthread_workers::Ask;
 use serde::Deserialize;
@@ -15,6 +16,37 @@ pub(crate) enum Op {
     Part(Part),
     ModelStarted(ModelStarted),
     ModelEnded(ModelEnded),
+    Trial(TrialOp),
+}
+
+/// What it says only while a case is tried. Messages are LangChain's, tagged.
+#[derive(Deserialize)]
+#[serde(tag = "method", content = "args", rename_all = "snake_case")]
+pub(crate) enum TrialOp {
+    ModelCall(ProposedCall),
+    /// How the call with this number went, which was left to the graph's own model.
+    ModelHeard {
+        call: usize,
+        #[serde(default)]
+        message: Value,
+        error: Option<String>,
+        #[serde(default)]
+        is_outage: bool,
+    },
+    ToolCall {
+        name: String,
+        args: Value,
+    },
+}
+
+#[derive(Deserialize)]
+pub(crate) struct ProposedCall {
+    pub(crate) provider: Option<String>,
+    pub(crate) model: Option<String>,
+    pub(crate) messages: Vec<Value>,
+    pub(crate) tools: Vec<ToolSpec>,
+    /// The schema of the answer.
+    pub(crate) output: Option<Value>,
 }
 
 /// Of the checkpointer or the store.
@@ -79,14 +111,13 @@ pub(crate) struct ModelEnded {
 
 impl Op {
     pub(crate) fn read(Ask { method, args, .. }: Ask) -> Result<Self, String> {
+        let tagged = |args: Object| Value::from_iter([("method", method.as_str().into()), ("args", Value::from(args))]);
         let read = match method.as_str() {
+            "model_call" | "model_heard" | "tool_call" => serde_json::from_value(tagged(args)).map(Self::Trial),
             "part" => serde_json::from_value(args.into()).map(Self::Part),
             "model_started" => serde_json::from_value(args.into()).map(Self::ModelStarted),
             "model_ended" => serde_json::from_value(args.into()).map(Self::ModelEnded),
-            method => {
-                let tagged = Object::from_iter([("method".into(), method.into()), ("args".into(), args.into())]);
-                serde_json::from_value(tagged.into()).map(Self::Request)
-            }
+            _ => serde_json::from_value(tagged(args)).map(Self::Request),
         };
         read.map_err(|error| format!("{method}: {error}"))
     }

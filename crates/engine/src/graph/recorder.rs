@@ -78,7 +78,7 @@ impl Recorder {
             Request::PutWrites(writes) => self.log.put_writes(writes),
             Request::DeleteCheckpoints { thread } => self.log.forget(thread),
             Request::ListCheckpoints(query) => return Ok(Ok(Reply::Checkpoints(self.log.list(&query)?))),
-            Request::PutItem { address, value } => match self.items().put(&address, value).await {
+            Request::PutItem { address, value } => match self.items().put(&address, value, self.replica.now()).await {
                 Ok(write) => self.items.push(write),
                 Err(error) => return for_graph(Err(error)),
             },

@@ -46,6 +46,9 @@ pub struct RunAction {
     pub(crate) recovers: bool,
     /// A budget may refuse a model call, so the shim waits for a reply before each.
     pub(crate) asks_for_models: bool,
+    /// A case is being tried, so the shim asks before each model and each tool.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) rehearses: bool,
 }
 
 pub(crate) struct Task<'a, 'b> {

@@ -8,7 +8,7 @@ mod runnables;
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
-use everthread_app::{self as app, App, Env, Problem};
+use everthread_app::{self as app, App, Env, Problem, Purpose};
 use everthread_models::{Embedder, Model};
 use everthread_network::Network;
 use everthread_tools::Shell;
@@ -52,6 +52,7 @@ impl Catalog {
             name: app.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             shell: Shell::new(&app),
             titles: (!app.config.titles.is_empty()).then(|| parts.models(&app.config.titles)),
+            replacement: app.providers.replacement().map(|model| parts.models(std::slice::from_ref(model))),
             embedder: parts.embedder,
             workers: parts.code.workers,
             policy: parts.code.policy,
@@ -59,26 +60,26 @@ impl Catalog {
             network,
             endpoints: app.endpoints,
             hooks,
-            prices: app.prices,
+            prices: app.providers.prices(),
             env: app.env,
             config: app.config,
         }
     }
 
     /// Loads the app in `dir` and imports its code. There is a catalog unless one of the problems is an error.
-    pub async fn load(dir: &Path, env: &Env) -> (Option<Self>, Vec<Problem>) {
-        let (mut app, mut problems) = app::load(dir, env);
+    pub async fn load(dir: &Path, env: &Env, purpose: &Purpose) -> (Option<Self>, Vec<Problem>) {
+        let (mut app, mut problems) = app::load_for(dir, env, purpose, &[]);
         let mut code = Code::new(&app);
         let of_runnables = code.runnables.import(&app, &code.workers).await;
         if !code.runnables.plain.is_empty() {
-            (app, problems) = app::load_without(dir, env, &code.runnables.plain);
+            (app, problems) = app::load_for(dir, env, purpose, &code.runnables.plain);
         }
         problems.extend(of_runnables);
         problems.extend(code.import(&app).await);
-        if checks::has_sign_in(&app, &code) {
-            problems.extend(problems_with_sign_in(&app));
-        } else {
-            problems.extend(checks::unused_project_auth(&app));
+        match checks::has_sign_in(&app, &code) {
+            _ if !purpose.serves() => {}
+            true => problems.extend(problems_with_sign_in(&app)),
+            false => problems.extend(checks::unused_project_auth(&app)),
         }
         let network = Network::new(&app.env, &app.root);
         problems.extend(checks::silent_failures(&app, &code, &network));
@@ -104,6 +105,7 @@ fn assemble_agent(definition: &Arc<app::Agent>, above: &Hooks, parts: &Parts<'_>
         subagents: definition.subagents.iter().map(|subagent| assemble_agent(subagent, &hooks, parts)).collect(),
         hooks,
         chats: parts.code.runnables.chats(definition),
+        graph_tools: parts.code.runnables.tools.get(&definition.route).cloned().unwrap_or_default(),
     })
 }
 

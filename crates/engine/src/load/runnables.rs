@@ -1,6 +1,9 @@
 //! Imports the app's graphs and chains.
 
-use std::{collections::HashSet, path::PathBuf};
+use std::{
+    collections::{HashMap, HashSet},
+    path::PathBuf,
+};
 
 use everthread_app::{Agent, App, Problem};
 use everthread_core::id::RouteKey;
@@ -11,6 +14,7 @@ pub(super) struct ImportedRunnables {
     /// The files that only have the name of a graph or a chain.
     pub(super) plain: Vec<PathBuf>,
     with_messages: HashSet<RouteKey>,
+    pub(super) tools: HashMap<RouteKey, Vec<String>>,
 }
 
 impl ImportedRunnables {
@@ -18,7 +22,8 @@ impl ImportedRunnables {
         let mut problems = Vec::new();
         for (route, runnable) in app.agents.iter().filter_map(|agent| Some((&agent.route, agent.runnable.as_ref()?))) {
             match workers.describe_runnable(runnable).await {
-                Ok(Some(RunnableInfo { has_messages, warnings })) => {
+                Ok(Some(RunnableInfo { has_messages, tools, warnings })) => {
+                    self.tools.insert(route.clone(), tools);
                     self.with_messages.extend(has_messages.then(|| route.clone()));
                     let warning = |Warning { message, help }| Problem::warning(&runnable.file, message, help);
                     problems.extend(warnings.into_iter().map(warning));

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use everthread_core::{memory::Memory, time::Micros};
+use everthread_core::memory::Memory;
 use everthread_models::Embedder;
 use everthread_store::{Batch, Embedding, MemoryFilter, MemoryWrite};
 
@@ -28,7 +28,7 @@ pub(crate) async fn search_memories(
     if query.trim().is_empty() {
         return Ok(memories.list(&filter, offset).await?);
     }
-    let (limit, now) = (filter.limit, Micros::now());
+    let (limit, now) = (filter.limit, replica.now());
     let pool = MemoryFilter { limit: SEARCH_POOL.max(offset.saturating_add(limit)), ..filter };
     let by_words = memories.matching(&pool, query).await?;
     let by_meaning = match &replica.catalog().embedder {

@@ -101,7 +101,7 @@ impl Runner {
                 Ruling::Allow => {}
                 Ruling::Deny => return answer(need.subject.denial(call, "by user", ""), notes),
                 Ruling::FailClosed => return answer(need.subject.denial(call, "(fail-closed)", ""), notes),
-                Ruling::Ask => return Ok(Verdict::Ask(consent(open, need, notes.display))),
+                Ruling::Ask => return Ok(Verdict::Ask(consent(open, need, notes.display, self.replica.now()))),
             }
         }
 
@@ -111,7 +111,7 @@ impl Runner {
                     Ok(mut asking) => {
                         // No message can join a workflow.
                         asking.question.takes_message &= !self.segment.route.is_workflow();
-                        Ok(Verdict::Ask(question(open, asking, notes.display)))
+                        Ok(Verdict::Ask(question(open, asking, notes.display, self.replica.now())))
                     }
                     Err(reason) => answer(failed(call, &reason), notes),
                 };
@@ -122,7 +122,7 @@ impl Runner {
                 Err(reason) => return answer(failed(call, &reason), notes),
             },
         };
-        notes.started_at.get_or_insert_with(Micros::now);
+        notes.started_at.get_or_insert_with(|| self.replica.now());
         if let Target::Subagent(subagent) = target
             && !subagent.definition.background
         {
@@ -212,7 +212,12 @@ pub(super) async fn resolve<'a>(
     Ok((target, args))
 }
 
-fn consent(open: &OpenCall, Need { subject, terms }: &Need<'_>, display: Option<StepDisplay>) -> Arc<Interrupt> {
+fn consent(
+    open: &OpenCall,
+    Need { subject, terms }: &Need<'_>,
+    display: Option<StepDisplay>,
+    now: Micros,
+) -> Arc<Interrupt> {
     let asked = Interrupt {
         rule: Some(suggested_rule(subject)),
         offers_always: terms.offers_always(),
@@ -220,19 +225,29 @@ fn consent(open: &OpenCall, Need { subject, terms }: &Need<'_>, display: Option<
         display,
         note: note(open, *terms),
         shares_turn: terms.shares_turn(),
-        ..interrupt(InterruptId::generate(), open, Topic::Consent(subject.clone()), terms.expires())
+        ..interrupt(InterruptId::generate(), open, Topic::Consent(subject.clone()), now, terms.expires())
     };
     unless_raised(asked, open)
 }
 
-fn question(open: &OpenCall, Asking { question, by, expires }: Asking, display: Option<StepDisplay>) -> Arc<Interrupt> {
-    let asked = interrupt(InterruptId::generate_for_question(), open, Topic::Question(question), expires);
+fn question(
+    open: &OpenCall,
+    Asking { question, by, expires }: Asking,
+    display: Option<StepDisplay>,
+    now: Micros,
+) -> Arc<Interrupt> {
+    let asked = interrupt(InterruptId::generate_for_question(), open, Topic::Question(question), now, expires);
     unless_raised(Interrupt { by, display, ..asked }, open)
 }
 
 /// An interrupt about a call, for the thread's owner.
-pub(super) fn interrupt(id: InterruptId, open: &OpenCall, topic: Topic, expires: Option<Duration>) -> Interrupt {
-    let now = Micros::now();
+pub(super) fn interrupt(
+    id: InterruptId,
+    open: &OpenCall,
+    topic: Topic,
+    now: Micros,
+    expires: Option<Duration>,
+) -> Interrupt {
     Interrupt {
         id,
         call: open.call.id.clone(),

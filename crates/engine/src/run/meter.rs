@@ -8,14 +8,14 @@ use everthread_core::{
     id::CallId,
     ledger::{Charge, Price, Tally},
     message::{Delta, ModelName, Usage},
-    time::Micros,
 };
-use everthread_models::{Completion, Error, Request, Sink};
+use everthread_models::{Completion, Error, Request, Sink, Unwatched};
 use everthread_telemetry::METRICS;
 
 use crate::{
     catalog::{Agent, Models},
     observe::ModelCall,
+    thread::{ModelRequest, StandIn},
     work::WorkContext,
 };
 
@@ -31,9 +31,6 @@ struct Meter<'a> {
     /// How many bytes the model has written since the last charge. `None` if nothing is left to charge.
     uncounted: Option<usize>,
 }
-
-/// Takes a reply that is for no viewer.
-struct Unwatched;
 
 impl WorkContext {
     /// Makes a call on the agent's behalf that no viewer follows.
@@ -53,7 +50,13 @@ impl WorkContext {
         if let Some(cost) = tally.cost {
             METRICS.cost.with_label_values(&[&model.provider, &model.model]).inc_by(cost.0);
         }
-        self.tab.add(Charge::new(&self.thread.owner, &agent.definition.id, model.to_string(), tally, Micros::now()));
+        self.tab.add(Charge::new(
+            &self.thread.owner,
+            &agent.definition.id,
+            model.to_string(),
+            tally,
+            self.replica.now(),
+        ));
     }
 
     /// Every model call of the server's own is made through here.
@@ -65,7 +68,10 @@ impl WorkContext {
         sink: &mut dyn Sink,
     ) -> Result<Completion, Error> {
         let mut meter = Meter { work: self, agent, request, sink, model: models.first(), uncounted: None };
-        let result = models.client.generate(request, &mut meter).await;
+        let result = match self.replica.stand_in() {
+            None => models.client.generate(request, &mut meter).await,
+            Some(stand_in) => Box::pin(generate_in_trial(stand_in, agent, models, request, &mut meter)).await,
+        };
         meter.model = models.behind(&result);
         if let Ok(completion) = &result {
             meter.uncounted.get_or_insert(0);
@@ -73,6 +79,27 @@ impl WorkContext {
         }
         result
     }
+}
+
+async fn generate_in_trial(
+    stand_in: &dyn StandIn,
+    agent: &Agent,
+    models: &Models,
+    request: &Request<'_>,
+    sink: &mut dyn Sink,
+) -> Result<Completion, Error> {
+    let call =
+        ModelRequest { agent: &agent.definition.id, models: models.listed.iter().map(name_of).collect(), request };
+    if let Some(answer) = stand_in.answer(&call, sink).await {
+        return answer;
+    }
+    let result = models.client.generate(request, sink).await;
+    stand_in.overhear(&call, &result);
+    result
+}
+
+fn name_of(model: &app::Model) -> ModelName {
+    ModelName { provider: model.provider.name.clone(), model: model.name.clone() }
 }
 
 impl Meter<'_> {
@@ -85,8 +112,7 @@ impl Meter<'_> {
     }
 
     fn charge(&self, model: &app::Model, tally: impl FnOnce(Option<&Price>) -> Tally) {
-        let name = ModelName { provider: model.provider.name.clone(), model: model.name.clone() };
-        self.work.charge(self.agent, &name, tally(model.profile.price.as_ref()));
+        self.work.charge(self.agent, &name_of(model), tally(model.profile.price.as_ref()));
     }
 }
 
@@ -107,13 +133,9 @@ impl Sink for Meter<'_> {
     fn retrying(&mut self, reason: &str, wait: Duration) {
         self.sink.retrying(reason, wait);
     }
-}
 
-impl Sink for Unwatched {
-    fn delta(&mut self, _: Delta) {}
-
-    fn call_id(&mut self, _: &str) -> CallId {
-        CallId::generate()
+    fn sending(&mut self, body: &dyn Fn() -> String) {
+        self.sink.sending(body);
     }
 }
 

@@ -41,7 +41,7 @@ impl Runner {
         memories: Option<&str>,
         wanted: &Wanted,
     ) -> Result<Result<Message, Failure>, Halt> {
-        let (history, started_at) = (self.history_for_model(lane).await?, Micros::now());
+        let (history, started_at) = (self.history_for_model(lane).await?, self.replica.now());
         let mut system = match self.system_prompt(agent, role, started_at).await? {
             Ok(system) => system,
             Err(failure) => return Ok(Err(failure)),
@@ -190,9 +190,16 @@ impl Sink for Stream<'_> {
 
     fn retrying(&mut self, reason: &str, wait: Duration) {
         let data = serde_json::json!({ "message_id": self.writing.id, "reason": reason, "wait": wait.as_secs_f64() });
-        let (event, replica) = (Event::emitted("model_retry", data, Micros::now()), self.runner.replica.clone());
+        let (event, replica) =
+            (Event::emitted("model_retry", data, self.runner.replica.now()), self.runner.replica.clone());
         let thread = self.runner.thread.clone();
         self.runner.replica.tasks.spawn(async move { replica.tell_viewers(&thread, &event).await });
+    }
+
+    fn sending(&mut self, body: &dyn Fn() -> String) {
+        if self.runner.catalog.config().server.keep_requests {
+            self.runner.replica.requests.keep(&self.runner.thread, &self.writing.id, body());
+        }
     }
 
     fn call_id(&mut self, proposed: &str) -> CallId {

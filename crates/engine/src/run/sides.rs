@@ -111,7 +111,11 @@ impl Runner {
             }
             tracing::warn!("a handler was cut off");
             let history = tx.run_history().await?;
-            tx.events.push(handler_error(history.last_handled().map(|message| &message.id), CUT_OFF));
+            tx.events.push(handler_error(
+                history.last_handled().map(|message| &message.id),
+                CUT_OFF,
+                self.replica.now(),
+            ));
             tx.note_handler_cut_off();
             Ok(tx.commit().await.map(|()| true)?)
         })
@@ -119,7 +123,7 @@ impl Runner {
     }
 
     async fn fail_turn(&self, entry: &Entry, error: &CallError) -> Result<Outcome, Halt> {
-        let event = &handler_error(entry.message().map(|message| &message.id), &error.to_string());
+        let event = &handler_error(entry.message().map(|message| &message.id), &error.to_string(), self.replica.now());
         self.with_fenced_tx(|mut tx| async move {
             tx.events.push(event.clone());
             if matches!(error, CallError::WorkerLost(_)) {
@@ -132,6 +136,6 @@ impl Runner {
     }
 }
 
-fn handler_error(message: Option<&MessageId>, error: &str) -> Event {
-    Event::emitted("handler_error", json!({ "message_id": message, "error": error }), Micros::now())
+fn handler_error(message: Option<&MessageId>, error: &str, at: Micros) -> Event {
+    Event::emitted("handler_error", json!({ "message_id": message, "error": error }), at)
 }

@@ -35,7 +35,7 @@ impl Shared for Announced {
 impl Replica {
     /// Fails if a budget that binds the thread's owner is used up. Where none binds them, it reads nothing.
     pub(crate) async fn check_budgets(&self, thread: &Thread) -> Result<()> {
-        let (catalog, now) = (self.catalog(), Micros::now());
+        let (catalog, now) = (self.catalog(), self.now());
         for (budget, holder) in Budget::binding(&catalog.config().budgets, &thread.owner) {
             let spending = self.spending(budget, &holder, thread, now).await?;
             if budget.is_used_up(spending) {

@@ -3,10 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use everthread_core::{
-    event::Detached,
+    event::{Detached, Event},
     id::ThreadId,
     thread::{Segment, Thread, ThreadChange},
-    time::Micros,
     user::User,
 };
 use tokio::sync::OwnedMutexGuard;
@@ -88,14 +87,14 @@ impl ThreadLock {
     }
 
     pub(crate) fn begin(self) -> Option<ThreadTx> {
-        let change = ThreadChange::update(self.cached.thread.clone()?, Micros::now());
+        let change = ThreadChange::update(self.cached.thread.clone()?, self.replica.now());
         Some(ThreadTx::new(self, change))
     }
 
     pub(crate) fn begin_or_create(self, owner: &User) -> ThreadTx {
         let change = match self.cached.thread.clone() {
-            Some(thread) => ThreadChange::update(thread, Micros::now()),
-            None => ThreadChange::create(Thread::new(self.active.id.clone(), owner.clone(), Micros::now())),
+            Some(thread) => ThreadChange::update(thread, self.replica.now()),
+            None => ThreadChange::create(Thread::new(self.active.id.clone(), owner.clone(), self.replica.now())),
         };
         ThreadTx::new(self, change)
     }
@@ -109,6 +108,15 @@ impl ThreadLock {
             self.replica.catalog().shell.note_written(&(&change.thread).into(), change.thread.files_version, sizes);
         }
         let purged = change.purges();
+        // Every later request has a copy of a message that is deleted.
+        if purged || change.events.iter().any(|event| matches!(event, Event::Deleted(_))) {
+            self.replica.requests.forget(&change.thread.id);
+        }
+        if let Some(stand_in) = self.replica.stand_in() {
+            let stored =
+                change.events.iter().filter_map(|it| if let Event::Stored(entry) = it { Some(entry) } else { None });
+            stored.for_each(|entry| stand_in.note(&change.thread.id, entry));
+        }
         let mut live = self.active.live.lock();
         change.events.iter().for_each(|event| live.publish(event));
         if purged {

@@ -6,7 +6,6 @@ use everthread_core::{
     event::Detached,
     id::{Revision, ThreadId},
     thread::Thread,
-    time::Micros,
 };
 
 use super::{lock::ThreadLock, replica::Replica, retry::retry_until_stored, viewer::Viewer};
@@ -55,7 +54,7 @@ impl Replica {
 
     fn sort(self: &Arc<Self>, message: &str) {
         match serde_json::from_str(message) {
-            Ok(Envelope::Released) => self.alarm.ring_by(Micros::now()),
+            Ok(Envelope::Released) => self.alarm.ring_by(self.now()),
             Ok(Envelope::About { thread, subscription, update }) => {
                 let read = serde_json::from_str(update.get()).map(|update| Received::Update { subscription, update });
                 self.deliver(&thread, read.unwrap_or(Received::Gap));

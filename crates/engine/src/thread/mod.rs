@@ -7,6 +7,7 @@ mod budgets;
 mod cancel_guard;
 mod child_runs;
 mod children;
+mod clock;
 mod effects;
 mod erased_spending;
 mod events;
@@ -18,11 +19,13 @@ mod playback;
 mod queue;
 mod reading;
 mod replica;
+mod requests;
 mod retry;
 mod run_queue;
 mod runs;
 mod shared_state;
 mod shares;
+mod stand_in;
 mod temporary;
 mod title;
 mod tx;
@@ -38,9 +41,11 @@ pub(crate) use self::{
     lock::ThreadLock,
     replica::{Assignment, Replica},
     retry::{Halt, retry_until_stored},
+    stand_in::Trial,
     tx::ThreadTx,
 };
 pub use self::{
     playback::{Keep, Playback},
+    stand_in::{ModelRequest, StandIn},
     viewer::Viewer,
 };

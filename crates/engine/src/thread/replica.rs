@@ -5,6 +5,7 @@ use std::sync::{Arc, atomic::AtomicBool};
 use everthread_core::{
     id::{Fence, ReplicaId, Seq},
     thread::{Segment, Thread},
+    time::Micros,
 };
 use everthread_store::{Batch, JobWrite, Store};
 use tokio::sync::watch;
@@ -13,7 +14,10 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use super::{
     active::{ActiveThread, ActiveThreads},
     alarm::Alarm,
+    clock::Clock,
+    requests::KeptRequests,
     shares::Quotas,
+    stand_in::{StandIn, Trial},
 };
 use crate::{
     catalog::Catalog,
@@ -27,6 +31,9 @@ pub(crate) struct Replica {
     catalog: watch::Sender<Arc<Catalog>>,
     pub(crate) active_threads: Arc<ActiveThreads>,
     pub(super) quotas: Quotas,
+    pub(crate) clock: Clock,
+    pub(crate) trial: Option<Trial>,
+    pub(crate) requests: KeptRequests,
     /// For the timers of threads.
     pub(crate) alarm: Alarm,
     pub(crate) job_alarm: Alarm,
@@ -60,14 +67,23 @@ pub(crate) struct Assignment {
 }
 
 impl Replica {
-    pub(crate) fn new(store: Arc<dyn Store>, catalog: Catalog, start_runner: fn(Assignment)) -> Arc<Self> {
+    pub(crate) fn new(
+        store: Arc<dyn Store>,
+        catalog: Arc<Catalog>,
+        trial: Option<Trial>,
+        start_runner: fn(Assignment),
+    ) -> Arc<Self> {
+        let clock = trial.as_ref().map_or(Clock::System, |trial| Clock::Stopped(trial.now.clone()));
         Arc::new(Self {
             store,
-            catalog: watch::Sender::new(Arc::new(catalog)),
+            catalog: watch::Sender::new(catalog),
             active_threads: Arc::default(),
             quotas: Quotas::default(),
-            alarm: Alarm::default(),
-            job_alarm: Alarm::default(),
+            alarm: Alarm::new(&clock),
+            job_alarm: Alarm::new(&clock),
+            clock,
+            trial,
+            requests: KeptRequests::default(),
             has_declared_schedules: AtomicBool::new(false),
             feeds: Feeds::default(),
             collecting_mail: tokio::sync::Mutex::default(),
@@ -84,6 +100,14 @@ impl Replica {
 
     pub(crate) fn store(&self) -> &(dyn Store + 'static) {
         &*self.store
+    }
+
+    pub(crate) fn now(&self) -> Micros {
+        self.clock.now()
+    }
+
+    pub(crate) fn stand_in(&self) -> Option<&dyn StandIn> {
+        self.trial.as_ref().map(|trial| &*trial.stand_in)
     }
 
     /// The app as it is now. A run keeps the one that it started with.
@@ -108,6 +132,7 @@ impl Replica {
         });
         let first_due = unheld.min();
         self.store.commit(batch).await?;
+        self.trial.iter().for_each(|trial| trial.commits.send_replace(()));
         first_due.into_iter().for_each(|at| self.job_alarm.ring_by(at));
         Ok(())
     }

@@ -55,6 +55,11 @@ impl Replica {
         self.quotas.runs.reserve(self.run_of(owner)).await
     }
 
+    /// Whether any run or effect is being worked on.
+    pub(crate) fn has_permits_out(&self) -> bool {
+        self.quotas.runs.is_in_use()
+    }
+
     /// For a run that the store has already given to this replica.
     pub(crate) fn force_permit(&self, owner: &User) -> Reservation {
         self.quotas.runs.force(self.run_of(owner))

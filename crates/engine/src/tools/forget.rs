@@ -5,7 +5,6 @@ use everthread_core::{
     interrupt::Subject,
     json::Object,
     memory::{Memory, MemoryStatus},
-    time::Micros,
 };
 use everthread_store::MemoryWrite;
 use serde_json::json;
@@ -42,7 +41,7 @@ pub(super) async fn call(memory: &app::Memory, args: Object, context: &CallConte
         let told = if memory.writes == Writes::Candidate {
             // It holds none of the fact's words, which must not outlive the fact.
             let (namespace, content) = (fact.namespace.clone(), format!("Forget the fact {id}."));
-            let request = Memory::candidate(namespace, &memory.identity, content, Object::new(), Micros::now());
+            let request = Memory::candidate(namespace, &memory.identity, content, Object::new(), work.replica.now());
             tx.extra_writes.memories = vec![MemoryWrite::Insert(Memory { forgets: Some(id.clone()), ..request })];
             format!("Asked to forget memory {id} (pending approval).")
         } else {

@@ -82,6 +82,9 @@ impl CallContext<'_> {
 
     /// Boxed, so that a run's own future does not have to hold the largest tool's.
     fn dispatch<'a>(&'a self, tool: &'a ToolKind, args: Object) -> BoxFuture<'a, Result<Output, ToolError>> {
+        if let Some(mocked) = self.work.replica.stand_in().and_then(|stand_in| stand_in.mock(&self.call.name, &args)) {
+            return Box::pin(ready(mocked.map(Output::from).map_err(ToolError::Failed)));
+        }
         match tool {
             ToolKind::Code(tool) => Box::pin(code::call(tool, args, self)),
             ToolKind::Mcp(tool) => Box::pin(mcp::call(tool, args)),

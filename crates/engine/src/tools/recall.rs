@@ -41,11 +41,11 @@ pub(super) fn tool(memory: &app::Memory) -> CheckedTool {
 
 pub(super) async fn call(memory: &app::Memory, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {
     let Args { query, tags, limit, since, until } = typed(args)?;
-    let namespace = context.work.namespace(context.agent, memory)?;
+    let (namespace, now) = (context.work.namespace(context.agent, memory)?, context.work.replica.now());
     let filter = MemoryFilter {
         tags,
-        since: since.as_deref().map(instant).transpose()?,
-        until: until.as_deref().map(instant).transpose()?,
+        since: since.map(|text| instant(&text, now)).transpose()?,
+        until: until.map(|text| instant(&text, now)).transpose()?,
         ..MemoryFilter::active_in(&namespace, limit.unwrap_or(DEFAULT_LIMIT))
     };
     let found =
@@ -55,10 +55,10 @@ pub(super) async fn call(memory: &app::Memory, args: Object, context: &CallConte
     Ok(if lines.is_empty() { "(no memories found)".into() } else { lines.join("\n").into() })
 }
 
-fn instant(text: &str) -> Result<Micros, ToolError> {
+fn instant(text: &str, now: Micros) -> Result<Micros, ToolError> {
     let ago = || {
         let span = humantime::parse_duration(text.strip_prefix('-')?).ok()?;
-        Micros::now().0.checked_sub(span.as_micros().try_into().ok()?)
+        now.0.checked_sub(span.as_micros().try_into().ok()?)
     };
     // A time without a zone, or a bare date, is in UTC.
     let absolute =

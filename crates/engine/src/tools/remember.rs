@@ -6,7 +6,6 @@ use everthread_core::{
     json::Object,
     memory::{Memory, MemoryStatus, Reconciled},
     text::excerpt,
-    time::Micros,
 };
 use everthread_store::MemoryWrite;
 use serde::Deserialize;
@@ -67,7 +66,7 @@ impl Remember<'_> {
     fn fact(self, args: Object, context: &CallContext<'_>) -> Result<Memory, ToolError> {
         let Args { data, content, tags, confidence } = typed(args)?;
         let namespace = context.work.namespace(context.agent, self.0)?;
-        let fact = Memory::candidate(namespace, &self.0.identity, content, data, Micros::now());
+        let fact = Memory::candidate(namespace, &self.0.identity, content, data, context.work.replica.now());
         Ok(Memory { tags, confidence: confidence.unwrap_or(fact.confidence), ..fact })
     }
 
@@ -105,7 +104,7 @@ impl Remember<'_> {
         let memories = context.work.replica.store().memories();
         let active = retry_until_stored(|| async { Ok(current(memories, &fact).await?) }).await;
         let active = active.map_err(ToolError::failed)?;
-        Ok(self.subject(&fact.reconcile(active, Micros::now())).into_iter().collect())
+        Ok(self.subject(&fact.reconcile(active, context.work.replica.now())).into_iter().collect())
     }
 
     pub(super) async fn call(self, args: Object, context: &CallContext<'_>) -> Result<Output, ToolError> {

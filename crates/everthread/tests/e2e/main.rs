@@ -8,6 +8,7 @@ mod auth;
 mod backup;
 mod bad_input;
 mod builtins;
+mod cases;
 mod chat;
 mod check;
 mod commands;

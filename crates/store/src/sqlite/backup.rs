@@ -31,7 +31,7 @@ impl Backups for Sqlite {
         let begin = move || {
             let lock = (!locked).then(|| open::lock(&path)).transpose();
             let lock = lock.map_err(|error| if matches!(error, Error::InUse(_)) { Error::Served } else { error })?;
-            let db = open::for_writing(&path, lock.as_ref())?;
+            let db = open::for_writing(&path, lock.as_ref(), open::Durability::Full)?;
             db.execute_batch("BEGIN IMMEDIATE")?;
             if db.prepare(HOLDS_ANYTHING)?.exists([Micros::now().0])? {
                 return Err(Error::NotEmpty);

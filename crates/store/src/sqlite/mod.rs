@@ -23,7 +23,7 @@ use std::path::{Path, PathBuf};
 use async_trait::async_trait;
 use everthread_core::id::ReplicaId;
 
-use self::{readers::Readers, writer::Writer};
+use self::{open::Durability, readers::Readers, writer::Writer};
 use crate::{
     Batch, Decisions, FeedbackList, Jobs, Ledger, Memories, Result, Runs, SharedValues, Store, ThreadIndex, Threads,
     backup::Backups, timing,
@@ -44,16 +44,21 @@ impl Sqlite {
     /// The file stays locked until this is dropped or the process dies. Every other holder of a lease in it is
     /// therefore dead, and a restart can claim their runs at once.
     pub fn open(path: &Path) -> Result<Self> {
-        Self::connect(path, Some(open::lock(path)?))
+        Self::connect(path, Some(open::lock(path)?), Durability::Full)
+    }
+
+    /// Like [`Self::open`], for data that is thrown away. A commit does not wait for the disk.
+    pub fn open_throwaway(path: &Path) -> Result<Self> {
+        Self::connect(path, Some(open::lock(path)?), Durability::None)
     }
 
     /// Opens the file for a command, whether or not a server has it. It must not be used to run threads.
     pub fn open_beside_server(path: &Path) -> Result<Self> {
-        Self::connect(path, None)
+        Self::connect(path, None, Durability::Full)
     }
 
-    fn connect(path: &Path, lock: Option<open::Lock>) -> Result<Self> {
-        let writer = Writer::start(open::for_writing(path, lock.as_ref())?)?;
+    fn connect(path: &Path, lock: Option<open::Lock>, durability: Durability) -> Result<Self> {
+        let writer = Writer::start(open::for_writing(path, lock.as_ref(), durability)?)?;
         Ok(Self { path: path.into(), replica: ReplicaId::generate(), readers: Readers::open(path)?, writer, lock })
     }
 }

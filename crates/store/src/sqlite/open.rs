@@ -16,6 +16,13 @@ use crate::{Error, Result};
 /// How long to wait for a command such as a backup that has the file for a moment.
 pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// Whether a commit survives a power cut.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Durability {
+    Full,
+    None,
+}
+
 /// The system drops the lock with the process, however that ends.
 pub(super) struct Lock(File);
 
@@ -38,20 +45,21 @@ pub(super) fn lock(path: &Path) -> Result<Lock> {
 }
 
 /// Without the `held` lock, the file is migrated only if no server has it.
-pub(super) fn for_writing(path: &Path, held: Option<&Lock>) -> Result<Connection> {
+pub(super) fn for_writing(path: &Path, held: Option<&Lock>, durability: Durability) -> Result<Connection> {
     // Closing any handle to a file drops the locks that SQLite holds on it, so an existing one is left alone.
     if !path.exists() {
         create(path)?;
     }
     let open = || {
         let mut connection = connect(path)?;
+        connection.pragma_update(None, "synchronous", if durability == Durability::Full { "FULL" } else { "OFF" })?;
         if connection.pragma_query_value(None, "page_count", |row| row.get::<_, u32>(0))? == 0 {
             connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
         }
         connection.execute_batch(
             "PRAGMA secure_delete = ON;
              PRAGMA journal_mode = WAL;
-             PRAGMA synchronous = FULL;
+             
              PRAGMA fullfsync = ON;
              PRAGMA foreign_keys = ON;
              PRAGMA temp_store = MEMORY;

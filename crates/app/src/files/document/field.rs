@@ -19,6 +19,7 @@ pub(crate) struct Field<'a> {
     node: &'a Node,
     role: Role,
     secret: bool,
+    is_needed: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -37,6 +38,7 @@ impl<'a> Field<'a> {
             node: &document.root,
             role: Role::Root,
             secret: false,
+            is_needed: true,
         }
     }
 
@@ -57,6 +59,11 @@ impl<'a> Field<'a> {
         Self { secret: true, ..self }
     }
 
+    /// The same field. Unless it `is_needed`, a value within it that has an unset variable counts as absent.
+    pub(crate) fn needed(self, is_needed: bool) -> Self {
+        Self { is_needed, ..self }
+    }
+
     /// The number, from 1, of the line on which the value starts.
     pub(crate) fn line(self) -> usize {
         self.source().line_of(self.node.span.start)
@@ -68,6 +75,10 @@ impl<'a> Field<'a> {
 
     pub(crate) fn is_table(self) -> bool {
         matches!(self.node.value, Value::Map(_))
+    }
+
+    pub(crate) fn is_list(self) -> bool {
+        matches!(self.node.value, Value::List(_))
     }
 
     pub(crate) fn is_nothing(self) -> bool {
@@ -143,6 +154,7 @@ impl<'a> Field<'a> {
     fn expand(self, text: &str) -> Option<String> {
         let Some(env) = self.document.env else { return Some(text.into()) };
         let explain = |fault: &Unexpanded| match fault {
+            Unexpanded::Unset { .. } if !self.is_needed => {}
             Unexpanded::Unset { name, meant } => {
                 let guess = meant.as_ref().map(|meant| format!("did you mean `{meant}`? Or ")).unwrap_or_default();
                 let help = format!("{guess}set it in the environment or in .env, or write `${{{name}:-default}}`");

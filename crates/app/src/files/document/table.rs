@@ -19,11 +19,14 @@ impl<'a> Table<'a> {
 
     /// A key with nothing after it counts as absent.
     pub(crate) fn get(&mut self, key: &'static str) -> Option<Field<'a>> {
+        self.get_even_if_empty(key).filter(|field| !field.is_nothing())
+    }
+
+    pub(crate) fn get_even_if_empty(&mut self, key: &'static str) -> Option<Field<'a>> {
         if !self.known.contains(&key) {
             self.known.push(key);
         }
-        let entry = self.entries.iter().find(|entry| entry.key == key)?;
-        Some(self.field.child(entry)).filter(|field| !field.is_nothing())
+        self.entries.iter().find(|entry| entry.key == key).map(|entry| self.field.child(entry))
     }
 
     /// `None` if the key is absent or its value is wrong.

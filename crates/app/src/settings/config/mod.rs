@@ -75,6 +75,8 @@ pub enum Database {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ServerConfig {
+    /// Whether the latest requests to models stay in memory.
+    pub keep_requests: bool,
     pub heartbeat: Duration,
     pub drain: Duration,
     /// Origins such as `https://app.example`, normalised, or `*`.
@@ -94,6 +96,7 @@ impl Default for ServerConfig {
             cors_origins: Vec::new(),
             thread_env: None,
             public_url: None,
+            keep_requests: false,
             protocols: Protocol::ALL.into(),
         }
     }

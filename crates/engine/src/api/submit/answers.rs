@@ -69,7 +69,7 @@ pub(super) async fn clear_answers(
         context => Some(Requester { user: caller.user.clone(), context: context? }),
     };
 
-    let unexpired = interrupts.iter().zip(answers).filter(|(interrupt, _)| !interrupt.is_expired(Micros::now()));
+    let unexpired = interrupts.iter().zip(answers).filter(|(interrupt, _)| !interrupt.is_expired(engine.replica.now()));
     let edits: Vec<_> =
         unexpired.filter_map(|(interrupt, answer)| Some((&interrupt.call, answer.args.as_ref()?))).collect();
     if !edits.is_empty() {

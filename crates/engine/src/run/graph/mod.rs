@@ -7,6 +7,7 @@ mod models;
 mod plan;
 mod questions;
 mod replies;
+mod trial;
 
 use std::sync::Arc;
 
@@ -26,6 +27,7 @@ use self::{
     plan::Plan,
     questions::{Questions, Stop},
     replies::Replies,
+    trial::TrialCalls,
 };
 use super::{
     Runner,
@@ -51,6 +53,7 @@ struct GraphPass<'a> {
     questions: Questions,
     models: ModelCalls<'a>,
     replies: Replies<'a>,
+    trial: TrialCalls<'a>,
     /// For viewers, with the next commit.
     events: Vec<Event>,
     /// Whom to reply to after that.
@@ -89,10 +92,21 @@ impl Runner {
             Ok(call) => call,
             Err(error) => return Ok(Pass::failed(Cause::Other, error)),
         };
-        let (models, replies) = (ModelCalls::new(self, agent), Replies::new(self));
+        let (models, replies, trial) = (ModelCalls::new(self, agent), Replies::new(self), TrialCalls::new(self, agent));
         let (events, writers, metadata) = Default::default();
-        let mut pass =
-            GraphPass { runner: self, call, options, recorder, questions, models, replies, events, writers, metadata };
+        let mut pass = GraphPass {
+            runner: self,
+            call,
+            options,
+            recorder,
+            questions,
+            models,
+            replies,
+            trial,
+            events,
+            writers,
+            metadata,
+        };
         let answer = match pass.follow().await? {
             Ok(answer) => view(answer),
             Err(CallError::WorkerLost(reason)) => return Ok(Pass::Lost(reason)),
@@ -159,6 +173,7 @@ impl GraphPass<'_> {
                 self.models.start(started)?;
                 Ok(Reply::Value(Value::Null))
             }
+            Op::Trial(op) => Box::pin(self.trial.take(op)).await.map(Reply::Value),
             Op::ModelEnded(ended) => {
                 self.models.end(ended);
                 Ok(Reply::Value(Value::Null))

@@ -57,8 +57,7 @@ impl<'a> ModelCalls<'a> {
 
     /// A model that has no price would spend past a budget that counts cost.
     pub(super) fn start(&mut self, ModelStarted { call, provider, model, bytes }: ModelStarted) -> Result<()> {
-        let [provider, model] = [provider, model].map(|name| name.unwrap_or_else(|| UNKNOWN.into()));
-        let (name, catalog) = (ModelName { provider, model }, &self.runner.catalog);
+        let (name, catalog) = (named(provider, model), &self.runner.catalog);
         let binding = Budget::binding(&catalog.config().budgets, &self.runner.thread.owner);
         if catalog.prices.find(&name).is_none()
             && binding.iter().any(|(budget, _)| matches!(budget.allowance, Allowance::Cost(_)))
@@ -110,8 +109,7 @@ impl<'a> ModelCalls<'a> {
 
     /// The model that was called last.
     pub(super) fn latest(&self) -> ModelName {
-        let unknown = || ModelName { provider: UNKNOWN.into(), model: UNKNOWN.into() };
-        self.under_way.last().map_or_else(unknown, |it| it.model.clone())
+        self.under_way.last().map_or_else(|| named(None, None), |it| it.model.clone())
     }
 
     /// Gives each reply among `messages` its model and its usage, and returns the ids of those.
@@ -147,9 +145,18 @@ impl<'a> ModelCalls<'a> {
     }
 
     fn estimate(&self, model: &ModelName, read: usize, written: usize) {
+        // A model that answers in the place of the graph's own is metered like an agent's.
+        if self.runner.catalog.replacement.is_some() {
+            return;
+        }
         let price = self.runner.catalog.prices.find(model);
         self.runner.charge(self.agent, model, Tally::estimated(estimate_usage_by_size(read, written), price));
     }
+}
+
+pub(super) fn named(provider: Option<String>, model: Option<String>) -> ModelName {
+    let [provider, model] = [provider, model].map(|name| name.unwrap_or_else(|| UNKNOWN.into()));
+    ModelName { provider, model }
 }
 
 impl Drop for ModelCalls<'_> {

@@ -77,6 +77,7 @@ impl Runner {
             modes: options.modes.clone(),
             subgraphs: options.subgraphs,
             asks_for_models: !self.catalog.config().budgets.is_empty(),
+            rehearses: self.replica.trial.is_some(),
         };
         Plan { action: Action::Run(action.into()), options, run }
     }

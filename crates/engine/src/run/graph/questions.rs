@@ -202,8 +202,15 @@ impl Questions {
         }
         let raised = |open: OpenCall| {
             let (question, _) = questions.iter().zip(&wanted).find(|(_, wanted)| **wanted == open.call.arguments)?;
-            let new =
-                || interrupt(InterruptId::generate_for_question(), &open, Topic::Question(question.clone()), None);
+            let new = || {
+                interrupt(
+                    InterruptId::generate_for_question(),
+                    &open,
+                    Topic::Question(question.clone()),
+                    change.now(),
+                    None,
+                )
+            };
             Some(open.interrupt.clone().unwrap_or_else(|| Arc::new(new())))
         };
         asking(&change.projected(history)).filter_map(raised).collect()

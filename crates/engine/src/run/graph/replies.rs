@@ -11,7 +11,6 @@ use everthread_core::{
     message::{Channel, Finish, Lane, Message, Role, Writing},
     run::Outcome,
     thread::ThreadChange,
-    time::Micros,
 };
 use serde_json::Value;
 
@@ -64,7 +63,7 @@ impl<'a> Replies<'a> {
             id: langchain::id(id),
             role: Role::Assistant,
             lane: Lane::ROOT,
-            started_at: Micros::now(),
+            started_at: self.runner.replica.now(),
             provider,
             model,
         };

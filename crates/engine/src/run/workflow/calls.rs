@@ -88,7 +88,7 @@ impl Workflow<'_> {
             (_, Some(answer)) => Ok(answer),
             (Some(Op::Start(new)), None) => Box::pin(self.start(&key, new)).await,
             (Some(Op::Result { run_id }), None) => self.result(scope, &key, run_id).await,
-            (Some(Op::Now {}), None) => self.record(&key, Ok(json!(Micros::now())), None).await,
+            (Some(Op::Now {}), None) => self.record(&key, Ok(json!(self.runner.replica.now())), None).await,
             (_, None) => self.perform(&key, ask, op).await,
         }
     }
@@ -150,7 +150,7 @@ impl Workflow<'_> {
         let end = match end {
             SleepEnd::At { until } => Ok(until),
             SleepEnd::After { seconds } => {
-                Duration::try_from_secs_f64(seconds.max(0.0)).map(|span| Micros::now() + span)
+                Duration::try_from_secs_f64(seconds.max(0.0)).map(|span| self.runner.replica.now() + span)
             }
         };
         let until = match recorded {
@@ -164,10 +164,10 @@ impl Workflow<'_> {
         if let Some(answer) = self.recorded(&ending).await? {
             return Ok(answer);
         }
-        if until > Micros::now() {
+        if until > self.runner.replica.now() {
             // If other calls keep the workflow going that long, a sleep ends where it is.
             let _waiting = self.progress.waiting(scope, Wait::Timer(until));
-            tokio::time::sleep(until.since(Micros::now())).await;
+            self.runner.replica.clock.sleep_until(until).await;
         }
         // Sleeps that all ended while the run was away still end in the order of their times.
         timer.until_first(&self.progress).await;

@@ -48,7 +48,7 @@ impl Runner {
             biased;
             () = replica.draining.cancelled() => return Ok(false),
             _ = news.wait_for(|latest| *latest > heard) => {}
-            () = tokio::time::sleep(until.since(Micros::now())) => {}
+            () = replica.clock.sleep_until(until) => {}
             () = tokio::time::sleep(earned) => return Ok(false),
         }
         // After a reload, the workflow must go on with the new code.

@@ -12,6 +12,7 @@ mod interrupts;
 mod jobs;
 mod messages;
 mod report;
+mod requests;
 mod rewind;
 mod rules;
 mod runs;
@@ -71,6 +72,7 @@ fn routes() -> OpenApiRouter<AppState> {
         .routes(routes!(rewind::regenerate))
         .routes(routes!(rewind::edit))
         .routes(routes!(rewind::fork))
+        .routes(routes!(requests::read))
         .routes(routes!(feedback::give))
         .routes(routes!(feedback::list))
         .routes(routes!(state::read, state::update))

@@ -1,0 +1,89 @@
+//! A case that is written from a real thread.
+
+use everthread_testkit::{Folder, answer, app, call, calls, json, needs, say};
+
+use super::assert_says;
+
+/// Writes the case, sees it pass, and returns it.
+async fn case_of(folder: &Folder, thread: &str) -> String {
+    let said = folder.succeeds(&format!("test --from-thread {thread}")).await;
+    let file = said.lines().find_map(|line| line.strip_prefix("Wrote ")).unwrap();
+    let (case, (code, said)) = (folder.read(file), folder.run(&format!("test -k {}", &file[2..])).await);
+    assert_eq!(code, 0, "{said}\n{case}");
+    case
+}
+
+#[tokio::test]
+async fn a_chat_becomes_a_case_that_passes_and_runs_none_of_its_tools() {
+    needs!("python3");
+    let app = app()
+        .with_tenants()
+        .with_work()
+        .agent("chat", "tools: [work, askUser]\napprove: { work: { when: args.label == 'b' } }");
+    let app = app.agent("chat/subagents/clerk", "").start().await;
+    let thread = app.user("acme/sam").create("chat").await;
+    let clerks = ["First", "Second"].map(|text| app.script([say(text)]));
+    let first = app.script([
+        call("work", json!({ "label": "a" })),
+        call("work", json!({ "label": "b" })),
+        call("askUser", json!({ "question": "Which: \"one\"?" })),
+        say("no: #1\n  - done"),
+    ]);
+    let asked = thread.park(&first).await;
+    thread.resume([answer(&asked[0], "once")]).await.ok();
+    thread.settled().await;
+    thread.resume([answer(&thread.interrupts().await[0], "007")]).await.ok();
+    thread.settled().await;
+    let tasks = clerks.iter().map(|script| ("task", json!({ "subagent": "clerk", "input": &**script })));
+    thread.turn(&app.script([calls(tasks), say("Both are back.")])).await;
+
+    let case = case_of(&app.folder, &thread.id).await;
+    assert_says(
+        &case,
+        &[
+            "id: sam",
+            "tenant: acme",
+            "staff",
+            "result: did a",
+            "result: did b",
+            "answers: - once",
+            "agent: chat/clerk",
+            "contains: Both are back.",
+        ],
+    );
+    assert_eq!((app.starts("a"), app.starts("b"), first.requests().len()), (1, 1, 4));
+    app.folder.fails(&format!("test --from-thread {}", thread.id), "already exists").await;
+    app.folder.fails("test --from-thread missing", "no such thread").await;
+    let empty = app.user("alice").create("chat").await;
+    app.folder.fails(&format!("test --from-thread {}", empty.id), "nothing has run").await;
+
+    app.folder.edit("agents/chat/agent.md", "args.label == 'b'", "false");
+    app.folder.fails("test", "FAIL").await;
+}
+
+#[tokio::test]
+async fn a_workflow_with_a_child_becomes_a_case_too() {
+    needs!("python3");
+    let workflow = "async def workflow(input, ctx):
+    return {'said': await ctx.result(await ctx.start('/chat#agent', input['cue'])), 'did': await ctx.tools.work(label='w')}\n";
+    let app = app().shared_tools(&["work"]).file("agents/flow/agent.md", "---\ntools: [work]\n---\n");
+    let app = app.file("agents/flow/workflow.py", workflow).start().await;
+    let script = app.script([say("Hello")]);
+    app.using("chat").wait("Both", "First a chat").await.ok();
+    app.using_workflow("flow").wait_with("Both", json!({ "cue": &*script })).await.ok();
+
+    let case = case_of(&app.folder, "Both").await;
+    assert_says(
+        &case,
+        &[
+            "agent: chat",
+            "work: did w",
+            "say: First a chat",
+            "/flow#workflow",
+            "cue:",
+            "say: Hello",
+            "output: said: Hello",
+        ],
+    );
+    assert_eq!(app.starts("w"), 1);
+}

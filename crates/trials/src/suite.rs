@@ -1,0 +1,66 @@
+//! An app that is loaded for trials, and its cases.
+
+use std::{collections::BTreeMap, path::Path, sync::Arc};
+
+use everthread_app::{
+    App, Env, Problem, Purpose,
+    cases::{self, Case, Expected, Subject},
+};
+use everthread_engine::Catalog;
+use everthread_workers::LoadError;
+
+use crate::secrets::Secrets;
+
+/// One version of an app, on one choice of models.
+pub struct Variant {
+    pub(crate) app: App,
+    pub(crate) catalog: Arc<Catalog>,
+    pub(crate) secrets: Arc<Secrets>,
+}
+
+impl Variant {
+    /// There is a variant unless one of the problems is an error.
+    pub async fn load(dir: &Path, purpose: &Purpose) -> (Option<Self>, Vec<Problem>) {
+        let env = Env::process();
+        let (catalog, problems) = Catalog::load(dir, &env, purpose).await;
+        let variant = catalog.map(|catalog| {
+            let (app, _) = everthread_app::load_for(dir, &env, purpose, &[]);
+            Self { secrets: Secrets::of(&app).into(), app, catalog: catalog.into() }
+        });
+        (variant, problems)
+    }
+
+    /// The names of the models that its agents try first. A graph's own are not among them.
+    pub fn models(&self) -> Vec<String> {
+        let agents = self.catalog.agents().flat_map(|agent| agent.definition.with_subagents());
+        let first = agents.filter(|agent| agent.has_prompt()).filter_map(|agent| agent.models.first());
+        let names = self.app.providers.replacement().into_iter().chain(first).map(ToString::to_string);
+        itertools::Itertools::unique(names).collect()
+    }
+}
+
+/// Reads the app's cases, and imports the checks that they name.
+pub async fn read_cases(Variant { app, catalog, .. }: &Variant) -> (Vec<Case>, Vec<Problem>) {
+    let mut subjects = Vec::new();
+    for agent in catalog.agents() {
+        let found_tools = agent.found_tools().await;
+        subjects.push(Subject { definition: agent.definition.clone(), chats: agent.chats, found_tools });
+    }
+    let (cases, mut problems) = cases::read(&app.root, &subjects);
+
+    let mut checks = BTreeMap::new();
+    for case in &cases {
+        for expectation in case.turns.iter().flat_map(|turn| &turn.expectations) {
+            if let Expected::Check { file, function } = &expectation.expected {
+                checks.entry((file, function)).or_insert((&case.file, expectation.line));
+            }
+        }
+    }
+    for ((file, function), (named_in, named_at)) in checks {
+        if let Err(LoadError { message, line, help }) = catalog.workers.describe_check(file, function).await {
+            let (file, line) = if line.is_some() { (file, line) } else { (named_in, Some(named_at)) };
+            problems.push(Problem::in_file(&app.root, file, line, message, help));
+        }
+    }
+    (cases, problems)
+}
