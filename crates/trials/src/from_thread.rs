@@ -49,6 +49,8 @@ struct Draft {
     route: Option<RouteKey>,
     turns: Vec<Turn>,
     mocks: Vec<Mock>,
+    /// A model's question has been answered, and no model has spoken since.
+    has_just_answered: bool,
     calls: HashMap<CallId, Call>,
     /// The latest user message of each conversation but the thread's own.
     heard: HashMap<(ThreadId, Option<CallId>), String>,
@@ -142,6 +144,7 @@ impl Draft {
                 self.left_out
                     .extend(decision.answer.args.as_ref().map(|_| "the arguments that an approver has edited"));
                 self.turn().answers.push(answer_of(decision));
+                self.has_just_answered = decision.topic.question().is_some_and(|question| question.takes_message);
             }
             Record::Compacted(_) => _ = self.left_out.insert("the summaries of a long conversation"),
             Record::SegmentEnded(end) if is_root => {
@@ -162,6 +165,10 @@ impl Draft {
         if !message.attachments.is_empty() || message.media().next().is_some() {
             self.left_out.insert("the files that were attached");
         }
+        // The message was that answer, and will be so again.
+        if std::mem::take(&mut self.has_just_answered) {
+            self.turn().answers.pop_if(|answer| *answer == *message.text());
+        }
         self.open_turn().messages.push(json!({ "role": role_name(message.role), "content": message.text() }));
     }
 
@@ -171,6 +178,7 @@ impl Draft {
             self.heard.insert(conversation.clone(), quoted(&message.text()));
         }
         if message.reply.is_some() {
+            self.has_just_answered = false;
             let of_thread = if thread.parent.is_some() { &thread.route } else { &self.route };
             let route = entry.lane.task().map(|task| &*task.route_id).or(of_thread.as_ref().map(RouteKey::route_id));
             let calls = message.calls().map(|call| json!({ &call.name: call.args().unwrap_or_default() }));

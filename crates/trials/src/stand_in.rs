@@ -186,6 +186,9 @@ impl StandIn for CaseStandIn {
     }
 
     fn note(&self, thread: &ThreadId, entry: &Arc<Entry>) {
-        self.state().entries.push((thread.clone(), entry.clone()));
+        // A queued message is stored again when it joins the history.
+        if !entry.is_queued() {
+            self.state().entries.push((thread.clone(), entry.clone()));
+        }
     }
 }

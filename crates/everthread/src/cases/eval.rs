@@ -147,12 +147,12 @@ impl Progress {
     fn advance(&self, latest: &str, trouble: Option<&str>) {
         let (bar, latest) = (&self.0, latest.replace(char::is_control, " "));
         bar.inc(1);
-        bar.suspend(|| {
-            if bar.is_hidden() || trouble.is_some() {
-                eprintln!("[{}/{}] {latest}", bar.position(), bar.length().unwrap_or_default());
-            }
-            trouble.into_iter().flat_map(|text| text.lines().next()).for_each(|cause| eprintln!("  {cause}"));
-        });
+        if bar.is_hidden() || trouble.is_some() {
+            let cause =
+                trouble.and_then(|text| text.lines().next()).map(|cause| format!("\n  {cause}")).unwrap_or_default();
+            let line = format!("[{}/{}] {latest}{cause}", bar.position(), bar.length().unwrap_or_default());
+            bar.suspend(|| eprintln!("{line}"));
+        }
         bar.set_message(latest);
     }
 

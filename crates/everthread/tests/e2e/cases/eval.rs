@@ -58,7 +58,7 @@ async fn two_versions_are_compared_on_the_same_cases() {
     needs!("python3");
     let (app, model) = shop_with_model().await;
     let old = shop_at(&model.url);
-    old.write("agents/support/agent.md", "---\ntools: [wipe]\napprove: { wipe: true }\n---\nThe old prompt.");
+    old.write("agents/support/agent.md", "---\ntools: [wipe]\napprove: [wipe]\n---\nThe old prompt.");
     let script = model.script([call("wipe", json!({ "label": "a" })), say("Done")]);
     write_cases(&app, &[(&script, "contains: Done, not_calls: refund")]);
     let command = format!("eval --against {} --repeat 3 --json report.json", old.arg());

@@ -37,6 +37,9 @@ async fn a_chat_becomes_a_case_that_passes_and_runs_none_of_its_tools() {
     let tasks = clerks.iter().map(|script| ("task", json!({ "subagent": "clerk", "input": &**script })));
     thread.turn(&app.script([calls(tasks), say("Both are back.")])).await;
 
+    thread.park(&app.script([call("askUser", json!({ "question": "And now?" }))])).await;
+    thread.turn("A message answers").await;
+
     let case = case_of(&app.folder, &thread.id).await;
     assert_says(
         &case,
@@ -47,8 +50,9 @@ async fn a_chat_becomes_a_case_that_passes_and_runs_none_of_its_tools() {
             "result: did a",
             "result: did b",
             "answers: - once",
-            "agent: chat/clerk",
+            "agent: chat/subagents/clerk",
             "contains: Both are back.",
+            "say: A message answers",
         ],
     );
     assert_eq!((app.starts("a"), app.starts("b"), first.requests().len()), (1, 1, 4));

@@ -12,7 +12,7 @@ use everthread_testkit::{Folder, Model, traced_tool};
 
 const SUPPORT: &str = "---
 tools: [lookup_order, refund, wipe, askUser]
-approve: { refund: true }
+approve: [refund]
 ---
 You help customers. Today is {{ today }}.";
 

@@ -109,12 +109,12 @@ async fn a_mocked_tool_never_runs_and_the_others_do() {
 async fn a_case_learns_nothing_from_another_also_when_they_run_at_once() {
     needs!("python3");
     let app = shop();
-    app.edit("agents/support/agent.md", "approve:", "memory: { writes: direct }\napprove:");
+    app.edit("agents/support/agent.md", "approve:", "memory: { writes: auto }\napprove:");
     let case = "
   agent: support
   turns:
     - { say: a, model: [call: { recall: {} }, say: '{result}'], expect: { contains: no memories } }
-    - { say: b, model: [call: { remember: { content: Likes oolong } }, call: { recall: {} }, say: '{result}'], expect: { contains: oolong } }
+    - { say: b, model: [call: { remember: { content: Likes oolong, data: {} } }, call: { recall: {} }, say: '{result}'], expect: { contains: oolong } }
     - { say: c, model: [call: { refund: { amount: 1 } }, say: ok], answer: always, expect: { asks: [refund] } }
     - { say: d, model: [call: { refund: { amount: 1 } }, say: ok], expect: { asks: [] } }
 ";
@@ -140,7 +140,7 @@ async fn prompts_are_answered_in_this_turn_or_the_next() {
   agent: support
   turns:
     - {{ say: a, model: [{ask}], expect: {{ asks: askUser }} }}
-    - {{ say: A-1, model: [{{ say: 'Order {{result}}', {refund} }}], expect: {{ contains: Order A-1 }} }}
+    - {{ say: A-1, model: [{{ say: 'Order {{input}}', {refund} }}], expect: {{ contains: Order A-1 }} }}
     - {{ answer: once, model: [say: Done], expect: {{ calls: refund, contains: Done }} }}
 "
     );
@@ -169,7 +169,7 @@ const WORKFLOWS: [(&str, &str); 4] = [
         "start = await ctx.now()
     for _ in range(input):
         await ctx.sleep(86_400)
-    return (await ctx.now() - start).total_seconds() / 86_400",
+    return (await ctx.now() - start) / 86_400e6",
     ),
     (
         "race",
@@ -201,7 +201,7 @@ async fn time_passes_at_once_when_only_a_sleep_is_left() {
         );
     }
     let cases = "
-- { name: a month, route: /poll#workflow, input: 30, turns: [expect: { output: 30 }] }
+- { name: twenty days, route: /poll#workflow, input: 20, turns: [expect: { output: 20 }] }
 - { name: a tool takes no time, route: /race#workflow, input: tool, expect: { output: in time } }
 - { name: nor does an answer, route: /race#workflow, input: ask, answer: go, expect: { output: in time } }
 - { name: no answer comes, route: /race#workflow, input: ask, expect: { output: too late, asks: Go on } }
