@@ -28,7 +28,8 @@ fn collect(folder: &Path, extensions: &[&str], files: &mut Vec<PathBuf>) -> io::
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let (path, name) = (entry.path(), entry.file_name());
-        if name == "node_modules" || name.as_encoded_bytes().starts_with(b".") {
+        // No worker needs the npm package's client.
+        if name == "node_modules" || path.ends_with("node/client") || name.as_encoded_bytes().starts_with(b".") {
             continue;
         }
         if path.is_dir() {

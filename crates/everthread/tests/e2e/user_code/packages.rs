@@ -18,8 +18,11 @@ fn the_node_package_gives_ctx_its_types() {
     }
     folder.write("package.json", "{}");
     let package = repository().join("sdk/node");
-    let (installed, said) =
-        run(&folder, "npm", &["install", "--offline", "--install-links", package.to_str().unwrap()]);
+    let (installed, said) = run(
+        &folder,
+        "npm",
+        &["install", "--prefer-offline", "--no-audit", "--install-links", package.to_str().unwrap()],
+    );
     assert!(installed, "{said}");
     let tool = "import type { Context } from 'everthread';\nexport default (_: {}, ctx: Context) => ctx.getValu('k');";
     folder.write("tool.mts", tool);

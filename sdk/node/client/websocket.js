@@ -1,0 +1,3 @@
+// `#websocket` everywhere but in Node.
+
+export const { WebSocket } = globalThis;
