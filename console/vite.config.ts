@@ -1,7 +1,11 @@
+import { resolve } from "node:path";
+
 import { defineConfig } from "vite";
 
 /** Where `npm run dev` finds Everthread. */
 const server = { target: process.env.EVERTHREAD_URL ?? "http://127.0.0.1:3001", ws: true };
+
+const client = resolve(import.meta.dirname, "../sdk/node/client");
 
 export default defineConfig({
   base: "/console/",
@@ -11,5 +15,10 @@ export default defineConfig({
     // Libraries' "use client" means nothing where there are no server components.
     rolldownOptions: { onLog: (level, log, handle) => log.code === "MODULE_LEVEL_DIRECTIVE" || handle(level, log) },
   },
-  server: { proxy: { "^/(?!console)": server } },
+  resolve: {
+    // The npm package is used from its source, which has no React of its own.
+    alias: { "everthread/client": `${client}/index.js`, "everthread/react": `${client}/react.js` },
+    dedupe: ["react"],
+  },
+  server: { fs: { allow: [".", client] }, proxy: { "^/(?!console)": server } },
 });

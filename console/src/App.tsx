@@ -1,7 +1,8 @@
+import type { ApiError } from "everthread/client";
 import { SWRConfig, type SWRConfiguration } from "swr";
 import { Router } from "wouter";
 
-import { type ApiError, request } from "./api/client";
+import { client } from "./api/client";
 import { POLL, useMe } from "./api/hooks";
 import { CONSOLE } from "./api/root";
 import { noticeSignOut } from "./session/session";
@@ -11,7 +12,7 @@ import { Shell } from "./shell/Shell";
 import { ErrorNotice, Loading } from "./ui/feedback";
 
 const READS: SWRConfiguration<unknown, ApiError> = {
-  fetcher: (path: string) => request(path),
+  fetcher: (path: string) => client.request(path),
   dedupingInterval: 500,
   onError(error, path) {
     if (path !== "/api/me") noticeSignOut(error);

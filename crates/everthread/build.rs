@@ -9,14 +9,16 @@ use std::{
 /// What is in `console/` and is no input to its build.
 const NOT_INPUT: [&str; 4] = ["node_modules", "dist", "tests", "test-results"];
 const LOCK: &str = "package-lock.json";
+/// The npm package's client, which the console is built on.
+const CLIENT: [&str; 2] = ["sdk/node/client", "sdk/node/package.json"];
 
 fn main() -> io::Result<()> {
     let folder = |variable| env::var_os(variable).map(PathBuf::from).ok_or_else(|| io::Error::other(variable));
-    let (source, out) = (folder("CARGO_MANIFEST_DIR")?.join("../../console"), folder("OUT_DIR")?);
+    let (root, out) = (folder("CARGO_MANIFEST_DIR")?.join("../.."), folder("OUT_DIR")?);
     println!("cargo::rerun-if-env-changed=EVERTHREAD_CONSOLE");
     println!("cargo::rerun-if-changed=../../console/{LOCK}");
     let wanted = env::var("EVERTHREAD_CONSOLE").unwrap_or_default();
-    let built = if wanted == "off" { Ok(Vec::new()) } else { build(&source, &out.join("console")) };
+    let built = if wanted == "off" { Ok(Vec::new()) } else { build(&root, &out) };
     let rows = match built {
         Err(error) if wanted != "required" => {
             println!("cargo::warning=the web console is left out: {error}");
@@ -28,7 +30,8 @@ fn main() -> io::Result<()> {
 }
 
 /// Works on a copy, since a build must not write to its sources.
-fn build(source: &Path, copy: &Path) -> io::Result<Vec<String>> {
+fn build(root: &Path, out: &Path) -> io::Result<Vec<String>> {
+    let copy = &out.join("console");
     let installed = copy.join("node_modules").join(LOCK);
     for entry in fs::read_dir(copy).into_iter().flatten() {
         match entry?.path() {
@@ -37,14 +40,21 @@ fn build(source: &Path, copy: &Path) -> io::Result<Vec<String>> {
             path => fs::remove_file(path)?,
         }
     }
-    for entry in fs::read_dir(source)? {
+    if out.join("sdk").exists() {
+        fs::remove_dir_all(out.join("sdk"))?;
+    }
+    let mut inputs = Vec::from(CLIENT.map(PathBuf::from));
+    for entry in fs::read_dir(root.join("console"))? {
         let name = entry?.file_name();
         if !NOT_INPUT.iter().any(|skipped| name == *skipped) {
-            println!("cargo::rerun-if-changed=../../console/{}", name.display());
-            for file in files(source, name.as_ref())? {
-                fs::create_dir_all(copy.join(&file).parent().unwrap_or(copy))?;
-                fs::copy(source.join(&file), copy.join(&file))?;
-            }
+            inputs.push(Path::new("console").join(name));
+        }
+    }
+    for input in inputs {
+        println!("cargo::rerun-if-changed=../../{}", input.display());
+        for file in files(root, &input)? {
+            fs::create_dir_all(out.join(&file).parent().unwrap_or(out))?;
+            fs::copy(root.join(&file), out.join(&file))?;
         }
     }
     if fs::read(&installed).ok() != Some(fs::read(copy.join(LOCK))?) {

@@ -1,10 +1,9 @@
 // Reads that several views share. `useSWR(path)` fetches any other route: `App` sets the fetcher.
 
+import type { Agent, ApiError, Me, ThreadDetail } from "everthread/client";
 import useSWR, { type SWRResponse } from "swr";
 
-import type { ApiError } from "./client";
-import { threadPath } from "./threads";
-import type { Agent, Me, ThreadDetail } from "./types";
+import { threadPath } from "./client";
 
 export type Read<T> = SWRResponse<T, ApiError>;
 
@@ -15,4 +14,4 @@ export const useMe = (): Read<Me> => useSWR("/api/me");
 
 export const useAgents = (): Read<{ agents: Agent[] }> => useSWR("/api/agents", { refreshInterval: POLL });
 
-export const useThread = (id: string): Read<ThreadDetail> => useSWR(threadPath(id));
+export const useThreadDetail = (id: string): Read<ThreadDetail> => useSWR(threadPath(id));

@@ -1,4 +1,4 @@
-import type { JsonObject } from "./types";
+export type JsonObject = Record<string, unknown>;
 
 /** Absent from older browsers. */
 const { rawJSON, isRawJSON } = JSON as {

@@ -1,7 +1,8 @@
+import type { ApiError } from "everthread/client";
 import { useEffect } from "react";
 import useSWRInfinite from "swr/infinite";
 
-import { type ApiError, withQuery } from "./client";
+import { withQuery } from "./client";
 import { POLL } from "./hooks";
 
 const PAGE = 50;

@@ -1,12 +1,12 @@
+import type { ApprovalAnswer } from "everthread/client";
 import { type FormEvent, type ReactNode, useEffect, useRef, useState } from "react";
 
-import { objectIn, prettyJson } from "../api/json";
-import type { Answer, JsonObject } from "../api/types";
+import { type JsonObject, objectIn, prettyJson } from "../api/json";
 import { Button } from "../ui/Button";
 import { Notice } from "../ui/feedback";
 
 interface Props {
-  onAnswer: (answer: Answer) => void;
+  onAnswer: (answer: ApprovalAnswer) => void;
   onCancel: () => void;
 }
 

@@ -1,7 +1,7 @@
+import type { Approval, ApprovalAnswer, Interrupt } from "everthread/client";
 import { ShieldQuestionMark } from "lucide-react";
 import { useId, useRef, useState } from "react";
 
-import type { Answer, Approval, Interrupt } from "../api/types";
 import { Button } from "../ui/Button";
 import { Badge } from "../ui/feedback";
 import { formatTime } from "../ui/format";
@@ -14,9 +14,9 @@ interface Props {
   interrupt: Interrupt<Approval>;
   mayAnswer: boolean;
   /** An answer that waits for those to the other cards. */
-  held: Answer | undefined;
+  held: ApprovalAnswer | undefined;
   /** Undefined takes a held answer back. */
-  onAnswer: (answer: Answer | undefined) => void;
+  onAnswer: (answer: ApprovalAnswer | undefined) => void;
 }
 
 export function ApprovalCard({ interrupt, mayAnswer, held, onAnswer }: Props) {
@@ -27,7 +27,7 @@ export function ApprovalCard({ interrupt, mayAnswer, held, onAnswer }: Props) {
   const offersAlways = prompt.allowAlways !== false && !prompt.by;
 
   /** The control that was used goes away, so the card takes the focus. */
-  function answer(given: Answer | undefined) {
+  function answer(given: ApprovalAnswer | undefined) {
     card.current?.focus();
     onAnswer(given);
   }

@@ -1,8 +1,7 @@
+import type { Answers, Approval, ApprovalAnswer, Interrupt, Me, Question } from "everthread/client";
 import { useState } from "react";
 
 import { useMe } from "../api/hooks";
-import { answerPrompts } from "../api/threads";
-import type { Answer, Approval, Interrupt, Me, Question, QuestionAnswer } from "../api/types";
 import { refreshLists } from "../api/usePages";
 import { ErrorNotice } from "../ui/feedback";
 import { useAction } from "../ui/useAction";
@@ -10,36 +9,34 @@ import { ApprovalCard } from "./ApprovalCard";
 import { QuestionCard } from "./QuestionCard";
 
 interface Props {
-  threadId: string;
   interrupts: Interrupt[];
-  /** Reads the prompts again. The cards stay disabled until it has. */
-  onAnswered: () => Promise<unknown>;
+  /** Sends the answers, and reads the prompts again. The cards stay disabled until it has. */
+  onAnswer: (answers: Answers) => Promise<unknown>;
 }
 
 /**
  * One thread's prompts. A question is answered by itself. The server takes a person's approvals all together, so they
  * are held until the last.
  */
-export function Approvals({ threadId, interrupts, onAnswered }: Props) {
+export function Approvals({ interrupts, onAnswer }: Props) {
   const me = useMe().data;
-  const [held, setHeld] = useState<Record<string, Answer | undefined>>({});
+  const [held, setHeld] = useState<Record<string, ApprovalAnswer | undefined>>({});
   const isMine = (interrupt: Interrupt) => me !== undefined && mayAnswer(me, interrupt);
   const approvals = interrupts.filter(isApproval);
   const mine = approvals.filter(isMine);
   const send = useAction(post);
 
-  async function post(answers: [string, Answer | QuestionAnswer][]) {
-    await answerPrompts(threadId, answers);
+  async function post(answers: Answers) {
+    await onAnswer(answers);
     refreshLists();
-    await onAnswered();
   }
 
-  function answer(id: string, given: Answer | undefined) {
+  function answer(id: string, given: ApprovalAnswer | undefined) {
     const all = { ...held, [id]: given };
-    const answers = mine.flatMap(({ interruptId }): [string, Answer][] =>
+    const answers = mine.flatMap(({ interruptId }): [string, ApprovalAnswer][] =>
       all[interruptId] ? [[interruptId, all[interruptId]]] : [],
     );
-    if (answers.length === mine.length) void send.run(answers);
+    if (answers.length === mine.length) void send.run(Object.fromEntries(answers));
     else setHeld(all);
   }
 
@@ -50,7 +47,7 @@ export function Approvals({ threadId, interrupts, onAnswered }: Props) {
           key={interrupt.interruptId}
           question={interrupt.value}
           mayAnswer={isMine(interrupt)}
-          onAnswer={(given) => post([[interrupt.interruptId, given]])}
+          onAnswer={(given) => post({ [interrupt.interruptId]: given })}
         />
       ))}
       {approvals.map((interrupt) => (

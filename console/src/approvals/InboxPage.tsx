@@ -1,6 +1,7 @@
 import { ShieldCheck } from "lucide-react";
 import { Link } from "wouter";
 
+import { client } from "../api/client";
 import { useAgents, useMe } from "../api/hooks";
 import { Page } from "../shell/Page";
 import { threadHref } from "../threads/links";
@@ -37,7 +38,10 @@ export function InboxPage() {
               {/* Being an approver gives no access to the thread. */}
               {(me?.admin || me?.id === user_id) && <Link href={threadHref(threadId)}>Open thread</Link>}
             </header>
-            <Approvals threadId={threadId} interrupts={ofThread} onAnswered={refresh} />
+            <Approvals
+              interrupts={ofThread}
+              onAnswer={(answers) => client.interrupts.answer(threadId, answers).then(refresh)}
+            />
           </article>
         );
       })}

@@ -1,8 +1,8 @@
+import type { Question, QuestionAnswer } from "everthread/client";
 import { MessageCircleQuestionMark } from "lucide-react";
 import { type FormEvent, useId, useState } from "react";
 
-import { parseJson, prettyJson } from "../api/json";
-import type { JsonObject, Question, QuestionAnswer } from "../api/types";
+import { type JsonObject, parseJson, prettyJson } from "../api/json";
 import { Button } from "../ui/Button";
 import { ErrorNotice } from "../ui/feedback";
 import { formatTime } from "../ui/format";
@@ -21,7 +21,8 @@ interface Props {
 
 /** Takes one of the question's options, or text, or JSON for any other schema. An empty schema takes both. */
 export function QuestionCard({ question: { detail, by, expiresAt }, mayAnswer, onAnswer }: Props) {
-  const { question, schema, value } = detail;
+  const { question, value } = detail;
+  const schema = detail.schema ?? undefined;
   const [text, setText] = useState("");
   const heading = useId();
   const options = optionsOf(schema);

@@ -1,5 +1,6 @@
+import type { Approval, Interrupt } from "everthread/client";
+
 import { prettyJson } from "../api/json";
-import type { Approval, Interrupt } from "../api/types";
 import { Verbatim } from "../ui/Verbatim";
 
 const OPERATIONS: Record<string, string | undefined> = {

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../api/types";
+import type { JsonObject } from "../api/json";
 
 interface Review {
   heading: string;

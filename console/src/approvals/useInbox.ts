@@ -1,9 +1,10 @@
-import type { InboxInterrupt } from "../api/types";
+import type { InboxPage } from "everthread/client";
+
 import { usePages } from "../api/usePages";
 
 /** Every prompt that the user may answer, longest waiting first. */
 export function useInbox() {
-  const { pages, ...rest } = usePages<{ interrupts: InboxInterrupt[]; hasMore: boolean }>("/api/interrupts", {});
+  const { pages, ...rest } = usePages<InboxPage>("/api/interrupts", {});
   const byId = new Map(
     pages?.flatMap((page) => page.interrupts).map((interrupt) => [interrupt.interruptId, interrupt]),
   );

@@ -1,8 +1,8 @@
+import type { Attachment } from "everthread/client";
 import { FileText } from "lucide-react";
 import { use } from "react";
 
-import { fileUrl } from "../api/threads";
-import type { Attachment } from "../api/types";
+import { client } from "../api/client";
 import { formatBytes } from "../ui/format";
 import { ChatContext } from "./context";
 
@@ -15,9 +15,9 @@ export function Attachments({ attachments }: { attachments: Attachment[] }) {
     <ul className="attachments row plain-list" aria-label="Attachments">
       {attachments.map(({ id, path, name, mimeType, size }) => (
         <li key={id}>
-          <a href={fileUrl(threadId, path)} target="_blank" rel="noreferrer">
+          <a href={client.files.url(threadId, path)} target="_blank" rel="noreferrer">
             {isPicture(mimeType) ? (
-              <img src={fileUrl(threadId, path)} alt={name} />
+              <img src={client.files.url(threadId, path)} alt={name} />
             ) : (
               <span className="file-chip">
                 <FileText />

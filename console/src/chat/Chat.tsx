@@ -1,21 +1,21 @@
+import { type Frame, type Interrupt, isQueued, type Outgoing, type ThreadDetail } from "everthread/client";
+import { useThread } from "everthread/react";
 import { MessageSquare } from "lucide-react";
-import { useEffect, useMemo, useRef, useState, useSyncExternalStore } from "react";
-import useSWR, { mutate } from "swr";
+import { useEffect, useMemo, useRef } from "react";
+import { mutate } from "swr";
 
+import { client, EVERY_MESSAGE, threadPath } from "../api/client";
 import { useAgents } from "../api/hooks";
 import { objectIn } from "../api/json";
-import { type Outgoing, sendMessage, stopThread, threadPath } from "../api/threads";
-import type { Interrupt, ThreadDetail } from "../api/types";
-import { Approvals } from "../approvals/Approvals";
 import { refreshLists } from "../api/usePages";
+import { Approvals } from "../approvals/Approvals";
+import { noticeSignOut } from "../session/session";
 import { Button } from "../ui/Button";
 import { EmptyState, ErrorNotice, Loading, Notice } from "../ui/feedback";
 import { useAction } from "../ui/useAction";
 import { Composer } from "./Composer";
 import { ChatContext } from "./context";
 import { type Call, latestPlan, nest } from "./entries";
-import { isQueued } from "./history";
-import { LiveThread } from "./LiveThread";
 import { NoModel } from "./NoModel";
 import { Plan } from "./Plan";
 import { RunEnd } from "./RunEnd";
@@ -24,32 +24,28 @@ import { Transcript } from "./Transcript";
 
 export function Chat({ detail: { thread, agent } }: { detail: ThreadDetail }) {
   const { id } = thread;
-  const [live] = useState(() => new LiveThread(id));
-  const { loaded, messages, status, revision, hasOlder, reconnecting, refusal } = useSyncExternalStore(
-    live.subscribe,
-    live.snapshot,
-  );
+  const live = useThread(client, id, {
+    ...EVERY_MESSAGE,
+    reasoning: true,
+    onFrame: (frame) => changesSummary(frame) && refreshSummary(id),
+  });
+  const { loaded, messages, status, running, hasOlder, outage, refusal } = live;
   const { entries, calls } = useMemo(() => nest(messages), [messages]);
   const plan = latestPlan(messages);
-  const running = status?.state === "running";
-  // A running thread may have prompts too: they stay pending while its other calls go on.
-  const prompts = useSWR<{ interrupts: Interrupt[] }, Error>(promptsPath(id));
-  const interrupts = (prompts.data?.interrupts ?? []).map((interrupt) => withArgs(interrupt, calls));
+  const interrupts = live.interrupts.map((interrupt) => withArgs(interrupt, calls));
   const isScripted = useAgents().data?.agents.some((listed) => listed.id === thread.agent_id && listed.scripted);
   const scroller = useRef<ScrollerHandle>(null);
   const older = useAction(live.loadOlder);
-  const stop = useAction(() => stopThread(id));
+  const stop = useAction(live.stop);
 
   useEffect(() => {
-    if (!status && !refusal) return;
-    refreshLists();
-    void mutate(threadPath(id));
-    void mutate(promptsPath(id));
-  }, [id, status, revision, refusal]);
+    noticeSignOut(refusal);
+    if (status || refusal) refreshSummary(id);
+  }, [id, status, refusal]);
 
   function send(message: Outgoing) {
     scroller.current?.follow();
-    return sendMessage(id, message);
+    return live.send(message);
   }
 
   const awaiting = new Map(interrupts.map(({ value }) => [value.toolCallId, value]));
@@ -84,15 +80,12 @@ export function Chat({ detail: { thread, agent } }: { detail: ThreadDetail }) {
             </div>
           )}
           {status && <RunEnd status={status} />}
-          {!reconnecting && !refusal && <ErrorNotice error={prompts.error} />}
-          {loaded && interrupts.length > 0 && (
-            <Approvals threadId={id} interrupts={interrupts} onAnswered={() => prompts.mutate()} />
-          )}
+          {loaded && interrupts.length > 0 && <Approvals interrupts={interrupts} onAnswer={live.answer} />}
           <Transcript entries={entries.filter(({ message }) => isQueued(message))} />
         </div>
       </Scroller>
       <div className="dock column stack">
-        {reconnecting && !refusal && <Notice tone="warning">The connection was lost. Reconnecting…</Notice>}
+        {outage && <Notice tone="warning">The connection was lost. Reconnecting…</Notice>}
         <ErrorNotice error={refusal ?? stop.error} />
         {plan.length > 0 && <Plan todos={plan} running={running} />}
         {thread.terminated ? (
@@ -110,7 +103,17 @@ export function Chat({ detail: { thread, agent } }: { detail: ThreadDetail }) {
   );
 }
 
-const promptsPath = (id: string): string => `${threadPath(id)}/interrupts`;
+const SUMMARY_EVENTS = new Set(["interrupt", "interrupt_answered", "title_changed"]);
+
+/** Whether the page's header and the lists may be out of date, although the thread's status stays. */
+function changesSummary(frame: Frame): boolean {
+  return frame.type === "message_deleted" || (frame.type === "event" && SUMMARY_EVENTS.has(frame.eventType));
+}
+
+function refreshSummary(id: string): void {
+  refreshLists();
+  void mutate(threadPath(id));
+}
 
 /** What a message would do to the pending prompts, if anything. */
 function effectOfMessage(interrupts: Interrupt[], calls: Map<string, Call>): string | undefined {

@@ -1,7 +1,7 @@
+import type { Outgoing } from "everthread/client";
 import { ArrowUp, FileText, Paperclip, Square, X } from "lucide-react";
 import { type ClipboardEvent, type DragEvent, type KeyboardEvent, useLayoutEffect, useRef } from "react";
 
-import type { Outgoing } from "../api/threads";
 import { IconButton } from "../ui/Button";
 import { ErrorNotice } from "../ui/feedback";
 import { isPicture } from "./Attachments";
@@ -13,7 +13,7 @@ const isTouch = matchMedia("(pointer: coarse)").matches;
 interface Props {
   draftName: string;
   placeholder: string;
-  onSend: (message: Outgoing) => Promise<void>;
+  onSend: (message: Outgoing) => Promise<unknown>;
   /** Given while there is a run to stop. */
   onStop?: () => void;
 }

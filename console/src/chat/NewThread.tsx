@@ -1,10 +1,10 @@
+import type { Agent, Outgoing } from "everthread/client";
 import { Bot } from "lucide-react";
 import { useRef, useState } from "react";
 import { useLocation } from "wouter";
 
+import { client } from "../api/client";
 import { useAgents } from "../api/hooks";
-import { createThread, type Outgoing, sendMessage } from "../api/threads";
-import type { Agent } from "../api/types";
 import { Page, PageHeader } from "../shell/Page";
 import { threadHref } from "../threads/links";
 import { EmptyState, ErrorNotice, Loading } from "../ui/feedback";
@@ -39,8 +39,8 @@ export function NewThread() {
 
   const start = async (message: Outgoing) => {
     if (created.current?.agent !== agent.id)
-      created.current = { agent: agent.id, thread: await createThread(agent.id) };
-    await sendMessage(created.current.thread, message);
+      created.current = { agent: agent.id, thread: await client.threads.create({ agent_id: agent.id }) };
+    await client.threads.send(created.current.thread, message);
     localStorage.setItem(LAST_AGENT, agent.id);
     navigate(threadHref(created.current.thread));
   };

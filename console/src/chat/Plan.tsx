@@ -1,6 +1,6 @@
+import type { Todo } from "everthread/client";
 import { Circle, CircleCheck, CircleDot, ListChecks } from "lucide-react";
 
-import type { Todo } from "../api/types";
 import { Disclosure } from "../ui/Disclosure";
 
 const MARKS = {

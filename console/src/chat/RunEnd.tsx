@@ -1,4 +1,5 @@
-import type { Status } from "../api/types";
+import type { Status } from "everthread/client";
+
 import { Notice } from "../ui/feedback";
 
 const LIMITS: Record<string, string | undefined> = {

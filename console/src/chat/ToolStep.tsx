@@ -1,3 +1,4 @@
+import type { Decision, Prompt } from "everthread/client";
 import {
   BookOpen,
   Bot,
@@ -16,7 +17,6 @@ import {
 import { type ReactNode, use } from "react";
 
 import { objectIn, prettyJson } from "../api/json";
-import type { Decision, Prompt } from "../api/types";
 import { Disclosure } from "../ui/Disclosure";
 import { Badge, Spinner, type Tone } from "../ui/feedback";
 import { formatDuration, formatTime } from "../ui/format";
@@ -26,7 +26,7 @@ import { ChatContext } from "./context";
 import type { Call } from "./entries";
 import { Todos } from "./Plan";
 
-const ICONS = new Map<string | undefined, LucideIcon>(
+const ICONS = new Map<string, LucideIcon>(
   Object.entries({
     search: Search,
     read: BookOpen,
@@ -61,7 +61,7 @@ export function ToolStep({ call, children }: { call: Call; children?: ReactNode 
   const subagent = call.name === "task" && typeof args?.subagent === "string" ? args.subagent : undefined;
   const state = result?.step?.status ?? stateOfOpenCall(awaiting.get(call.id), running);
   const badge = BADGES[state];
-  const Icon = subagent ? Bot : (ICONS.get(result?.step?.icon) ?? Wrench);
+  const Icon = subagent ? Bot : (ICONS.get(result?.step?.icon ?? "") ?? Wrench);
   const gist = subagent ? gistOf([args?.input]) : (result?.step?.label ?? gistOf(Object.values(args ?? {})));
   // A subagent's last reply is the result, and is shown already.
   const showsResult = result && !result.step?.todos && !(children && state === "completed");

@@ -1,3 +1,4 @@
+import { isQueued, type LiveMessage } from "everthread/client";
 import { Bot, Clock, Lightbulb } from "lucide-react";
 import { use } from "react";
 import { Link } from "wouter";
@@ -10,7 +11,6 @@ import { Markdown } from "../ui/Markdown";
 import { Attachments } from "./Attachments";
 import { ChatContext } from "./context";
 import type { Entry } from "./entries";
-import { type HeldMessage, isQueued } from "./history";
 import { ToolStep } from "./ToolStep";
 
 export function Transcript({ entries }: { entries: Entry[] }) {
@@ -26,7 +26,7 @@ export function Transcript({ entries }: { entries: Entry[] }) {
 }
 
 /** What a person or the system said, which is shown as typed. */
-function Said({ message }: { message: HeldMessage }) {
+function Said({ message }: { message: LiveMessage }) {
   const isSystem = message.role === "system";
   const label = isSystem ? "System message" : message.depth > 0 ? "Task" : "User message";
   return (
@@ -107,7 +107,7 @@ function Reply({ message, calls }: Entry) {
 }
 
 /** What a background subagent sent back from its own thread. */
-function ChildReport({ message, child }: { message: HeldMessage; child: string }) {
+function ChildReport({ message, child }: { message: LiveMessage; child: string }) {
   const summary = (
     <>
       <Bot />

@@ -1,6 +1,5 @@
+import type { Prompt } from "everthread/client";
 import { createContext } from "react";
-
-import type { Prompt } from "../api/types";
 
 /** What every part of a transcript needs to know of its thread. */
 export const ChatContext = createContext({

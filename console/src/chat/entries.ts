@@ -1,10 +1,8 @@
-import { callsOf } from "../api/threads";
-import type { Message, Todo } from "../api/types";
-import type { HeldMessage } from "./history";
+import { callsOf, type LiveMessage, type Message, type Todo } from "everthread/client";
 
 /** A message, with all that came of its tool calls. */
 export interface Entry {
-  message: HeldMessage;
+  message: LiveMessage;
   calls: Call[];
 }
 
@@ -19,7 +17,7 @@ export interface Call {
 }
 
 /** Nests results and subagents' messages under their calls. Those whose call is on an older page are left out. */
-export function nest(messages: HeldMessage[]): { entries: Entry[]; calls: Map<string, Call> } {
+export function nest(messages: LiveMessage[]): { entries: Entry[]; calls: Map<string, Call> } {
   const entries: Entry[] = [];
   const calls = new Map<string, Call>();
   for (const message of messages) {

@@ -1,17 +1,22 @@
+import { type Outgoing, readUpload, type Upload } from "everthread/client";
 import { useEffect, useRef, useState } from "react";
 
-import type { Outgoing } from "../api/threads";
-import type { Upload } from "../api/types";
 import { useAction } from "../ui/useAction";
 
+interface Sent {
+  key: string;
+  content: string;
+  attachments: Upload[];
+}
+
 /** The message being written. Its text outlives a reload, under `name`. */
-export function useDraft(name: string, deliver: (message: Outgoing) => Promise<void>) {
+export function useDraft(name: string, deliver: (message: Outgoing) => Promise<unknown>) {
   const slot = `everthread.draft.${name}`;
   const [text, setText] = useState(() => sessionStorage.getItem(slot) ?? "");
   const [uploads, setUploads] = useState<Upload[]>([]);
   const [error, setError] = useState<Error>();
-  const failed = useRef<Outgoing>(undefined);
-  const queue = useRef(Promise.resolve());
+  const failed = useRef<Sent>(undefined);
+  const queue = useRef<Promise<unknown>>(Promise.resolve());
 
   useEffect(() => (text ? sessionStorage.setItem(slot, text) : sessionStorage.removeItem(slot)), [slot, text]);
 
@@ -45,7 +50,7 @@ export function useDraft(name: string, deliver: (message: Outgoing) => Promise<v
   return { text, setText, uploads, attach: attach.run, detach, canSend, send, error: attach.error ?? error };
 }
 
-function isSame(a: Outgoing, b: Outgoing): boolean {
+function isSame(a: Sent, b: Sent): boolean {
   const sameFiles =
     a.attachments.length === b.attachments.length && a.attachments.every((file) => b.attachments.includes(file));
   return a.content === b.content && sameFiles;
@@ -53,15 +58,3 @@ function isSame(a: Outgoing, b: Outgoing): boolean {
 
 /** `crypto.randomUUID` is missing from pages served over plain HTTP. */
 const freshKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
-
-function readUpload(file: File): Promise<Upload> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.addEventListener("error", () => reject(new Error(`${file.name} cannot be read.`)));
-    reader.addEventListener("load", () => {
-      const url = String(reader.result);
-      resolve({ name: file.name, mimeType: file.type, data: url.slice(url.lastIndexOf(",") + 1) });
-    });
-    reader.readAsDataURL(file);
-  });
-}

@@ -1,11 +1,12 @@
 // The memory routes: see docs/memory.md.
 
+import type { ApiError } from "everthread/client";
 import useSWR from "swr";
 import useSWRInfinite, { type SWRInfiniteResponse } from "swr/infinite";
 
-import { type ApiError, request, withQuery } from "../api/client";
+import { client, withQuery } from "../api/client";
 import { POLL, type Read } from "../api/hooks";
-import type { JsonObject } from "../api/types";
+import type { JsonObject } from "../api/json";
 
 const PAGE = 50;
 
@@ -47,9 +48,10 @@ export function useRecords(q: string): SWRInfiniteResponse<FactPage, ApiError> {
 }
 
 export function approve({ id }: Fact): Promise<{ action: Effect }> {
-  return request(`/memory/candidates/${id}/approve`, { method: "POST" });
+  return client.request(`/memory/candidates/${id}/approve`, { method: "POST" });
 }
 
-export const reject = ({ id }: Fact): Promise<void> => request(`/memory/candidates/${id}/reject`, { method: "POST" });
+export const reject = ({ id }: Fact): Promise<void> =>
+  client.request(`/memory/candidates/${id}/reject`, { method: "POST" });
 
-export const forget = ({ id }: Fact): Promise<void> => request(`/memory/records/${id}`, { method: "DELETE" });
+export const forget = ({ id }: Fact): Promise<void> => client.request(`/memory/records/${id}`, { method: "DELETE" });

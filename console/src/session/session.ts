@@ -1,15 +1,16 @@
+import { ApiError } from "everthread/client";
 import { mutate } from "swr";
 
-import { ApiError, request } from "../api/client";
+import { client } from "../api/client";
 import { CONSOLE } from "../api/root";
 
 /** Trades the token for a session in an HttpOnly cookie. The page keeps no copy. */
 export async function signIn(token: string): Promise<void> {
   const refused = new Error("The server does not accept that token.");
-  // `fetch` throws on a header with other characters, which would read as a server that is down.
+  // A header cannot hold other characters.
   if (!/^[ -~]+$/.test(token)) throw refused;
   try {
-    await request("/api/session", { method: "POST", headers: { Authorization: `Bearer ${token}` } });
+    await client.request("/api/session", { method: "POST", headers: { Authorization: `Bearer ${token}` } });
   } catch (error) {
     throw isSignedOut(error) ? refused : error;
   }
@@ -18,7 +19,7 @@ export async function signIn(token: string): Promise<void> {
 /** Loads the page afresh, so that nothing of this user's stays in it. */
 export async function signOut(): Promise<void> {
   try {
-    await request("/api/session", { method: "DELETE" });
+    await client.request("/api/session", { method: "DELETE" });
   } catch (error) {
     if (!isSignedOut(error)) throw error;
   }

@@ -1,12 +1,9 @@
+import type { components } from "everthread/client";
 import useSWR from "swr";
 
-import type { Problem } from "../api/types";
 import { Notice } from "../ui/feedback";
 
-interface Report {
-  watching: boolean;
-  problems: Problem[];
-}
+type Report = components["schemas"]["Problems"];
 
 const whileWatching = (report?: Report) => (report?.watching === false ? 0 : 1000);
 

@@ -1,10 +1,10 @@
+import type { Thread } from "everthread/client";
 import { Tag, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { mutate } from "swr";
 import { useLocation } from "wouter";
 
-import { deleteThread, setTags, threadPath } from "../api/threads";
-import type { Thread } from "../api/types";
+import { client, threadPath } from "../api/client";
 import { refreshLists } from "../api/usePages";
 import { IconButton } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
@@ -15,7 +15,7 @@ export function ThreadActions({ thread }: { thread: Thread }) {
   const close = () => setDialog(undefined);
 
   async function remove() {
-    await deleteThread(thread.id);
+    await client.threads.delete(thread.id);
     refreshLists();
     navigate("/", { replace: true });
   }
@@ -40,14 +40,8 @@ function TagsDialog({ thread, onClose }: { thread: Thread; onClose: () => void }
   const [text, setText] = useState(thread.tags.join("\n"));
 
   async function save() {
-    await setTags(thread.id, [
-      ...new Set(
-        text
-          .split("\n")
-          .map((tag) => tag.trim())
-          .filter(Boolean),
-      ),
-    ]);
+    const lines = text.split("\n").map((tag) => tag.trim());
+    await client.threads.update(thread.id, { tags: [...new Set(lines.filter(Boolean))] });
     refreshLists();
     await mutate(threadPath(thread.id));
   }

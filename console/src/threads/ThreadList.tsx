@@ -1,8 +1,8 @@
+import type { ThreadPage } from "everthread/client";
 import { ListFilter, Search, X } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 
 import { useAgents } from "../api/hooks";
-import type { ThreadPage } from "../api/types";
 import { usePages } from "../api/usePages";
 import { Button, IconButton } from "../ui/Button";
 import { ErrorNotice, Loading } from "../ui/feedback";

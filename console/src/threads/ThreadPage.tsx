@@ -1,7 +1,7 @@
 import { CornerLeftUp, SearchX } from "lucide-react";
 import { Link } from "wouter";
 
-import { useThread } from "../api/hooks";
+import { useThreadDetail } from "../api/hooks";
 import { Chat } from "../chat/Chat";
 import { Page, PageHeader } from "../shell/Page";
 import { Timeline } from "../timeline/Timeline";
@@ -10,7 +10,7 @@ import { threadHref } from "./links";
 import { ThreadActions } from "./ThreadActions";
 
 export function ThreadPage({ id, tab }: { id: string; tab: string | undefined }) {
-  const { data: detail, error } = useThread(id);
+  const { data: detail, error } = useThreadDetail(id);
   if (error?.status === 404 || error?.status === 403) {
     return (
       <Page title="Thread">

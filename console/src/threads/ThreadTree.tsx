@@ -1,8 +1,8 @@
+import type { ListedThread } from "everthread/client";
 import { CornerDownRight } from "lucide-react";
 import { Link, useRoute } from "wouter";
 
 import { useMe } from "../api/hooks";
-import type { ListedThread } from "../api/types";
 import { Badge } from "../ui/feedback";
 import { formatAge, formatTime } from "../ui/format";
 import { threadHref, threadIdIn } from "./links";

@@ -1,8 +1,8 @@
+import type { Usage } from "everthread/client";
 import { Bot, Hand, type LucideIcon, Sparkles, Wrench } from "lucide-react";
 
-import type { Micros, Usage } from "../api/types";
 import { Badge, type Tone } from "../ui/feedback";
-import { formatCount, formatDuration } from "../ui/format";
+import { formatCount, formatDuration, type Micros } from "../ui/format";
 import type { Span } from "./turns";
 
 const ICONS: Record<Span["kind"], LucideIcon> = { model: Sparkles, tool: Wrench, subagent: Bot, approval: Hand };

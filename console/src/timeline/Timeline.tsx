@@ -1,10 +1,9 @@
+import type { ApiError, Message, ThreadDetail } from "everthread/client";
 import { ChartNoAxesGantt } from "lucide-react";
 import useSWR from "swr";
 
-import { type ApiError, request } from "../api/client";
+import { client, EVERY_MESSAGE, threadPath } from "../api/client";
 import { POLL } from "../api/hooks";
-import { readMessages, threadPath } from "../api/threads";
-import type { Interrupt, Message, ThreadDetail } from "../api/types";
 import { PageBody } from "../shell/Page";
 import { EmptyState, ErrorNotice, Loading, Notice } from "../ui/feedback";
 import { formatCount, formatDuration, formatTime } from "../ui/format";
@@ -23,9 +22,9 @@ interface History {
 }
 
 async function readHistory(id: string, running: boolean): Promise<History> {
-  const [{ messages, hasMore }, { interrupts }] = await Promise.all([
-    readMessages(id, MESSAGES),
-    request<{ interrupts: Interrupt[] }>(`${threadPath(id)}/interrupts`),
+  const [{ messages, hasMore }, interrupts] = await Promise.all([
+    client.threads.messages(id, { ...EVERY_MESSAGE, limit: MESSAGES }),
+    client.interrupts.list(id),
   ]);
   const asking = new Map(interrupts.map(({ value }) => [value.toolCallId, value]));
   return { turns: turnsOf(messages, { now: Date.now() * 1000, running, asking }), truncated: hasMore };

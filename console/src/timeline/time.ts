@@ -1,4 +1,4 @@
-import type { Micros } from "../api/types";
+import type { Micros } from "../ui/format";
 import type { Interval, Span, Turn } from "./turns";
 
 /** A pause is drawn at most this long, as a share of the time in which a model or a tool was at work. */

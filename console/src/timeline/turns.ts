@@ -1,7 +1,8 @@
 // Works out from a thread's messages where the time of each turn went.
 
-import { callsOf } from "../api/threads";
-import type { Message, Micros, Prompt, ToolCall } from "../api/types";
+import { callsOf, type Message, type Prompt, type ToolCall } from "everthread/client";
+
+import type { Micros } from "../ui/format";
 
 export interface Interval {
   start: Micros;

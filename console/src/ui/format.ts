@@ -1,4 +1,5 @@
-import type { Micros } from "../api/types";
+/** A time since the Unix epoch, or a duration. */
+export type Micros = number;
 
 export function formatDuration(span: Micros): string {
   const millis = Math.round(span / 1000);
