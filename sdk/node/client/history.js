@@ -1,22 +1,26 @@
-import type { Frame, Message } from "../api/types";
+/** @import { Frame, LiveMessage, Message } from "./index.js" */
 
-export interface HeldMessage extends Message {
-  /** The model is still writing it, so the server has not stored it. */
-  writing?: boolean;
-}
+/** @type {typeof import("./index.js").isQueued} */
+export const isQueued = (message) => message.status === "pending" && !message.writing;
 
-export const isQueued = (message: HeldMessage): boolean => message.status === "pending" && !message.writing;
+/** @type {typeof import("./index.js").callsOf} */
+export const callsOf = (message) => JSON.parse(message.tool_calls ?? "[]");
 
 /** The newest stretch of a thread's messages, merged by id from pages and from the stream. */
 export class History {
-  readonly #messages = new Map<string, HeldMessage>();
+  /** @type {Map<string, LiveMessage>} */
+  #messages = new Map();
 
-  /** What is already held is at least as fresh as a page. */
-  addPage(page: Message[]): void {
+  /**
+   * Adds the messages that are new. What is already held is at least as fresh as a page.
+   * @param {Message[]} page
+   */
+  addPage(page) {
     for (const message of page) if (!this.#messages.has(message.id)) this.#messages.set(message.id, message);
   }
 
-  apply(frame: Frame): void {
+  /** @param {Frame} frame */
+  apply(frame) {
     switch (frame.type) {
       case "message_data": {
         const { data } = frame;
@@ -41,12 +45,12 @@ export class History {
     }
   }
 
-  get storedCount(): number {
+  get storedCount() {
     return [...this.#messages.values()].filter((message) => !message.writing).length;
   }
 
   /** In the server's order: oldest first, and queued messages last. */
-  list(): HeldMessage[] {
+  list() {
     return [...this.#messages.values()].toSorted(
       (a, b) => Number(isQueued(a)) - Number(isQueued(b)) || a.created_at - b.created_at,
     );
