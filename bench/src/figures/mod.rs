@@ -1,6 +1,7 @@
 //! What is measured, on whom, and against which targets.
 
 mod capacity;
+mod cases;
 mod compared;
 mod conversations;
 mod graph;
@@ -60,6 +61,8 @@ pub(crate) enum Figure {
     Protocols,
     /// CPU per turn and disk for a LangGraph graph, beside Aegra and LangGraph alone
     Graph,
+    /// Time for `everthread test` with 200 scripted cases
+    Cases,
 }
 
 impl Figure {
@@ -78,6 +81,7 @@ impl Figure {
             Self::Operations => operations::measure(rig).await?,
             Self::Conversations => conversations::measure(rig).await?,
             Self::Protocols => protocols::measure(rig).await?,
+            Self::Cases => vec![cases::measure(rig).await?],
             Self::Graph => graph::measure(rig).await?.into(),
         })
     }

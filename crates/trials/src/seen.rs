@@ -81,13 +81,14 @@ impl Log<'_> {
         let called =
             |thread, call: &Call| Called::new(call, calls.get(&(thread, &call.id)).and_then(|(_, result)| *result));
         let (mut made, mut asks) = (Vec::<(&ThreadId, &Call)>::new(), Vec::new());
+        let only_answers = !self.of_turn().any(|(thread, entry)| thread == self.root && entry.opens_turn());
         for (thread, entry) in self.of_turn() {
             let find = |id| calls.get(&(thread, id)).map(|(call, _)| *call);
             match &entry.record {
                 Record::Message(message) => made.extend(message.calls().map(|call| (thread, call))),
                 // It was made in an earlier turn, and has been approved in this one.
                 Record::CallStarted(start)
-                    if made.iter().all(|(of, call)| (*of, &call.id) != (thread, &start.call)) =>
+                    if only_answers && made.iter().all(|(of, call)| (*of, &call.id) != (thread, &start.call)) =>
                 {
                     made.extend(find(&start.call).map(|call| (thread, call)));
                 }
@@ -163,6 +164,8 @@ fn describe(message: &Message, add: &mut impl FnMut(&'static str, String)) {
         None if message.is_fragment() || message.text().is_empty() => {}
         None => add(role_name(message.role), message.text().into()),
     }
+    let inline = message.media().map(|file| file.name.as_ref().unwrap_or(&file.mime_type));
+    message.attachments.iter().map(|file| &file.name).chain(inline).for_each(|name| add("file", name.clone()));
     for call in message.calls().filter(|call| call.name != Call::ASK) {
         add("call", format!("{} {}", call.name, call.arguments));
     }

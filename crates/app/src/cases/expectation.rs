@@ -1,6 +1,6 @@
 //! What a case expects of a turn. One that could never fail is a mistake.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use everthread_core::json::Object;
 use regex::Regex;
@@ -179,18 +179,23 @@ fn output(field: Field<'_>) -> Option<Value> {
     }
 }
 
-/// The file lies beside the case's, or else its path begins at the app's root.
 fn check(field: Field<'_>) -> Option<Expected> {
-    let (text, source) = (field.text()?, field.source());
-    let Some((file, function)) = text.rsplit_once(':').map(|(file, function)| (file.trim(), function.trim())) else {
+    let text = field.text()?;
+    let Some((file, function)) = text.rsplit_once(':') else {
         return field.must_be("a file and a function", "write one such as `checks.py:is_polite`");
     };
-    let beside = source.file().parent().unwrap_or(Path::new("")).join(file);
-    match [beside, file.into()].into_iter().find(|path| source.folder().root().join(path).is_file()) {
-        Some(file) => Some(Expected::Check { file, function: function.into() }),
-        None => field
-            .reject(format!("there is no file `{file}`"), "write its path from this file's folder, or from the app's"),
-    }
+    Some(Expected::Check { file: find_file(file, field)?, function: function.trim().into() })
+}
+
+/// The file that `field` names. Its path begins at the folder of the case's file, or else at the app's root.
+pub(super) fn find_file(name: &str, field: Field<'_>) -> Option<PathBuf> {
+    let (name, source) = (name.trim(), field.source());
+    let found = [source.file().with_file_name(name), name.into()]
+        .into_iter()
+        .find(|path| source.folder().root().join(path).is_file());
+    found.or_else(|| {
+        field.reject(format!("there is no file `{name}`"), "write its path from this file's folder, or from the app's")
+    })
 }
 
 #[cfg(test)]

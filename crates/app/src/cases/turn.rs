@@ -1,5 +1,7 @@
 //! One turn of a case: its input, what the model and the people in it say, and what is expected.
 
+use std::path::PathBuf;
+
 use everthread_core::id::RouteKey;
 use serde_json::{Value, json};
 
@@ -19,6 +21,8 @@ pub struct Turn {
     pub route: RouteKey,
     /// `None` goes on with the run that an earlier turn has left waiting.
     pub input: Option<Value>,
+    /// The files that go with its message, relative to the app's root.
+    pub attachments: Vec<PathBuf>,
     /// `None` if the model's replies come from a recording.
     pub steps: Option<Vec<Step>>,
     pub answers: Answers,
@@ -48,6 +52,7 @@ pub(super) struct TurnFields<'a> {
     /// `agent` or `route`.
     subject: Option<Field<'a>>,
     say: Option<Field<'a>>,
+    attach: Option<Field<'a>>,
     input: Option<Field<'a>>,
     model: Option<Field<'a>>,
     answer: Option<Field<'a>>,
@@ -69,21 +74,21 @@ impl Answers {
 
 impl<'a> TurnFields<'a> {
     pub(super) fn take(table: &mut Table<'a>, whole: Field<'a>) -> Self {
-        let [say, input, model, answer, answers, expect] =
-            ["say", "input", "model", "answer", "answers", "expect"].map(|key| table.get_even_if_empty(key));
+        let [say, attach, input, model, answer, answers, expect] =
+            ["say", "attach", "input", "model", "answer", "answers", "expect"].map(|key| table.get_even_if_empty(key));
         let (agent, route) = (table.get("agent"), table.get("route"));
         if let Some((_, route)) = agent.zip(route) {
             route.reject_key::<()>("`agent` and `route` exclude each other", "remove one");
         }
         let may_have_lost =
             ["agent", "route", "say", "input", "answer", "turns"].iter().any(|key| table.may_have_lost(key));
-        Self { whole, subject: agent.or(route), say, input, model, answer, answers, expect, may_have_lost }
+        Self { whole, subject: agent.or(route), say, attach, input, model, answer, answers, expect, may_have_lost }
     }
 
     /// A case with no list of turns is one turn. Beside a list, its subject and its `input` are those of the first.
     pub(super) fn with_list(self, listed: Option<Field<'a>>) -> Option<Vec<Self>> {
         let Some(listed) = listed else { return Some(vec![self]) };
-        for stray in [self.say, self.model, self.answer, self.answers, self.expect].into_iter().flatten() {
+        for stray in [self.say, self.attach, self.model, self.answer, self.answers, self.expect].into_iter().flatten() {
             stray.reject_key::<()>(format!("`{}` stands beside `turns`", stray.key()), "move it into a turn");
         }
         let take = |item: Field<'a>| item.table(|table| Self::take(table, item));
@@ -134,7 +139,22 @@ impl Turn {
             (None, None) if fields.may_have_lost => return None,
             (None, None) => fields.whole.reject("this turn says nothing", "add `say:` with the user's message")?,
         };
-        Some(Self { line: fields.whole.line(), route: scope.route().clone(), input, steps, answers, expectations })
+        let attachments = match fields.attach {
+            Some(files) if fields.say.is_none() => {
+                files.reject_key("`attach` needs a message", "add `say:` beside it")?
+            }
+            Some(files) => files.list(|item| expectation::find_file(&item.text()?, item))?,
+            None => Vec::new(),
+        };
+        Some(Self {
+            line: fields.whole.line(),
+            route: scope.route().clone(),
+            input,
+            attachments,
+            steps,
+            answers,
+            expectations,
+        })
     }
 }
 

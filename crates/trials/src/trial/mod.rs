@@ -96,7 +96,7 @@ impl Trial<'_> {
         let turn_start = stand_in.state().entries.len();
         stand_in.state().begin_turn(turn.line, steps);
         let started = Instant::now();
-        let played = tokio::time::timeout(self.timeout, stage.play(turn)).await;
+        let played = tokio::time::timeout(self.timeout, stage.play(turn, &self.home.app.root)).await;
         outcome.time += started.elapsed();
 
         let state = &mut *stand_in.state();

@@ -1,16 +1,18 @@
 //! A trial's engine, and what the people in a case do on it.
 
-use std::{io, sync::Arc, time::Duration};
+use std::{fs, io, path::Path, sync::Arc, time::Duration};
 
 use everthread_app::{
     RouteInput,
     cases::{Case, Turn},
 };
 use everthread_core::{
+    file::File,
     id::{RouteKey, ThreadId},
     interrupt::{Answer, Choice, Interrupt},
     json::Object,
     ledger::Tally,
+    message::Attachment,
     run::RunStatus,
     thread::Thread,
     time::Micros,
@@ -69,8 +71,9 @@ impl<'a> Stage<'a> {
     }
 
     /// The inner error is a mistake in the case that only now shows.
-    pub(super) async fn play(&self, turn: &Turn) -> Result<Result<Ending, Finding>> {
-        match self.act(turn).await {
+    pub(super) async fn play(&self, turn: &Turn, root: &Path) -> Result<Result<Ending, Finding>> {
+        let files = turn.attachments.iter().map(|path| attachment(&root.join(path))).collect::<Result<_>>()?;
+        match self.act(turn, files).await {
             Err(error @ Error::Store(_)) => Err(error.into()),
             Err(Error::Refused { status, body }) => {
                 Ok(Ok(refused(format!("{status} {}", body.as_ref().map(as_text).unwrap_or_default()))))
@@ -80,9 +83,9 @@ impl<'a> Stage<'a> {
         }
     }
 
-    async fn act(&self, turn: &Turn) -> Result<Result<Ending, Finding>, Error> {
+    async fn act(&self, turn: &Turn, files: Vec<(Attachment, File)>) -> Result<Result<Ending, Finding>, Error> {
         if let Some(input) = &turn.input {
-            self.send(&turn.route, input).await?;
+            self.send(&turn.route, input, files).await?;
         }
         let mut answered = 0;
         loop {
@@ -114,16 +117,21 @@ impl<'a> Stage<'a> {
         }
     }
 
-    async fn send(&self, route: &RouteKey, input: &Value) -> Result<(), Error> {
+    async fn send(&self, route: &RouteKey, input: &Value, attached: Vec<(Attachment, File)>) -> Result<(), Error> {
         let engine = &self.trial.engine;
         let mut caller = self.caller(self.case.user.clone());
         caller.note_body(&json!({ "route": route, "input": input }));
         let read = engine.catalog().root(route)?.definition.read_input(Some(input.clone()));
-        let RouteInput { messages, value, params } = read.map_err(Error::BadArguments)?;
+        let RouteInput { mut messages, value, params } = read.map_err(Error::BadArguments)?;
         caller.note_params(&params);
+        let mut files = Vec::new();
+        for (attachment, file) in attached {
+            files.push((attachment.path.clone(), file));
+            messages.iter_mut().for_each(|message| Arc::make_mut(message).attachments.push(attachment.clone()));
+        }
         let submission = Submission {
             route: Some(route.clone()),
-            input: Input { messages, value, params, ..Input::default() },
+            input: Input { messages, files, value, params, ..Input::default() },
             supersedes: Supersedes::OwnersInterrupts,
             ..Submission::default()
         };
@@ -174,6 +182,12 @@ impl<'a> Stage<'a> {
         let request = Object::from_iter(request.map(|(key, value)| (key.to_owned(), value)));
         Caller { request: request.into(), claims: self.case.claims.clone().into(), ..user.into() }
     }
+}
+
+fn attachment(path: &Path) -> Result<(Attachment, File)> {
+    let bytes = fs::read(path).map_err(|source| crate::Error::File { path: path.into(), source })?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    Ok(Attachment::new(name.into(), mime_guess::from_path(path).first_or_octet_stream().as_ref(), bytes))
 }
 
 fn refused(error: String) -> Ending {

@@ -173,7 +173,7 @@ impl GraphPass<'_> {
                 self.models.start(started)?;
                 Ok(Reply::Value(Value::Null))
             }
-            Op::Trial(op) => Box::pin(self.trial.take(op)).await.map(Reply::Value),
+            Op::Trial(op) => Ok(Reply::Value(Box::pin(self.trial.take(op)).await.map_err(Error::Code)?)),
             Op::ModelEnded(ended) => {
                 self.models.end(ended);
                 Ok(Reply::Value(Value::Null))

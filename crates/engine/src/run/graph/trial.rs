@@ -40,7 +40,7 @@ impl<'a> TrialCalls<'a> {
         Self { runner, agent, passed_on: Vec::new() }
     }
 
-    /// The error is raised in the graph.
+    /// The error ends the run. Raised in the graph, it could be swallowed there.
     pub(super) async fn take(&mut self, op: TrialOp) -> Result<Value, String> {
         let stand_in = self.runner.replica.stand_in().ok_or("No case is being tried")?;
         match op {

@@ -41,6 +41,7 @@ const TABLE: &[(&str, &str, &str, usize, &str)] = &[
     ("contains: Hi", "check: missing.py:f", "there is no file `missing.py`", 9, "path"),
     ("contains: Hi", "check: checks.py:is_polit", "is_polit", 9, "is_polite"),
     ("- say: Hello\n      model", "- model", "this turn says nothing", 5, "add `say:`"),
+    ("say: Hello", "say: Hello\n      attach: pot.png", "there is no file `pot.png`", 6, "path"),
     ("  turns:", "  say: Hello\n  turns:", "`say` stands beside `turns`", 4, "move it"),
     ("contains: Hi\n", "contains: Hi\n- name: greets\n", "the same name", 10, "rename"),
 ];
