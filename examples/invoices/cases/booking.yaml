@@ -1,12 +1,8 @@
 - name: a total that does not add up is asked about
   agent: mailroom
   turns:
-    - input:
-        messages:
-          - role: user
-            content:
-              - type: file
-                file: { filename: pots.txt, file_data: "data:text/plain;base64,S0stNzc6IG5ldCA0ODAsIHRheCA5NiwgdG90YWwgNzU2IEVVUg==" }
+    - say: Please book this.
+      attach: [samples/pots.txt]
       expect:
         contains: Received pots.txt
     - route: /invoices#workflow
@@ -22,7 +18,8 @@
 
 - name: the reader copies a wrong total as it is printed
   agent: reader
-  say: "Kiln & Kettle Pottery, invoice KK-77, due 1 April 2027. Net 480, tax 96, total 756 EUR."
+  say: Read this.
+  attach: [samples/pots.txt]
   model:
     - say: >-
         {"supplier": "Kiln & Kettle Pottery", "number": "KK-77", "due": "2027-04-01",

@@ -8,7 +8,9 @@
         - say: "{result}"
         - call:
             - readSkill: { name: brief }
-            - remember: { content: The user has researched coffee in London. }
+            - remember:
+                content: The user has researched coffee in London.
+                data: { subject: coffee in London, predicate: researched, value: true }
         - say: London's first coffee house opened in 1652.
       expect:
         calls: [{ task: { subagent: librarian } }, { readSkill: { name: brief } }, remember]
