@@ -20,6 +20,8 @@ pub(crate) enum Error {
     CasesFailed(usize),
     #[error("interrupted, with {0} not finished")]
     Unfinished(usize),
+    #[error("the app in {} has no model connected; set a provider's key, or `model` in everthread.toml", .0.display())]
+    NoModel(PathBuf),
     #[error("the judge cannot be called: {0}; name another with --judge")]
     NoJudge(String),
     #[error("no trial of {0} has passed or failed")]

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::{
     outcome::{Finding, Verdict},
-    seen::{Called, Seen},
+    seen::{Asked, Called, Ending, Seen},
 };
 
 const NONE: &str = "(none)";
@@ -21,26 +21,27 @@ pub(crate) async fn unmet(
     seen: &Seen,
     workers: &Workers,
 ) -> Option<Finding> {
-    let fits = |pattern: &CallPattern, call: &Called| call.is_to(&pattern.tool) && pattern.fits_args(&call.args);
+    let Ending { error, output, .. } = &seen.ending;
     let pattern = |pattern: &CallPattern| written(&pattern.tool, &pattern.args);
-    let calls = || listed(seen.calls.iter().map(|call| written(&call.name, &call.args)));
+    let calls =
+        || listed(seen.calls.iter().map(|call| written(&call.name, call.ran_with.as_ref().unwrap_or(&call.args))));
     let (key, expected, actual) = match expected {
-        Expected::Calls(wanted) if !follow(wanted, &seen.calls, fits) => {
+        Expected::Calls(wanted) if !follow(wanted, &seen.calls, Called::fits) => {
             ("calls", listed(wanted.iter().map(pattern)), calls())
         }
-        Expected::NotCall(unwanted) if seen.calls.iter().any(|call| fits(unwanted, call)) => {
+        Expected::NotCall(unwanted) if seen.calls.iter().any(|call| call.fits(unwanted)) => {
             ("not_calls", format!("no {}", pattern(unwanted)), calls())
         }
-        Expected::Asks(wanted) if !follow(wanted, &seen.asks, |words, asked| asked.is_about(words)) => {
-            ("asks", listed(wanted.iter().cloned()), listed(seen.asks.iter().cloned().map(String::from)))
-        }
+        Expected::Asks(wanted) if !follow(wanted, &seen.asks, Asked::fits) => (
+            "asks",
+            listed(wanted.iter().map(|it| it.text.clone())),
+            listed(seen.asks.iter().cloned().map(String::from)),
+        ),
         Expected::Contains(words) if !seen.text.contains(words) => ("contains", words.clone(), seen.text.clone()),
         Expected::Matches(regex) if !regex.is_match(&seen.text) => ("matches", regex.to_string(), seen.text.clone()),
-        Expected::Output(part) if !is_part_of(part, &seen.output) => {
-            ("output", part.to_string(), seen.output.to_string())
-        }
-        Expected::Error(words) if !seen.error.as_ref().is_some_and(|error| error.contains(words)) => {
-            ("error", words.clone(), seen.error.clone().unwrap_or_default())
+        Expected::Output(part) if !is_part_of(part, output) => ("output", part.to_string(), output.to_string()),
+        Expected::Error(words) if !error.as_ref().is_some_and(|error| error.contains(words)) => {
+            ("error", words.clone(), error.clone().unwrap_or_default())
         }
         Expected::Check { file, function } => return check(*line, file, function, seen, workers).await,
         _ => return None,
@@ -50,9 +51,9 @@ pub(crate) async fn unmet(
 }
 
 /// Whether `found` has each of `wanted`, in that order. If nothing is wanted, nothing may be found.
-fn follow<W, F>(wanted: &[W], found: &[F], fits: impl Fn(&W, &F) -> bool) -> bool {
+fn follow<W, F>(wanted: &[W], found: &[F], fits: impl Fn(&F, &W) -> bool) -> bool {
     let mut rest = found.iter();
-    if wanted.is_empty() { found.is_empty() } else { wanted.iter().all(|one| rest.any(|it| fits(one, it))) }
+    if wanted.is_empty() { found.is_empty() } else { wanted.iter().all(|one| rest.any(|it| fits(it, one))) }
 }
 
 fn written(tool: &str, args: &Object) -> String {

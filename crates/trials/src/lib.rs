@@ -8,6 +8,7 @@
 mod expect;
 mod from_thread;
 mod judge;
+mod log;
 mod mocks;
 mod outcome;
 mod recording;

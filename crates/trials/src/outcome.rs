@@ -16,6 +16,8 @@ pub struct Outcome {
     pub(crate) time: Duration,
     /// How many expectations were left out, since only a judge can decide them.
     pub unjudged: usize,
+    /// What the case says that was not used, each with its line.
+    pub unused: Vec<(usize, &'static str)>,
 }
 
 /// The later outweighs the earlier.
@@ -63,6 +65,10 @@ impl Finding {
 
     pub(crate) fn failure(line: usize, message: impl Into<String>) -> Self {
         Self::new(Verdict::Failed, line, message)
+    }
+
+    pub(crate) fn error(line: usize, error: impl ToString) -> Self {
+        Self::new(Verdict::Error, line, error.to_string())
     }
 
     pub(crate) fn with(mut self, label: &'static str, text: impl Into<String>) -> Self {

@@ -2,17 +2,20 @@
 
 use everthread_app::App;
 use everthread_core::text;
+use serde_json::Value;
 
-/// A variable holds a secret if its name has one of these words.
-const WORDS: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIALS"];
+/// A variable holds a secret if its name has one of these words, and its value so many bytes. `SORT_KEY=date` holds none.
+const WORDS: [(&str, usize); 5] = [("SECRET", 8), ("PASSWORD", 8), ("KEY", 16), ("TOKEN", 16), ("CREDENTIALS", 16)];
 
 pub(crate) struct Secrets(Vec<String>);
 
 impl Secrets {
     pub(crate) fn of(app: &App) -> Self {
-        let is_secret =
-            |name: &str| name.to_uppercase().split('_').any(|word| WORDS.iter().any(|it| word.ends_with(it)));
-        let variables = app.env.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value);
+        let is_secret = |(name, value): &(&str, &str)| {
+            let name = name.to_uppercase();
+            WORDS.iter().any(|(word, least)| value.len() >= *least && name.split('_').any(|part| part.ends_with(word)))
+        };
+        let variables = app.env.iter().filter(is_secret).map(|(_, value)| value);
         Self(app.providers.secrets().map(|secret| secret.expose()).chain(variables).map(Into::into).collect())
     }
 
@@ -21,12 +24,14 @@ impl Secrets {
     }
 }
 
-/// Changes each text in `value`, apart from the keys.
-pub(crate) fn change_texts(value: &mut serde_json::Value, change: &mut impl FnMut(&str) -> String) {
+/// `value` with each of its texts changed, the keys of its objects too.
+pub(crate) fn with_texts(value: Value, change: &mut impl FnMut(&str) -> String) -> Value {
     match value {
-        serde_json::Value::String(text) => *text = change(text),
-        serde_json::Value::Array(items) => items.iter_mut().for_each(|item| change_texts(item, change)),
-        serde_json::Value::Object(fields) => fields.values_mut().for_each(|field| change_texts(field, change)),
-        _ => {}
+        Value::String(text) => change(&text).into(),
+        Value::Array(items) => items.into_iter().map(|item| with_texts(item, change)).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(key, field)| (change(&key), with_texts(field, change))).collect()
+        }
+        other => other,
     }
 }

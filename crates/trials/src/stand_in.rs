@@ -6,20 +6,21 @@ use async_trait::async_trait;
 use everthread_app::cases::{Case, Step};
 use everthread_core::{
     history::Entry,
-    id::{CallId, ThreadId},
+    id::ThreadId,
     json::Object,
-    message::{Call, Finish, Part, Role},
+    message::{Finish, ModelName, Part, Role},
     text::excerpt,
 };
 use everthread_engine::{ModelRequest, StandIn};
 use everthread_models::{Completion, Error, ErrorKind, Sink, perform};
 use parking_lot::{Mutex, MutexGuard};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
+    log::Happening,
     mocks::{Mocked, Mocks},
     outcome::{Finding, Verdict},
-    recording::Tape,
+    recording::{Replayed, Tape},
 };
 
 pub(crate) struct CaseStandIn(Mutex<State>);
@@ -38,7 +39,7 @@ pub(crate) struct State {
     mocks: Mocks,
     /// The tools that have really run.
     unmocked: BTreeSet<String>,
-    pub(crate) entries: Vec<(ThreadId, Arc<Entry>)>,
+    pub(crate) log: Vec<Happening>,
     pub(crate) turn: TurnState,
 }
 
@@ -48,21 +49,25 @@ pub(crate) struct TurnState {
     number: usize,
     line: usize,
     /// Those that are left.
-    steps: Option<Vec<Step>>,
-    /// The calls that models have made or tools have got, each with whether its tool has got it. A graph stores only some.
-    pub(crate) calls: Vec<(Call, bool)>,
+    pub(crate) steps: Option<Vec<Step>>,
     /// How many calls real models have not answered yet.
     pub(crate) awaited: usize,
-    /// The latest error of a real model that is no outage.
-    pub(crate) refusal: Option<Error>,
+    /// Why a provider would not take a request, which is no answer of its model's.
+    pub(crate) refusal: Option<Finding>,
     /// Why the trial cannot go on as its case says.
     pub(crate) fault: Option<Finding>,
 }
 
+enum Reply {
+    Scripted(Step),
+    Replayed(Replayed),
+    Real,
+}
+
 impl CaseStandIn {
     pub(crate) fn new(case: &Case, source: Source) -> Self {
-        let (unmocked, entries, turn) = Default::default();
-        Self(Mutex::new(State { source, mocks: Mocks::new(&case.mocks), unmocked, entries, turn }))
+        let (unmocked, log, turn) = Default::default();
+        Self(Mutex::new(State { source, mocks: Mocks::new(&case.mocks), unmocked, log, turn }))
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
@@ -75,44 +80,37 @@ impl State {
         self.turn = TurnState { number: self.turn.number + 1, line, steps, ..TurnState::default() };
     }
 
-    /// `None` if the turn is not scripted.
-    fn next_step(&mut self, call: &ModelRequest<'_>) -> Option<Result<Step, Finding>> {
-        let steps = self.turn.steps.as_mut()?;
-        let heard =
-            call.request.messages.iter().rfind(|it| it.role == Role::User).map(|it| it.text()).unwrap_or_default();
-        let fits = |step: &Step| {
-            step.agent.as_ref().is_none_or(|agent| agent == call.agent)
-                && step.when.as_ref().is_none_or(|when| heard.to_lowercase().contains(&when.to_lowercase()))
-        };
-        Some(steps.iter().position(fits).map(|at| steps.remove(at)).ok_or_else(|| {
-            let last = call.request.messages.last().map(|it| it.text()).unwrap_or_default();
-            Finding::failure(
-                self.turn.line,
-                format!("`{}` calls its model, and `model` has no step left for it", call.agent),
-            )
-            .with("last message", excerpt(&last, 500))
-        }))
-    }
-
-    /// `None` if a real model is to answer.
-    fn replay(&mut self, call: &ModelRequest<'_>, sink: &mut dyn Sink) -> Option<Result<Completion, Finding>> {
+    fn reply_to(&mut self, call: &ModelRequest<'_>, sink: &mut dyn Sink) -> Result<Reply, Finding> {
         let TurnState { number, line, .. } = self.turn;
+        if let Some(steps) = &mut self.turn.steps {
+            return take_step(steps, call).map(Reply::Scripted).ok_or_else(|| {
+                let message = format!("`{}` calls its model, and `model` has no step left for it", call.agent);
+                let last = call.request.messages.last().map(|it| it.text()).unwrap_or_default();
+                Finding::failure(line, message).with("last message", excerpt(&last, 500))
+            });
+        }
         match &mut self.source {
-            Source::Record(_) | Source::Real => None,
             Source::Replay(Some(tape)) => {
-                Some(tape.replay(number, call, sink).map_err(|miss| miss.explain(line, &self.unmocked)))
+                return tape
+                    .replay(number, call, sink)
+                    .map(Reply::Replayed)
+                    .map_err(|miss| miss.explain(line, &self.unmocked));
             }
             Source::Replay(None) => {
-                Some(Err(Finding::failure(line, "this turn has no `model`, and the case has no recording")
-                    .with("help", "write the replies under `model`, or save real ones with --record")))
+                let finding = Finding::failure(line, "this turn has no `model`, and the case has no recording");
+                return Err(finding.with("help", "write the replies under `model`, or save real ones with --record"));
             }
+            Source::Record(tape) => tape.begin_call(),
+            Source::Real => {}
         }
+        self.turn.awaited += 1;
+        Ok(Reply::Real)
     }
 
     fn note_calls(&mut self, completion: &Completion) {
         let calls =
             completion.parts.iter().filter_map(|part| if let Part::Call(call) = part { Some(call) } else { None });
-        self.turn.calls.extend(calls.map(|call| (call.clone(), false)));
+        self.log.extend(calls.cloned().map(Happening::Called));
     }
 
     /// Only the first counts, since the others follow from it.
@@ -121,28 +119,36 @@ impl State {
     }
 }
 
+fn take_step(steps: &mut Vec<Step>, call: &ModelRequest<'_>) -> Option<Step> {
+    let heard = call.request.messages.iter().rfind(|message| message.role == Role::User);
+    let heard = heard.map(|message| message.text().to_lowercase()).unwrap_or_default();
+    let fits = |step: &Step| {
+        step.agent.as_ref().is_none_or(|agent| agent == call.agent)
+            && step.when.as_ref().is_none_or(|when| heard.contains(&when.to_lowercase()))
+    };
+    steps.iter().position(fits).map(|at| steps.remove(at))
+}
+
 #[async_trait]
 impl StandIn for CaseStandIn {
     async fn answer(&self, call: &ModelRequest<'_>, sink: &mut dyn Sink) -> Option<Result<Completion, Error>> {
-        let (provider, model) =
-            call.models.first().map(|it| (it.provider.clone(), it.model.clone())).unwrap_or_default();
-        let step = self.state().next_step(call);
-        let answer = match step {
-            Some(Ok(step)) => {
-                let (parts, provider, model) =
-                    (perform(&step.reply, call.request, sink).await, provider.clone(), model.clone());
-                Some(Ok(Completion { provider, model, parts, usage: None, finish: Finish::Complete }))
+        let ModelName { provider, model } = call.models[0].clone();
+        let reply = self.state().reply_to(call, sink);
+        let completion = match reply {
+            Ok(Reply::Real) => return None,
+            Ok(Reply::Replayed(replayed)) => replayed.in_its_turn().await,
+            Ok(Reply::Scripted(step)) => {
+                let parts = perform(&step.reply, call.request, sink).await;
+                Completion { provider, model, parts, usage: None, finish: Finish::Complete }
             }
-            Some(Err(finding)) => Some(Err(finding)),
-            None => self.state().replay(call, sink),
+            Err(finding) => {
+                let message = finding.message.clone();
+                self.state().fail(finding);
+                return Some(Err(Error { kind: ErrorKind::Outage, provider, model, message }));
+            }
         };
-        let mut state = self.state();
-        state.turn.awaited += usize::from(answer.is_none());
-        Some(answer?.inspect(|completion| state.note_calls(completion)).map_err(|finding| {
-            let message = finding.message.clone();
-            state.fail(finding);
-            Error { kind: ErrorKind::Outage, provider, model, message }
-        }))
+        self.state().note_calls(&completion);
+        Some(Ok(completion))
     }
 
     fn overhear(&self, call: &ModelRequest<'_>, result: &Result<Completion, Error>) {
@@ -158,19 +164,16 @@ impl StandIn for CaseStandIn {
             Err(error) if error.kind.is_unavailability() => {
                 state.fail(Finding::new(Verdict::Outage, state.turn.line, error.to_string()));
             }
-            Err(error) => state.turn.refusal = Some(error.clone()),
+            Err(error) if error.kind == ErrorKind::BadRequest => {
+                state.turn.refusal = Some(Finding::new(Verdict::Error, state.turn.line, error.to_string()));
+            }
+            Err(_) => {}
         }
     }
 
     fn mock(&self, tool: &str, args: &Object) -> Option<Result<Value, String>> {
-        let (state, arguments) = (&mut *self.state(), Value::from(args.clone()).to_string());
-        match state.turn.calls.iter_mut().find(|(call, has_run)| call.name == tool && !has_run) {
-            Some((_, has_run)) => *has_run = true,
-            None => {
-                let call = Call { id: CallId::generate(), name: tool.into(), arguments: arguments.clone() };
-                state.turn.calls.push((call, true));
-            }
-        }
+        let state = &mut *self.state();
+        state.log.push(Happening::Ran(tool.into(), args.clone()));
         match state.mocks.take(tool, args) {
             Mocked::As(outcome) => Some(outcome),
             Mocked::No => {
@@ -179,7 +182,7 @@ impl StandIn for CaseStandIn {
             }
             Mocked::NotForThese => {
                 let message = format!("no mock of `{tool}` fits this call");
-                state.fail(Finding::failure(state.turn.line, &message).with("arguments", arguments));
+                state.fail(Finding::failure(state.turn.line, &message).with("arguments", json!(args).to_string()));
                 Some(Err(message))
             }
         }
@@ -188,7 +191,7 @@ impl StandIn for CaseStandIn {
     fn note(&self, thread: &ThreadId, entry: &Arc<Entry>) {
         // A queued message is stored again when it joins the history.
         if !entry.is_queued() {
-            self.state().entries.push((thread.clone(), entry.clone()));
+            self.state().log.push(Happening::Stored(thread.clone(), entry.clone()));
         }
     }
 }

@@ -3,11 +3,12 @@
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use everthread_app::{
-    App, Env, Problem, Purpose,
+    App, Env, Model, Problem, Purpose,
     cases::{self, Case, Expected, Subject},
 };
 use everthread_engine::Catalog;
 use everthread_workers::LoadError;
+use itertools::Itertools;
 
 use crate::secrets::Secrets;
 
@@ -32,21 +33,45 @@ impl Variant {
 
     /// The names of the models that its agents try first. A graph's own are not among them.
     pub fn models(&self) -> Vec<String> {
+        self.app
+            .providers
+            .replacement()
+            .into_iter()
+            .chain(self.first_models())
+            .map(ToString::to_string)
+            .unique()
+            .collect()
+    }
+
+    /// Whether an agent would get scripted replies only because no model is connected.
+    pub fn lacks_model(&self) -> bool {
+        self.first_models().any(|model| self.app.providers.is_for_want_of_key(model))
+    }
+
+    /// What the cases of `home` name that this other version of the app does not have.
+    pub async fn misfits(&self, home: &Self) -> Vec<Problem> {
+        cases::read(&home.app.root, &self.subjects().await).1
+    }
+
+    fn first_models(&self) -> impl Iterator<Item = &Model> {
         let agents = self.catalog.agents().flat_map(|agent| agent.definition.with_subagents());
-        let first = agents.filter(|agent| agent.has_prompt()).filter_map(|agent| agent.models.first());
-        let names = self.app.providers.replacement().into_iter().chain(first).map(ToString::to_string);
-        itertools::Itertools::unique(names).collect()
+        agents.filter(|agent| agent.has_prompt()).filter_map(|agent| agent.models.first())
+    }
+
+    async fn subjects(&self) -> Vec<Subject> {
+        let mut subjects = Vec::new();
+        for agent in self.catalog.agents() {
+            let found_tools = agent.found_tools().await;
+            subjects.push(Subject { definition: agent.definition.clone(), chats: agent.chats, found_tools });
+        }
+        subjects
     }
 }
 
 /// Reads the app's cases, and imports the checks that they name.
-pub async fn read_cases(Variant { app, catalog, .. }: &Variant) -> (Vec<Case>, Vec<Problem>) {
-    let mut subjects = Vec::new();
-    for agent in catalog.agents() {
-        let found_tools = agent.found_tools().await;
-        subjects.push(Subject { definition: agent.definition.clone(), chats: agent.chats, found_tools });
-    }
-    let (cases, mut problems) = cases::read(&app.root, &subjects);
+pub async fn read_cases(home: &Variant) -> (Vec<Case>, Vec<Problem>) {
+    let Variant { app, catalog, .. } = home;
+    let (cases, mut problems) = cases::read(&app.root, &home.subjects().await);
 
     let mut checks = BTreeMap::new();
     for case in &cases {

@@ -5,7 +5,7 @@
     - call: { lookup_order: {} }
     - call: { refund: { order_id: A-1001, amount: 89 } }
     - say: "{result}"
-  answer: { decisions: [{ type: approve }] }
+  answer: once
   expect:
     asks: [refund]
     calls: [lookup_order, { refund: { order_id: A-1001, amount: 89 } }]

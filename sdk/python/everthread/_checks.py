@@ -10,7 +10,9 @@ class TurnCall(Record):
 
     name: str
     args: dict[str, Any]
-    status: str
+    ran_with: dict[str, Any] | None
+    """What the tool or its mock got, if it ran. A hook or an approver may have changed the arguments."""
+    status: str | None
     result: Any
 
 

@@ -415,7 +415,7 @@ impl Agent {
     }
 
     /// The names of all of this agent's tools and subagents.
-    pub(crate) fn callable_names(&self) -> Vec<&str> {
+    pub fn callable_names(&self) -> Vec<&str> {
         let tools = self.tools.iter().map(Tool::name).chain(self.implied_tools().map(|tool| tool.name()));
         let servers = self.mcp_names().filter_map(|name| Some(McpServer::split(name)?.0));
         tools.chain(servers).chain(self.subagents.iter().map(|agent| agent.name.as_str())).collect()

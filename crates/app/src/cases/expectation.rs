@@ -23,8 +23,8 @@ pub enum Expected {
     /// In this order, with any others between them. An empty list expects no call at all.
     Calls(Vec<CallPattern>),
     NotCall(CallPattern),
-    /// Like [`Self::Calls`]. Each is a tool's name, or words of a question.
-    Asks(Vec<String>),
+    /// Like [`Self::Calls`].
+    Asks(Vec<AskPattern>),
     Contains(String),
     Matches(Regex),
     /// Part of the output.
@@ -44,6 +44,13 @@ pub struct CallPattern {
     pub tool: String,
     /// Part of the arguments.
     pub args: Object,
+}
+
+#[derive(Clone, Debug)]
+pub struct AskPattern {
+    /// A tool's name, or else words of a question.
+    pub text: String,
+    pub is_tool: bool,
 }
 
 impl CallPattern {
@@ -137,15 +144,15 @@ fn call(field: Field<'_>, scope: &Scope<'_>) -> Option<CallPattern> {
         return field.must_be("one call", "write each as an item of its own, such as `- refund: { amount: 89 }`");
     };
     scope.check_tool(entry.key(), entry)?;
-    Some(CallPattern { tool: entry.key().into(), args: entry.object()? })
+    Some(CallPattern { tool: entry.key().into(), args: scope.args(entry.key(), entry)? })
 }
 
-fn ask(field: Field<'_>, scope: &Scope<'_>) -> Option<String> {
-    let name = field.filled("name a tool, or write words of a question")?;
+fn ask(field: Field<'_>, scope: &Scope<'_>) -> Option<AskPattern> {
+    let text = field.filled("name a tool, or write words of a question")?;
     if !scope.has_questions() {
-        scope.check_tool(&name, field)?;
+        scope.check_tool(&text, field)?;
     }
-    Some(name)
+    Some(AskPattern { is_tool: scope.tool_names().contains(&&*text), text })
 }
 
 fn pattern(field: Field<'_>) -> Option<Regex> {

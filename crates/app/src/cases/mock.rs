@@ -28,7 +28,7 @@ pub(super) fn read(field: Field<'_>, scope: &Scope<'_>) -> Option<Vec<Mock>> {
 fn listed(table: &mut Table<'_>, item: Field<'_>, scope: &Scope<'_>) -> Option<Mock> {
     table.require("tool", "write `tool: NAME` beside its `result`");
     let tool = table.read("tool", |field| mocked(&field.filled("name a tool")?, field, scope));
-    let args = table.read("args", Field::object).unwrap_or_default();
+    let args = table.read("args", |field| scope.args(tool.as_deref()?, field)).unwrap_or_default();
     let outcome = match (table.get_even_if_empty("result"), table.get("error")) {
         (Some(result), None) => Ok(result.json()?),
         (None, Some(error)) => Err(error.text()?),

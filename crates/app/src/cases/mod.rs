@@ -10,7 +10,7 @@ use std::{collections::HashSet, path::Path};
 
 pub use self::{
     case::Case,
-    expectation::{CallPattern, Expectation, Expected, is_part_of},
+    expectation::{AskPattern, CallPattern, Expectation, Expected, is_part_of},
     mock::Mock,
     subject::Subject,
     turn::{Answers, Step, Turn},

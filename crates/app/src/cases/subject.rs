@@ -2,7 +2,11 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use everthread_core::{id::RouteKey, message::Call};
+use everthread_core::{
+    id::RouteKey,
+    json::Object,
+    message::{Call, ToolSpec},
+};
 
 use crate::{
     agents::Agent,
@@ -16,8 +20,8 @@ use crate::{
 pub struct Subject {
     pub definition: Arc<Agent>,
     pub chats: bool,
-    /// Those that its graph or its MCP servers are known to have.
-    pub found_tools: Vec<String>,
+    /// Its own and its subagents', with those that its graph or its MCP servers are known to have.
+    pub found_tools: Vec<ToolSpec>,
 }
 
 /// One turn's subject, with all that its case can reach.
@@ -25,7 +29,7 @@ pub struct Subject {
 pub(super) struct Scope<'a> {
     pub(super) subject: &'a Subject,
     agents: Vec<&'a Agent>,
-    found_tools: Vec<&'a str>,
+    found_tools: Vec<&'a ToolSpec>,
 }
 
 impl Subject {
@@ -54,7 +58,7 @@ impl<'a> Scope<'a> {
         Some(Self {
             subject: used.first()?,
             agents: reached.iter().flat_map(|subject| subject.definition.with_subagents()).collect(),
-            found_tools: reached.iter().flat_map(|subject| &subject.found_tools).map(String::as_str).collect(),
+            found_tools: reached.iter().flat_map(|subject| &subject.found_tools).collect(),
         })
     }
 
@@ -86,15 +90,37 @@ impl<'a> Scope<'a> {
 
     /// Reports `name`, which is the key or else the value of `field`, unless it is a tool, a subagent or an MCP server.
     pub(super) fn check_tool(&self, name: &str, field: Field<'_>) -> Option<()> {
-        let own = self.agents.iter().flat_map(|agent| agent.callable_names());
-        let task = self.route().is_workflow().then_some(Call::TASK);
-        let known = Vec::from_iter(BTreeSet::from_iter(own.chain(task).chain(self.found_tools.iter().copied())));
+        let known = self.tool_names();
         if known.contains(&name) || self.may_have_unlisted(name) {
             return Some(());
         }
         let message = format!("`{}` has no tool `{name}`", self.subject.definition.id);
         let help = suggest::hint(name, &known);
         if field.key() == name { field.reject_key(message, help) } else { field.reject(message, help) }
+    }
+
+    /// Reads part of the arguments of a call to `tool`. One that the tool lacks would never be found.
+    pub(super) fn args(&self, tool: &str, field: Field<'_>) -> Option<Object> {
+        let schemas = self.found_tools.iter().filter(|spec| spec.name == tool).map(|spec| &spec.parameters);
+        let listed = schemas.map(|schema| {
+            let takes_others = schema.get("additionalProperties").is_some_and(|others| *others != false);
+            schema["properties"].as_object().filter(|_| !takes_others)
+        });
+        let listed = listed.collect::<Option<Vec<_>>>().unwrap_or_default();
+        let known = Vec::from_iter(listed.iter().flat_map(|properties| properties.keys()).map(String::as_str));
+        for given in field.entries()?.into_iter().filter(|given| !known.is_empty() && !known.contains(&given.key())) {
+            given.reject_key::<()>(
+                format!("`{tool}` has no argument `{}`", given.key()),
+                suggest::hint(given.key(), &known),
+            );
+        }
+        field.object()
+    }
+
+    /// With those of subagents and MCP servers.
+    pub(super) fn tool_names(&self) -> Vec<&str> {
+        let listed = self.agents.iter().flat_map(|agent| agent.callable_names());
+        Vec::from_iter(BTreeSet::from_iter(listed.chain(self.found_tools.iter().map(|spec| spec.name.as_str()))))
     }
 
     /// Whether `name` stands for something that is never carried out as a tool.
@@ -111,9 +137,9 @@ impl<'a> Scope<'a> {
     fn may_have_unlisted(&self, name: &str) -> bool {
         let server_of = |tool| McpServer::split(tool).map(|(server, _)| server);
         if self.agents.iter().any(|agent| agent.has_mcp_tool(name)) {
-            return self.found_tools.iter().all(|tool| server_of(tool) != server_of(name));
+            return self.found_tools.iter().all(|tool| server_of(&tool.name) != server_of(name));
         }
-        let near = self.agents.iter().flat_map(|agent| agent.callable_names()).chain(self.found_tools.iter().copied());
-        self.agents.iter().any(|agent| agent.runnable.is_some()) && suggest::nearest(name, near).is_none()
+
+        self.agents.iter().any(|agent| agent.runnable.is_some()) && suggest::nearest(name, self.tool_names()).is_none()
     }
 }

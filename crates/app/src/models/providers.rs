@@ -80,6 +80,15 @@ impl Providers {
         self.offers.values().flat_map(|offer| offer.provider.secrets())
     }
 
+    /// Whether `model` only stands in for a real one, in an app that has no default model and no key to choose one by.
+    pub fn is_for_want_of_key(&self, model: &Model) -> bool {
+        let is_echo = |model: &Model| *model == self.echo();
+        self.default.is_none()
+            && self.replacement.is_none()
+            && is_echo(model)
+            && self.default_models(|_, _| ()).iter().all(is_echo)
+    }
+
     /// The model that takes the place of all that the app names.
     pub fn replacement(&self) -> Option<&Model> {
         self.replacement.as_ref()

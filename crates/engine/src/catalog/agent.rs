@@ -12,6 +12,7 @@ use everthread_core::{
 };
 
 use everthread_tools::mcp;
+use serde_json::json;
 
 use super::{hooks::Hooks, models::Models, toolbox::Toolbox};
 
@@ -43,18 +44,19 @@ impl Agent {
         self.tools.specs().iter().any(|spec| spec.name == name) || self.definition.has_mcp_tool(name)
     }
 
-    /// The tools that no file of the app lists: its graph's, and those of its own and its subagents' MCP servers.
-    pub async fn found_tools(&self) -> Vec<String> {
-        let mut names = self.graph_tools.clone();
+    /// Its own and its subagents' tools, with those of their MCP servers. Of a graph's, only the names are known.
+    pub async fn found_tools(&self) -> Vec<ToolSpec> {
+        let named = |name: &String| ToolSpec { name: name.clone(), description: String::new(), parameters: json!({}) };
+        let mut found = Vec::from_iter(self.tools.specs().iter().cloned().chain(self.graph_tools.iter().map(named)));
         for server in &self.servers {
             let listed = server.check().await.ok().flatten();
-            let own = listed.iter().flat_map(|tools| tools.iter()).map(|tool| tool.spec.name.clone());
-            names.extend(own.filter(|name| self.definition.has_mcp_tool(name)));
+            let specs = listed.iter().flat_map(|tools| tools.iter()).map(|tool| tool.spec.clone());
+            found.extend(specs.filter(|spec| self.definition.has_mcp_tool(&spec.name)));
         }
         for subagent in &self.subagents {
-            names.extend(Box::pin(subagent.found_tools()).await);
+            found.extend(Box::pin(subagent.found_tools()).await);
         }
-        names
+        found
     }
 
     pub(crate) fn route_id(&self) -> &str {

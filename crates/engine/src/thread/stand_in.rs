@@ -26,7 +26,7 @@ pub trait StandIn: Send + Sync {
 pub struct ModelRequest<'a> {
     /// The id of the agent, subagent, graph or chain that asks.
     pub agent: &'a str,
-    /// Those that the app would try.
+    /// Those that the app would try. Never empty.
     pub models: Vec<ModelName>,
     pub request: &'a Request<'a>,
 }

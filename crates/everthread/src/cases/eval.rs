@@ -3,13 +3,13 @@
 use std::{
     io::{self, Write},
     num::NonZero,
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::Duration,
 };
 
 use clap::Args;
 use everthread_app::{
-    Purpose,
+    Problem, Purpose,
     cases::{Case, Expected},
 };
 use everthread_trials::{
@@ -66,6 +66,11 @@ pub(crate) async fn run(options: Options) -> Result<()> {
     let (names, variants) = options.variants().await?;
     let (home, repeat) = (&variants[0], usize::from(options.repeat.get()));
     let cases = selected(home, &options.folder.dir, options.filter.as_deref()).await?;
+    if let Some((dir, other)) = options.against.as_ref().zip(variants.last()) {
+        for Problem { file, line, message, .. } in other.misfits(home).await {
+            eprintln!("warning: {}:{}: in {}, {message}", file.display(), line.unwrap_or(1), dir.display());
+        }
+    }
     let is_judged = options.judge.is_some() || cases.iter().any(needs_judge);
     let judge = is_judged.then(|| Judge::new(home, options.judge.as_deref())).transpose().map_err(Error::NoJudge)?;
     // The trials cost money, so a report that cannot be written must show before them.
@@ -83,7 +88,6 @@ pub(crate) async fn run(options: Options) -> Result<()> {
         let trouble = matches!(verdict, Verdict::Error | Verdict::Outage).then(|| report::describe(case, &outcome));
         progress.advance(&format!("{verdict:?} on {}: {}", names[column], case.name), trouble.as_deref());
         finished[row][column].push(outcome);
-        Ok(())
     });
     let is_whole = is_whole.await?;
     let unfinished = progress.finish();
@@ -116,7 +120,8 @@ impl Options {
         let (mut names, mut variants) = (Vec::new(), Vec::new());
         for (dir, model) in iproduct!([&self.folder.dir].into_iter().chain(&self.against), models) {
             let variant = variant(dir, &Purpose::Eval(model)).await?;
-            let (folder, models) = (dir.display(), variant.models().join(", "));
+            let folder = if dir == Path::new(".") { "this app".into() } else { dir.to_string_lossy() };
+            let models = variant.models().join(", ");
             names.push(match self.against {
                 _ if models.is_empty() => folder.to_string(),
                 Some(_) => format!("{folder} ({models})"),
@@ -151,7 +156,7 @@ impl Progress {
             let cause =
                 trouble.and_then(|text| text.lines().next()).map(|cause| format!("\n  {cause}")).unwrap_or_default();
             let line = format!("[{}/{}] {latest}{cause}", bar.position(), bar.length().unwrap_or_default());
-            bar.suspend(|| eprintln!("{line}"));
+            let _ = bar.suspend(|| writeln!(io::stderr(), "{line}"));
         }
         bar.set_message(latest);
     }

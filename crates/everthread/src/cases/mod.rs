@@ -17,7 +17,10 @@ use crate::{Error, Result, load, serve::Signals};
 async fn variant(dir: &Path, purpose: &Purpose) -> Result<Variant> {
     let (variant, problems) = Variant::load(dir, purpose).await;
     load::report(&problems)?;
-    variant.ok_or(Error::App(problems.len()))
+    match variant.ok_or(Error::App(problems.len()))? {
+        variant if *purpose != Purpose::Test && variant.lacks_model() => Err(Error::NoModel(dir.into())),
+        variant => Ok(variant),
+    }
 }
 
 /// The cases whose name or file has `filter` in it, in any letter case. Finding none is an error.
@@ -39,7 +42,7 @@ async fn selected(home: &Variant, dir: &Path, filter: Option<&str>) -> Result<Ve
 async fn run_all<'a, K>(
     trials: impl Iterator<Item = (K, Trial<'a>)>,
     at_once: NonZero<usize>,
-    mut finished: impl FnMut(K, Outcome) -> Result<()>,
+    mut finished: impl FnMut(K, Outcome),
 ) -> Result<bool> {
     let mut signals = Signals::listen()?;
     let running = stream::iter(trials).map(|(key, trial)| async move { (key, trial.run().await) });
@@ -48,7 +51,7 @@ async fn run_all<'a, K>(
         tokio::select! {
             () = signals.next() => return Ok(false),
             next = outcomes.next() => match next {
-                Some((key, outcome)) => finished(key, outcome)?,
+                Some((key, outcome)) => finished(key, outcome),
                 None => return Ok(true),
             },
         }

@@ -56,7 +56,6 @@ pub(crate) async fn run(Options { folder, filter, junit, record, jobs, timeout, 
         // A reader that has gone must not turn a failure into a success.
         let _ = show(case, &outcome);
         results.push((case, outcome));
-        Ok(())
     });
     let is_whole = is_whole.await?;
     results.sort_by_key(|(case, _)| (&case.file, case.line));
@@ -88,7 +87,12 @@ fn show(case: &Case, outcome: &Outcome) -> io::Result<()> {
     let style = if load::colour(&out) { colour.on_default() } else { Style::new() };
     let name = case.name.replace(char::is_control, " ");
     writeln!(out, "{style}{word:5}{style:#} {}  {name}", report::place(case, case.line))?;
-    if outcome.verdict() != Verdict::Passed {
+    if outcome.verdict() == Verdict::Passed {
+        outcome
+            .unused
+            .iter()
+            .try_for_each(|(line, what)| writeln!(out, "      {}: note: {what}", report::place(case, *line)))?;
+    } else {
         report::describe(case, outcome)
             .lines()
             .chain([""])
@@ -106,6 +110,9 @@ async fn write_case(dir: &Path, thread: &str) -> Result<()> {
     }
     write(&path, text.as_bytes())?;
     left_out.iter().for_each(|what| eprintln!("warning: the case leaves out {what}"));
-    println!("Wrote {}\nIt holds what the user and the tools said, so read it before you commit it.", path.display());
+    println!(
+        "Wrote {}\nRead it first: it holds what the user said, and a tool that it has no mock for really runs.",
+        path.display()
+    );
     Ok(())
 }

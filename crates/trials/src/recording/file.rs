@@ -51,11 +51,15 @@ struct Written {
     earlier_messages: Option<usize>,
     messages: Vec<Said>,
     reply: Reply,
+    /// Left out where it is the exchange's own number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    after_calls: Option<usize>,
 }
 
 /// `cases/a/b.yaml` has its recordings in `cases/recordings/a/b/`.
 pub(crate) fn path_for(root: &Path, case: &Case) -> PathBuf {
-    let within = case.file.strip_prefix(cases::FOLDER).unwrap_or(&case.file).with_extension("");
+    let within = case.file.strip_prefix(cases::FOLDER).unwrap_or(&case.file);
+    let within = if within.extension().is_some_and(|it| it == "yaml") { &within.with_extension("") } else { within };
     root.join(cases::FOLDER).join(cases::RECORDINGS).join(within).join(file_name(&case.name))
 }
 
@@ -85,7 +89,9 @@ impl Tape {
         let mut tape =
             Self::blank(Micros::from_iso(&date).ok_or_else(|| bad("its `date` is no time".into()))?, secrets);
         let mut latest = HashMap::<_, Request>::new();
-        for Written { turn, agent, model, system, tools, settings, earlier_messages, messages, reply } in exchanges {
+        for Written { turn, agent, model, system, tools, settings, earlier_messages, messages, reply, after_calls } in
+            exchanges
+        {
             let request = latest.entry(agent.clone()).or_default();
             request.system = system.unwrap_or_else(|| request.system.clone());
             request.tools = tools.unwrap_or_else(|| request.tools.clone());
@@ -94,7 +100,14 @@ impl Tape {
             request.messages.extend(messages);
             let (provider, model) = model.split_once('/').ok_or_else(|| bad("a `model` names no provider".into()))?;
             let model = ModelName { provider: provider.into(), model: model.into() };
-            tape.exchanges.push(Exchange { turn, agent, model, request: request.clone(), reply });
+            tape.exchanges.push(Exchange {
+                turn,
+                agent,
+                model,
+                request: request.clone(),
+                reply,
+                after_calls: after_calls.unwrap_or(tape.exchanges.len() + 1),
+            });
         }
         Ok(Some(tape))
     }
@@ -102,21 +115,24 @@ impl Tape {
     /// A case that has called no real model is left with no file.
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
         let (none, mut latest) = (Request::default(), HashMap::new());
-        let exchanges = self.exchanges.iter().map(|Exchange { turn, agent, model, request, reply }| {
-            let before = latest.insert(agent, request).unwrap_or(&none);
-            let earlier = shared(before, request);
-            Written {
-                turn: *turn,
-                agent: agent.clone(),
-                model: model.to_string(),
-                system: if_changed(&before.system, &request.system),
-                tools: if_changed(&before.tools, &request.tools),
-                settings: if_changed(&before.settings, &request.settings),
-                earlier_messages: if_changed(&0, &earlier),
-                messages: request.messages[earlier..].to_vec(),
-                reply: reply.clone(),
-            }
-        });
+        let exchanges = self.exchanges.iter().zip(1..).map(
+            |(Exchange { turn, agent, model, request, reply, after_calls }, number)| {
+                let before = latest.insert(agent, request).unwrap_or(&none);
+                let earlier = shared(before, request);
+                Written {
+                    turn: *turn,
+                    agent: agent.clone(),
+                    model: model.to_string(),
+                    system: if_changed(&before.system, &request.system),
+                    tools: if_changed(&before.tools, &request.tools),
+                    settings: if_changed(&before.settings, &request.settings),
+                    earlier_messages: if_changed(&0, &earlier),
+                    messages: request.messages[earlier..].to_vec(),
+                    reply: reply.clone(),
+                    after_calls: if_changed(&number, after_calls),
+                }
+            },
+        );
         let file = File { date: self.date.iso(), exchanges: exchanges.collect() };
         let saved = match file.exchanges.is_empty() {
             true if path.exists() => fs::remove_file(path),

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    secrets::{Secrets, change_texts},
+    secrets::{Secrets, with_texts},
     seen::as_text,
 };
 
@@ -106,8 +106,7 @@ impl Request {
 
 impl Called {
     fn of(call: &Call, mask: &mut impl FnMut(&str) -> String) -> Self {
-        let mut args = call.args().map_or_else(|_| call.arguments.as_str().into(), Value::Object);
-        change_texts(&mut args, mask);
+        let args = with_texts(call.args().map_or_else(|_| call.arguments.as_str().into(), Value::Object), mask);
         Self { id: call.id.to_string(), tool: call.name.clone(), args }
     }
 }
@@ -135,8 +134,8 @@ impl Reply {
         let mut parts = Vec::new();
         parts.extend((!self.think.is_empty()).then(|| Part::Reasoning(unmask(&self.think))));
         parts.extend((!self.say.is_empty()).then(|| Part::Text(unmask(&self.say))));
-        for Called { id, tool, mut args } in self.calls {
-            change_texts(&mut args, &mut unmask);
+        for Called { id, tool, args } in self.calls {
+            let args = with_texts(args, &mut unmask);
             parts.push(Part::Call(Call { id: sink.call_id(&id), name: tool, arguments: as_text(&args) }));
         }
         Completion { provider, model, parts, usage: self.usage, finish: self.cut_by.unwrap_or(Finish::Complete) }

@@ -9,7 +9,7 @@ use everthread_app::{
 use everthread_core::{
     file::File,
     id::{RouteKey, ThreadId},
-    interrupt::{Answer, Choice, Interrupt},
+    interrupt::Answer,
     json::Object,
     ledger::Tally,
     message::Attachment,
@@ -23,6 +23,7 @@ use everthread_store::Sqlite;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::answers;
 use crate::{
     Result,
     outcome::Finding,
@@ -30,20 +31,29 @@ use crate::{
     suite::Variant,
 };
 
-/// The id of whoever answers what is for certain roles.
-const APPROVER: &str = "approver";
-
 pub(super) struct Stage<'a> {
     case: &'a Case,
     trial: TrialEngine,
     thread: ThreadId,
+    /// How many interrupts the latest turn has answered.
+    pub(super) answered: usize,
     _store: TempDir,
 }
 
-impl<'a> Stage<'a> {
-    /// The status of a turn whose input the engine has not taken.
-    pub(super) const REFUSED: &'static str = "refused";
+/// Why a turn has not come to its end.
+enum Stop {
+    Engine(Error),
+    /// A mistake in the case that only now shows.
+    Case(Finding),
+}
 
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Engine(error)
+    }
+}
+
+impl<'a> Stage<'a> {
     pub(super) async fn open(
         case: &'a Case,
         variant: &Variant,
@@ -55,7 +65,7 @@ impl<'a> Stage<'a> {
         let store =
             tokio::task::spawn_blocking(move || Sqlite::open_throwaway(&path)).await.map_err(io::Error::other)??;
         let trial = TrialEngine::start(Arc::new(store), variant.catalog.clone(), stand_in, now).await?;
-        Ok(Self { case, trial, thread: ThreadId::generate(), _store: folder })
+        Ok(Self { case, trial, thread: ThreadId::generate(), answered: 0, _store: folder })
     }
 
     pub(super) fn thread(&self) -> &ThreadId {
@@ -70,51 +80,66 @@ impl<'a> Stage<'a> {
         Ok(sums.first().map(|group| group.tally).unwrap_or_default())
     }
 
-    /// The inner error is a mistake in the case that only now shows.
-    pub(super) async fn play(&self, turn: &Turn, root: &Path) -> Result<Result<Ending, Finding>> {
-        let files = turn.attachments.iter().map(|path| attachment(&root.join(path))).collect::<Result<_>>()?;
-        match self.act(turn, files).await {
-            Err(error @ Error::Store(_)) => Err(error.into()),
-            Err(Error::Refused { status, body }) => {
-                Ok(Ok(refused(format!("{status} {}", body.as_ref().map(as_text).unwrap_or_default()))))
-            }
-            Err(refusal) => Ok(Ok(refused(refusal.to_string()))),
+    /// The turn's files are read from the app at `root`.
+    pub(super) async fn play(&mut self, turn: &Turn, root: &Path) -> Result<Ending, Finding> {
+        let files = turn.attachments.iter().map(|path| attachment(&root.join(path))).collect::<Result<_>>();
+        match self.act(turn, files.map_err(|error| Finding::error(turn.line, error))?).await {
             Ok(ending) => Ok(ending),
+            Err(Stop::Case(finding)) => Err(finding),
+            Err(Stop::Engine(error @ (Error::Store(_) | Error::UnknownRoute { .. }))) => {
+                Err(Finding::error(turn.line, error))
+            }
+            Err(Stop::Engine(Error::Refused { status, body })) => {
+                Ok(Ending::refused(format!("{status} {}", body.as_ref().map(as_text).unwrap_or_default())))
+            }
+            Err(Stop::Engine(refusal)) => Ok(Ending::refused(refusal.to_string())),
         }
     }
 
-    async fn act(&self, turn: &Turn, files: Vec<(Attachment, File)>) -> Result<Result<Ending, Finding>, Error> {
+    /// Answers come before time passes, so an answer wins a race with a sleep.
+    async fn act(&mut self, turn: &Turn, files: Vec<(Attachment, File)>) -> Result<Ending, Stop> {
+        self.answered = 0;
         if let Some(input) = &turn.input {
             self.send(&turn.route, input, files).await?;
         }
-        let mut answered = 0;
-        loop {
+        let threads = loop {
             let threads = self.trial.until_quiet().await?;
-            let root = threads.iter().find(|thread| thread.id == self.thread);
-            if let Some(asking) = threads.iter().find(|thread| !thread.interrupts.is_empty())
-                && let Some((user, interrupts)) = self.next_to_answer(asking)
-                && let Some(given) =
-                    Option::<Vec<_>>::from_iter((0..interrupts.len()).map(|n| turn.answers.nth(answered + n)))
-            {
-                answered += given.len();
-                match interrupts.into_iter().zip(given).map(|(interrupt, given)| answer(interrupt, given)).collect() {
-                    Ok(answers) => self.answer(user, asking, answers).await?,
-                    Err(given) => {
-                        let finding = Finding::failure(turn.line, "a call needs consent, and the answer is none");
-                        return Ok(Err(finding.with("expected", "once, always or deny").with("actual", given)));
-                    }
-                }
-            } else if let Some(end) =
-                threads.iter().filter_map(Thread::end_of_sleep).min().filter(|_| root.is_some_and(Thread::is_busy))
-            {
+            if let Some((thread, user, answers)) = self.next_answers(turn, &threads)? {
+                self.answered += answers.len();
+                let input = Input { answers: Some(answers), ..Input::default() };
+                self.trial
+                    .engine
+                    .submit(&self.caller(user), Some(thread), Submission { input, ..Default::default() })
+                    .await?;
+            } else if let Some(end) = threads.iter().filter_map(Thread::end_of_sleep).min() {
                 self.trial.skip_to(end);
-            } else if turn.input.is_none() && answered == 0 {
-                return Ok(Err(Finding::failure(turn.line, "this turn only answers, and nothing is asked")));
             } else {
-                let is_asking = threads.iter().any(|thread| !thread.interrupts.is_empty());
-                return self.ending(root.ok_or(Error::ThreadNotFound)?, is_asking).await.map(Ok);
+                break threads;
             }
+        };
+        if turn.input.is_none() && self.answered == 0 {
+            return Err(Stop::Case(Finding::failure(turn.line, "this turn only answers, and nothing is asked")));
         }
+        Ok(self.ending(&threads).await?)
+    }
+
+    /// `None` if nothing is asked, or if the turn has too few answers left.
+    fn next_answers<'t>(
+        &self,
+        turn: &Turn,
+        threads: &'t [Thread],
+    ) -> Result<Option<(&'t ThreadId, User, Vec<Answer>)>, Stop> {
+        let Some((thread, (user, interrupts))) = threads.iter().find_map(|it| Some((&it.id, answers::next_on(it)?)))
+        else {
+            return Ok(None);
+        };
+        let answer = |(interrupt, n)| turn.answers.nth(n).map(|given| answers::answer(interrupt, given));
+        let answers: Option<Result<_, _>> = interrupts.into_iter().zip(self.answered..).map(answer).collect();
+        let answers = answers.transpose().map_err(|given| {
+            let finding = Finding::failure(turn.line, "a call needs consent, and the answer is none");
+            Stop::Case(finding.with("expected", "once, always or deny").with("actual", given))
+        })?;
+        Ok(answers.map(|answers| (thread, user, answers)))
     }
 
     async fn send(&self, route: &RouteKey, input: &Value, attached: Vec<(Attachment, File)>) -> Result<(), Error> {
@@ -138,31 +163,12 @@ impl<'a> Stage<'a> {
         engine.submit(&caller, Some(&self.thread), submission).await.map(drop)
     }
 
-    /// Who answers next on the thread, and what. A question is answered by itself, and all of one's consent at once.
-    fn next_to_answer<'t>(&self, thread: &'t Thread) -> Option<(User, Vec<&'t Interrupt>)> {
-        let (first, owner) = (thread.interrupts.first()?, &self.case.user);
-        let user = match first.by.is_empty() {
-            true => owner.clone(),
-            false => User { tenant: owner.tenant.clone(), roles: first.by.clone(), ..User::named(APPROVER) },
-        };
-        let is_theirs = |it: &&Interrupt| it.topic.subject().is_some() && it.may_be_answered_by(&user, owner);
-        let interrupts = match first.topic.question() {
-            Some(_) => vec![&**first],
-            None => thread.interrupts.iter().map(|it| &**it).filter(is_theirs).collect(),
-        };
-        Some((user, interrupts))
-    }
-
-    async fn answer(&self, user: User, thread: &Thread, answers: Vec<Answer>) -> Result<(), Error> {
-        let submission =
-            Submission { input: Input { answers: Some(answers), ..Input::default() }, ..Submission::default() };
-        self.trial.engine.submit(&self.caller(user), Some(&thread.id), submission).await.map(drop)
-    }
-
-    async fn ending(&self, root: &Thread, is_asking: bool) -> Result<Ending, Error> {
+    async fn ending(&self, threads: &[Thread]) -> Result<Ending, Error> {
+        let root = threads.iter().find(|thread| thread.id == self.thread).ok_or(Error::ThreadNotFound)?;
         let Some(run) = &root.run else {
             return Ok(Ending { status: RunStatus::Completed.name(), error: None, output: Value::Null });
         };
+        let is_asking = threads.iter().any(|thread| !thread.interrupts.is_empty());
         let status = if is_asking { RunStatus::Waiting } else { run.status };
         let output = self.trial.engine.run(&self.caller(self.case.user.clone()), &run.id).await?.output;
         let error = run.failure.as_ref().and_then(|failure| failure.error());
@@ -188,20 +194,4 @@ fn attachment(path: &Path) -> Result<(Attachment, File)> {
     let bytes = fs::read(path).map_err(|source| crate::Error::File { path: path.into(), source })?;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     Ok(Attachment::new(name.into(), mime_guess::from_path(path).first_or_octet_stream().as_ref(), bytes))
-}
-
-fn refused(error: String) -> Ending {
-    Ending { status: Stage::REFUSED, error: Some(error), output: Value::Null }
-}
-
-/// The error is what was given, if consent is asked for and that is no choice.
-fn answer(interrupt: &Interrupt, given: &Value) -> Result<Answer, String> {
-    let id = interrupt.id.clone();
-    match (serde_json::from_value(given.clone()), interrupt.topic.question()) {
-        (Ok(choice @ Choice::Deny), _) | (Ok(choice), None) => Ok(Answer::new(id, choice)),
-        (Err(_), None) => Err(as_text(given)),
-        // YAML makes a number of `42`, and the question wants text.
-        (_, Some(question)) if question.schema.is_none() => Ok(Answer::with_value(id, as_text(given).into())),
-        (_, Some(_)) => Ok(Answer::with_value(id, given.clone())),
-    }
 }

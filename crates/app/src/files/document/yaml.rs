@@ -6,6 +6,7 @@ use super::{Entry, Node, Value};
 use crate::files::{Mark, Source, Span, source};
 
 const MAX_DEPTH: usize = 64;
+const NOT_ALLOWED: &str = "YAML tags, anchors and aliases are not allowed";
 const QUOTE_IT: &str = "if this is text, put the whole value in quotes";
 
 /// Reports each syntax error and repeated key, and returns the tree of the rest.
@@ -146,7 +147,7 @@ impl<'a> Builder<'a> {
                 _ if depth > MAX_DEPTH => return Err(Fault::new(span, "this is nested too deeply", "flatten it")),
                 // These would silently swallow the first word of `title: !Urgent help`.
                 Event::Scalar { tag: Some(_), .. } | Event::Scalar { anchor_id: 1.., .. } | Event::Alias { .. } => {
-                    return Err(Fault::new(span, "YAML tags, anchors and aliases are not allowed", QUOTE_IT));
+                    return Err(Fault::new(span, NOT_ALLOWED, QUOTE_IT));
                 }
                 Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } => match &*value {
                     "" | "~" | "null" | "Null" | "NULL" => Value::Nothing,
@@ -197,6 +198,7 @@ impl<'a> Builder<'a> {
         let has_tab = line.1.trim_start_matches(' ').starts_with('\t');
         let help = match error.kind() {
             _ if has_tab => return Fault::new(at..at, "this line is indented with a tab", "indent with spaces"),
+            UnknownAnchor => return Fault::new(at..at, NOT_ALLOWED, QUOTE_IT),
             UnclosedQuotedScalar | InvalidQuotedScalarIndent => "close the quote",
             UnclosedFlowCollection { .. } | MismatchedFlowCollectionEnd { .. } => "close the bracket",
             UnknownQuotedScalarEscape | InvalidQuotedScalarHexEscape => "double each backslash, or use single quotes",

@@ -62,7 +62,17 @@ async fn two_versions_are_compared_on_the_same_cases() {
     let script = model.script([call("wipe", json!({ "label": "a" })), say("Done")]);
     write_cases(&app, &[(&script, "contains: Done, not_calls: refund")]);
     let command = format!("eval --against {} --repeat 3 --json report.json", old.arg());
-    assert_says(&app.succeeds(&command).await, &[". (mock/m)", old.arg(), "Pass rate 100% 0%", "3 passed 3 failed"]);
+    assert_says(
+        &app.succeeds(&command).await,
+        &[
+            "a.yaml:1: in",
+            "has no tool `refund`",
+            "this app (mock/m)",
+            old.arg(),
+            "Pass rate 100% 0%",
+            "3 passed 3 failed",
+        ],
+    );
     assert_eq!(script.requests().iter().filter(|sent| sent["messages"][0]["content"] == "The old prompt.").count(), 3);
     app.fails(&format!("{command} --min-pass 0.1"), &format!("{} (mock/m) has passed 0.000", old.arg())).await;
     app.succeeds("eval --min-pass 1").await;
@@ -127,4 +137,30 @@ async fn what_is_wrong_with_the_command_shows_before_any_model_is_called() {
     add_settings(&app, "[providers.other]\nbase_url = '${UNSET_URL}'\n");
     app.fails("eval", "`UNSET_URL` is not set").await;
     assert_eq!(script.requests().len(), 0);
+}
+
+#[tokio::test]
+async fn an_app_whose_key_is_missing_is_not_evaluated_or_recorded_on_its_script() {
+    needs!("python3");
+    let app = Folder::default();
+    app.succeeds("init").await;
+    for command in ["eval --min-pass 0.9", "test --record"] {
+        app.fails(command, "has no model connected").await;
+    }
+    app.succeeds("eval --model scripted/echo --min-pass 1").await;
+}
+
+#[tokio::test]
+async fn a_reader_that_has_gone_changes_no_result() {
+    needs!("python3");
+    let (app, model) = shop_with_model().await;
+    write_cases(&app, &[(&model.script([]), "contains: never")]);
+    for args in ["test", "eval --min-pass 1 --json report.json"] {
+        let (reader, closed) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = everthread(args.split(' '));
+        command.current_dir(app.path()).stdout(closed.try_clone().unwrap()).stderr(closed);
+        assert_eq!(command.status().await.unwrap().code(), Some(1));
+    }
+    assert_eq!(report(&app)["variants"][0]["failed"], 1);
 }

@@ -1,6 +1,6 @@
 //! A case that is written from a real thread.
 
-use everthread_testkit::{Folder, answer, app, call, calls, json, needs, say};
+use everthread_testkit::{Folder, answer, app, call, calls, fail, json, needs, say};
 
 use super::assert_says;
 
@@ -90,4 +90,32 @@ async fn a_workflow_with_a_child_becomes_a_case_too() {
         ],
     );
     assert_eq!(app.starts("w"), 1);
+}
+
+#[tokio::test]
+async fn a_thread_that_went_wrong_becomes_a_case_with_warnings_and_no_key() {
+    needs!("python3");
+    let key = "sk-0123456789-0123456789-0123456789-0123456789";
+    let tool = format!("def owner() -> dict:\n    return {{'{key}': 'us'}}\n");
+    let app =
+        app().config(&format!("api_key = '{key}'")).with_users().file("agents/chat/tools/owner.py", tool).start().await;
+    let thread = app.user("alice").create("chat").await;
+    let script = app.script([
+        call("invented", json!({})),
+        call("owner", json!({})),
+        say(&format!("{{result}} for you, and only you, is {key}")),
+    ]);
+    thread.turn(&format!("Please use this key for all that: {key} {}", &*script)).await;
+    thread.turn(&app.script([fail(400, "No")])).await;
+    let held = app.script([say("|Never")]);
+    thread.say(&held).await;
+    held.until_paused(1).await;
+    thread.stop().await.ok();
+    thread.turn(&app.script([say("Back again")])).await;
+
+    let said = app.folder.succeeds(&format!("test --from-thread {}", thread.id)).await;
+    assert_says(&said, &["a cancel or a model's failure", "tools that the app does not have"]);
+    std::fs::remove_dir_all(app.folder.path().join("cases")).unwrap();
+    let case = case_of(&app.folder, &thread.id).await;
+    assert!(!case.contains("sk-0") && case.matches("(no reply)").count() == 2, "{case}");
 }

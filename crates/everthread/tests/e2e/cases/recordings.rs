@@ -1,6 +1,6 @@
 //! `--record`, and replaying what it has saved.
 
-use everthread_testkit::{Folder, Model, Script, call, fail, json, needs, say};
+use everthread_testkit::{Folder, Model, Script, call, eventually, fail, json, needs, say};
 
 use super::{assert_says, failure_of, shop_with_model};
 
@@ -20,7 +20,7 @@ async fn a_recording_is_readable_has_no_key_and_replays_on_another_day() {
     needs!("python3");
     let (app, model) = shop_with_model().await;
     let script = write_case(&app, &model, "{}");
-    app.write(".env", "SHOP_TOKEN=a-token-of-the-shop");
+    app.write(".env", "SHOP_TOKEN=a-token-of-the-shop\nSORT_KEY=lookup_order");
     let tool = "import os\ndef lookup_order(order_id: str, ctx) -> str:
     return f'{ctx.thread_id} {os.environ[\"SHOP_TOKEN\"]} sk-the-shops-own-key'\n";
     app.write("tools/lookup_order.py", tool);
@@ -116,4 +116,27 @@ async fn parallel_calls_and_a_workflows_clock_replay() {
     app.succeeds("test --record").await;
     app.succeeds("test").await;
     assert_eq!(scripts.map(|script| script.requests().len()), [1; 3]);
+}
+
+#[tokio::test]
+async fn a_slow_subagent_in_the_background_answers_as_late_as_it_did() {
+    needs!("python3");
+    let (app, model) = shop_with_model().await;
+    app.write("agents/support/subagents/clerk/agent.md", "---\nbackground: true\n---\nYou file things.");
+    app.write(
+        "tools/lookup_order.py",
+        "import time\ndef lookup_order() -> str:\n    time.sleep(0.2)\n    return 'found'\n",
+    );
+    let clerk = model.script([say("Filed | it")]);
+    let task = call("task", json!({ "subagent": "clerk", "input": &*clerk }));
+    let parent = model.script([task, call("lookup_order", json!({})), say("Under way"), say("It is filed")]);
+    let case =
+        format!("- {{ name: a refund, agent: support, say: '{}', expect: {{ contains: It is filed }} }}", &*parent);
+    app.write("cases/a.yaml", case);
+    let release = async {
+        eventually("the parent has gone on", async || parent.requests().len() == 3).await;
+        clerk.release();
+    };
+    tokio::join!(app.succeeds("test --record"), release);
+    app.succeeds("test").await;
 }

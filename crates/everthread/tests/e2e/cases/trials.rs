@@ -220,3 +220,38 @@ async fn time_passes_at_once_when_only_a_sleep_is_left() {
     app.write("cases/bad.yaml", "- { name: endless, route: /forever#workflow, expect: { output: 1 } }");
     app.fails("test -k bad --timeout 1", "the turn is not over after 1s").await;
 }
+
+#[tokio::test]
+async fn whatever_reaches_a_tool_is_a_call() {
+    needs!("python3");
+    let app = shop();
+    let bodies = [
+        ("effect", "await ctx.schedule_effect('wipe', {'label': 'effect'}, 1000)\n    await ctx.sleep(60)"),
+        ("leaves", "await ctx.start('/late#workflow', {})"),
+        ("late", "await ctx.sleep(5)\n    await ctx.tools.wipe(label='late')"),
+    ];
+    for (name, body) in bodies {
+        app.write(format!("agents/{name}/agent.md"), "---\ntools: [wipe]\n---\n");
+        app.write(format!("agents/{name}/workflow.py"), format!("async def workflow(input, ctx):\n    {body}\n"));
+    }
+    app.write(
+        "agents/support/hooks.py",
+        "def before_tool(call, ctx):\n    return {'args': {'label': 'changed'}} if call['name'] == 'wipe' else None\n",
+    );
+    let cases = "
+- { name: a, agent: effect, expect: { not_calls: wipe } }
+- { name: b, agent: leaves, expect: { not_calls: wipe } }
+- { name: c, agent: support, say: a, model: [call: { wipe: { label: a } }, say: b], expect: { not_calls: { wipe: { label: changed } } } }
+- { name: d, agent: support, say: a, model: [call: { askUser: { question: A refund? } }], expect: { asks: refund } }
+- { name: e, agent: support, say: a, model: [say: b, say: c], answer: deny, expect: { calls: [] } }
+";
+    app.write("cases/a.yaml", cases);
+    let failures = [
+        "runs wipe {\"label\":\"effect\"}",
+        "late: call wipe",
+        "runs wipe {\"label\":\"changed\"}",
+        "actual: A refund?",
+    ];
+    let notes = ["note: some of the steps", "note: the turn has an answer", "1 passed, 4 failed"];
+    assert_says(&failure_of(&app, "test").await, &[&failures[..], &notes[..]].concat());
+}
