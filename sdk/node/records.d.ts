@@ -132,6 +132,18 @@ export interface Thread {
   metadata: Data;
 }
 
+/** What happened in one turn of a case. A `check` gets it. */
+export interface Turn {
+  status: string;
+  error: string | null;
+  text: string;
+  output: any;
+  /** `ran_with` is what the tool or its mock got, if it ran. */
+  calls: { name: string; args: Data; ran_with: Data | null; status: string | null; result: any }[];
+  asks: string[];
+  messages: { role: string; text: string }[];
+}
+
 /** What an endpoint or a policy's hook is asked. */
 export interface Request<Body = any> {
   method: string;

@@ -54,7 +54,7 @@ PASSING = {
         "agent": "agent",
         "turns": [
             {"say": "Work", "model": steps("gated", "rejected")[:1], "expect": {"asks": ["gated"]}},
-            {"answer": decision("reject"), "model": [{"say": "Then not."}], "expect": {"contains": "Then not."}},
+            {"answer": "deny", "model": [{"say": "{result}"}], "expect": {"matches": "(?i)rejected the"}},
         ],
     },
     "a question is answered": {

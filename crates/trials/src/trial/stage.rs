@@ -40,6 +40,13 @@ pub(super) struct Stage<'a> {
     _store: TempDir,
 }
 
+/// Answers that one user gives at once.
+struct Answering<'a> {
+    thread: &'a ThreadId,
+    user: User,
+    answers: Vec<Answer>,
+}
+
 /// Why a turn has not come to its end.
 enum Stop {
     Engine(Error),
@@ -104,7 +111,7 @@ impl<'a> Stage<'a> {
         }
         let threads = loop {
             let threads = self.trial.until_quiet().await?;
-            if let Some((thread, user, answers)) = self.next_answers(turn, &threads)? {
+            if let Some(Answering { thread, user, answers }) = self.next_answers(turn, &threads)? {
                 self.answered += answers.len();
                 let input = Input { answers: Some(answers), ..Input::default() };
                 self.trial
@@ -124,11 +131,7 @@ impl<'a> Stage<'a> {
     }
 
     /// `None` if nothing is asked, or if the turn has too few answers left.
-    fn next_answers<'t>(
-        &self,
-        turn: &Turn,
-        threads: &'t [Thread],
-    ) -> Result<Option<(&'t ThreadId, User, Vec<Answer>)>, Stop> {
+    fn next_answers<'t>(&self, turn: &Turn, threads: &'t [Thread]) -> Result<Option<Answering<'t>>, Stop> {
         let Some((thread, (user, interrupts))) = threads.iter().find_map(|it| Some((&it.id, answers::next_on(it)?)))
         else {
             return Ok(None);
@@ -139,7 +142,7 @@ impl<'a> Stage<'a> {
             let finding = Finding::failure(turn.line, "a call needs consent, and the answer is none");
             Stop::Case(finding.with("expected", "once, always or deny").with("actual", given))
         })?;
-        Ok(answers.map(|answers| (thread, user, answers)))
+        Ok(answers.map(|answers| Answering { thread, user, answers }))
     }
 
     async fn send(&self, route: &RouteKey, input: &Value, attached: Vec<(Attachment, File)>) -> Result<(), Error> {
