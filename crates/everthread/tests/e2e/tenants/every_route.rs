@@ -67,6 +67,7 @@ const ADDRESSED: &[&str] = &[
     "post /api/threads/{thread_id}/messages/{message_id}/regenerate",
     "post /api/threads/{thread_id}/messages/{message_id}/edit",
     "put /api/threads/{thread_id}/messages/{message_id}/feedback",
+    "get /api/threads/{thread_id}/messages/{message_id}/request",
     "post /api/threads/{thread_id}/_fork",
     "get /api/threads/{thread_id}/_state",
     "patch /api/threads/{thread_id}/_state",
