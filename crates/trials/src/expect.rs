@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::{
-    outcome::{Finding, Verdict},
+    outcome::Finding,
     seen::{Asked, Called, Ending, Seen},
 };
 
@@ -71,10 +71,10 @@ async fn check(line: usize, file: &Path, function: &str, seen: &Seen, workers: &
         Ok(Value::Bool(false)) => "it returned false".into(),
         Err(CallError::Threw(reason)) => reason,
         Ok(other) => {
-            let finding = Finding::new(Verdict::Error, line, format!("`{name}` must return true, false or nothing"));
+            let finding = Finding::error(line, format!("`{name}` must return true, false or nothing"));
             return Some(finding.with("returned", other.to_string()));
         }
-        Err(error) => return Some(Finding::new(Verdict::Error, line, format!("`{name}` gave no result: {error}"))),
+        Err(error) => return Some(Finding::error(line, format!("`{name}` gave no result: {error}"))),
     };
     Some(Finding::failure(line, "`check` is not met").with("expected", name).with("actual", reason))
 }

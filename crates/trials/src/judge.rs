@@ -12,7 +12,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use crate::{
-    outcome::{Finding, Line, Verdict},
+    outcome::{Finding, Line},
     suite::Variant,
 };
 
@@ -54,8 +54,7 @@ impl Judge {
             sampling: Sampling { temperature: Some(0.0), ..Sampling::default() },
             output: Some(&self.schema),
         };
-        let undecided =
-            |cause: String| Finding::new(Verdict::Error, line, format!("the judge gave no verdict: {cause}"));
+        let undecided = |cause: String| Finding::error(line, format!("the judge gave no verdict: {cause}"));
         let completion = match self.client.generate(&request, &mut Unwatched).await {
             Ok(completion) => completion,
             Err(error) => return (Some(undecided(error.to_string())), Tally::default()),

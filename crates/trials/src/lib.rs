@@ -44,8 +44,6 @@ pub enum Error {
     #[error(transparent)]
     Yaml(#[from] serde_saphyr::ser::Error),
     #[error(transparent)]
-    Json(#[from] serde_json::Error),
-    #[error(transparent)]
     Template(#[from] minijinja::Error),
     #[error(transparent)]
     Junit(#[from] quick_junit::SerializeError),

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 /// A check gets this as its argument.
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 pub(crate) struct Seen {
     #[serde(flatten)]
     pub(crate) ending: Ending,
@@ -24,7 +24,7 @@ pub(crate) struct Seen {
     pub(crate) messages: Vec<Said>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 pub(crate) struct Ending {
     /// That of the thread's latest run, or [`Self::REFUSED`].
     pub(crate) status: &'static str,

@@ -165,7 +165,7 @@ impl StandIn for CaseStandIn {
                 state.fail(Finding::new(Verdict::Outage, state.turn.line, error.to_string()));
             }
             Err(error) if error.kind == ErrorKind::BadRequest => {
-                state.turn.refusal = Some(Finding::new(Verdict::Error, state.turn.line, error.to_string()));
+                state.turn.refusal = Some(Finding::error(state.turn.line, error));
             }
             Err(_) => {}
         }

@@ -11,6 +11,11 @@ use super::subject::Scope;
 use crate::files::{Field, Table};
 
 const NEVER_FAILS: &str = "this could never fail";
+const FILL_IT_IN: &str = "fill it in, or remove it";
+
+fn empty(key: &str) -> String {
+    format!("an empty `{key}` could never fail")
+}
 
 #[derive(Clone, Debug)]
 pub struct Expectation {
@@ -107,19 +112,13 @@ pub(super) fn read(field: Field<'_>, scope: &Scope<'_>) -> Option<Vec<Expectatio
 
 fn present<'a>(table: &mut Table<'a>, key: &'static str) -> Option<Field<'a>> {
     let field = table.get_even_if_empty(key)?;
-    if field.is_nothing() {
-        field.reject_key(format!("an empty `{key}` could never fail"), "fill it in, or remove it")
-    } else {
-        Some(field)
-    }
+    if field.is_nothing() { field.reject_key(empty(key), FILL_IT_IN) } else { Some(field) }
 }
 
 /// The value of a key that takes one expectation or a list of them.
 fn each<'a>(table: &mut Table<'a>, key: &'static str) -> impl Iterator<Item = Field<'a>> + use<'a> {
     let items = present(table, key).and_then(|field| match field.items() {
-        items if items.is_empty() => {
-            field.reject(format!("an empty `{key}` could never fail"), "fill it in, or remove it")
-        }
+        items if items.is_empty() => field.reject(empty(key), FILL_IT_IN),
         items => Some(items),
     });
     items.into_iter().flatten()
@@ -127,9 +126,7 @@ fn each<'a>(table: &mut Table<'a>, key: &'static str) -> impl Iterator<Item = Fi
 
 fn words(field: Field<'_>) -> Option<String> {
     match field.text()? {
-        text if text.trim().is_empty() => {
-            field.reject(format!("an empty `{}` could never fail", field.key()), "fill it in, or remove it")
-        }
+        text if text.trim().is_empty() => field.reject(empty(field.key()), FILL_IT_IN),
         text => Some(text),
     }
 }

@@ -59,7 +59,6 @@ pub(super) fn for_writing(path: &Path, held: Option<&Lock>, durability: Durabili
         connection.execute_batch(
             "PRAGMA secure_delete = ON;
              PRAGMA journal_mode = WAL;
-             
              PRAGMA fullfsync = ON;
              PRAGMA foreign_keys = ON;
              PRAGMA temp_store = MEMORY;

@@ -35,8 +35,7 @@ class Line:
 
     def tell(self, method: str, args: dict[str, Any], *, at_once: bool = False) -> None:
         """Tells that follow each other closely are written together. The first of them is not held back."""
-        self.release()
-        self._call.tell({"method": method, "args": args})
+        self.tell_with_next(method, args)
         if at_once or threading.get_ident() != self._loop_thread:
             self._call.flush()
             self._next_flush = 0.0
