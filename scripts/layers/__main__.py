@@ -9,8 +9,8 @@ from .check import violations
 ORDER = {
     "app": "load cases agents project endpoints hooks settings tools models schema files purpose secret suggest",
     "core": (
-        "activity job thread event context graph history hook run ledger message interrupt memory display user file "
-        "charset json text timetable time id"
+        "activity timeline job thread event context graph history hook run ledger message interrupt memory display "
+        "user file charset json text timetable time id"
     ),
     "engine": (
         "api load operator background run graph tools hooks memory ctx work thread cluster live observe catalog access "

@@ -26,6 +26,7 @@ pub mod run;
 pub mod text;
 pub mod thread;
 pub mod time;
+pub mod timeline;
 pub mod timetable;
 pub mod user;
 

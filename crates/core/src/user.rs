@@ -28,14 +28,14 @@ pub struct Account {
 }
 
 /// A set of accounts. The store lists nothing without being told whose rows to list.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Owners {
     pub tenants: Tenants,
     /// `None` is every user in those tenants.
     pub user: Option<UserId>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Tenants {
     All,
     /// With `None`, the users who have no tenant.

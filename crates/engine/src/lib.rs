@@ -33,9 +33,9 @@ pub use self::{
     },
     api::{
         Accepted, Approved, Dedupe, Download, Engine, Erased, Follow, ForActivity, ForAssist, ForDelete, ForRead,
-        ForUpdate, Idempotency, IfBusy, IfRunning, Input, Listed, LiveRun, MayRead, MemoryQuery, NewSchedule,
-        NewThread, OnDisconnect, PendingInterrupt, Played, Redo, Rejoined, Run, RunOptions, RunStream, SegmentView,
-        Span, Submission, Supersedes, ThreadHandle, TrialEngine, Watch,
+        ForUpdate, HeldBudget, Idempotency, IfBusy, IfRunning, Input, Listed, LiveRun, MayRead, MemoryQuery,
+        NewSchedule, NewThread, OnDisconnect, PendingInterrupt, Played, Redo, Rejoined, Run, RunOptions, RunStream,
+        SegmentView, Span, Submission, Supersedes, ThreadHandle, TimelinePage, TimelineQuery, TrialEngine, Watch,
     },
     catalog::{Agent, Catalog, CheckedTool, NativeTool, Output, ToolError, Toolbox},
     error::{Error, Result},

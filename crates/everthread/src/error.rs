@@ -10,8 +10,8 @@ pub(crate) enum Error {
     Stranded(usize),
     #[error("{} already exists; `init` overwrites nothing, so give it another folder", .0.display())]
     Exists(PathBuf),
-    #[error("{} already exists, and is left as it is; rename it to write another", .0.display())]
-    CaseExists(PathBuf),
+    #[error("the app's store has no such thread")]
+    NoThread,
     #[error("there are no cases; write one in a .yaml file in {}", .0.display())]
     NoCases(PathBuf),
     #[error("-k {filter:?} matches none of the {cases} cases")]

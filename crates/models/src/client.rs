@@ -71,7 +71,7 @@ impl Model for Fallback {
             match model.generate(request, &mut sink).await {
                 Err(error) if error.kind.is_unavailability() && !sink.touched => {
                     tracing::warn!(%error, "model unavailable; trying the next in the list");
-                    sink.retrying(&error.to_string(), Duration::ZERO);
+                    sink.retrying(&error, Duration::ZERO);
                 }
                 outcome => return outcome,
             }

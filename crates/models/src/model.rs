@@ -48,9 +48,9 @@ pub trait Sink: Send {
     /// An attempt has failed after its provider had counted these tokens. Another attempt may follow.
     fn wasted(&mut self, _model: &everthread_app::Model, _usage: Usage) {}
 
-    /// The call has failed and is about to be tried again, on this model or the next, after at least `wait`. The reason
-    /// is the [`Error`] that the call would otherwise have ended with, so it may be shown to a client.
-    fn retrying(&mut self, _reason: &str, _wait: Duration) {}
+    /// The call has failed and is about to be tried again, on this model or the next, after at least `wait`. It would
+    /// otherwise have ended with `error`, so that may be shown to a client.
+    fn retrying(&mut self, _error: &Error, _wait: Duration) {}
 
     /// An attempt is being made. `body` gives its request as JSON, without the provider's secrets.
     fn sending(&mut self, _body: &dyn Fn() -> String) {}
@@ -94,8 +94,8 @@ impl Sink for Watched<'_> {
         self.sink.wasted(model, usage);
     }
 
-    fn retrying(&mut self, reason: &str, wait: Duration) {
-        self.sink.retrying(reason, wait);
+    fn retrying(&mut self, error: &Error, wait: Duration) {
+        self.sink.retrying(error, wait);
     }
 
     fn sending(&mut self, body: &dyn Fn() -> String) {

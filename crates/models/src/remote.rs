@@ -72,7 +72,7 @@ impl Model for Remote {
             };
             let retry = if sink.touched { None } else { attempts.after(&failure, &mut model_input) };
             let Some(retry) = retry else { return Err(error(&failure)) };
-            let reason = error(&failure).to_string();
+            let reason = error(&failure);
             tracing::warn!(error = %reason, ?retry, "model call failed; trying again");
             sink.retrying(&reason, attempts.wait_for(retry));
             if let Retry::After(wait) = retry {

@@ -35,7 +35,7 @@ impl Model for Switch {
             Err(error) if error.kind == ErrorKind::BadRequest && error.message.contains(RESPONSES_ROUTE) => error,
             outcome => return outcome,
         };
-        sink.retrying(&refusal.to_string(), Duration::ZERO);
+        sink.retrying(&refusal, Duration::ZERO);
         match self.responses.generate(request, sink).await {
             Ok(completion) => {
                 if !self.has_moved.swap(true, Relaxed) {

@@ -25,6 +25,8 @@ pub struct StoredRun {
 #[derive(Clone, Debug, Default)]
 pub struct RunFilter {
     pub thread: Option<ThreadId>,
+    /// Those on the child threads of this one.
+    pub parent: Option<ThreadId>,
 
     pub route: Option<RouteKey>,
     pub status: Option<RunStatus>,

@@ -18,7 +18,7 @@ mod tool;
 pub use self::{
     error::Error,
     files::thread::{ThreadFiles, ThreadKey, VersionReader, check_writable, mime_type_of},
-    rules::{Ruling, Terms, is_allowed_unattended, rule, suggested_rule},
+    rules::{Ruling, Terms, can_match, is_allowed_unattended, rule, suggested_rule},
     shell::Shell,
     tool::{FileTool, Place},
 };

@@ -28,7 +28,8 @@ pub struct Judge {
 
 impl Judge {
     /// The model of that name, or else the app's default. The error says why it cannot be called.
-    pub fn new(Variant { app, catalog, .. }: &Variant, name: Option<&str>) -> Result<Self, String> {
+    pub fn new(Variant { catalog, .. }: &Variant, name: Option<&str>) -> Result<Self, String> {
+        let app = &catalog.app;
         let model = name.map_or_else(|| app.providers.callable_default(), |name| app.providers.callable(name));
         let model = model.map_err(|(message, help)| format!("{message} ({help})"))?;
         let client = Client::new(app, catalog.network.clone()).model(std::slice::from_ref(&model));

@@ -37,8 +37,8 @@ pub enum Error {
     File { path: PathBuf, source: io::Error },
     #[error("{} is no recording ({cause}); make it again with --record", path.display())]
     BadRecording { path: PathBuf, cause: String },
-    #[error("the app's store has no such thread")]
-    NoThread,
+    #[error("{} already exists, and is left as it is; rename it to write another", .0.display())]
+    CaseExists(PathBuf),
     #[error("nothing has run on this thread")]
     EmptyThread,
     #[error(transparent)]

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use everthread_app::{
-    App, Env, Model, Problem, Purpose,
+    Env, Model, Problem, Purpose,
     cases::{self, Case, Expected, Subject},
 };
 use everthread_engine::Catalog;
@@ -14,7 +14,6 @@ use crate::secrets::Secrets;
 
 /// One version of an app, on one choice of models.
 pub struct Variant {
-    pub(crate) app: App,
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) secrets: Arc<Secrets>,
 }
@@ -22,18 +21,16 @@ pub struct Variant {
 impl Variant {
     /// There is a variant unless one of the problems is an error.
     pub async fn load(dir: &Path, purpose: &Purpose) -> (Option<Self>, Vec<Problem>) {
-        let env = Env::process();
-        let (catalog, problems) = Catalog::load(dir, &env, purpose).await;
-        let variant = catalog.map(|catalog| {
-            let (app, _) = everthread_app::load_for(dir, &env, purpose, &[]);
-            Self { secrets: Secrets::of(&app).into(), app, catalog: catalog.into() }
-        });
+        let (catalog, problems) = Catalog::load(dir, &Env::process(), purpose).await;
+        let variant =
+            catalog.map(|catalog| Self { secrets: Secrets::of(&catalog.app).into(), catalog: catalog.into() });
         (variant, problems)
     }
 
     /// The names of the models that its agents try first. A graph's own are not among them.
     pub fn models(&self) -> Vec<String> {
-        self.app
+        self.catalog
+            .app
             .providers
             .replacement()
             .into_iter()
@@ -45,12 +42,12 @@ impl Variant {
 
     /// Whether an agent would get scripted replies only because no model is connected.
     pub fn lacks_model(&self) -> bool {
-        self.first_models().any(|model| self.app.providers.is_for_want_of_key(model))
+        self.first_models().any(|model| self.catalog.app.providers.is_for_want_of_key(model))
     }
 
     /// What the cases of `home` name that this other version of the app does not have.
     pub async fn misfits(&self, home: &Self) -> Vec<Problem> {
-        cases::read(&home.app.root, &self.subjects().await).1
+        cases::read(&home.catalog.app.root, &self.subjects().await).1
     }
 
     fn first_models(&self) -> impl Iterator<Item = &Model> {
@@ -70,7 +67,7 @@ impl Variant {
 
 /// Reads the app's cases, and imports the checks that they name.
 pub async fn read_cases(home: &Variant) -> (Vec<Case>, Vec<Problem>) {
-    let Variant { app, catalog, .. } = home;
+    let (catalog, app) = (&home.catalog, &home.catalog.app);
     let (cases, mut problems) = cases::read(&app.root, &home.subjects().await);
 
     let mut checks = BTreeMap::new();

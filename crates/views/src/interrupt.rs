@@ -45,6 +45,10 @@ pub struct InterruptView<'a> {
     step: Option<DisplayView<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     allow_always: Option<bool>,
+    /// The rule that `always` saves would not cover this very call, so the same call would ask again.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schema(required = false)]
+    pattern_falls_short: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     message: Option<&'a str>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -132,7 +136,7 @@ pub struct ListedInterrupt<'a> {
     user_id: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tenant: Option<&'a str>,
-    /// The call's whole arguments. A thread's own list has them only where the preview is cut.
+    /// The call's whole arguments. A thread's own list leaves them out where `detail` has them all.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Object>)]
     args: Option<&'a Object>,
@@ -171,11 +175,11 @@ impl<'a> SharedMessage<'a> {
 
 impl<'a> ListedInterrupt<'a> {
     pub fn on_thread(thread: &'a Thread, interrupt: &'a Interrupt, args: &'a Object) -> Self {
-        let is_cut = match interrupt.topic.subject() {
+        let adds_to_detail = match interrupt.topic.subject() {
             Some(Subject::Tool { args_preview: preview, .. } | Subject::Subagent { input_preview: preview, .. }) => {
                 preview.ends_with('…')
             }
-            _ => false,
+            subject => subject.is_some(),
         };
         Self {
             pending: Pending::new(&thread.id, interrupt),
@@ -183,7 +187,7 @@ impl<'a> ListedInterrupt<'a> {
             agent_id: None,
             user_id: None,
             tenant: None,
-            args: is_cut.then_some(args),
+            args: adds_to_detail.then_some(args),
             asked_at: None,
             messages: None,
         }
@@ -217,6 +221,7 @@ impl<'a> InterruptView<'a> {
             call_id: interrupt.within.as_ref(),
             step: interrupt.display.as_ref().map(DisplayView::from),
             allow_always: (interrupt.rule.is_some() && !interrupt.offers_always).then_some(false),
+            pattern_falls_short: interrupt.rule_falls_short,
             message: interrupt.note.as_deref(),
             by: &interrupt.by,
             expires_at: interrupt.expires_at.map(|at| at.iso()),

@@ -80,6 +80,9 @@ pub struct Message<'a> {
     author: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     feedback: Option<Feedback<'a>>,
+    /// The value in its text, if that has been checked against a schema.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output: Option<&'a Value>,
 }
 
 #[derive(Default, Serialize, ToSchema)]
@@ -170,6 +173,7 @@ impl<'a> Message<'a> {
                 .collect(),
             author: message.author.as_ref().map(UserId::as_str),
             feedback: message.feedback.as_deref().map(Feedback::from),
+            output: message.output.as_deref(),
             ..Self::blank(message.id.as_str(), &entry.lane, entry.at)
         })
     }
@@ -213,6 +217,7 @@ impl<'a> Message<'a> {
             decisions: Vec::new(),
             author: None,
             feedback: None,
+            output: None,
         }
     }
 }

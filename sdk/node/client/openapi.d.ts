@@ -18,6 +18,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/app": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read what a client needs to know of the app. */
+        get: operations["readApp"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/app/routes/{route}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** For an administrator with no tenant: a route's prompt, models and tools. */
+        get: operations["readDefinition"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/auth/websocket-ticket": {
         parameters: {
             query?: never;
@@ -29,6 +63,23 @@ export interface paths {
         put?: never;
         /** Get a ticket that opens one WebSocket, once. */
         post: operations["issueTicket"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/budgets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List budgets, the most used up first: the caller's own, or for an administrator also their tenant's and its users'. */
+        get: operations["listBudgets"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -384,6 +435,24 @@ export interface paths {
         patch: operations["updateThread"];
         trace?: never;
     };
+    "/api/threads/{thread_id}/_case": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** For an administrator with no tenant: a case that does what this thread did. */
+        get: operations["readCase"];
+        put?: never;
+        /** Under `dev`, write that case into the app's folder. */
+        post: operations["saveCase"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/threads/{thread_id}/_fork": {
         parameters: {
             query?: never;
@@ -434,6 +503,23 @@ export interface paths {
         head?: never;
         /** Replace the top-level keys that the body has, among those in the agent's `client_state`. Null deletes one. */
         patch: operations["updateState"];
+        trace?: never;
+    };
+    "/api/threads/{thread_id}/_timeline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a page of turns, each with a bar for every model call, tool call, step and wait. */
+        get: operations["readTimeline"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/threads/{thread_id}/_usage": {
@@ -705,6 +791,13 @@ export interface components {
             side_b_backing?: string | null;
             title: string;
         };
+        Amount: {
+            /** Format: double */
+            cost: number;
+        } | {
+            /** Format: int64 */
+            tokens: number;
+        };
         AnswerShape: {
             /** @description Only on `/api`. They replace the call's arguments. */
             args?: Record<string, unknown> | null;
@@ -717,6 +810,19 @@ export interface components {
         };
         Answers: {
             resume: components["schemas"]["AnswerShape"][];
+        };
+        App: {
+            /** @description Whether the requests behind replies are kept. */
+            keep_requests: boolean;
+            /** @description Whether any of those routes, or a subagent of theirs, has a memory. */
+            memory: boolean;
+            /** @description The most bytes that the body of a message may have, with its attachments in base64. */
+            message_body: number;
+            /** @description Those of `[server] protocols`. */
+            protocols: string[];
+            public_url: string | null;
+            /** @description All that the caller's roles let them run. */
+            routes: components["schemas"]["Route"][];
         };
         Attachment: {
             /** @description Base64. */
@@ -740,6 +846,68 @@ export interface components {
             type: string;
             /** Format: double */
             width?: number | null;
+        };
+        /** @description Its times are in microseconds since the Unix epoch. */
+        Bar: {
+            decision?: components["schemas"]["Decision"] | null;
+            /** Format: int32 */
+            depth: number;
+            /**
+             * Format: int64
+             * @description Null while it goes on.
+             */
+            ended_at: number | null;
+            /** @description Why a model call has failed. */
+            error?: string | null;
+            /** @description The arguments that a call was made with, or a question. */
+            input?: string | null;
+            kind: components["schemas"]["BarKind"];
+            /** @description Of the model's reply, or of the call's result. */
+            message_id?: string | null;
+            /** @description Of the model, the tool, the subagent or the step. Work in flight may have none yet. */
+            name: string | null;
+            /** @description The text of that reply or result. */
+            output?: string | null;
+            /** Format: int64 */
+            started_at: number;
+            status: components["schemas"]["BarStatus"];
+            tool_call_id?: string | null;
+            /**
+             * Format: int64
+             * @description When a sleep or the pause before a retry is due to end.
+             */
+            until?: number | null;
+            usage?: components["schemas"]["Usage"] | null;
+        };
+        /** @enum {string} */
+        BarKind: "model" | "retry" | "summary" | "tool" | "subagent" | "approval" | "question" | "step" | "sleep";
+        /** @enum {string} */
+        BarStatus: "running" | "waiting" | "completed" | "failed" | "cancelled" | "denied" | "unknown";
+        /** @description As a listing and the event `budget.exceeded` show it. */
+        Budget: {
+            limit: components["schemas"]["Amount"];
+            /** @description `app`, `tenant` or `user`. */
+            per: string;
+            /** @description `day` or `month`. */
+            period: string;
+            since: string;
+            spent: components["schemas"]["Amount"];
+            tenant?: string | null;
+            until: string;
+            user_id?: string | null;
+        };
+        BudgetsPage: {
+            budgets: components["schemas"]["Budget"][];
+            /** @description Null on the last page. */
+            next_cursor?: string | null;
+        };
+        Case: {
+            /** @description Where it belongs, relative to the app's folder. */
+            file: string;
+            /** @description What the thread has that a case cannot say. */
+            left_out: string[];
+            /** @description YAML. */
+            text: string;
         };
         CreateThread: {
             agent_id: string;
@@ -773,6 +941,26 @@ export interface components {
             decisions: components["schemas"]["RecordedDecision"][];
             /** @description Null on the last page. */
             next_cursor?: string | null;
+        };
+        DefinedTool: {
+            approval: components["schemas"]["ToolApproval"] | null;
+            description: string;
+            name: string;
+            parameters: Record<string, unknown>;
+        };
+        Definition: components["schemas"]["Route"] & {
+            /** @description Relative to the app's folder. */
+            file: string;
+            /** @description In the order in which they are tried. */
+            models: string[];
+            /** @description The JSON Schema that its answers must fit. */
+            output: Record<string, unknown> | null;
+            /** @description As it is written. Null unless it calls a model itself. */
+            prompt: string | null;
+            roles: string[];
+            /** @description Their routes. */
+            subagents: string[];
+            tools: components["schemas"]["DefinedTool"][];
         };
         DeliveredEvent: {
             id: string;
@@ -868,6 +1056,8 @@ export interface components {
             expiresAt?: string | null;
             interruptId: string;
             message?: string | null;
+            /** @description The rule that `always` saves would not cover this very call, so the same call would ask again. */
+            patternFallsShort?: boolean;
             step?: components["schemas"]["Shown"] | null;
             threadId?: string | null;
             toolCallId: string;
@@ -972,7 +1162,7 @@ export interface components {
         };
         ListedInterrupt: components["schemas"]["Pending"] & {
             agent_id?: string | null;
-            /** @description The call's whole arguments. A thread's own list has them only where the preview is cut. */
+            /** @description The call's whole arguments. A thread's own list leaves them out where `detail` has them all. */
             args?: Record<string, unknown> | null;
             /** @description Only in the inbox. */
             asked_at?: string | null;
@@ -1008,6 +1198,8 @@ export interface components {
             metadata: Record<string, unknown>;
             model?: string | null;
             name: string | null;
+            /** @description The value in its text, if that has been checked against a schema. */
+            output?: unknown;
             /** @description The `task` call that a message below depth 0 works for. */
             parent_call_id?: string | null;
             parent_id: string | null;
@@ -1117,6 +1309,19 @@ export interface components {
         };
         Resumed: {
             status: string;
+        };
+        Route: {
+            /** @description Whether it takes messages. */
+            chats: boolean;
+            description: string | null;
+            id: string;
+            /** @description `agent`, `workflow`, `graph` or `chain`. */
+            kind: string;
+            /** @description The names in brackets in its id. */
+            params: string[];
+            /** @example /support#agent */
+            route: string;
+            title: string;
         };
         Rule: {
             id: string;
@@ -1344,12 +1549,38 @@ export interface components {
             /** @description Whether earlier runs are left out. */
             truncated: boolean;
         };
+        TimedTurn: {
+            /** @description In order of their starts, with each subagent's followed by those that it holds. */
+            bars: components["schemas"]["Bar"][];
+            id: string;
+            /** @description The background subagent whose report opened it. */
+            report_of?: string | null;
+            /** @description The beginning of the message that opened it, or the names of its files. */
+            title: string | null;
+        };
+        Timeline: {
+            /** @description Null on the last page. */
+            next_cursor?: string | null;
+            /**
+             * Format: int64
+             * @description The server's time, in microseconds since the Unix epoch.
+             */
+            now: number;
+            /** @description Newest first, without those in which nothing took time. */
+            turns: components["schemas"]["TimedTurn"][];
+        };
         Todo: {
             content: string;
             status: components["schemas"]["TodoStatus"];
         };
         /** @enum {string} */
         TodoStatus: "pending" | "in_progress" | "completed";
+        ToolApproval: {
+            /** @description With none, the thread's owner is asked. */
+            by: string[];
+            /** @description Only some calls need it. */
+            conditional: boolean;
+        };
         /** @description It needs one of these, and leaves the other as it is. */
         UpdateThread: {
             tags?: string[] | null;
@@ -1440,6 +1671,65 @@ export interface operations {
             };
         };
     };
+    readApp: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    readDefinition: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Its key, URL-encoded */
+                route: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Definition"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     issueTicket: {
         parameters: {
             query?: never;
@@ -1459,6 +1749,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["StreamTicket"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    listBudgets: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BudgetsPage"];
                 };
             };
             /** @description A refusal or a failure */
@@ -1789,6 +2110,8 @@ export interface operations {
                 thread_id?: string;
                 route?: string;
                 status?: string;
+                /** @description Only those on the child threads of this thread */
+                parent?: string;
                 user_id?: string;
                 tenant?: string;
                 /** @description Created at this ISO 8601 time or later */
@@ -2297,6 +2620,66 @@ export interface operations {
             };
         };
     };
+    readCase: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                thread_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    saveCase: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                thread_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     forkThread: {
         parameters: {
             query?: never;
@@ -2412,6 +2795,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ThreadState"];
+                };
+            };
+            /** @description A refusal or a failure */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    readTimeline: {
+        parameters: {
+            query?: {
+                /** @description Only the turns of this run */
+                run_id?: string;
+                limit?: number;
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                thread_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Timeline"];
                 };
             };
             /** @description A refusal or a failure */

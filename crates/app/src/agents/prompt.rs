@@ -63,6 +63,14 @@ impl Prompt {
         }
     }
 
+    /// As its author wrote it.
+    pub fn source(&self) -> String {
+        match &self.0 {
+            Body::Text(text) => text.to_string(),
+            Body::Template { engine, .. } => engine.get_template(NAME).map(|it| it.source().into()).unwrap_or_default(),
+        }
+    }
+
     /// If not, the thread's state need not be fetched for it.
     pub fn reads_state(&self) -> bool {
         matches!(self.0, Body::Template { reads_state: true, .. })

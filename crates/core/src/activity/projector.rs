@@ -162,6 +162,7 @@ impl Projector {
             | Record::Journaled(_)
             | Record::Compacted(_)
             | Record::Spent(_)
+            | Record::AttemptFailed(_)
             | Record::ChildEnded(_)
             | Record::Rewound(_)
             | Record::Graph(_)

@@ -148,7 +148,11 @@ impl Log {
     }
 
     pub fn whole_values(&self) -> Result<Option<Value>, DamagedLog> {
-        self.values.as_ref().map(|values| self.pool.unpack(values).map(view)).transpose()
+        self.values.as_ref().map(|values| self.view_of(values)).transpose()
+    }
+
+    pub(super) fn view_of(&self, packed: &Value) -> Result<Value, DamagedLog> {
+        self.pool.unpack(packed).map(view)
     }
 
     pub fn without_hidden(&self, mut values: Value) -> Value {
@@ -179,7 +183,12 @@ impl Log {
 
     /// The id of the root graph's latest checkpoint.
     pub fn latest(&self) -> Option<&str> {
-        self.checkpoints.values().rfind(|it| it.is_root()).map(|it| it.id.as_str())
+        self.root_checkpoints().next_back().map(|it| it.id.as_str())
+    }
+
+    /// Oldest first. Their values are packed.
+    pub(super) fn root_checkpoints(&self) -> impl DoubleEndedIterator<Item = &Checkpoint> {
+        self.checkpoints.values().filter(|it| it.is_root())
     }
 
     /// The id of the thread's copy of a message in the state.
@@ -191,7 +200,7 @@ impl Log {
     pub fn written_before(&self, writes: &Writes, channel: &str) -> Result<Option<Value>, DamagedLog> {
         let mut earlier = self.writes.get(&writes.key()).into_iter().flatten();
         let found = earlier.find(|((task, _), (_, to, _))| *task == writes.task && to == channel);
-        found.map(|(_, (.., value))| self.pool.unpack(value).map(view)).transpose()
+        found.map(|(_, (.., value))| self.view_of(value)).transpose()
     }
 
     /// A channel that it leaves out has the value that it had in the parent, if its version is the same.

@@ -6,6 +6,7 @@
 mod log;
 mod options;
 mod pool;
+mod superstep;
 mod tagged;
 
 use std::{path::PathBuf, sync::Arc};
@@ -16,6 +17,7 @@ use serde_json::Value;
 pub use self::{
     log::{Checkpoint, Found, Log, Query, Writes},
     options::{GivenOptions, GraphOptions},
+    superstep::Superstep,
     tagged::view,
 };
 

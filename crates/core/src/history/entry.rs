@@ -44,6 +44,7 @@ pub enum Record {
     Compacted(Compaction),
     /// What a reply cost that was empty, and so is no message.
     Spent(Spent),
+    AttemptFailed(Arc<FailedAttempt>),
     #[serde(rename = "run_ended")]
     SegmentEnded(SegmentEnd),
     /// Where a message was. If that answered a call, the call stays answered and never runs again.
@@ -125,6 +126,18 @@ pub struct Spent {
     pub model: Option<ModelName>,
 }
 
+/// One try at a model's reply that has failed. Only the timeline reads it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FailedAttempt {
+    pub model: ModelName,
+    pub reason: String,
+    pub started_at: Micros,
+    pub ended_at: Micros,
+    /// The earliest time of the next try, if the model's client makes one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry_at: Option<Micros>,
+}
+
 /// One `ctx` call of a workflow, with what it was told.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Journaled {
@@ -135,6 +148,17 @@ pub struct Journaled {
     /// It was made inside a step, where code is free to vary.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub nested: bool,
+    /// Set at the end of a `ctx.step`, except in format 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<Box<TimedStep>>,
+}
+
+/// What the timeline shows of a workflow's step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TimedStep {
+    /// As the code gave it.
+    pub name: String,
+    pub started_at: Micros,
 }
 
 impl Entry {

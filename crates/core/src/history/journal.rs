@@ -11,7 +11,10 @@ use super::{
     History,
     entry::{Entry, Journaled, Record},
 };
-use crate::{id::Seq, message::CallStatus, run::Cause};
+use crate::{id::Seq, message::CallStatus, run::Cause, time::Micros};
+
+const SLEEP: &str = "sleep";
+const SLEEP_ENDED: &str = "sleep ended";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct JournalEntry<'a> {
@@ -121,7 +124,22 @@ impl Journaled {
     }
 
     fn is_sleep(&self) -> bool {
-        matches!(self.name.rsplit('/').next(), Some("sleep" | "sleep ended"))
+        matches!(self.method(), SLEEP | SLEEP_ENDED)
+    }
+
+    /// The due time of the sleep that it begins.
+    pub(crate) fn begins_sleep(&self) -> Option<Micros> {
+        self.answer.as_ref().ok()?.as_i64().filter(|_| self.method() == SLEEP).map(Micros)
+    }
+
+    /// The due time of the sleep that it ends.
+    pub(crate) fn ends_sleep(&self) -> Option<Micros> {
+        self.hash.parse().ok().filter(|_| self.method() == SLEEP_ENDED).map(Micros)
+    }
+
+    /// Its name without the steps that it lies in.
+    fn method(&self) -> &str {
+        self.name.rsplit('/').next().unwrap_or_default()
     }
 }
 

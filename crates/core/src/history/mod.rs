@@ -16,7 +16,7 @@ pub use self::{
     call_index::{CallIndex, CallState},
     carried::Carried,
     chunk::{Chunk, DamagedLog},
-    entry::{Compaction, Entry, Journaled, Record, Rewind, SegmentEnd, SegmentStart, Spent},
+    entry::{Compaction, Entry, FailedAttempt, Journaled, Record, Rewind, SegmentEnd, SegmentStart, Spent, TimedStep},
     journal::JournalEntry,
     sides::{NextMove, Player, Sides},
     step::{OpenCall, Step},

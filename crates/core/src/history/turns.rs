@@ -89,7 +89,8 @@ impl<'a> Turn<'a> {
         Some((bound.segment_end()?, bound.at))
     }
 
-    fn own_entries(&self) -> impl DoubleEndedIterator<Item = &'a Arc<Entry>> + use<'a> {
+    /// Without the start of the next run, and without what stands for a rewind.
+    pub(crate) fn own_entries(&self) -> impl DoubleEndedIterator<Item = &'a Arc<Entry>> + use<'a> {
         self.entries.iter().filter(|entry| !starts_other_turn(entry) && entry.rewind().is_none())
     }
 }

@@ -31,6 +31,9 @@ pub struct Interrupt {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<Rule>,
     pub offers_always: bool,
+    /// `rule` allows some calls, but not this one.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub rule_falls_short: bool,
     /// The roles that may answer. With none, the thread's owner does.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub by: Vec<String>,

@@ -76,6 +76,14 @@ impl Budget {
         }
     }
 
+    /// How much of it `spending` takes. It is 1 or more once it is used up.
+    pub fn share(&self, spending: Spending) -> f64 {
+        match self.allowance {
+            Allowance::Cost(limit) => spending.cost.rounded() / limit,
+            Allowance::Tokens(limit) => spending.tokens as f64 / limit as f64,
+        }
+    }
+
     /// A text that is the same for budgets that allow the same, whomever they name.
     pub fn terms(&self) -> String {
         let allowance = match self.allowance {

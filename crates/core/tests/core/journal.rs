@@ -17,6 +17,7 @@ fn after_retry(entries: &[(&str, Result<&str, &str>)], failure: &str) -> Vec<Str
             hash: String::new(),
             answer,
             nested: name.trim_end_matches('/').contains('/'),
+            step: None,
         };
         scene.commit(|change, _| change.note_journaled(&Lane::ROOT, journaled));
     }

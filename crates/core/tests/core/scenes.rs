@@ -38,6 +38,7 @@ pub(crate) fn interrupt_for(open: &OpenCall) -> Arc<Interrupt> {
         rule: Some(Rule { key: RuleKey::Tool, pattern: open.call.name.clone() }),
         shares_turn: false,
         offers_always: true,
+        rule_falls_short: false,
         by: Vec::new(),
         asked_at: Micros(0),
         expires_at: None,

@@ -33,7 +33,7 @@ impl<For> ThreadHandle<For> {
     /// what the code is shown of the request.
     async fn run_endpoint(&self, method: &str, segments: &[String], mut request: Object) -> Result<Option<Value>> {
         let work = WorkContext::new(&self.engine.replica, self.thread.clone(), None);
-        let Some((file, params)) = work.catalog.endpoints.find(method, segments) else { return Ok(None) };
+        let Some((file, params)) = work.catalog.app.endpoints.find(method, segments) else { return Ok(None) };
         request.extend(request_of(&self.caller.user.clone().into(), [("params", params.into())]));
         let agent = self.thread.route.as_ref().and_then(|route| work.catalog.agent(route).ok());
         let ctx = Ctx { work: &work, agent: agent.map(|agent| &**agent) };

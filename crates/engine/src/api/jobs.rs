@@ -27,6 +27,6 @@ impl Engine {
     }
 }
 
-fn require_operator(caller: &User) -> Result<()> {
+pub(super) fn require_operator(caller: &User) -> Result<()> {
     if caller.is_operator() { Ok(()) } else { Err(Error::OperatorRequired) }
 }

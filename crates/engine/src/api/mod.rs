@@ -1,5 +1,7 @@
 //! What the surfaces call. Each call checks the caller's access before it does anything.
 
+mod authoring;
+mod budgets;
 mod decisions;
 mod delete;
 mod download;
@@ -20,6 +22,7 @@ mod search;
 mod segments;
 mod submit;
 mod threads;
+mod timeline;
 mod transfers;
 mod trial;
 mod usage;
@@ -33,6 +36,7 @@ use everthread_store::Store;
 use tokio_util::sync::CancellationToken;
 
 pub use self::{
+    budgets::HeldBudget,
     download::Download,
     handle::{ForActivity, ForAssist, ForDelete, ForRead, ForUpdate, MayRead, ThreadHandle},
     interrupts::PendingInterrupt,
@@ -47,6 +51,7 @@ pub use self::{
         Supersedes,
     },
     threads::NewThread,
+    timeline::{TimelinePage, TimelineQuery},
     trial::TrialEngine,
     users::Erased,
     watch::{LiveRun, Rejoined, Watch},

@@ -151,7 +151,7 @@ impl ThreadHandle<ForActivity> {
 
     pub async fn last_entries(&self, count: usize) -> Result<History> {
         self.take_turn_if_large().await;
-        self.engine.replica.read_last(&self.thread, count).await
+        self.engine.replica.read_last(&self.thread, self.thread.last_seq, count).await
     }
 }
 

@@ -46,15 +46,21 @@ impl Agent {
 
     /// Its own and its subagents' tools, with those of their MCP servers. Of a graph's, only the names are known.
     pub async fn found_tools(&self) -> Vec<ToolSpec> {
+        let mut found = self.own_tools().await;
+        for subagent in &self.subagents {
+            found.extend(Box::pin(subagent.found_tools()).await);
+        }
+        found
+    }
+
+    /// As [`Self::found_tools`], without its subagents'.
+    pub async fn own_tools(&self) -> Vec<ToolSpec> {
         let named = |name: &String| ToolSpec { name: name.clone(), description: String::new(), parameters: json!({}) };
         let mut found = Vec::from_iter(self.tools.specs().iter().cloned().chain(self.graph_tools.iter().map(named)));
         for server in &self.servers {
             let listed = server.check().await.ok().flatten();
             let specs = listed.iter().flat_map(|tools| tools.iter()).map(|tool| tool.spec.clone());
             found.extend(specs.filter(|spec| self.definition.has_mcp_tool(&spec.name)));
-        }
-        for subagent in &self.subagents {
-            found.extend(Box::pin(subagent.found_tools()).await);
         }
         found
     }

@@ -10,7 +10,7 @@ mod toolbox;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use everthread_app::{Config, Endpoints, Env, Limits, Prices, Problem};
+use everthread_app::{App, Config, Limits, Prices, Problem};
 use everthread_core::{id::RouteKey, message::Lane, user::User};
 use everthread_models::Embedder;
 use everthread_network::Network;
@@ -34,7 +34,7 @@ use crate::{
 };
 
 pub struct Catalog {
-    pub(crate) config: Config,
+    pub app: App,
     /// Subagents too, since a child thread runs on a subagent's route.
     pub(crate) agents: BTreeMap<RouteKey, Arc<Agent>>,
     /// What clients may run.
@@ -42,7 +42,7 @@ pub struct Catalog {
     pub(crate) problems_with_keys: Vec<Problem>,
     /// The app folder's name.
     pub(crate) name: String,
-    pub(crate) env: Env,
+
     pub(crate) prices: Prices,
     pub(crate) shell: Shell,
     pub(crate) embedder: Option<Embedder>,
@@ -51,7 +51,7 @@ pub struct Catalog {
     /// What answers in the place of every model that the app names, also in its graphs.
     pub(crate) replacement: Option<Models>,
     pub workers: Workers,
-    pub(crate) endpoints: Endpoints,
+
     /// Those at the top of the app.
     pub(crate) hooks: Hooks,
     pub(crate) webhooks: Vec<Sender>,
@@ -61,7 +61,7 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn config(&self) -> &Config {
-        &self.config
+        &self.app.config
     }
 
     /// What is wrong, besides what loading reported, if API keys give the app sign-in.
@@ -70,7 +70,7 @@ impl Catalog {
     }
 
     pub fn limits(&self) -> &Limits {
-        &self.config.limits
+        &self.config().limits
     }
 
     /// Any agent, subagent or workflow.

@@ -11,7 +11,7 @@ use super::Catalog;
 impl Catalog {
     /// For an event on a thread that has this route. In an app that has none, asking costs nothing.
     pub(crate) fn receivers(&self, kind: EventType, route: Option<&RouteKey>) -> Vec<Receiver> {
-        let webhooks = self.config.webhooks.iter().filter(|webhook| webhook.events.contains(&kind));
+        let webhooks = self.config().webhooks.iter().filter(|webhook| webhook.events.contains(&kind));
         let hooks = self.event_hooks(route).into_iter().map(|file| Receiver::Hook(file.display().to_string()));
         webhooks.map(|webhook| webhook.receiver()).chain(hooks).collect()
     }

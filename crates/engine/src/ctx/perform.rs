@@ -36,9 +36,9 @@ impl Ctx<'_> {
         Ok(match op {
             Op::Env { name } => {
                 let own = tx.item::<ThreadEnv>("").await?.and_then(|mut env| env.0.remove(name));
-                json!(own.as_deref().or(catalog.env.get(name)).ok_or_else(|| not_set(name))?)
+                json!(own.as_deref().or(catalog.app.env.get(name)).ok_or_else(|| not_set(name))?)
             }
-            Op::InstanceEnv { name } => json!(catalog.env.get(name).ok_or_else(|| not_set(name))?),
+            Op::InstanceEnv { name } => json!(catalog.app.env.get(name).ok_or_else(|| not_set(name))?),
 
             Op::GetMessages { limit, offset, order, include_silent, max_depth } => {
                 let filter = MessageFilter {

@@ -58,11 +58,9 @@ impl Catalog {
             policy: parts.code.policy,
             webhooks: app.config.webhooks.iter().map(|webhook| Sender::new(webhook.clone(), network.clone())).collect(),
             network,
-            endpoints: app.endpoints,
             hooks,
             prices: app.providers.prices(),
-            env: app.env,
-            config: app.config,
+            app,
         }
     }
 

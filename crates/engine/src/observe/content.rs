@@ -24,7 +24,7 @@ pub(super) struct Content<'a> {
 impl<'a> Content<'a> {
     pub(super) fn new(catalog: &'a Catalog) -> Self {
         let is_secret = |name: &str| name.to_uppercase().split('_').any(|word| SECRET_WORDS.contains(&word));
-        let variables = catalog.env.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value);
+        let variables = catalog.app.env.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| value);
         let tokens = catalog.config().auth.iter().flat_map(|auth| &auth.tokens).map(|token| &token.secret);
         let keys = catalog.every_agent().flat_map(provider_secrets);
         Self { secrets: tokens.chain(keys).map(Secret::expose).chain(variables).collect() }

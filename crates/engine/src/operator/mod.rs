@@ -2,9 +2,11 @@
 
 mod adopt;
 mod jobs;
+mod tree;
 
 pub(crate) use self::jobs::schedule;
 pub use self::{
     adopt::{Adopted, adopt},
     jobs::{bring_forward, remove_schedule, retry_job},
+    tree::entries_of_tree,
 };

@@ -3,7 +3,7 @@
 //! The decision is made afresh from what is stored each time a call is looked at, so it is the same before a park,
 //! after a resume and after a crash.
 
-use std::{sync::Arc, time::Duration};
+use std::{slice, sync::Arc, time::Duration};
 
 use everthread_core::{
     display::StepDisplay,
@@ -16,7 +16,7 @@ use everthread_core::{
     thread::OUTCOME_UNKNOWN,
     time::Micros,
 };
-use everthread_tools::{Ruling, Terms, mcp::Wait, suggested_rule};
+use everthread_tools::{Ruling, Terms, can_match, mcp::Wait, rule, suggested_rule};
 use serde_json::Value;
 
 use super::Runner;
@@ -101,7 +101,7 @@ impl Runner {
                 Ruling::Allow => {}
                 Ruling::Deny => return answer(need.subject.denial(call, "by user", ""), notes),
                 Ruling::FailClosed => return answer(need.subject.denial(call, "(fail-closed)", ""), notes),
-                Ruling::Ask => return Ok(Verdict::Ask(consent(open, need, notes.display, self.replica.now()))),
+                Ruling::Ask => return Ok(Verdict::Ask(self.consent(open, need, notes.display))),
             }
         }
 
@@ -179,6 +179,28 @@ impl Runner {
             ruling => ruling,
         })
     }
+
+    fn consent(
+        &self,
+        open: &OpenCall,
+        Need { subject, terms }: &Need<'_>,
+        display: Option<StepDisplay>,
+    ) -> Arc<Interrupt> {
+        let (suggested, topic) = (suggested_rule(subject), Topic::Consent(subject.clone()));
+        let offers_always = terms.offers_always() && can_match(&suggested);
+        let covers = rule(&self.catalog.config().permissions, slice::from_ref(&suggested), subject) == Ruling::Allow;
+        let asked = Interrupt {
+            rule: Some(suggested),
+            offers_always,
+            rule_falls_short: offers_always && !covers,
+            by: terms.approvers().to_vec(),
+            display,
+            note: note(open, *terms),
+            shares_turn: terms.shares_turn(),
+            ..interrupt(InterruptId::generate(), open, topic, self.replica.now(), terms.expires())
+        };
+        unless_raised(asked, open)
+    }
 }
 
 /// The person who last said yes to a call.
@@ -212,24 +234,6 @@ pub(super) async fn resolve<'a>(
     Ok((target, args))
 }
 
-fn consent(
-    open: &OpenCall,
-    Need { subject, terms }: &Need<'_>,
-    display: Option<StepDisplay>,
-    now: Micros,
-) -> Arc<Interrupt> {
-    let asked = Interrupt {
-        rule: Some(suggested_rule(subject)),
-        offers_always: terms.offers_always(),
-        by: terms.approvers().to_vec(),
-        display,
-        note: note(open, *terms),
-        shares_turn: terms.shares_turn(),
-        ..interrupt(InterruptId::generate(), open, Topic::Consent(subject.clone()), now, terms.expires())
-    };
-    unless_raised(asked, open)
-}
-
 fn question(
     open: &OpenCall,
     Asking { question, by, expires }: Asking,
@@ -255,6 +259,7 @@ pub(super) fn interrupt(
         topic,
         rule: None,
         offers_always: false,
+        rule_falls_short: false,
         by: Vec::new(),
         asked_at: now,
         expires_at: expires.map(|after| now + after),

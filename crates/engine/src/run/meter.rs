@@ -130,8 +130,8 @@ impl Sink for Meter<'_> {
         self.count(model, usage);
     }
 
-    fn retrying(&mut self, reason: &str, wait: Duration) {
-        self.sink.retrying(reason, wait);
+    fn retrying(&mut self, error: &Error, wait: Duration) {
+        self.sink.retrying(error, wait);
     }
 
     fn sending(&mut self, body: &dyn Fn() -> String) {

@@ -8,11 +8,11 @@ use everthread_core::{
     text::fingerprint,
     thread::{Shared, Thread},
     time::Micros,
-    user::Owners,
+    user::{Account, Owners},
 };
 use everthread_store::{Batch, Expects, SharedWrite};
 use everthread_telemetry::METRICS;
-use everthread_views::ExceededBudget;
+use everthread_views::BudgetView;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -37,7 +37,7 @@ impl Replica {
     pub(crate) async fn check_budgets(&self, thread: &Thread) -> Result<()> {
         let (catalog, now) = (self.catalog(), self.now());
         for (budget, holder) in Budget::binding(&catalog.config().budgets, &thread.owner) {
-            let spending = self.spending(budget, &holder, thread, now).await?;
+            let spending = self.spending(budget, &holder, &thread.owner.account(), now).await?;
             if budget.is_used_up(spending) {
                 METRICS.budget_refusals.with_label_values(&[budget.per.name()]).inc();
                 // Calls that end together can pass a budget that none of them passes alone.
@@ -52,13 +52,20 @@ impl Replica {
         Ok(())
     }
 
-    async fn spending(&self, budget: &Budget, holder: &Owners, thread: &Thread, now: Micros) -> Result<Spending> {
+    /// `account` is one of the holder's.
+    pub(crate) async fn spending(
+        &self,
+        budget: &Budget,
+        holder: &Owners,
+        account: &Account,
+        now: Micros,
+    ) -> Result<Spending> {
         let in_ledger = self.store().ledger().spending(holder, budget.period.around(now).start).await?;
         if budget.per != Per::User {
             return Ok(in_ledger);
         }
         // Read second, since an erasure moves spending from the ledger to here.
-        let (erased, _) = ErasedSpending::of(self.store(), &thread.owner.account()).await?;
+        let (erased, _) = ErasedSpending::of(self.store(), account).await?;
         Ok(in_ledger + erased.map(|erased| erased.within(budget.period, now)).unwrap_or_default())
     }
 
@@ -79,7 +86,7 @@ impl Replica {
         if receivers.is_empty() || self.store().shared().get::<Announced>(SCOPE, &name).await?.is_some() {
             return Ok(None);
         }
-        let data = json!(ExceededBudget::new(budget, owner, spending, now));
+        let data = json!(BudgetView::new(budget, owner, spending, now));
         let mark = SharedWrite::put(SCOPE, name, &Announced {})?;
         Ok(Some(Batch {
             shared: vec![SharedWrite { expires_at: Some(period.end + GRACE), expects: Expects::Nothing, ..mark }],
@@ -100,7 +107,7 @@ impl ThreadTx {
             return Ok(());
         }
         for (budget, holder) in Budget::binding(&catalog.config().budgets, &self.thread.owner) {
-            let spending = replica.spending(budget, &holder, &self.thread, now).await? + charged;
+            let spending = replica.spending(budget, &holder, &self.thread.owner.account(), now).await? + charged;
             if budget.is_used_up(spending)
                 && let Some(announcement) = replica.announcement(budget, &holder, &self.thread, spending, now).await?
             {

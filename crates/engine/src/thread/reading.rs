@@ -21,9 +21,9 @@ impl Replica {
         Ok(self.read_entries(thread, after, thread.last_seq).await?.into_iter().collect())
     }
 
-    /// The last `count` entries. It takes a further read to get past each gap that a rewind has left.
-    pub(crate) async fn read_last(&self, thread: &Thread, count: usize) -> Result<History> {
-        let (mut entries, mut until) = (Vec::new(), thread.last_seq);
+    /// The last `count` entries up to `until`. It takes a further read to get past each gap that a rewind has left.
+    pub(crate) async fn read_last(&self, thread: &Thread, mut until: Seq, count: usize) -> Result<History> {
+        let mut entries = Vec::new();
         while until > Seq::default() && entries.len() < count {
             let after = Seq(until.0.saturating_sub_unsigned((count - entries.len()) as u64).max(0));
             let earlier = self.read_entries(thread, after, until).await?;

@@ -6,7 +6,6 @@ use std::{
 };
 
 use everthread_core::{
-    event::Event,
     history::{Entry, History},
     id::{MessageId, Seq},
     thread::{Item, Thread, ThreadChange},
@@ -47,16 +46,6 @@ impl Replica {
         }
         lock.read().await?;
         lock.begin().filter(|tx| tx.thread.is_same(known)).ok_or(Error::ThreadNotFound)
-    }
-
-    /// Sends the thread's viewers, on any replica, an event that is not stored.
-    pub(crate) async fn tell_viewers(self: &Arc<Self>, known: &Thread, event: &Event) -> Result<()> {
-        retry_on_conflict(|| async {
-            let mut tx = self.begin(known).await?;
-            tx.events.push(event.clone());
-            tx.commit_if_changed().await
-        })
-        .await
     }
 
     /// Makes a change that depends on nothing but the head.

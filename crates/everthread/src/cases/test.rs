@@ -10,7 +10,8 @@ use std::{
 use anstyle::{AnsiColor, Style};
 use clap::Args;
 use everthread_app::{Purpose, cases::Case};
-use everthread_trials::{Mode, Outcome, Trial, Verdict, WrittenCase, case_from_thread, report};
+use everthread_engine::operator::entries_of_tree;
+use everthread_trials::{Mode, Outcome, Trial, Verdict, case_from_thread, report};
 
 use super::{run_all, selected, variant};
 use crate::{Error, Folder, Result, init::write, load, store};
@@ -103,13 +104,10 @@ fn show(case: &Case, outcome: &Outcome) -> io::Result<()> {
 
 async fn write_case(dir: &Path, thread: &str) -> Result<()> {
     let (app, store) = store::of_app(dir).await?;
-    let WrittenCase { file, text, left_out } = case_from_thread(&app, &*store, &thread.into()).await?;
-    let path = dir.join(file);
-    if path.symlink_metadata().is_ok() {
-        return Err(Error::CaseExists(path));
-    }
-    write(&path, text.as_bytes())?;
-    left_out.iter().for_each(|what| eprintln!("warning: the case leaves out {what}"));
+    let root = store.threads().head(&thread.into()).await?.filter(|thread| !thread.deleting).ok_or(Error::NoThread)?;
+    let case = case_from_thread(&app, &root, &entries_of_tree(&*store, &root).await?)?;
+    let path = case.save(dir)?;
+    case.left_out.iter().for_each(|what| eprintln!("warning: the case leaves out {what}"));
     println!(
         "Wrote {}\nRead it first: it holds what the user said, and a tool that it has no mock for really runs.",
         path.display()

@@ -88,7 +88,8 @@ pub(crate) async fn run(Command { action, list: plain }: Command) -> Result<()> 
 async fn list(List { folder, status, route, thread, whose, span, limit, output }: List) -> Result<()> {
     let (_, store) = store::of_app(&folder.dir).await?;
     let (thread, Span { since, until }) = (thread.map(Into::into), span);
-    let filter = RunFilter { thread, route, status, since, until, after: None, limit: limit.saturating_add(1) };
+    let filter =
+        RunFilter { thread, parent: None, route, status, since, until, after: None, limit: limit.saturating_add(1) };
     let mut runs = Vec::new();
     for run in store.runs().list(&whose.owners(), &filter).await? {
         runs.push(if output.json { whole(&*store, run).await? } else { brief(&run) });

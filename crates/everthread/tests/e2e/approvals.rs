@@ -202,3 +202,20 @@ async fn repeating_a_call_whose_outcome_is_unknown_asks_first() {
     app.resume("t", &pending, "once").await.finish().await;
     assert_eq!(app.starts("pay"), 2);
 }
+
+#[tokio::test]
+async fn always_is_not_offered_for_a_rule_that_matches_nothing_and_says_so_if_it_falls_short() {
+    let app = app().agent("chat", "tools: [runBash]").with_users().start().await;
+    for (command, offered, falls_short) in [
+        ("git log -5", Value::Null, Value::Null),
+        ("git log | head", Value::Null, json!(true)),
+        ("ls; rm x", json!(false), Value::Null),
+        ("cat *.txt", json!(false), Value::Null),
+    ] {
+        let script = app.script([call("runBash", json!({ "command": command }))]);
+        let listed = app.user("alice").create("chat").await.park(&script).await.remove(0);
+        let shown =
+            (&listed["value"]["allowAlways"], &listed["value"]["patternFallsShort"], &listed["args"]["command"]);
+        assert_eq!(shown, (&offered, &falls_short, &json!(command)));
+    }
+}

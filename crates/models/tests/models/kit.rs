@@ -38,8 +38,8 @@ impl Sink for Recorder {
         id
     }
 
-    fn retrying(&mut self, reason: &str, wait: Duration) {
-        self.retries.push((reason.into(), wait));
+    fn retrying(&mut self, error: &Error, wait: Duration) {
+        self.retries.push((error.to_string(), wait));
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::{
     Router,
     extract::State,
-    http::{StatusCode, Uri, header},
+    http::{HeaderMap, StatusCode, Uri, header},
     response::{IntoResponse, Redirect, Response},
     routing::get,
 };
@@ -43,7 +43,12 @@ impl Console {
         self.problems.lock().clone()
     }
 
-    fn respond(&self, requested: &str) -> Response {
+    /// Whether the app is reloaded on save, as it is under `dev`.
+    pub(crate) fn is_watching(&self) -> bool {
+        self.problems.lock().is_some()
+    }
+
+    fn respond(&self, requested: &str, takes_gzip: bool) -> Response {
         let path = requested.trim_start_matches("/console").trim_start_matches('/');
         let find = |path: &str| self.files.iter().find(|(name, _)| *name == path).copied();
         // The bundler puts a hash into these names. Any other path that is no file is one of the console's views.
@@ -59,7 +64,12 @@ impl Console {
             (header::CONTENT_SECURITY_POLICY, POLICY),
             (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
             (header::REFERRER_POLICY, "same-origin"),
+            (header::VARY, "accept-encoding"),
         ];
+        // The console's build packs its scripts and styles.
+        if let Some((_, packed)) = find(&format!("{name}.gz")).filter(|_| takes_gzip) {
+            return (head, [(header::CONTENT_ENCODING, "gzip")], packed).into_response();
+        }
         if name != "index.html" {
             return (head, bytes).into_response();
         }
@@ -70,7 +80,10 @@ impl Console {
 }
 
 pub(crate) fn console_routes() -> Router<AppState> {
-    let page = get(async |State(console): State<Console>, uri: Uri| console.respond(uri.path()));
+    let page = get(async |State(console): State<Console>, uri: Uri, headers: HeaderMap| {
+        let encodings = headers.get(header::ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or_default();
+        console.respond(uri.path(), encodings.split(',').any(|encoding| encoding.trim() == "gzip"))
+    });
     Router::new()
         .route("/", get(async |Prefix(prefix): Prefix| Redirect::temporary(&format!("{prefix}/console/"))))
         .route("/console", page.clone())

@@ -10,6 +10,8 @@ use super::{
 };
 use crate::{Result, RunFilter, Runs, StoredRun, runs::SHORT_ANSWER};
 
+const ON_CHILDREN: &str = "thread = ANY (ARRAY (SELECT id FROM everthread.threads WHERE parent = ?))";
+
 #[async_trait]
 impl Runs for Postgres {
     async fn get(&self, id: &RunId) -> Result<Option<StoredRun>> {
@@ -17,13 +19,14 @@ impl Runs for Postgres {
     }
 
     async fn list(&self, owners: &Owners, filter: &RunFilter) -> Result<Vec<StoredRun>> {
-        let RunFilter { thread, route, status, since, until, after, limit } = filter;
+        let RunFilter { thread, parent, route, status, since, until, after, limit } = filter;
         let start = match after {
             Some((at, id)) => Conditions::new("(created_at, id) < ($1, $2)", params![at.0, key(id.as_str())]),
             None => Conditions::new("TRUE", params![]),
         };
         let conditions = start
             .and_if("thread = ?", thread.as_ref().map(|thread| key(thread.as_str())))
+            .and_if(ON_CHILDREN, parent.as_ref().map(|parent| key(parent.as_str())))
             .of(owners)
             .and_if("route = ?", route.as_ref().map(|route| key(route.as_str())))
             .and_if("status = ?", status.map(|status| status.name()))

@@ -18,9 +18,11 @@ impl Runs for Sqlite {
     }
 
     async fn list(&self, owners: &Owners, filter: &RunFilter) -> Result<Vec<StoredRun>> {
-        let RunFilter { thread, route, status, since, until, after, limit } = filter;
-        let mut conditions = if thread.is_some() { Conditions::also_of(owners) } else { Conditions::of(owners) }
+        let RunFilter { thread, parent, route, status, since, until, after, limit } = filter;
+        let is_narrow = thread.is_some() || parent.is_some();
+        let mut conditions = if is_narrow { Conditions::also_of(owners) } else { Conditions::of(owners) }
             .and_if("r.thread = (SELECT pk FROM threads WHERE id = ?)", thread.as_ref().map(ToString::to_string))
+            .and_if("r.thread IN (SELECT pk FROM threads WHERE parent = ?)", parent.as_ref().map(ToString::to_string))
             .and_if("r.route = ?", route.as_ref().map(ToString::to_string))
             .and_if("r.status = ?", status.map(|status| status.name().to_owned()))
             .and_if("r.created_at >= ?", since.map(|at| at.0))

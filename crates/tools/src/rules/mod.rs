@@ -69,6 +69,11 @@ pub fn suggested_rule(subject: &Subject) -> Rule {
     Rule { key: key_of(subject), pattern }
 }
 
+/// Whether an allow rule can match anything. One for commands must be the literal words of a single command.
+pub fn can_match(Rule { key, pattern }: &Rule) -> bool {
+    *key != RuleKey::Bash || command::judge(pattern, &[pattern], &[]) == Some(Ruling::Allow)
+}
+
 fn judge_path(path: &Path, allow: &[&str], deny: &[&str]) -> Option<Ruling> {
     let covers = |pattern: &Path| pattern.is_absolute() && path.starts_with(pattern);
     // An `always` for the app's README names the folder that also holds `.env`.

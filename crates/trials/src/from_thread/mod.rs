@@ -3,18 +3,19 @@
 mod read;
 mod write;
 
-use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
+use std::{
+    collections::BTreeSet,
+    fs::{self, File},
+    io::{ErrorKind, Write},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use everthread_app::{
     App,
     cases::{self, Mock},
 };
-use everthread_core::{
-    history::Entry,
-    id::{RouteKey, Seq, ThreadId},
-    thread::Thread,
-};
-use everthread_store::Store;
+use everthread_core::{history::Entry, id::RouteKey, thread::Thread};
 use serde_json::Value;
 
 use crate::{
@@ -22,8 +23,6 @@ use crate::{
     recording::{file_name, to_yaml},
     secrets::{Secrets, with_texts},
 };
-
-const PAGE_BYTES: usize = 1 << 20;
 
 pub struct WrittenCase {
     /// Relative to the app's root.
@@ -63,28 +62,25 @@ struct Step {
     calls: Vec<Value>,
 }
 
-pub async fn case_from_thread(app: &App, store: &dyn Store, id: &ThreadId) -> Result<WrittenCase> {
-    let root = store.threads().head(id).await?.filter(|thread| !thread.deleting).ok_or(Error::NoThread)?;
+/// `entries` are those of `root` and of all below it, in order of time.
+pub fn case_from_thread(app: &App, root: &Thread, entries: &[(Arc<Thread>, Entry)]) -> Result<WrittenCase> {
     let secrets = Secrets::of(app);
-    let draft = read::draft(app, &secrets, &root, &entries_of_tree(store, &root).await?).ok_or(Error::EmptyThread)?;
-    let case = with_texts(write::case(&draft, &root), &mut |text| secrets.hide(text));
-    let file = [cases::FOLDER, &file_name(&format!("thread {}", id.as_str().replace('-', " ")))].iter().collect();
+    let draft = read::draft(app, &secrets, root, entries).ok_or(Error::EmptyThread)?;
+    let case = with_texts(write::case(&draft, root), &mut |text| secrets.hide(text));
+    let file = [cases::FOLDER, &file_name(&format!("thread {}", root.id.as_str().replace('-', " ")))].iter().collect();
     Ok(WrittenCase { file, text: to_yaml(&[case])?, left_out: draft.left_out })
 }
 
-/// Those of the thread and of all below it, in order of time.
-async fn entries_of_tree(store: &dyn Store, root: &Thread) -> Result<Vec<(Arc<Thread>, Entry)>> {
-    let (mut unread, mut entries) = (vec![root.clone()], Vec::new());
-    while let Some(thread) = unread.pop().map(Arc::new) {
-        unread.extend(store.threads().children(&thread.id).await?);
-        let mut after = Seq::default();
-        while let page = store.threads().page_of_entries(&thread, after, thread.last_seq, PAGE_BYTES).await?
-            && let Some(last) = page.last()
-        {
-            after = last.seq;
-            entries.extend(page.into_iter().map(|entry| (thread.clone(), entry)));
+impl WrittenCase {
+    /// Writes it into the app at `root`, unless its file exists, and returns its path.
+    pub fn save(&self, root: &Path) -> Result<PathBuf> {
+        let path = root.join(&self.file);
+        let written = fs::create_dir_all(root.join(cases::FOLDER))
+            .and_then(|()| File::create_new(&path)?.write_all(self.text.as_bytes()));
+        match written {
+            Ok(()) => Ok(path),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(Error::CaseExists(path)),
+            Err(source) => Err(Error::File { path, source }),
         }
     }
-    entries.sort_by_key(|(_, entry)| entry.at);
-    Ok(entries)
 }

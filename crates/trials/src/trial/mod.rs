@@ -58,7 +58,7 @@ impl Trial<'_> {
     }
 
     async fn run_into(self, outcome: &mut Outcome) -> Result<(), Error> {
-        let (path, secrets) = (recording::path_for(&self.home.app.root, self.case), &self.variant.secrets);
+        let (path, secrets) = (recording::path_for(&self.home.catalog.app.root, self.case), &self.variant.secrets);
         let present = Micros(Micros::now().seconds().0 * 1_000_000);
         let source = match self.mode {
             Mode::Test => Source::Replay(Tape::load(&path, secrets)?),
@@ -107,7 +107,7 @@ impl Trial<'_> {
         let turn_start = stand_in.state().log.len();
         stand_in.state().begin_turn(turn.line, turn.steps.clone().filter(|_| !matches!(self.mode, Mode::Eval(_))));
         let started = Instant::now();
-        let played = tokio::time::timeout(self.timeout, stage.play(turn, &self.home.app.root)).await;
+        let played = tokio::time::timeout(self.timeout, stage.play(turn, &self.home.catalog.app.root)).await;
         outcome.time += started.elapsed();
 
         let state = &mut *stand_in.state();

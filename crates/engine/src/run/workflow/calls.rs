@@ -3,7 +3,7 @@
 use std::{slice, time::Duration};
 
 use everthread_core::{
-    history::{CallState, Journaled},
+    history::{CallState, Journaled, TimedStep},
     id::CallId,
     json::Object,
     message::{Call, CallStatus, Message, Part, Role},
@@ -63,7 +63,9 @@ impl Workflow<'_> {
             }
             Op::StepEnd { key, value, error } => {
                 let answer = error.clone().map_or_else(|| Ok(value.clone().unwrap_or_default()), Err);
-                let _raised_by_the_shim = self.record(&Key::step(&ask.scope, key), answer, None).await?;
+                let step = self.steps.lock().remove(key).map(Box::new);
+                let _raised_by_the_shim =
+                    self.store(Journaled { step, ..Key::step(&ask.scope, key).answered(answer) }, None).await?;
                 self.progress.close_step(key);
                 return Ok(Ok(Value::Null));
             }
@@ -134,6 +136,8 @@ impl Workflow<'_> {
             Some(answer) => answer.map(|value| json!({ "done": true, "value": value })),
             None => {
                 self.progress.open_step(&step);
+                let timed = TimedStep { name: name.into(), started_at: self.runner.replica.now() };
+                self.steps.lock().insert(step.clone(), timed);
                 Ok(json!({ "done": false, "scope": step }))
             }
         })
@@ -225,7 +229,10 @@ impl Workflow<'_> {
     }
 
     pub(super) async fn record(&self, key: &Key, answer: Answer, with: Option<Message>) -> Result<Answer, Stall> {
-        let journaled: Journaled = key.answered(answer);
+        self.store(key.answered(answer), with).await
+    }
+
+    async fn store(&self, journaled: Journaled, with: Option<Message>) -> Result<Answer, Stall> {
         let written = self.runner.write(|tx| {
             tx.note_journaled(&self.lane, journaled.clone());
             with.iter().for_each(|message| _ = tx.say(&self.lane, message.clone()));

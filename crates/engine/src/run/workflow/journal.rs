@@ -111,7 +111,7 @@ impl Key {
     }
 
     pub(super) fn answered(&self, answer: Answer) -> Journaled {
-        Journaled { name: self.name.clone(), hash: self.hash.clone(), answer, nested: self.nested }
+        Journaled { name: self.name.clone(), hash: self.hash.clone(), answer, nested: self.nested, step: None }
     }
 }
 
@@ -125,7 +125,7 @@ impl Journal {
             answer.as_ref().ok().and_then(Value::as_str).is_some_and(|id| asking.contains(&CallId::from(id)))
         };
         for JournalEntry { seq, journaled, is_optional } in history.journal() {
-            let Journaled { name, hash, answer, nested } = journaled.clone();
+            let Journaled { name, hash, answer, nested, .. } = journaled.clone();
             if name == Journaled::VERSION {
                 journal.versions.get_mut().insert(hash, answer == Ok(Value::Bool(true)));
                 continue;

@@ -12,11 +12,11 @@ mod line;
 mod news;
 mod progress;
 
-use std::{future::pending, path::Path, pin::pin};
+use std::{collections::HashMap, future::pending, path::Path, pin::pin};
 
 use async_trait::async_trait;
 use everthread_core::{
-    history::{CallIndex, History},
+    history::{CallIndex, History, TimedStep},
     message::Lane,
     run::{Cause, Outcome},
     time::Micros,
@@ -58,6 +58,8 @@ struct Workflow<'a> {
     lane: Lane,
     journal: Journal,
     calls: Mutex<CallIndex>,
+    /// The steps that have begun and not ended, by their names in the journal.
+    steps: Mutex<HashMap<String, TimedStep>>,
     /// The sleeps that are not over, by their ends.
     timers: Line<Micros>,
     listeners: Listeners,
@@ -110,6 +112,7 @@ impl<'a> Workflow<'a> {
             lane: Lane::of_code(&start.segment, &agent.definition.name, agent.route_id()),
             journal: Journal::of(history),
             calls: Mutex::default(),
+            steps: Mutex::default(),
             timers: Line::default(),
             listeners: Listeners::default(),
             progress: Progress::default(),

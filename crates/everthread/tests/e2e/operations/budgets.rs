@@ -140,3 +140,26 @@ async fn a_workflow_that_meets_a_budget_lets_its_other_calls_finish() {
     run.retry().await.ok();
     assert_eq!((&run.rested().await["output"], app.starts("pay")), (&json!(["did pay", "ok"]), 1));
 }
+
+#[tokio::test]
+async fn each_caller_lists_the_budgets_of_those_whom_they_reach_the_most_used_first() {
+    let budgets = [("user", "tokens = 100"), ("tenant", "tokens = 1000"), ("app", "tokens = 10000")];
+    let budgets = budgets.into_iter().chain([("tenant", "id = 'idle'\ntokens = 5")]);
+    let app = budgets.fold(app().with_tenants(), |app, (per, keys)| app.config(&budget(per, keys))).start().await;
+    for (thread, user) in ["acme/alice", "acme/alice", "acme/bob", "zeta/alice"].into_iter().enumerate() {
+        app.user(user).wait(&thread.to_string(), "hi").await.ok();
+    }
+    let listed = async |user, query| {
+        let line = |it: &Value| {
+            let [tenant, user] = ["tenant", "user_id"].map(|key| it[key].as_str().unwrap_or(""));
+            format!("{tenant}/{user} {} of {}", it["spent"]["tokens"], it["limit"]["tokens"])
+        };
+        Vec::from_iter(app.user(user).list(&format!("/api/budgets?{query}"), "budgets").await.iter().map(line))
+    };
+    assert_eq!(listed("acme/bob", "").await, ["acme/bob 15 of 100"]);
+    let of_acme = ["acme/alice 30 of 100", "acme/bob 15 of 100", "acme/ 45 of 1000", "acme/root 0 of 100"];
+    assert_eq!(listed("acme/root", "").await, of_acme);
+    assert_eq!(listed("acme/root", "limit=1").await, of_acme[..1]);
+    let all = listed("root", "").await;
+    assert_eq!(all[4..], ["zeta/ 15 of 1000", "/ 60 of 10000", "idle/ 0 of 5", "/root 0 of 100"]);
+}

@@ -59,6 +59,8 @@ async fn a_workflow_starts_any_route_once_and_collects_it_through_a_crash(langua
     let thread = alice.thread("t");
     assert_eq!((thread.children().await.len(), thread.messages("includeSilent=true").await.len()), (2, 0));
     assert_eq!(thread.get("").await.ok()["usage"]["total_tokens"], 15);
+    assert_eq!(each(&alice.runs("parent=t").await, "/route"), json!(["/child#workflow", "/guarded#agent"]));
+    assert!(app.user("bob").runs("parent=t").await.is_empty());
 
     assert_eq!(submit_flow(&app, json!(*script)).await.rested().await["output"], output, "a key holds across runs");
     assert_eq!(thread.children().await.len(), 3);

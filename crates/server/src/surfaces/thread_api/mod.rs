@@ -1,6 +1,9 @@
 //! The Thread Client API of the Standard Agents specification, at `/api`. Section numbers here are that page's.
 
 mod agents;
+mod app;
+mod budgets;
+mod cases;
 mod decisions;
 mod endpoints;
 mod error;
@@ -23,6 +26,7 @@ mod state;
 mod thread_list;
 mod threads;
 mod tickets;
+mod timeline;
 mod usage;
 mod users;
 
@@ -62,6 +66,8 @@ fn routes() -> OpenApiRouter<AppState> {
         .routes(routes!(tickets::issue))
         .routes(routes!(agents::list))
         .routes(routes!(agents::me))
+        .routes(routes!(app::read))
+        .routes(routes!(app::definition))
         .routes(routes!(session::open, session::close))
         .routes(routes!(session::problems))
         .routes(routes!(threads::create, thread_list::list))
@@ -80,6 +86,8 @@ fn routes() -> OpenApiRouter<AppState> {
         .routes(routes!(handovers::end))
         .routes(routes!(files::read))
         .routes(routes!(usage::read))
+        .routes(routes!(timeline::read))
+        .routes(routes!(cases::read, cases::save))
         .routes(routes!(socket::open))
         .routes(routes!(interrupts::list, interrupts::answer))
         .routes(routes!(interrupts::inbox))
@@ -93,6 +101,7 @@ fn routes() -> OpenApiRouter<AppState> {
         .routes(routes!(jobs::list))
         .routes(routes!(jobs::retry))
         .routes(routes!(report::read))
+        .routes(routes!(budgets::list))
         .routes(routes!(users::erase))
 }
 

@@ -31,6 +31,7 @@ pub(crate) fn interrupt(by: &[&str], expires_at: Option<Micros>) -> Arc<Interrup
         topic: Topic::Consent(Subject::Command { command: "ls".into() }),
         rule: Some(rule("ls")),
         offers_always: true,
+        rule_falls_short: false,
         by: by.iter().map(|role| role.to_string()).collect(),
         asked_at: Micros(0),
         expires_at,

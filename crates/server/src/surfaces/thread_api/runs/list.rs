@@ -31,6 +31,7 @@ struct RunsPage<'a> {
 #[utoipa::path(get, path = "/api/runs", operation_id = "listRuns",
     params(
         ("thread_id" = Option<String>, Query), ("route" = Option<String>, Query), ("status" = Option<String>, Query),
+        ("parent" = Option<String>, Query, description = "Only those on the child threads of this thread"),
         ("user_id" = Option<String>, Query), ("tenant" = Option<String>, Query),
         ("since" = Option<String>, Query, description = "Created at this ISO 8601 time or later"),
         ("until" = Option<String>, Query, description = "Created before this ISO 8601 time"),
@@ -38,12 +39,22 @@ struct RunsPage<'a> {
     ),
     responses((status = OK, body = RunsPage)))]
 pub(super) async fn list(caller: Caller, State(engine): State<Engine>, query: Query) -> Result<Response> {
-    let query =
-        query.only(&["thread_id", "route", "status", "user_id", "tenant", "since", "until", "limit", "cursor"])?;
+    let query = query.only(&[
+        "thread_id",
+        "parent",
+        "route",
+        "status",
+        "user_id",
+        "tenant",
+        "since",
+        "until",
+        "limit",
+        "cursor",
+    ])?;
     let (limit, after) = query.page_after(DEFAULT_PAGE)?;
     let filter = RunFilter {
         thread: query.get("thread_id").map(Into::into),
-
+        parent: query.get("parent").map(Into::into),
         route: query.get("route").map(RouteKey::from),
         status: query.choice("status", &RunStatus::ALL.map(|status| (status.name(), status)))?,
         since: query.time("since")?,

@@ -1,5 +1,8 @@
 //! The server's side of the console: its files, its cookie and the load errors. `console/tests` drives the page.
 
+mod app;
+mod timeline;
+
 use everthread_testkit::*;
 
 #[tokio::test]
