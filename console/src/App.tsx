@@ -1,20 +1,27 @@
-import type { ApiError } from "everthread/client";
-import { SWRConfig, type SWRConfiguration } from "swr";
+import type { ApiError, Me } from "everthread/client";
+import useSWR, { SWRConfig, type SWRConfiguration } from "swr";
 import { Router } from "wouter";
 
 import { client } from "./api/client";
-import { POLL, useMe } from "./api/hooks";
+import { isOffline, isOutage } from "./api/connection";
+import { POLL } from "./api/hooks";
 import { CONSOLE } from "./api/root";
+import { Caller } from "./session/caller";
+import { claimPage } from "./session/kept";
 import { noticeSignOut } from "./session/session";
 import { SignIn } from "./session/SignIn";
 import { Routes } from "./shell/Routes";
 import { Shell } from "./shell/Shell";
-import { ErrorNotice, Loading } from "./ui/feedback";
+import { Pending } from "./ui/Loaded";
 
 const READS: SWRConfiguration<unknown, ApiError> = {
   fetcher: (path: string) => client.request(path),
   dedupingInterval: 500,
+  // A browser with no network still reaches a server on its own machine.
+  isOnline: () => true,
+  onSuccess: () => isOffline.set(false),
   onError(error, path) {
+    isOffline.set(isOutage(error));
     if (path !== "/api/me") noticeSignOut(error);
   },
   // At a steady pace, so that the page is back within moments of a restart.
@@ -34,19 +41,20 @@ export function App({ linkError }: { linkError: Error | undefined }) {
 }
 
 function Gate({ linkError }: { linkError: Error | undefined }) {
-  const { data: me, error } = useMe();
-  if (error?.status === 401) return <SignIn linkError={linkError} />;
-  if (me)
+  const me = useSWR<Me, ApiError>("/api/me", (path: string) => client.request<Me>(path).then(claimPage));
+  if (me.error?.status === 401) return <SignIn linkError={linkError} />;
+  if (!me.data) {
     return (
+      <main className="column">
+        <Pending read={me} />
+      </main>
+    );
+  }
+  return (
+    <Caller value={me.data}>
       <Shell>
         <Routes />
       </Shell>
-    );
-  return error ? (
-    <main className="column">
-      <ErrorNotice error={error} />
-    </main>
-  ) : (
-    <Loading />
+    </Caller>
   );
 }

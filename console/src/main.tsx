@@ -6,11 +6,12 @@ import { createRoot } from "react-dom/client";
 
 import { CONSOLE } from "./api/root";
 import { App } from "./App";
-import { signIn, takeLinkToken } from "./session/session";
+import { followOtherTabs, signIn, takeLinkToken } from "./session/session";
 import { restoreTheme } from "./shell/theme";
 
 async function start(): Promise<void> {
   restoreTheme();
+  followOtherTabs();
   // The page links to its icon relatively, and the browser would look for it anew from each view's address.
   document.querySelector("link[rel=icon]")?.setAttribute("href", `${CONSOLE}/logo.svg`);
   const token = takeLinkToken();

@@ -1,4 +1,4 @@
-import { call, expect, Gate, refuse, test, think } from "./kit/index.ts";
+import { call, expect, finishWith, Gate, overloaded, refuse, test, think } from "./kit/index.ts";
 
 test("a reply streams in as Markdown, after its reasoning and a tool step", async ({ page, model, chat, open }) => {
   const gate = new Gate();
@@ -22,27 +22,6 @@ test("a reply streams in as Markdown, after its reasoning and a tool step", asyn
   await expect(chat.step("lookup_order")).toContainText(/Arguments.*"A-1001".*Result.*cast-iron teapot/s);
 });
 
-test("the plan and a subagent's work show while they happen", async ({ page, model, chat, open }) => {
-  const gate = new Gate();
-  const todos = [
-    { content: "Ask the clerk", status: "in_progress" },
-    { content: "Answer", status: "pending" },
-  ];
-  model.reply(call("writeTodos", { todos })).reply(call("task", { subagent: "clerk", input: "Teapots?" }));
-  model.reply("Counting", gate, " gave three.").reply("We have three.");
-  await open();
-  await chat.start("Any teapots?");
-
-  await expect(page.getByRole("region", { name: "Plan" }).getByRole("listitem")).toHaveText([
-    "Ask the clerk",
-    "Answer",
-  ]);
-  const clerk = chat.log.getByRole("group", { name: "Subagent clerk" });
-  await expect(clerk.getByRole("article", { name: "Reply of clerk" })).toHaveText("Counting");
-  gate.open();
-  await expect(chat.replies.last()).toContainText("We have three.");
-});
-
 test("stopping keeps the words so far, and the thread takes its next message", async ({ page, model, chat, open }) => {
   model.reply("Once upon a time", new Gate(), " and ever after").reply("Something shorter.");
   await open();
@@ -50,9 +29,9 @@ test("stopping keeps the words so far, and the thread takes its next message", a
   await expect(chat.replies).toHaveText(["Once upon a time"]);
 
   await page.getByRole("button", { name: "Stop", exact: true }).click();
-  await expect(chat.log.getByText("Stopped")).toBeVisible();
+  await expect(chat.log.getByText("Stopped", { exact: true })).toBeVisible();
   await chat.send("Another");
-  await expect(chat.replies).toContainText(["Once upon a time", "Something shorter."]);
+  await expect(chat.replies).toContainText([/Once upon a time.*Stopped before it was finished/, "Something shorter."]);
 });
 
 test("a message sent during a run queues, and is answered next", async ({ model, chat, open }) => {
@@ -74,25 +53,49 @@ test("a message sent during a run queues, and is answered next", async ({ model,
   expect(model.lastRead).toEqual({ role: "user", content: "Add a cup" });
 });
 
-test("an attachment reaches the model, and opens from the message", async ({ page, model, chat, open }) => {
-  model.reply("That is a receipt.");
+test("a reply that a limit has cut says so", async ({ model, chat, open }) => {
+  model.reply("The first half", finishWith("length"));
   await open();
-  const chooser = page.waitForEvent("filechooser");
-  await page.getByRole("button", { name: "Attach files" }).click();
-  await (await chooser).setFiles({ name: "receipt.txt", mimeType: "text/plain", buffer: Buffer.from("One teapot") });
-  await expect(page.getByRole("list", { name: "Files to send" })).toContainText("receipt.txt");
-  await chat.start("What is this?");
-
-  await expect(chat.replies).toContainText(["That is a receipt."]);
-  expect(JSON.stringify(model.lastRead)).toContain("One teapot");
-  const tab = page.context().waitForEvent("page");
-  await chat.log.getByRole("link", { name: "receipt.txt" }).click();
-  await expect((await tab).getByText("One teapot")).toBeVisible();
+  await chat.start("Tell me all");
+  await expect(chat.replies).toContainText([/The first half.*Cut short at the output limit/]);
 });
 
-test("a failed model call shows the provider's words", async ({ model, chat, open }) => {
-  model.reply(refuse("This model is retired"));
+test("a model call that is tried again shows its reason and its wait, also after a reload", async ({
+  page,
+  model,
+  chat,
+  open,
+}) => {
+  model.reply(overloaded(50));
+  await open();
+  await chat.start("Hello");
+  const notice = chat.log.getByRole("status");
+  await expect(notice).toContainText(/Trying again in \d+ s.*The model is overloaded/);
+  await page.reload();
+  await expect(notice).toContainText(/Trying again in \d+ s.*The model is overloaded/);
+  await chat.field.press("Escape");
+  await expect(notice).toHaveText("Stopped");
+});
+
+test("a failed run shows the provider's words, and is retried", async ({ model, chat, open }) => {
+  model.reply(refuse("This model is retired")).reply("Here I am.");
   await open();
   await chat.start("Hello");
   await expect(chat.log.getByRole("alert")).toContainText("This model is retired");
+  await chat.log.getByRole("button", { name: "Retry" }).click();
+  await expect(chat.log.getByRole("article")).toHaveText(["Hello", /^Here I am/]);
+  await expect(chat.log.getByRole("alert")).toBeHidden();
+});
+
+test.describe("with a limit on steps", () => {
+  test.use({ files: { "agents/support/agent.md": "---\ntitle: Support\nmax_steps: 1\n---\nHelp." } });
+
+  test("a run that reaches it says so, and can go on", async ({ model, chat, open }) => {
+    model.reply(call("lookup_order", { order_id: "A-1001" })).reply("It has shipped.");
+    await open();
+    await chat.start("Where is it?");
+    await expect(chat.log).toContainText("is not finished");
+    await chat.log.getByRole("button", { name: "Continue" }).click();
+    await expect(chat.replies.last()).toContainText("It has shipped.");
+  });
 });

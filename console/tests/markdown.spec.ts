@@ -50,6 +50,37 @@ test("the same text is harmless in the other views", async ({ page, model, serve
   await expect(embedded).toHaveCount(0);
 
   await page.getByRole("link", { name: "Memory" }).click();
-  await expect(page.getByRole("article").filter({ hasText: "New fact" })).toContainText("<script>");
+  await expect(page.getByRole("region").filter({ hasText: "New fact" })).toContainText("<script>");
   await expect(embedded).toHaveCount(0);
+});
+
+test("tildes, right-to-left text and a wide table on a phone read as written", async ({
+  page,
+  model,
+  server,
+  chat,
+  open,
+}) => {
+  const table = `| ${"A column heading |".repeat(6)}\n|${"---|".repeat(6)}\n| ${"three plain words |".repeat(6)}`;
+  model.reply(`From ~5 to ~10 days, in ~/a~b, ~~not this~~\n\nשלום, עולם!\n\n- واحد\n- اثنان\n\n${table}`);
+  await server.run("t", "مرحبا!");
+  await page.setViewportSize({ width: 360, height: 720 });
+  await open("/threads/t");
+
+  await expect(chat.replies).toContainText(["From ~5 to ~10 days, in ~/a~b, not this"]);
+  await expect(chat.log.locator("del")).toHaveText(["not this"]);
+  await expect(chat.log.getByText("From ~5")).toHaveCSS("direction", "ltr");
+  for (const text of ["مرحبا!", "שלום", "واحد"]) await expect(chat.log.getByText(text)).toHaveCSS("direction", "rtl");
+  const lines = await chat.log
+    .getByRole("cell")
+    .first()
+    .evaluate((cell) => {
+      const range = new Range();
+      range.selectNodeContents(cell);
+      return range.getClientRects().length;
+    });
+  expect(lines).toBe(1);
+  await chat.log.getByRole("cell").last().scrollIntoViewIfNeeded();
+  await expect(chat.log.getByRole("cell").last()).toBeInViewport();
+  await expect(chat.log.getByText("مرحبا!")).toBeInViewport({ ratio: 1 });
 });

@@ -8,11 +8,12 @@ test("candidates are reviewed with the old fact beside the new", async ({ page, 
   model.reply("Noted.");
   await server.run("first", "About me");
   await open("/memory");
-  const candidate = (name: string) => page.getByRole("article", { name });
+  const candidate = (name: string) => page.getByRole("region", { name });
 
-  await candidate("Alice hates tea.").getByRole("button", { name: "Reject" }).click();
-  await expect(candidate("Alice hates tea.")).toBeHidden();
+  await candidate("Alice hates tea.").getByRole("button", { name: "Reject" }).dblclick({ delay: 150 });
+  await expect(candidate("Alice hates tea.")).toContainText("Rejected.");
   await candidate("Alice lives in Lisbon.").getByRole("button", { name: "Approve" }).click();
+  await page.getByRole("button", { name: "Clear 2 done" }).click();
   await expect(page.getByRole("heading", { name: "Nothing to review" })).toBeVisible();
 
   model.reply(remember("Alice lives in Porto.", "city", "Porto")).reply("Noted.");
@@ -23,7 +24,7 @@ test("candidates are reviewed with the old fact beside the new", async ({ page, 
   await expect(move.getByRole("figure", { name: "Proposed" })).toContainText("Alice lives in Porto.");
   await expect(move.getByRole("mark")).toHaveText(["Lisbon", "Porto"]);
   await move.getByRole("button", { name: "Approve" }).click();
-  await expect(page.getByText("Replaced the old fact with: Alice lives in Porto.")).toBeVisible();
+  await expect(move).toContainText("Replaced the old fact.");
 
   await page.getByRole("link", { name: "Records" }).click();
   await expect(page.getByRole("list", { name: "Records" }).getByRole("listitem")).toHaveText([/lives in Porto/]);
@@ -33,7 +34,7 @@ test("a request to forget shows the fact, and deletes it once approved", async (
   model.reply(remember("Alice lives in Lisbon.", "city", "Lisbon")).reply("Noted.");
   await server.run("first", "About me");
   await open("/memory");
-  const candidate = page.getByRole("article", { name: "Alice lives in Lisbon." });
+  const candidate = page.getByRole("region", { name: "Alice lives in Lisbon." });
   const approval = page.waitForResponse(/approve$/);
   await candidate.getByRole("button", { name: "Approve" }).click();
   const { record } = await (await approval).json();
@@ -43,7 +44,7 @@ test("a request to forget shows the fact, and deletes it once approved", async (
   await page.reload();
   await expect(candidate).toContainText("Forgets a fact");
   await candidate.getByRole("button", { name: "Approve" }).click();
-  await expect(page.getByText("Forgotten: Alice lives in Lisbon.")).toBeVisible();
+  await expect(candidate).toContainText("Forgotten.");
 });
 
 test("records are paged, searched and deleted", async ({ page, model, server, open }) => {
@@ -54,7 +55,7 @@ test("records are paged, searched and deleted", async ({ page, model, server, op
   const records = page.getByRole("list", { name: "Records" }).getByRole("listitem");
 
   await expect(records).toHaveCount(50);
-  await page.getByRole("button", { name: "Show more" }).click();
+  await records.last().scrollIntoViewIfNeeded();
   await expect(records).toHaveCount(51);
 
   await page.getByRole("searchbox", { name: "Search memory" }).fill("peanuts");

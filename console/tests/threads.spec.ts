@@ -24,19 +24,38 @@ test("threads are searched, and filtered by agent and status", async ({ page, op
   await page.getByRole("combobox", { name: "Filter by agent" }).selectOption("Notes");
   await page.getByRole("button", { name: "Clear filters" }).click();
   await expect(listOn(page)).toHaveCount(3);
-  await page.getByRole("combobox", { name: "Filter by status" }).selectOption("Needs an answer");
+  await page.getByRole("combobox", { name: "Filter by status" }).selectOption("Waiting");
   await expect(listOn(page)).toHaveText([/money back/]);
 });
 
-test("a thread is tagged, found by its tag and deleted", async ({ page, server, open }) => {
+test("a word from the middle of a thread finds it, with a snippet, and so does half of its first", async ({
+  page,
+  model,
+  server,
+  open,
+}) => {
+  model.reply(`${"Let me see. ".repeat(40)}Try the <b>oolong</b>. ${"That is all. ".repeat(40)}`).reply("Goodbye.");
+  await server.run("teapot", "What shall I brew?");
+  await server.run("teapot", "Thanks");
+  await open();
+  await page.getByRole("searchbox", { name: "Search threads" }).fill("Oolong");
+  await expect(listOn(page)).toHaveText([/^Where is my teapot\?.*Try the <b>oolong<\/b>/]);
+  await page.getByRole("searchbox", { name: "Search threads" }).fill("Shoppi");
+  await expect(listOn(page)).toHaveText([/^Shopping list/]);
+});
+
+test("a thread is named and tagged, found by its tag and deleted", async ({ page, server, chat, open }) => {
   await open("/threads/teapot");
-  await page.getByRole("button", { name: "Edit tags" }).click();
-  await page.getByRole("dialog").getByRole("textbox").fill("urgent");
-  await page.getByRole("button", { name: "Save" }).click();
+  await chat.choose("Edit title and tags");
+  await page.getByRole("textbox", { name: "Title" }).fill("About my teapot");
+  await page.getByRole("textbox", { name: "Tags" }).fill("urgent");
+  await page.getByRole("button", { name: "Save", exact: true }).click();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("About my teapot");
+  await expect(page.getByRole("list", { name: "Tags" })).toHaveText("urgent");
   await page.getByRole("button", { name: "Filter by tag urgent" }).click();
   await expect(listOn(page)).toHaveText([/my teapot/]);
 
-  await page.getByRole("button", { name: "Delete thread" }).click();
+  await chat.choose("Delete thread");
   await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
   await page.getByRole("button", { name: "Clear filters" }).click();
   await expect(listOn(page)).toHaveCount(2);
@@ -56,43 +75,4 @@ test("a new title and a deleted message show in the open thread", async ({ page,
   const { messages } = await (await page.request.get(`${thread}/messages`, asOwner)).json();
   await page.request.delete(`${thread}/messages/${messages.at(-1).id}`, asOwner);
   await expect(chat.log.getByRole("article")).toHaveText(["Where is my teapot?"]);
-});
-
-test.describe("with a background subagent", () => {
-  const clerk = "---\ndescription: Checks the stock.\nbackground: true\nmodel: scripted/echo\n---\nCount.";
-  test.use({ files: { "agents/support/subagents/clerk/agent.md": clerk } });
-
-  test("its thread is listed under the parent", async ({ page, model, chat, open }) => {
-    model
-      .reply(call("task", { subagent: "clerk", input: "Count the cups" }))
-      .reply("I have asked.")
-      .reply("Done.");
-    await open("/threads/teapot");
-    await chat.send("Any cups?");
-    await expect(chat.log.getByRole("article", { name: "Report of clerk" })).toBeVisible();
-
-    const parent = page.getByRole("listitem").filter({ hasText: "Where is my teapot?" });
-    await parent.getByRole("link", { name: "Count the cups" }).click();
-    await expect(chat.log.getByRole("article", { name: "User message" })).toHaveText("Count the cups");
-  });
-});
-
-test("at phone width the list is in a menu, and no view scrolls sideways", async ({ page, chat, open }) => {
-  const overflowing = () =>
-    page.evaluate(() =>
-      [document.documentElement, ...document.querySelectorAll("main *")]
-        .filter((element) => element.getBoundingClientRect().right > innerWidth)
-        .map((element) => element.className),
-    );
-  await page.setViewportSize({ width: 360, height: 720 });
-  await open();
-  await page.getByRole("button", { name: "Open menu" }).click();
-  await listOn(page).filter({ hasText: "money back" }).click();
-  await expect(page.getByRole("dialog")).toBeHidden();
-  await expect(chat.log.getByRole("button", { name: "Allow once" })).toBeInViewport();
-  expect(await overflowing()).toEqual([]);
-
-  await page.getByRole("link", { name: "Timeline" }).click();
-  await expect(page.getByText("Approval of refund")).toBeVisible();
-  expect(await overflowing()).toEqual([]);
 });

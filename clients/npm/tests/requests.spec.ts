@@ -28,6 +28,28 @@ test("a file comes back byte for byte, and a repeat under one key is stored once
   expect(Buffer.from(await file.arrayBuffer()).equals(bytes)).toBe(true);
 });
 
+test("a reply is rated, regenerated and forked, and a message is edited and deleted", async ({
+  model,
+  client,
+  thread,
+}) => {
+  const settled = (id = thread) => client.threads.watch(id).settled();
+  model.reply("First.").reply("Second.").reply("Third.");
+  const asked = await client.threads.send(thread, "Hello");
+  const reply = (await settled()).messages[1].id;
+  expect(await client.messages.rate(thread, reply, { score: -1 })).toMatchObject({ feedback: { score: -1 } });
+  await client.messages.regenerate(thread, reply);
+  expect(textsOf(await settled())).toEqual(["Hello", "Second."]);
+
+  const fork = await client.threads.fork(thread);
+  await client.messages.edit(thread, asked, "Goodbye");
+  expect(textsOf(await settled())).toEqual(["Goodbye", "Third."]);
+  await client.messages.delete(fork, asked);
+  expect(textsOf(await settled(fork))).toEqual(["Second."]);
+  expect(await client.threads.state(thread)).toEqual({});
+  await expect(client.threads.setState(thread, { cart: [] })).rejects.toThrow("client_state");
+});
+
 test("a run is started once under its key, retried and cancelled", async ({ model, client }) => {
   model.reply(refuse("Not now")).reply(call("refund", { order_id: "A-1001", amount: 89 }));
   const start = () => client.runs.create({ route: "/support#agent", input: "Refund it" }, { key: "once" });

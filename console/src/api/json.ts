@@ -14,11 +14,15 @@ export function parseJson<T = unknown>(text: string): T {
   });
 }
 
+/** Whether a parsed value is an object or an array. */
+export const isStructure = (value: unknown): value is object =>
+  typeof value === "object" && value !== null && !isRawJSON?.(value);
+
 /** The object or array that the text holds, if it holds one. */
 export function structureIn(text: string): object | undefined {
   try {
     const value = parseJson(text);
-    return typeof value === "object" && value !== null && !isRawJSON?.(value) ? value : undefined;
+    return isStructure(value) ? value : undefined;
   } catch {
     return undefined;
   }
@@ -27,6 +31,15 @@ export function structureIn(text: string): object | undefined {
 export function objectIn(text: string): JsonObject | undefined {
   const value = structureIn(text);
   return Array.isArray(value) ? undefined : (value as JsonObject | undefined);
+}
+
+/** Throws, in words for whoever typed it, unless the text is JSON. `what` begins that sentence. */
+export function typedJson(text: string, what: string): unknown {
+  try {
+    return parseJson(text);
+  } catch {
+    throw new Error(`${what} must be JSON. Check the quotes and commas.`);
+  }
 }
 
 export const prettyJson = (value: unknown): string => JSON.stringify(value, null, 2);

@@ -1,69 +1,68 @@
 import type { ApprovalAnswer } from "everthread/client";
-import { type FormEvent, type ReactNode, useEffect, useRef, useState } from "react";
+import { type FormEvent, type ReactNode, useState } from "react";
 
-import { type JsonObject, objectIn, prettyJson } from "../api/json";
+import { objectIn } from "../api/json";
 import { Button } from "../ui/Button";
+import { Choices } from "../ui/Choices";
 import { Notice } from "../ui/feedback";
 
 interface Props {
+  text: string;
+  /** False for a form that was open when its user came back to the page. */
+  takesFocus: boolean;
+  onChange: (text: string) => void;
   onAnswer: (answer: ApprovalAnswer) => void;
   onCancel: () => void;
 }
 
-export function DenyForm({ onAnswer, onCancel }: Props) {
-  const [reason, setReason] = useState("");
+export function DenyForm({ text, takesFocus, onChange, onAnswer, onCancel }: Props) {
+  const submit = (
+    <Button type="submit" variant="danger">
+      Deny
+    </Button>
+  );
   return (
-    <Form
-      onSubmit={() => onAnswer({ payload: "deny", reason })}
-      onCancel={onCancel}
-      submit={
-        <Button type="submit" variant="danger">
-          Deny
-        </Button>
-      }
-    >
+    <Form submit={submit} onSubmit={() => onAnswer({ payload: "deny", reason: text })} onCancel={onCancel}>
       <label className="field">
         Reason (optional)
         <input
-          autoFocus
+          autoFocus={takesFocus}
+          dir="auto"
           placeholder="The agent reads this"
-          value={reason}
-          onChange={(event) => setReason(event.target.value)}
+          value={text}
+          onChange={({ target }) => onChange(target.value)}
         />
       </label>
     </Form>
   );
 }
 
-export function EditForm({ args, onAnswer, onCancel }: Props & { args: JsonObject }) {
-  const [text, setText] = useState(() => prettyJson(args));
+export function EditForm({ text, takesFocus, onChange, onAnswer, onCancel }: Props) {
   const [isRefused, setRefused] = useState(false);
 
-  function submit() {
+  function answer() {
     const edited = objectIn(text);
     setRefused(!edited);
     if (edited) onAnswer({ payload: "once", args: edited });
   }
 
+  const submit = (
+    <Button type="submit" variant="primary">
+      Approve with these arguments
+    </Button>
+  );
   return (
-    <Form
-      onSubmit={submit}
-      onCancel={onCancel}
-      submit={
-        <Button type="submit" variant="primary">
-          Allow with these arguments
-        </Button>
-      }
-    >
+    <Form submit={submit} onSubmit={answer} onCancel={onCancel}>
       <label className="field">
         Arguments
         <textarea
-          autoFocus
+          className="code"
+          autoFocus={takesFocus}
           spellCheck={false}
           rows={Math.min(text.split("\n").length + 1, 14)}
           aria-invalid={isRefused}
           value={text}
-          onChange={(event) => setText(event.target.value)}
+          onChange={({ target }) => onChange(target.value)}
         />
       </label>
       {isRefused && <Notice tone="danger">The arguments must be a JSON object. Check the quotes and commas.</Notice>}
@@ -79,24 +78,19 @@ interface FormProps {
 }
 
 function Form({ submit, onSubmit, onCancel, children }: FormProps) {
-  const form = useRef<HTMLFormElement>(null);
-  useEffect(() => {
-    form.current?.scrollIntoView({ block: "nearest" });
-  }, []);
-
   function submitted(event: FormEvent) {
     event.preventDefault();
     onSubmit();
   }
   return (
-    <form ref={form} className="stack" onSubmit={submitted} onKeyDown={({ key }) => key === "Escape" && onCancel()}>
+    <form className="stack" onSubmit={submitted}>
       {children}
-      <div className="row">
+      <Choices>
         {submit}
         <Button variant="quiet" onClick={onCancel}>
           Cancel
         </Button>
-      </div>
+      </Choices>
     </form>
   );
 }

@@ -1,45 +1,67 @@
-import type { Approval, Interrupt } from "everthread/client";
-
-import { prettyJson } from "../api/json";
+import { type JsonObject, objectIn } from "../api/json";
+import { Fields } from "../ui/Fields";
 import { Verbatim } from "../ui/Verbatim";
+import type { Asked } from "./words";
 
-const OPERATIONS: Record<string, string | undefined> = {
-  readFile: "Read a file",
-  writeFile: "Write a file",
-  listDir: "List a folder",
-};
-
-export function questionOf(prompt: Approval): string {
-  if (prompt.kind === "tool") return `Run ${prompt.detail.toolName}?`;
-  if (prompt.kind === "subagent") return `Hand a task to ${prompt.detail.subagentName}?`;
-  if (prompt.kind === "path") return `${OPERATIONS[prompt.detail.operation] ?? "Use a path"} outside the workspace?`;
-  if (prompt.kind === "command") return "Run this command?";
-  return prompt.detail.newContent ? "Replace this memory?" : "Forget this memory?";
+/** A call's whole arguments. The server leaves them out where its preview has them all. */
+export function argsOf({ kind, detail }: Asked, given: JsonObject | null | undefined): JsonObject | undefined {
+  if (given) return given;
+  if (kind === "subagent") return { subagent: detail.subagentName, input: detail.inputPreview };
+  return kind === "tool" ? objectIn(detail.argsPreview) : undefined;
 }
 
-/** What would happen, in full wherever the server gives it. */
-export function Subject({ interrupt: { value: prompt, args } }: { interrupt: Interrupt<Approval> }) {
-  if (prompt.kind === "tool")
-    return <Verbatim caption="Arguments" text={args ? prettyJson(args) : prompt.detail.argsPreview} />;
-  if (prompt.kind === "command") return <Verbatim plain caption="Command" text={prompt.detail.command} />;
-  if (prompt.kind === "subagent") {
-    return (
-      <Verbatim plain caption="Task" text={typeof args?.input === "string" ? args.input : prompt.detail.inputPreview} />
-    );
-  }
-  if (prompt.kind === "path") {
+/** All that would happen, with nothing to scroll to or unfold. */
+export function Subject({ asked, args }: { asked: Asked; args: JsonObject | undefined }) {
+  const { kind, detail } = asked;
+  if (kind === "tool") return args ? <Rest args={args} /> : <Text caption="Arguments" text={detail.argsPreview} />;
+  if (kind === "command") {
     return (
       <>
-        <Verbatim plain caption="Path" text={prompt.detail.path} />
-        {args && prompt.detail.operation === "writeFile" && <Verbatim caption="Arguments" text={prettyJson(args)} />}
+        <Text caption="Command" text={detail.command} />
+        <Rest args={args} shown={["command"]} />
       </>
     );
   }
-  if (!prompt.detail.newContent) return <Verbatim plain caption="Memory" text={prompt.detail.oldContent} />;
+  if (kind === "subagent") {
+    return (
+      <>
+        <Text caption="Task" text={typeof args?.input === "string" ? args.input : detail.inputPreview} />
+        <Rest args={args} shown={["subagent", "input"]} />
+      </>
+    );
+  }
+  if (kind === "path") {
+    return (
+      <>
+        <Text caption={detail.operation === "listDir" ? "Folder" : "File"} text={detail.path} />
+        <Rest args={args} shown={["path"]} />
+      </>
+    );
+  }
+  if (!detail.newContent) return <Text caption="Memory" text={detail.oldContent} />;
+  const { data, ...others } = args ?? {};
   return (
-    <div className="side-by-side">
-      <Verbatim plain caption="Old" text={prompt.detail.oldContent} />
-      <Verbatim plain caption="New" text={prompt.detail.newContent} />
-    </div>
+    <>
+      <div className="side-by-side">
+        <Text caption="Remembered now" text={detail.oldContent} />
+        <Text caption="Replace it with" text={detail.newContent} />
+      </div>
+      <Rest args={data as JsonObject | undefined} />
+      <Rest args={others} shown={["content"]} />
+    </>
+  );
+}
+
+const Text = (props: { caption: string; text: string }) => <Verbatim plain whole {...props} />;
+
+/** The arguments that are not `shown` already. */
+function Rest({ args = {}, shown = [] }: { args: JsonObject | undefined; shown?: string[] }) {
+  const rest = Object.entries(args).filter(([name]) => !shown.includes(name));
+  return (
+    rest.length > 0 && (
+      <div className="arguments">
+        <Fields value={Object.fromEntries(rest)} />
+      </div>
+    )
   );
 }

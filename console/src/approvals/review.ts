@@ -2,7 +2,7 @@ import type { JsonObject } from "../api/json";
 
 interface Review {
   heading: string;
-  answers: { label: string; payload: JsonObject }[];
+  answers: { label: string; value: JsonObject }[];
 }
 
 /** The usual answers to an interrupt of LangChain's human-in-the-loop middleware, in Python or in JavaScript. */
@@ -14,8 +14,8 @@ export function reviewOf(value: unknown): Review | undefined {
   return {
     heading: `Run ${calls.map((call) => call?.name).join(" and ")}?`,
     answers: [
-      { label: "Approve", payload: forAll("approve") },
-      { label: "Reject", payload: forAll("reject") },
+      { label: "Approve", value: forAll("approve") },
+      { label: "Reject", value: forAll("reject") },
     ],
   };
 }

@@ -1,101 +1,122 @@
-import { type Frame, type Interrupt, isQueued, type Outgoing, type ThreadDetail } from "everthread/client";
+import { type Frame, type Interrupt, isQueued, type ThreadDetail } from "everthread/client";
 import { useThread } from "everthread/react";
 import { MessageSquare } from "lucide-react";
 import { useEffect, useMemo, useRef } from "react";
 import { mutate } from "swr";
+import { Link } from "wouter";
 
-import { client, EVERY_MESSAGE, threadPath } from "../api/client";
-import { useAgents } from "../api/hooks";
-import { objectIn } from "../api/json";
-import { refreshLists } from "../api/usePages";
-import { Approvals } from "../approvals/Approvals";
+import { client, threadPath } from "../api/client";
+import { isOffline } from "../api/connection";
+import { useAgents, useApp, useLatestRun } from "../api/hooks";
+import { refreshLists } from "../api/lists";
+import { Interrupts } from "../approvals/Interrupts";
+import { Composer } from "../composer/Composer";
+import { isAssisting, isOwner, useMe } from "../session/caller";
 import { noticeSignOut } from "../session/session";
-import { Button } from "../ui/Button";
+import { runHref } from "../shell/links";
 import { EmptyState, ErrorNotice, Loading, Notice } from "../ui/feedback";
+import { useStore } from "../ui/store";
 import { useAction } from "../ui/useAction";
-import { Composer } from "./Composer";
 import { ChatContext } from "./context";
-import { type Call, latestPlan, nest } from "./entries";
+import { type Call, nest } from "./entries";
+import { HandoverNotice } from "./HandoverNotice";
 import { NoModel } from "./NoModel";
+import { Older } from "./Older";
 import { Plan } from "./Plan";
-import { RunEnd } from "./RunEnd";
+import { Retrying, RunEnd, Working } from "./RunState";
 import { Scroller, type ScrollerHandle } from "./Scroller";
 import { Transcript } from "./Transcript";
+import { useActivity } from "./useActivity";
+import { usePlan } from "./usePlan";
 
-export function Chat({ detail: { thread, agent } }: { detail: ThreadDetail }) {
-  const { id } = thread;
-  const live = useThread(client, id, {
-    ...EVERY_MESSAGE,
-    reasoning: true,
-    onFrame: (frame) => changesSummary(frame) && refreshSummary(id),
-  });
-  const { loaded, messages, status, running, hasOlder, outage, refusal } = live;
+/** Subagents nest no deeper, and a background one's report is a silent message. */
+const EVERYTHING = { depth: 3, includeSilent: true, reasoning: true };
+const SUMMARY_EVENTS = new Set(["interrupt", "interrupt_answered", "title_changed", "handover_changed"]);
+
+export function Chat({ detail }: { detail: ThreadDetail }) {
+  const { thread, agent } = detail;
+  const me = useMe();
+  const activity = useActivity(thread.id, detail.status);
+  const live = useThread(client, thread.id, { ...EVERYTHING, onFrame });
+  const { loaded, messages, interrupts, status, running, outage, refusal } = live;
   const { entries, calls } = useMemo(() => nest(messages), [messages]);
-  const plan = latestPlan(messages);
-  const interrupts = live.interrupts.map((interrupt) => withArgs(interrupt, calls));
-  const isScripted = useAgents().data?.agents.some((listed) => listed.id === thread.agent_id && listed.scripted);
+  const plan = usePlan(thread.id, live);
+  const run = useLatestRun(detail);
+  const isScripted = useAgents().data?.agents.some(({ id, scripted }) => id === thread.agent_id && scripted);
+  const takesMessages = useApp().data?.routes.find(({ route }) => route === run?.route)?.chats ?? true;
+  const offline = useStore(isOffline);
   const scroller = useRef<ScrollerHandle>(null);
-  const older = useAction(live.loadOlder);
   const stop = useAction(live.stop);
 
+  function onFrame(frame: Frame) {
+    activity.hear(frame);
+    if (frame.type === "event" && SUMMARY_EVENTS.has(frame.eventType)) refreshSummary(thread.id);
+  }
   useEffect(() => {
     noticeSignOut(refusal);
-    if (status || refusal) refreshSummary(id);
-  }, [id, status, refusal]);
+    if (status || refusal) refreshSummary(thread.id);
+  }, [thread.id, status, refusal]);
 
-  function send(message: Outgoing) {
-    scroller.current?.follow();
-    return live.send(message);
-  }
-
-  const awaiting = new Map(interrupts.map(({ value }) => [value.toolCallId, value]));
   const name = agent?.title ?? thread.agent_id;
+  const assists = isAssisting(me, thread);
+  const isGuest = assists && !me.admin;
+  const isWriting = messages.some(({ writing, content }) => writing && content);
+  const context = {
+    threadId: thread.id,
+    owner: thread.user_id,
+    running,
+    awaiting: new Map(interrupts.map(({ value }) => [value.toolCallId, value])),
+    started: activity.started,
+    mayRate: !isGuest,
+    mayRedo: takesMessages && !running && interrupts.length === 0 && !thread.handover && !thread.terminated,
+    latestTurnAt: messages.findLast(({ role, depth }) => role === "user" && depth === 0)?.created_at ?? 0,
+  };
   return (
-    <ChatContext value={{ threadId: id, running, awaiting }}>
+    <ChatContext value={context}>
       {isScripted && (
         <div className="banner">
           <NoModel />
         </div>
       )}
       <Scroller ref={scroller} firstKey={entries[0]?.message.id}>
-        {!loaded && !refusal && <Loading />}
-        {loaded && entries.length === 0 && !running && (
+        {!loaded && !refusal && !outage && <Loading />}
+        {!loaded && outage && <Notice tone="warning">This will load when the server can be reached.</Notice>}
+        {loaded && entries.length === 0 && !running && takesMessages && (
           <EmptyState icon={MessageSquare} title="No messages yet">
             {agent?.description ?? `Say something to ${name}.`}
           </EmptyState>
         )}
-        <ErrorNotice error={older.error} />
-        {hasOlder && (
-          <Button className="older" disabled={older.busy} onClick={() => older.run()}>
-            Show earlier messages
-          </Button>
-        )}
+        {live.hasOlder && <Older key={entries[0]?.message.id} load={live.loadOlder} />}
         <div className="transcript stack" role="log" aria-label="Conversation" aria-busy={running}>
-          <Transcript entries={entries.filter(({ message }) => !isQueued(message))} />
-          {running && (
-            <div className="working" role="status" aria-label="Working">
-              <i />
-              <i />
-              <i />
-            </div>
-          )}
-          {status && <RunEnd status={status} />}
-          {loaded && interrupts.length > 0 && <Approvals interrupts={interrupts} onAnswer={live.answer} />}
+          {loaded && <Transcript entries={entries.filter(({ message }) => !isQueued(message))} />}
+          {running && (activity.retry && !isWriting ? <Retrying {...activity.retry} /> : <Working />)}
+          {status && <RunEnd status={status} run={isGuest ? undefined : run} />}
+          <Interrupts interrupts={interrupts} isOwn={isOwner(me, thread)} onAnswer={live.answer} />
           <Transcript entries={entries.filter(({ message }) => isQueued(message))} />
         </div>
       </Scroller>
       <div className="dock column stack">
-        {outage && <Notice tone="warning">The connection was lost. Reconnecting…</Notice>}
+        {loaded && outage && !offline && <Notice tone="warning">The connection was lost. Reconnecting…</Notice>}
         <ErrorNotice error={refusal ?? stop.error} />
+        {thread.handover && <HandoverNotice thread={thread} handover={thread.handover} />}
         {plan.length > 0 && <Plan todos={plan} running={running} />}
         {thread.terminated ? (
           <Notice>This thread has ended, and takes no more messages.</Notice>
+        ) : run && !takesMessages ? (
+          <Notice>
+            This thread takes no messages. <Link href={runHref(run.id)}>Open its latest run</Link>
+          </Notice>
         ) : (
           <Composer
-            draftName={id}
-            placeholder={effectOfMessage(interrupts, calls) ?? `Message ${name}`}
-            onSend={send}
-            onStop={running ? () => stop.run() : undefined}
+            threadId={thread.id}
+            role={assists ? "assistant" : "user"}
+            placeholder={
+              assists
+                ? `Reply to ${thread.user_id}`
+                : (effectOfMessage(interrupts, calls) ?? `Message ${thread.handover ? "the person" : name}`)
+            }
+            onSend={() => scroller.current?.follow()}
+            onStop={running && !isGuest ? () => stop.run() : undefined}
           />
         )}
       </div>
@@ -103,30 +124,18 @@ export function Chat({ detail: { thread, agent } }: { detail: ThreadDetail }) {
   );
 }
 
-const SUMMARY_EVENTS = new Set(["interrupt", "interrupt_answered", "title_changed"]);
-
-/** Whether the page's header and the lists may be out of date, although the thread's status stays. */
-function changesSummary(frame: Frame): boolean {
-  return frame.type === "message_deleted" || (frame.type === "event" && SUMMARY_EVENTS.has(frame.eventType));
-}
-
+/** Reads the page's header and the lists again. */
 function refreshSummary(id: string): void {
-  refreshLists();
+  void refreshLists();
   void mutate(threadPath(id));
 }
 
 /** What a message would do to the pending prompts, if anything. */
 function effectOfMessage(interrupts: Interrupt[], calls: Map<string, Call>): string | undefined {
-  const owners = interrupts.map(({ value }) => value).filter(({ by }) => !by);
-  if (owners.some(({ kind, toolCallId }) => kind === "question" && calls.get(toolCallId)?.name === "askUser")) {
+  const prompts = interrupts.map(({ value }) => value);
+  if (prompts.some(({ kind, toolCallId }) => kind === "question" && calls.get(toolCallId)?.name === "askUser")) {
     return "A message here answers the question";
   }
-  return owners.some(({ kind }) => kind !== "question") ? "A message here denies the request" : undefined;
-}
-
-/** A thread's own list leaves out the arguments that its preview or the call already has. */
-function withArgs(interrupt: Interrupt, calls: Map<string, Call>): Interrupt {
-  const { value } = interrupt;
-  const text = value.kind === "tool" ? value.detail.argsPreview : calls.get(value.toolCallId)?.args;
-  return { ...interrupt, args: interrupt.args ?? objectIn(text ?? "") };
+  if (prompts.some(({ by }) => by)) return "A message here waits until that is decided";
+  return prompts.some(({ kind }) => kind !== "question") ? "A message here denies the request" : undefined;
 }

@@ -1,49 +1,58 @@
-import type { Agent, Outgoing } from "everthread/client";
+import type { Agent } from "everthread/client";
 import { Bot } from "lucide-react";
-import { useRef, useState } from "react";
+import { useState } from "react";
+import { mutate } from "swr";
 import { useLocation } from "wouter";
 
-import { client } from "../api/client";
-import { useAgents } from "../api/hooks";
+import { client, threadPath } from "../api/client";
+import { useAgents, useApp } from "../api/hooks";
+import { CONSOLE } from "../api/root";
+import { Composer } from "../composer/Composer";
+import { NEW_THREAD } from "../composer/draft";
+import type { Maker } from "../composer/unsent";
+import { useKept } from "../session/kept";
+import { threadHref } from "../shell/links";
 import { Page, PageHeader } from "../shell/Page";
-import { threadHref } from "../threads/links";
-import { EmptyState, ErrorNotice, Loading } from "../ui/feedback";
+import { EmptyState } from "../ui/feedback";
+import { formatName } from "../ui/format";
+import { Pending } from "../ui/Loaded";
 import { Logo } from "../ui/Logo";
-import { Composer } from "./Composer";
 import { NoModel } from "./NoModel";
 
 const LAST_AGENT = "everthread.agent";
+const NO_PARAMS: Record<string, string> = {};
+
+/** Whether it answers what a person writes, and its author wants it offered. */
+const isForChat = ({ primary, side_a_backing }: Agent): boolean => primary && side_a_backing !== "human";
 
 export function NewThread() {
-  const { data, error } = useAgents();
+  const listed = useAgents();
+  const routes = useApp().data?.routes;
   const [chosen, choose] = useState(() => localStorage.getItem(LAST_AGENT));
+  const [params, setParams] = useKept("params", NO_PARAMS);
   const [, navigate] = useLocation();
-  // Kept so that sending again after a failure leaves no empty thread behind.
-  const created = useRef<{ agent: string; thread: string }>(undefined);
 
-  if (!data) return <Page title="New thread">{error ? <ErrorNotice error={error} /> : <Loading />}</Page>;
-  const { agents } = data;
-  const agent = agents.find(({ id }) => id === chosen) ?? agents.find(({ primary }) => primary) ?? agents[0];
-  if (!agent) {
-    return (
-      <Page title="New thread">
-        <EmptyState icon={Bot} title="There is no agent for you to talk to">
-          <p>
-            An agent is a file such as <code>agents/helper/agent.md</code>. One that has <code>roles</code> is open only
-            to those roles.
-          </p>
-        </EmptyState>
-      </Page>
-    );
-  }
+  const agents = listed.data?.agents.filter(isForChat) ?? [];
+  const agent = agents.find(({ id }) => id === chosen) ?? agents[0];
+  if (!agent) return <Page title="New thread">{listed.data ? <NoAgent /> : <Pending read={listed} />}</Page>;
+  const names = routes?.find(({ id }) => id === agent.id)?.params ?? [];
 
-  const start = async (message: Outgoing) => {
-    if (created.current?.agent !== agent.id)
-      created.current = { agent: agent.id, thread: await client.threads.create({ agent_id: agent.id }) };
-    await client.threads.send(created.current.thread, message);
-    localStorage.setItem(LAST_AGENT, agent.id);
-    navigate(threadHref(created.current.thread));
+  const maker: Maker = {
+    async make() {
+      const given = Object.entries(params).filter(([name, value]) => names.includes(name) && value);
+      const id = await client.threads.create({ agent_id: agent.id, params: Object.fromEntries(given) });
+      // With this at hand, the thread's page has its composer from its first moment.
+      await mutate(threadPath(id), await client.threads.get(id));
+      return id;
+    },
+    // The user may have gone on to another page.
+    open: (id) => location.pathname.replace(/\/$/, "") === CONSOLE && navigate(threadHref(id)),
   };
+
+  function pick(id: string) {
+    choose(id);
+    localStorage.setItem(LAST_AGENT, id);
+  }
 
   return (
     <>
@@ -55,8 +64,17 @@ export function NewThread() {
             <h2>{agent.title}</h2>
             <p className="muted">{agent.description ?? "What would you like to do?"}</p>
           </header>
-          <Composer draftName="new" placeholder={`Message ${agent.title}`} onSend={start} />
-          {agents.length > 1 && <AgentPicker agents={agents} chosen={agent} onChoose={choose} />}
+          {names.map((name) => (
+            <label key={name} className="field">
+              {formatName(name)}
+              <input
+                value={params[name] ?? ""}
+                onChange={({ target }) => setParams({ ...params, [name]: target.value })}
+              />
+            </label>
+          ))}
+          <Composer threadId={NEW_THREAD} placeholder={`Message ${agent.title}`} maker={maker} />
+          {agents.length > 1 && <AgentPicker agents={agents} chosen={agent} onChoose={pick} />}
           {agent.scripted && <NoModel expanded />}
         </div>
       </div>
@@ -75,5 +93,16 @@ function AgentPicker({ agents, chosen, onChoose }: { agents: Agent[]; chosen: Ag
         </label>
       ))}
     </div>
+  );
+}
+
+function NoAgent() {
+  return (
+    <EmptyState icon={Bot} title="There is no agent for you to talk to">
+      <p>
+        An agent is a file such as <code>agents/helper/agent.md</code>. One that has <code>roles</code> is open only to
+        those roles, and one with <code>primary: false</code> is not offered here.
+      </p>
+    </EmptyState>
   );
 }

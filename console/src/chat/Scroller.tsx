@@ -61,7 +61,14 @@ export function Scroller({ ref, firstKey, children }: Props) {
 
   return (
     <div className="scroller">
-      <div ref={viewport} className="page-body" onScroll={notePlace} onClickCapture={holdOnUnfold}>
+      <div
+        ref={viewport}
+        className="page-body"
+        data-scrolls
+        tabIndex={0}
+        onScroll={notePlace}
+        onClickCapture={holdOnUnfold}
+      >
         <div className="column">{children}</div>
       </div>
       {isAway && (

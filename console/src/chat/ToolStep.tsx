@@ -1,4 +1,4 @@
-import type { Decision, Prompt } from "everthread/client";
+import type { Decision } from "everthread/client";
 import {
   BookOpen,
   Bot,
@@ -14,17 +14,20 @@ import {
   UserRound,
   Wrench,
 } from "lucide-react";
-import { type ReactNode, use } from "react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
 
 import { objectIn, prettyJson } from "../api/json";
+import { verdictOf } from "../approvals/words";
+import { threadHref } from "../shell/links";
 import { Disclosure } from "../ui/Disclosure";
-import { Badge, Spinner, type Tone } from "../ui/feedback";
+import { Badge, Spinner } from "../ui/feedback";
 import { formatDuration, formatTime } from "../ui/format";
 import { Verbatim } from "../ui/Verbatim";
 import { Attachments } from "./Attachments";
-import { ChatContext } from "./context";
 import type { Call } from "./entries";
 import { Todos } from "./Plan";
+import { useCallState } from "./useCallState";
 
 const ICONS = new Map<string, LucideIcon>(
   Object.entries({
@@ -42,38 +45,33 @@ const ICONS = new Map<string, LucideIcon>(
   }),
 );
 
-/** The states that call for a word. */
-const BADGES: Record<string, [Tone, string] | undefined> = {
-  awaiting: ["warning", "Needs approval"],
-  asking: ["warning", "Needs an answer"],
-  held: ["neutral", "Waiting"],
-  failed: ["danger", "Failed"],
-  denied: ["danger", "Denied"],
-  cancelled: ["neutral", "Stopped"],
-  unknown: ["warning", "Outcome unknown"],
-};
+/** What a workflow's `ctx.ask` calls. */
+const ASK = "ctx:ask";
 
 /** One call. `children` is what its subagent did, if it has one. */
 export function ToolStep({ call, children }: { call: Call; children?: ReactNode }) {
-  const { running, awaiting } = use(ChatContext);
   const { result } = call;
+  const state = useCallState(call);
   const args = result?.decisions?.findLast((decision) => decision.args)?.args ?? objectIn(call.args);
   const subagent = call.name === "task" && typeof args?.subagent === "string" ? args.subagent : undefined;
-  const state = result?.step?.status ?? stateOfOpenCall(awaiting.get(call.id), running);
-  const badge = BADGES[state];
+  const child = result?.subagent_id;
   const Icon = subagent ? Bot : (ICONS.get(result?.step?.icon ?? "") ?? Wrench);
   const gist = subagent ? gistOf([args?.input]) : (result?.step?.label ?? gistOf(Object.values(args ?? {})));
-  // A subagent's last reply is the result, and is shown already.
-  const showsResult = result && !result.step?.todos && !(children && state === "completed");
+  // A subagent's last reply is the result, and is shown already. A background one's result is only its thread's id.
+  const showsResult = result && !result.step?.todos && !child && !(children && result.step?.status === "completed");
+  const took = !child && result?.started_at && formatDuration(result.created_at - result.started_at);
 
   const summary = (
     <>
       {state === "running" ? <Spinner /> : <Icon />}
-      <span className="step-name truncate">{subagent ?? call.name}</span>
+      <span className="step-name truncate">{subagent ?? (call.name === ASK ? "Question" : call.name)}</span>
       <span className="gist truncate">{gist}</span>
-      {state === "running" && <span className="aside">Running</span>}
-      {badge && <Badge tone={badge[0]}>{badge[1]}</Badge>}
-      {result?.started_at && <span className="aside">{formatDuration(result.created_at - result.started_at)}</span>}
+      {state === "running" ? (
+        <span className="aside">Running</span>
+      ) : (
+        state && <Badge tone={state[0]}>{state[1]}</Badge>
+      )}
+      {took && <span className="aside">{took}</span>}
     </>
   );
   return (
@@ -89,15 +87,11 @@ export function ToolStep({ call, children }: { call: Call; children?: ReactNode 
           <DecisionNote key={decision.interruptId} decision={decision} />
         ))}
         {showsResult && <Verbatim caption="Result" text={result.content ?? ""} />}
+        {child && <Link href={threadHref(child)}>Open its thread</Link>}
       </Disclosure>
       {result?.attachments && <Attachments attachments={result.attachments} />}
     </div>
   );
-}
-
-function stateOfOpenCall(prompt: Prompt | undefined, running: boolean) {
-  if (prompt) return prompt.kind === "question" ? "asking" : "awaiting";
-  return running ? "running" : "held";
 }
 
 function gistOf(values: unknown[]): string {
@@ -107,14 +101,13 @@ function gistOf(values: unknown[]): string {
     .slice(0, 120);
 }
 
-function DecisionNote({ decision: { decision, by, at, reason, args } }: { decision: Decision }) {
-  const verb = { once: "Allowed once", always: "Always allowed", deny: "Denied", answered: "Answered" }[decision];
+function DecisionNote({ decision }: { decision: Decision }) {
+  const { by, at, reason, args } = decision;
   return (
     <>
       <p className="muted">
-        {verb}
-        {by && ` by ${by}`}, {formatTime(new Date(at / 1000))}
-        {reason && `: ${reason}`}
+        {verdictOf(decision)}, {formatTime(new Date(at / 1000))}
+        {by && reason && `: ${reason}`}
       </p>
       {args && <Verbatim caption="Edited arguments" text={prettyJson(args)} />}
     </>

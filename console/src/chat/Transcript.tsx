@@ -1,109 +1,58 @@
-import { isQueued, type LiveMessage } from "everthread/client";
-import { Bot, Clock, Lightbulb } from "lucide-react";
-import { use } from "react";
+import type { LiveMessage } from "everthread/client";
+import { Bot } from "lucide-react";
+import { useState } from "react";
 import { Link } from "wouter";
 
-import { threadHref } from "../threads/links";
-import { CopyButton } from "../ui/CopyButton";
+import { threadHref } from "../shell/links";
 import { Disclosure } from "../ui/Disclosure";
-import { formatCount, formatTime } from "../ui/format";
 import { Markdown } from "../ui/Markdown";
-import { Attachments } from "./Attachments";
-import { ChatContext } from "./context";
+import { useNear } from "../ui/useNear";
 import type { Entry } from "./entries";
+import { Reply } from "./Reply";
+import { Said } from "./Said";
 import { ToolStep } from "./ToolStep";
 
+/** So many entries are rendered together, or left out together while they are far from view. */
+const BLOCK = 20;
+
 export function Transcript({ entries }: { entries: Entry[] }) {
-  return entries.map((entry) => {
-    const { message } = entry;
-    if (message.subagent_id) return <ChildReport key={message.id} message={message} child={message.subagent_id} />;
-    return message.role === "assistant" ? (
-      <Reply key={message.id} {...entry} />
-    ) : (
-      <Said key={message.id} message={message} />
-    );
-  });
+  // Blocks are counted from this entry, so that older ones change no block that is there.
+  const [anchor] = useState(entries[0]?.message.id);
+  const origin = Math.max(
+    entries.findIndex(({ message }) => message.id === anchor),
+    0,
+  );
+  const blocks = [...Map.groupBy(entries, (_, index) => Math.floor((index - origin) / BLOCK))];
+  return blocks.map(([number, block], index) => (
+    <Block key={number} entries={block} isLast={index === blocks.length - 1} />
+  ));
 }
 
-/** What a person or the system said, which is shown as typed. */
-function Said({ message }: { message: LiveMessage }) {
-  const isSystem = message.role === "system";
-  const label = isSystem ? "System message" : message.depth > 0 ? "Task" : "User message";
+function Block({ entries, isLast }: { entries: Entry[]; isLast: boolean }) {
+  const { ref, isNear, height } = useNear(true);
+  const isShown = isNear || isLast;
+  // A screen reader must not take a block that comes back into view for news.
   return (
-    <article className={isSystem || message.depth > 0 ? "instruction" : "said"} aria-label={label}>
-      {isSystem && <small className="muted">System</small>}
-      {message.attachments && <Attachments attachments={message.attachments} />}
-      {message.content && (
-        <p dir="auto" title={formatTime(new Date(message.created_at / 1000))}>
-          {message.content}
-        </p>
-      )}
-      {isQueued(message) && <QueuedMark />}
-    </article>
+    <div
+      ref={ref}
+      className="block stack"
+      aria-live={isLast ? undefined : "off"}
+      style={isShown ? undefined : { height }}
+    >
+      {isShown && entries.map((entry) => <Shown key={entry.message.id} {...entry} />)}
+    </div>
   );
 }
 
-function QueuedMark() {
-  const { running } = use(ChatContext);
-  return (
-    <small className="queued muted">
-      <Clock />
-      {running ? "Queued for the agent's next step" : "Queued"}
-    </small>
-  );
-}
-
-const CUTS: Record<string, string | undefined> = {
-  error: "Cut short",
-  length: "Cut short at the output limit",
-  content_filter: "Cut short by a content filter",
-};
-
-function Reply({ message, calls }: Entry) {
-  const { content, reasoning_content: reasoning, writing, model, usage } = message;
-  const isThinking = Boolean(writing) && !content;
-  const isAnswer = message.depth === 0 && message.status !== "pending" && calls.length === 0;
-  if (!content && !reasoning && !message.attachments && calls.length === 0) return null;
-  return (
-    <article className="reply" aria-label={message.prompt ? `Reply of ${message.prompt}` : "Agent message"}>
-      {reasoning && (
-        <div className="reasoning">
-          <Disclosure
-            summary={
-              <>
-                <Lightbulb />
-                {isThinking ? "Thinking…" : "Reasoning"}
-              </>
-            }
-            suggestOpen={isThinking}
-          >
-            <Markdown text={reasoning} />
-          </Disclosure>
-        </div>
-      )}
-      {content && <Markdown text={content} />}
-      {message.attachments && <Attachments attachments={message.attachments} />}
-      {calls.length > 0 && (
-        <div className="steps">
-          {calls.map((call) => (
-            <ToolStep key={call.id} call={call}>
-              {call.work.length > 0 ? <Transcript entries={call.work} /> : undefined}
-            </ToolStep>
-          ))}
-        </div>
-      )}
-      {isAnswer && content && (
-        <footer>
-          <CopyButton label="Copy message" text={content} />
-          <span className="truncate">
-            {[CUTS[message.finish_reason ?? "stop"], model, usage && formatCount(usage.total_tokens, "token")]
-              .filter(Boolean)
-              .join(" · ")}
-          </span>
-        </footer>
-      )}
-    </article>
-  );
+function Shown({ message, calls }: Entry) {
+  if (message.subagent_id) return <ChildReport message={message} child={message.subagent_id} />;
+  if (message.role !== "assistant") return <Said message={message} />;
+  const steps = calls.map((call) => (
+    <ToolStep key={call.id} call={call}>
+      {call.work.length > 0 ? <Transcript entries={call.work} /> : undefined}
+    </ToolStep>
+  ));
+  return <Reply message={message} steps={steps} />;
 }
 
 /** What a background subagent sent back from its own thread. */
@@ -119,7 +68,7 @@ function ChildReport({ message, child }: { message: LiveMessage; child: string }
     <article className="steps" aria-label={`Report of ${message.subagent_name}`}>
       <div className="step">
         <Disclosure summary={summary}>
-          <Markdown text={message.content ?? ""} />
+          <Markdown text={message.content?.replace(`Subagent (reference: ${child})`, "It") ?? ""} />
           <Link href={threadHref(child)}>Open its thread</Link>
         </Disclosure>
       </div>

@@ -1,4 +1,4 @@
-import { callsOf, type LiveMessage, type Message, type Todo } from "everthread/client";
+import { callsOf, type LiveMessage, type Message } from "everthread/client";
 
 /** A message, with all that came of its tool calls. */
 export interface Entry {
@@ -37,9 +37,4 @@ export function nest(messages: LiveMessage[]): { entries: Entry[]; calls: Map<st
     }
   }
   return { entries, calls };
-}
-
-/** The agent's own latest plan, without those of its subagents. */
-export function latestPlan(messages: Message[]): Todo[] {
-  return messages.findLast((message) => message.depth === 0 && message.step?.todos)?.step?.todos ?? [];
 }

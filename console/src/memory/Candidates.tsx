@@ -3,65 +3,64 @@ import { useRef, useState } from "react";
 import { Link } from "wouter";
 
 import { Button } from "../ui/Button";
-import { Badge, EmptyState, ErrorNotice, Loading, Notice, type Tone } from "../ui/feedback";
+import { Choices } from "../ui/Choices";
+import { Badge, EmptyState, ErrorNotice, type Tone } from "../ui/feedback";
+import { Loaded } from "../ui/Loaded";
+import { QueueCard } from "../ui/QueueCard";
+import { QueueEnd } from "../ui/QueueEnd";
 import { useAction } from "../ui/useAction";
+import { useLingering } from "../ui/useLingering";
 import { approve, type Effect, effectOf, type Fact, reject, useCandidates } from "./facts";
 import { FactOrigin, FactView } from "./FactView";
 
 const EFFECTS: Record<Effect, { tone: Tone; before: string; after: string }> = {
-  activated: { tone: "accent", before: "New fact", after: "Remembered" },
-  superseded: { tone: "warning", before: "Replaces a fact", after: "Replaced the old fact with" },
-  deduped: { tone: "neutral", before: "Already known", after: "Already known, so nothing changed" },
-  forgotten: { tone: "danger", before: "Forgets a fact", after: "Forgotten" },
+  activated: { tone: "accent", before: "New fact", after: "Remembered." },
+  superseded: { tone: "warning", before: "Replaces a fact", after: "Replaced the old fact." },
+  deduped: { tone: "neutral", before: "Already known", after: "Already known, so nothing changed." },
+  forgotten: { tone: "danger", before: "Forgets a fact", after: "Forgotten." },
 };
 
 export function Candidates() {
-  const { data, error, mutate } = useCandidates();
-  const [outcome, setOutcome] = useState("");
-  const list = useRef<HTMLDivElement>(null);
+  const read = useCandidates();
+  return <Loaded read={read}>{({ candidates }) => <Cards facts={candidates} refresh={() => read.mutate()} />}</Loaded>;
+}
 
-  async function decided(said: string) {
-    setOutcome(said);
-    // The focused button is about to go. From here, Tab leads to the next candidate.
-    list.current?.focus({ preventScroll: true });
-    await mutate();
+function Cards({ facts, refresh }: { facts: Fact[]; refresh: () => Promise<unknown> }) {
+  const [cards, clear] = useLingering(facts, ({ id }) => id);
+  if (cards.length === 0) {
+    return (
+      <EmptyState icon={CheckCheck} title="Nothing to review">
+        <p>What an agent wants to remember waits here until you approve it.</p>
+        <Link href="/memory/records">See what is remembered</Link>
+      </EmptyState>
+    );
   }
-
   return (
-    <div ref={list} className="stack candidates" tabIndex={-1}>
-      <ErrorNotice error={error} />
-      {!data && !error && <Loading />}
-      {data?.candidates.map((fact) => (
-        <Candidate key={fact.id} fact={fact} onDecided={decided} />
+    <>
+      {cards.map(({ key, item, isGone }) => (
+        <Candidate key={key} fact={item} isGone={isGone} refresh={refresh} />
       ))}
-      {data?.candidates.length === 0 && (
-        <EmptyState icon={CheckCheck} title="Nothing to review">
-          <p>
-            What an agent with <code>memory: true</code> wants to remember waits here until you approve it.
-          </p>
-          <Link href="/memory/records">See what is remembered</Link>
-        </EmptyState>
-      )}
-      {outcome && (
-        <Notice>
-          <p className="truncate">{outcome}</p>
-        </Notice>
-      )}
-    </div>
+      <QueueEnd waiting={facts.length} done={cards.length - facts.length} onClear={clear} />
+    </>
   );
 }
 
-function Candidate({ fact, onDecided }: { fact: Fact; onDecided: (said: string) => Promise<void> }) {
-  const shown = (fact.forgets && fact.current) || fact;
+function Candidate({ fact, isGone, refresh }: { fact: Fact; isGone: boolean; refresh: () => Promise<unknown> }) {
+  const card = useRef<HTMLElement>(null);
+  const [verdict, setVerdict] = useState<string>();
   const decide = useAction(async (approved: boolean) => {
-    const verdict = approved ? EFFECTS[(await approve(fact)).action].after : await reject(fact).then(() => "Rejected");
-    await onDecided(`${verdict}: ${shown.content}`);
+    card.current?.focus({ preventScroll: true });
+    setVerdict(approved ? EFFECTS[(await approve(fact)).action].after : await reject(fact).then(() => "Rejected."));
+    await refresh();
   });
+  const outcome = verdict ?? (isGone && "No longer waiting.");
+  const shown = (fact.forgets && fact.current) || fact;
   const { tone, before } = EFFECTS[effectOf(fact)];
   return (
-    <article className="card stack" aria-label={shown.content}>
-      <header>
+    <QueueCard ref={card} className="candidate" isDone={Boolean(outcome)} aria-label={shown.content}>
+      <header className="row">
         <Badge tone={tone}>{before}</Badge>
+        <FactOrigin fact={fact} />
       </header>
       {fact.current && !fact.forgets ? (
         <div className="fact-change">
@@ -77,17 +76,23 @@ function Candidate({ fact, onDecided }: { fact: Fact; onDecided: (said: string) 
       ) : (
         <FactView fact={shown} />
       )}
+      {outcome ? (
+        <p className="outcome row" role="status">
+          {outcome}
+        </p>
+      ) : (
+        // What the card says it would do may change under the pointer too.
+        <Choices key={fact.current?.id}>
+          <Button variant="primary" busy={decide.busy} onClick={() => decide.run(true)}>
+            <Check />
+            Approve
+          </Button>
+          <Button busy={decide.busy} onClick={() => decide.run(false)}>
+            Reject
+          </Button>
+        </Choices>
+      )}
       <ErrorNotice error={decide.error} />
-      <footer className="row">
-        <Button variant="primary" disabled={decide.busy} onClick={() => decide.run(true)}>
-          <Check />
-          Approve
-        </Button>
-        <Button disabled={decide.busy} onClick={() => decide.run(false)}>
-          Reject
-        </Button>
-        <FactOrigin fact={fact} />
-      </footer>
-    </article>
+    </QueueCard>
   );
 }

@@ -1,5 +1,7 @@
+import { useTitles } from "../api/hooks";
+import { scopeOf } from "../approvals/words";
 import { Badge } from "../ui/feedback";
-import { formatTime } from "../ui/format";
+import { formatName, formatTime } from "../ui/format";
 import type { Fact } from "./facts";
 
 const show = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
@@ -9,11 +11,11 @@ export function FactView({ fact, against }: { fact: Fact; against?: Fact }) {
   const differs = (key: string) => against && JSON.stringify(against.data[key]) !== JSON.stringify(fact.data[key]);
   return (
     <div className="fact">
-      <p>{fact.content}</p>
+      <p dir="auto">{fact.content}</p>
       <dl>
         {Object.entries(fact.data).map(([key, value]) => (
           <div key={key}>
-            <dt>{key}</dt>
+            <dt>{formatName(key)}</dt>
             <dd>{differs(key) ? <mark>{show(value)}</mark> : show(value)}</dd>
           </div>
         ))}
@@ -25,7 +27,7 @@ export function FactView({ fact, against }: { fact: Fact; against?: Fact }) {
 /** Whose a fact is, and since when. */
 export function FactOrigin({ fact }: { fact: Fact }) {
   const parts = [
-    ...fact.namespace.split("|").map((part) => part.replace("=", " ")),
+    scopeOf(fact.namespace, useTitles()),
     fact.confidence < 1 && `${Math.round(fact.confidence * 100)}% confident`,
     formatTime(new Date(fact.updatedAt)),
   ];

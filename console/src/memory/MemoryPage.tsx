@@ -1,24 +1,14 @@
-import { Link } from "wouter";
-
 import { Page } from "../shell/Page";
+import { Tabs } from "../ui/Tabs";
 import { Candidates } from "./Candidates";
 import { Records } from "./Records";
 
-export function MemoryPage({ tab }: { tab: string | undefined }) {
-  const browsing = tab === "records";
-  const tabs = (
-    <nav className="tabs" aria-label="Memory">
-      <Link href="/memory" aria-current={browsing ? undefined : "page"}>
-        Review
-      </Link>
-      <Link href="/memory/records" aria-current={browsing ? "page" : undefined}>
-        Records
-      </Link>
-    </nav>
-  );
+const TABS = { review: "Review", records: "Records" };
+
+export default function MemoryPage({ part }: { part?: string }) {
   return (
-    <Page title="Memory" actions={tabs}>
-      {browsing ? <Records /> : <Candidates />}
+    <Page title="Memory" actions={<Tabs label="Memory" base="/memory" tabs={TABS} current={part} />}>
+      {part === "records" ? <Records /> : <Candidates />}
     </Page>
   );
 }

@@ -1,73 +1,59 @@
 import { Brain, SearchX, Trash2 } from "lucide-react";
-import { type FormEvent, useEffect, useState } from "react";
+import { useState } from "react";
 import { Link } from "wouter";
 
-import { Button, IconButton } from "../ui/Button";
+import { byOffset, refreshLists } from "../api/lists";
+import { IconButton } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
-import { EmptyState, ErrorNotice, Loading } from "../ui/feedback";
-import { type Fact, forget, useRecords } from "./facts";
+import { EmptyState } from "../ui/feedback";
+import { Pages } from "../ui/Pages";
+import { useSettled } from "../ui/useSettled";
+import { type Fact, forget } from "./facts";
 import { FactOrigin, FactView } from "./FactView";
-
-/** A search may call an embedding model, so it waits this many milliseconds for the typing to pause. */
-const PAUSE = 250;
 
 export function Records() {
   const [typed, setTyped] = useState("");
-  const [query, setQuery] = useState("");
   const [doomed, setDoomed] = useState<Fact>();
-  const { data: pages, error, isLoading, mutate, setSize } = useRecords(query);
-  // Pages overlap when a fact arrives between two reads.
-  const facts = [...new Map(pages?.flatMap((page) => page.records).map((fact) => [fact.id, fact])).values()];
-
-  useEffect(() => {
-    const timer = setTimeout(setQuery, PAUSE, typed.trim());
-    return () => clearTimeout(timer);
-  }, [typed]);
-
-  function searchAtOnce(event: FormEvent) {
-    event.preventDefault();
-    setQuery(typed.trim());
-  }
-
+  // A search may call an embedding model, so it waits for the typing to pause, and is not polled.
+  const q = useSettled(typed.trim());
   return (
     <>
-      <form className="field" role="search" onSubmit={searchAtOnce}>
+      <div className="field" role="search">
         <input
           type="search"
+          dir="auto"
           aria-label="Search memory"
           placeholder="Search as an agent would"
           value={typed}
           onChange={(event) => setTyped(event.target.value)}
         />
-      </form>
-      <ErrorNotice error={error} />
-      {facts.length > 0 ? (
-        <ul className="plain-list card records" aria-label="Records">
-          {facts.map((fact) => (
-            <li key={fact.id}>
-              <div className="stack">
-                <FactView fact={fact} />
-                <FactOrigin fact={fact} />
-              </div>
-              <IconButton icon={Trash2} label="Delete" onClick={() => setDoomed(fact)} />
-            </li>
-          ))}
-        </ul>
-      ) : isLoading ? (
-        <Loading />
-      ) : (
-        !error && <NoRecords query={query} />
-      )}
-      {pages?.at(-1)?.hasMore && <Button onClick={() => setSize(pages.length + 1)}>Show more</Button>}
+      </div>
+      <div className="rows">
+        <Pages source={byOffset<Fact>("/memory/records", "records", { q })} empty={<NoRecords query={q} />} poll={0}>
+          {(facts) => (
+            <ul className="plain-list" aria-label="Records">
+              {facts.map((fact) => (
+                <li key={fact.id}>
+                  <div className="row-head">
+                    <FactView fact={fact} />
+                    <IconButton icon={Trash2} label="Delete" onClick={() => setDoomed(fact)} />
+                  </div>
+                  <FactOrigin fact={fact} />
+                </li>
+              ))}
+            </ul>
+          )}
+        </Pages>
+      </div>
       {doomed && (
         <Dialog
           title="Delete this fact?"
           confirm="Delete"
           danger
-          onConfirm={() => forget(doomed).then(() => mutate())}
+          onConfirm={() => forget(doomed).then(refreshLists)}
           onClose={() => setDoomed(undefined)}
         >
-          <p>{doomed.content}</p>
+          <p dir="auto">{doomed.content}</p>
           <p className="muted">Agents can no longer recall it, and the facts that it replaced are deleted too.</p>
         </Dialog>
       )}
@@ -83,8 +69,8 @@ function NoRecords({ query }: { query: string }) {
   ) : (
     <EmptyState icon={Brain} title="Nothing is remembered yet">
       <p>
-        Add <code>memory: true</code> to an <code>agent.md</code>, and tell that agent something worth keeping. Facts
-        appear here once they are <Link href="/memory">approved</Link>.
+        Tell an agent that has a memory something worth keeping. Facts appear here once they are{" "}
+        <Link href="/memory">approved</Link>.
       </p>
     </EmptyState>
   );

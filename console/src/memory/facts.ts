@@ -1,14 +1,10 @@
 // The memory routes: see docs/memory.md.
 
-import type { ApiError } from "everthread/client";
 import useSWR from "swr";
-import useSWRInfinite, { type SWRInfiniteResponse } from "swr/infinite";
 
-import { client, withQuery } from "../api/client";
+import { client } from "../api/client";
 import { POLL, type Read } from "../api/hooks";
 import type { JsonObject } from "../api/json";
-
-const PAGE = 50;
 
 export interface Fact {
   id: string;
@@ -24,11 +20,6 @@ export interface Fact {
   current?: Fact;
 }
 
-interface FactPage {
-  records: Fact[];
-  hasMore: boolean;
-}
-
 /** What approving a candidate does. */
 export type Effect = "activated" | "superseded" | "deduped" | "forgotten";
 
@@ -40,11 +31,6 @@ export function effectOf({ current, data, forgets }: Fact): Effect {
 
 export function useCandidates(): Read<{ candidates: Fact[] }> {
   return useSWR("/memory/candidates", { refreshInterval: POLL });
-}
-
-export function useRecords(q: string): SWRInfiniteResponse<FactPage, ApiError> {
-  const path = (page: number) => withQuery("/memory/records", { q, limit: PAGE, offset: page * PAGE });
-  return useSWRInfinite(path, { keepPreviousData: true, revalidateAll: true, dedupingInterval: 0 });
 }
 
 export function approve({ id }: Fact): Promise<{ action: Effect }> {

@@ -27,7 +27,7 @@ export function SignIn({ linkError }: { linkError: Error | undefined }) {
           <input type="password" required autoFocus value={token} onChange={(event) => setToken(event.target.value)} />
         </label>
         <ErrorNotice error={action.error ?? linkError} />
-        <Button type="submit" variant="primary" disabled={action.busy}>
+        <Button type="submit" variant="primary" busy={action.busy}>
           Sign in
         </Button>
         <p className="muted">

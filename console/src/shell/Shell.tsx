@@ -1,5 +1,9 @@
-import { type MouseEvent, type ReactNode, useRef, useSyncExternalStore } from "react";
+import { type MouseEvent, type ReactNode, useEffect, useRef, useSyncExternalStore } from "react";
+import { useLocation } from "wouter";
 
+import { isOffline } from "../api/connection";
+import { Notice } from "../ui/feedback";
+import { useStore } from "../ui/store";
 import { OpenMenu } from "./Page";
 import { Problems } from "./Problems";
 import { Sidebar } from "./Sidebar";
@@ -16,6 +20,13 @@ export function Shell({ children }: { children: ReactNode }) {
   const isNarrow = useSyncExternalStore(onResize, () => narrow.matches);
   const drawer = useRef<HTMLDialogElement>(null);
   const close = () => drawer.current?.close();
+  const main = useRef<HTMLElement>(null);
+  const [location] = useLocation();
+
+  // The list of threads has no end, so Tab would never lead from the sidebar to a page that was just opened.
+  useEffect(() => {
+    if (!main.current?.contains(document.activeElement)) main.current?.focus();
+  }, [location]);
 
   function closeOnLinkOrBackdrop({ target }: MouseEvent) {
     if (target === drawer.current || (target instanceof Element && target.closest("a"))) close();
@@ -38,7 +49,14 @@ export function Shell({ children }: { children: ReactNode }) {
       ) : (
         sidebar
       )}
-      <main id="main" tabIndex={-1}>
+      <main ref={main} id="main" tabIndex={-1}>
+        {useStore(isOffline) && (
+          <div className="banner">
+            <Notice tone="warning">
+              The server cannot be reached, so what you see may be out of date. Reconnecting…
+            </Notice>
+          </div>
+        )}
         <Problems />
         <OpenMenu value={() => drawer.current?.showModal()}>{children}</OpenMenu>
       </main>

@@ -1,30 +1,31 @@
-import type { ThreadPage } from "everthread/client";
+import type { ListedThread } from "everthread/client";
 import { ListFilter, Search, X } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 
+import type { Query } from "../api/client";
 import { useAgents } from "../api/hooks";
-import { usePages } from "../api/usePages";
+import { byOffset, type Source } from "../api/lists";
 import { Button, IconButton } from "../ui/Button";
-import { ErrorNotice, Loading } from "../ui/feedback";
+import { Pages } from "../ui/Pages";
+import { Select } from "../ui/Select";
+import { useSettled } from "../ui/useSettled";
 import { ThreadTree } from "./ThreadTree";
 
 const NO_FILTER = { agent_id: "", status: "", tag: "" };
-const STATUSES = { running: "Running", awaiting: "Needs an answer", failed: "Failed", idle: "Idle" };
+const STATUSES = { "": "Any status", running: "Running", awaiting: "Waiting", failed: "Failed", idle: "Idle" };
 
 export function ThreadList() {
-  const [search, setSearch] = useState("");
+  const [typed, setTyped] = useState("");
   const [filter, setFilter] = useState(NO_FILTER);
   const [showsFilters, setShowsFilters] = useState(false);
-  const q = useSettled(search.trim());
+  const search = useSettled(typed.trim());
   const agents = useAgents().data?.agents ?? [];
-  const { pages, error, hasMore, showMore } = usePages<ThreadPage>("/api/threads", { ...filter, q });
-  const threads = pages?.flatMap((page) => page.threads);
   const isFiltered = Object.values(filter).some(Boolean);
   const field = useRef<HTMLInputElement>(null);
 
   useEffect(() => {
     function focusSearch(event: KeyboardEvent) {
-      if (event.key !== "k" || !(event.metaKey || event.ctrlKey)) return;
+      if (event.key?.toLowerCase() !== "k" || !(event.metaKey || event.ctrlKey)) return;
       event.preventDefault();
       field.current?.focus();
     }
@@ -33,10 +34,22 @@ export function ThreadList() {
   }, []);
 
   function clear() {
-    setSearch("");
+    setTyped("");
     setFilter(NO_FILTER);
+    field.current?.focus();
   }
 
+  const empty = (
+    <div className="no-threads muted">
+      {isFiltered || search ? (
+        <>
+          No thread matches.<Button onClick={clear}>Clear filters</Button>
+        </>
+      ) : (
+        "No threads yet. Send a message to start one."
+      )}
+    </div>
+  );
   return (
     <>
       <div className="thread-search" role="search">
@@ -45,11 +58,12 @@ export function ThreadList() {
           <input
             ref={field}
             type="search"
+            dir="auto"
             aria-label="Search threads"
             aria-keyshortcuts="Control+K Meta+K"
             placeholder="Search threads"
-            value={search}
-            onChange={(event) => setSearch(event.target.value)}
+            value={typed}
+            onChange={(event) => setTyped(event.target.value)}
           />
         </label>
         <IconButton
@@ -61,30 +75,18 @@ export function ThreadList() {
         />
         {showsFilters && (
           <div className="thread-filters">
-            <select
-              aria-label="Filter by agent"
+            <Select
+              label="Filter by agent"
               value={filter.agent_id}
-              onChange={({ target }) => setFilter({ ...filter, agent_id: target.value })}
-            >
-              <option value="">All agents</option>
-              {agents.map(({ id, title }) => (
-                <option key={id} value={id}>
-                  {title}
-                </option>
-              ))}
-            </select>
-            <select
-              aria-label="Filter by status"
+              options={[["", "All agents"], ...agents.map(({ id, title }) => [id, title] as const)]}
+              onChange={(agent_id) => setFilter({ ...filter, agent_id })}
+            />
+            <Select
+              label="Filter by status"
               value={filter.status}
-              onChange={({ target }) => setFilter({ ...filter, status: target.value })}
-            >
-              <option value="">Any status</option>
-              {Object.entries(STATUSES).map(([value, label]) => (
-                <option key={value} value={value}>
-                  {label}
-                </option>
-              ))}
-            </select>
+              options={Object.entries(STATUSES)}
+              onChange={(status) => setFilter({ ...filter, status })}
+            />
           </div>
         )}
         {filter.tag && (
@@ -94,36 +96,22 @@ export function ThreadList() {
           </Button>
         )}
       </div>
-      <nav className="thread-list" aria-label="Threads">
-        {!threads && (error ? <ErrorNotice error={error} /> : <Loading />)}
-        {threads && <ThreadTree threads={threads} onTag={(tag) => setFilter({ ...filter, tag })} />}
-        {threads?.length === 0 && (
-          <div className="no-threads muted">
-            {isFiltered || q ? (
-              <>
-                No thread matches.<Button onClick={clear}>Clear filters</Button>
-              </>
-            ) : (
-              "No threads yet. Send a message to start one."
-            )}
-          </div>
-        )}
-        {hasMore && (
-          <Button variant="quiet" className="more" onClick={showMore}>
-            Show more
-          </Button>
-        )}
+      <nav className="thread-list" aria-label="Threads" data-scrolls>
+        <Pages source={threadsOf(search, filter)} empty={empty} poll={search ? 0 : undefined}>
+          {(threads) => <ThreadTree threads={threads} onTag={(tag) => setFilter({ ...filter, tag })} />}
+        </Pages>
       </nav>
     </>
   );
 }
 
-/** The text as it was when typing last paused. */
-function useSettled(text: string): string {
-  const [settled, setSettled] = useState(text);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(text), 200);
-    return () => clearTimeout(timer);
-  }, [text]);
-  return settled;
+/** The search takes whole words. Where it finds nothing, the text may be half a word, a tag or an id. */
+function threadsOf(search: string, filter: Query): Source<ListedThread> {
+  const byWords = byOffset<ListedThread>("/api/threads", "threads", { ...filter, search });
+  const byPart = byOffset<ListedThread>("/api/threads", "threads", { ...filter, q: search });
+  async function read(cursor: string | undefined) {
+    const page = await byWords.read(cursor);
+    return search && page.items.length === 0 && !page.next ? byPart.read(cursor) : page;
+  }
+  return { name: byWords.name, read };
 }

@@ -1,16 +1,26 @@
-import { CornerLeftUp, SearchX } from "lucide-react";
+import type { Thread } from "everthread/client";
+import { CornerLeftUp, GitFork, type LucideIcon, SearchX } from "lucide-react";
 import { Link } from "wouter";
 
-import { useThreadDetail } from "../api/hooks";
+import { useThreadDetail, useTitles } from "../api/hooks";
 import { Chat } from "../chat/Chat";
-import { Page, PageHeader } from "../shell/Page";
+import { isAssisting, isOwner, nameOf, useMe } from "../session/caller";
+import { threadHref } from "../shell/links";
+import { Page, PageBody, PageHeader } from "../shell/Page";
 import { Timeline } from "../timeline/Timeline";
-import { EmptyState, ErrorNotice, Loading } from "../ui/feedback";
-import { threadHref } from "./links";
+import { EmptyState } from "../ui/feedback";
+import { Pending } from "../ui/Loaded";
+import { Tabs } from "../ui/Tabs";
 import { ThreadActions } from "./ThreadActions";
+import { ThreadState } from "./ThreadState";
+
+const TABS = { chat: "Chat", timeline: "Timeline", state: "State" };
 
 export function ThreadPage({ id, tab }: { id: string; tab: string | undefined }) {
-  const { data: detail, error } = useThreadDetail(id);
+  const read = useThreadDetail(id);
+  const { data: detail, error } = read;
+  const me = useMe();
+  const titleOf = useTitles();
   if (error?.status === 404 || error?.status === 403) {
     return (
       <Page title="Thread">
@@ -24,34 +34,60 @@ export function ThreadPage({ id, tab }: { id: string; tab: string | undefined })
       </Page>
     );
   }
-  if (!detail) return <Page title="Thread">{error ? <ErrorNotice error={error} /> : <Loading />}</Page>;
+  if (!detail) {
+    return (
+      <Page title="Thread">
+        <Pending read={read} />
+      </Page>
+    );
+  }
 
-  const { thread, agent } = detail;
-  const isTimeline = tab === "timeline";
+  const { thread, agent, status } = detail;
   return (
     <>
-      <PageHeader title={thread.title ?? agent?.title ?? thread.agent_id}>
-        {thread.parent && (
-          <Link
-            className="button quiet icon"
-            href={threadHref(thread.parent)}
-            aria-label="Parent thread"
-            title="Parent thread"
-          >
-            <CornerLeftUp />
-          </Link>
+      <PageHeader title={thread.title ?? agent?.title ?? titleOf(thread.agent_id)} beside={<Labels thread={thread} />}>
+        {thread.parent && <Relative id={thread.parent} icon={CornerLeftUp} label="Parent thread" />}
+        {thread.forked_from && (
+          <Relative id={thread.forked_from} icon={GitFork} label="Thread that it was forked from" />
         )}
-        <nav className="tabs" aria-label="Views of this thread">
-          <Link href={threadHref(id)} aria-current={isTimeline ? undefined : "page"}>
-            Chat
-          </Link>
-          <Link href={`${threadHref(id)}/timeline`} aria-current={isTimeline ? "page" : undefined}>
-            Timeline
-          </Link>
-        </nav>
-        <ThreadActions thread={thread} />
+        <Tabs label="Views of this thread" base={threadHref(id)} tabs={TABS} current={tab} />
+        {(me.admin || !isAssisting(me, thread)) && <ThreadActions thread={thread} />}
       </PageHeader>
-      {isTimeline ? <Timeline threadId={id} /> : <Chat detail={detail} />}
+      {tab === "timeline" ? (
+        <PageBody>
+          <Timeline threadId={id} isRunning={status.state === "running"} changedAt={status.since} />
+        </PageBody>
+      ) : tab === "state" ? (
+        <ThreadState detail={detail} />
+      ) : (
+        <Chat detail={detail} />
+      )}
     </>
+  );
+}
+
+function Labels({ thread }: { thread: Thread }) {
+  const me = useMe();
+  return (
+    <>
+      {!isOwner(me, thread) && <span className="muted truncate">{nameOf(me, thread)}</span>}
+      {thread.tags.length > 0 && (
+        <ul className="header-tags plain-list" aria-label="Tags">
+          {[...new Set(thread.tags)].map((tag) => (
+            <li key={tag} className="tag truncate">
+              {tag}
+            </li>
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}
+
+function Relative({ id, icon: Icon, label }: { id: string; icon: LucideIcon; label: string }) {
+  return (
+    <Link className="button quiet icon" href={threadHref(id)} aria-label={label} title={label}>
+      <Icon />
+    </Link>
   );
 }

@@ -2,20 +2,21 @@ import type { ListedThread } from "everthread/client";
 import { CornerDownRight } from "lucide-react";
 import { Link, useRoute } from "wouter";
 
-import { useMe } from "../api/hooks";
+import { UnsentBadge } from "../composer/Outbox";
+import { isOwner, nameOf, useMe } from "../session/caller";
+import { idIn, threadHref } from "../shell/links";
 import { Badge } from "../ui/feedback";
 import { formatAge, formatTime } from "../ui/format";
-import { threadHref, threadIdIn } from "./links";
 
 interface Props {
   threads: ListedThread[];
   onTag: (tag: string) => void;
 }
 
-/** Children go under their parent. One whose parent is not in the list stands by itself. */
+/** Children go under their parent. One whose parent is not among these stands by itself. */
 export function ThreadTree({ threads, onTag }: Props) {
-  const byId = new Map(threads.map((thread) => [thread.id, thread]));
-  const byParent = Map.groupBy(byId.values(), ({ parent }) => (parent && byId.has(parent) ? parent : null));
+  const ids = new Set(threads.map(({ id }) => id));
+  const byParent = Map.groupBy(threads, ({ parent }) => (parent && ids.has(parent) ? parent : null));
 
   const branch = (parent: string | null) =>
     byParent.has(parent) && (
@@ -33,21 +34,28 @@ export function ThreadTree({ threads, onTag }: Props) {
 
 function Row({ thread, onTag }: { thread: ListedThread; onTag: Props["onTag"] }) {
   const [, open] = useRoute("/threads/:id/:tab?");
-  const me = useMe().data;
+  const me = useMe();
   const active = new Date(thread.last_activity_at * 1000);
+  const title = thread.title || thread.first_message_preview || thread.last_message_preview || thread.agent.title;
   return (
     <div className="thread-row">
-      <Link href={threadHref(thread.id)} aria-current={open && threadIdIn(open.id) === thread.id ? "page" : undefined}>
-        <span className="thread-title truncate">
-          {thread.title || thread.first_message_preview || thread.last_message_preview || "Untitled"}
+      <Link href={threadHref(thread.id)} aria-current={open && idIn(open.id) === thread.id ? "page" : undefined}>
+        <span className="thread-title truncate" dir="auto">
+          {title}
         </span>
+        {thread.snippet && thread.snippet !== title && (
+          <span className="snippet" dir="auto">
+            {thread.snippet}
+          </span>
+        )}
         <span className="thread-facts">
           {thread.parent && <CornerDownRight role="img" aria-label="Child thread" />}
           <span className="truncate">
             {thread.agent.title}
-            {thread.user_id !== me?.id && ` · ${thread.user_id}`}
+            {!isOwner(me, thread) && ` · ${nameOf(me, thread)}`}
           </span>
           <StatusBadge thread={thread} />
+          <UnsentBadge threadId={thread.id} />
           <time dateTime={active.toISOString()} title={formatTime(active)}>
             {formatAge(active)}
           </time>
@@ -59,7 +67,7 @@ function Row({ thread, onTag }: { thread: ListedThread; onTag: Props["onTag"] })
             <button
               key={tag}
               type="button"
-              className="truncate"
+              className="tag truncate"
               aria-label={`Filter by tag ${tag}`}
               onClick={() => onTag(tag)}
             >
@@ -73,7 +81,8 @@ function Row({ thread, onTag }: { thread: ListedThread; onTag: Props["onTag"] })
 }
 
 function StatusBadge({ thread }: { thread: ListedThread }) {
-  if (thread.pending_interrupts > 0) return <Badge tone="warning">Needs an answer</Badge>;
+  if (thread.pending_interrupts > 0) return <Badge tone="warning">Waiting</Badge>;
   if (thread.status === "running") return <Badge tone="accent">Running</Badge>;
+  if (thread.handover) return <Badge tone="accent">Handed over</Badge>;
   return thread.status === "failed" && <Badge tone="danger">Failed</Badge>;
 }

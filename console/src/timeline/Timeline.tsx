@@ -1,110 +1,45 @@
-import type { ApiError, Message, ThreadDetail } from "everthread/client";
 import { ChartNoAxesGantt } from "lucide-react";
-import useSWR from "swr";
+import { useEffect } from "react";
 
-import { client, EVERY_MESSAGE, threadPath } from "../api/client";
-import { POLL } from "../api/hooks";
-import { PageBody } from "../shell/Page";
-import { EmptyState, ErrorNotice, Loading, Notice } from "../ui/feedback";
-import { formatCount, formatDuration, formatTime } from "../ui/format";
-import { SpanRow } from "./SpanRow";
-import { scaleOf, timeIn } from "./time";
-import { type Turn, turnsOf } from "./turns";
+import { QUICK_POLL } from "../api/hooks";
+import { refreshLists } from "../api/lists";
+import { EmptyState } from "../ui/feedback";
+import { Pages } from "../ui/Pages";
+import { readTurns } from "./turns";
+import { Waterfall } from "./Waterfall";
 
-/** The largest page that the server gives. */
-const MESSAGES = 1000;
-/** Milliseconds between reads while a run is going. */
-const WHILE_RUNNING = 1000;
-
-interface History {
-  turns: Turn[];
-  truncated: boolean;
-}
-
-async function readHistory(id: string, running: boolean): Promise<History> {
-  const [{ messages, hasMore }, interrupts] = await Promise.all([
-    client.threads.messages(id, { ...EVERY_MESSAGE, limit: MESSAGES }),
-    client.interrupts.list(id),
-  ]);
-  const asking = new Map(interrupts.map(({ value }) => [value.toolCallId, value]));
-  return { turns: turnsOf(messages, { now: Date.now() * 1000, running, asking }), truncated: hasMore };
+interface Props {
+  threadId: string;
+  /** Shows only this run's turns. */
+  runId?: string;
+  isRunning: boolean;
+  /** Changes with the status. Turns at rest are read again only then. */
+  changedAt: unknown;
 }
 
 /** A thread's turns, newest first, each as a waterfall. */
-export function Timeline({ threadId }: { threadId: string }) {
-  const status = useSWR<ThreadDetail>(threadPath(threadId), { refreshInterval: POLL }).data?.status;
-  const running = status?.state === "running";
-  // The messages of a thread at rest are read again only when its status changes.
-  const { data, error } = useSWR<History, ApiError>(
-    status && ["timeline", threadId, status.since],
-    () => readHistory(threadId, running),
-    { keepPreviousData: true, refreshInterval: running ? WHILE_RUNNING : 0 },
+export function Timeline({ threadId, runId, isRunning, changedAt }: Props) {
+  useEffect(() => void refreshLists(), [changedAt]);
+  const source = {
+    name: `timeline ${threadId} ${runId}`,
+    read: (cursor: string | undefined) => readTurns(threadId, { run_id: runId, cursor }),
+  };
+  const empty = runId ? (
+    <p className="muted">No step has been recorded.</p>
+  ) : (
+    <EmptyState icon={ChartNoAxesGantt} title="Nothing to show yet">
+      <p>Once a model or a tool has worked on this thread, each turn shows here with its time and tokens.</p>
+    </EmptyState>
   );
   return (
-    <PageBody>
-      <ErrorNotice error={error} />
-      {!data && !error && <Loading />}
-      {data?.turns.length === 0 && (
-        <EmptyState icon={ChartNoAxesGantt} title="Nothing to show yet">
-          <p>Once a model or a tool has worked on this thread, each turn shows here with its time and tokens.</p>
-        </EmptyState>
-      )}
-      {data?.turns.toReversed().map((turn) => (
-        <Waterfall key={turn.opener.id} turn={turn} />
-      ))}
-      {data?.truncated && <Notice>The timeline covers the latest {formatCount(MESSAGES, "message")}.</Notice>}
-    </PageBody>
-  );
-}
-
-function titleOf({ role, subagent_id, subagent_name, content, attachments }: Message): string {
-  if (role !== "user") return "Continued from earlier";
-  if (subagent_id) return `Report from ${subagent_name ?? "a subagent"}`;
-  return content?.slice(0, 200) || attachments?.map(({ name }) => name).join(", ") || "Empty message";
-}
-
-function Waterfall({ turn }: { turn: Turn }) {
-  const title = titleOf(turn.opener);
-  const scale = scaleOf(turn);
-  const tokens = turn.spans.reduce((sum, { message }) => sum + (message?.usage?.total_tokens ?? 0), 0);
-  const kinds = (
-    [
-      ["model", "Model"],
-      ["tool", "Tools"],
-      ["approval", "Approval"],
-    ] as const
-  ).filter(([kind]) => turn.spans.some((span) => span.kind === kind));
-  return (
-    <article className="card waterfall" aria-label={title}>
-      <header>
-        <h2 className="truncate">{title}</h2>
-        <span className="muted wide-only">{formatTime(new Date(turn.start / 1000))}</span>
-      </header>
-      <dl className="waterfall-totals">
-        <div>
-          <dt>Total</dt>
-          <dd>{formatDuration(turn.end - turn.start)}</dd>
+    <Pages source={source} empty={empty} poll={isRunning ? QUICK_POLL : 0}>
+      {(turns) => (
+        <div className="stack">
+          {turns.map((turn) => (
+            <Waterfall key={turn.id} threadId={threadId} turn={turn} untitled={runId ? "Steps" : "Run"} />
+          ))}
         </div>
-        {kinds.map(([kind, label]) => (
-          <div key={kind} data-kind={kind}>
-            <dt>{label}</dt>
-            <dd>{formatDuration(timeIn(turn, kind))}</dd>
-          </div>
-        ))}
-        {tokens > 0 && (
-          <div>
-            <dt>Tokens</dt>
-            <dd>{tokens.toLocaleString("en")}</dd>
-          </div>
-        )}
-      </dl>
-      <ol className="plain-list">
-        {turn.spans.map((span) => (
-          <li key={span.id}>
-            <SpanRow span={span} turnStart={turn.start} scale={scale} />
-          </li>
-        ))}
-      </ol>
-    </article>
+      )}
+    </Pages>
   );
 }

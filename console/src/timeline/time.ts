@@ -1,8 +1,30 @@
-import type { Micros } from "../ui/format";
-import type { Interval, Span, Turn } from "./turns";
+// Where a turn's bars lie, and how much time they cover.
 
-/** A pause is drawn at most this long, as a share of the time in which a model or a tool was at work. */
-const LONGEST_PAUSE = 0.25;
+import type { Micros } from "../ui/format";
+import type { Bar } from "./turns";
+
+export interface Interval {
+  start: Micros;
+  end: Micros;
+}
+
+export type Placed = Bar & Interval;
+
+/** A pause is drawn true to scale up to this share of the time in which anything was at work, and ever shorter beyond. */
+const TRUE_PAUSE = 0.25;
+
+export const WAITS: Bar["kind"][] = ["approval", "question", "retry", "sleep"];
+
+/** The bars that have begun by `now`. One that goes on reaches that far, or to when it was due. */
+export function placed(bars: Bar[], now: Micros): Placed[] {
+  return bars.flatMap((bar) => {
+    const { kind, started_at: start, ended_at, until } = bar;
+    const end = ended_at ?? Math.min(now, (kind === "retry" && until) || now);
+    // The attempt that follows a pause is listed while the pause lasts.
+    const isToCome = end < start && kind === "model" && bars.some((other) => other.until === start);
+    return isToCome ? [] : [{ ...bar, start, end: Math.max(start, end) }];
+  });
+}
 
 /** The stretches that any of the intervals cover, in order. */
 function union(intervals: Interval[]): Interval[] {
@@ -15,24 +37,30 @@ function union(intervals: Interval[]): Interval[] {
   return merged;
 }
 
-function covered(intervals: Interval[]): Micros {
+/** Those that lie side by side count once. */
+export function covered(intervals: Interval[]): Micros {
   return union(intervals).reduce((sum, { start, end }) => sum + (end - start), 0);
 }
 
-const isWork = ({ kind, outcome }: Span): boolean => (kind === "model" || kind === "tool") && outcome !== "waiting";
-
-/** Calls that run side by side count once. */
-export function timeIn(turn: Turn, kind: Span["kind"]): Micros {
-  return covered(turn.spans.filter((span) => span.kind === kind));
+export function extentOf(intervals: Interval[]): Interval {
+  const merged = union(intervals);
+  return { start: merged[0]?.start ?? 0, end: merged.at(-1)?.end ?? 0 };
 }
 
-/**
- * Places a moment of the turn between 0 and 1. Long pauses are shortened, or an approval that took an hour would leave
- * no room for the work.
- */
-export function scaleOf(turn: Turn): (moment: Micros) => number {
-  const work = union(turn.spans.filter(isWork));
-  const longest = covered(work) * LONGEST_PAUSE || Infinity;
+export interface Scale {
+  /** Places a moment of the turn between 0 and 1. */
+  at: (moment: Micros) => number;
+  /** Whether any pause is drawn shorter than it was. */
+  isSqueezed: boolean;
+}
+
+/** Long pauses are shortened, or an approval that took an hour would leave no room for the work. */
+export function scaleOf(bars: Placed[]): Scale {
+  const turn = extentOf(bars);
+  const work = union(
+    bars.filter(({ kind, status }) => !WAITS.includes(kind) && kind !== "subagent" && status !== "waiting"),
+  );
+  const longest = covered(work) * TRUE_PAUSE || Infinity;
   const pauses = [turn.start, ...work.map(({ end }) => end)]
     .map((start, index) => ({ start, length: (work[index]?.start ?? turn.end) - start }))
     .filter(({ length }) => length > longest);
@@ -40,10 +68,13 @@ export function scaleOf(turn: Turn): (moment: Micros) => number {
   function drawn(moment: Micros): number {
     let position = moment - turn.start;
     for (const { start, length } of pauses) {
-      if (moment > start) position -= Math.min((moment - start) / length, 1) * (length - longest);
+      const saved = length - longest * (1 + Math.log(length / longest) / 2);
+      if (moment > start) position -= Math.min((moment - start) / length, 1) * saved;
     }
     return position;
   }
-  const whole = drawn(turn.end) || 1;
-  return (moment) => drawn(moment) / whole;
+  // While the turn goes on the scale has room to spare, and doubles when that is used up. So its last bar is seen to grow.
+  const length = drawn(turn.end) || 1;
+  const whole = bars.some(({ ended_at }) => ended_at === null) ? 2 ** Math.ceil(Math.log2(length * 1.1)) : length;
+  return { at: (moment) => drawn(moment) / whole, isSqueezed: pauses.length > 0 };
 }

@@ -6,21 +6,22 @@ import { useAction } from "./useAction";
 
 interface Props {
   title: string;
-  /** The confirming button's text. */
-  confirm: string;
+  /** The confirming button's text. A dialog without it only shows something. */
+  confirm?: string;
   danger?: boolean;
+  wide?: boolean;
   /** The dialog closes when this succeeds, and shows the error when it fails. */
-  onConfirm: () => Promise<unknown>;
+  onConfirm?: () => Promise<unknown>;
   onClose: () => void;
   children: ReactNode;
 }
 
 /** A modal form, open for as long as it is rendered. */
-export function Dialog({ title, confirm, danger, onConfirm, onClose, children }: Props) {
+export function Dialog({ title, confirm, danger, wide, onConfirm, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
   const close = () => dialog.current?.close();
-  const action = useAction(() => onConfirm().then(close));
+  const action = useAction(async () => onConfirm?.().then(close));
   useEffect(() => dialog.current?.showModal(), []);
 
   function submit(event: FormEvent) {
@@ -29,16 +30,18 @@ export function Dialog({ title, confirm, danger, onConfirm, onClose, children }:
   }
 
   return (
-    <dialog ref={dialog} className="dialog" aria-labelledby={heading} onClose={onClose}>
+    <dialog ref={dialog} className="dialog" data-wide={wide} aria-labelledby={heading} onClose={onClose}>
       <form className="stack" onSubmit={submit}>
         <h2 id={heading}>{title}</h2>
         {children}
         <ErrorNotice error={action.error} />
         <div className="row dialog-actions">
-          <Button onClick={close}>Cancel</Button>
-          <Button type="submit" variant={danger ? "danger" : "primary"} disabled={action.busy}>
-            {confirm}
-          </Button>
+          <Button onClick={close}>{confirm ? "Cancel" : "Close"}</Button>
+          {confirm && (
+            <Button type="submit" variant={danger ? "danger" : "primary"} busy={action.busy}>
+              {confirm}
+            </Button>
+          )}
         </div>
       </form>
     </dialog>

@@ -1,15 +1,15 @@
-import type { ElementContent } from "hast";
+import type { ElementContent, Root } from "hast";
 import { Image } from "lucide-react";
 import { type ComponentProps, memo, useId } from "react";
 import ReactMarkdown, { type Components, type ExtraProps } from "react-markdown";
-import rehypeHighlight from "rehype-highlight";
+
 import remarkBreaks from "remark-breaks";
 import remarkGfm from "remark-gfm";
 
 import { Boundary } from "./Boundary";
-import { CopyButton } from "./CopyButton";
+import { CodeBlock } from "./CodeBlock";
 
-const COMPONENTS: Components = { a: Anchor, img: ImageLink, pre: CodeBlock, table: Table };
+const COMPONENTS: Components = { a: Anchor, img: ImageLink, pre: Code, table: Table };
 
 /** Renders text that nobody vouches for. HTML in it stays text, and it makes the browser fetch nothing. */
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
@@ -20,8 +20,9 @@ export const Markdown = memo(function Markdown({ text }: { text: string }) {
       <Boundary fallback={<p className="unparsed">{text}</p>}>
         <ReactMarkdown
           components={COMPONENTS}
-          remarkPlugins={[remarkGfm, remarkBreaks]}
-          rehypePlugins={[rehypeHighlight]}
+          // A single tilde means "about", or a home folder.
+          remarkPlugins={[[remarkGfm, { singleTilde: false }], remarkBreaks]}
+          rehypePlugins={[ownDirections]}
           remarkRehypeOptions={{
             clobberPrefix: footnotePrefix,
             footnoteLabelProperties: { className: ["visually-hidden"] },
@@ -34,6 +35,11 @@ export const Markdown = memo(function Markdown({ text }: { text: string }) {
     </div>
   );
 });
+
+/** Has each block run in the direction of its own first letter. */
+const ownDirections = () => (root: Root) => {
+  for (const block of root.children) if (block.type === "element") block.properties.dir = "auto";
+};
 
 /** Lets through footnotes, mail, and the web beyond this server, where a link would carry the reader's cookie. */
 function safeUrl(address: string): string | undefined {
@@ -69,28 +75,21 @@ function ImageLink({ src, alt }: ComponentProps<"img">) {
   );
 }
 
-function CodeBlock({ node, children }: ComponentProps<"pre"> & ExtraProps) {
+function Code({ node }: ExtraProps) {
   const code = node?.children[0];
-  const language = code?.type === "element" && /language-([^,]+)/.exec(String(code.properties.className))?.[1];
-  return (
-    <figure className="code-block">
-      <figcaption>
-        <span className="truncate">{language || "text"}</span>
-        <CopyButton label="Copy code" text={code ? textOf(code).trimEnd() : ""} />
-      </figcaption>
-      <pre>{children}</pre>
-    </figure>
-  );
+  if (code?.type !== "element") return null;
+  const language = /language-([^,]+)/.exec(String(code.properties.className))?.[1];
+  return <CodeBlock language={language} code={textOf(code).trimEnd()} />;
 }
 
 function Table({ children }: ComponentProps<"table">) {
   return (
-    <div className="table-scroll">
+    <div className="table-scroll" dir="auto" tabIndex={0}>
       <table>{children}</table>
     </div>
   );
 }
 
 function textOf(node: ElementContent): string {
-  return node.type === "element" ? node.children.map(textOf).join("") : node.value;
+  return node.type === "element" ? node.children.map(textOf).join("") : node.type === "text" ? node.value : "";
 }

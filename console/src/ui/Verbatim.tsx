@@ -1,12 +1,46 @@
 import { prettyJson, structureIn } from "../api/json";
+import { CopyButton } from "./CopyButton";
 
-/** Text exactly as it is, under a caption. JSON is indented, unless it is `plain`. */
-export function Verbatim({ caption, text, plain }: { caption: string; text: string; plain?: boolean }) {
+/** Characters that show nothing, or that reorder the text around them. Joiners are left, since scripts need them. */
+const UNSEEN = /((?![\t\n\u200c\u200d]|\r\n)[\p{Cc}\p{Cf}])/u;
+
+interface Props {
+  caption: string;
+  text: string;
+  /** JSON is not indented. */
+  plain?: boolean;
+  /** It is shown at its full height, with nothing to scroll to. */
+  whole?: boolean;
+  copies?: boolean;
+}
+
+/** Text exactly as it is, under a caption. */
+export function Verbatim({ caption, text, plain, whole, copies }: Props) {
   const structure = plain ? undefined : structureIn(text);
+  const shown = structure ? prettyJson(structure) : text;
   return (
-    <figure className="verbatim">
-      <figcaption>{caption}</figcaption>
-      <pre>{structure ? prettyJson(structure) : text || "(empty)"}</pre>
+    <figure className="verbatim" data-whole={whole} aria-label={caption}>
+      <figcaption>
+        {caption}
+        {copies && <CopyButton label={`Copy ${caption}`} text={shown} />}
+      </figcaption>
+      <pre tabIndex={whole ? undefined : 0}>
+        <Exact text={shown} />
+      </pre>
     </figure>
+  );
+}
+
+/** Text in which nothing can hide: a character that would not show is given by its code. */
+export function Exact({ text }: { text: string }) {
+  if (!text) return <i className="muted">empty</i>;
+  return text.split(UNSEEN).map((part, index) =>
+    index % 2 === 0 ? (
+      part
+    ) : (
+      <mark key={index} className="unseen">
+        U+{part.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}
+      </mark>
+    ),
   );
 }

@@ -11,12 +11,21 @@ export function Badge({ tone = "neutral", children }: { tone?: Tone; children: R
   );
 }
 
-export function Notice({ tone = "neutral", children }: { tone?: Tone; children: ReactNode }) {
+export function Notice({
+  tone = "neutral",
+  action,
+  children,
+}: {
+  tone?: Tone;
+  action?: ReactNode;
+  children: ReactNode;
+}) {
   const Icon = tone === "danger" ? CircleAlert : tone === "warning" ? TriangleAlert : Info;
   return (
     <div className="notice" data-tone={tone} role={tone === "danger" ? "alert" : "status"}>
       <Icon />
-      <div>{children}</div>
+      <div className="notice-text">{children}</div>
+      {action}
     </div>
   );
 }

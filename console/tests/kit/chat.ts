@@ -4,11 +4,18 @@ import type { Page } from "@playwright/test";
 export class Chat {
   readonly log;
   readonly replies;
+  readonly field;
+  readonly outbox;
+  /** The links in the sidebar's list. */
+  readonly threads;
   readonly #page: Page;
 
   constructor(page: Page) {
     this.#page = page;
-    this.log = page.getByRole("log", { name: "Conversation" });
+    this.log = page.getByRole("log", { name: "Conversation", exact: true });
+    this.field = page.getByRole("textbox", { name: "Message", exact: true });
+    this.outbox = page.getByRole("list", { name: "Messages to send" });
+    this.threads = page.getByRole("navigation", { name: "Threads" }).getByRole("link");
     this.replies = this.log.getByRole("article", { name: "Agent message" });
   }
 
@@ -20,8 +27,20 @@ export class Chat {
   }
 
   async send(text: string) {
-    await this.#page.getByRole("textbox", { name: "Message" }).fill(text);
+    await this.field.fill(text);
     await this.#page.keyboard.press("Enter");
+  }
+
+  async attach(name: string, mimeType: string, buffer: Buffer) {
+    const chooser = this.#page.waitForEvent("filechooser");
+    await this.#page.getByRole("button", { name: "Attach files" }).click();
+    await (await chooser).setFiles({ name, mimeType, buffer });
+  }
+
+  /** Picks from the menu in the thread's header. */
+  async choose(action: string) {
+    await this.#page.getByRole("button", { name: "Thread actions" }).click();
+    await this.#page.getByRole("button", { name: action, exact: true }).click();
   }
 
   step(tool: string) {

@@ -1,13 +1,13 @@
 // Gives each test a server and a model, and fails it on anything that a page must never do.
 
-import { test as base, expect, type Page } from "@playwright/test";
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
 
 import { Chat } from "./chat.ts";
-import { Model } from "./model.ts";
+import { Gate, Model } from "./model.ts";
 import { Server } from "./server.ts";
 
-export { call, Gate, refuse, think } from "./model.ts";
-export { ALICE, BOB, WITH_USERS } from "./users.ts";
+export { call, finishWith, Gate, overloaded, refuse, think } from "./model.ts";
+export { ADMIN, ALICE, BOB, CAROL, signIn, USERS, WITH_USERS, withSettings } from "./users.ts";
 export { expect };
 
 type Fixtures = {
@@ -61,6 +61,26 @@ export const test = base.extend<Fixtures>({
     });
   },
 });
+
+/** Keeps the page's requests to these addresses from the server, until the gate is opened. */
+export async function hold(page: Page, url: string | RegExp, method = "POST") {
+  const gate = new Gate();
+  await page.route(url, async (route) => {
+    if (route.request().method() === method) await gate.opened;
+    await route.fallback();
+  });
+  return gate;
+}
+
+/** Presses Tab until `target` has the focus, and then `key`. */
+export async function press(page: Page, target: Locator, key = "Enter") {
+  await target.waitFor();
+  for (let tabs = 0; !(await target.evaluate((element) => element === document.activeElement)); tabs++) {
+    expect(tabs, `presses of Tab that have not reached ${target}`).toBeLessThan(100);
+    await page.keyboard.press("Tab");
+  }
+  await page.keyboard.press(key);
+}
 
 async function watchForFaults(page: Page) {
   const faults: string[] = [];

@@ -2,11 +2,11 @@
 
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 
-const ROOT = resolve(import.meta.dirname, "../../..");
+export const ROOT = resolve(import.meta.dirname, "../../..");
 const BINARY = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", "debug/everthread");
 
 export const LANGGRAPH_PACKAGES = resolve(ROOT, "clients/sdks/node_modules");
@@ -14,6 +14,8 @@ export const LANGGRAPH_PACKAGES = resolve(ROOT, "clients/sdks/node_modules");
 export class Server {
   /** The console's address, as `dev` printed it. */
   link = "";
+  /** Where it listens, whatever its `public_url`. */
+  url = "";
   log = "";
   readonly #folder = mkdtempSync(join(tmpdir(), "everthread-console-"));
   readonly #modelUrl: string;
@@ -27,31 +29,32 @@ export class Server {
     if ("langgraph.json" in files) symlinkSync(LANGGRAPH_PACKAGES, join(this.#folder, "node_modules"));
   }
 
-  get url() {
-    return new URL(this.link).origin;
-  }
-
   /** The bearer of an app without sign-in. */
   get localToken() {
-    return readFileSync(join(this.#folder, ".everthread/local-token"), "utf8").trim();
+    return this.read(".everthread/local-token").trim();
+  }
+
+  read(path: string) {
+    return readFileSync(join(this.#folder, path), "utf8");
   }
 
   write(path: string, text: string) {
+    mkdirSync(dirname(join(this.#folder, path)), { recursive: true });
     writeFileSync(join(this.#folder, path), text);
   }
 
   /** Takes a free port the first time, and the same one after that. */
   async start() {
-    const port = this.link ? new URL(this.link).port : "0";
+    const port = this.url ? new URL(this.url).port : "0";
     // The server would take provider keys and addresses from a developer's environment.
     const env = { PATH: process.env.PATH, MODEL_URL: this.#modelUrl };
     const child = (this.#process = spawn(BINARY, ["dev", this.#folder, "--port", port], { env }));
     child.stderr.on("data", (text) => (this.log += text));
-    this.link = await new Promise<string>((ready, failed) => {
+    [this.url, this.link] = await new Promise<string[]>((ready, failed) => {
       let banner = "";
       child.stdout.on("data", (text) => {
-        const link = /Console:\s+(\S+)\n/.exec((banner += text))?.[1];
-        if (link) ready(link);
+        const addresses = /serving (\S+)\n.*Console:\s+(\S+)\n/s.exec((banner += text))?.slice(1);
+        if (addresses) ready(addresses);
       });
       child.on("error", failed).on("close", () => failed(new Error(`The server did not start:\n${this.log}`)));
     });
@@ -66,14 +69,19 @@ export class Server {
     rmSync(this.#folder, { recursive: true, force: true });
   }
 
+  /** A request that must succeed, as in `api("POST /api/runs", { body })`. */
+  async api(request: string, { body, token = this.localToken }: { body?: unknown; token?: string } = {}) {
+    const [method, path] = request.split(" ");
+    const headers = { authorization: `Bearer ${token}` };
+    const response = await fetch(`${this.url}${path}`, { method, headers, body: JSON.stringify(body) });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`${request} got ${response.status}: ${text}`);
+    return text && JSON.parse(text);
+  }
+
   /** Runs a turn on the Agent Protocol until it ends or parks, for a test that needs a past. */
   async run(thread: string, content: string, { agent = "support", token = this.localToken } = {}) {
-    const response = await fetch(`${this.url}/threads/${thread}/runs/wait`, {
-      method: "POST",
-      headers: { authorization: `Bearer ${token}` },
-      body: JSON.stringify({ route: `/${agent}#agent`, input: { messages: [{ role: "user", content }] } }),
-    });
-    const body = await response.text();
-    if (!response.ok) throw new Error(`The run got ${response.status}: ${body}`);
+    const body = { route: `/${agent}#agent`, input: { messages: [{ role: "user", content }] } };
+    await this.api(`POST /threads/${thread}/runs/wait`, { body, token });
   }
 }

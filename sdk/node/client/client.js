@@ -17,6 +17,7 @@ export function createClient(options) {
     me: () => http.json("/api/me"),
     agents: async () => (await http.json("/api/agents")).agents,
     threads: threads(http),
+    messages: messages(http),
     interrupts: interrupts(http),
     runs: runs(http),
     files: files(http),
@@ -32,7 +33,7 @@ const threads = (http) => ({
   update: (id, body) => http.json(threadPath(id), { method: "PATCH", body }),
   delete: async (id) => void (await http.json(threadPath(id), { method: "DELETE" })),
   messages: (id, query) => http.json(`${threadPath(id)}/messages`, { query }),
-  async send(id, message) {
+  async send(id, message, options) {
     const {
       role = "user",
       content,
@@ -41,10 +42,25 @@ const threads = (http) => ({
     } = typeof message === "string" ? { content: message } : message;
     const uploads = await Promise.all(attachments.map(async (file) => ("data" in file ? file : readUpload(file))));
     const body = { role, content: content || null, attachments: uploads };
-    return (await http.json(`${threadPath(id)}/messages`, { method: "POST", body, headers: keyed(key) })).messageId;
+    const init = { ...options, body, headers: keyed(key) };
+    return (await http.json(`${threadPath(id)}/messages`, { ...init, method: "POST" })).messageId;
   },
+  fork: async (id, message_id) =>
+    (await http.json(`${threadPath(id)}/_fork`, { method: "POST", body: { message_id } })).threadId,
+  state: async (id) => (await http.json(`${threadPath(id)}/_state`)).state,
+  setState: async (id, body) => (await http.json(`${threadPath(id)}/_state`, { method: "PATCH", body })).state,
+  giveBack: async (id) => void (await http.json(`${threadPath(id)}/_handover`, { method: "DELETE" })),
   stop: async (id) => void (await http.json(`${threadPath(id)}/stop`, { method: "POST" })),
   watch: (id, options = {}) => new LiveThread(http, id, options),
+});
+
+/** @type {(http: Http) => Client["messages"]} */
+const messages = (http) => ({
+  regenerate: (threadId, id) => http.json(`${messagePath(threadId, id)}/regenerate`, { method: "POST" }),
+  edit: (threadId, id, content) =>
+    http.json(`${messagePath(threadId, id)}/edit`, { method: "POST", body: { content } }),
+  rate: (threadId, id, body) => http.json(`${messagePath(threadId, id)}/feedback`, { method: "PUT", body }),
+  delete: async (threadId, id) => void (await http.json(messagePath(threadId, id), { method: "DELETE" })),
 });
 
 /** @type {(http: Http) => Client["interrupts"]} */
@@ -101,6 +117,9 @@ async function waitForRun(http, id, { signal } = {}) {
 
 /** @type {(key?: string) => Record<string, string> | undefined} */
 const keyed = (key) => (key ? { "idempotency-key": key } : undefined);
+
+/** @type {(threadId: string, id: string) => string} */
+const messagePath = (threadId, id) => `${threadPath(threadId)}/messages/${encodeURIComponent(id)}`;
 
 /** @param {string} id */
 const runPath = (id) => `/api/runs/${encodeURIComponent(id)}`;

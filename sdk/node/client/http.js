@@ -1,6 +1,7 @@
 /** @import { ClientOptions, RequestOptions } from "./index.js" */
 
 import { ApiError, causeOf, refusalIn } from "./error.js";
+import { fetchWithProgress } from "./progress.js";
 
 /** @param {string} id */
 export const threadPath = (id) => `/api/threads/${encodeURIComponent(id)}`;
@@ -63,7 +64,7 @@ export class Http {
    * @param {RequestOptions} options
    * @param {(response: Response) => Promise<T>} readBody
    */
-  async #read(path, { method, query, body, headers, signal }, readBody) {
+  async #read(path, { method, query, body, headers, signal, onProgress }, readBody) {
     const url = this.url(path, query);
     const init = { method, signal, body: JSON.stringify(body), headers: await this.#withCredential(headers) };
     if (body !== undefined) init.headers.set("content-type", "application/json");
@@ -74,7 +75,10 @@ export class Http {
         cause,
       });
     };
-    const response = await fetch(url, init).catch(unreachable);
+    const isReported = onProgress && "XMLHttpRequest" in globalThis;
+    const response = await (isReported ? fetchWithProgress(url, init, onProgress) : fetch(url, init)).catch(
+      unreachable,
+    );
     if (!response.ok) throw refusalIn(response.status, await response.text().catch(unreachable));
     return readBody(response).catch(unreachable);
   }

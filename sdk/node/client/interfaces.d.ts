@@ -9,11 +9,13 @@ import type {
   Interrupt,
   LiveMessage,
   Me,
+  Message,
   MessagePage,
   NewRun,
   NewThread,
   Outgoing,
   QueryOf,
+  Rating,
   Run,
   RunPage,
   Status,
@@ -38,7 +40,12 @@ export interface Abortable {
   signal?: AbortSignal;
 }
 
-export interface RequestOptions extends Abortable {
+export interface SendOptions extends Abortable {
+  /** In a browser, is told how much of the body has been sent, from 0 to 1. */
+  onProgress?: (share: number) => void;
+}
+
+export interface RequestOptions extends SendOptions {
   method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   /** Those that are undefined are left out. */
   query?: Record<string, string | number | boolean | undefined>;
@@ -61,11 +68,26 @@ export interface Client {
     /** Reads a page, oldest first. `offset` counts back from the newest. */
     messages(id: string, query?: QueryOf<"listMessages">): Promise<MessagePage>;
     /** Gives the message's id, once it is on disk. */
-    send(id: string, message: string | Outgoing): Promise<string>;
+    send(id: string, message: string | Outgoing, options?: SendOptions): Promise<string>;
+    /** Gives the id of a copy, which ends with that message's turn or else has all of the history. */
+    fork(id: string, messageId?: string): Promise<string>;
+    state(id: string): Promise<Record<string, unknown>>;
+    /** Replaces those keys of the state, of which null deletes one, and gives all of it. */
+    setState(id: string, patch: Record<string, unknown>): Promise<Record<string, unknown>>;
+    /** Ends a hand-over. */
+    giveBack(id: string): Promise<void>;
     /** Aborts the run in flight, and resolves once it has settled. */
     stop(id: string): Promise<void>;
     /** Nothing is read until something subscribes or waits. */
     watch(id: string, options?: WatchOptions): LiveThread;
+  };
+  messages: {
+    /** Deletes all that follows the user's message of this turn, and answers that anew. */
+    regenerate(threadId: string, id: string): Promise<Run>;
+    /** The same, with this text in the place of a user's message. */
+    edit(threadId: string, id: string, content: string): Promise<Run>;
+    rate(threadId: string, id: string, rating: Rating): Promise<Message>;
+    delete(threadId: string, id: string): Promise<void>;
   };
   interrupts: {
     list(threadId: string): Promise<Interrupt[]>;

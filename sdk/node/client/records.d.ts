@@ -25,6 +25,7 @@ export type MessagePage = Schemas["MessagesPage"];
 export type Attachment = Schemas["AttachmentRef"];
 export type Upload = Schemas["Attachment"];
 export type Todo = Schemas["Todo"];
+export type Rating = Schemas["Rating"];
 
 export interface LiveMessage extends Message {
   /** The model is still writing it, so the server has not stored it. */
