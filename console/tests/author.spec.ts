@@ -19,7 +19,7 @@ test("an agent's page has its prompt, its tools and its subagents", async ({ pag
   await refund.getByRole("button").click();
   await expect(refund).toContainText('"order_id"');
 
-  await page.getByRole("link", { name: "clerk" }).click();
+  await page.getByRole("link", { name: "clerk", exact: true }).click();
   await expect(page.getByRole("figure", { name: "Prompt" })).toContainText("Say what is in stock.");
   await expect(page.getByRole("region", { name: "Connect" })).toBeHidden();
 });

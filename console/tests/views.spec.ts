@@ -144,6 +144,8 @@ test.describe("in the shop", () => {
       await main.getByRole("button", { name: "Try again" }).first().click();
       await expect(main, path).toContainText("This will load when the server can be reached");
       await page.unroute(reads);
+      // It would try again by itself within seconds.
+      await page.evaluate(() => dispatchEvent(new Event("online")));
       await expect(main, path).toContainText(path === "/threads/refund" ? "Needs approval" : shows);
     }
   });

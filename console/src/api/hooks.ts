@@ -29,6 +29,6 @@ export function useTitles(): (name: string | null | undefined) => string {
   const routes = useApp().data?.routes ?? [];
   return (name) =>
     routes.find(({ route, id }) => route === name || id === name)?.title ??
-    name?.replace(/^\/|^.*\/subagents\/|#\w+$/g, "") ??
+    name?.replace(/^.*\/subagents\/|^\/|#\w+$/g, "") ??
     "An agent";
 }

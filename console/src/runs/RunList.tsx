@@ -44,6 +44,11 @@ function Rows({ label, runs }: { label: string; runs: Run[] }) {
             {run.cost !== null && <span>Cost {formatCost(run.cost)}</span>}
             {"schedule" in run.metadata && <span>Scheduled</span>}
           </p>
+          {typeof run.output === "string" && (
+            <p className="muted truncate" dir="auto">
+              {run.output.slice(0, 200)}
+            </p>
+          )}
           {run.error && <p className="error-text truncate">{run.error.message}</p>}
         </li>
       ))}

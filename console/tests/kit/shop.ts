@@ -123,8 +123,8 @@ export async function fillShop(server: Server, model: Model): Promise<string> {
     ...asAlice,
   });
   model.reply(call("handOver", { reason: "The customer asks for a person" })).reply("A colleague will answer.");
-  await server.run("person", `Can I talk to a person? ${MARKUP}`, asCarol);
-  model.reply(call("runBash", { command: "git log --since=yesterday" }));
+  await server.run("person", "Can I talk to a person?", asCarol);
+  model.reply(call("runBash", { command: `git log --grep='${MARKUP}'` }));
   await server.run("command", "What has changed?", asAdmin);
 
   const { id } = await server.api("POST /api/runs", {
