@@ -160,7 +160,7 @@ Help.`;
     server,
     open,
   }) => {
-    const long = `${"echo step\n".repeat(60)}rm -r data\u202e`;
+    const long = `${"echo step\n".repeat(60)}rm -r ❤️ data\u202e\u3164\ufe0f\u200d`;
     for (const command of ["git log -5", "git log | head", "cat *.txt", long]) {
       model.reply(call("runBash", { command }));
       await server.run(`t${model.requests.length}`, "Go");
@@ -172,7 +172,7 @@ Help.`;
       /git log -5.*every command that starts with “git log”/,
     ]);
     const shown = cards.last().locator("pre");
-    await expect(shown).toContainText("rm -r dataU+202E");
+    await expect(shown).toContainText("rm -r ❤️ dataU+202EU+3164U+FE0FU+200D");
     expect(await shown.evaluate((pre) => pre.scrollHeight - pre.clientHeight)).toBe(0);
   });
 

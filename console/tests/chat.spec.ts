@@ -99,3 +99,29 @@ test.describe("with a limit on steps", () => {
     await expect(chat.replies.last()).toContainText("It has shipped.");
   });
 });
+
+test.describe("with a handler", () => {
+  const handler = `export default async ({ content }, ctx) => {
+    if (content === "bad") throw new Error("out of tea");
+    await ctx.injectMessage({ role: "assistant", content: "Fine" });
+  };`;
+  test.use({ files: { "agents/bot/agent.md": "---\nside_a: handler\n---\n", "agents/bot/handler.mjs": handler } });
+
+  test("a message on which it has failed says so, though the run went on", async ({ server, chat, open }) => {
+    await open();
+    await chat.start("good", "bot");
+    await expect(chat.replies).toHaveCount(1);
+    const [{ id }] = (await server.api("GET /api/threads")).threads;
+    const messages = ["bad", "next"].map((content) => ({ role: "user", content }));
+    await server.api("POST /api/runs", {
+      body: { route: "/bot#agent", thread_id: id, if_busy: "enqueue", input: { messages } },
+    });
+    await expect(chat.log.getByRole("article")).toHaveText([
+      "good",
+      /^Fine/,
+      /^badNot answered: .*out of tea/,
+      "next",
+      /^Fine/,
+    ]);
+  });
+});

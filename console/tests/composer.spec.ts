@@ -206,3 +206,43 @@ test.describe("with agents of all sorts", () => {
     expect(model.requests[0][0].content).toContain("You work in Oslo.");
   });
 });
+
+test("a message does not overtake one that fails before it", async ({ page, model, server, chat, open }) => {
+  model.reply("Hello.");
+  await server.run("t", "Hi");
+  await open("/threads/t");
+  await page.route(SEND, (route) => route.abort(), { times: 1 });
+  const gate = await hold(page, SEND);
+  await chat.send("First");
+  await chat.send("Second");
+  gate.open();
+  await expect(chat.outbox.getByRole("listitem")).toHaveText([
+    /^First.*cannot be reached/,
+    /^Second.*It follows a message/,
+  ]);
+  expect((await server.api("GET /api/threads/t/messages")).total).toBe(2);
+});
+
+test("a first message that failed keeps its agent, and gets a thread of its own", async ({
+  page,
+  model,
+  server,
+  chat,
+  open,
+}) => {
+  model.reply("Tidied.").reply("Helped.");
+  await open();
+  await page.route(/\/api\/threads$/, (route) => route.abort(), { times: 1 });
+  await page.getByRole("radio", { name: "Support" }).check();
+  await chat.send("For support");
+  await expect(chat.outbox).toContainText("Not sent");
+  await chat.start("For notes", "Notes");
+  await expect(chat.replies).toContainText(["Tidied."]);
+
+  await page.getByRole("link", { name: "New thread Not sent" }).click();
+  await chat.outbox.getByRole("button", { name: "Retry" }).click();
+  await expect(chat.replies).toContainText(["Helped."]);
+  expect((await server.api("GET /api/threads?agent_id=support")).threads).toMatchObject([
+    { first_message_preview: "For support" },
+  ]);
+});

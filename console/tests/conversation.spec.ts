@@ -6,7 +6,7 @@ test("a turn is regenerated, edited and forked", async ({ page, model, server, c
   await server.run("t", "First");
   await server.run("t", "Second");
   await open("/threads/t");
-  await chat.replies.last().getByRole("button", { name: "Regenerate" }).click();
+  await chat.replies.last().getByRole("button", { name: "Regenerate" }).dblclick({ delay: 150 });
   await expect(said).toHaveText(["First", /^One\./, "Second", /^Two again\./]);
 
   await chat.replies.first().getByRole("button", { name: "Regenerate" }).click();
@@ -22,6 +22,7 @@ test("a turn is regenerated, edited and forked", async ({ page, model, server, c
   await page.reload();
   await page.getByRole("button", { name: "Save and send" }).click();
   await expect(said).toHaveText(["Changed", /^Anew\./]);
+  await expect(chat.field).toBeFocused();
   await chat.choose("Fork");
   await page.getByRole("dialog").getByRole("button", { name: "Fork" }).click();
   await expect(chat.threads).toHaveCount(3);

@@ -1,6 +1,6 @@
 import type { Page } from "@playwright/test";
 
-import { ALICE, BOB, call, CAROL, expect, Gate, signIn, test, USERS, withSettings } from "./kit/index.ts";
+import { ADMIN, ALICE, BOB, call, CAROL, expect, Gate, signIn, test, USERS, withSettings } from "./kit/index.ts";
 
 const AGENT = `---
 title: Support
@@ -168,3 +168,42 @@ test("staff reply to a customer and give the thread back", async ({ browser, pag
   answering.open();
   await expect(chat.replies.last()).toContainText("I am back.");
 });
+
+test("an edited approval shows the arguments that ran", async ({ page, model, server, open }) => {
+  model.reply(refund("A-1001")).reply("Done.");
+  await server.run("t", "Refund it", { token: ALICE });
+  await open("/inbox", BOB);
+  await page.getByRole("button", { name: "Edit arguments" }).click();
+  await page.getByRole("textbox", { name: "Arguments" }).fill('{"order_id": "A-1001", "amount": 9}');
+  await page.getByRole("button", { name: "Approve with these arguments" }).click();
+  await expect(cardsOn(page)).toContainText(/Amount9Approved by bob, as edited It was carried out/);
+  await expect.poll(() => model.requests.length).toBe(2);
+
+  await page.getByRole("button", { name: "Clear 1 done" }).press("Enter");
+  await expect(page.getByRole("main").locator(":focus")).toHaveCount(1);
+});
+
+for (const [who, token, path] of [
+  ["staff", BOB, "/inbox"],
+  ["staff", BOB, "/threads/t"],
+  ["an administrator", ADMIN, "/threads/t"],
+]) {
+  test(`a reply that ${who} is writing on ${path} outlives the end of the hand-over`, async ({
+    page,
+    model,
+    server,
+    open,
+  }) => {
+    model.reply(call("handOver", { reason: "Wants a person" })).reply("One moment.");
+    await server.run("t", "A person, please", { token: ALICE });
+    await open(path, token);
+    await page.getByRole("textbox", { name: "Reply" }).fill("Hello from staff");
+    await server.api("DELETE /api/threads/t/_handover", { token: ALICE });
+    await expect(page.getByText(/The hand-over (has )?ended/)).toBeVisible();
+    if (token === BOB)
+      return expect(page.getByRole("figure", { name: "Your reply" })).toContainText("Hello from staff");
+
+    await page.keyboard.type(", and goodbye\n");
+    await expect(page.getByRole("article", { name: "Reply of root" })).toContainText("Hello from staff, and goodbye");
+  });
+}

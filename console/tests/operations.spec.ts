@@ -28,7 +28,7 @@ test("each section is shown only to those who may use it", async ({ page, open }
   await expect(sections).toHaveText([...everybodys, "Feedback", "Jobs", "Agents"]);
   await open("/agents", ACME_ADMIN);
   await expect(sections).toHaveText([...everybodys, "Feedback"]);
-  await expect(page.getByText("This page is for the app's administrators")).toBeVisible();
+  await expect(page.getByText("It is for administrators who belong to no tenant")).toBeVisible();
   await open("/", ALICE);
   await expect(sections).toHaveText(everybodys);
 });

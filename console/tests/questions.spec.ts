@@ -14,10 +14,14 @@ const WORKFLOW = `export default (input, ctx) =>
 /** As pydantic writes a model. */
 const SCHEMA = {
   type: "object",
-  required: ["full_name", "size", "address", "note", "gift"],
+  required: ["full_name", "size", "address", "note", "gift", "sender"],
   $defs: {
     Size: { enum: ["small", "large"], type: "string" },
-    Address: { type: "object", required: ["city"], properties: { city: { type: "string" } } },
+    Address: {
+      type: "object",
+      required: ["city"],
+      properties: { city: { type: "string" }, country: { type: "string", default: "NO" } },
+    },
   },
   properties: {
     full_name: { type: "string", description: "As on the door" },
@@ -31,6 +35,9 @@ const SCHEMA = {
     teas: { type: "array", items: { enum: ["green", "black", "white"] } },
     codes: { type: "array", items: { type: "number" } },
     extra: { type: "object" },
+    sender: { anyOf: [{ $ref: "#/$defs/Address" }, { type: "null" }] },
+    at: { type: "string", format: "date-time", default: "2030-01-02T10:00:00Z" },
+    extras: { type: "array", items: { enum: ["card"] }, default: ["card"] },
   },
 };
 
@@ -101,18 +108,22 @@ test("a schema becomes a form, which keeps what was entered and gives a value th
   await card.getByLabel("white").check();
   await card.getByLabel("green").check();
   await card.getByLabel("Codes").fill("1\n 2.5 \n");
-  await card.getByLabel("Extra").fill("{");
+  await card.getByLabel("card").uncheck();
+  await card.getByLabel("Extra, as JSON").fill("{");
   await page.reload();
   await card.getByRole("button", { name: "Answer" }).click();
   await expect(card.getByRole("alert")).toContainText("Extra must be JSON");
-  await card.getByLabel("Extra").fill('{"a": 1}');
+  await card.getByLabel("Extra, as JSON").fill('{"a": 1}');
   await card.getByRole("button", { name: "Answer" }).click();
 
   await expect(card).toContainText("Answered by local");
   expect((await server.api(`GET /api/runs/${id}?wait=30`)).output).toEqual({
     full_name: "Zoë",
     size: "large",
-    address: { city: "Oslo" },
+    address: { city: "Oslo", country: "NO" },
+    sender: null,
+    at: "2030-01-02T10:00:00.000Z",
+    extras: [],
     note: null,
     gift: false,
     cups: 2,

@@ -1,4 +1,4 @@
-import { call, expect, Gate, refuse, test } from "./kit/index.ts";
+import { ALICE, BOB, call, expect, Gate, refuse, test, WITH_USERS } from "./kit/index.ts";
 
 const TODOS = [
   { content: "Ask the clerk", status: "in_progress" },
@@ -38,16 +38,39 @@ test("the plan and a subagent's work show while they happen, however much that h
   await expect(chat.replies.last()).toContainText("We have three.");
 });
 
-test.describe("in the background", () => {
+const clerkWith = (more: string) => ({
+  "agents/support/subagents/clerk/agent.md": `---\ndescription: Checks the stock.\nbackground: true\nmodel: mock/small\n${more}\n---\nCount.`,
+  "agents/support/agent.md": "---\ntitle: Support\nmodel: scripted/default\n---\nHelp.",
+  "scripted.yaml":
+    "- when: Any cups\n  steps:\n    - call: { task: { subagent: clerk, input: Count the cups } }\n    - say: I have asked.",
+});
+
+test.describe("in the background, with a call for staff", () => {
   test.use({
     files: {
-      "agents/support/subagents/clerk/agent.md":
-        "---\ndescription: Checks the stock.\nbackground: true\nmodel: mock/small\n---\nCount.",
-      "agents/support/agent.md": "---\ntitle: Support\nmodel: scripted/default\n---\nHelp.",
-      "scripted.yaml":
-        "- when: Any cups\n  steps:\n    - call: { task: { subagent: clerk, input: Count the cups } }\n    - say: I have asked.",
+      ...WITH_USERS,
+      ...clerkWith("tools: [writeTodos]\napprove: { writeTodos: { by: [staff], share: true } }"),
     },
   });
+
+  test("the customer is told whom it waits for, and staff that its task is not the customer's word", async ({
+    page,
+    model,
+    server,
+    chat,
+    open,
+  }) => {
+    model.reply(call("writeTodos", { todos: TODOS }));
+    await server.run("t", "Any cups?", { token: ALICE });
+    await open("/threads/t", ALICE);
+    await expect(chat.log.getByRole("group", { name: "Subagent clerk" })).toContainText("Waiting for staff");
+    await open("/inbox", BOB);
+    await expect(page.getByRole("log", { name: "Shared conversation" })).toHaveText("Given to clerkCount the cups");
+  });
+});
+
+test.describe("in the background", () => {
+  test.use({ files: clerkWith("") });
 
   for (const [last, state] of [
     ["Three.", "Done"],

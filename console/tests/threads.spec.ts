@@ -76,3 +76,15 @@ test("a new title and a deleted message show in the open thread", async ({ page,
   await page.request.delete(`${thread}/messages/${messages.at(-1).id}`, asOwner);
   await expect(chat.log.getByRole("article")).toHaveText(["Where is my teapot?"]);
 });
+
+test("a thread opens whatever its id holds", async ({ page, model, server, chat, open }) => {
+  await open();
+  for (const id of ["ann%40x.com", "a b/c?d#é", "100%"]) {
+    model.reply(`In ${id}`);
+    await server.run(encodeURIComponent(id), `About ${id}`);
+    await page.reload();
+    await listOn(page).filter({ hasText: id }).click();
+    await expect(chat.replies).toContainText([`In ${id}`]);
+    await expect(listOn(page).filter({ hasText: id })).toHaveAttribute("aria-current", "page");
+  }
+});

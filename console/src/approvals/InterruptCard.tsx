@@ -2,6 +2,7 @@ import type { Answers, Interrupt, Question } from "everthread/client";
 import { MessageCircleQuestionMark, ShieldQuestionMark } from "lucide-react";
 import { type ReactNode, useId, useRef } from "react";
 
+import type { JsonObject } from "../api/json";
 import { refreshLists } from "../api/lists";
 import { useMe } from "../session/caller";
 import { Button } from "../ui/Button";
@@ -16,7 +17,7 @@ import { begunOn, isApproval, mayAnswer, NOT_BEGUN, WITHDRAWN } from "./answers"
 import { ApprovalChoices } from "./ApprovalChoices";
 import { enteredFor, NOTHING_ENTERED, QuestionChoices } from "./QuestionChoices";
 import { reviewOf } from "./review";
-import { argsOf, Subject } from "./Subject";
+import { argsOf, Arguments, Subject } from "./Subject";
 import { questionOf } from "./words";
 
 interface Props {
@@ -31,10 +32,12 @@ interface Props {
   context?: ReactNode;
   /** Given once it no longer waits. It takes the place of the buttons. */
   outcome?: ReactNode;
+  /** The arguments that were approved in the place of the call's own. */
+  edited?: JsonObject;
 }
 
 /** A request for consent, or a question. */
-export function InterruptCard({ interrupt, pending, isOwn, onAnswer, context, outcome }: Props) {
+export function InterruptCard({ interrupt, pending, isOwn, onAnswer, context, outcome, edited }: Props) {
   const { interruptId, value: prompt } = interrupt;
   const me = useMe();
   const card = useRef<HTMLElement>(null);
@@ -93,7 +96,13 @@ export function InterruptCard({ interrupt, pending, isOwn, onAnswer, context, ou
           {prompt.message}
         </p>
       )}
-      {isQuestion ? <QuestionData {...prompt.detail} /> : <Subject asked={prompt} args={args} />}
+      {isQuestion ? (
+        <QuestionData {...prompt.detail} />
+      ) : edited ? (
+        <Arguments args={edited} />
+      ) : (
+        <Subject asked={prompt} args={args} />
+      )}
       {outcome ?? (
         <fieldset className="stack" role="presentation" disabled={send.busy}>
           {choices}

@@ -13,12 +13,12 @@ export function argsOf({ kind, detail }: Asked, given: JsonObject | null | undef
 /** All that would happen, with nothing to scroll to or unfold. */
 export function Subject({ asked, args }: { asked: Asked; args: JsonObject | undefined }) {
   const { kind, detail } = asked;
-  if (kind === "tool") return args ? <Rest args={args} /> : <Text caption="Arguments" text={detail.argsPreview} />;
+  if (kind === "tool") return args ? <Arguments args={args} /> : <Text caption="Arguments" text={detail.argsPreview} />;
   if (kind === "command") {
     return (
       <>
         <Text caption="Command" text={detail.command} />
-        <Rest args={args} shown={["command"]} />
+        <Arguments args={args} shown={["command"]} />
       </>
     );
   }
@@ -26,7 +26,7 @@ export function Subject({ asked, args }: { asked: Asked; args: JsonObject | unde
     return (
       <>
         <Text caption="Task" text={typeof args?.input === "string" ? args.input : detail.inputPreview} />
-        <Rest args={args} shown={["subagent", "input"]} />
+        <Arguments args={args} shown={["subagent", "input"]} />
       </>
     );
   }
@@ -34,7 +34,7 @@ export function Subject({ asked, args }: { asked: Asked; args: JsonObject | unde
     return (
       <>
         <Text caption={detail.operation === "listDir" ? "Folder" : "File"} text={detail.path} />
-        <Rest args={args} shown={["path"]} />
+        <Arguments args={args} shown={["path"]} />
       </>
     );
   }
@@ -46,8 +46,8 @@ export function Subject({ asked, args }: { asked: Asked; args: JsonObject | unde
         <Text caption="Remembered now" text={detail.oldContent} />
         <Text caption="Replace it with" text={detail.newContent} />
       </div>
-      <Rest args={data as JsonObject | undefined} />
-      <Rest args={others} shown={["content"]} />
+      <Arguments args={data as JsonObject | undefined} />
+      <Arguments args={others} shown={["content"]} />
     </>
   );
 }
@@ -55,7 +55,7 @@ export function Subject({ asked, args }: { asked: Asked; args: JsonObject | unde
 const Text = (props: { caption: string; text: string }) => <Verbatim plain whole {...props} />;
 
 /** The arguments that are not `shown` already. */
-function Rest({ args = {}, shown = [] }: { args: JsonObject | undefined; shown?: string[] }) {
+export function Arguments({ args = {}, shown = [] }: { args: JsonObject | undefined; shown?: string[] }) {
   const rest = Object.entries(args).filter(([name]) => !shown.includes(name));
   return (
     rest.length > 0 && (

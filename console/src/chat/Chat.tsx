@@ -28,6 +28,7 @@ import { Scroller, type ScrollerHandle } from "./Scroller";
 import { Transcript } from "./Transcript";
 import { useActivity } from "./useActivity";
 import { usePlan } from "./usePlan";
+import { useRole } from "./useRole";
 
 /** Subagents nest no deeper, and a background one's report is a silent message. */
 const EVERYTHING = { depth: 3, includeSilent: true, reasoning: true };
@@ -47,6 +48,7 @@ export function Chat({ detail }: { detail: ThreadDetail }) {
   const offline = useStore(isOffline);
   const scroller = useRef<ScrollerHandle>(null);
   const stop = useAction(live.stop);
+  const role = useRole(thread);
 
   function onFrame(frame: Frame) {
     activity.hear(frame);
@@ -58,8 +60,7 @@ export function Chat({ detail }: { detail: ThreadDetail }) {
   }, [thread.id, status, refusal]);
 
   const name = agent?.title ?? thread.agent_id;
-  const assists = isAssisting(me, thread);
-  const isGuest = assists && !me.admin;
+  const isGuest = isAssisting(me, thread) && !me.admin;
   const isWriting = messages.some(({ writing, content }) => writing && content);
   const context = {
     threadId: thread.id,
@@ -67,9 +68,10 @@ export function Chat({ detail }: { detail: ThreadDetail }) {
     running,
     awaiting: new Map(interrupts.map(({ value }) => [value.toolCallId, value])),
     started: activity.started,
+    failures: activity.failures,
     mayRate: !isGuest,
     mayRedo: takesMessages && !running && interrupts.length === 0 && !thread.handover && !thread.terminated,
-    latestTurnAt: messages.findLast(({ role, depth }) => role === "user" && depth === 0)?.created_at ?? 0,
+    latestTurnAt: messages.findLast((message) => message.role === "user" && message.depth === 0)?.created_at ?? 0,
   };
   return (
     <ChatContext value={context}>
@@ -99,6 +101,11 @@ export function Chat({ detail }: { detail: ThreadDetail }) {
         {loaded && outage && !offline && <Notice tone="warning">The connection was lost. Reconnecting…</Notice>}
         <ErrorNotice error={refusal ?? stop.error} />
         {thread.handover && <HandoverNotice thread={thread} handover={thread.handover} />}
+        {role === "assistant" && !thread.handover && (
+          <Notice tone="warning">
+            The hand-over has ended. What you send here is still a reply, in the agent's place.
+          </Notice>
+        )}
         {plan.length > 0 && <Plan todos={plan} running={running} />}
         {thread.terminated ? (
           <Notice>This thread has ended, and takes no more messages.</Notice>
@@ -109,9 +116,9 @@ export function Chat({ detail }: { detail: ThreadDetail }) {
         ) : (
           <Composer
             threadId={thread.id}
-            role={assists ? "assistant" : "user"}
+            role={role}
             placeholder={
-              assists
+              role === "assistant"
                 ? `Reply to ${thread.user_id}`
                 : (effectOfMessage(interrupts, calls) ?? `Message ${thread.handover ? "the person" : name}`)
             }

@@ -1,15 +1,14 @@
 import type { Agent } from "everthread/client";
 import { Bot } from "lucide-react";
 import { useState } from "react";
-import { mutate } from "swr";
+
 import { useLocation } from "wouter";
 
-import { client, threadPath } from "../api/client";
 import { useAgents, useApp } from "../api/hooks";
 import { CONSOLE } from "../api/root";
 import { Composer } from "../composer/Composer";
 import { NEW_THREAD } from "../composer/draft";
-import type { Maker } from "../composer/unsent";
+
 import { useKept } from "../session/kept";
 import { threadHref } from "../shell/links";
 import { Page, PageHeader } from "../shell/Page";
@@ -37,17 +36,10 @@ export function NewThread() {
   if (!agent) return <Page title="New thread">{listed.data ? <NoAgent /> : <Pending read={listed} />}</Page>;
   const names = routes?.find(({ id }) => id === agent.id)?.params ?? [];
 
-  const maker: Maker = {
-    async make() {
-      const given = Object.entries(params).filter(([name, value]) => names.includes(name) && value);
-      const id = await client.threads.create({ agent_id: agent.id, params: Object.fromEntries(given) });
-      // With this at hand, the thread's page has its composer from its first moment.
-      await mutate(threadPath(id), await client.threads.get(id));
-      return id;
-    },
-    // The user may have gone on to another page.
-    open: (id) => location.pathname.replace(/\/$/, "") === CONSOLE && navigate(threadHref(id)),
-  };
+  const given = Object.entries(params).filter(([name, value]) => names.includes(name) && value);
+  const opens = { agent_id: agent.id, params: Object.fromEntries(given) };
+  // The user may have gone on to another page.
+  const show = (id: string) => location.pathname.replace(/\/$/, "") === CONSOLE && navigate(threadHref(id));
 
   function pick(id: string) {
     choose(id);
@@ -73,7 +65,7 @@ export function NewThread() {
               />
             </label>
           ))}
-          <Composer threadId={NEW_THREAD} placeholder={`Message ${agent.title}`} maker={maker} />
+          <Composer threadId={NEW_THREAD} placeholder={`Message ${agent.title}`} opens={opens} onMade={show} />
           {agents.length > 1 && <AgentPicker agents={agents} chosen={agent} onChoose={pick} />}
           {agent.scripted && <NoModel expanded />}
         </div>

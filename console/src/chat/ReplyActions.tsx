@@ -1,6 +1,6 @@
 import type { LiveMessage } from "everthread/client";
 import { GitFork, RefreshCw, ThumbsDown, ThumbsUp } from "lucide-react";
-import { use, useState } from "react";
+import { type MouseEvent, use, useState } from "react";
 import { useLocation } from "wouter";
 
 import { client } from "../api/client";
@@ -29,7 +29,11 @@ export function ReplyActions({ message }: { message: LiveMessage }) {
     if (score !== feedback?.score) await client.messages.rate(threadId, id, { score });
     if (score < 0) setDialog("comment");
   }
-  const press = (act: () => Promise<unknown>) => ({ busy: action.busy, onClick: () => action.run(act) });
+  // A double click counts once.
+  const press = (act: () => Promise<unknown>) => ({
+    busy: action.busy,
+    onClick: ({ detail }: MouseEvent) => detail < 2 && action.run(act),
+  });
 
   return (
     <>

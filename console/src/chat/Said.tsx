@@ -13,7 +13,7 @@ import { ChatContext } from "./context";
 
 /** What a person or the system said, which is shown as typed. */
 export function Said({ message }: { message: LiveMessage }) {
-  const { running, mayRedo, owner } = use(ChatContext);
+  const { running, mayRedo, owner, failures, latestTurnAt } = use(ChatContext);
   const [edited, setEdited] = useKept<string | null>(`edit.${message.id}`, null);
   const article = useRef<HTMLElement>(null);
   const { role, depth, content, attachments, author, model, created_at } = message;
@@ -47,6 +47,12 @@ export function Said({ message }: { message: LiveMessage }) {
             </p>
           )}
         </div>
+      )}
+      {/* The latest turn's failure is the run's, which has its own notice. */}
+      {failures.has(message.id) && created_at < latestTurnAt && (
+        <small className="error-text" role="alert">
+          Not answered: {failures.get(message.id)}
+        </small>
       )}
       {isQueued(message) && (
         <small className="queued muted">

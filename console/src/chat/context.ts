@@ -11,6 +11,8 @@ export const ChatContext = createContext({
   awaiting: new Map<string, Prompt>(),
   /** The ids of calls that are known to have started. */
   started: new Set<string>(),
+  /** Why a handler has failed on a message while this page was open, by that message's id. */
+  failures: new Map<string, string>(),
   /** Whether the user may rate replies, which staff in a hand-over may not. */
   mayRate: false,
   /** Whether a turn can be edited, regenerated or forked just now. */

@@ -1,8 +1,8 @@
-import type { ApiError, Status, ThreadDetail } from "everthread/client";
+import type { ApiError, Me, Prompt, Status, ThreadDetail } from "everthread/client";
 import { use } from "react";
 import useSWR from "swr";
 
-import { threadPath } from "../api/client";
+import { client, threadPath } from "../api/client";
 import { POLL } from "../api/hooks";
 import { mayAnswer, WITHDRAWN } from "../approvals/answers";
 import { useMe } from "../session/caller";
@@ -28,6 +28,11 @@ export function useCallState({ id, result }: Call): CallState {
   const child = useSWR<ThreadDetail, ApiError>(result?.subagent_id ? threadPath(result.subagent_id) : null, {
     refreshInterval: whileUnfinished,
   });
+  const isParked = child.data?.status.reason === "awaiting_human";
+  const asked = useSWR(isParked ? ["interrupts", result?.subagent_id, child.data?.status.since] : null, () =>
+    client.interrupts.list(result!.subagent_id!),
+  ).data?.[0]?.value;
+  if (asked) return stateOfPrompt(me, asked);
   if (child.error?.status === 404) return ["neutral", "Deleted"];
   if (child.data) return stateOfChild(child.data.status);
   if (result)
@@ -36,8 +41,7 @@ export function useCallState({ id, result }: Call): CallState {
       : ENDS[result.step?.status ?? ""];
 
   const prompt = awaiting.get(id);
-  if (prompt?.by && !mayAnswer(me, prompt)) return ["warning", `Waiting for ${formatRoles(prompt.by)}`];
-  if (prompt) return ["warning", prompt.kind === "question" ? "Needs an answer" : "Needs approval"];
+  if (prompt) return stateOfPrompt(me, prompt);
   if (!running) return ["neutral", "Waiting"];
   return started.has(id) ? "running" : undefined;
 }
@@ -46,9 +50,14 @@ export function useCallState({ id, result }: Call): CallState {
 const whileUnfinished = (child?: ThreadDetail) =>
   !child || child.status.state === "running" || child.status.reason === "awaiting_human" ? POLL : 0;
 
+function stateOfPrompt(me: Me, prompt: Prompt): CallState {
+  if (prompt.by && !mayAnswer(me, prompt)) return ["warning", `Waiting for ${formatRoles(prompt.by)}`];
+  return ["warning", prompt.kind === "question" ? "Needs an answer" : "Needs approval"];
+}
+
 function stateOfChild({ state, reason, error }: Status): CallState {
   if (state === "running") return "running";
   if (state === "failed" || error) return ENDS.failed;
-  if (reason === "awaiting_human") return ["warning", "Needs an answer"];
+  if (reason === "awaiting_human") return ["warning", "Waiting"];
   return reason?.startsWith("aborted") ? ENDS.cancelled : ["success", "Done"];
 }

@@ -1,3 +1,4 @@
+import type { NewThread } from "everthread/client";
 import { ArrowUp, Paperclip, Square } from "lucide-react";
 import { type ClipboardEvent, type KeyboardEvent, useEffectEvent, useLayoutEffect, useRef } from "react";
 
@@ -8,7 +9,7 @@ import { useStore } from "../ui/store";
 import { BLANK, draftOn, isBlank, obstacleTo, type Role } from "./draft";
 import { FileChip } from "./FileChip";
 import { Outbox } from "./Outbox";
-import { type Maker, post } from "./unsent";
+import { type OnMade, post } from "./unsent";
 
 /** An on-screen keyboard has no Shift+Enter, and covers the page when it opens unasked. */
 const isTouch = matchMedia("(pointer: coarse)").matches;
@@ -19,13 +20,15 @@ interface Props {
   placeholder: string;
   /** One of several on its page. Any other takes the focus, and the files that are dropped anywhere. */
   inline?: boolean;
-  maker?: Maker;
+  /** For `NEW_THREAD`: the thread that a message makes. */
+  opens?: NewThread;
+  onMade?: OnMade;
   onSend?: () => void;
   /** Given while there is a run to stop. */
   onStop?: () => void;
 }
 
-export function Composer({ threadId, role = "user", placeholder, inline, maker, onSend, onStop }: Props) {
+export function Composer({ threadId, role = "user", placeholder, inline, opens, onMade, onSend, onStop }: Props) {
   const store = draftOn(threadId, role);
   const draft = useStore(store);
   const obstacle = obstacleTo(draft, useApp().data?.message_body);
@@ -37,7 +40,7 @@ export function Composer({ threadId, role = "user", placeholder, inline, maker, 
 
   function send() {
     if (isBlank(store.get()) || obstacle) return;
-    post(threadId, role, store.get(), maker);
+    post(threadId, { ...store.get(), role, opens }, onMade);
     store.set(BLANK);
     onSend?.();
   }
@@ -87,7 +90,7 @@ export function Composer({ threadId, role = "user", placeholder, inline, maker, 
 
   return (
     <>
-      <Outbox threadId={threadId} maker={maker} />
+      <Outbox threadId={threadId} onMade={onMade} />
       {obstacle && <Notice tone="danger">{obstacle}</Notice>}
       <div ref={box} className="composer">
         {draft.files.length > 0 && (
@@ -104,6 +107,7 @@ export function Composer({ threadId, role = "user", placeholder, inline, maker, 
         <textarea
           ref={field}
           aria-label={role === "user" ? "Message" : "Reply"}
+          data-home={(!inline && !isTouch) || undefined}
           placeholder={placeholder}
           rows={1}
           dir="auto"

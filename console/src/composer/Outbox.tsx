@@ -2,12 +2,12 @@ import { Button } from "../ui/Button";
 import { Choices } from "../ui/Choices";
 import { Badge } from "../ui/feedback";
 import { useStore } from "../ui/store";
-import { attempt, attempts, type Maker, outboxOf, remove, takeBack, type Unsent } from "./unsent";
+import { attempt, attempts, type OnMade, outboxOf, remove, takeBack, type Unsent } from "./unsent";
 
 const CUT_OFF = "The page was closed before the server had confirmed it.";
 
 /** A thread's messages that are on their way, or did not get there. */
-export function Outbox({ threadId, maker }: { threadId: string; maker?: Maker }) {
+export function Outbox({ threadId, onMade }: { threadId: string; onMade?: OnMade }) {
   const unsent = useStore(outboxOf(threadId));
   const underWay = useStore(attempts);
   if (unsent.length === 0) return null;
@@ -24,7 +24,7 @@ export function Outbox({ threadId, maker }: { threadId: string; maker?: Maker })
               <div className="row">
                 <progress aria-label="Sending" value={sending.share} />
                 <small>{Math.floor(sending.share * 100)}%</small>
-                <Button variant="quiet" onClick={sending.stop}>
+                <Button variant="quiet" onClick={() => sending.stop("You stopped it.")}>
                   Stop sending
                 </Button>
               </div>
@@ -32,7 +32,7 @@ export function Outbox({ threadId, maker }: { threadId: string; maker?: Maker })
               <>
                 <p role="alert">Not sent. {message.error ?? CUT_OFF}</p>
                 <Choices>
-                  <Button onClick={() => attempt(threadId, message, maker)}>Retry</Button>
+                  <Button onClick={() => attempt(threadId, message, onMade)}>Retry</Button>
                   <Button variant="quiet" onClick={() => takeBack(threadId, message)}>
                     Edit
                   </Button>

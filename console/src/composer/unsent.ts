@@ -1,6 +1,9 @@
 // Messages that the server has not yet confirmed. They are sent in order, whichever page is open.
 
-import { client, freshKey } from "../api/client";
+import type { NewThread } from "everthread/client";
+import { mutate } from "swr";
+
+import { client, freshKey, threadPath } from "../api/client";
 import { refreshLists } from "../api/lists";
 import { kept } from "../session/kept";
 import { Store } from "../ui/store";
@@ -10,6 +13,8 @@ export interface Unsent extends Draft {
   /** Its idempotency key: a request whose answer was lost may have been stored all the same. */
   key: string;
   role: Role;
+  /** The thread to make for it, if it was written on `NEW_THREAD`. */
+  opens?: NewThread;
   /** Why the latest attempt failed. */
   error?: string;
 }
@@ -17,16 +22,11 @@ export interface Unsent extends Draft {
 interface Attempt {
   /** How much of the body has been sent, from 0 to 1. */
   share: number;
-  stop: () => void;
+  stop: (reason: string) => void;
 }
 
-/** How a first message gets its thread. */
-export interface Maker {
-  /** Gives the new thread's id. */
-  make: () => Promise<string>;
-  /** Shows the thread. It is called in the same moment as the draft moves there, so that no key press falls between. */
-  open: (threadId: string) => void;
-}
+/** Shows a thread that was just made. It is called as the draft moves there, so that no key press falls between. */
+export type OnMade = (threadId: string) => void;
 
 const NONE: Unsent[] = [];
 
@@ -42,25 +42,25 @@ addEventListener("beforeunload", (event) => {
   if (Object.values(attempts.get()).some(Boolean)) event.preventDefault();
 });
 
-/** `maker` is needed for `NEW_THREAD`. */
-export function post(threadId: string, role: Role, draft: Draft, maker?: Maker): void {
-  const message = { ...draft, role, key: freshKey() };
+export function post(threadId: string, written: Omit<Unsent, "key">, onMade?: OnMade): void {
+  const message = { ...written, key: freshKey() };
   outboxOf(threadId).update((unsent) => [...unsent, message]);
-  attempt(threadId, message, maker);
+  attempt(threadId, message, onMade);
 }
 
-export function attempt(threadId: string, message: Unsent, maker?: Maker): void {
+export function attempt(threadId: string, message: Unsent, onMade?: OnMade): void {
   const { key, role, text, files } = message;
   const stopping = new AbortController();
-  const stop = () => stopping.abort(new Error("You stopped it."));
+  const stop = (reason: string) => stopping.abort(new Error(reason));
   const note = (now: Attempt | undefined) =>
     attempts.update(({ [key]: _, ...all }) => (now ? { ...all, [key]: now } : all));
 
   async function send(to: string): Promise<string> {
     try {
+      stopping.signal.throwIfAborted();
       const obstacle = obstacleTo(message);
       if (obstacle) throw new Error(obstacle);
-      if (to === NEW_THREAD) to = moveIn(await maker!.make(), maker!);
+      if (to === NEW_THREAD) to = await makeThread(message.opens!, onMade);
       const options = { signal: stopping.signal, onProgress: (share: number) => note({ share, stop }) };
       await client.threads.send(to, { key, role, content: text.trim(), attachments: files as File[] }, options);
       remove(to, message);
@@ -68,6 +68,9 @@ export function attempt(threadId: string, message: Unsent, maker?: Maker): void 
     } catch (error) {
       const failed = { ...message, error: (error as Error).message };
       outboxOf(to).update((unsent) => unsent.map((other) => (other.key === key ? failed : other)));
+      // Those that were written to follow it must not overtake it.
+      for (const other of outboxOf(to).get())
+        attempts.get()[other.key]?.stop("It follows a message that was not sent.");
     }
     note(undefined);
     return to;
@@ -89,15 +92,21 @@ export function takeBack(threadId: string, message: Unsent): void {
   remove(threadId, message);
 }
 
-/** Gives a thread that was just made all that was written for it meanwhile. */
-function moveIn(threadId: string, maker: Maker): string {
-  const [draft, outbox] = [draftOn(NEW_THREAD, "user"), outboxOf(NEW_THREAD)];
-  draftOn(threadId, "user").set(draft.get());
-  outboxOf(threadId).set(outbox.get());
-  lines.set(threadId, lines.get(NEW_THREAD)!);
-  draft.set(BLANK);
-  outbox.set(NONE);
+/** The new thread gets all that is written for it meanwhile. A message that failed earlier stays, for a thread of its own. */
+async function makeThread(thread: NewThread, onMade: OnMade | undefined): Promise<string> {
+  const id = await client.threads.create(thread);
+  // With this at hand, the thread's page has its composer from its first moment.
+  await mutate(threadPath(id), await client.threads.get(id));
+
+  const underWay = outboxOf(NEW_THREAD)
+    .get()
+    .filter(({ key }) => attempts.get()[key]);
+  outboxOf(id).set(underWay);
+  for (const message of underWay) remove(NEW_THREAD, message);
+  draftOn(id, "user").set(draftOn(NEW_THREAD, "user").get());
+  draftOn(NEW_THREAD, "user").set(BLANK);
+  lines.set(id, lines.get(NEW_THREAD)!);
   lines.delete(NEW_THREAD);
-  maker.open(threadId);
-  return threadId;
+  onMade?.(id);
+  return id;
 }

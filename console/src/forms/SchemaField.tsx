@@ -2,7 +2,7 @@ import { type ChangeEvent, useId } from "react";
 
 import { prettyJson } from "../api/json";
 import { Verbatim } from "../ui/Verbatim";
-import { type Entered, type Field, isBlank, textOf } from "./schema";
+import { type Entered, type Field, isLeftOut, textOf } from "./schema";
 
 interface Props {
   field: Field;
@@ -26,7 +26,7 @@ export function SchemaField({ field, entered, isIdle, onChange }: Props) {
   );
 
   if (field.kind === "group") {
-    const idle = isIdle || (!field.isRequired && isBlank(field, entered));
+    const idle = isIdle || isLeftOut(field, entered);
     return (
       <fieldset className={isWhole ? "stack" : "group stack"}>
         <legend className={isWhole ? "visually-hidden" : undefined}>{name}</legend>

@@ -50,12 +50,16 @@ export const textOf = (field: Field, entered: Entered): string => entered[field.
 export function valueOf(field: Field, entered: Entered): unknown {
   const text = textOf(field, entered);
   if (field.kind === "group") {
+    if (isLeftOut(field, entered)) return field.isRequired ? null : undefined;
     const given = field.fields.map(([name, part]) => [name, valueOf(part, entered)] as const);
-    const isLeftOut = !field.isRequired && isBlank(field, entered);
-    return isLeftOut ? undefined : Object.fromEntries(given.filter(([, value]) => value !== undefined));
+    return Object.fromEntries(given.filter(([, value]) => value !== undefined));
   }
   const isList = field.kind === "choices" || field.kind === "lines";
-  if (!text.trim()) return !field.isRequired ? undefined : isList ? [] : field.isNullable ? null : text;
+  if (!text.trim()) {
+    // To leave an emptied list out would bring its default back.
+    if (isList && (field.isRequired || field.initial)) return [];
+    return !field.isRequired ? undefined : field.isNullable ? null : text;
+  }
   switch (field.kind) {
     case "text":
       return field.inputType === "datetime-local" ? new Date(text).toISOString() : text;
@@ -76,8 +80,12 @@ export function valueOf(field: Field, entered: Entered): unknown {
   }
 }
 
-export function isBlank(field: Field, entered: Entered): boolean {
-  return field.kind === "group" ? field.fields.every(([, part]) => isBlank(part, entered)) : !textOf(field, entered);
+/** Whether a group need not be given, and nothing has been entered in it. */
+export const isLeftOut = (group: Field, entered: Entered): boolean =>
+  (!group.isRequired || group.isNullable) && isUntouched(group, entered);
+
+function isUntouched(field: Field, entered: Entered): boolean {
+  return field.kind === "group" ? field.fields.every(([, part]) => isUntouched(part, entered)) : !entered[field.path];
 }
 
 /** A huge integer keeps its digits. What is no number stays text, for the server to refuse. */
@@ -156,9 +164,14 @@ function optionFor(value: unknown, title?: unknown): Option {
 function initialOf(shape: Shape, usual: unknown): string {
   if (usual === undefined || usual === null || shape.kind === "group") return "";
   if (shape.kind === "json") return JSON.stringify(usual);
+  if (shape.kind === "text" && shape.inputType === "datetime-local") return localTime(new Date(String(usual)));
   const values: unknown[] = [usual].flat();
   if (!("options" in shape)) return values.join("\n");
   return shape.options.flatMap(({ value }, index) => (values.includes(value) ? [index] : [])).join(",");
 }
+
+/** As a field for a date and time takes it: on the user's clock, and with no zone. */
+const localTime = (date: Date): string =>
+  new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 16) ?? "";
 
 const objectOr = (value: unknown): JsonObject => (isStructure(value) ? (value as JsonObject) : {});

@@ -38,8 +38,8 @@ interface Line {
   author?: string | null;
 }
 
-/** The end of a conversation, as plain text. */
-export function Conversation({ messages, owner, agent }: { messages: Line[]; owner: string; agent: string }) {
+/** The end of a conversation, as plain text. Input with no author, such as a subagent's task, is not the owner's word. */
+export function Conversation({ messages, agent }: { messages: Line[]; agent: string }) {
   const titleOf = useTitles();
   return (
     messages.length > 0 && (
@@ -47,7 +47,7 @@ export function Conversation({ messages, owner, agent }: { messages: Line[]; own
         <dl>
           {messages.map(({ id, role, content, author }) => (
             <div key={id}>
-              <dt>{author ?? (role === "user" ? owner : titleOf(agent))}</dt>
+              <dt>{author ?? (role === "assistant" ? titleOf(agent) : `Given to ${titleOf(agent)}`)}</dt>
               <dd className="as-typed" dir="auto">
                 {content}
               </dd>

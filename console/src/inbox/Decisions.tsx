@@ -10,7 +10,7 @@ import { EmptyState } from "../ui/feedback";
 import { Fields } from "../ui/Fields";
 import { Pages } from "../ui/Pages";
 import { Origin } from "./Context";
-import { Verdict } from "./Outcome";
+import { Verdict } from "./Verdict";
 
 type Decision = Schemas["RecordedDecision"];
 

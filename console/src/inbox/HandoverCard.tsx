@@ -6,7 +6,7 @@ import useSWR from "swr";
 import { client, type Schemas } from "../api/client";
 
 import { Composer } from "../composer/Composer";
-import { Outbox } from "../composer/Outbox";
+import { LeftReply } from "../composer/LeftReply";
 import { Button } from "../ui/Button";
 import { Choices } from "../ui/Choices";
 import { ErrorNotice } from "../ui/feedback";
@@ -56,10 +56,10 @@ export function HandoverCard({ thread, handover: { reason, since }, isDone, refr
         </h2>
       </header>
       <Origin owner={thread} agent={thread.agent_id} since={since} threadId={isDone ? undefined : thread.id} />
-      {said && <Conversation messages={said} owner={thread.user_id} agent={thread.agent_id} />}
+      {said && <Conversation messages={said} agent={thread.agent_id} />}
       {isDone ? (
         <>
-          <Outbox threadId={thread.id} />
+          <LeftReply threadId={thread.id} />
           <p className="outcome row" role="status">
             {hasGiven ? "You gave it back to the agent." : "It is no longer handed over."}
           </p>

@@ -2,6 +2,7 @@ import { Check, CheckCheck } from "lucide-react";
 import { useRef, useState } from "react";
 import { Link } from "wouter";
 
+import { PAGE } from "../api/lists";
 import { Button } from "../ui/Button";
 import { Choices } from "../ui/Choices";
 import { Badge, EmptyState, ErrorNotice, type Tone } from "../ui/feedback";
@@ -27,6 +28,7 @@ export function Candidates() {
 
 function Cards({ facts, refresh }: { facts: Fact[]; refresh: () => Promise<unknown> }) {
   const [cards, clear] = useLingering(facts, ({ id }) => id);
+  const [limit, setLimit] = useState(PAGE);
   if (cards.length === 0) {
     return (
       <EmptyState icon={CheckCheck} title="Nothing to review">
@@ -37,9 +39,10 @@ function Cards({ facts, refresh }: { facts: Fact[]; refresh: () => Promise<unkno
   }
   return (
     <>
-      {cards.map(({ key, item, isGone }) => (
+      {cards.slice(0, limit).map(({ key, item, isGone }) => (
         <Candidate key={key} fact={item} isGone={isGone} refresh={refresh} />
       ))}
+      {cards.length > limit && <Button onClick={() => setLimit(limit + PAGE)}>Show more</Button>}
       <QueueEnd waiting={facts.length} done={cards.length - facts.length} onClear={clear} />
     </>
   );

@@ -2,12 +2,12 @@ import { Compass, Lock, Unplug } from "lucide-react";
 import { Suspense } from "react";
 import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 
-import { useMe } from "../session/caller";
+import { isOperator, useMe } from "../session/caller";
 import { ThreadPage } from "../threads/ThreadPage";
 import { Boundary } from "../ui/Boundary";
 import { Button } from "../ui/Button";
 import { EmptyState, Loading } from "../ui/feedback";
-import { idIn } from "./links";
+import { encodedId } from "./links";
 import { Page } from "./Page";
 import { type Section, SECTIONS } from "./sections";
 
@@ -16,10 +16,12 @@ export function Routes() {
   return (
     <Boundary key={location.split("/")[1]} fallback={<Broken />}>
       <Switch>
-        <Route path="/threads/:id/:tab?">{({ id, tab }) => <ThreadPage key={id} id={idIn(id)} tab={tab} />}</Route>
+        <Route path="/threads/:id/:tab?">
+          {({ tab }) => <ThreadPage key={encodedId()} id={decodeURIComponent(encodedId())} tab={tab} />}
+        </Route>
         {SECTIONS.map((section) => (
           <Route<{ part?: string }> key={section.href} path={section.href === "/" ? "/" : `${section.href}/:part?`}>
-            {({ part }) => <SectionPage section={section} part={part && idIn(part)} />}
+            {({ part }) => <SectionPage section={section} part={part && decodeURIComponent(encodedId())} />}
           </Route>
         ))}
         <Route path="/approvals">
@@ -42,7 +44,9 @@ function SectionPage({ section: { name, page: Shown, admits }, part }: { section
   if (admits && !admits(me)) {
     return (
       <Page title={name}>
-        <EmptyState icon={Lock} title="This page is for the app's administrators" />
+        <EmptyState icon={Lock} title="This page is not for you">
+          <p>It is for {admits === isOperator ? "administrators who belong to no tenant" : "administrators"}.</p>
+        </EmptyState>
       </Page>
     );
   }

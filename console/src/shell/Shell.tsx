@@ -7,6 +7,7 @@ import { useStore } from "../ui/store";
 import { OpenMenu } from "./Page";
 import { Problems } from "./Problems";
 import { Sidebar } from "./Sidebar";
+import { useKeptFocus } from "./useKeptFocus";
 
 /** The same width as in the style sheets. */
 const narrow = matchMedia("(max-width: 760px)");
@@ -22,6 +23,7 @@ export function Shell({ children }: { children: ReactNode }) {
   const close = () => drawer.current?.close();
   const main = useRef<HTMLElement>(null);
   const [location] = useLocation();
+  useKeptFocus(main);
 
   // The list of threads has no end, so Tab would never lead from the sidebar to a page that was just opened.
   useEffect(() => {

@@ -4,6 +4,7 @@ import { Link } from "wouter";
 
 import { useThreadDetail, useTitles } from "../api/hooks";
 import { Chat } from "../chat/Chat";
+import { LeftReply } from "../composer/LeftReply";
 import { isAssisting, isOwner, nameOf, useMe } from "../session/caller";
 import { threadHref } from "../shell/links";
 import { Page, PageBody, PageHeader } from "../shell/Page";
@@ -31,6 +32,7 @@ export function ThreadPage({ id, tab }: { id: string; tab: string | undefined })
           <p>{error.status === 404 ? "It may have been deleted." : error.message}</p>
           <Link href="/">Start a thread</Link>
         </EmptyState>
+        <LeftReply threadId={id} />
       </Page>
     );
   }

@@ -4,7 +4,7 @@ import { Link, useRoute } from "wouter";
 
 import { UnsentBadge } from "../composer/Outbox";
 import { isOwner, nameOf, useMe } from "../session/caller";
-import { idIn, threadHref } from "../shell/links";
+import { encodedId, threadHref } from "../shell/links";
 import { Badge } from "../ui/feedback";
 import { formatAge, formatTime } from "../ui/format";
 
@@ -33,13 +33,16 @@ export function ThreadTree({ threads, onTag }: Props) {
 }
 
 function Row({ thread, onTag }: { thread: ListedThread; onTag: Props["onTag"] }) {
-  const [, open] = useRoute("/threads/:id/:tab?");
+  const [showsThread] = useRoute("/threads/:id/:tab?");
   const me = useMe();
   const active = new Date(thread.last_activity_at * 1000);
   const title = thread.title || thread.first_message_preview || thread.last_message_preview || thread.agent.title;
   return (
     <div className="thread-row">
-      <Link href={threadHref(thread.id)} aria-current={open && idIn(open.id) === thread.id ? "page" : undefined}>
+      <Link
+        href={threadHref(thread.id)}
+        aria-current={showsThread && encodedId() === encodeURIComponent(thread.id) ? "page" : undefined}
+      >
         <span className="thread-title truncate" dir="auto">
           {title}
         </span>

@@ -6,6 +6,7 @@ import {
   type LucideIcon,
   MessageCircleQuestionMark,
   Moon,
+  Network,
   RefreshCw,
   ScrollText,
   Sparkles,
@@ -30,6 +31,7 @@ const KINDS: Record<Bar["kind"], [LucideIcon, (name: string | null) => string]> 
   question: [MessageCircleQuestionMark, () => "Question"],
   step: [Code, (name) => name ?? "The app's code"],
   sleep: [Moon, () => "Sleep"],
+  children: [Network, () => "Child runs"],
 };
 
 const TONES: Record<Bar["status"], Tone | undefined> = {

@@ -13,7 +13,7 @@ export type Placed = Bar & Interval;
 /** A pause is drawn true to scale up to this share of the time in which anything was at work, and ever shorter beyond. */
 const TRUE_PAUSE = 0.25;
 
-export const WAITS: Bar["kind"][] = ["approval", "question", "retry", "sleep"];
+export const WAITS: Bar["kind"][] = ["approval", "question", "retry", "sleep", "children"];
 
 /** The bars that have begun by `now`. One that goes on reaches that far, or to when it was due. */
 export function placed(bars: Bar[], now: Micros): Placed[] {

@@ -1,8 +1,10 @@
 import { prettyJson, structureIn } from "../api/json";
 import { CopyButton } from "./CopyButton";
 
-/** Characters that show nothing, or that reorder the text around them. Joiners are left, since scripts need them. */
-const UNSEEN = /((?![\t\n\u200c\u200d]|\r\n)[\p{Cc}\p{Cf}])/u;
+/** What ordinary text needs: white space, the selector that colours an emoji, and a joiner after an emoji or in a script. */
+const NEEDED = String.raw`[\t\n]|\r\n|(?<=\p{ExtPict})\ufe0f|(?<=\p{ExtPict}\ufe0f?|\p{EMod}|(?![\p{sc=Latn}\p{DI}])[\p{L}\p{M}])[\u200c\u200d]`;
+/** Any other character that shows nothing, or that reorders the text around it. */
+const UNSEEN = new RegExp(String.raw`((?!${NEEDED})[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}])`, "u");
 
 interface Props {
   caption: string;

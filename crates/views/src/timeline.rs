@@ -80,6 +80,7 @@ enum BarKind {
     Question,
     Step,
     Sleep,
+    Children,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -146,6 +147,7 @@ impl From<timeline::BarKind> for BarKind {
             timeline::BarKind::Question => Self::Question,
             timeline::BarKind::Step => Self::Step,
             timeline::BarKind::Sleep => Self::Sleep,
+            timeline::BarKind::Children => Self::Children,
         }
     }
 }

@@ -880,7 +880,7 @@ export interface components {
             usage?: components["schemas"]["Usage"] | null;
         };
         /** @enum {string} */
-        BarKind: "model" | "retry" | "summary" | "tool" | "subagent" | "approval" | "question" | "step" | "sleep";
+        BarKind: "model" | "retry" | "summary" | "tool" | "subagent" | "approval" | "question" | "step" | "sleep" | "children";
         /** @enum {string} */
         BarStatus: "running" | "waiting" | "completed" | "failed" | "cancelled" | "denied" | "unknown";
         /** @description As a listing and the event `budget.exceeded` show it. */

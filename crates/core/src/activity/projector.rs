@@ -159,6 +159,7 @@ impl Projector {
             // A segment's end comes once more as an event of its own, after all else of its commit.
             Record::SegmentEnded(_) => {}
             Record::Handled(_)
+            | Record::HandlerFailed
             | Record::Journaled(_)
             | Record::Compacted(_)
             | Record::Spent(_)

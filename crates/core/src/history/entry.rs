@@ -40,6 +40,8 @@ pub enum Record {
     Decided(Arc<Decision>),
     /// Stored before a handler gets the message at this position.
     Handled(Seq),
+    /// The handler's latest turn has failed. Only the timeline reads it.
+    HandlerFailed,
     Journaled(Journaled),
     Compacted(Compaction),
     /// What a reply cost that was empty, and so is no message.

@@ -137,6 +137,14 @@ impl Journaled {
         self.hash.parse().ok().filter(|_| self.method() == SLEEP_ENDED).map(Micros)
     }
 
+    pub(crate) fn starts_child(&self) -> bool {
+        self.method() == "start" && self.answer.is_ok()
+    }
+
+    pub(crate) fn collects_child(&self) -> bool {
+        self.method() == "result"
+    }
+
     /// Its name without the steps that it lies in.
     fn method(&self) -> &str {
         self.name.rsplit('/').next().unwrap_or_default()

@@ -1,6 +1,6 @@
 //! Finds the bars in a turn's entries.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::{borrow::Cow, collections::HashMap, time::Duration};
 
 use super::{Bar, BarKind, BarStatus};
 use crate::{
@@ -13,7 +13,8 @@ use crate::{
     time::Micros,
 };
 
-const HANDLER: &str = "handler";
+/// Entries that lie closer together than this are of one commit.
+const ONE_COMMIT: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub(super) struct Bars<'a> {
@@ -21,6 +22,10 @@ pub(super) struct Bars<'a> {
     is_code: bool,
     /// A graph does not say when a call starts.
     is_graph: bool,
+    /// A handler has had the latest turn, so no model need be at work.
+    has_handler: bool,
+    /// How many more runs a workflow has started than it has collected.
+    children: usize,
     bars: Vec<Bar<'a>>,
     /// The places of the bars that a later entry will end.
     open: HashMap<Opening<'a>, usize>,
@@ -38,7 +43,6 @@ enum Opening<'a> {
     Sleep(i64),
     /// By its lane.
     Retry(Option<&'a CallId>),
-    Handler,
 }
 
 struct Unanswered<'a> {
@@ -81,16 +85,22 @@ impl<'a> Bars<'a> {
             Record::InterruptRaised(interrupt) => self.take_interrupt(lane, interrupt, at),
             Record::Decided(decision) => self.take_decision(decision, at),
             Record::Journaled(journaled) => self.take_journaled(lane, journaled, at),
-            Record::Handled(_) => {
-                self.close(Opening::Handler, at, BarStatus::Completed);
-                self.begin(Opening::Handler, Bar::new(BarKind::Step, Some(HANDLER.into()), lane, at));
-                self.lane(lane).since = None;
-            }
+            Record::Handled(_) => self.has_handler = true,
+            // The wait for that child lasts until the workflow has its result.
+            Record::ChildEnded(_) => return,
             Record::SegmentEnded(end) if !matches!(end.outcome, Outcome::Parked(_)) => {
                 if end.outcome == Outcome::Cancelled {
                     self.cut_off_model(None, at);
                 }
-                self.close_all(at, BarStatus::at_end(&end.outcome));
+                let status = BarStatus::at_end(&end.outcome);
+                let is_telling =
+                    self.bars.is_empty() || (status != BarStatus::Completed && at.since(self.last_at) > ONE_COMMIT);
+                if let Some(bar) =
+                    self.code_in_flight(self.children > 0 && status == BarStatus::Cancelled).filter(|_| is_telling)
+                {
+                    self.add(bar, at, status);
+                }
+                self.close_all(at, status);
                 self.lanes.clear();
             }
             _ => {}
@@ -115,6 +125,9 @@ impl<'a> Bars<'a> {
                 self.bars.push(Bar { status, call: Some(call), ..bar });
             }
         }
+        if is_at_work || thread.awaits_children {
+            self.bars.extend(self.code_in_flight(!is_at_work));
+        }
         if !is_at_work {
             self.open.values().for_each(|at| self.bars[*at].status = BarStatus::Waiting);
             return self.bars;
@@ -122,9 +135,6 @@ impl<'a> Bars<'a> {
         for key in Vec::from_iter(self.lanes.keys().copied()) {
             let in_flight = self.model_in_flight(key);
             self.bars.extend(in_flight);
-        }
-        if self.is_code && !self.is_graph && self.open.is_empty() {
-            self.bars.push(Bar::new(BarKind::Step, None, const { &Lane::ROOT }, self.last_at));
         }
         self.bars
     }
@@ -151,9 +161,7 @@ impl<'a> Bars<'a> {
             return;
         }
         self.close(Opening::Retry(lane.call()), start, BarStatus::Completed);
-        if lane.is_root() {
-            self.close(Opening::Handler, start, BarStatus::Completed);
-        }
+        self.has_handler &= !lane.is_root();
         let status = match reply.finish {
             Finish::Complete | Finish::Length | Finish::Filtered => BarStatus::Completed,
             Finish::Cancelled => BarStatus::Cancelled,
@@ -251,14 +259,29 @@ impl<'a> Bars<'a> {
             self.begin(Opening::Sleep(until.0), Bar { until: Some(until), ..Bar::new(BarKind::Sleep, None, lane, at) });
         } else if let Some(until) = journaled.ends_sleep() {
             self.close(Opening::Sleep(until.0), at, BarStatus::Completed);
+        } else if journaled.starts_child() {
+            self.children += 1;
+        } else if journaled.collects_child() {
+            self.children = self.children.saturating_sub(1);
+            // Results that come one after the other are one wait.
+            let goes_on = self.bars.pop_if(|bar| bar.kind == BarKind::Children && bar.end == Some(self.last_at));
+            let bar = goes_on.unwrap_or_else(|| Bar::new(BarKind::Children, None, lane, self.last_at));
+            self.add(bar, at, BarStatus::Completed);
         }
+    }
+
+    /// What a workflow or a chain has been doing since its latest entry, unless another bar shows that.
+    fn code_in_flight(&self, awaits_children: bool) -> Option<Bar<'a>> {
+        let kind = if awaits_children { BarKind::Children } else { BarKind::Step };
+        let is_unseen = self.is_code && !self.is_graph && self.open.is_empty() && self.last_at != Micros::default();
+        is_unseen.then(|| Bar::new(kind, None, const { &Lane::ROOT }, self.last_at))
     }
 
     /// The call that a lane's model must be working on, if the run is. During the pause before a retry, its start is
     /// still to come.
     fn model_in_flight(&self, key: Option<&CallId>) -> Option<Bar<'a>> {
         let LaneState { lane, since, .. } = self.lanes.iter().find(|(found, _)| **found == key)?.1;
-        let has_model = lane.task().is_some() || (lane.is_root() && !self.is_code);
+        let has_model = lane.task().is_some() || (lane.is_root() && !self.is_code && !self.has_handler);
         let is_its_move = has_model && self.unanswered.values().all(|made| made.lane.call() != key);
         since.filter(|_| is_its_move).map(|since| Bar::new(BarKind::Model, None, lane, since))
     }

@@ -1,6 +1,7 @@
 //! Where the time of each turn went: a bar for each model call, tool call, step and wait.
 
 mod bars;
+mod handlers;
 mod nodes;
 
 use std::{borrow::Cow, collections::HashMap};
@@ -54,6 +55,8 @@ pub enum BarKind {
     /// The app's own code: a workflow's step, a graph's nodes or a handler.
     Step,
     Sleep,
+    /// A workflow's wait for the runs that it has started.
+    Children,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,16 +72,23 @@ pub enum BarStatus {
 }
 
 /// The bars of one of `history`'s turns, in order of their starts, and each subagent's followed by those that it holds.
-pub fn bars_of<'a>(turn: &Turn<'a>, history: &History, thread: &Thread, supersteps: &'a [Superstep]) -> Vec<Bar<'a>> {
+pub fn bars_of<'a>(
+    turn: &Turn<'a>,
+    history: &'a History,
+    thread: &Thread,
+    supersteps: &'a [Superstep],
+) -> Vec<Bar<'a>> {
     let first = turn.entries[0].seq;
     let started = history.entries().iter().rev().filter(|entry| entry.seq <= first).find_map(|it| it.segment_start());
     let route = started.map(|start| &start.route).or(thread.route.as_ref());
-    let is_present = turn.is_latest && history.end() == thread.last_seq;
+    let goes_on = history.end() == thread.last_seq && thread.run.as_ref().is_some_and(|run| !run.status.is_over());
+    let is_present = turn.is_latest && goes_on;
 
     let mut bars = Bars::new(route.is_some_and(RouteKey::is_code), route.is_some_and(RouteKey::is_graph));
     turn.own_entries().for_each(|entry| bars.take(entry));
     let mut bars = if is_present { bars.as_things_stand(thread) } else { bars.ended(turn.last_at()) };
     bars.extend(nodes::bars_of(turn, supersteps, is_present));
+    bars.extend(handlers::bars_of(turn, history, goes_on));
     nested(bars)
 }
 
@@ -100,7 +110,8 @@ fn nested(mut bars: Vec<Bar<'_>>) -> Vec<Bar<'_>> {
 
 impl<'a> Bar<'a> {
     fn new(kind: BarKind, name: Option<Cow<'a, str>>, lane: &'a Lane, start: Micros) -> Self {
-        let is_wait = matches!(kind, BarKind::Retry | BarKind::Approval | BarKind::Question | BarKind::Sleep);
+        let is_wait =
+            matches!(kind, BarKind::Retry | BarKind::Approval | BarKind::Question | BarKind::Sleep | BarKind::Children);
         let status = if is_wait { BarStatus::Waiting } else { BarStatus::Running };
         let (end, until, call, message, interrupt, decision, usage, error) = Default::default();
         Self { kind, name, lane, start, end, status, until, call, message, interrupt, decision, usage, error }

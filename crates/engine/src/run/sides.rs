@@ -3,7 +3,7 @@
 use everthread_app::Backing;
 use everthread_core::{
     event::Event,
-    history::{Entry, NextMove},
+    history::{Entry, NextMove, Record},
     id::MessageId,
     message::{Lane, Role},
     run::{Cause, Outcome},
@@ -116,6 +116,7 @@ impl Runner {
                 CUT_OFF,
                 self.replica.now(),
             ));
+            tx.append(&Lane::ROOT, Record::HandlerFailed);
             tx.note_handler_cut_off();
             Ok(tx.commit().await.map(|()| true)?)
         })
@@ -126,10 +127,11 @@ impl Runner {
         let event = &handler_error(entry.message().map(|message| &message.id), &error.to_string(), self.replica.now());
         self.with_fenced_tx(|mut tx| async move {
             tx.events.push(event.clone());
+            tx.append(&Lane::ROOT, Record::HandlerFailed);
             if matches!(error, CallError::WorkerLost(_)) {
                 tx.note_handler_cut_off();
             }
-            Ok(tx.commit_if_changed().await?)
+            Ok(tx.commit().await?)
         })
         .await?;
         Ok(Outcome::failed(Cause::Handler, error.to_string()))

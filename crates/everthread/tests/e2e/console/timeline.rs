@@ -117,3 +117,39 @@ async fn pages_give_each_turn_once_and_a_run_gives_its_own() {
     );
     assert_eq!(app.user("alice").create("chat").await.get(&of_run).await.code(), (404, "run_not_found"));
 }
+
+#[tokio::test]
+async fn a_workflows_wait_for_children_and_the_code_that_fails_it_have_bars() {
+    needs!("python3");
+    let code = "runs = [await ctx.start('/child#workflow', {}) for _ in 'ab']\nawait asyncio.gather(*map(ctx.result, runs))\n\
+                await ctx.step('check', lambda: None)\n__import__('time').sleep(0.05)\nraise ValueError('no')";
+    let app = app().workflow("flow", "", code, "").workflow("child", "", "await ctx.ask('Well?')", "");
+    let app = app.with_users().start().await;
+    let alice = app.user("alice");
+    let run = alice.submit_run(json!({ "route": "/flow#workflow", "thread_id": "t" })).await;
+    until_bars(&alice.thread("t"), &["children - waiting"]).await;
+    eventually("both ask", async || alice.inbox().await.len() == 2).await;
+    for asked in alice.inbox().await {
+        alice.thread(asked["threadId"].as_str().unwrap()).resume([answer(&asked, "Yes")]).await.ok();
+    }
+    run.until("failed").await;
+    assert_eq!(bars(&alice.thread("t")).await, ["children - completed", "step check completed", "step - failed"]);
+}
+
+#[tokio::test]
+async fn each_message_has_its_own_handlers_bar_however_they_queue() {
+    needs!("python3");
+    let code = "while not os.path.exists('go'): await asyncio.sleep(0.01)\nif message['content'] == 'bad': raise ValueError('no')";
+    let app = app().handler("chat", "", code, "").with_users().start().await;
+    let thread = app.user("alice").create("chat").await;
+    thread.say("a").await;
+    until_bars(&thread, &["step handler running"]).await;
+    thread.say("bad").await;
+    thread.say("c").await;
+    app.folder.write("go", "");
+    thread.settled().await;
+    let shown = turns(&thread, "").await;
+    assert_eq!(each(&shown, "/title"), json!(["c", "bad", "a"]));
+    assert_eq!(each(&shown, "/bars/0/status"), json!(["completed", "failed", "completed"]));
+    assert!(shown.iter().all(|turn| turn["bars"][1].is_null()));
+}
