@@ -1,6 +1,6 @@
 import type { Page } from "@playwright/test";
 
-import { call, expect, Gate, test } from "./kit/index.ts";
+import { ADMIN, ALICE, call, expect, Gate, test, WITH_USERS } from "./kit/index.ts";
 
 const refund = (amount: number) => call("refund", { order_id: "A-1001", amount });
 const cardOn = (page: Page, name = "Run refund?") => page.getByRole("region", { name });
@@ -40,6 +40,19 @@ test("a slow double click does not approve the next call, which asks in the same
   // Had that been taken, the card would be busy or gone by now.
   await cardOn(page).getByRole("button", { name: "Deny" }).click();
   expect((await server.api("GET /api/decisions")).decisions).toHaveLength(1);
+});
+
+test.describe("with sign-in", () => {
+  test.use({ files: { "everthread.toml": WITH_USERS["everthread.toml"] } });
+
+  test("always is offered only to the owner, who alone could revoke it", async ({ page, model, server, open }) => {
+    model.reply(refund(89));
+    await server.run("t", "Refund it", { token: ALICE });
+    await open("/threads/t", ALICE);
+    await expect(cardOn(page).getByRole("button")).toContainText(["Approve", "Always allow"]);
+    await open("/threads/t", ADMIN);
+    await expect(cardOn(page).getByRole("button")).toHaveText(["Approve", "Deny", "Edit arguments"]);
+  });
 });
 
 test("always says what it covers, and asks again once it is revoked", async ({ page, model, server, chat, open }) => {

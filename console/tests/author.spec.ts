@@ -54,6 +54,29 @@ test("a reply shows the very request behind it, and its thread becomes a case", 
   expect(JSON.parse(await body.innerText()).messages).toEqual(model.requests[0]);
 });
 
+test.describe("with built-in tools", () => {
+  test.use({
+    files: {
+      "agents/support/agent.md":
+        "---\ntools: [runBash]\napprove: { clerk: { by: [staff] } }\nmemory: { writes: ask }\n---\nHelp.",
+      "agents/notes/workflow.mjs": "export default () => null;",
+    },
+  });
+
+  test("those that may ask say so, and a workflow has no task without subagents", async ({ page, open }) => {
+    const tools = page.getByRole("group", { name: /^Tool / });
+    await open(`/agents?route=${encodeURIComponent("/support#agent")}`);
+    await expect(tools.filter({ has: page.locator(".badge") })).toHaveText([
+      /^runBash.*May ask the user$/s,
+      /^task.*May ask staff$/s,
+      /^remember.*May ask the user$/s,
+      /^forget.*May ask the user$/s,
+    ]);
+    await open(`/agents?route=${encodeURIComponent("/notes#workflow")}`);
+    await expect(page.getByRole("region", { name: "Tools" })).not.toContainText("task");
+  });
+});
+
 test.describe("with sign-in", () => {
   test.use({ files: WITH_USERS });
 
@@ -107,7 +130,8 @@ test.describe("the snippets", () => {
       await open(`/agents?route=${encodeURIComponent(route)}`);
       const connect = page.getByRole("region", { name: "Connect" });
       try {
-        for (const protocol of PROTOCOLS) {
+        // The two for a shell run twice, and must start a new thread each time.
+        for (const protocol of [...PROTOCOLS, "Agent Protocol", "A2A"]) {
           if (route.endsWith("#agent")) model.reply("It works");
           await connect.getByRole("combobox").selectOption(protocol);
           const code = (await connect.locator("pre").textContent())!;
@@ -119,6 +143,7 @@ test.describe("the snippets", () => {
       } finally {
         rmSync(project, { recursive: true });
       }
+      expect((await server.api("GET /api/threads")).total).toBe(PROTOCOLS.length + 2);
       for (const [system] of model.requests) expect(system.content).toContain("You work in example.");
     });
   }

@@ -49,6 +49,14 @@ test.describe("with sign-in", () => {
     await expect(ratings).toHaveText([/^BadWrong order.*for alice/, /^Good/]);
     await page.getByRole("combobox", { name: "Filter by rating" }).selectOption("Bad");
     await expect(ratings).toHaveCount(1);
+    await ratings.getByRole("button", { name: "The answer that was rated" }).click();
+    await expect(ratings.locator("pre")).toHaveText("Two.");
+
+    const [{ message_id }] = (await server.api("GET /api/feedback?score=-1", { token: ADMIN })).feedback;
+    await server.api(`DELETE /api/threads/t/messages/${message_id}`, { token: ALICE });
+    await page.reload();
+    await ratings.getByRole("button", { name: "The answer that was rated" }).click();
+    await expect(ratings).toContainText("It has since been deleted");
   });
 });
 

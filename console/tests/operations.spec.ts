@@ -75,9 +75,12 @@ test("a schedule shows its next time and runs now, and an added one is deleted",
   open,
 }) => {
   const schedules = page.getByRole("list", { name: "Schedules" }).getByRole("listitem");
-  await server.api("POST /api/schedules", { body: { route: "/notes#agent", cron: "0 0 29 2 *" }, token: ALICE });
+  const body = { route: "/notes#agent", cron: "0 0 29 2 *", input: "Tidy up" };
+  await server.api("POST /api/schedules", { body, token: ALICE });
   await open("/schedules", ALICE);
+  await expect(schedules).toContainText(["Tidy up"]);
   await schedules.getByRole("button", { name: "Delete schedule" }).click();
+  await expect(page.getByRole("dialog")).toContainText("Tidy up");
   await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
   await expect(page.getByRole("heading", { name: "Nothing is scheduled" })).toBeVisible();
 

@@ -12,8 +12,12 @@ export interface Snippet {
 const TOKEN = "process.env.EVERTHREAD_TOKEN";
 const HEADERS = `const headers = { authorization: \`Bearer \${${TOKEN}}\` };`;
 
+/** Stands for an id that the shell makes anew at each run. */
+const FRESH_ID = "<fresh id>";
+
 const js = (value: unknown): string => JSON.stringify(value);
-const shellWord = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+const shellWord = (text: string): string =>
+  `'${text.replaceAll("'", `'\\''`).replace(FRESH_ID, () => `'"demo-$(date +%s)-$$"'`)}'`;
 
 const script = (protocol: string, audience: string, code: string): Snippet => ({
   protocol,
@@ -43,7 +47,7 @@ export function snippetsFor(
       protocol: "Agent Protocol",
       audience: "a script or a back end",
       language: "bash",
-      code: `curl -N ${shellWord(`${url}/threads/demo/runs/stream`)} \\
+      code: `curl -N ${shellWord(`${url}/threads/${FRESH_ID}/runs/stream`)} \\
   -H "Authorization: Bearer $EVERTHREAD_TOKEN" \\
   -d ${shellWord(js({ route, input }))}`,
     },
@@ -133,6 +137,6 @@ await client.close();`,
 }
 
 function a2aRequest(metadata: object | undefined): object {
-  const message = { messageId: "first", role: "ROLE_USER", parts: [{ text: "Hello" }] };
+  const message = { messageId: FRESH_ID, role: "ROLE_USER", parts: [{ text: "Hello" }] };
   return { jsonrpc: "2.0", id: 1, method: "SendMessage", params: { message, metadata } };
 }

@@ -76,7 +76,8 @@ export function ApprovalChoices({ interrupt, args, approvals, isOwn, onAnswer, o
   if (begun.form === "edit")
     return <EditForm {...form} text={begun.args ?? ""} onChange={(text) => change({ args: text })} />;
 
-  const pattern = prompt.allowAlways !== false && !prompt.patternFallsShort && prompt.detail.suggestedPattern;
+  // The rule would be the owner's, and nobody else could list or revoke it.
+  const pattern = isOwn && prompt.allowAlways !== false && !prompt.patternFallsShort && prompt.detail.suggestedPattern;
   return (
     <>
       <Choices>
@@ -95,8 +96,8 @@ export function ApprovalChoices({ interrupt, args, approvals, isOwn, onAnswer, o
       </Choices>
       {pattern && (
         <small className="muted">
-          “Always” allows {coverageOf(ruleKeyOf(prompt), pattern, titleOf)}, in all of {isOwn ? "your" : "this user's"}{" "}
-          threads. {isOwn ? "You" : "They"} can revoke that in the inbox, under Rules.
+          “Always” allows {coverageOf(ruleKeyOf(prompt), pattern, titleOf)}, in all of your threads. You can revoke that
+          in the inbox, under Rules.
         </small>
       )}
     </>

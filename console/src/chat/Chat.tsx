@@ -143,6 +143,6 @@ function effectOfMessage(interrupts: Interrupt[], calls: Map<string, Call>): str
   if (prompts.some(({ kind, toolCallId }) => kind === "question" && calls.get(toolCallId)?.name === "askUser")) {
     return "A message here answers the question";
   }
-  if (prompts.some(({ by }) => by)) return "A message here waits until that is decided";
+  if (prompts.some(({ by }) => by)) return "Messages wait for the decision";
   return prompts.some(({ kind }) => kind !== "question") ? "A message here denies the request" : undefined;
 }

@@ -95,7 +95,7 @@ function Candidate({ fact, isGone, refresh }: { fact: Fact; isGone: boolean; ref
           </Button>
         </Choices>
       )}
-      <ErrorNotice error={decide.error} />
+      {!outcome && <ErrorNotice error={decide.error} />}
     </QueueCard>
   );
 }

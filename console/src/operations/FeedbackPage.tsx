@@ -1,14 +1,19 @@
+import type { Message } from "everthread/client";
 import { ThumbsDown, ThumbsUp } from "lucide-react";
+import useSWR from "swr";
 
-import type { Schemas } from "../api/client";
-import { useAgents } from "../api/hooks";
+import { type Schemas, threadPath } from "../api/client";
+import { type Read, useAgents } from "../api/hooks";
 import { byCursor } from "../api/lists";
 import { Origin } from "../inbox/Context";
 import { Page } from "../shell/Page";
+import { Disclosure } from "../ui/Disclosure";
 import { Badge, EmptyState } from "../ui/feedback";
+import { Loaded } from "../ui/Loaded";
 import { Pages } from "../ui/Pages";
 import { Select } from "../ui/Select";
 import { useFilter } from "../ui/useFilter";
+import { Verbatim } from "../ui/Verbatim";
 
 type Rating = Schemas["ListedFeedback"];
 
@@ -75,6 +80,15 @@ function Row(rating: Rating) {
         </p>
       )}
       <Origin owner={rating} agent={agent_id} since={created_at} threadId={thread_id} />
+      <Disclosure summary="The answer that was rated">
+        <Answer {...rating} />
+      </Disclosure>
     </li>
   );
+}
+
+function Answer({ thread_id, message_id }: Rating) {
+  const read: Read<Message> = useSWR(`${threadPath(thread_id)}/messages/${encodeURIComponent(message_id)}`);
+  if (read.error?.status === 404) return <p className="muted">It has since been deleted or written anew.</p>;
+  return <Loaded read={read}>{({ content }) => <Verbatim caption="Answer" text={content ?? ""} plain />}</Loaded>;
 }

@@ -78,7 +78,7 @@ function Row({
         <span>
           {next_at ? (
             <>
-              Next <Time at={next_at} />
+              Next attempt due <Time at={next_at} />
             </>
           ) : (
             "Given up"

@@ -5,6 +5,7 @@ import { Link, useLocation } from "wouter";
 
 import { client, type Schemas } from "../api/client";
 import { useTitles } from "../api/hooks";
+import { prettyJson } from "../api/json";
 import { byCursor, refreshLists } from "../api/lists";
 import { kindOf } from "../runs/runs";
 import { nameOf, useMe } from "../session/caller";
@@ -17,6 +18,7 @@ import { EmptyState, ErrorNotice } from "../ui/feedback";
 import { Pages } from "../ui/Pages";
 import { Time } from "../ui/Time";
 import { useAction } from "../ui/useAction";
+import { Verbatim } from "../ui/Verbatim";
 
 const SOURCE = byCursor<Schemas["Schedule"]>("/api/schedules", "schedules");
 
@@ -47,7 +49,7 @@ export default function SchedulesPage() {
 }
 
 function Row(schedule: Schemas["Schedule"]) {
-  const { id, route, cron, timezone, next_at, last_run_id, source, error } = schedule;
+  const { id, route, input, cron, timezone, next_at, last_run_id, source, error } = schedule;
   const me = useMe();
   const title = useTitles()(route);
   const [, navigate] = useLocation();
@@ -57,6 +59,8 @@ function Row(schedule: Schemas["Schedule"]) {
     navigate(runHref((await client.request<Run>(`${path}/run`, { method: "POST" })).id)),
   );
   const isAdded = source === "api";
+  const text = typeof input === "string" ? input : prettyJson(input ?? {});
+  const shownInput = text !== "{}" && <Verbatim caption="Input" text={text} />;
   return (
     <li>
       <div className="row-head">
@@ -83,6 +87,7 @@ function Row(schedule: Schemas["Schedule"]) {
         <span>{isAdded ? "Added through the API" : "From the app's folder"}</span>
         {last_run_id && <Link href={runHref(last_run_id)}>Latest run</Link>}
       </p>
+      {shownInput}
       {error && <p className="error-text">Its latest tick started no run: {error}</p>}
       <ErrorNotice error={runNow.error} />
       {isDeleting && (
@@ -96,6 +101,7 @@ function Row(schedule: Schemas["Schedule"]) {
           <p>
             {title}, <code>{cron}</code>
           </p>
+          {shownInput}
         </Dialog>
       )}
     </li>

@@ -43,6 +43,7 @@ export default function UsagePage() {
               <DayChart days={days} groups={groups} measure={measure} />
             </Suspense>
           </div>
+          <small className="muted">Days are in UTC. The cost leaves out models that have no price.</small>
         </section>
         {dimensions.map((dimension) => (
           <Breakdown key={dimension} dimension={dimension} since={days[0]} measure={measure} />

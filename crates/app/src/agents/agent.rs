@@ -20,7 +20,7 @@ use crate::{
     models::{Model, ModelSelection, Providers, Sampling, TOKENS},
     schema::Schema,
     settings::McpServer,
-    tools::{Implied, Tool},
+    tools::{Builtin, Implied, Tool},
 };
 
 const DEFAULT_MAX_STEPS: u32 = 25;
@@ -101,6 +101,17 @@ impl Agent {
     /// The terms on which a tool needs consent. An MCP tool that has none of its own has its server's.
     pub fn approval(&self, tool: &str) -> Option<&Approval> {
         self.approve.get(tool).or_else(|| self.approve.get(McpServer::split(tool)?.0))
+    }
+
+    /// The approvers, if some calls of a built-in tool need consent although `approve` does not name the tool.
+    pub fn may_ask(&self, tool: &str) -> Option<&[String]> {
+        let asks_about_facts = self.memory.as_ref().is_some_and(|memory| memory.writes == Writes::Ask);
+        match Implied::named(tool) {
+            Some(Implied::Task) => self.subagents.iter().find_map(|it| Some(&*self.approve.get(&it.name)?.by)),
+            Some(Implied::Remember) => asks_about_facts.then_some(&[]),
+            Some(Implied::Forget) => (asks_about_facts && self.forgets()).then_some(&[]),
+            _ => (tool == Builtin::RunBash.name()).then_some(&[]),
+        }
     }
 
     /// Whether it has the built-in `forget`. A tool of the app's own by that name wins.

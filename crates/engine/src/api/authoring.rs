@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
-use everthread_core::{history::Entry, id::RouteKey, thread::Thread, user::User};
+use everthread_core::{id::RouteKey, user::User};
 
 use super::{
     Engine,
     handle::{ForRead, ThreadHandle},
     jobs::require_operator,
 };
-use crate::{catalog::Agent, error::Result, operator};
+use crate::{
+    catalog::Agent,
+    error::Result,
+    operator::{Past, past_of},
+};
 
 impl Engine {
     /// Any of the app's routes, a subagent's too.
@@ -20,10 +24,9 @@ impl Engine {
 }
 
 impl ThreadHandle<ForRead> {
-    /// See [`operator::entries_of_tree`].
-    pub async fn entries_of_tree(&self) -> Result<Vec<(Arc<Thread>, Entry)>> {
+    pub async fn past(&self) -> Result<Past> {
         require_operator(&self.caller)?;
         self.take_turn_if_large().await;
-        operator::entries_of_tree(self.engine.store(), &self.thread).await
+        past_of(self.engine.store(), &self.thread).await
     }
 }

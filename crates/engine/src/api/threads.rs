@@ -129,10 +129,15 @@ impl ThreadHandle<ForRead> {
         if !(self.caller.admin && self.caller.owns(&self.thread)) {
             return Err(Error::AccessDenied);
         }
-        let replica = &self.engine.replica;
-        replica.begin(&self.thread).await?.find_message(reply).await?.ok_or(Error::MessageNotFound)?;
-        Ok(replica.requests.find(&self.thread, reply))
+        self.message(reply).await?;
+        Ok(self.engine.replica.requests.find(&self.thread, reply))
     }
+
+    /// One that is stored or queued.
+    pub async fn message(&self, id: &MessageId) -> Result<Arc<Entry>> {
+        self.engine.replica.begin(&self.thread).await?.find_message(id).await?.ok_or(Error::MessageNotFound)
+    }
+
     pub async fn state(&self) -> Result<Object> {
         self.stored_state().await.map(Option::unwrap_or_default)
     }

@@ -8,5 +8,5 @@ pub(crate) use self::jobs::schedule;
 pub use self::{
     adopt::{Adopted, adopt},
     jobs::{bring_forward, remove_schedule, retry_job},
-    tree::entries_of_tree,
+    tree::{Past, past_of},
 };

@@ -2,15 +2,21 @@
 
 use std::sync::Arc;
 
-use everthread_core::{history::Entry, id::Seq, thread::Thread};
+use everthread_core::{history::Entry, id::Seq, interrupt::Rule, thread::Thread};
 use everthread_store::Store;
 
 use crate::error::Result;
 
 const PAGE_BYTES: usize = 1 << 20;
 
-/// The entries of `root` and of all its descendants, in order of time, each with its thread.
-pub async fn entries_of_tree(store: &dyn Store, root: &Thread) -> Result<Vec<(Arc<Thread>, Entry)>> {
+pub struct Past {
+    /// Those of a thread and of all its descendants, in order of time, each with its thread.
+    pub entries: Vec<(Arc<Thread>, Entry)>,
+    /// What the thread's owner has allowed with `always`, on any thread.
+    pub rules: Vec<Rule>,
+}
+
+pub async fn past_of(store: &dyn Store, root: &Thread) -> Result<Past> {
     let (mut unread, mut entries) = (vec![root.clone()], Vec::new());
     while let Some(thread) = unread.pop().map(Arc::new) {
         unread.extend(store.threads().children(&thread.id).await?);
@@ -23,5 +29,5 @@ pub async fn entries_of_tree(store: &dyn Store, root: &Thread) -> Result<Vec<(Ar
         }
     }
     entries.sort_by_key(|(_, entry)| entry.at);
-    Ok(entries)
+    Ok(Past { entries, rules: store.shared().list(&root.owner.account().key()).await? })
 }

@@ -10,7 +10,7 @@ use std::{
 use anstyle::{AnsiColor, Style};
 use clap::Args;
 use everthread_app::{Purpose, cases::Case};
-use everthread_engine::operator::entries_of_tree;
+use everthread_engine::operator::past_of;
 use everthread_trials::{Mode, Outcome, Trial, Verdict, case_from_thread, report};
 
 use super::{run_all, selected, variant};
@@ -105,7 +105,7 @@ fn show(case: &Case, outcome: &Outcome) -> io::Result<()> {
 async fn write_case(dir: &Path, thread: &str) -> Result<()> {
     let (app, store) = store::of_app(dir).await?;
     let root = store.threads().head(&thread.into()).await?.filter(|thread| !thread.deleting).ok_or(Error::NoThread)?;
-    let case = case_from_thread(&app, &root, &entries_of_tree(&*store, &root).await?)?;
+    let case = case_from_thread(&app, &root, &past_of(&*store, &root).await?)?;
     let path = case.save(dir)?;
     case.left_out.iter().for_each(|what| eprintln!("warning: the case leaves out {what}"));
     println!(

@@ -8,14 +8,14 @@ use std::{
     fs::{self, File},
     io::{ErrorKind, Write},
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
 use everthread_app::{
     App,
     cases::{self, Mock},
 };
-use everthread_core::{history::Entry, id::RouteKey, thread::Thread};
+use everthread_core::{id::RouteKey, json::Object, thread::Thread};
+use everthread_engine::operator::Past;
 use serde_json::Value;
 
 use crate::{
@@ -44,6 +44,8 @@ struct Draft {
 
 struct Turn {
     route: RouteKey,
+    /// The values of the route's parameters.
+    params: Object,
     input: Option<Value>,
     messages: Vec<Value>,
     steps: Vec<Step>,
@@ -62,10 +64,9 @@ struct Step {
     calls: Vec<Value>,
 }
 
-/// `entries` are those of `root` and of all below it, in order of time.
-pub fn case_from_thread(app: &App, root: &Thread, entries: &[(Arc<Thread>, Entry)]) -> Result<WrittenCase> {
+pub fn case_from_thread(app: &App, root: &Thread, past: &Past) -> Result<WrittenCase> {
     let secrets = Secrets::of(app);
-    let draft = read::draft(app, &secrets, root, entries).ok_or(Error::EmptyThread)?;
+    let draft = read::draft(app, &secrets, root, past).ok_or(Error::EmptyThread)?;
     let case = with_texts(write::case(&draft, root), &mut |text| secrets.hide(text));
     let file = [cases::FOLDER, &file_name(&format!("thread {}", root.id.as_str().replace('-', " ")))].iter().collect();
     Ok(WrittenCase { file, text: to_yaml(&[case])?, left_out: draft.left_out })

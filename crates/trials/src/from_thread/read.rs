@@ -1,6 +1,6 @@
 //! Finds the turns of a case in the entries of a thread and its children.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
 
 use everthread_app::{
     App, Builtin,
@@ -9,12 +9,14 @@ use everthread_app::{
 use everthread_core::{
     history::{Entry, Record, SegmentEnd, SegmentStart},
     id::{CallId, RouteKey, ThreadId},
-    interrupt::Decider,
+    interrupt::{Decider, RuleKey, Subject, Topic},
+    json::Object,
     message::{Call, CallStatus, Message, Role},
     run::{Cause, Outcome},
     text::head,
     thread::Thread,
 };
+use everthread_engine::operator::Past;
 use everthread_views::role_name;
 use serde_json::{Value, json};
 
@@ -35,6 +37,8 @@ struct Reader<'a> {
     draft: Draft,
     /// That of the root's latest run so far.
     route: RouteKey,
+    /// The value of each route parameter so far. One that no input has named has the thread's latest.
+    params: Object,
     /// Whether nothing but input has come in the latest turn.
     takes_input: bool,
     /// A model's question has been answered, and no model has spoken since.
@@ -47,12 +51,16 @@ struct Reader<'a> {
 }
 
 /// `None` if nothing has run on the thread.
-pub(super) fn draft(app: &App, secrets: &Secrets, root: &Thread, entries: &[(Arc<Thread>, Entry)]) -> Option<Draft> {
+pub(super) fn draft(app: &App, secrets: &Secrets, root: &Thread, past: &Past) -> Option<Draft> {
     let (draft, takes_input, has_just_answered, has_schema, calls, heard) = Default::default();
-    let route = root.route.clone()?;
+    let (route, params) = (root.route.clone()?, root.params.clone());
     let mut reader =
-        Reader { app, secrets, root, draft, route, takes_input, has_just_answered, has_schema, calls, heard };
-    entries.iter().for_each(|(thread, entry)| _ = reader.take(thread, entry));
+        Reader { app, secrets, root, draft, route, params, takes_input, has_just_answered, has_schema, calls, heard };
+    past.entries.iter().for_each(|(thread, entry)| _ = reader.take(thread, entry));
+    reader.leave_out(
+        reader.may_rely_on_rules(past),
+        "what its user has allowed with `always` on other threads: a turn with such a call needs `answer: once`",
+    );
     Some(reader.draft).filter(|draft| !draft.turns.is_empty())
 }
 
@@ -67,6 +75,11 @@ impl<'a> Reader<'a> {
                 self.take_input(message)
             }
             Record::Message(message) => self.take_message(thread, entry, message)?,
+            // A case has no memories to replace, so it is not asked about any.
+            Record::InterruptRaised(interrupt) if is_about_memory(&interrupt.topic) => {
+                self.leave_out(true, "the requests to replace or forget a memory");
+            }
+            Record::Decided(decision) if is_about_memory(&decision.topic) => {}
             Record::InterruptRaised(interrupt) => {
                 let asked = self.quoted(&String::from(Asked::new(interrupt, self.calls.get(&interrupt.call).copied())));
                 self.turn()?.asks.extend(Some(asked).filter(|asked| !asked.is_empty()));
@@ -85,6 +98,9 @@ impl<'a> Reader<'a> {
 
     fn take_start(&mut self, SegmentStart { route, input, output_schema, .. }: &SegmentStart) {
         (self.route, self.has_schema) = (route.clone(), output_schema.is_some());
+        for (name, value) in &mut self.params {
+            input.iter().filter_map(|input| input.get(name)).for_each(|given| value.clone_from(given));
+        }
         self.leave_out(self.has_schema, "a run's `output_schema`");
         self.leave_out(
             route.is_code() && !route.is_workflow(),
@@ -188,11 +204,28 @@ impl<'a> Reader<'a> {
         named.any(|it| it.runnable.is_some() || it.has_mcp_tool(tool) || it.callable_names().contains(&tool))
     }
 
+    /// Whether a call may have run unasked by a rule that the case's own answers do not make.
+    fn may_rely_on_rules(&self, past: &Past) -> bool {
+        let offered = Vec::from_iter(past.entries.iter().filter_map(|(_, entry)| match &entry.record {
+            Record::InterruptRaised(interrupt) => interrupt.rule.as_ref(),
+            _ => None,
+        }));
+        let mut from_elsewhere = past.rules.iter().filter(|rule| !offered.contains(rule));
+        from_elsewhere
+            .any(|rule| self.calls.values().any(|call| rule.key != RuleKey::Tool || call.name == rule.pattern))
+    }
+
+    fn params_of_route(&self) -> Object {
+        let names = self.app.agents.iter().filter(|agent| agent.route == self.route).flat_map(|agent| &agent.params);
+        names.filter_map(|name| Some((name.clone(), self.params.get(name)?.clone()))).collect()
+    }
+
     fn turn_for_input(&mut self) -> &mut Turn {
         if !std::mem::replace(&mut self.takes_input, true) {
             let (input, messages, steps, answers, calls, asks, ending) = Default::default();
             self.draft.turns.push(Turn {
                 route: self.route.clone(),
+                params: self.params_of_route(),
                 input,
                 messages,
                 steps,
@@ -220,4 +253,8 @@ impl<'a> Reader<'a> {
     fn quoted(&self, text: &str) -> String {
         head(self.secrets.hide(text).trim_start().lines().next().unwrap_or_default(), QUOTED_CHARS).trim_end().into()
     }
+}
+
+fn is_about_memory(topic: &Topic) -> bool {
+    matches!(topic, Topic::Consent(Subject::Memory { .. }))
 }

@@ -17,7 +17,7 @@ pub(super) fn case(Draft { opening, turns, mocks, .. }: &Draft, root: &Thread) -
         subject(first),
         ("user", json!(root.owner)),
         ("mocks", written_mocks(mocks)),
-        ("turns", turns.iter().zip(routes_before).map(|(it, before)| turn(it, before, &root.params)).collect()),
+        ("turns", turns.iter().zip(routes_before).map(|(it, before)| turn(it, before)).collect()),
     ])
 }
 
@@ -45,7 +45,7 @@ fn written_mocks(mocks: &[Mock]) -> Value {
     needed.iter().map(short).collect::<Option<_>>().unwrap_or_else(|| needed.iter().map(long).collect())
 }
 
-fn turn(turn: &Turn, route_before: &RouteKey, params: &Object) -> Value {
+fn turn(turn: &Turn, route_before: &RouteKey) -> Value {
     let has_others = turn.steps.iter().any(|step| step.agent != turn.route.agent_id());
     let step = |Step { agent, when, say, calls }: &Step| {
         let agent = json!(has_others.then_some(agent));
@@ -60,13 +60,13 @@ fn turn(turn: &Turn, route_before: &RouteKey, params: &Object) -> Value {
 
     let route = (turn.route != *route_before).then(|| subject(&turn.route));
     let steps = (!turn.steps.is_empty()).then(|| ("model", turn.steps.iter().map(step).collect()));
-    [route, Some(input(turn, params)), steps, answers, Some(("expect", expect))].into_iter().flatten().collect()
+    [route, Some(input(turn)), steps, answers, Some(("expect", expect))].into_iter().flatten().collect()
 }
 
-fn input(turn: &Turn, params: &Object) -> (&'static str, Value) {
+fn input(turn: &Turn) -> (&'static str, Value) {
     let mut input = turn.input.clone().unwrap_or_else(|| json!({}));
     if let Some(fields) = input.as_object_mut().filter(|_| !turn.messages.is_empty()) {
-        fields.extend(params.clone());
+        fields.extend(turn.params.clone());
         fields.insert("messages".into(), json!(turn.messages));
     }
     let text = input["messages"][0]["content"].clone();

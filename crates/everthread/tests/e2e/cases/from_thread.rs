@@ -119,3 +119,41 @@ async fn a_thread_that_went_wrong_becomes_a_case_with_warnings_and_no_key() {
     let case = case_of(&app.folder, &thread.id).await;
     assert!(!case.contains("sk-0") && case.matches("(no reply)").count() == 2, "{case}");
 }
+
+#[tokio::test]
+async fn each_turn_keeps_the_parameters_that_it_had() {
+    let app = app().agent("shop/[region]", "").start().await;
+    app.using("chat").wait("t", "First").await.ok();
+    for region in ["north", "south"] {
+        let input = json!({ "region": region, "messages": [{ "role": "user", "content": "Hello" }] });
+        app.using("shop/[region]").wait_with("t", input).await.ok();
+    }
+    let case = case_of(&app.folder, "t").await;
+    let regions = Vec::from_iter(case.lines().filter_map(|line| line.trim().strip_prefix("region: ")));
+    assert_eq!(regions, ["north", "south"], "{case}");
+}
+
+#[tokio::test]
+async fn a_request_about_a_memory_is_left_out_and_a_rule_from_another_thread_is_warned_of() {
+    needs!("python3");
+    let app = app().with_users().with_work();
+    let app = app.agent("chat", "tools: [work]\napprove: [work]\nmemory: { writes: ask }").start().await;
+    let (first, second) = (app.user("alice").create("chat").await, app.user("alice").create("chat").await);
+    let fact = |tea: &str| {
+        call("remember", json!({ "content": tea, "data": { "subject": "alice", "predicate": "tea", "value": tea } }))
+    };
+    let work = || call("work", json!({ "label": "a" }));
+    let asked = first.park(&app.script([fact("Sencha"), fact("Assam"), work(), say("Done")])).await;
+    first.resume([answer(&asked[0], "once")]).await.ok();
+    first.settled().await;
+    first.resume([answer(&first.interrupts().await[0], "always")]).await.ok();
+    first.settled().await;
+    second.turn(&app.script([work(), say("Done")])).await;
+
+    assert_says(&case_of(&app.folder, &first.id).await, &["answer: always"]);
+    std::fs::remove_dir_all(app.folder.path().join("cases")).unwrap();
+    for (thread, is_warned) in [(&first, false), (&second, true)] {
+        let said = app.folder.succeeds(&format!("test --from-thread {}", thread.id)).await;
+        assert_eq!(said.contains("`always` on other threads"), is_warned, "{said}");
+    }
+}

@@ -16,8 +16,11 @@ async fn feedback_shows_on_its_message_in_the_listing_and_as_an_event_and_outlas
     rate(&thread, &reply, json!({ "score": -1, "comment": "Too short" })).await.ok();
     assert_eq!(thread.messages("").await[1]["feedback"], json!({ "score": -1, "comment": "Too short" }));
     assert_eq!(socket.until("message_data").await["data"]["feedback"]["score"], 1);
+    let rated = format!("/messages/{}", reply.as_str().unwrap());
+    assert_eq!(thread.get(&rated).await.ok(), thread.messages("").await[1]);
 
     rested(&thread, regenerate(&thread, &reply).await).await;
+    assert_eq!(thread.get(&rated).await.refusal(), 404);
     let given = listed(&app.user("acme/root"), "").await;
     let expected = json!({ "thread_id": thread.id, "message_id": reply, "agent_id": "chat", "user_id": "alice", "by": "alice", "score": -1, "comment": "Too short" });
     assert_eq!(given.len(), 1);

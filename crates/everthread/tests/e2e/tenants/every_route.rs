@@ -63,6 +63,7 @@ const ADDRESSED: &[&str] = &[
     "delete /api/threads/{thread_id}",
     "get /api/threads/{thread_id}/messages",
     "post /api/threads/{thread_id}/messages",
+    "get /api/threads/{thread_id}/messages/{message_id}",
     "delete /api/threads/{thread_id}/messages/{message_id}",
     "post /api/threads/{thread_id}/messages/{message_id}/regenerate",
     "post /api/threads/{thread_id}/messages/{message_id}/edit",

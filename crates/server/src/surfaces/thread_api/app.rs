@@ -6,7 +6,10 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use everthread_app as app;
-use everthread_core::{id::RouteKey, message::ToolSpec};
+use everthread_core::{
+    id::RouteKey,
+    message::{Call, ToolSpec},
+};
 use everthread_engine::{Agent, Engine};
 use serde::Serialize;
 use serde_json::Value;
@@ -76,7 +79,7 @@ struct DefinedTool<'a> {
     description: String,
     #[schema(value_type = Object)]
     parameters: Value,
-    /// Null unless `approve` names it.
+    /// Null if its calls need no consent, apart from what a hook asks or a path outside the workspace needs.
     #[schema(required)]
     approval: Option<ToolApproval<'a>>,
 }
@@ -119,13 +122,16 @@ pub(super) async fn definition(
     let agent = engine.definition_of(&caller, &route)?;
     let (defined, has_prompt) = (&*agent.definition, agent.definition.has_prompt());
     let code = defined.workflow.as_ref().or(defined.runnable.as_ref().map(|runnable| &runnable.file));
+    // A workflow has `task` for `ctx.agent`, also with no subagents.
+    let tools =
+        agent.own_tools().await.into_iter().filter(|spec| spec.name != Call::TASK || !defined.subagents.is_empty());
     let definition = Definition {
         route: Route::of(&agent),
         file: code.unwrap_or(&defined.file).display().to_string(),
         prompt: has_prompt.then(|| defined.prompt.source()),
         models: defined.models.iter().filter(|_| has_prompt).map(ToString::to_string).collect(),
         roles: &defined.roles,
-        tools: agent.own_tools().await.into_iter().map(|spec| DefinedTool::of(defined, spec)).collect(),
+        tools: tools.map(|spec| DefinedTool::of(defined, spec)).collect(),
         subagents: defined.subagents.iter().map(|subagent| subagent.route.as_str()).collect(),
         output: defined.output.as_ref().map(|schema| schema.value()),
     };
@@ -150,6 +156,7 @@ impl<'a> Route<'a> {
 impl<'a> DefinedTool<'a> {
     fn of(agent: &'a app::Agent, ToolSpec { name, description, parameters }: ToolSpec) -> Self {
         let approval = agent.approval(&name).map(|it| ToolApproval { by: &it.by, conditional: it.when.is_some() });
+        let approval = approval.or_else(|| agent.may_ask(&name).map(|by| ToolApproval { by, conditional: true }));
         Self { name, description, parameters, approval }
     }
 }

@@ -65,8 +65,8 @@ pub(super) async fn save(
 async fn case_of(engine: &Engine, caller: &Caller, id: &ThreadId, query: Query) -> Result<WrittenCase> {
     let thread = routed(engine.thread_for_read(caller, id).await?)?;
     query.only(&[])?;
-    let entries = thread.entries_of_tree().await?;
-    Ok(case_from_thread(&engine.catalog().app, thread.head(), &entries).map_err(fault)?)
+    let past = thread.past().await?;
+    Ok(case_from_thread(&engine.catalog().app, thread.head(), &past).map_err(fault)?)
 }
 
 fn fault(error: trials::Error) -> Fault {

@@ -113,6 +113,18 @@ pub(super) async fn list(
     Ok(crunch(bytes, || Json(MessagesPage { messages, total, has_more }).into_response()))
 }
 
+/// Read one message.
+#[utoipa::path(get, path = "/api/threads/{thread_id}/messages/{message_id}", operation_id = "readMessage",
+    params(("thread_id" = String, Path), ("message_id" = String, Path)), responses((status = OK, body = Message)))]
+pub(super) async fn read(
+    caller: Caller,
+    State(engine): State<Engine>,
+    Addressed((id, message)): Addressed<(ThreadId, MessageId)>,
+) -> Result<Response> {
+    let entry = routed(engine.thread_for_read(&caller, &id).await?)?.message(&message).await?;
+    Ok(Json(Message::of(&entry).ok_or(Error::MessageNotFound)?).into_response())
+}
+
 /// Send a message. It is on disk when this answers, and waits its turn if the thread is busy.
 #[utoipa::path(post, path = "/api/threads/{thread_id}/messages", operation_id = "sendMessage",
     params(("thread_id" = String, Path), ("Idempotency-Key" = Option<String>, Header)),

@@ -74,7 +74,7 @@ fn routes() -> OpenApiRouter<AppState> {
         .routes(routes!(threads::read, threads::update, threads::delete))
         .routes(routes!(threads::stop))
         .routes(routes!(messages::list, messages::send))
-        .routes(routes!(messages::delete))
+        .routes(routes!(messages::read, messages::delete))
         .routes(routes!(rewind::regenerate))
         .routes(routes!(rewind::edit))
         .routes(routes!(rewind::fork))
