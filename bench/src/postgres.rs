@@ -52,7 +52,20 @@ impl Postgres {
 
     /// The bytes in the application's tables and their indexes, without the catalog and the write-ahead log.
     pub(crate) fn stored(&self) -> Result<f64> {
-        let sql = "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables";
+        self.number("SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables")
+    }
+
+    /// How many transactions have written so far.
+    pub(crate) fn commits(&self) -> Result<f64> {
+        self.number("SELECT pg_snapshot_xmax(pg_current_snapshot())")
+    }
+
+    /// The bytes of write-ahead log so far.
+    pub(crate) fn logged(&self) -> Result<f64> {
+        self.number("SELECT pg_current_wal_lsn() - '0/0'")
+    }
+
+    fn number(&self, sql: &str) -> Result<f64> {
         Ok(query(&self.url, self.dir.path(), sql)?.trim().parse()?)
     }
 }

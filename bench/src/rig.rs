@@ -8,12 +8,14 @@ use std::{
     time::Duration,
 };
 
+use bytes::Bytes;
 use tempfile::TempDir;
 use uuid::Uuid;
 
 use crate::{
     Options, Result,
     process::{self, Process},
+    script::TOOL_ROUNDS,
     servers::Rival,
 };
 
@@ -68,6 +70,16 @@ impl Rig {
 
     pub(crate) async fn release_model(&self) -> Result {
         self.tell_model("release").await
+    }
+
+    /// The bodies that the model was sent in the latest turn of the agentic script.
+    pub(crate) async fn latest_requests(&self) -> Result<Vec<Bytes>> {
+        let mut bodies = Vec::new();
+        for round in 0..=TOOL_ROUNDS {
+            let response = self.http.get(format!("http://{}/rounds/{round}", self.model)).send().await?;
+            bodies.push(response.error_for_status()?.bytes().await?);
+        }
+        Ok(bodies)
     }
 
     async fn tell_model(&self, order: &str) -> Result {

@@ -8,6 +8,11 @@ pub(crate) const PROMPT: &str = "You help customers with their orders.";
 pub(crate) const QUESTION: &str = "Where is my order?";
 pub(crate) const TOKEN_INTERVAL: Duration = Duration::from_millis(20);
 
+/// How often the agentic script calls its tool in a turn.
+pub(crate) const TOOL_ROUNDS: usize = 5;
+/// How much has been said on its thread before that.
+pub(crate) const THREAD_BYTES: usize = 300_000;
+
 const WORDS: &str = "your order left our depot on the day and is now with a van that will be at door by noon so we can \
     track it for you if any part of box has not come in time send us note to get one more sent out free";
 
@@ -35,6 +40,8 @@ pub(crate) enum Script {
     Held,
     /// A call of `lookup_order`, and after its result a burst.
     Tool,
+    /// [`TOOL_ROUNDS`] calls of `writeTodos`, one after another, and then a burst.
+    Agentic,
     /// A burst, on a server that also has the handlers and workflows in `bench/app`.
     Code,
 }
@@ -47,6 +54,7 @@ impl Script {
             Self::Paced => "paced",
             Self::Held => "held",
             Self::Tool => "tool",
+            Self::Agentic => "agentic",
             Self::Code => "code",
         }
     }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use futures_util::{SinkExt, TryStreamExt, stream::FuturesUnordered};
+use rustix::process::{Resource, getrlimit};
 use serde_json::Value;
 use tokio_tungstenite::tungstenite::Message;
 
@@ -19,21 +20,36 @@ use crate::{
     },
 };
 
+const MOST_STREAMS: usize = 20_000;
+
 /// No answer goes past its first token until all have begun, so all the runs are in flight at once on any machine.
-pub(super) async fn streams(rig: &Rig) -> Result<Row> {
-    let count = rig.size(9_000, 300);
-    let peak = with_server(rig, EVERTHREAD, Script::Held, async |server| {
+pub(super) async fn streams(rig: &Rig) -> Result<[Row; 4]> {
+    // A stream has two sockets, and the server keeps some files in reserve.
+    let possible = getrlimit(Resource::Nofile).maximum.map_or(usize::MAX, |files| files as usize / 20 * 9);
+    let count = rig.size(MOST_STREAMS.min(possible), 300);
+    let (idle, held, peak) = with_server(rig, EVERTHREAD, Script::Held, async |server| {
+        let idle = server.process.resident()?;
         rig.hold_model().await?;
         let answers = load::gather(count, async |_| server.begin_turn(&new_thread()).await).await;
+        let held = server.process.resident();
         // Also after a failure, or the server could not drain.
         rig.release_model().await?;
         answers?.into_iter().map(Answer::finish).collect::<FuturesUnordered<_>>().try_collect::<()>().await?;
-        server.process.peak_resident()
+        Ok((idle, held?, server.process.peak_resident()?))
     })
     .await?;
-    let label = format!("Peak memory, {} runs streaming at once", thousands(count));
-    let target = rig.size(Some(Target::AtMost(1000.0 * MEGABYTE)), None);
-    Ok(Row::new(label, Unit::Bytes, Readings::alone(peak), target))
+    let each = |resident: f64| (resident - idle) / count as f64;
+    let fitting = ((1000.0 * MEGABYTE - idle) / each(peak)).floor();
+    let row = |label: &str, unit, reading, target| {
+        Row::new(label, unit, Readings::alone(reading), rig.size(Some(target), None))
+    };
+    let at_once = format!("Peak memory, {} runs streaming at once", thousands(count));
+    Ok([
+        row(&at_once, Unit::Bytes, peak, Target::AtMost(1000.0 * MEGABYTE)),
+        row("Memory for each stream, while the model holds them", Unit::Bytes, each(held), Target::AtMost(40e3)),
+        row("Memory for each stream, at the peak", Unit::Bytes, each(peak), Target::AtMost(50e3)),
+        row("Streams that fit in 1 GB, at that rate", Unit::Count, fitting, Target::AtLeast(MOST_STREAMS as f64)),
+    ])
 }
 
 /// Each socket watches a thread of its own.

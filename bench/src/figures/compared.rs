@@ -19,7 +19,7 @@ use crate::{
 pub(super) async fn burst(rig: &Rig) -> Result<Row> {
     let measure = async |contender| cpu_per_turn(rig, contender, Script::Burst, BURST_CROWD).await;
     let readings = compare(rig, EVERTHREAD, &[Nginx, Agno, Aegra], measure).await?;
-    let targets = [Target::Times(8.0, Nginx), Target::Fraction(50.0, Agno)];
+    let targets = [Target::Times(5.0, Nginx), Target::Fraction(50.0, Agno)];
     Ok(Row::new("CPU per turn, tokens in a burst, 32 clients", Unit::Seconds, readings, targets))
 }
 
@@ -28,7 +28,7 @@ pub(super) async fn paced(rig: &Rig) -> Result<Row> {
     let measure = async |contender| cpu_per_turn(rig, contender, Script::Paced, crowd).await;
     let readings = compare(rig, EVERTHREAD, &[Nginx, Agno], measure).await?;
     let label = format!("CPU per turn, a token every 20 ms, {} clients", crowd.clients);
-    Ok(Row::new(label, Unit::Seconds, readings, [Target::Times(1.5, Nginx)]))
+    Ok(Row::new(label, Unit::Seconds, readings, [Target::Times(1.4, Nginx)]))
 }
 
 pub(super) async fn tool(rig: &Rig) -> Result<Row> {
@@ -80,7 +80,7 @@ pub(super) async fn idle(rig: &Rig) -> Result<[Row; 2]> {
     let readings = compare(rig, EVERTHREAD, &[Agno, Aegra], measure).await?;
     Ok([
         Row::new("Idle memory", Unit::Bytes, readings.map(|&(size, _)| size), [Target::AtMost(25.0 * MEGABYTE)]),
-        Row::new("Time to ready", Unit::Seconds, readings.map(|&(_, time)| time), [Target::Fraction(25.0, Agno)]),
+        Row::new("Time to ready", Unit::Seconds, readings.map(|&(_, time)| time), [Target::AtMost(0.03)]),
     ])
 }
 

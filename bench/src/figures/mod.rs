@@ -1,5 +1,6 @@
 //! What is measured, on whom, and against which targets.
 
+mod agentic;
 mod capacity;
 mod cases;
 mod compared;
@@ -8,6 +9,7 @@ mod graph;
 mod growth;
 mod operations;
 mod protocols;
+mod replicas;
 mod tenfold;
 
 use std::time::Duration;
@@ -37,15 +39,19 @@ pub(crate) enum Figure {
     Burst,
     /// CPU per turn, with a token every 20 ms
     Paced,
+    /// CPU per turn, with five rounds of a built-in tool on a thread of 300 kB
+    Agentic,
     /// CPU per turn, with one call of a Python tool
     Tool,
     /// CPU per turn on PostgreSQL, the database's included
     Postgres,
+    /// The database's CPU, commits and log per turn, with one, two and three replicas
+    Replicas,
     /// Time to the first token
     FirstToken,
     /// Idle memory, and time to ready
     Idle,
-    /// Memory with 9,000 runs streaming at once
+    /// Memory with 20,000 runs streaming at once, or as many as the limit on open files allows
     Streams,
     /// Memory with 15,000 idle WebSockets
     Sockets,
@@ -70,11 +76,13 @@ impl Figure {
         Ok(match self {
             Self::Burst => vec![compared::burst(rig).await?],
             Self::Paced => vec![compared::paced(rig).await?],
+            Self::Agentic => vec![agentic::measure(rig).await?],
+            Self::Replicas => replicas::measure(rig).await?,
             Self::Tool => vec![compared::tool(rig).await?],
             Self::Postgres => vec![compared::postgres(rig).await?],
             Self::FirstToken => vec![compared::first_token(rig).await?],
             Self::Idle => compared::idle(rig).await?.into(),
-            Self::Streams => vec![capacity::streams(rig).await?],
+            Self::Streams => capacity::streams(rig).await?.into(),
             Self::Sockets => vec![capacity::sockets(rig).await?],
             Self::Disk => vec![compared::disk(rig).await?],
             Self::Growth => growth::measure(rig).await?.into_iter().chain(tenfold::measure(rig).await?).collect(),

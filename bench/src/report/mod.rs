@@ -23,11 +23,14 @@ pub(crate) enum Unit {
     Seconds,
     Bytes,
     Count,
+    /// A count that need not be whole.
+    Rate,
 }
 
-/// The most that Everthread's reading should be.
+/// What Everthread's reading should be. All but the first are upper bounds.
 #[derive(Clone, Copy)]
 pub(crate) enum Target {
+    AtLeast(f64),
     AtMost(f64),
     /// The rival's, multiplied by this.
     Times(f64, Rival),
@@ -79,6 +82,7 @@ impl Unit {
             Self::Bytes if value < 1e5 => format!("{} kB", rounded(value / 1e3)),
             Self::Bytes => format!("{} MB", rounded(value / 1e6)),
             Self::Count => value.to_string(),
+            Self::Rate => rounded(value),
         }
     }
 }

@@ -36,7 +36,7 @@ fn verdict(row: &Row, target: Target) -> [String; 3] {
     let ours = row.readings.everthread;
     let times = |other: f64| format!("{} ×", rounded(ours / other));
     let (wanted, ratio, limit) = match target {
-        Target::AtMost(limit) => (row.unit.show(limit), Some(times(limit)), Some(limit)),
+        Target::AtLeast(limit) | Target::AtMost(limit) => (row.unit.show(limit), Some(times(limit)), Some(limit)),
         Target::Times(factor, rival) => {
             let theirs = row.readings.of(rival).copied();
             (format!("{factor} × {rival}"), theirs.map(times), theirs.map(|theirs| theirs * factor))
@@ -53,6 +53,7 @@ fn verdict(row: &Row, target: Target) -> [String; 3] {
             (format!("{} + {}", row.unit.show(over), row.unit.show(margin)), None, Some(over + margin))
         }
     };
-    let result = limit.map_or("", |limit| if ours <= limit { "met" } else { "missed" });
+    let is_met = |limit| if matches!(target, Target::AtLeast(_)) { ours >= limit } else { ours <= limit };
+    let result = limit.map_or("", |limit| if is_met(limit) { "met" } else { "missed" });
     [wanted, ratio.unwrap_or_default(), result.to_owned()]
 }

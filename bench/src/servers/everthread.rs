@@ -16,6 +16,7 @@ use super::{Answer, Event, Product, Server, Site, answer::send, name_and_data};
 use crate::{
     Result,
     backup::Backup,
+    postgres::Postgres,
     process,
     rig::{self, PATIENCE, Rig},
     script::{ANSWER, PROMPT, QUESTION, Script},
@@ -53,6 +54,8 @@ pub(crate) struct Setup<'a> {
     /// More tables for `everthread.toml`.
     pub(crate) settings: &'a str,
     pub(crate) backup: Option<&'a Backup>,
+    /// A database that it shares with other replicas.
+    pub(crate) database: Option<&'a Postgres>,
     /// Keeps the default limits on one user's runs and streams, which are otherwise lifted.
     pub(crate) limits_users: bool,
 }
@@ -102,7 +105,8 @@ impl Product for Everthread {
         for script in [site.script, Script::Paced] {
             let agent = site.dir.join("agents").join(script.name());
             fs::create_dir_all(agent.join("tools"))?;
-            fs::write(agent.join("agent.md"), format!("---\nmodel: mock/{}\n---\n{PROMPT}\n", script.name()))?;
+            let (model, tools) = (script.name(), if script == Script::Agentic { "writeTodos" } else { "" });
+            fs::write(agent.join("agent.md"), format!("---\nmodel: mock/{model}\ntools: [{tools}]\n---\n{PROMPT}\n"))?;
             if script == Script::Tool {
                 fs::write(agent.join("tools/lookup_order.py"), TOOL)?;
             }
@@ -160,7 +164,8 @@ fn settings(site: &Site) -> String {
     // The window holds the longest thread, which is thus never summarised.
     let provider = format!("[providers.mock]\nbase_url = 'http://{model}/v1'\ncontext_window = 1000000\n");
     // One user stands for all who would share the server.
-    let limits = if site.setup.limits_users { "" } else { "[limits]\nuser_runs = 10000\nuser_streams = 50000\n" };
+    let lifted = "[limits]\nactive_runs = 50000\nuser_runs = 50000\nuser_streams = 50000\n";
+    let limits = if site.setup.limits_users { "" } else { lifted };
     let code = if site.script == Script::Code { "[permissions]\nallow = { bash = ['truncate'] }\n" } else { "" };
     format!("{code}{provider}[store]\nurl = '{store}'\n{limits}{}", tokens.concat())
 }
@@ -169,7 +174,7 @@ fn run(request: RequestBuilder, user: User, script: Script) -> RequestBuilder {
     request.bearer_auth(user.token()).json(&json!({"route": route(script), "input": question()}))
 }
 
-pub(super) fn route(script: Script) -> String {
+pub(crate) fn route(script: Script) -> String {
     format!("/{}#agent", script.name())
 }
 

@@ -116,10 +116,11 @@ impl Server {
             Contender::Rival(Rival::Agno) => (&agno::Agno, Store::Sqlite),
             Contender::Rival(Rival::Aegra) => (&aegra::Aegra, Store::Postgres),
         };
-        let postgres = if matches!(store, Store::Postgres) { Some(Postgres::start().await?) } else { None };
+        let needs_database = matches!(store, Store::Postgres) && setup.database.is_none();
+        let postgres = if needs_database { Some(Postgres::start().await?) } else { None };
         let (dir, port, http) = (rig::scratch()?, process::free_port()?, rig::http_client()?);
         fs::create_dir(dir.path().join("data"))?;
-        let database = postgres.as_ref().map(|postgres| postgres.url.as_str());
+        let database = postgres.as_ref().or(setup.database).map(|postgres| postgres.url.as_str());
         let mut command = product.prepare(&Site { rig, dir: dir.path(), port, script, setup, postgres: database })?;
         if let Some(postgres) = postgres.as_ref().filter(|_| setup.backup.is_some()) {
             postgres.settle()?;
@@ -142,7 +143,7 @@ impl Server {
         self.begin_turn(thread).await?.finish().await
     }
 
-    /// Of the server, its workers and its database.
+    /// Of the server, its workers, and a database that it has to itself.
     pub(crate) fn cpu(&self) -> Result<Duration> {
         let database = self.postgres.as_ref().map(|postgres| postgres.process.cpu()).transpose()?;
         Ok(self.process.cpu()? + database.unwrap_or_default())

@@ -2,18 +2,31 @@
 
 use std::{fs, process::Command};
 
+use bytes::Bytes;
 use reqwest::{Client, RequestBuilder};
 use serde::Deserialize;
 use serde_json::json;
 use sse_stream::Sse;
 
-use super::{Event, Product, Site, name_and_data};
+use super::{Answer, Event, Product, Server, Site, answer::send, name_and_data};
 use crate::{
     Result, process,
     script::{PROMPT, QUESTION, Script},
 };
 
 pub(super) struct Nginx;
+
+impl Server {
+    /// Has nginx carry a turn's requests to the model, one after another. The last one gets the answer.
+    pub(crate) async fn relay(&self, bodies: &[Bytes]) -> Result {
+        let post = |body: &Bytes| self.http.post(format!("{}/v1/chat/completions", self.url)).body(body.clone());
+        let (last, rounds) = bodies.split_last().ok_or("a turn has no request")?;
+        for body in rounds {
+            send(post(body)).await?.bytes().await?;
+        }
+        Answer::begin(&Nginx, self.script, post(last)).await?.finish().await
+    }
+}
 
 impl Product for Nginx {
     fn prepare(&self, site: &Site) -> Result<Command> {
