@@ -9,13 +9,13 @@ FROM rust:1.95-trixie AS build
 COPY --from=node /usr/local /usr/local
 WORKDIR /source
 COPY . .
-RUN EVERTHREAD_CONSOLE=required cargo build --release --locked --bin everthread
+RUN EVERTHREAD_CONSOLE=required cargo build --profile dist --locked --bin everthread
 
 FROM node
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates python3 python3-venv tini \
     && rm -rf /var/lib/apt/lists/*
-COPY --from=build /source/target/release/everthread /usr/local/bin/
+COPY --from=build /source/target/dist/everthread /usr/local/bin/
 
 ARG APP=examples/support
 WORKDIR /app

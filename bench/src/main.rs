@@ -40,7 +40,7 @@ struct Options {
     /// Rivals to leave out, separated by commas
     #[arg(long, value_name = "RIVALS", value_delimiter = ',')]
     without: Vec<Rival>,
-    /// Measure this binary, and not a release build of the checkout
+    /// Measure this binary, and not the checkout's build with the profile `dist`
     #[arg(long, value_name = "PATH")]
     binary: Option<PathBuf>,
     /// Python 3.12 or newer, with which to install Agno and Aegra

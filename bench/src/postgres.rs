@@ -55,14 +55,16 @@ impl Postgres {
         self.number("SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables")
     }
 
-    /// How many transactions have written so far.
-    pub(crate) fn commits(&self) -> Result<f64> {
-        self.number("SELECT pg_snapshot_xmax(pg_current_snapshot())")
+    /// How many transactions have committed between two readings of [`Self::logged`].
+    pub(crate) fn commits(&self, from: f64, to: f64) -> Result<f64> {
+        query(&self.url, self.dir.path(), "CREATE EXTENSION IF NOT EXISTS pg_walinspect")?;
+        let records = format!("pg_get_wal_records_info('0/0'::pg_lsn + {from}, '0/0'::pg_lsn + {to})");
+        self.number(&format!("SELECT count(*) FROM {records} WHERE record_type = 'COMMIT'"))
     }
 
     /// The bytes of write-ahead log so far.
     pub(crate) fn logged(&self) -> Result<f64> {
-        self.number("SELECT pg_current_wal_lsn() - '0/0'")
+        self.number("SELECT pg_current_wal_flush_lsn() - '0/0'")
     }
 
     fn number(&self, sql: &str) -> Result<f64> {

@@ -21,6 +21,13 @@ use crate::{
 
 const REPLICA: Contender = Contender::Everthread(Store::Postgres);
 
+/// The CPU that each side has used so far, and the bytes of write-ahead log.
+struct Totals {
+    replicas: Duration,
+    database: Duration,
+    log: f64,
+}
+
 pub(super) async fn measure(rig: &Rig) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
     for (count, replicas) in [(1, "one replica"), (2, "two replicas"), (3, "three replicas")] {
@@ -46,19 +53,17 @@ async fn per_turn(rig: &Rig, database: &Postgres, replicas: &[&Server]) -> Resul
     let turn = async || replicas[next.fetch_add(1, Relaxed) % replicas.len()].turn(&new_thread()).await;
     let totals = || -> Result<_> {
         let cpu = replicas.iter().map(|replica| replica.cpu()).sum::<Result<Duration>>()?;
-        Ok([
-            ("The replicas' CPU", Unit::Seconds, cpu.as_secs_f64()),
-            ("The database's CPU", Unit::Seconds, database.process.cpu()?.as_secs_f64()),
-            ("The database's commits", Unit::Rate, database.commits()?),
-            ("The database's log", Unit::Bytes, database.logged()?),
-        ])
+        Ok(Totals { replicas: cpu, database: database.process.cpu()?, log: database.logged()? })
     };
     BURST_CROWD.take_turns(time / 4, turn).await?;
     let before = totals()?;
     let turns = f64::from(BURST_CROWD.take_turns(time, turn).await?);
-    let mut figures = totals()?;
-    for ((_, _, total), (_, _, earlier)) in figures.iter_mut().zip(before) {
-        *total = (*total - earlier) / turns;
-    }
-    Ok(figures)
+    let after = totals()?;
+    let figures = [
+        ("The replicas' CPU", Unit::Seconds, (after.replicas - before.replicas).as_secs_f64()),
+        ("The database's CPU", Unit::Seconds, (after.database - before.database).as_secs_f64()),
+        ("The database's commits", Unit::Rate, database.commits(before.log, after.log)?),
+        ("The database's log", Unit::Bytes, after.log - before.log),
+    ];
+    Ok(figures.map(|(what, unit, total)| (what, unit, total / turns)))
 }

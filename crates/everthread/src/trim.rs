@@ -1,4 +1,4 @@
-//! Gives memory back to the system after a busy spell. The C library would keep most of it for good.
+//! Gives memory back to the system after the start and after a busy spell. The C library would keep most of it for good.
 
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ const INTERVAL: Duration = Duration::from_secs(1);
 const BUSY: usize = 16;
 
 pub(crate) async fn keep_trimming(engine: Engine) {
-    let mut peak = 0;
+    let mut peak = BUSY;
     loop {
         tokio::time::sleep(INTERVAL).await;
         let active = engine.active_threads();

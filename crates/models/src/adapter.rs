@@ -2,13 +2,16 @@
 
 use everthread_app::Model;
 use everthread_core::message::Message;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
     Request, Sink, endpoint::Route, failure::Failure, names::ToolNames, output::Format, reply_builder::ReplyBuilder,
     retry::Amendments, sse::Event,
 };
+
+/// About how much JSON stands around each text of a request.
+const FRAMING_BYTES: usize = 128;
 
 pub(crate) trait Adapter: Send + Sync {
     fn route(&self, model: &Model) -> Route;
@@ -64,6 +67,13 @@ impl<'a> ModelInput<'a> {
     pub(crate) fn new(model: &'a Model, request: &'a Request<'a>, adapter: &dyn Adapter) -> Self {
         let format = Format::of(model, request).and_then(|format| adapter.format(format));
         Self { model, request, names: ToolNames::new(request.tools), format, amendments: Amendments::default() }
+    }
+
+    /// `body` as JSON. Most of it is the conversation's text, so room for that is taken at once.
+    pub(crate) fn encode(&self, body: &impl Serialize) -> serde_json::Result<Vec<u8>> {
+        let text = self.request.texts().map(|text| text.len() + text.len() / 8 + FRAMING_BYTES).sum();
+        let mut json = Vec::with_capacity(text);
+        serde_json::to_writer(&mut json, body).map(|()| json)
     }
 
     /// The format to send, unless the service has refused it.

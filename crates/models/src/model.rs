@@ -30,6 +30,16 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
+    /// The system prompt, what was said, and the arguments of calls.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
+        let said = self.messages.iter().flat_map(|message| &message.parts).filter_map(|part| match part {
+            Part::Text(text) => Some(text.as_str()),
+            Part::Call(call) => Some(call.arguments.as_str()),
+            Part::Reasoning(_) | Part::Media(_) | Part::Replay(_) => None,
+        });
+        std::iter::once(self.system).chain(said)
+    }
+
     /// The position of the latest user message, where the current turn begins.
     pub(crate) fn turn_start(&self) -> usize {
         self.messages.iter().rposition(|message| message.role == Role::User).unwrap_or(0)

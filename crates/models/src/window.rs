@@ -1,7 +1,7 @@
 //! Guards against servers that silently cut a prompt which is too long for them.
 
 use everthread_app::Model;
-use everthread_core::message::{Part, Usage};
+use everthread_core::message::Usage;
 
 use crate::{ErrorKind, Request, failure::Failure};
 
@@ -15,18 +15,15 @@ const SMALLEST_WINDOW: u64 = 1_024;
 pub(crate) fn check(model: &Model, request: &Request<'_>) -> Result<(), Failure> {
     let Some(window) = model.profile.abilities.context_window else { return Ok(()) };
     let schemas = request.tools.iter().map(|tool| chars(&tool.description) + chars(&tool.parameters.to_string()));
-    let tokens = conversation_tokens(request) + schemas.sum::<u64>() / CHARS_PER_TOKEN;
-    if tokens > u64::from(window) {
-        let words = format!("the prompt has about {tokens} tokens or more, and context_window is {window}");
-        return Err(Failure::new(ErrorKind::ContextOverflow, words));
-    }
-    Ok(())
+    let schemas = schemas.sum::<u64>() / CHARS_PER_TOKEN;
+    let Some(said) = tokens_if(request, |said| said + schemas > u64::from(window)) else { return Ok(()) };
+    let words = format!("the prompt has about {} tokens or more, and context_window is {window}", said + schemas);
+    Err(Failure::new(ErrorKind::ContextOverflow, words))
 }
 
 pub(crate) fn warn_if_cut(model: &Model, request: &Request<'_>, usage: Option<Usage>) {
     let Some(read) = usage.map(|usage| usage.input).filter(|read| *read > 0) else { return };
-    let sent = conversation_tokens(request);
-    if sent > SMALLEST_WINDOW && read < sent / 2 {
+    if let Some(sent) = tokens_if(request, |sent| sent > SMALLEST_WINDOW && read < sent / 2) {
         tracing::warn!(
             %model, sent, read,
             "the model read far fewer tokens than were sent, so its server may be cutting the prompt; raise the \
@@ -35,13 +32,13 @@ pub(crate) fn warn_if_cut(model: &Model, request: &Request<'_>, usage: Option<Us
     }
 }
 
-fn conversation_tokens(request: &Request<'_>) -> u64 {
-    let parts = request.messages.iter().flat_map(|message| &message.parts).map(|part| match part {
-        Part::Text(text) => chars(text),
-        Part::Call(call) => chars(&call.arguments),
-        Part::Reasoning(_) | Part::Media(_) | Part::Replay(_) => 0,
-    });
-    (chars(request.system) + parts.sum::<u64>()) / CHARS_PER_TOKEN
+/// The conversation's tokens, if they are too many. Its bytes are known without reading it, and are at least as many as
+/// its characters, so they settle most cases.
+fn tokens_if(request: &Request<'_>, are_too_many: impl Fn(u64) -> bool) -> Option<u64> {
+    let too_many_by = |length: fn(&str) -> u64| {
+        Some(request.texts().map(length).sum::<u64>() / CHARS_PER_TOKEN).filter(|&tokens| are_too_many(tokens))
+    };
+    too_many_by(|text| text.len() as u64).and_then(|_| too_many_by(chars))
 }
 
 fn chars(text: &str) -> u64 {

@@ -22,10 +22,8 @@ use crate::{
 
 pub fn router(engine: Engine, auth: Auth, console: Console) -> Router {
     let gate = Gate { engine: engine.clone(), auth, need: credential_for };
-    let routes = SURFACES.iter().fold(OpenApiRouter::new(), |routes, surface| routes.merge((surface.routes)()));
-    let (routes, document) = routes.merge(ops::routes()).split_for_parts();
-    routes
-        .merge(ops::document_routes(document, |path| (Surface::of(path).error_schemas)()))
+    Router::from(described_routes())
+        .merge(ops::document_routes(|| described_routes().into_openapi(), |path| (Surface::of(path).error_schemas)()))
         .merge(ops::console_routes())
         .method_not_allowed_fallback(async || Fault::NoSuchRoute)
         .fallback(surfaces::fallback)
@@ -35,6 +33,11 @@ pub fn router(engine: Engine, auth: Auth, console: Console) -> Router {
         .layer(middleware::from_fn_with_state(gate, auth::guard_origin))
         .layer(middleware::from_fn_with_state(engine.clone(), front))
         .with_state(AppState { engine, console })
+}
+
+fn described_routes() -> OpenApiRouter<AppState> {
+    let routes = SURFACES.iter().fold(OpenApiRouter::new(), |routes, surface| routes.merge((surface.routes)()));
+    routes.merge(ops::routes())
 }
 
 fn credential_for(path: &str) -> Credential {

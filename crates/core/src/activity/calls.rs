@@ -49,7 +49,7 @@ impl Calls {
     }
 
     /// Starts the calls that were left from before, unless that has been done.
-    pub(super) fn reopen(&mut self, out: &mut impl FnMut(Activity<'_>)) {
+    pub(super) fn reopen(&mut self, out: &mut dyn FnMut(Activity<'_>)) {
         if std::mem::replace(&mut self.are_open, true) {
             return;
         }
@@ -60,7 +60,7 @@ impl Calls {
         }
     }
 
-    pub(super) fn start(&mut self, call: &Call, message: MessageRef<'_>, out: &mut impl FnMut(Activity<'_>)) {
+    pub(super) fn start(&mut self, call: &Call, message: MessageRef<'_>, out: &mut dyn FnMut(Activity<'_>)) {
         self.reopen(out);
         let (lane, message) = (message.lane.clone(), message.id.clone());
         let call =
@@ -73,7 +73,7 @@ impl Calls {
         &mut self,
         CallStart { call, notes, .. }: &CallStart,
         at: Micros,
-        out: &mut impl FnMut(Activity<'_>),
+        out: &mut dyn FnMut(Activity<'_>),
     ) {
         let Some(index) = self.find(call) else { return };
         self.reopen(out);
@@ -108,7 +108,7 @@ impl Calls {
         entry: &Entry,
         message: &Message,
         result: &CallResult,
-        out: &mut impl FnMut(Activity<'_>),
+        out: &mut dyn FnMut(Activity<'_>),
     ) {
         if self.find(&result.call).is_none() {
             return;
@@ -134,14 +134,14 @@ impl Calls {
     }
 
     /// Ends all calls for now. `interrupts` are those that the run has parked on, if it has.
-    pub(super) fn close(&mut self, interrupts: &[Arc<Interrupt>], out: &mut impl FnMut(Activity<'_>)) {
+    pub(super) fn close(&mut self, interrupts: &[Arc<Interrupt>], out: &mut dyn FnMut(Activity<'_>)) {
         if std::mem::take(&mut self.are_open) {
             end_without_results(&self.unanswered, interrupts, out);
         }
     }
 
     /// Ends all calls for good.
-    pub(super) fn clear(&mut self, out: &mut impl FnMut(Activity<'_>)) {
+    pub(super) fn clear(&mut self, out: &mut dyn FnMut(Activity<'_>)) {
         self.close(&[], out);
         self.unanswered = Vec::new();
     }
@@ -156,7 +156,7 @@ fn subagent(call: &ProjectedCall) -> Option<Subagent<'_>> {
 }
 
 /// Ends the calls to tools in their order, and then those to subagents from the innermost outward.
-fn end_without_results(calls: &[ProjectedCall], interrupts: &[Arc<Interrupt>], out: &mut impl FnMut(Activity<'_>)) {
+fn end_without_results(calls: &[ProjectedCall], interrupts: &[Arc<Interrupt>], out: &mut dyn FnMut(Activity<'_>)) {
     let to_tools = calls.iter().filter(|call| call.delegation.is_none());
     for call in to_tools.chain(calls.iter().rev().filter(|call| call.delegation.is_some())) {
         let about_it = interrupts.iter().find(|interrupt| interrupt.call == call.call.id).map(Arc::as_ref);

@@ -22,7 +22,7 @@ impl Parts {
         channel: &Channel,
         offset: usize,
         text: &str,
-        out: &mut impl FnMut(Activity<'_>),
+        out: &mut dyn FnMut(Activity<'_>),
     ) {
         let known = self.0.iter().position(|part| part.channel == *channel);
         let end = known.map_or(offset, |index| self.0[index].end);
@@ -34,7 +34,7 @@ impl Parts {
     }
 
     /// Tells all of a stored message that deltas have not.
-    pub(super) fn complete(&mut self, message: MessageRef<'_>, stored: &Message, out: &mut impl FnMut(Activity<'_>)) {
+    pub(super) fn complete(&mut self, message: MessageRef<'_>, stored: &Message, out: &mut dyn FnMut(Activity<'_>)) {
         // Only a model's message was ever in pieces.
         if stored.reply.is_none() {
             self.write(message, &Channel::Text, 0, &stored.text(), out);
@@ -51,7 +51,7 @@ impl Parts {
     }
 
     /// Ends the open parts: reasoning, then text, then each call's arguments.
-    pub(super) fn close(mut self, message: MessageRef<'_>, out: &mut impl FnMut(Activity<'_>)) {
+    pub(super) fn close(mut self, message: MessageRef<'_>, out: &mut dyn FnMut(Activity<'_>)) {
         self.0.sort_by_key(|part| (part.channel != Channel::Reasoning, part.channel != Channel::Text));
         for part in self.0.iter().filter(|part| part.is_open) {
             out(Activity::PartEnded { message, channel: &part.channel });
@@ -65,7 +65,7 @@ impl Parts {
         message: MessageRef<'_>,
         channel: &Channel,
         is_empty: bool,
-        out: &mut impl FnMut(Activity<'_>),
+        out: &mut dyn FnMut(Activity<'_>),
     ) -> &mut PartState {
         if *channel != Channel::Reasoning
             && let Some(reasoning) = self.0.iter_mut().find(|part| part.is_open && part.channel == Channel::Reasoning)

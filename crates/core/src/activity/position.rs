@@ -123,7 +123,7 @@ impl Positions {
     }
 
     /// Passes the activity on, also if the client has it. A delta may be passed on in pieces.
-    pub fn place(&mut self, activity: Activity<'_>, out: &mut impl FnMut(Activity<'_>, &mut Marks<'_>)) {
+    pub fn place(&mut self, activity: Activity<'_>, out: &mut dyn FnMut(Activity<'_>, &mut Marks<'_>)) {
         let (message, channel) = match activity {
             Activity::MessageStarted(message) | Activity::MessageEnded(message) => (message, None),
             Activity::PartStarted { message, channel, .. }
@@ -161,7 +161,7 @@ impl Positions {
         out(activity, &mut Marks { positions: self, fixed: None });
     }
 
-    fn place_other(&mut self, activity: Activity<'_>, out: &mut impl FnMut(Activity<'_>, &mut Marks<'_>)) {
+    fn place_other(&mut self, activity: Activity<'_>, out: &mut dyn FnMut(Activity<'_>, &mut Marks<'_>)) {
         match activity {
             Activity::CallEnded { end: CallEnd::Answered { entry, .. }, .. } if entry.lane.is_root() => {
                 self.restart(entry.seq);
@@ -217,7 +217,7 @@ impl Positions {
         message: MessageRef<'_>,
         channel: &Channel,
         text: &str,
-        out: &mut impl FnMut(Activity<'_>, &mut Marks<'_>),
+        out: &mut dyn FnMut(Activity<'_>, &mut Marks<'_>),
     ) {
         let Some(mut held) = self.held.take() else { return self.tell(message, channel, text, out) };
         for character in text.chars() {
@@ -235,7 +235,7 @@ impl Positions {
         &mut self,
         message: MessageRef<'_>,
         channel: &Channel,
-        out: &mut impl FnMut(Activity<'_>, &mut Marks<'_>),
+        out: &mut dyn FnMut(Activity<'_>, &mut Marks<'_>),
     ) {
         if let Some(rest) = self.held.as_mut().map(std::mem::take).filter(|rest| !rest.is_empty()) {
             self.tell(message, channel, &rest, out);
@@ -247,7 +247,7 @@ impl Positions {
         message: MessageRef<'_>,
         channel: &Channel,
         text: &str,
-        out: &mut impl FnMut(Activity<'_>, &mut Marks<'_>),
+        out: &mut dyn FnMut(Activity<'_>, &mut Marks<'_>),
     ) {
         let (offset, checksum) = self.text;
         let known =

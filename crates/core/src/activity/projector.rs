@@ -34,7 +34,7 @@ impl Projector {
     }
 
     /// Starts the run with the calls that it has open, unless it is started. A segment's first entry does this too.
-    pub fn start_run(&mut self, out: &mut impl FnMut(Activity<'_>)) {
+    pub fn start_run(&mut self, out: &mut dyn FnMut(Activity<'_>)) {
         self.start(None, out);
     }
 
@@ -52,14 +52,14 @@ impl Projector {
         self.history.is_some()
     }
 
-    fn start(&mut self, entry: Option<&Entry>, out: &mut impl FnMut(Activity<'_>)) {
+    fn start(&mut self, entry: Option<&Entry>, out: &mut dyn FnMut(Activity<'_>)) {
         if !std::mem::replace(&mut self.is_in_run, true) {
             out(Activity::RunStarted(entry));
             self.calls.reopen(out);
         }
     }
 
-    pub fn push(&mut self, event: &Event, out: &mut impl FnMut(Activity<'_>)) {
+    pub fn push(&mut self, event: &Event, out: &mut dyn FnMut(Activity<'_>)) {
         self.history.iter_mut().for_each(|history| event.apply_to(history));
         match event {
             Event::Delta(delta) => self.delta(delta, out),
@@ -88,7 +88,7 @@ impl Projector {
     }
 
     /// Ends all that is open, for a viewer who will hear no more.
-    pub fn detach(&mut self, why: Detached, out: &mut impl FnMut(Activity<'_>)) {
+    pub fn detach(&mut self, why: Detached, out: &mut dyn FnMut(Activity<'_>)) {
         if self.is_in_run {
             self.end_run(Ending::Detached(why), out);
         }
@@ -97,7 +97,7 @@ impl Projector {
     }
 
     /// Ends the run with all that it has open. A segment's end does this too.
-    pub fn end_run(&mut self, ending: Ending<'_>, out: &mut impl FnMut(Activity<'_>)) {
+    pub fn end_run(&mut self, ending: Ending<'_>, out: &mut dyn FnMut(Activity<'_>)) {
         self.start_run(out);
         self.drop_replies(|_| true, out);
         let (raised, usage) = (std::mem::take(&mut self.interrupts), std::mem::take(&mut self.usage));
@@ -114,7 +114,7 @@ impl Projector {
         }));
     }
 
-    fn delta(&mut self, ReplyDelta { writing, offset, delta }: &ReplyDelta, out: &mut impl FnMut(Activity<'_>)) {
+    fn delta(&mut self, ReplyDelta { writing, offset, delta }: &ReplyDelta, out: &mut dyn FnMut(Activity<'_>)) {
         let message = MessageRef::from(&**writing);
         let index = match self.replies.iter().position(|(open, _)| open.id == writing.id) {
             Some(index) => index,
@@ -129,7 +129,7 @@ impl Projector {
         self.replies[index].1.write(message, &delta.channel, *offset, &delta.text, out);
     }
 
-    pub(super) fn entry(&mut self, entry: &Entry, out: &mut impl FnMut(Activity<'_>)) {
+    pub(super) fn entry(&mut self, entry: &Entry, out: &mut dyn FnMut(Activity<'_>)) {
         self.last = entry.seq;
         self.count_usage(entry);
         match &entry.record {
@@ -171,7 +171,7 @@ impl Projector {
         }
     }
 
-    fn message(&mut self, entry: &Entry, stored: &Message, out: &mut impl FnMut(Activity<'_>)) {
+    fn message(&mut self, entry: &Entry, stored: &Message, out: &mut dyn FnMut(Activity<'_>)) {
         if !entry.lane.is_root() {
             self.calls.reopen(out);
         }
@@ -194,7 +194,7 @@ impl Projector {
         stored.calls().for_each(|call| self.calls.start(call, message, out));
     }
 
-    fn result(&mut self, entry: &Entry, message: &Message, result: &CallResult, out: &mut impl FnMut(Activity<'_>)) {
+    fn result(&mut self, entry: &Entry, message: &Message, result: &CallResult, out: &mut dyn FnMut(Activity<'_>)) {
         if !self.replies.is_empty() {
             let ending = self.calls.below(&result.call);
             self.drop_replies(|lane| lane.task().is_some_and(|task| ending.contains(&task.call)), out);
@@ -203,7 +203,7 @@ impl Projector {
     }
 
     /// Ends the unfinished replies in the lanes that `is_over` picks.
-    fn drop_replies(&mut self, is_over: impl Fn(&Lane) -> bool, out: &mut impl FnMut(Activity<'_>)) {
+    fn drop_replies(&mut self, is_over: impl Fn(&Lane) -> bool, out: &mut dyn FnMut(Activity<'_>)) {
         for (writing, parts) in self.replies.extract_if(.., |(writing, _)| is_over(&writing.lane)) {
             let message = MessageRef::from(&*writing);
             parts.close(message, out);

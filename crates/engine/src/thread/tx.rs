@@ -29,7 +29,8 @@ pub(crate) struct ThreadTx {
     /// Before the lock, so that a bill which is not paid is back on its tab when the next transaction begins.
     pub(super) bill: Bill,
     pub(crate) lock: ThreadLock,
-    change: ThreadChange,
+    /// Boxed, since it holds the whole head, and a transaction is moved through many futures.
+    change: Box<ThreadChange>,
     /// What else must be stored with it, or not at all.
     pub(crate) extra_writes: Batch,
     /// Transactions on other threads that commit with it, or not at all.
@@ -61,7 +62,13 @@ impl Replica {
 
 impl ThreadTx {
     pub(crate) fn new(lock: ThreadLock, change: ThreadChange) -> Self {
-        Self { bill: Bill::default(), lock, change, extra_writes: Batch::default(), linked: Vec::new() }
+        Self {
+            bill: Bill::default(),
+            lock,
+            change: Box::new(change),
+            extra_writes: Batch::default(),
+            linked: Vec::new(),
+        }
     }
 
     /// The latest run's entries, as this transaction found them. Some earlier ones may come with them.
@@ -187,7 +194,7 @@ impl ThreadTx {
             tx.address_watchers().await?;
             let Self { bill, lock, change, extra_writes, linked } = tx;
             batch.ledger.extend(bill.writes());
-            batch.writes.push((&change).into());
+            batch.writes.push((&*change).into());
             batch.merge(extra_writes);
             pending.extend(linked);
             parts.push((bill, lock, change));
@@ -196,7 +203,7 @@ impl ThreadTx {
             let result = replica.commit(batch).await;
             for (bill, mut lock, change) in parts {
                 bill.close(result.is_ok());
-                if result.is_ok() { lock.committed(change) } else { lock.cached.forget() }
+                if result.is_ok() { lock.committed(*change) } else { lock.cached.forget() }
             }
             result
         }));

@@ -112,7 +112,8 @@ impl WorkContext {
         F: Future<Output = Result<T, Halt>>,
     {
         let _turn = self.transacting.lock().await;
-        retry_until_stored(attempt).await
+        // Boxed, so that a run does not carry room for a transaction while it waits for its model.
+        Box::pin(retry_until_stored(attempt)).await
     }
 
     /// Fails if this is a run's work, and `tx` finds that the run is no longer its own.

@@ -32,7 +32,7 @@ impl Adapter for Gemini {
     }
 
     fn body(&self, model_input: &ModelInput<'_>) -> serde_json::Result<Vec<u8>> {
-        serde_json::to_vec(&body::Body::new(model_input))
+        model_input.encode(&body::Body::new(model_input))
     }
 
     fn reader(&self) -> Box<dyn Reader> {

@@ -28,7 +28,7 @@ impl Adapter for OpenAiChat {
     }
 
     fn body(&self, model_input: &ModelInput<'_>) -> serde_json::Result<Vec<u8>> {
-        serde_json::to_vec(&body::Body::new(model_input))
+        model_input.encode(&body::Body::new(model_input))
     }
 
     fn reader(&self) -> Box<dyn Reader> {

@@ -1,6 +1,6 @@
 //! The OpenAPI document. It is made from the router, so there is no second list of routes to forget.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use axum::{Json, Router, routing::get};
 use everthread_views::{EventView, InterruptView, schema::InterruptTopic};
@@ -22,8 +22,9 @@ use crate::http::Prefix;
 pub(crate) type Schemas = Vec<(String, RefOr<Schema>)>;
 
 /// Serves the document. `errors_at` gives the schemas of a path's error body, that body's own first.
-pub(crate) fn document_routes(document: OpenApi, errors_at: fn(&str) -> Schemas) -> Router<AppState> {
-    let document = Arc::new(complete(document, errors_at));
+pub(crate) fn document_routes(describe: fn() -> OpenApi, errors_at: fn(&str) -> Schemas) -> Router<AppState> {
+    // It takes megabytes, and most servers are never asked for it.
+    let document = Arc::new(LazyLock::new(move || complete(describe(), errors_at)));
     let read = async move |Prefix(prefix): Prefix| {
         let mut document = OpenApi::clone(&document);
         document.servers = (!prefix.is_empty()).then(|| vec![Server::new(prefix)]);

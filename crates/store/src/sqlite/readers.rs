@@ -15,6 +15,9 @@ use crate::{Error, Result, timing};
 
 const CONNECTIONS: usize = 4;
 
+/// Boxed, so that the code which lends a connection is not compiled once for each query.
+type Query<T> = Box<dyn FnOnce(&Connection) -> Result<T> + Send>;
+
 pub(super) struct Readers {
     pool: Arc<Pool>,
     slots: Arc<Semaphore>,
@@ -38,13 +41,10 @@ impl Readers {
         &self,
         query: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        timing::read(self.lend(query)).await
+        timing::read(self.lend(Box::new(query))).await
     }
 
-    async fn lend<T: Send + 'static>(
-        &self,
-        query: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
+    async fn lend<T: Send + 'static>(&self, query: Query<T>) -> Result<T> {
         let slot = self.slots.clone().acquire_owned().await.map_err(unavailable)?;
         let pool = self.pool.clone();
         let read = move || {
