@@ -115,7 +115,7 @@ impl<'a> Bars<'a> {
     }
 
     /// For the thread's latest turn, with the work in flight that no entry tells of yet.
-    pub(super) fn as_things_stand(mut self, thread: &Thread) -> Vec<Bar<'a>> {
+    pub(super) fn ongoing(mut self, thread: &Thread) -> Vec<Bar<'a>> {
         let is_at_work = thread.segment().is_some_and(|segment| segment.sleeps_until.is_none());
         for (id, Unanswered { call, lane, since, asks }) in &self.unanswered {
             let waits_for_client = thread.awaits_client_for(id);

@@ -86,7 +86,7 @@ pub fn bars_of<'a>(
 
     let mut bars = Bars::new(route.is_some_and(RouteKey::is_code), route.is_some_and(RouteKey::is_graph));
     turn.own_entries().for_each(|entry| bars.take(entry));
-    let mut bars = if is_present { bars.as_things_stand(thread) } else { bars.ended(turn.last_at()) };
+    let mut bars = if is_present { bars.ongoing(thread) } else { bars.ended(turn.last_at()) };
     bars.extend(nodes::bars_of(turn, supersteps, is_present));
     bars.extend(handlers::bars_of(turn, history, goes_on));
     nested(bars)
