@@ -7,6 +7,9 @@ use uuid::Uuid;
 
 use crate::{Result, servers::Server};
 
+/// How many clients [`gather`] stands for.
+pub(crate) const AT_ONCE: usize = 32;
+
 pub(crate) fn new_thread() -> String {
     Uuid::now_v7().to_string()
 }
@@ -43,7 +46,7 @@ impl Crowd {
 
 /// Does `work` for each index below `count`, a few at a time, so that no accept queue overflows.
 pub(crate) async fn gather<T>(count: usize, work: impl AsyncFn(usize) -> Result<T>) -> Result<Vec<T>> {
-    stream::iter(0..count).map(|index| work(index)).buffer_unordered(32).try_collect().await
+    stream::iter(0..count).map(|index| work(index)).buffer_unordered(AT_ONCE).try_collect().await
 }
 
 /// The median in seconds of `count` samples taken one after another, after a fifth as many to warm up.

@@ -1,11 +1,8 @@
 //! What a real agent does all day: rounds of a tool on a long thread, each of which sends that thread again.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-use futures_util::future::try_join_all;
 use serde_json::{Value, json};
 
-use super::{BURST_CROWD, EVERTHREAD, with_server};
+use super::{EVERTHREAD, with_server};
 use crate::{
     Result,
     load::{self, new_thread},
@@ -25,7 +22,7 @@ const TURNS_ON_A_THREAD: usize = 10;
 const EARLIER_MESSAGES: usize = 100;
 
 pub(super) async fn measure(rig: &Rig) -> Result<Row> {
-    let count = BURST_CROWD.clients as usize * rig.size(5, 1);
+    let count = load::AT_ONCE * rig.size(5, 1);
     let (ours, requests) = with_server(rig, EVERTHREAD, Script::Agentic, async |server| {
         let threads = load::gather(count, async |_| long_thread(server).await).await?;
         server.turn(&threads[0]).await?;
@@ -46,18 +43,13 @@ pub(super) async fn measure(rig: &Rig) -> Result<Row> {
 
 /// Each client takes the next of the threads, and all the turns on it.
 async fn cpu_per_turn(server: &Server, threads: usize, turn: impl AsyncFn(usize) -> Result) -> Result<f64> {
-    let next = AtomicUsize::new(0);
-    let client = async |_| -> Result {
-        while let index = next.fetch_add(1, Relaxed)
-            && index < threads
-        {
-            for _ in 0..TURNS_ON_A_THREAD {
-                turn(index).await?;
-            }
+    let all_turns = async |index| -> Result {
+        for _ in 0..TURNS_ON_A_THREAD {
+            turn(index).await?;
         }
         Ok(())
     };
-    let spent = server.spent_on(try_join_all((0..BURST_CROWD.clients).map(client))).await?;
+    let spent = server.spent_on(load::gather(threads, all_turns)).await?;
     Ok(spent.cpu.as_secs_f64() / (threads * TURNS_ON_A_THREAD) as f64)
 }
 
