@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 
 import { ALICE, call, expect, test, WITH_USERS, withSettings } from "./kit/index.ts";
-import { LANGGRAPH_PACKAGES, ROOT } from "./kit/server.ts";
+import { LANGGRAPH_PACKAGES, ROOT } from "./kit/paths.ts";
 
 const WS = join(ROOT, "clients/copilotkit/node_modules/ws");
 const PROTOCOLS = ["Agent Protocol", "Thread Client API", "AG-UI", "AI SDK", "OpenAI", "LangGraph", "MCP", "A2A"];

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 
 import { call, expect, test } from "./kit/index.ts";
-import { LANGGRAPH_PACKAGES } from "./kit/server.ts";
+import { LANGGRAPH_PACKAGES } from "./kit/paths.ts";
 
 const GRAPHS = `
 import { Annotation, END, interrupt, MessagesAnnotation, Send, START, StateGraph } from "@langchain/langgraph";

@@ -4,7 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 import { expect, test as base } from "../../console/tests/kit/index.ts";
-import { Reader, ROOT } from "./reader.ts";
+import { ROOT } from "../../console/tests/kit/paths.ts";
+import { Reader } from "./reader.ts";
 
 const DATABASE_URL = process.env.EVERTHREAD_TEST_POSTGRES;
 

@@ -1,14 +1,11 @@
 import { once } from "node:events";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 
+import { BINARY, ROOT } from "../../console/tests/kit/paths.ts";
 import { applyDiff, patternOf, type Step, stepsOf } from "./steps.ts";
 import { Terminal } from "./terminal.ts";
-
-export const ROOT = resolve(import.meta.dirname, "../..");
-const BINARY =
-  process.env.EVERTHREAD_BIN ?? resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", "debug/everthread");
 
 /** What programs and npm need of the environment. No provider's key or address is among it. */
 const INHERITED = /^(HOME|TMPDIR|npm_config_.*|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/i;
@@ -26,7 +23,7 @@ export class Reader {
     const [bin, work] = [join(folder, "bin"), join(folder, "work")];
     mkdirSync(bin);
     mkdirSync(work);
-    symlinkSync(BINARY, join(bin, "everthread"));
+    symlinkSync(process.env.EVERTHREAD_BIN ?? BINARY, join(bin, "everthread"));
     const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
     this.#env = { ...Object.fromEntries(inherited), PATH: `${bin}:${process.env.PATH}` };
     this.#terminal = new Terminal(work, this.#env);

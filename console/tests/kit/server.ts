@@ -4,12 +4,9 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 
-export const ROOT = resolve(import.meta.dirname, "../../..");
-const BINARY = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", "debug/everthread");
-
-export const LANGGRAPH_PACKAGES = resolve(ROOT, "clients/sdks/node_modules");
+import { BINARY, LANGGRAPH_PACKAGES } from "./paths.ts";
 
 export class Server {
   /** The console's address, as `dev` printed it. */
