@@ -43,7 +43,7 @@ impl Adapter for Anthropic {
         format.anthropic()
     }
 
-    fn body(&self, model_input: &ModelInput<'_>) -> serde_json::Result<Vec<u8>> {
+    fn body(&self, model_input: &ModelInput<'_>) -> sonic_rs::Result<Vec<u8>> {
         model_input.encode(&body::Body::new(model_input))
     }
 

@@ -31,7 +31,7 @@ impl Adapter for Gemini {
         Some(format.gemini())
     }
 
-    fn body(&self, model_input: &ModelInput<'_>) -> serde_json::Result<Vec<u8>> {
+    fn body(&self, model_input: &ModelInput<'_>) -> sonic_rs::Result<Vec<u8>> {
         model_input.encode(&body::Body::new(model_input))
     }
 

@@ -27,7 +27,7 @@ impl Adapter for OpenAiChat {
         format.openai_chat()
     }
 
-    fn body(&self, model_input: &ModelInput<'_>) -> serde_json::Result<Vec<u8>> {
+    fn body(&self, model_input: &ModelInput<'_>) -> sonic_rs::Result<Vec<u8>> {
         model_input.encode(&body::Body::new(model_input))
     }
 

@@ -41,10 +41,12 @@ impl Frames {
         self.data(data);
     }
 
+    /// A frame may hold a whole thread, so it is written by `sonic_rs`, which escapes text fastest. JSON that is encoded
+    /// already must be its `OwnedLazyValue`, since it does not know the `RawValue` of `serde_json`.
     pub(crate) fn data(&mut self, data: &impl Serialize) {
         self.bytes.reserve(USUAL_BYTES / 2);
         self.bytes.extend_from_slice(b"data: ");
-        serde_json::to_writer(&mut self.bytes, data).expect("wire types have only text keys, so they are always JSON");
+        sonic_rs::to_writer(&mut self.bytes, data).expect("wire types have only text keys, so they are always JSON");
         self.bytes.extend_from_slice(b"\n\n");
     }
 

@@ -17,7 +17,7 @@ use everthread_core::{
 use everthread_engine::{Engine, LiveRun, Playback, Rejoined};
 use everthread_views::Pending;
 use serde::Serialize;
-use serde_json::value::RawValue;
+use sonic_rs::OwnedLazyValue;
 
 use super::{
     Result,
@@ -50,7 +50,7 @@ struct Snapshot<'a> {
     resume: bool,
     values: Option<Values<'a>>,
     input: Option<Given<'a>>,
-    turn: Option<Vec<Box<RawValue>>>,
+    turn: Option<Vec<OwnedLazyValue>>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     turn_truncated: bool,
     interrupts: Vec<Pending<'a>>,
@@ -113,7 +113,7 @@ impl<'a> Snapshot<'a> {
         }
     }
 
-    fn live(live: &'a LiveRun, before: &'a History, turn: Option<Vec<Box<RawValue>>>) -> Self {
+    fn live(live: &'a LiveRun, before: &'a History, turn: Option<Vec<OwnedLazyValue>>) -> Self {
         let entries = live.history.after(live.segment.anchor);
         Self {
             status: Status::Busy,
@@ -131,13 +131,13 @@ impl<'a> Snapshot<'a> {
 }
 
 /// Brings the projector up to the present, and returns the frames on the way there unless they are too large.
-fn turn_so_far(live: &LiveRun, projector: &mut Projector, encoder: &RunEncoder) -> Option<Vec<Box<RawValue>>> {
+fn turn_so_far(live: &LiveRun, projector: &mut Projector, encoder: &RunEncoder) -> Option<Vec<OwnedLazyValue>> {
     let (mut turn, mut bytes) = (Vec::new(), 0);
     let list = &mut |frame: Frame<'_>| {
         if bytes <= MAX_TURN_BYTES
-            && let Ok(encoded) = serde_json::value::to_raw_value(&Listed::from(frame))
+            && let Ok(encoded) = sonic_rs::to_lazyvalue(&Listed::from(frame))
         {
-            bytes += encoded.get().len();
+            bytes += encoded.as_raw_str().map_or(0, str::len);
             turn.push(encoded);
         }
     };
