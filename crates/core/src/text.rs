@@ -12,6 +12,9 @@ const MIN_KEY_LEN: usize = 8;
 
 /// The first `chars` characters.
 pub fn head(text: &str, chars: usize) -> &str {
+    if text.len() <= chars {
+        return text;
+    }
     text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
 }
 

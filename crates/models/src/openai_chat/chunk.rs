@@ -1,6 +1,7 @@
 //! A response chunk, borrowed from the bytes it came in. Some service omits or nulls each field, so all are optional.
 //!
-//! A chunk is moved several times while it is parsed, once for each token, so large fields that are rare are boxed.
+//! A chunk is moved several times while it is parsed, once for each token, so fields are boxed to keep each type within
+//! the 128 bytes that are moved without a call.
 
 use std::{borrow::Cow, fmt};
 
@@ -13,16 +14,13 @@ use crate::fragment::Fragment;
 #[derive(Deserialize)]
 pub(super) struct Chunk<'a> {
     #[serde(borrow)]
-    pub(super) choices: Option<Choices<'a>>,
+    pub(super) choices: Option<Vec<Choice<'a>>>,
     pub(super) usage: Option<Box<Counts>>,
     pub(super) x_groq: Option<Groq>,
     pub(super) error: Option<&'a RawValue>,
     /// `"error"` where the error's fields are the chunk's own.
     pub(super) object: Option<Fragment<'a>>,
 }
-
-/// A list that is on the heap only if it has more than its usual one, since there is one for each token.
-pub(super) struct Choices<'a>(Option<Choice<'a>>, Vec<Choice<'a>>);
 
 #[derive(Deserialize)]
 pub(super) struct Groq {
@@ -33,7 +31,7 @@ pub(super) struct Groq {
 pub(super) struct Choice<'a> {
     pub(super) index: Option<i64>,
     #[serde(borrow)]
-    pub(super) delta: Option<Change<'a>>,
+    pub(super) delta: Option<Box<Change<'a>>>,
     pub(super) message: Option<Box<Change<'a>>>,
     pub(super) finish_reason: Option<Fragment<'a>>,
     pub(super) error: Option<&'a RawValue>,
@@ -43,10 +41,10 @@ pub(super) struct Choice<'a> {
 pub(super) struct Change<'a> {
     #[serde(borrow)]
     pub(super) content: Option<Content<'a>>,
-    pub(super) refusal: Option<Fragment<'a>>,
+    pub(super) refusal: Option<Box<Fragment<'a>>>,
     // Two fields and not an alias, because some servers send both.
-    pub(super) reasoning_content: Option<Fragment<'a>>,
-    pub(super) reasoning: Option<Fragment<'a>>,
+    pub(super) reasoning_content: Option<Box<Fragment<'a>>>,
+    pub(super) reasoning: Option<Box<Fragment<'a>>>,
     pub(super) reasoning_details: Option<&'a RawValue>,
     pub(super) tool_calls: Option<Vec<CallPiece<'a>>>,
     pub(super) extra_content: Option<&'a RawValue>,
@@ -106,33 +104,6 @@ impl<'a> Function<'a> {
     pub(super) fn arguments(&self) -> Fragment<'a> {
         let text = |raw: &'a str| serde_json::from_str(raw).unwrap_or(Fragment(raw.as_bytes().into()));
         self.arguments.map(|raw| text(raw.get())).unwrap_or_default()
-    }
-}
-
-impl<'a> Choices<'a> {
-    pub(super) fn all(&self) -> impl Iterator<Item = &Choice<'a>> {
-        self.0.iter().chain(&self.1)
-    }
-}
-
-impl<'de: 'a, 'a> Deserialize<'de> for Choices<'a> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Visitor;
-
-        impl<'de> de::Visitor<'de> for Visitor {
-            type Value = Choices<'de>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a list of choices")
-            }
-
-            fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
-                let Some(first) = list.next_element()? else { return Ok(Choices(None, Vec::new())) };
-                Ok(Choices(Some(first), Vec::deserialize(de::value::SeqAccessDeserializer::new(list))?))
-            }
-        }
-
-        deserializer.deserialize_seq(Visitor)
     }
 }
 

@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::{
-    chunk::{CallPiece, Change, Choices, Chunk, Content, Counts, Function},
+    chunk::{CallPiece, Change, Chunk, Content, Counts, Function},
     replay::Collector,
 };
 use crate::{
@@ -69,7 +69,7 @@ impl ChatReader {
             record(counts, builder);
         }
         // Further choices are other answers to the same request.
-        for choice in chunk.choices.iter().flat_map(Choices::all).filter(|choice| choice.index.unwrap_or(0) == 0) {
+        for choice in chunk.choices.iter().flatten().filter(|choice| choice.index.unwrap_or(0) == 0) {
             if let Some(error) = error(choice.error) {
                 return Err(Failure::reported(None, error.as_bytes()));
             }
