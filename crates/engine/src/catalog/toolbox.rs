@@ -1,5 +1,7 @@
 //! An agent's tools, and the check that a model's call fits one of them.
 
+use std::sync::OnceLock;
+
 use everthread_app::Schema;
 
 use everthread_core::{
@@ -17,13 +19,14 @@ use crate::error::Result;
 pub struct CheckedTool {
     spec: ToolSpec,
     kind: ToolKind,
-    schema: Option<Schema>,
+    /// A built-in tool's is compiled at its first call, which saves an idle server the memory for the compiler.
+    schema: OnceLock<Option<Schema>>,
 }
 
 impl CheckedTool {
     /// Fails, saying why, if the tool's `parameters` are no JSON Schema.
     pub(crate) fn new(spec: ToolSpec, kind: ToolKind) -> Result<Self, String> {
-        Ok(Self { schema: Some(Schema::for_tool(spec.parameters.clone())?), spec, kind })
+        Ok(Self { schema: Some(Schema::for_tool(spec.parameters.clone())?).into(), spec, kind })
     }
 
     pub fn native(spec: ToolSpec, tool: NativeTool) -> Result<Self, String> {
@@ -31,17 +34,17 @@ impl CheckedTool {
     }
 
     pub(crate) fn builtin(spec: ToolSpec, kind: ToolKind) -> Self {
-        Self::new(spec, kind).expect("built-in schemas are valid")
+        Self { spec, kind, schema: OnceLock::new() }
     }
 
     /// For a tool that checks its arguments itself, so that a schema which cannot be compiled here does no harm.
     pub(crate) fn lenient(spec: ToolSpec, kind: ToolKind) -> Self {
-        Self { schema: Schema::for_tool(spec.parameters.clone()).ok(), spec, kind }
+        Self { schema: Schema::for_tool(spec.parameters.clone()).ok().into(), spec, kind }
     }
 
     /// For a tool whose own check is the only right one, because its schema says less or more than that.
     pub(crate) fn unchecked(spec: ToolSpec, kind: ToolKind) -> Self {
-        Self { spec, kind, schema: None }
+        Self { spec, kind, schema: None.into() }
     }
 
     pub(crate) fn spec(&self) -> &ToolSpec {
@@ -57,7 +60,8 @@ impl CheckedTool {
     }
 
     fn validate(&self, args: &Object) -> Result<(), String> {
-        self.schema.as_ref().map_or(Ok(()), |schema| schema.check(&Value::Object(args.clone())))
+        let built_in = || Some(Schema::for_tool(self.spec.parameters.clone()).expect("built-in schemas are valid"));
+        self.schema.get_or_init(built_in).as_ref().map_or(Ok(()), |schema| schema.check(&Value::Object(args.clone())))
     }
 }
 

@@ -1,7 +1,5 @@
 //! Results that are too long to show a model whole: their copy among the thread's files, and `readResult`.
 
-use std::sync::LazyLock;
-
 use everthread_core::{
     context::reading_on,
     file::{File, FilePath},
@@ -21,9 +19,7 @@ use crate::{
 
 /// Every agent has it, but its model is offered it only once there is something to read.
 pub(super) fn tool() -> CheckedTool {
-    static TOOL: LazyLock<CheckedTool> =
-        LazyLock::new(|| CheckedTool::builtin(read_result_spec(), ToolKind::ReadResult));
-    TOOL.clone()
+    CheckedTool::builtin(read_result_spec(), ToolKind::ReadResult)
 }
 
 pub(crate) fn read_result_spec() -> ToolSpec {
