@@ -12,6 +12,7 @@ use everthread_core::{
 };
 use everthread_store::Batch;
 use everthread_telemetry::Origin;
+use futures_util::future::BoxFuture;
 
 use super::{
     active::{ActiveThread, CachedState},
@@ -179,7 +180,12 @@ impl ThreadTx {
 
     /// Stores the change and acts on it. Both happen even if the caller goes away meanwhile; otherwise a client's
     /// disconnect could leave a stored run that nobody works on.
-    pub(crate) async fn commit(mut self) -> Result<()> {
+    pub(crate) fn commit(self) -> BoxFuture<'static, Result<()>> {
+        // Boxed, so that it is compiled once, and not again in each crate and future that awaits it.
+        Box::pin(self.store_and_act())
+    }
+
+    async fn store_and_act(mut self) -> Result<()> {
         // Not for the linked ones, whose parent this may be. None of those ends a run that its parent waits for.
         self.tell_starter().await?;
         let (replica, mut batch) = (self.replica().clone(), Batch::default());

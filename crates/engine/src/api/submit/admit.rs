@@ -13,6 +13,7 @@ use everthread_core::{
     run::Trigger,
     thread::{ClientResult, Requester, RunInput},
 };
+use futures_util::future::BoxFuture;
 
 use super::{
     answers::{Rights, awaits_message, decide, decide_by_messages},
@@ -68,7 +69,12 @@ impl<'a> Admission<'a> {
         Ok(Self { tx: lock.begin_or_create(caller), submission, route, caller, requester, rights })
     }
 
-    pub(super) async fn complete(mut self) -> Result<Accepted> {
+    /// Boxed, so that it is compiled once, and not again in each crate that submits.
+    pub(super) fn complete(self) -> BoxFuture<'a, Result<Accepted>> {
+        Box::pin(self.admit())
+    }
+
+    async fn admit(mut self) -> Result<Accepted> {
         if let Some(repeat) = self.find_receipt().await? {
             return self.repeat(repeat).await;
         }
