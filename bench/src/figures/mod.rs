@@ -1,6 +1,7 @@
 //! What is measured, on whom, and against which targets.
 
 mod agentic;
+mod builds;
 mod capacity;
 mod cases;
 mod compared;
@@ -69,6 +70,8 @@ pub(crate) enum Figure {
     Graph,
     /// Time for `everthread test` with 200 scripted cases
     Cases,
+    /// Time for `cargo install`, against the first release, and from an edit to its tests
+    Builds,
 }
 
 impl Figure {
@@ -90,6 +93,7 @@ impl Figure {
             Self::Conversations => conversations::measure(rig).await?,
             Self::Protocols => protocols::measure(rig).await?,
             Self::Cases => vec![cases::measure(rig).await?],
+            Self::Builds => builds::measure(rig)?,
             Self::Graph => graph::measure(rig).await?.into(),
         })
     }
