@@ -7,6 +7,7 @@ mod chat;
 mod check;
 mod console;
 mod error;
+mod heap;
 mod init;
 mod keys;
 mod load;
@@ -20,7 +21,6 @@ mod store;
 mod table;
 mod tenants;
 mod traces;
-mod trim;
 
 use std::{io::Write, path::PathBuf, process::ExitCode};
 

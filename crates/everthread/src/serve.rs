@@ -5,10 +5,12 @@ use std::{io, net::SocketAddr, path::Path, time::Duration};
 use everthread_app::Purpose;
 use everthread_core::user::User;
 use everthread_engine::{Credentials, Engine};
-use everthread_server::{Auth, Console, Exposure, SignIn};
+use everthread_server::{Auth, Console, EventLoops, Exposure, SignIn};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use crate::{Error, Result, banner, console, load, local_token, open_files::OpenFiles, reload, store, traces::Traces};
+use crate::{
+    Error, Result, banner, console, heap, load, local_token, open_files::OpenFiles, reload, store, traces::Traces,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -50,6 +52,7 @@ pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result
     // Bound before any run is recovered, so that a taken port does not cost the runs one of their lives.
     let listener = everthread_server::listen(address).map_err(cannot_listen)?;
     let url = format!("http://{}", listener.local_addr()?);
+    let loops = EventLoops::start()?;
     let signals = Signals::listen()?;
     let watcher = (mode == Mode::Dev).then(|| reload::Watcher::new(dir)).transpose()?;
     let traces = Traces::start(&catalog.network);
@@ -57,7 +60,8 @@ pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result
     open_files.limit_streams(&engine);
     let auth = Auth::start(&engine, exposure, has_keys, local_token.as_ref());
 
-    tokio::spawn(crate::trim::keep_trimming(engine.clone()));
+    heap::keep_freed_memory();
+    tokio::spawn(heap::keep_trimming(engine.clone()));
     let console = Console::new(console::FILES);
     match watcher {
         Some(watcher) => {
@@ -80,7 +84,7 @@ pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result
         }
     };
     let router = everthread_server::router(engine.clone(), auth, console);
-    everthread_server::serve(listener, router, open_files.connections(), stopped).await;
+    everthread_server::serve(listener, router, &loops, open_files.connections(), stopped).await;
     traces.flush().await;
     ending
 }

@@ -14,7 +14,7 @@ mod wire;
 
 pub use self::{
     auth::{Auth, Exposure, SignIn},
-    http::{listen, serve},
+    http::{EventLoops, listen, serve},
     ops::Console,
     router::router,
 };

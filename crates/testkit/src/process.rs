@@ -82,15 +82,19 @@ impl Process {
         self.child.stdin.as_mut().unwrap().write_all(format!("{line}\n").as_bytes()).await.unwrap();
     }
 
+    pub fn id(&self) -> Pid {
+        Pid::from_raw(self.child.id().unwrap().cast_signed()).unwrap()
+    }
+
     pub fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_raw(self.child.id().unwrap().cast_signed()).unwrap(), signal).unwrap();
+        kill_process(self.id(), signal).unwrap();
     }
 
     /// Sets one of the process's soft limits, or lifts it.
     #[cfg(target_os = "linux")]
     pub fn limit(&self, resource: Resource, current: Option<u64>) {
-        let pid = Pid::from_raw(self.child.id().unwrap().cast_signed());
-        rustix::process::prlimit(pid, resource, rustix::process::Rlimit { current, maximum: None }).unwrap();
+        rustix::process::prlimit(Some(self.id()), resource, rustix::process::Rlimit { current, maximum: None })
+            .unwrap();
     }
 
     pub async fn exited(&mut self) -> ExitStatus {

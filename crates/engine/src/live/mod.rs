@@ -114,6 +114,11 @@ impl Live {
         self.lease.as_ref() == Some(fence)
     }
 
+    /// Whether a client holds a request open for a run that it has started.
+    pub(crate) fn has_waiting_client(&self) -> bool {
+        self.viewers.iter().any(|viewer| matches!(viewer.interest, Interest::OwnRun | Interest::Outcome))
+    }
+
     /// Whether a viewer will be left once `events` are published.
     pub(crate) fn has_viewers_after(&self, events: &[Event]) -> bool {
         let settles = events.iter().any(|event| matches!(event, Event::Settled(..)));
@@ -223,6 +228,8 @@ impl Live {
 
     fn remember(&mut self, ReplyDelta { writing, delta, .. }: &ReplyDelta) {
         let Some(reply) = self.unfinished.iter_mut().find(|reply| reply.writing.id == writing.id) else {
+            // Most threads never have a second at the same time.
+            self.unfinished.reserve_exact(1);
             return self.unfinished.push(Unfinished { writing: writing.clone(), parts: vec![delta.clone()] });
         };
         match reply.parts.iter_mut().find(|part| part.channel == delta.channel) {

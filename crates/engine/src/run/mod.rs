@@ -36,7 +36,7 @@ use everthread_core::{
 use everthread_telemetry::Origin;
 use futures_util::FutureExt;
 use parking_lot::Mutex;
-use tokio::sync::watch;
+use tokio::{runtime::Handle, sync::watch};
 use tokio_util::sync::CancellationToken;
 
 use self::{
@@ -104,6 +104,9 @@ impl Runner {
     fn spawn(self) {
         let origin = Origin::of_run(&self.thread.id, self.thread.run.as_ref().map(|run| &run.id));
         let (invocation, origin) = Invocation::begin(origin, &self.segment.route);
+        // A run stays beside the connection that waits for it. Others move, since one request may start any number.
+        let is_awaited = self.active.live.lock().has_waiting_client();
+        let runtime = if is_awaited { Handle::current() } else { self.replica.runtime.clone() };
         let tasks = self.replica.tasks.clone();
         let work = async move {
             loop {
@@ -117,7 +120,7 @@ impl Runner {
                 *self.permit.lock() = Some(self.replica.force_permit(&self.thread.owner));
             }
         };
-        tasks.spawn(origin.scope(work));
+        tasks.spawn_on(origin.scope(work), &runtime);
     }
 
     async fn work_until_halted(&self) -> Result<LaneEnd, Halt> {

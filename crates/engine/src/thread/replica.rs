@@ -8,7 +8,7 @@ use everthread_core::{
     time::Micros,
 };
 use everthread_store::{Batch, JobWrite, Store};
-use tokio::sync::watch;
+use tokio::{runtime::Handle, sync::watch};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
@@ -44,6 +44,8 @@ pub(crate) struct Replica {
     pub(super) collecting_mail: tokio::sync::Mutex<()>,
     /// Runs and transactions in flight.
     pub(crate) tasks: TaskTracker,
+    /// The one that the engine was started on, which spreads its tasks over all cores.
+    pub(crate) runtime: Handle,
     /// Cancelled when no new run or step may start.
     pub(crate) draining: CancellationToken,
     /// Cancelled when the steps in flight have had their time.
@@ -88,6 +90,7 @@ impl Replica {
             feeds: Feeds::default(),
             collecting_mail: tokio::sync::Mutex::default(),
             tasks: TaskTracker::new(),
+            runtime: Handle::current(),
             draining: CancellationToken::new(),
             drained: CancellationToken::new(),
             start_runner,

@@ -14,6 +14,7 @@ mod check;
 mod commands;
 mod console;
 mod conversations;
+mod event_loops;
 mod large_data;
 mod limits;
 mod long_threads;

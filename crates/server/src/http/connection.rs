@@ -2,7 +2,7 @@
 
 use std::{
     io::{self, IoSlice},
-    net::SocketAddr,
+    net::{self, SocketAddr},
     pin::{Pin, pin},
     sync::Arc,
     task::{Context, Poll},
@@ -21,6 +21,8 @@ use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
 };
 use tokio_util::sync::CancellationToken;
+
+use super::EventLoops;
 
 const BACKLOG: u32 = 4096;
 /// How long a connection may go without a whole request head. Longer than the minute for which proxies keep theirs.
@@ -51,12 +53,18 @@ pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 }
 
 /// Serves until `stop` completes. Past `max_connections`, new ones wait in the system's backlog.
-pub async fn serve(listener: TcpListener, router: Router, max_connections: u32, stop: impl Future<Output = ()>) {
+pub async fn serve(
+    listener: TcpListener,
+    router: Router,
+    loops: &EventLoops,
+    max_connections: u32,
+    stop: impl Future<Output = ()>,
+) {
     let (places, closing) = (Arc::new(Semaphore::new(max_connections as usize)), CancellationToken::new());
     let mut acceptor = Acceptor { listener, places: places.clone(), warned_at: None };
     let accepting = async {
         loop {
-            tokio::spawn(converse(acceptor.next().await, router.clone(), closing.child_token()));
+            hand_over(acceptor.next().await, loops, router.clone(), closing.child_token());
         }
     };
     tokio::select! {
@@ -68,6 +76,9 @@ pub async fn serve(listener: TcpListener, router: Router, max_connections: u32, 
     let _ = tokio::time::timeout(FAREWELL, places.acquire_many(max_connections)).await;
 }
 
+/// A connection that no event loop has taken on yet, with its place among all.
+struct Accepted(net::TcpStream, OwnedSemaphorePermit);
+
 struct Acceptor {
     listener: TcpListener,
     places: Arc<Semaphore>,
@@ -75,14 +86,14 @@ struct Acceptor {
 }
 
 impl Acceptor {
-    async fn next(&mut self) -> Socket {
+    async fn next(&mut self) -> Accepted {
         if self.places.available_permits() == 0 {
             self.warn("the limit on open files has no room for more");
         }
-        let _place = self.places.clone().acquire_owned().await.expect("the semaphore is never closed");
+        let place = self.places.clone().acquire_owned().await.expect("the semaphore is never closed");
         loop {
-            match self.listener.accept().await {
-                Ok((stream, _)) => return Socket { stream, _place },
+            match self.listener.accept().await.and_then(|(stream, _)| stream.into_std()) {
+                Ok(stream) => return Accepted(stream, place),
                 Err(error) => self.warn(&error.to_string()),
             }
             tokio::time::sleep(ACCEPT_PAUSE).await;
@@ -95,6 +106,15 @@ impl Acceptor {
             tracing::warn!(error, "cannot accept a connection");
         }
     }
+}
+
+fn hand_over(Accepted(stream, _place): Accepted, loops: &EventLoops, router: Router, closing: CancellationToken) {
+    loops.spawn(async move {
+        match TcpStream::from_std(stream) {
+            Ok(stream) => converse(Socket { stream, _place }, router, closing).await,
+            Err(error) => tracing::warn!(%error, "cannot accept a connection"),
+        }
+    });
 }
 
 async fn converse(socket: Socket, router: Router, closing: CancellationToken) {

@@ -2,6 +2,7 @@
 
 pub(crate) mod body;
 mod connection;
+mod event_loops;
 mod fault;
 pub(crate) mod path;
 mod prefix;
@@ -12,7 +13,10 @@ pub(crate) mod sse;
 
 use axum::http::{HeaderName, header};
 
-pub use self::connection::{listen, serve};
+pub use self::{
+    connection::{listen, serve},
+    event_loops::EventLoops,
+};
 pub(crate) use self::{
     fault::{Fault, advice},
     path::Addressed,
