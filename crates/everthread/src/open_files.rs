@@ -1,5 +1,7 @@
 //! Shares out the process's file descriptors, so that clients cannot take those that the store and the workers need.
 
+use std::num::NonZeroUsize;
+
 use everthread_engine::Engine;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
@@ -8,6 +10,8 @@ const LEAST_RESERVE: u32 = 64;
 const MOST_RESERVE: u32 = 1024;
 /// The most that macOS is sure to grant. It calls its hard limit infinite, but may refuse that as a soft one.
 const OPEN_MAX: u64 = 10_240;
+/// What an event loop has open for itself.
+const FILES_OF_A_LOOP: u32 = 4;
 /// Counts for a higher limit, and for none.
 const PLENTY: u32 = 1 << 24;
 
@@ -30,6 +34,12 @@ impl OpenFiles {
     /// How many connections clients may have. The rest is for the store, the workers and the models.
     pub(crate) fn connections(self) -> u32 {
         less_reserve(self.0)
+    }
+
+    /// How many event loops there may be, so that those of a large machine take at most half of what connections leave.
+    pub(crate) fn event_loops(self) -> NonZeroUsize {
+        let loops = (self.0 - self.connections()) / 2 / FILES_OF_A_LOOP;
+        NonZeroUsize::new(loops as usize).unwrap_or(NonZeroUsize::MIN)
     }
 
     /// Keeps streams from taking every connection, so that other requests are still answered.

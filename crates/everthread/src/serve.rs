@@ -52,7 +52,7 @@ pub(crate) async fn run(dir: &Path, host: &str, port: u16, mode: Mode) -> Result
     // Bound before any run is recovered, so that a taken port does not cost the runs one of their lives.
     let listener = everthread_server::listen(address).map_err(cannot_listen)?;
     let url = format!("http://{}", listener.local_addr()?);
-    let loops = EventLoops::start()?;
+    let loops = EventLoops::start(open_files.event_loops())?;
     let signals = Signals::listen()?;
     let watcher = (mode == Mode::Dev).then(|| reload::Watcher::new(dir)).transpose()?;
     let traces = Traces::start(&catalog.network);

@@ -3,7 +3,7 @@
 //! A task stays on the loop that started it. So a client's connection, the run that it streams and that run's
 //! connection to the model are on one thread, and a token wakes no other. On one runtime for all cores, each token would.
 
-use std::io;
+use std::{io, num::NonZeroUsize};
 
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio_util::task::TaskTracker;
@@ -17,11 +17,11 @@ struct EventLoop {
 }
 
 impl EventLoops {
-    /// Starts as many as the current runtime has threads.
-    pub fn start() -> io::Result<Self> {
+    /// Starts as many as the current runtime has threads, up to `most`.
+    pub fn start(most: NonZeroUsize) -> io::Result<Self> {
         // Pushed one by one, so that those before a failure are dropped as all are.
         let mut loops = Self(Vec::new());
-        for _ in 0..Handle::current().metrics().num_workers() {
+        for _ in 0..Handle::current().metrics().num_workers().min(most.get()) {
             // Unlike a current-thread runtime, this kind goes on with its other tasks during `block_in_place`.
             let runtime =
                 Builder::new_multi_thread().worker_threads(1).thread_name("event-loop").enable_all().build()?;
