@@ -16,9 +16,6 @@ use crate::{Error, Result};
 /// How long to wait for a command such as a backup that has the file for a moment.
 pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Half the usual size, for a new file. A commit writes a page of each table and index that it touches, for a few bytes.
-const PAGE_BYTES: u32 = 2048;
-
 /// Whether a commit survives a power cut.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Durability {
@@ -57,7 +54,6 @@ pub(super) fn for_writing(path: &Path, held: Option<&Lock>, durability: Durabili
         let mut connection = connect(path)?;
         connection.pragma_update(None, "synchronous", if durability == Durability::Full { "FULL" } else { "OFF" })?;
         if connection.pragma_query_value(None, "page_count", |row| row.get::<_, u32>(0))? == 0 {
-            connection.pragma_update(None, "page_size", PAGE_BYTES)?;
             connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
         }
         connection.execute_batch(
