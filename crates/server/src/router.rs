@@ -10,20 +10,20 @@ use axum::{
 };
 use everthread_engine::Engine;
 use futures_util::FutureExt;
-use utoipa_axum::router::OpenApiRouter;
 
 use crate::{
     auth::{self, Auth, Credential, Gate},
     http::{Fault, request_id},
-    ops::{self, AppState, Console},
+    ops::{self, AppState, Console, Routes},
     surfaces::{self, SURFACES, Surface},
     transfer,
 };
 
 pub fn router(engine: Engine, auth: Auth, console: Console) -> Router {
     let gate = Gate { engine: engine.clone(), auth, need: credential_for };
-    Router::from(described_routes())
-        .merge(ops::document_routes(|| described_routes().into_openapi(), |path| (Surface::of(path).error_schemas)()))
+    routes()
+        .into_router()
+        .merge(ops::document_routes(|| routes().into_document(), |path| (Surface::of(path).error_schemas)()))
         .merge(ops::console_routes())
         .method_not_allowed_fallback(async || Fault::NoSuchRoute)
         .fallback(surfaces::fallback)
@@ -35,9 +35,8 @@ pub fn router(engine: Engine, auth: Auth, console: Console) -> Router {
         .with_state(AppState { engine, console })
 }
 
-fn described_routes() -> OpenApiRouter<AppState> {
-    let routes = SURFACES.iter().fold(OpenApiRouter::new(), |routes, surface| routes.merge((surface.routes)()));
-    routes.merge(ops::routes())
+fn routes() -> Routes {
+    SURFACES.iter().map(|surface| (surface.routes)()).fold(Routes::default(), Routes::merge).merge(ops::own_routes())
 }
 
 fn credential_for(path: &str) -> Credential {

@@ -4,15 +4,16 @@ mod console;
 mod health;
 mod metrics;
 mod openapi;
+mod routes;
 
 use axum::extract::FromRef;
 use everthread_engine::Engine;
-use utoipa_axum::{router::OpenApiRouter, routes};
 
 pub use self::console::Console;
 pub(crate) use self::{
     console::console_routes,
     openapi::{Schemas, document_routes, schemas_of},
+    routes::{Routes, routes},
 };
 
 /// What a handler can ask for with `State`.
@@ -34,8 +35,8 @@ impl FromRef<AppState> for Console {
     }
 }
 
-pub(crate) fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new().routes(routes!(health::live)).routes(routes!(health::ready)).routes(routes!(metrics::read))
+pub(crate) fn own_routes() -> Routes {
+    routes![health::live, health::ready, metrics::read]
 }
 
 /// Whether a path needs no credential.

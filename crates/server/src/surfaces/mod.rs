@@ -12,14 +12,13 @@ mod thread_api;
 use axum::{http::StatusCode, response::Response};
 use everthread_app::Protocol;
 use everthread_engine::Engine;
-use utoipa_axum::router::OpenApiRouter;
 
 /// The app's own endpoints take the paths that no route has.
 pub(crate) use self::thread_api::endpoint as fallback;
 use crate::{
     auth::Credential,
     http::Fault,
-    ops::{AppState, Schemas},
+    ops::{Routes, Schemas},
 };
 
 /// A path that none of these owns is answered in the words of the first.
@@ -38,7 +37,7 @@ pub(crate) static SURFACES: [Surface; 8] = [
 pub(crate) struct Surface {
     /// Its paths are this one and those beneath it.
     mount: &'static str,
-    pub(crate) routes: fn() -> OpenApiRouter<AppState>,
+    pub(crate) routes: fn() -> Routes,
     /// When a request for one of its paths needs a credential.
     pub(crate) credential: fn(&str) -> Credential,
     /// Puts a refusal or a failure into its error body.

@@ -17,12 +17,11 @@ mod tasks;
 
 use axum::routing::post;
 use everthread_app::Protocol;
-use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::Surface;
 use crate::{
     auth::Credential,
-    ops::{AppState, schemas_of},
+    ops::{Routes, routes, schemas_of},
 };
 
 const VERSION: &str = "1.0";
@@ -37,8 +36,8 @@ pub(super) const SURFACE: Surface = Surface {
     error_schemas: schemas_of::<error::Failure<'_>>,
 };
 
-fn routes() -> OpenApiRouter<AppState> {
-    let documented = OpenApiRouter::new().routes(routes!(card::read)).routes(routes!(rpc::serve));
+fn routes() -> Routes {
+    let documented = routes![card::read, rpc::serve];
     // Some clients add a slash to the card's address.
-    documented.route("/a2a/{agent}/", post(rpc::serve))
+    documented.with_alias("/a2a/{agent}/", post(rpc::serve))
 }

@@ -13,12 +13,11 @@ mod threads;
 mod turns;
 
 use axum::response::IntoResponse;
-use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::Surface;
 use crate::{
     auth::Credential,
-    ops::{AppState, schemas_of},
+    ops::{Routes, routes, schemas_of},
     wire::{ApiError, ErrorEnvelope},
 };
 
@@ -32,20 +31,23 @@ pub(super) const SURFACE: Surface = Surface {
     error_schemas: schemas_of::<ErrorEnvelope>,
 };
 
-fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new()
-        .routes(routes!(threads::create))
-        .routes(routes!(threads::read, threads::delete))
-        .routes(routes!(state::read))
-        .routes(routes!(runs::wait))
-        .routes(routes!(runs::stream, reattach::attach))
-        .routes(routes!(runs::cancel))
-        .routes(routes!(interrupts::resume))
-        .routes(routes!(interrupts::pending))
-        .routes(routes!(turns::read))
-        .routes(routes!(memory::candidates))
-        .routes(routes!(memory::approve))
-        .routes(routes!(memory::reject))
-        .routes(routes!(memory::records))
-        .routes(routes!(memory::forget))
+fn routes() -> Routes {
+    routes![
+        threads::create,
+        threads::read,
+        threads::delete,
+        state::read,
+        runs::wait,
+        runs::stream,
+        reattach::attach,
+        runs::cancel,
+        interrupts::resume,
+        interrupts::pending,
+        turns::read,
+        memory::candidates,
+        memory::approve,
+        memory::reject,
+        memory::records,
+        memory::forget,
+    ]
 }

@@ -9,12 +9,11 @@ mod run;
 mod transcript;
 
 use axum::response::IntoResponse;
-use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::Surface;
 use crate::{
     auth::Credential,
-    ops::{AppState, schemas_of},
+    ops::{Routes, routes, schemas_of},
     wire::{ApiError, ErrorEnvelope},
 };
 
@@ -30,6 +29,6 @@ pub(super) const SURFACE: Surface = Surface {
     error_schemas: schemas_of::<ErrorEnvelope>,
 };
 
-fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new().routes(routes!(capabilities::read, run::run)).routes(routes!(replay::read))
+fn routes() -> Routes {
+    routes![capabilities::read, run::run, replay::read]
 }

@@ -22,13 +22,12 @@ use everthread_app::Protocol;
 
 use everthread_engine::Error;
 use utoipa::ToSchema;
-use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::Surface;
 use crate::{
     auth::Credential,
     http::{Fault, advice},
-    ops::{AppState, schemas_of},
+    ops::{Routes, routes, schemas_of},
 };
 
 type Result<T, E = Fault> = std::result::Result<T, E>;
@@ -46,12 +45,8 @@ pub(super) const SURFACE: Surface = Surface {
 #[schema(as = AiSdkError)]
 struct ErrorText(String);
 
-fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new()
-        .routes(routes!(send::send))
-        .routes(routes!(running::resume))
-        .routes(routes!(running::stop))
-        .routes(routes!(history::read))
+fn routes() -> Routes {
+    routes![send::send, running::resume, running::stop, history::read]
 }
 
 fn refuse(fault: Fault) -> Response {

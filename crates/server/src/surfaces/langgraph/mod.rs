@@ -29,13 +29,12 @@ use everthread_core::{id::ThreadId, json::Object};
 use everthread_engine::{Engine, Error, ForActivity, ThreadHandle};
 use serde::{Serialize, de::DeserializeOwned};
 use utoipa::ToSchema;
-use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::Surface;
 use crate::{
     auth::{Caller, Credential},
     http::{Fault, Query, advice},
-    ops::{AppState, schemas_of},
+    ops::{Routes, routes, schemas_of},
     transfer::Upload,
     wire::typed,
 };
@@ -62,25 +61,29 @@ struct ErrorBody {
     detail: String,
 }
 
-fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new()
-        .routes(routes!(assistants::info))
-        .routes(routes!(assistants::search))
-        .routes(routes!(assistants::read))
-        .routes(routes!(assistants::graph))
-        .routes(routes!(assistants::schemas))
-        .routes(routes!(assistants::subgraphs))
-        .routes(routes!(assistants::subgraph))
-        .routes(routes!(threads::create))
-        .routes(routes!(threads::read, threads::update, threads::delete))
-        .routes(routes!(threads::copy))
-        .routes(routes!(search::search))
-        .routes(routes!(states::latest, states::update))
-        .routes(routes!(states::by_id))
-        .routes(routes!(states::by_checkpoint))
-        .routes(routes!(states::history))
-        .merge(runs::routes())
-        .merge(events::routes())
+fn routes() -> Routes {
+    routes![
+        assistants::info,
+        assistants::search,
+        assistants::read,
+        assistants::graph,
+        assistants::schemas,
+        assistants::subgraphs,
+        assistants::subgraph,
+        threads::create,
+        threads::read,
+        threads::update,
+        threads::delete,
+        threads::copy,
+        search::search,
+        states::latest,
+        states::update,
+        states::by_id,
+        states::by_checkpoint,
+        states::history,
+    ]
+    .merge(runs::routes())
+    .merge(events::routes())
 }
 
 fn refuse(fault: Fault) -> Response {

@@ -21,12 +21,11 @@ mod tools;
 
 use axum::routing::post;
 use everthread_app::Protocol;
-use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::Surface;
 use crate::{
     auth::Credential,
-    ops::{AppState, schemas_of},
+    ops::{Routes, routes, schemas_of},
 };
 
 pub(super) const SURFACE: Surface = Surface {
@@ -37,8 +36,8 @@ pub(super) const SURFACE: Surface = Surface {
     error_schemas: schemas_of::<error::McpRefusal>,
 };
 
-fn routes() -> OpenApiRouter<AppState> {
-    let documented = OpenApiRouter::new().routes(routes!(routes::send, routes::resume, routes::end_session));
+fn routes() -> Routes {
+    let documented = routes![routes::send, routes::resume, routes::end_session];
     // The address of many MCP servers ends with a slash.
-    documented.route("/mcp/", post(routes::send).get(routes::resume).delete(routes::end_session))
+    documented.with_alias("/mcp/", post(routes::send).get(routes::resume).delete(routes::end_session))
 }

@@ -19,13 +19,12 @@ mod turn;
 
 use axum::response::IntoResponse;
 use everthread_app::Protocol;
-use utoipa_axum::{router::OpenApiRouter, routes};
 
 use self::error::{ApiError, ErrorBody};
 use super::Surface;
 use crate::{
     auth::Credential,
-    ops::{AppState, schemas_of},
+    ops::{Routes, routes, schemas_of},
 };
 
 type Result<T, E = ApiError> = std::result::Result<T, E>;
@@ -38,17 +37,18 @@ pub(super) const SURFACE: Surface = Surface {
     error_schemas: schemas_of::<ErrorBody>,
 };
 
-fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new()
-        .routes(routes!(models::list))
-        .routes(routes!(models::read))
-        .routes(routes!(chat::create))
-        .routes(routes!(responses::create::create))
-        .routes(routes!(responses::read, responses::delete))
-        .routes(routes!(responses::cancel))
-        .routes(routes!(responses::input_items))
-        .routes(routes!(conversations::create))
-        .routes(routes!(conversations::read, conversations::update, conversations::delete))
-        .routes(routes!(conversations::items))
-        .routes(routes!(conversations::read_item, conversations::delete_item))
+fn routes() -> Routes {
+    routes![
+        models::list,
+        models::read,
+        chat::create,
+        conversations::create,
+        conversations::read,
+        conversations::update,
+        conversations::delete,
+        conversations::items,
+        conversations::read_item,
+        conversations::delete_item,
+    ]
+    .merge(responses::routes())
 }

@@ -35,7 +35,6 @@ use everthread_core::json::Object;
 use everthread_engine::{Error, ThreadHandle};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use utoipa_axum::{router::OpenApiRouter, routes};
 
 pub(crate) use self::endpoints::endpoint;
 use self::error::{ApiError, ErrorBody};
@@ -43,7 +42,7 @@ use super::Surface;
 use crate::{
     auth::Credential,
     http::Fault,
-    ops::{AppState, schemas_of},
+    ops::{Routes, routes, schemas_of},
     transfer::{Size, Upload},
     wire::typed,
 };
@@ -61,48 +60,59 @@ pub(super) const SURFACE: Surface = Surface {
     error_schemas: schemas_of::<ErrorBody>,
 };
 
-fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new()
-        .routes(routes!(tickets::issue))
-        .routes(routes!(agents::list))
-        .routes(routes!(agents::me))
-        .routes(routes!(app::read))
-        .routes(routes!(app::definition))
-        .routes(routes!(session::open, session::close))
-        .routes(routes!(session::problems))
-        .routes(routes!(threads::create, thread_list::list))
-        .routes(routes!(threads::read, threads::update, threads::delete))
-        .routes(routes!(threads::stop))
-        .routes(routes!(messages::list, messages::send))
-        .routes(routes!(messages::read, messages::delete))
-        .routes(routes!(rewind::regenerate))
-        .routes(routes!(rewind::edit))
-        .routes(routes!(rewind::fork))
-        .routes(routes!(requests::read))
-        .routes(routes!(feedback::give))
-        .routes(routes!(feedback::list))
-        .routes(routes!(state::read, state::update))
-        .routes(routes!(handovers::list))
-        .routes(routes!(handovers::end))
-        .routes(routes!(files::read))
-        .routes(routes!(usage::read))
-        .routes(routes!(timeline::read))
-        .routes(routes!(cases::read, cases::save))
-        .routes(routes!(socket::open))
-        .routes(routes!(interrupts::list, interrupts::answer))
-        .routes(routes!(interrupts::inbox))
-        .routes(routes!(decisions::list))
-        .routes(routes!(rules::list))
-        .routes(routes!(rules::remove))
-        .merge(runs::routes())
-        .routes(routes!(schedules::list, schedules::add))
-        .routes(routes!(schedules::remove))
-        .routes(routes!(schedules::run))
-        .routes(routes!(jobs::list))
-        .routes(routes!(jobs::retry))
-        .routes(routes!(report::read))
-        .routes(routes!(budgets::list))
-        .routes(routes!(users::erase))
+fn routes() -> Routes {
+    routes![
+        tickets::issue,
+        agents::list,
+        agents::me,
+        app::read,
+        app::definition,
+        session::open,
+        session::close,
+        session::problems,
+        threads::create,
+        thread_list::list,
+        threads::read,
+        threads::update,
+        threads::delete,
+        threads::stop,
+        messages::list,
+        messages::send,
+        messages::read,
+        messages::delete,
+        rewind::regenerate,
+        rewind::edit,
+        rewind::fork,
+        requests::read,
+        feedback::give,
+        feedback::list,
+        state::read,
+        state::update,
+        handovers::list,
+        handovers::end,
+        files::read,
+        usage::read,
+        timeline::read,
+        cases::read,
+        cases::save,
+        socket::open,
+        interrupts::list,
+        interrupts::answer,
+        interrupts::inbox,
+        decisions::list,
+        rules::list,
+        rules::remove,
+        schedules::list,
+        schedules::add,
+        schedules::remove,
+        schedules::run,
+        jobs::list,
+        jobs::retry,
+        report::read,
+        budgets::list,
+        users::erase,
+    ]
+    .merge(runs::routes())
 }
 
 /// A thread is on this surface once it has a route.

@@ -10,7 +10,6 @@ use everthread_core::{activity::Position, time::Micros};
 use everthread_engine::{Engine, Error, Keep, NewThread};
 use serde::Deserialize;
 use utoipa::ToSchema;
-use utoipa_axum::{router::OpenApiRouter, routes};
 
 use self::{
     encoder::EventEncoder,
@@ -23,7 +22,7 @@ use crate::{
         Addressed, Fault,
         sse::{self, Frames},
     },
-    ops::AppState,
+    ops::{Routes, routes},
     transfer::Upload,
 };
 
@@ -37,8 +36,8 @@ struct Subscription {
     since: Option<u64>,
 }
 
-pub(super) fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new().routes(routes!(commands::take)).routes(routes!(stream))
+pub(super) fn routes() -> Routes {
+    routes![commands::take, self::stream]
 }
 
 /// Stream a thread's events, after `since` or else from the start of its latest run. The thread is made if there is none.

@@ -20,12 +20,11 @@ use everthread_engine::Playback;
 use everthread_views::error_code;
 use serde::Serialize;
 use serde_json::json;
-use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{Result, interrupts::Ask, refuse, values::ThreadValues};
 use crate::{
     http::{Fault, path},
-    ops::AppState,
+    ops::{Routes, routes},
 };
 
 /// Why a run has failed, or its stream has ended.
@@ -35,19 +34,21 @@ struct RunError {
     message: String,
 }
 
-pub(super) fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new()
-        .routes(routes!(start::create, records::list))
-        .routes(routes!(start::stream))
-        .routes(routes!(start::wait))
-        .routes(routes!(start::create_without_thread))
-        .routes(routes!(start::stream_without_thread))
-        .routes(routes!(start::wait_without_thread))
-        .routes(routes!(records::read))
-        .routes(routes!(records::cancel))
-        .routes(routes!(join::stream))
-        .routes(routes!(join::wait))
-        .routes(routes!(join::stream_thread))
+pub(super) fn routes() -> Routes {
+    routes![
+        start::create,
+        records::list,
+        start::stream,
+        start::wait,
+        start::create_without_thread,
+        start::stream_without_thread,
+        start::wait_without_thread,
+        records::read,
+        records::cancel,
+        join::stream,
+        join::wait,
+        join::stream_thread,
+    ]
 }
 
 impl RunError {

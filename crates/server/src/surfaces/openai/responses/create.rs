@@ -34,7 +34,7 @@ use crate::{
 
 #[derive(Deserialize, ToSchema)]
 #[schema(as = NewOpenAiResponse)]
-pub(in crate::surfaces::openai) struct Request {
+pub(super) struct Request {
     /// An agent or a workflow.
     model: String,
     /// Text, or a list of items.
@@ -59,7 +59,7 @@ pub(in crate::surfaces::openai) struct Request {
 #[utoipa::path(post, path = "/v1/responses", operation_id = "createOpenAiResponse", request_body = Request,
     responses((status = OK, description = "The response, or its events",
         content((ResponseObject = "application/json"), ("text/event-stream")))))]
-pub(in crate::surfaces::openai) async fn create(
+pub(super) async fn create(
     Caller(mut caller): Caller,
     State(engine): State<Engine>,
     mut upload: Upload,

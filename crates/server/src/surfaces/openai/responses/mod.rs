@@ -1,6 +1,6 @@
 //! Responses. Each is one segment of a run, so a request for an approval or a function's result completes one.
 
-pub(super) mod create;
+mod create;
 mod events;
 mod note;
 mod object;
@@ -39,14 +39,19 @@ use crate::{
         Addressed, Query,
         sse::{self, Frames},
     },
+    ops::{Routes, routes},
 };
+
+pub(super) fn routes() -> Routes {
+    routes![create::create, self::read, self::delete, self::cancel, self::input_items]
+}
 
 /// Read a response as it stands, or stream it from its start or from after one of its events.
 #[utoipa::path(get, path = "/v1/responses/{response_id}", operation_id = "readOpenAiResponse",
     params(("response_id" = String, Path), ("stream" = Option<bool>, Query), ("starting_after" = Option<u64>, Query)),
     responses((status = OK, description = "The response, or its events",
         content((ResponseObject = "application/json"), ("text/event-stream")))))]
-pub(super) async fn read(
+async fn read(
     caller: Caller,
     State(engine): State<Engine>,
     Addressed(id): Addressed<String>,
@@ -66,11 +71,7 @@ pub(super) async fn read(
 /// Cancel a response's run, and return once it has stopped. A response that has ended stays as it is.
 #[utoipa::path(post, path = "/v1/responses/{response_id}/cancel", operation_id = "cancelOpenAiResponse",
     params(("response_id" = String, Path)), responses((status = OK, body = ResponseObject)))]
-pub(super) async fn cancel(
-    caller: Caller,
-    State(engine): State<Engine>,
-    Addressed(id): Addressed<String>,
-) -> Result<Response> {
+async fn cancel(caller: Caller, State(engine): State<Engine>, Addressed(id): Addressed<String>) -> Result<Response> {
     let segment = ids::segment_of(&id)?;
     let mut response = stored(&engine, &caller, &segment).await?;
     if !response.is_over() {
@@ -83,7 +84,7 @@ pub(super) async fn cancel(
 /// Delete a response with its thread, if that holds no other run.
 #[utoipa::path(delete, path = "/v1/responses/{response_id}", operation_id = "deleteOpenAiResponse",
     params(("response_id" = String, Path)), responses((status = OK, body = Deleted)))]
-pub(super) async fn delete(
+async fn delete(
     caller: Caller,
     State(engine): State<Engine>,
     Addressed(id): Addressed<String>,
@@ -104,7 +105,7 @@ pub(super) async fn delete(
     params(("response_id" = String, Path), ("order" = Option<String>, Query), ("after" = Option<String>, Query),
         ("limit" = Option<u32>, Query)),
     responses((status = OK, body = Page)))]
-pub(super) async fn input_items(
+async fn input_items(
     caller: Caller,
     State(engine): State<Engine>,
     Addressed(id): Addressed<String>,

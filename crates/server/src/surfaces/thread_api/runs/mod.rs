@@ -14,23 +14,18 @@ use axum::{
 use everthread_core::id::RunId;
 use everthread_engine::{Engine, Run};
 use everthread_views::RunView;
-use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{Result, interrupts::on_thread};
 use crate::{
     auth::Caller,
     http::{Addressed, Fault, NO_STORE, Query},
-    ops::AppState,
+    ops::{Routes, routes},
 };
 
 const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 
-pub(super) fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new()
-        .routes(routes!(create::create, list::list))
-        .routes(routes!(read))
-        .routes(routes!(cancel))
-        .routes(routes!(retry))
+pub(super) fn routes() -> Routes {
+    routes![create::create, list::list, self::read, self::cancel, self::retry]
 }
 
 /// Read a run. With `wait`, answer as soon as it is waiting or over, or else when the time is up.
