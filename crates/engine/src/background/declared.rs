@@ -5,7 +5,7 @@
 //! Replicas disagree during a deploy. The one that started or reloaded last decides for as long as it lives, and then
 //! any other. So whichever version of the app remains has its schedules in the end.
 
-use std::{collections::BTreeMap, sync::atomic::Ordering};
+use std::{collections::BTreeMap, slice, sync::atomic::Ordering};
 
 use everthread_core::{
     id::{JobId, ReplicaId},
@@ -14,7 +14,7 @@ use everthread_core::{
     thread::Shared,
     time::Micros,
 };
-use everthread_store::{Batch, JobWrite, SharedWrite};
+use everthread_store::{Batch, Expects, JobWrite, SharedWrite};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -34,35 +34,48 @@ impl Shared for Declared {
 }
 
 pub(super) async fn store_declared_schedules(replica: &Replica) -> Result<()> {
-    let catalog = replica.catalog();
-    let numbered = catalog.agents().flat_map(|agent| agent.definition.schedules.iter().enumerate());
-    let declared = BTreeMap::from_iter(numbered.map(|(place, schedule)| (id_of(schedule, place), schedule)));
     retry_on_conflict(|| async {
-        let (store, now, mut batch) = (replica.store(), replica.now(), Batch::default());
-        let (earlier, expects) = store.shared().get_for_update::<Declared>("", "").await?;
-        if earlier.is_none() && declared.is_empty() {
-            return Ok(());
-        }
-        replica.has_declared_schedules.store(true, Ordering::Relaxed);
-        for id in earlier.iter().flat_map(|earlier| &earlier.schedules).filter(|id| !declared.contains_key(*id)) {
-            tracing::info!(schedule = %id, "removing a schedule that the front matter no longer has");
-            batch.jobs.extend(store.jobs().get(id).await?.map(JobWrite::Remove));
-        }
-        for (id, schedule) in &declared {
-            batch.jobs.extend(write_for(id, schedule, store.jobs().get(id).await?, now)?);
-        }
-        let list = Declared { schedules: declared.keys().cloned().collect(), by: replica.id().clone() };
-        let list = SharedWrite::put("", "", &list)?;
-        replica.commit(Batch { shared: vec![SharedWrite { expects, ..list }], ..batch }).await
+        let (earlier, expects) = replica.store().shared().get_for_update("", "").await?;
+        replace(replica, earlier, expects).await
     })
     .await
 }
 
-/// Whether it is this replica's turn to store its schedules.
-pub(super) async fn is_declarer_gone(replica: &Replica) -> Result<bool> {
-    let Some(fleet) = replica.store().fleet() else { return Ok(false) };
-    let Some(Declared { by, .. }) = replica.store().shared().get("", "").await? else { return Ok(false) };
-    Ok(!fleet.gone(&[by]).await?.is_empty())
+/// Stores this replica's schedules if the one that stored its own is gone.
+///
+/// The write depends on what was read, so a replica that starts in between keeps its say.
+pub(super) async fn take_over_declared_schedules(replica: &Replica) -> Result<()> {
+    let Some(fleet) = replica.store().fleet() else { return Ok(()) };
+    retry_on_conflict(|| async {
+        let (earlier, expects) = replica.store().shared().get_for_update::<Declared>("", "").await?;
+        let Some(Declared { by, .. }) = &earlier else { return Ok(()) };
+        if fleet.gone(slice::from_ref(by)).await?.is_empty() {
+            return Ok(());
+        }
+        replace(replica, earlier, expects).await
+    })
+    .await
+}
+
+async fn replace(replica: &Replica, earlier: Option<Declared>, expects: Expects) -> Result<()> {
+    let catalog = replica.catalog();
+    let numbered = catalog.agents().flat_map(|agent| agent.definition.schedules.iter().enumerate());
+    let declared = BTreeMap::from_iter(numbered.map(|(place, schedule)| (id_of(schedule, place), schedule)));
+    if earlier.is_none() && declared.is_empty() {
+        return Ok(());
+    }
+    replica.has_declared_schedules.store(true, Ordering::Relaxed);
+    let (store, now, mut batch) = (replica.store(), replica.now(), Batch::default());
+    for id in earlier.iter().flat_map(|earlier| &earlier.schedules).filter(|id| !declared.contains_key(*id)) {
+        tracing::info!(schedule = %id, "removing a schedule that the front matter no longer has");
+        batch.jobs.extend(store.jobs().get(id).await?.map(JobWrite::Remove));
+    }
+    for (id, schedule) in &declared {
+        batch.jobs.extend(write_for(id, schedule, store.jobs().get(id).await?, now)?);
+    }
+    let list = Declared { schedules: declared.into_keys().collect(), by: replica.id().clone() };
+    let list = SharedWrite::put("", "", &list)?;
+    replica.commit(Batch { shared: vec![SharedWrite { expects, ..list }], ..batch }).await
 }
 
 fn id_of(schedule: &Schedule, place: usize) -> JobId {

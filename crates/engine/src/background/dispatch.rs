@@ -20,7 +20,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 use super::{
     cancellation::cancel_children,
-    declared::{is_declarer_gone, store_declared_schedules},
+    declared::{store_declared_schedules, take_over_declared_schedules},
     deletion::finish_deletion,
     delivery::deliver,
     effects::fire_again,
@@ -86,7 +86,7 @@ impl Dispatcher {
         if self.recovered_at.is_none_or(|at| at.elapsed() >= INTERVAL) {
             self.recovered_at = Some(Instant::now());
             self.recover().await?;
-            self.has_declared = !is_declarer_gone(&self.replica).await?;
+            take_over_declared_schedules(&self.replica).await?;
         }
         let (queues, now) = (self.replica.store().jobs().queues().await?, self.replica.now());
         let longest = queues.iter().map(|(_, due_at)| now.since(*due_at)).max().unwrap_or_default();

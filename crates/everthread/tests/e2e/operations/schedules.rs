@@ -1,6 +1,6 @@
 //! Schedules, in the front matter and through the API.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, time::Duration};
 
 use futures_util::future::join_all;
 
@@ -242,6 +242,23 @@ async fn the_replica_that_remains_of_a_deploy_has_its_own_schedules_in_the_end()
     assert_eq!(schedules(&app.user("root")).await.len(), 0);
     other.signal(Signal::TERM);
     eventually("the schedule is back", async || schedules(&app.user("root")).await.len() == 1).await;
+}
+
+#[tokio::test]
+async fn an_old_replica_that_saw_another_stop_leaves_the_schedules_to_one_that_started_since() {
+    /// How often a replica looks for others that are gone.
+    const ROUND: Duration = Duration::from_secs(1);
+    needs_postgres!();
+    let app =
+        app().with_users().agent("chat", &format!("schedule: {{ cron: '{RARELY}' }}")).on_postgres().start().await;
+    let (mut other, _) = app.replica().await;
+    app.folder.write("agents/chat/agent.md", "Be brief.");
+    other.signal(Signal::TERM);
+    other.exited().await;
+    tokio::time::sleep(ROUND).await;
+    let _newest = app.replica().await;
+    tokio::time::sleep(2 * ROUND).await;
+    assert_eq!(schedules(&app.user("root")).await.len(), 0);
 }
 
 #[tokio::test]
